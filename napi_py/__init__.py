@@ -1,0 +1,1 @@
+"""Sendable objects: one typed heap that every thread and interpreter shares."""
