@@ -1,19 +1,47 @@
 cmake_minimum_required(VERSION 3.18)
-project(ark_jsruntime VERSION 0.1.0 LANGUAGES C CXX)
 
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-add_compile_options(-Wall -Wextra)
-find_package(Threads REQUIRED)
+file(STRINGS include/ark/version.h version_lines REGEX "^#define ARK_VERSION_(MAJOR|MINOR|PATCH) ")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts . version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ark/version.h)
+project(ark_jsruntime VERSION ${version} LANGUAGES C CXX
+        DESCRIPTION "Sendable objects and their Node-API")
+
+option(ARK_PYTHON "Build the Python extensions; the install prefix is the napi_py folder" ${SKBUILD})
+option(ARK_TESTS "Build the programs in tests/c and register them with CTest" OFF)
+option(ARK_WERROR "Treat compiler warnings as errors" OFF)
+option(ARK_LTO "Use link-time optimization where the toolchain has it" ON)
+set(ARK_SANITIZE "" CACHE STRING "A list for -fsanitize=, such as address,undefined or thread")
+
+include(cmake/Compiler.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/*.c csrc/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/csrc/python/")
+file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS csrc/python/*.c csrc/python/*.cpp)
+list(REMOVE_ITEM core_sources "" ${python_sources})
+
+set(export_map "${PROJECT_SOURCE_DIR}/libark_jsruntime.map")
 add_library(ark_jsruntime SHARED ${core_sources})
-target_include_directories(ark_jsruntime PUBLIC include PRIVATE csrc)
+add_library(ark_jsruntime::ark_jsruntime ALIAS ark_jsruntime)
+set_target_properties(ark_jsruntime PROPERTIES
+    SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${export_map}")
+target_include_directories(ark_jsruntime
+    PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE csrc)
 target_compile_definitions(ark_jsruntime PRIVATE _GNU_SOURCE ARK_NODE_DIALECT)
-target_compile_options(ark_jsruntime PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
-target_link_libraries(ark_jsruntime PRIVATE Threads::Threads m)
-target_link_options(ark_jsruntime PRIVATE "LINKER:-z,nodelete"
-                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/libark_jsruntime.map")
+target_compile_options(ark_jsruntime PRIVATE -fno-semantic-interposition)
+target_link_libraries(ark_jsruntime PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_options(ark_jsruntime PRIVATE
+    "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions" "LINKER:--version-script=${export_map}")
+# Clang leaves a sanitizer's own symbols for the executable to define.
+if(NOT ARK_SANITIZE)
+    target_link_options(ark_jsruntime PRIVATE "LINKER:-z,defs")
+endif()
+ark_optimize(ark_jsruntime)
+
+include(cmake/Install.cmake)
+if(ARK_PYTHON)
+    include(cmake/Python.cmake)
+endif()
+if(ARK_TESTS)
+    enable_testing()
+    include(cmake/Tests.cmake)
+endif()
