@@ -8,7 +8,7 @@ project(ark_jsruntime VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Sendable objects and their Node-API")
 
 option(ARK_PYTHON "Build the Python extensions; the install prefix is the napi_py folder" ${SKBUILD})
-option(ARK_TESTS "Build the programs in tests/c and register them with CTest" OFF)
+option(ARK_TESTS "Add the target c_tests, and register its programs with CTest" OFF)
 option(ARK_WERROR "Treat compiler warnings as errors" OFF)
 option(ARK_LTO "Use link-time optimization where the toolchain has it" ON)
 set(ARK_SANITIZE "" CACHE STRING "A list for -fsanitize=, such as address,undefined or thread")

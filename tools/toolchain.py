@@ -15,10 +15,11 @@ ROOT = Path(__file__).resolve().parents[1]
 def select_package() -> None:
     """Make this process, its children and embedded interpreters import the same napi_py.
 
-    That is the installed one, unless the extensions have been built into the checkout.
+    That is the installed one, unless the extensions have been built into the checkout and
+    ``NAPI_PY_INSTALLED`` is not set.
     """
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT]
-    if (ROOT / "napi_py" / "lib").is_dir():
+    if (ROOT / "napi_py" / "lib").is_dir() and "NAPI_PY_INSTALLED" not in os.environ:
         sys.path.insert(0, str(ROOT))
         _prepend("PYTHONPATH", ROOT)
     # An embedded interpreter takes its environment from the first `python3` on the path.

@@ -1,0 +1,20 @@
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path += [str(ROOT / "tools"), str(ROOT / "docs" / "_ext")]
+
+import toolchain  # noqa: E402
+
+toolchain.select_package()
+
+project = "napi_py"
+html_title = project
+html_theme = "furo"
+html_show_copyright = False
+extensions = ["sphinx.ext.autodoc", "sphinx.ext.doctest", "sphinx.ext.napoleon", "reference"]
+default_role = "py:obj"
+autodoc_member_order = "bysource"
+autodoc_inherit_docstrings = False
+c_maximum_signature_line_length = 90
+toc_object_entries = False
