@@ -51,6 +51,7 @@ class Headers(NamedTuple):
     nodes: tuple[Any, ...]
     cxx_files: tuple[str, ...]  # C++ headers, which were not read
     foreign_text: dict[str, str]  # preprocessed text of included files that are not the library's
+    words: dict[str, frozenset[str]]  # the identifiers in each own file, whatever #if says
 
 
 def read_headers(
@@ -85,7 +86,7 @@ def read_headers(
         if not piece.own:
             foreign.setdefault(piece.file, []).append(piece.text)
     foreign_text = {file: "".join(texts) for file, texts in foreign.items()}
-    return Headers(declarations, nodes, tuple(plan.cxx_files), foreign_text)
+    return Headers(declarations, nodes, tuple(plan.cxx_files), foreign_text, plan.words)
 
 
 # Choosing what to include
@@ -112,6 +113,7 @@ class _Plan(NamedTuple):
     later: list[str]  # included by another own header, and perhaps not includable alone
     search_dirs: list[str]
     cxx_files: list[str]
+    words: dict[str, frozenset[str]]
 
 
 def _plan_includes(paths: list[str], exclude: list[str]) -> _Plan:
@@ -122,9 +124,11 @@ def _plan_includes(paths: list[str], exclude: list[str]) -> _Plan:
 
     includes: dict[str, set[str]] = {real: set() for real in own}
     search_dirs: dict[str, None] = {}
-    cxx = set()
+    cxx, words = set(), {}
     for real, file in own.items():
-        text = _text_for_c(file)
+        text = _read_without_comments(file)
+        words[file] = frozenset(re.findall(r"[\w$]+", text))
+        text = _without_cxx_conditionals(text)
         if file.endswith(_CXX_SUFFIXES) or _CXX_ONLY.search(text):
             cxx.add(real)
         for opener, name in _INCLUDE.findall(text):
@@ -148,6 +152,7 @@ def _plan_includes(paths: list[str], exclude: list[str]) -> _Plan:
         later=[real for real in c_files if real in included],
         search_dirs=list(search_dirs),
         cxx_files=[file for real, file in own.items() if real in cxx],
+        words=words,
     )
 
 
@@ -170,8 +175,7 @@ def _header_files(paths: list[str], exclude: list[str]) -> Iterator[str]:
                 yield file
 
 
-def _text_for_c(file: str) -> str:
-    """A header's text, less comments and the conditionals that ask about C++."""
+def _read_without_comments(file: str) -> str:
     try:
         with open(file, encoding="utf-8-sig", errors="replace") as stream:
             text = stream.read()
@@ -179,7 +183,10 @@ def _text_for_c(file: str) -> str:
         raise HeaderError(f"cannot read the header: {error.strerror}", file) from None
     if "\0" in text:
         raise HeaderError("the header holds NUL bytes: it is binary, or UTF-16 and not UTF-8", file)
-    text = _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", text)
+    return _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", text)
+
+
+def _without_cxx_conditionals(text: str) -> str:
     kept, start, depth = [], 0, 0
     for match in _CONDITIONAL.finditer(text):
         if depth:

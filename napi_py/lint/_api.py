@@ -1,0 +1,103 @@
+"""The public functions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from napi_py._cheader import StrPath
+from napi_py.lint._check_baseline import check_baseline
+from napi_py.lint._check_classes import check_classes
+from napi_py.lint._check_library import check_library
+from napi_py.lint._check_linkers import check_linkers
+from napi_py.lint._check_script import check_script
+from napi_py.lint._check_symbols import check_symbols
+from napi_py.lint._demangle import Demangler
+from napi_py.lint._edit import write_atomically
+from napi_py.lint._findings import Code, Finding, InputError, Report
+from napi_py.lint._fix import Repair
+from napi_py.lint._inputs import Inputs, read_inputs
+from napi_py.lint._matching import Matcher, split_symver
+from napi_py.lint._parser import read_script
+from napi_py.lint._script import Linker
+from napi_py.lint._settings import NameList, Settings
+
+_CHECKS = (check_script, check_linkers, check_library, check_symbols, check_classes, check_baseline)
+# What goes wrong when a build lacks a symbol, or has one that the headers keep behind an #if.
+_OPTIONAL = (Code.NOT_DEFINED, Code.NOT_EXPORTED, Code.NOT_DECLARED, Code.DEAD_GLOB)
+_NEED_RELINKING = (Code.HIDDEN_SYMBOL, Code.NOT_EXPORTED, Code.LIBRARY_MISMATCH)
+
+
+def check(settings: Settings) -> Report:
+    """Run every check that the inputs allow. Raises ``InputError`` if one cannot be used."""
+    inputs = read_inputs(settings)
+    return Report(_select(inputs, _run_checks(inputs)))
+
+
+def fix(settings: Settings) -> Report:
+    """Add missing entries to the map and remove dead ones, then report what is still wrong."""
+    inputs = read_inputs(settings)
+    if not inputs.script:
+        raise InputError("there is no map to fix")
+    findings = _select(inputs, _run_checks(inputs))
+    repair = Repair(inputs, inputs.script, findings)
+    if not (changes := repair.changes):
+        return Report(_select(inputs, [*findings, *repair.notes]))
+
+    fixed = replace(inputs, script=repair.script)
+    # The library was linked before these entries were added, and cannot show them yet.
+    new = {change.symbol for change in changes if change.action == "added"}
+    new |= repair.script.versions.keys() - inputs.script.versions.keys()
+    findings = _select(
+        fixed,
+        (f for f in _run_checks(fixed) if f.symbol not in new or f.code not in _NEED_RELINKING),
+    )
+    notes = Repair(fixed, repair.script, findings).notes
+    old = inputs.script.sources
+    write_atomically({f: text for f, text in repair.script.sources.items() if text != old[f]})
+    return Report(_select(fixed, [*findings, *notes]), changes)
+
+
+def predict_exports(
+    maps: Sequence[StrPath], symbols: Iterable[str], linker: Linker = "ld"
+) -> set[str]:
+    """What a library that defines ``symbols`` would export, spelt as ``nm -D`` does.
+
+    Give mangled names, and ``name@V1`` or ``name@@V2`` for those that ``.symver`` makes.
+    """
+    settings = Settings(maps=maps, linker=linker)
+    matcher = Matcher(read_script(settings.maps, linker), Demangler())
+    names = set(symbols)
+    versioned = {name for name in names if "@" in name}
+    for symbol in versioned:
+        if split_symver(symbol)[1] not in matcher.script.versions:
+            raise InputError(f"the map has no node for {symbol}", matcher.script.nodes[0].file)
+    exports = versioned - matcher.droppers(versioned).keys()
+    claims = matcher.claims(names - versioned)
+    for name in names - versioned:
+        version = claims[name].effect if name in claims else ""
+        if version is not None:
+            exports.add(f"{name}@@{version}" if version else name)
+    return exports
+
+
+def _run_checks(inputs: Inputs) -> list[Finding]:
+    return [finding for run in _CHECKS for finding in run(inputs)]
+
+
+def _select(inputs: Inputs, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Those that the settings do not let pass, in order of place."""
+    settings = inputs.settings
+    allowed = {
+        code: NameList(
+            [*settings.allow.get(code, ()), *(settings.optional if code in _OPTIONAL else ())]
+        )
+        for code in Code
+    }
+
+    def passes(finding: Finding) -> bool:
+        names, symbol = allowed[finding.code], finding.symbol
+        return finding.code in settings.ignore or (
+            symbol is not None and (symbol in names or inputs.text_of(symbol) in names)
+        )
+
+    kept = (finding for finding in findings if not passes(finding))
+    return tuple(sorted(kept, key=lambda f: (f.file, f.line or 0, f.symbol or "", f.code)))

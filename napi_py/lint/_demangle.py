@@ -1,0 +1,76 @@
+"""The text by which ``extern "C++"`` entries refer to symbols."""
+
+import re
+import subprocess
+from collections.abc import Iterable
+
+from napi_py.lint._findings import InputError
+from napi_py.lint._script import Language, Linker
+
+# How lld's demangler departs from that of GNU ld.
+_TO_LLD = [
+    (re.compile(r"decltype\(nullptr\)"), "std::nullptr_t"),
+    (re.compile(r"> (?=>)"), ">"),
+    (re.compile(r"^TLS wrapper function for"), "thread-local wrapper routine for"),
+    (re.compile(r"^TLS init function for"), "thread-local initialization routine for"),
+]
+_TO_LD = [
+    (re.compile(r"std::nullptr_t"), "decltype(nullptr)"),
+    (re.compile(r"(?<!operator)>(?=>)"), "> "),
+    (re.compile(r"^thread-local wrapper routine for"), "TLS wrapper function for"),
+    (re.compile(r"^thread-local initialization routine for"), "TLS init function for"),
+]
+_SPELT_TWO_WAYS = re.compile(r"nullptr|> ?>|^TLS |^thread-local ")
+
+
+def is_mangled(name: str) -> bool:
+    return name.startswith("_Z")
+
+
+def respell(text: str, linker: Linker) -> str:
+    """Demangled text as `linker` spells it."""
+    if _SPELT_TWO_WAYS.search(text):
+        for pattern, replacement in _TO_LD if linker == "ld" else _TO_LLD:
+            text = pattern.sub(replacement, text)
+    return text
+
+
+class Demangler:
+    """Runs ``c++filt``, which shares its code with GNU ld, once for each batch of new names."""
+
+    def __init__(self) -> None:
+        self._texts: dict[Language, dict[str, str]] = {"C++": {}, "Java": {}}
+
+    def invent(self, text: str, language: Language) -> str:
+        """A made-up mangled name that demangles to `text`."""
+        name = f"_Z\1{text.encode('utf-8', 'surrogateescape').hex()}"
+        for texts in self._texts.values():
+            texts.setdefault(name, name)
+        self._texts[language][name] = respell(text, "ld")
+        return name
+
+    def texts(self, names: Iterable[str], language: Language, linker: Linker) -> list[str]:
+        """The text of each name. One that is not mangled is its own text."""
+        names = list(names)
+        if language == "C":
+            return names
+        known = self._texts[language]
+        new = [name for name in names if name not in known and is_mangled(name)]
+        if new := [name for name in new if name.isprintable()]:
+            known.update(zip(new, _run_cxxfilt(new, language), strict=True))
+        texts = [known.get(name, name) for name in names]
+        return texts if linker == "ld" else [respell(text, linker) for text in texts]
+
+
+def _run_cxxfilt(names: list[str], language: Language) -> list[str]:
+    # Without -i, c++filt spells out std::ostream and its kin, as no linker does.
+    command = ["c++filt", "-i", "-n", *(["-s", "java"] if language == "Java" else [])]
+    try:
+        run = subprocess.run(command, input="\n".join(names).encode(), capture_output=True)
+    except OSError as error:
+        message = f"cannot run c++filt to read C++ names: {error.strerror}; install binutils"
+        raise InputError(message) from None
+    texts = run.stdout.decode("utf-8", "surrogateescape").removesuffix("\n").split("\n")
+    if run.returncode or len(texts) != len(names):
+        raise InputError(f"c++filt failed: {run.stderr.decode(errors='replace').strip()}")
+    return texts
