@@ -1,0 +1,72 @@
+/* Statuses and their messages. */
+#include "api/api.h"
+#include "heap/collector.h"
+
+static const char *const usual_messages[] = {
+    [napi_invalid_arg] = "Invalid parameter",
+    [napi_object_expected] = "Need object",
+    [napi_string_expected] = "Need string",
+    [napi_name_expected] = "Need string or symbol",
+    [napi_function_expected] = "Need function",
+    [napi_number_expected] = "Need number",
+    [napi_boolean_expected] = "Need boolean",
+    [napi_array_expected] = "Need array",
+    [napi_generic_failure] = "Generic failure",
+    [napi_pending_exception] = "An exception is blocking",
+    [napi_cancelled] = "Asynchronous work cancelled",
+    [napi_escape_called_twice] = "Escape called twice",
+    [napi_handle_scope_mismatch] = "Handle scope mismatch",
+    [napi_callback_scope_mismatch] = "Callback scope mismatch",
+    [napi_queue_full] = "Asynchronous work queue is full",
+    [napi_closing] = "Asynchronous work handle is closing",
+    [napi_bigint_expected] = "Need bigint",
+    [napi_date_expected] = "Need date",
+    [napi_arraybuffer_expected] = "Need arraybuffer",
+    [napi_detachable_arraybuffer_expected] = "Need detachable arraybuffer",
+    [napi_would_deadlock] = "The wait would never end",
+    [napi_no_external_buffers_allowed] = "External buffers are not allowed",
+    [napi_cannot_run_js] = "The env is closing",
+};
+
+napi_status api_fail(napi_env env, napi_status status, ark_cause cause, const char *message) {
+    env->last_error = (napi_extended_error_info){message != NULL ? message : usual_messages[status], NULL, cause, status};
+    return status;
+}
+
+napi_status api_failure(napi_env env) {
+    if (!env->out_of_memory) {
+        ASSERT(env->exception != VALUE_EMPTY, "a step failed without a reason");
+        return api_fail(env, napi_pending_exception, error_cause(env->exception), NULL);
+    }
+    env->out_of_memory = false;
+    return api_fail(env, napi_generic_failure, ark_cause_out_of_memory, "Out of memory: the heap's limit, or the system's, has been reached");
+}
+
+bool api_collect_and_retry(napi_env env) {
+    mutator *m = env_mutator(env);
+    bool worth_it = m->refused && LOAD_RELAXED(&m->state) == MUTATOR_FRESH;
+    m->refused = false;
+    if (!worth_it) return false;
+    env->out_of_memory = false;
+    mutator_leave(m);
+    heap_collect(COLLECT_NOW);
+    return mutator_enter_as(m, MUTATOR_RETRYING);
+}
+
+napi_status api_bad_handle(napi_env env, napi_value handle, napi_status wrong_type) {
+    API_NOT_NULL(handle);
+    API_REQUIRE(handle_value(env, handle) == VALUE_EMPTY, wrong_type);
+    return api_fail(env, napi_invalid_arg, ark_cause_stale_handle, "Stale handle: its scope has closed, it was deleted, or it belongs to another env");
+}
+
+napi_status api_stale_reference(napi_env env) {
+    return api_fail(env, napi_invalid_arg, ark_cause_stale_handle, "Stale reference: it was deleted, or it belongs to another env");
+}
+
+napi_status napi_get_last_error_info(napi_env env, const napi_extended_error_info **result) {
+    API_CHECK_ENV(env);
+    API_NOT_NULL(result);
+    if (env->last_error.error_code == napi_ok) env->last_error = (napi_extended_error_info){0};
+    *result = &env->last_error;
+    return napi_ok;
+}

@@ -1,0 +1,60 @@
+/*
+ * The storage of arrays, local and Sendable.
+ *
+ * - The elements are `length` slots of the store, from `start` on; all its other slots are empty.
+ *   So taking from the front moves nothing, and a removed value is not kept alive.
+ * - An empty element reads as undefined. In a local array it is a hole.
+ * - The functions that take no env expect the caller to hold the scope.
+ */
+#pragma once
+
+#include "containers/access.h"
+#include "object/builtin.h"
+
+#define MAX_ARRAY_LENGTH UINT32_MAX
+
+typedef struct {
+    container base;
+    _Atomic uint32_t start, length;
+    slot store;
+} array;
+
+extern builtin_class sendable_array_class, local_array_class;
+
+INLINE size_t array_length(const array *a) { return LOAD_ACQUIRE(&a->length); }
+
+/* NULL past the end. Safe without the scope, though the answer may then be any element. */
+INLINE slot *array_slot(const array *a, size_t index) {
+    vector *items = value_cell(slot_load(&a->store));
+    size_t at = LOAD_ACQUIRE(&a->start) + index;
+    return LIKELY(index < array_length(a) && at < vector_length(items)) ? &items->items[at] : NULL;
+}
+
+INLINE value array_at(const array *a, size_t index) {
+    const slot *place = array_slot(a, index);
+    value element = place != NULL ? slot_load(place) : VALUE_EMPTY;
+    return element != VALUE_EMPTY ? element : VALUE_UNDEFINED;
+}
+
+array *array_new(napi_env env, size_t length, bool is_local);
+/* An array of the first `length` items. It takes over the vector, whose other slots are empty. */
+array *array_adopt(napi_env env, vector *items, size_t length);
+
+/* Under the write scope. New elements are empty. On failure nothing has changed. */
+bool array_resize(napi_env env, array *a, size_t length);
+
+/* These take the scope themselves. A negative index counts from the end. */
+bool array_get_length(napi_env env, const array *a, size_t *length);
+bool array_set(napi_env env, array *a, int64_t index, value v, element_write how);
+bool array_push(napi_env env, array *a, value v);
+
+/* VALUE_REMOVED if the index is out of range. */
+INLINE value array_get(napi_env env, const array *a, int64_t index) {
+    for (;;) {
+        uint64_t stamp = access_stamp(&a->base);
+        size_t length = array_length(a), at = (size_t)index + (index < 0 ? length : 0);
+        value element = at < length ? array_at(a, at) : VALUE_REMOVED;
+        if (LIKELY(access_unchanged(&a->base, stamp))) return element;
+        if (stamp % 2 == 1) return access_conflict(env);
+    }
+}

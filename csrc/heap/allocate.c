@@ -1,0 +1,72 @@
+#include "heap/allocate.h"
+
+#include <string.h>
+
+#include "heap/collector.h"
+
+/* Moves to the page's next run of dead cells. */
+static bool find_run(allocator *a) {
+    if (a->page == NULL) return false;
+    size_t size = a->page->cell_size;
+    char *last = page_start(a->page) + PAGE_BYTES - size;
+    char *at = a->run_end;
+    if (at > last) return false;
+    if (a->page->survivors == 0) {
+        a->cursor = at;
+        a->run_end = at + PAGE_BYTES / size * size;
+        return true;
+    }
+    while (at <= last && cell_is_marked(at)) at += size;
+    a->cursor = at;
+    while (at <= last && !cell_is_marked(at)) at += size;
+    a->run_end = at;
+    return a->cursor != at;
+}
+
+static bool take_page(mutator *m, unsigned page_class) {
+    size_t free_bytes;
+    page *taken = space_take_page(page_class, heap_room(m), &free_bytes);
+    if (taken == NULL) return false;
+    heap_count_allocation(m, free_bytes);
+    char *start = page_start(taken);
+    m->allocators[page_class] = (allocator){start, start, start, taken};
+    return true;
+}
+
+static void *allocate_small(mutator *m, size_t size, cell_contents contents) {
+    unsigned page_class = 2 * size_class_of(size) + contents;
+    allocator *a = &m->allocators[page_class];
+    while (a->cursor == a->run_end && !find_run(a)) {
+        a->end = a->cursor;
+        if (!take_page(m, page_class)) return NULL;
+    }
+    char *fresh = a->cursor;
+    a->cursor += a->page->cell_size;
+    a->end = m->fail_countdown != 0 || heap_is_stressed() ? a->cursor : a->run_end;
+    UNPOISON(fresh, (size + 7) & ~(size_t)7);
+    return fresh;
+}
+
+void *heap_allocate_slowly(mutator *m, size_t size, cell_contents contents, bool zeroed) {
+    if (!heap_may_malloc(m)) return NULL;
+    bool small = size <= MAX_SMALL_BYTES;
+    void *fresh =
+        small ? allocate_small(m, size, contents) : space_new_large(size, heap_room(m), zeroed);
+    if (fresh == NULL) {
+        m->refused = true;
+    } else if (!small || heap_is_stressed()) {
+        heap_count_allocation(m, small ? 0 : size);
+    }
+    return fresh;
+}
+
+void *heap_allocate_zeroed(mutator *m, size_t size, cell_contents contents) {
+    if (size > MAX_SMALL_BYTES) return heap_allocate_slowly(m, size, contents, true);
+    void *fresh = heap_allocate(m, size, contents);
+    return fresh != NULL ? memset(fresh, 0, size) : NULL;
+}
+
+void heap_fail_allocation(mutator *m, size_t nth) {
+    m->fail_countdown = nth;
+    for (unsigned i = 0; i < PAGE_CLASSES; i++) m->allocators[i].end = m->allocators[i].cursor;
+}

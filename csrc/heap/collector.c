@@ -1,0 +1,161 @@
+#include "heap/collector.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "heap/os.h"
+#include "heap/roots.h"
+
+enum {
+    SMALLEST_ALLOWANCE = 8 << 20,
+    OBJECTS_PER_HELPER = 100000, /* below this, starting a thread costs more than it saves */
+};
+
+/* Keeps the sums of native sizes, which hosts choose, from overflowing. */
+#define LARGEST_CHARGE (INT64_C(1) << 40)
+
+_Atomic bool heap_stress;
+
+static struct {
+    heap_client *clients;
+    _Atomic int64_t allowance;
+    _Atomic size_t used;
+    _Atomic size_t limit;
+    ark_gc_stats stats; /* written in the pause */
+} heap = {.allowance = SMALLEST_ALLOWANCE};
+
+AT_LOAD void read_stress_setting(void) {
+    const char *setting = getenv("ARK_GC_STRESS");
+    heap_stress = setting != NULL && strcmp(setting, "1") == 0;
+}
+
+void heap_add_client(heap_client *client) {
+    client->next = heap.clients;
+    heap.clients = client;
+}
+
+size_t heap_room(const mutator *m) {
+    size_t limit = LOAD_RELAXED(&heap.limit), used = LOAD_RELAXED(&heap.used);
+    if (limit == 0) return SIZE_MAX;
+    if (used > limit) return 0;
+    /* A call that cannot start over may overdraw once, since the excess may well be garbage. */
+    return LOAD_RELAXED(&m->state) == MUTATOR_COMMITTED ? limit : limit - used;
+}
+
+void heap_count_native(mutator *m, size_t bytes) {
+    int64_t charge = (int64_t)SMALLER(bytes, LARGEST_CHARGE);
+    if (atomic_fetch_sub(&heap.allowance, charge) <= charge || heap_is_stressed()) {
+        atomic_store(&heap.allowance, 0);
+        atomic_fetch_or(&m->attention, ATTENTION_COLLECT);
+    }
+}
+
+void heap_count_allocation(mutator *m, size_t bytes) {
+    size_t used = atomic_fetch_add(&heap.used, bytes) + bytes, limit = LOAD_RELAXED(&heap.limit);
+    heap_count_native(m, limit != 0 && used > limit ? LARGEST_CHARGE : bytes);
+}
+
+void heap_set_limit(size_t bytes) { atomic_store(&heap.limit, bytes); }
+
+ark_gc_stats heap_get_stats(void) {
+    ark_gc_stats stats = heap.stats;
+    stats.used_bytes = LOAD_RELAXED(&heap.used);
+    stats.limit = LOAD_RELAXED(&heap.limit);
+    stats.committed_bytes = space_committed_bytes();
+    return stats;
+}
+
+uint64_t heap_epoch(void) { return heap.stats.collections; }
+
+static unsigned helpers_worth_starting(void) {
+    size_t wanted = heap.stats.live_objects / OBJECTS_PER_HELPER;
+    return wanted == 0 ? 0 : (unsigned)SMALLER(wanted, os_cpu_count() - 1);
+}
+
+/* Gives the bytes held outside the heap by what survives, or SIZE_MAX if marking failed. */
+static size_t mark_and_clear_weak(tracer *t) {
+    for (mutator *m = world_mutators(); m != NULL; m = m->next)
+        memset(m->allocators, 0, sizeof m->allocators);
+    space_set_marks(false);
+    size_t root_bytes = roots_trace(t);
+    for (heap_client *c = heap.clients; c != NULL; c = c->next)
+        if (c->trace_roots != NULL) c->trace_roots(t);
+    if (!tracer_finish(t, t->on_edge == NULL ? helpers_worth_starting() : 0)) {
+        space_set_marks(true); /* with no memory to find the garbage, keep it all */
+        return SIZE_MAX;
+    }
+    heap.stats.native_bytes = 0;
+    for (heap_client *c = heap.clients; c != NULL; c = c->next)
+        if (c->sweep_weak != NULL) heap.stats.native_bytes += c->sweep_weak();
+    return SMALLER(heap.stats.native_bytes, LARGEST_CHARGE) + root_bytes;
+}
+
+static void sweep(collect_mode mode, size_t outside_bytes) {
+    survivors live = space_count_survivors(heap_is_stressed());
+    size_t allowance = LARGER((live.bytes + outside_bytes) / 4 * 3, SMALLEST_ALLOWANCE);
+    space_sort_pages(mode == COLLECT_NOW ? SMALLEST_ALLOWANCE : allowance + allowance / 8);
+    atomic_store(&heap.allowance, (int64_t)allowance);
+    atomic_store(&heap.used, live.bytes);
+    heap.stats.live_objects = live.objects;
+    heap.stats.live_bytes = live.bytes;
+}
+
+static void record_pause(uint64_t pause) {
+    heap.stats.collections++;
+    heap.stats.last_pause_ns = pause;
+    heap.stats.max_pause_ns = LARGER(heap.stats.max_pause_ns, pause);
+    heap.stats.total_pause_ns += pause;
+}
+
+static bool collect_under_lock(collect_mode mode, tracer *t, void (*before_resuming)(void *)) {
+    uint64_t stopped_at = world_stop();
+    size_t outside_bytes = mark_and_clear_weak(t);
+    bool marked = outside_bytes != SIZE_MAX;
+    if (marked && before_resuming != NULL) before_resuming(t->context);
+    sweep(mode, marked ? outside_bytes : 0);
+    record_pause(os_now_ns() - stopped_at);
+    world_resume();
+    tracer_join_helpers();
+    space_release_spare();
+    for (heap_client *c = heap.clients; c != NULL; c = c->next)
+        if (c->after_pause != NULL) c->after_pause();
+    return marked;
+}
+
+static void verify_edge(void *context, const cell *from, const cell *to, bool first) {
+    if (first && !cell_is_large(to)) {
+        size_t size = page_of(to)->cell_size;
+        ASSERT(size != 0 && (uintptr_t)to % PAGE_BYTES % size == 0, "a reference leads to no cell");
+    }
+    const cell_descriptor *descriptor = cell_descriptors[cell_kind(to)];
+    ASSERT(descriptor != NULL, "a reference leads to a dead cell");
+    const char **broken = context;
+    if (from != NULL && !cell_has(from, CELL_LOCAL) && cell_has(to, CELL_LOCAL))
+        *broken = "a shared cell refers to a local one";
+    if (descriptor->trace != NULL && !cell_is_large(to) && page_of(to)->page_class % 2 == 1)
+        *broken = "a cell with references was allocated as a leaf";
+}
+
+void heap_collect(collect_mode mode) {
+    const char *broken = NULL;
+    tracer t = {.on_edge = heap_is_stressed() ? verify_edge : NULL, .context = (void *)&broken};
+    world_lock();
+    if (mode == COLLECT_NOW || atomic_load(&heap.allowance) <= 0)
+        collect_under_lock(mode, &t, NULL);
+    world_unlock();
+    ASSERT(broken == NULL, broken);
+}
+
+bool heap_walk(void (*on_edge)(void *, const cell *, const cell *, bool),
+               void (*before_resuming)(void *), void *context) {
+    world_lock();
+    bool complete = collect_under_lock(
+        COLLECT_NOW, &(tracer){.on_edge = on_edge, .context = context}, before_resuming);
+    world_unlock();
+    return complete;
+}
+
+const char *heap_verify(void) {
+    const char *broken = NULL;
+    return heap_walk(verify_edge, NULL, (void *)&broken) ? broken : "no memory to verify the heap";
+}

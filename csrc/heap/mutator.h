@@ -1,0 +1,83 @@
+/*
+ * Mutators and safepoints. A mutator is what one thread at a time needs to work in the heap.
+ *
+ * - The heap is touched only between mutator_enter and mutator_leave, while "running".
+ * - A collection happens only at a safepoint: entering, resuming or polling. ALLOCATION NEVER
+ *   COLLECTS, so a bare value is safe until the next safepoint. To hold it longer, root it.
+ * - A mutator leaves before any callback or wait, and never reaches a safepoint under an internal
+ *   lock. So a lock that is taken only while running is free in every pause, and after a fork.
+ */
+#pragma once
+
+#include "heap/space.h"
+
+typedef enum {
+    MUTATOR_OUTSIDE,
+    MUTATOR_FRESH,     /* the call can still be started over, after a collection */
+    MUTATOR_RETRYING,  /* it has been */
+    MUTATOR_COMMITTED, /* it has had effects that must not be repeated */
+} mutator_state;
+
+enum {
+    ATTENTION_STOP = 1,
+    ATTENTION_COLLECT = 2,
+    ATTENTION_FENCE = 4, /* the collector cannot fence this thread, so it fences itself */
+    ATTENTION_DEAD = 8,
+};
+
+/* Bumps through one run of free cells after another. `end` falls short to force the slow path. */
+typedef struct {
+    char *cursor;
+    char *end;
+    char *run_end;
+    page *page;
+} allocator;
+
+typedef struct mutator {
+    _Atomic uint8_t state;
+    _Atomic uint8_t attention;
+    bool refused; /* an allocation failed, and a collection might help */
+    slot *next_root;
+    slot *roots_end;
+    struct root_block *root_block;
+    size_t roots_skipped;
+    size_t fail_countdown;
+    struct mutator *next;
+    struct mutator **link;
+    allocator allocators[PAGE_CLASSES];
+} mutator;
+
+/* Entering it always fails. */
+extern mutator dead_mutator;
+
+/* Both are called while not running, the first on zeroed memory. */
+void mutator_register(mutator *m);
+void mutator_unregister(mutator *m);
+
+bool mutator_attend(mutator *m);
+
+INLINE bool mutator_enter_as(mutator *m, mutator_state state) {
+    STORE_RELAXED(&m->state, state);
+    atomic_signal_fence(memory_order_seq_cst); /* world_stop makes this a real fence */
+    return LIKELY(LOAD_ACQUIRE(&m->attention) == 0) || mutator_attend(m);
+}
+
+INLINE bool mutator_enter(mutator *m) { return mutator_enter_as(m, MUTATOR_FRESH); }
+INLINE void mutator_leave(mutator *m) { STORE_RELEASE(&m->state, MUTATOR_OUTSIDE); }
+/* Enters again after a callback or a wait. */
+INLINE void mutator_resume(mutator *m) { (void)mutator_enter_as(m, MUTATOR_COMMITTED); }
+/* A safepoint for long loops. */
+INLINE void mutator_poll(mutator *m) {
+    if (UNLIKELY(LOAD_ACQUIRE(&m->attention) != 0)) (void)mutator_attend(m);
+}
+/* Says that the current call must not be started over if it runs out of memory from here on. */
+INLINE void mutator_commit(mutator *m) { STORE_RELAXED(&m->state, MUTATOR_COMMITTED); }
+
+/* The caller is not running. The lock keeps others from stopping the world; a stop needs it. */
+void world_lock(void);
+void world_unlock(void);
+/* Returns once no mutator runs, with the time at which the pause began. */
+uint64_t world_stop(void);
+void world_resume(void);
+/* All mutators, under the lock. */
+mutator *world_mutators(void);

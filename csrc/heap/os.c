@@ -1,0 +1,121 @@
+#include "heap/os.h"
+
+#include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <malloc.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { NS_PER_SECOND = 1000000000 };
+
+void runtime_panic(const char *file, int line, const char *message) {
+    (void)fprintf(stderr, "ark_jsruntime: internal error at %s:%d: %s\n", file, line, message);
+    abort();
+}
+
+void *os_map_aligned(size_t size, bool prefer_huge_pages) {
+    char *wide = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wide == MAP_FAILED) return NULL;
+    /* The top half adjoins the previous mapping, so the kernel can merge the two. */
+    size_t before = size - ((uintptr_t)wide & (size - 1));
+    char *start = wide + before;
+    munmap(wide, before);
+    if (before < size) munmap(start + size, size - before);
+    if (prefer_huge_pages) madvise(start, size, MADV_HUGEPAGE);
+    return start;
+}
+
+void os_unmap(void *start, size_t size) { munmap(start, size); }
+
+void os_discard(void *start, size_t size) {
+    /* With 64 KiB system pages a heap page may be too small to discard; rounding up would not do.
+     */
+    size_t page_mask = (size_t)sysconf(_SC_PAGESIZE) - 1;
+    if ((((uintptr_t)start | size) & page_mask) == 0) madvise(start, size, MADV_DONTNEED);
+}
+
+void os_trim_malloc(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+bool os_prepare_fence_all(void) {
+    return !UNDER_TSAN &&
+           syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+void os_fence_all(void) {
+    long failed = syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    ASSERT(!failed, "membarrier was registered but is now refused");
+}
+
+void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline_ns) {
+    struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND),
+                                (long)(deadline_ns % NS_PER_SECOND)};
+    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+            deadline_ns == OS_FOREVER ? NULL : &deadline, NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+void os_wake(_Atomic uint32_t *word, int sleepers) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, sleepers, NULL, NULL, 0);
+}
+
+void os_back_off(unsigned round) {
+    if (round < 200) {
+        os_spin_hint();
+    } else if (round < 300) {
+        sched_yield();
+    } else {
+        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    }
+}
+
+uint64_t os_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t os_random(void) {
+    uint64_t bits;
+    return getrandom(&bits, sizeof bits, GRND_NONBLOCK) == sizeof bits ? bits : os_now_ns();
+}
+
+unsigned os_cpu_count(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+}
+
+bool os_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
+void os_stack_bounds(uintptr_t *low, uintptr_t *high) {
+    /* Asking about the main thread reads /proc, so each thread asks once. */
+    static _Thread_local struct {
+        void *start;
+        size_t size;
+        bool asked;
+    } stack;
+    pthread_attr_t attributes;
+    if (!stack.asked && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &stack.start, &stack.size);
+        pthread_attr_destroy(&attributes);
+    }
+    stack.asked = true;
+    *low = (uintptr_t)stack.start;
+    *high = *low + stack.size;
+}

@@ -1,0 +1,43 @@
+/* Every call that the heap makes to the operating system. */
+#pragma once
+
+#include <pthread.h>
+
+#include "heap/base.h"
+
+#define OS_FOREVER UINT64_MAX
+
+/* Zeroed memory aligned to its size, a power of two. NULL if there is none. */
+void *os_map_aligned(size_t size, bool prefer_huge_pages);
+void os_unmap(void *start, size_t size);
+/* Gives the memory back but keeps the addresses. */
+void os_discard(void *start, size_t size);
+/* Asks malloc to give its free memory back. */
+void os_trim_malloc(void);
+
+/* False if the kernel cannot fence other threads for us. */
+bool os_prepare_fence_all(void);
+void os_fence_all(void);
+
+/* Sleeps while `*word` is `expected`, at most until the deadline. It may wake early. */
+void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline_ns);
+void os_wake(_Atomic uint32_t *word, int sleepers);
+/* One round of a wait that nobody will signal: spins at first, then yields, then naps. */
+void os_back_off(unsigned round);
+
+/* Monotonic. */
+uint64_t os_now_ns(void);
+uint64_t os_random(void);
+unsigned os_cpu_count(void);
+/* The thread blocks all signals, so that the host's handlers run on the host's threads. */
+bool os_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+/* The calling thread's stack. Both are 0 if the system cannot tell. */
+void os_stack_bounds(uintptr_t *low, uintptr_t *high);
+
+INLINE void os_spin_hint(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}

@@ -1,0 +1,151 @@
+#include "object/annex.h"
+
+#include "object/number.h"
+#include "object/realm.h"
+
+void annex_copy_shape(annex *extra, shape *original) {
+    extra->copy = *original;
+    cell_init(extra, KIND_ANNEX | (cell_header(original) & CELL_LOCAL), 0);
+    extra->original = original;
+}
+
+static annex *ensure_annex(napi_env env, object *o) {
+    uint64_t header = cell_header(o);
+    if (header & OBJECT_ANNEXED) return object_annex(o);
+    annex *fresh = env_allocate_zeroed(env, sizeof *fresh, WITH_REFERENCES);
+    if (fresh == NULL) return NULL;
+    annex_copy_shape(fresh, (shape *)(uintptr_t)(header >> CELL_PAYLOAD_SHIFT));
+    uint64_t payload = cell_value(fresh) << CELL_PAYLOAD_SHIFT | OBJECT_ANNEXED;
+    while (!(header & OBJECT_ANNEXED) && !atomic_compare_exchange_weak(&o->cell.header, &header, (uint16_t)header | payload)) {}
+    return object_annex(o);
+}
+
+/* The third word stops a zero upper half from being dropped. */
+static value tag_value(napi_env env, const napi_type_tag *tag) { return bigint_new(env, false, 3, (uint64_t[]){tag->lower, tag->upper, 1}); }
+
+bool object_wrap(napi_env env, object *o, native_data data, const napi_type_tag *tag) {
+    native *record = native_new(env, data, object_is_local(o));
+    value stored_tag = tag != NULL ? tag_value(env, tag) : VALUE_UNDEFINED;
+    annex *extra = record != NULL && stored_tag != VALUE_EMPTY ? ensure_annex(env, o) : NULL;
+    if (extra == NULL) return false;
+    /* A shared object's tag describes what it wraps, so it must not outlive that. */
+    if (!object_is_local(o)) slot_publish(&extra->tag, tag != NULL ? stored_tag : VALUE_EMPTY);
+    slot_publish(&extra->first_field, cell_value(record));
+    native_arm(env, record);
+    return true;
+}
+
+native *object_take_wrapped(object *o) {
+    annex *extra = object_annex(o);
+    if (extra == NULL || slot_load(&extra->first_field) == VALUE_EMPTY) return NULL;
+    slot_replace(&extra->fields, VALUE_EMPTY, small_integer_value(1));
+    return value_cell(atomic_exchange(&extra->first_field.word, VALUE_EMPTY));
+}
+
+bool object_attach(napi_env env, object *o, value v) {
+    vector *link = vector_new(env, 2, object_is_local(o));
+    annex *extra = link != NULL ? ensure_annex(env, o) : NULL;
+    if (extra == NULL) return false;
+    slot_init(&link->items[0], v);
+    do {
+        slot_init(&link->items[1], slot_load(&extra->attachments));
+    } while (!slot_replace(&extra->attachments, slot_load(&link->items[1]), cell_value(link)));
+    return true;
+}
+
+bool object_add_finalizer(napi_env env, object *o, native_data data) {
+    native *record = native_new(env, data, object_is_local(o));
+    if (record == NULL || !object_attach(env, o, cell_value(record))) return false;
+    native_arm(env, record);
+    return true;
+}
+
+bool object_set_tag(napi_env env, object *o, const napi_type_tag *tag) {
+    value stored = tag_value(env, tag);
+    annex *extra = stored != VALUE_EMPTY ? ensure_annex(env, o) : NULL;
+    if (extra != NULL) slot_publish(&extra->tag, stored);
+    return extra != NULL;
+}
+
+static const bigint *stored_tag(const object *o) {
+    const annex *extra = object_annex(o);
+    return extra != NULL ? value_cell(slot_load(&extra->tag)) : NULL;
+}
+
+bool object_is_tagged(const object *o) { return stored_tag(o) != NULL; }
+
+bool object_has_tag(const object *o, const napi_type_tag *tag) {
+    const bigint *stored = stored_tag(o);
+    return stored != NULL && stored->words[0] == tag->lower && stored->words[1] == tag->upper;
+}
+
+uint32_t object_native_field_count(const object *o) {
+    const annex *extra = object_annex(o);
+    if (extra == NULL) return 0;
+    value fields = slot_load(&extra->fields);
+    if (value_is_cell(fields)) return (uint32_t)vector_length(value_cell(fields));
+    return fields != VALUE_EMPTY || slot_load(&extra->first_field) != VALUE_EMPTY;
+}
+
+bool object_set_native_field_count(napi_env env, object *o, uint32_t count) {
+    if (count == 0 || object_native_field_count(o) != 0) return true;
+    value fields = count == 1 ? small_integer_value(1) : cell_value(vector_new(env, count, object_is_local(o)));
+    annex *extra = fields != VALUE_EMPTY ? ensure_annex(env, o) : NULL;
+    if (extra != NULL) slot_replace(&extra->fields, VALUE_EMPTY, fields);
+    return extra != NULL;
+}
+
+static slot *field_slot(const object *o, uint32_t index) {
+    if (index >= object_native_field_count(o)) return NULL;
+    annex *extra = object_annex(o);
+    return index == 0 ? &extra->first_field : &((vector *)value_cell(slot_load(&extra->fields)))->items[index];
+}
+
+bool object_set_native_field(napi_env env, object *o, uint32_t index, native_data data) {
+    slot *field = field_slot(o, index);
+    if (field == NULL) return true;
+    native *record = data.pointer != NULL ? native_new(env, data, object_is_local(o)) : NULL;
+    if (record == NULL && data.pointer != NULL) return false;
+    slot_replace(&object_annex(o)->fields, VALUE_EMPTY, small_integer_value(1));
+    slot_publish(field, cell_value(record));
+    if (record != NULL) native_arm(env, record);
+    return true;
+}
+
+void *object_native_field(const object *o, uint32_t index) {
+    const slot *field = field_slot(o, index);
+    const native *record = field != NULL ? value_cell(slot_load(field)) : NULL;
+    return record != NULL ? record->pointer : NULL;
+}
+
+static value build_external_shape(napi_env env, intrinsic *self) {
+    object_layout layout = {ark_kind_external, 0, sizeof(external), offsetof(external, native)};
+    return cell_value(shape_new_root(env, layout, VALUE_NULL, !self->shared));
+}
+
+value external_new(napi_env env, native_data data, bool is_local) {
+    static intrinsic shapes[2] = {{.build = build_external_shape, .shared = true}, {.build = build_external_shape}};
+    const shape *root = value_cell(intrinsic_get(env, &shapes[is_local]));
+    native *record = root != NULL ? native_new(env, data, is_local) : NULL;
+    external *fresh = record != NULL ? object_new(env, root) : NULL;
+    if (fresh == NULL) return VALUE_EMPTY;
+    slot_init(&fresh->native, cell_value(record));
+    native_arm(env, record);
+    return cell_value(fresh);
+}
+
+static void trace_annex(const void *c, tracer *t) {
+    const annex *extra = c;
+    trace_cell(t, extra->original); /* which holds all that the copy refers to */
+    trace_slot(t, &extra->first_field);
+    trace_slot(t, &extra->fields);
+    trace_slot(t, &extra->tag);
+    trace_slot(t, &extra->attachments);
+}
+
+AT_LOAD void register_annexes(void) {
+    static const cell_descriptor annexes = {"annex", trace_annex};
+    static object_descriptor externals = {.cell.name = "external"};
+    cell_descriptors[KIND_ANNEX] = &annexes;
+    object_register_kind(ark_kind_external, &externals);
+}

@@ -1,0 +1,126 @@
+#include "object/env.h"
+
+#include <stdlib.h>
+
+#include "heap/collector.h"
+#include "heap/os.h"
+#include "object/realm.h"
+
+/* A destroyed env is not reused until this many more have been, so a late call finds it dead. */
+enum { QUARANTINE = 256 };
+
+static struct {
+    pthread_mutex_t lock; /* taken while running, or under the world's lock */
+    napi_env live;
+    napi_env oldest_dead, *newest_dead_link;
+    size_t dead_count;
+} envs = {.lock = PTHREAD_MUTEX_INITIALIZER, .newest_dead_link = &envs.oldest_dead};
+
+static runner *dead_runner(void) { return (runner *)&dead_mutator; }
+
+napi_env env_list(void) { return envs.live; }
+
+static napi_env take_memory(void) {
+    if (envs.dead_count <= QUARANTINE) return malloc(sizeof(struct napi_env__));
+    napi_env env = envs.oldest_dead;
+    envs.oldest_dead = env->next;
+    envs.dead_count--;
+    return env;
+}
+
+/* The runner is running. With no `borrowed` realm, the env gets its own. */
+static napi_env add_env(runner *on, realm *borrowed) {
+    realm *own = borrowed == NULL ? calloc(1, sizeof *own) : NULL;
+    if (borrowed == NULL && own == NULL) return NULL;
+    pthread_mutex_lock(&envs.lock);
+    napi_env env = take_memory();
+    if (env != NULL) {
+        *env = (struct napi_env__){.runner = on, .serial = token_first_serial(), .owns_realm = own != NULL, .realm = own != NULL ? own : borrowed, .next = envs.live, .link = &envs.live};
+        if (env->next != NULL) env->next->link = &env->next;
+        envs.live = env;
+    }
+    pthread_mutex_unlock(&envs.lock);
+    if (env == NULL) free(own);
+    return env;
+}
+
+napi_env env_new(void) {
+    runner *own = calloc(1, sizeof *own);
+    if (own == NULL) return NULL;
+    mutator_register(&own->mutator);
+    mutator_enter(&own->mutator);
+    napi_env env = add_env(own, NULL);
+    if (env != NULL) env->owns_runner = true;
+    mutator_leave(&own->mutator);
+    if (env == NULL) {
+        mutator_unregister(&own->mutator);
+        free(own);
+    }
+    return env;
+}
+
+napi_env env_new_guest(napi_env host, bool own_realm) {
+    napi_env env = heap_may_malloc(env_mutator(host)) ? add_env(host->runner, own_realm ? NULL : host->realm) : NULL;
+    if (env == NULL) env_out_of_memory(host);
+    return env;
+}
+
+static void retire(napi_env env) {
+    pthread_mutex_lock(&envs.lock);
+    *env->link = env->next;
+    if (env->next != NULL) env->next->link = env->link;
+    *env = (struct napi_env__){.runner = dead_runner()};
+    *envs.newest_dead_link = env;
+    envs.newest_dead_link = &env->next;
+    envs.dead_count++;
+    pthread_mutex_unlock(&envs.lock);
+}
+
+void env_destroy(napi_env env) {
+    if (env->owns_realm) realm_close(env);
+    runner *on = env->runner;
+    bool owns_runner = env->owns_runner;
+    mutator_enter(&on->mutator);
+    if (env->owns_realm) realm_free(env->realm);
+    free(env->locals);
+    free(env->scopes);
+    retire(env);
+    mutator_leave(&on->mutator);
+    if (owns_runner) {
+        mutator_unregister(&on->mutator);
+        free(on);
+    }
+}
+
+bool env_exists(napi_env env) {
+    world_lock();
+    pthread_mutex_lock(&envs.lock);
+    napi_env found = envs.live;
+    while (found != NULL && found != env) found = found->next;
+    pthread_mutex_unlock(&envs.lock);
+    world_unlock();
+    return found != NULL;
+}
+
+static void trace_envs(tracer *t) {
+    for (napi_env env = envs.live; env != NULL; env = env->next) {
+        for (uint32_t i = 0; i < env->top; i++) trace_value(t, env->locals[i].content);
+        trace_value(t, env->exception);
+        trace_value(t, env->borrowed);
+        if (env->owns_runner) memset(&env->runner->caches, 0, sizeof env->runner->caches);
+        if (!env->owns_realm) continue;
+        references_trace(&env->realm->references, t);
+        for (unsigned i = 0; i < MAX_LOCAL_INTRINSICS; i++) trace_value(t, env->realm->intrinsics[i]);
+    }
+}
+
+static size_t clear_weak_references(void) {
+    for (napi_env env = envs.live; env != NULL; env = env->next)
+        if (env->owns_realm) references_clear_dead(&env->realm->references);
+    return 0;
+}
+
+AT_LOAD void register_envs(void) {
+    static heap_client client = {.trace_roots = trace_envs, .sweep_weak = clear_weak_references};
+    heap_add_client(&client);
+}

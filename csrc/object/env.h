@@ -1,0 +1,111 @@
+/*
+ * Envs: a stack of local handles and a pending exception, over a realm and a runner.
+ *
+ * - A realm owns local objects, references and finalizers. A runner is a mutator with its caches.
+ *   An ordinary env owns one of each; a continuation's env borrows a runner, and perhaps a realm.
+ * - One thread at a time uses an env and all that share its realm or runner. Nothing is in
+ *   thread-local storage, and the collector never reads a C stack.
+ * - The collector reads an env's fields, so they change only while its mutator is running.
+ * - An env's memory is never freed. A destroyed one has the dead mutator, so calls on it fail.
+ */
+#pragma once
+
+#include "heap/allocate.h"
+#include "object/references.h"
+#include "object/value.h"
+
+enum { PROPERTY_CACHE_SIZE = 256, NAME_CACHE_SIZE = 128, MAX_REALM_PARTS = 8, MAX_LOCAL_INTRINSICS = 64 };
+
+/* Caches hold bare values, so each collection empties them. */
+typedef struct {
+    struct property_cache_entry { uint64_t shape_id; value key; const struct property *found; } properties[PROPERTY_CACHE_SIZE];
+    const struct string *names[NAME_CACHE_SIZE]; /* by the address of a C string */
+} lookup_caches;
+
+typedef struct {
+    mutator mutator;
+    lookup_caches caches;
+} runner;
+
+typedef struct realm {
+    reference_table references;
+    struct native *natives;     /* armed in this realm, and held weakly */
+    struct native *due_natives; /* local ones whose owners have died */
+    bool finalizing;
+    bool closing;
+    /* Called in a pause that leaves due natives, to wake the realm. Set it while running. */
+    void (*on_finalizers_due)(struct realm *owner);
+    size_t abandoned_scopes;
+    void *parts[MAX_REALM_PARTS];
+    value intrinsics[MAX_LOCAL_INTRINSICS];
+} realm;
+
+typedef struct { value content; uint64_t token; } local;
+
+typedef struct {
+    uint64_t token;
+    uint32_t top;
+    enum { SCOPE_PLAIN, SCOPE_ESCAPABLE, SCOPE_ESCAPED } state;
+} handle_scope;
+
+struct napi_env__ {
+    runner *runner;
+    local *locals;
+    uint32_t top, capacity;
+    uint32_t serial;
+    bool out_of_memory; /* why the current call is failing; the API reports and clears it */
+    bool owns_runner, owns_realm;
+    bool has_own_stack; /* stack_floor and stack_span are fixed, not those of the thread */
+    value exception;
+    napi_extended_error_info last_error;
+    struct napi_callback_info__ *call; /* the innermost */
+    realm *realm;
+    handle_scope *scopes;
+    uint32_t scope_count, scope_capacity;
+    uint32_t first_hole;        /* where to look for a deleted local */
+    uint32_t open_accesses;     /* container scopes that this env holds */
+    uintptr_t stack_floor, stack_span; /* calls are allowed while the stack pointer is in here */
+    value borrowed;             /* the string whose bytes a binding was last given */
+    void *host_data;
+    napi_env next, *link;
+};
+
+INLINE mutator *env_mutator(napi_env env) { return &env->runner->mutator; }
+
+/* Gives false, to be returned. */
+INLINE bool env_out_of_memory(napi_env env) {
+    env->out_of_memory = true;
+    return false;
+}
+
+INLINE void *env_allocate(napi_env env, size_t size, cell_contents contents) {
+    void *fresh = heap_allocate(env_mutator(env), size, contents);
+    if (UNLIKELY(fresh == NULL)) env_out_of_memory(env);
+    return fresh;
+}
+
+INLINE void *env_allocate_zeroed(napi_env env, size_t size, cell_contents contents) {
+    void *fresh = heap_allocate_zeroed(env_mutator(env), size, contents);
+    if (UNLIKELY(fresh == NULL)) env_out_of_memory(env);
+    return fresh;
+}
+
+/* Working memory, 8-aligned, that needs no freeing. It is gone at the next safepoint. */
+INLINE void *env_scratch(napi_env env, size_t count, size_t item_size) {
+    size_t size;
+    return env_allocate(env, __builtin_mul_overflow(count, item_size, &size) ? SIZE_MAX : LARGER(size, 1), LEAF);
+}
+
+/* A safepoint for long loops: root what you hold first. */
+INLINE void env_poll(napi_env env) { mutator_poll(env_mutator(env)); }
+
+/* An ordinary env, or NULL if there is no memory. The caller is not running. */
+napi_env env_new(void);
+/* An env on the runner of `host`, which is running. It uses the host's realm or has its own. */
+napi_env env_new_guest(napi_env host, bool own_realm);
+/* Closes the realm first, if the env owns it. The env's mutator is not running. */
+void env_destroy(napi_env env);
+/* The caller is not running. */
+bool env_exists(napi_env env);
+/* All envs, while the world is stopped. */
+napi_env env_list(void);

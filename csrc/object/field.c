@@ -1,0 +1,33 @@
+#include "object/field.h"
+
+#include <stdlib.h>
+
+#include "heap/roots.h"
+
+#define UNKNOWN_POSITION UINT32_MAX
+
+ark_field field_new(napi_env env, const char *name, size_t length) {
+    value key = key_from_utf8(env, name, length);
+    if (key == VALUE_EMPTY) return NULL;
+    slot *root = root_new(env_mutator(env), key);
+    ark_field field = root != NULL && heap_may_malloc(env_mutator(env)) ? malloc(sizeof *field) : NULL;
+    if (field == NULL) {
+        if (root != NULL) root_release(root);
+        env_out_of_memory(env);
+        return NULL;
+    }
+    *field = (struct ark_field__){key, root, UNKNOWN_POSITION};
+    return field;
+}
+
+void field_free(ark_field field) {
+    root_release(field->root);
+    free(field);
+}
+
+void field_learn(napi_env env, ark_field field, const shape *s) {
+    /* Only once: threads that kept rewriting it would fight over its cache line. */
+    if (LOAD_RELAXED(&field->position) != UNKNOWN_POSITION) return;
+    const property *p = shape_find(env, s, field->key);
+    if (p != NULL) STORE_RELAXED(&field->position, (uint32_t)(p - s->table->entries));
+}

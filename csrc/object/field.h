@@ -1,0 +1,45 @@
+/*
+ * Fields: inline caches that any thread may share.
+ *
+ * A field remembers a position in a property table and checks the key that it finds there. So it
+ * needs no invalidation, and it serves every shape that has the key at that position.
+ */
+#pragma once
+
+#include "ark/field.h"
+#include "object/property.h"
+
+struct ark_field__ {
+    value key;
+    slot *root; /* holds the key */
+    _Atomic uint32_t position;
+};
+
+ark_field field_new(napi_env env, const char *name, size_t length);
+void field_free(ark_field field);
+
+/* The own data property, if it is where the field last saw it. It needs no running mutator. */
+INLINE const property *field_guess(ark_field field, const shape *s) {
+    uint32_t position = LOAD_RELAXED(&field->position);
+    if (UNLIKELY(position >= s->count)) return NULL;
+    const property *p = &s->table->entries[position];
+    return LIKELY(p->key == field->key && !(p->flags & PROPERTY_ACCESSOR)) ? p : NULL;
+}
+
+void field_learn(napi_env env, ark_field field, const shape *s);
+
+INLINE value field_get(napi_env env, object *o, ark_field field) {
+    const shape *s = object_shape(o);
+    const property *p = field_guess(field, s);
+    if (LIKELY(p != NULL)) return slot_load(property_slot(o, s, p));
+    field_learn(env, field, s);
+    return object_get(env, o, field->key);
+}
+
+INLINE bool field_set(napi_env env, object *o, ark_field field, value v, number_rule numbers) {
+    const shape *s = object_shape(o);
+    const property *p = field_guess(field, s);
+    if (LIKELY(p != NULL)) return store(env, o, p, property_slot(o, s, p), v, numbers);
+    field_learn(env, field, s);
+    return object_set_slowly(env, o, field->key, v, numbers);
+}

@@ -1,0 +1,139 @@
+#include "object/function.h"
+
+#include "heap/os.h"
+#include "object/error.h"
+#include "object/members.h"
+
+enum {
+    STACK_RESERVE = 256 << 10,     /* for the last callback, and for throwing */
+    LARGEST_STACK = 256 << 20,     /* an unlimited one would otherwise take all memory */
+    MAX_DEPTH_ON_FOREIGN_STACK = 64,
+};
+
+void function_init(function *f, value name, function_body body) {
+    f->callback = body.callback;
+    f->builtin = body.builtin;
+    f->data = body.data;
+    slot_init(&f->name, name);
+}
+
+function *function_new_from(napi_env env, shape *root, value name, function_body body) {
+    member_list members;
+    unsigned attributes = cell_has(root, CELL_LOCAL) ? PROPERTY_CONFIGURABLE : 0;
+    if (!members_start(env, &members, 1) || !members_add_plain(&members, key_from_c_string(env, "name"), name, attributes)) return NULL;
+    function *f = members_object(env, root, &members);
+    if (f != NULL) function_init(f, name, body);
+    return f;
+}
+
+function *function_new(napi_env env, value name, function_body body, bool is_local) {
+    shape *root = function_root_shape(env, is_local);
+    return root != NULL ? function_new_from(env, root, name, body) : NULL;
+}
+
+bool function_own_data(napi_env env, function *f, native_data data) {
+    if (data.finalize == NULL && data.size == 0) return true;
+    native *record = native_new(env, data, object_is_local(f));
+    if (record == NULL) return false;
+    slot_publish(&f->owned, cell_value(record));
+    native_arm(env, record);
+    return true;
+}
+
+bool stack_check_slowly(napi_env env) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), low, high;
+    if (!env->has_own_stack) {
+        os_stack_bounds(&low, &high);
+        if (here < low || here >= high) {
+            /* A host's own coroutine: its size is unknown, so only the depth can be limited. */
+            if (env->call == NULL || env->call->depth < MAX_DEPTH_ON_FOREIGN_STACK) return true;
+        } else {
+            size_t size = SMALLER(high - low, LARGEST_STACK);
+            env->stack_span = size - SMALLER(size / 4, STACK_RESERVE);
+            env->stack_floor = high - env->stack_span;
+            if (here >= env->stack_floor) return true;
+        }
+    }
+    return throw_error(env, ERROR_RANGE, ark_cause_stack_overflow, "Maximum call stack size exceeded");
+}
+
+INLINE value run_callback(napi_env env, call *frame) {
+    mutator_leave(env_mutator(env));
+    napi_value returned = frame->callee->callback(env, frame);
+    mutator_resume(env_mutator(env));
+    if (UNLIKELY(env->exception != VALUE_EMPTY)) return VALUE_EMPTY;
+    value result = returned != NULL ? handle_value(env, returned) : VALUE_UNDEFINED;
+    if (LIKELY(result != VALUE_EMPTY)) return result;
+    return throw_type_error(env, ark_cause_stale_handle, "A callback returned a handle whose scope has closed, or one of another env");
+}
+
+/* The first of the locals that call_begin pushed. */
+INLINE uint32_t call_base(napi_env env, size_t argc) { return env->top - (uint32_t)argc - 2; }
+
+/* Leaves the callee, receiver and arguments on the stack. */
+INLINE value invoke(napi_env env, size_t argc, value new_target) {
+    if (UNLIKELY(!stack_check(env))) return VALUE_EMPTY;
+    const local *base = &env->locals[call_base(env, argc)];
+    call frame;
+    frame_open(env, &frame);
+    frame.callee = value_cell(base[0].content);
+    frame.receiver = base[1].content;
+    frame.new_target = new_target;
+    frame.argc = (uint32_t)argc;
+    value result = frame.callee->callback != NULL ? run_callback(env, &frame) : frame.callee->builtin(env, &frame);
+    frame_close(env, &frame);
+    return result;
+}
+
+value call_finish(napi_env env, size_t argc) {
+    uint32_t base = call_base(env, argc);
+    const function *f = value_cell(env->locals[base].content);
+    /* A builtin class words its own refusal, and Node.js lets a local one be called. */
+    bool refused = UNLIKELY(f->class_id != 0) && f->builtin == NULL && !object_is_local(f);
+    value result = refused ? throw_type_error(env, ark_cause_bad_argument, "class constructor cannot call") : invoke(env, argc, VALUE_EMPTY);
+    env->top = base;
+    return result;
+}
+
+value call_initialize(napi_env env, size_t argc, value new_target) {
+    uint32_t base = call_base(env, argc);
+    value result = invoke(env, argc, new_target);
+    env->top = base;
+    return result == VALUE_EMPTY || value_is_object(result) ? result : env->locals[base + 1].content;
+}
+
+static const shape *shape_to_construct(napi_env env, const function *f) {
+    if (LIKELY(f->class_id != 0)) return class_instance_shape(f);
+    if (object_is_local(f) && f->callback != NULL) return plain_shape(env, true);
+    throw_type_error(env, ark_cause_bad_argument, "The function is not a constructor");
+    return NULL;
+}
+
+value call_construct(napi_env env, size_t argc) {
+    uint32_t base = call_base(env, argc);
+    value target = env->locals[base].content;
+    const shape *s = shape_to_construct(env, value_cell(target));
+    env->locals[base + 1].content = cell_value(s != NULL ? object_new(env, s) : NULL);
+    if (LIKELY(env->locals[base + 1].content != VALUE_EMPTY)) return call_initialize(env, argc, target);
+    env->top = base;
+    return VALUE_EMPTY;
+}
+
+static bool begin_with(napi_env env, function *f, value receiver, size_t argc, const value *argv) {
+    if (!call_begin(env, f, receiver, argc)) return false;
+    for (size_t i = 0; i < argc; i++) locals_push(env, argv[i]);
+    return true;
+}
+
+value function_call(napi_env env, function *f, value receiver, size_t argc, const value *argv) {
+    return begin_with(env, f, receiver, argc, argv) ? call_finish(env, argc) : VALUE_EMPTY;
+}
+
+value function_construct(napi_env env, function *f, size_t argc, const value *argv) {
+    return begin_with(env, f, VALUE_UNDEFINED, argc, argv) ? call_construct(env, argc) : VALUE_EMPTY;
+}
+
+AT_LOAD void register_functions(void) {
+    static object_descriptor descriptor = {.cell.name = "function"};
+    object_register_kind(ark_kind_function, &descriptor);
+}

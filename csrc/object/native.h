@@ -1,0 +1,45 @@
+/*
+ * Native pointers and their finalizers.
+ *
+ * - A native is a leaf cell that its owner refers to, so the two die together.
+ * - Once armed, its finalizer runs exactly once unless it is cancelled: a local one on its realm's
+ *   thread, at teardown at the latest, and a shared one on the finalizer thread.
+ * - Arm last, when nothing can fail any more, or a failed call would free the caller's data.
+ */
+#pragma once
+
+#include "object/handles.h"
+
+typedef struct native {
+    cell cell;
+    void *pointer;
+    _Atomic(napi_finalize) finalize;
+    void *hint;
+    size_t size; /* counts toward the next collection */
+    struct native *next;
+} native;
+
+typedef struct {
+    void *pointer;
+    napi_finalize finalize;
+    void *hint;
+    size_t size;
+} native_data;
+
+native *native_new(napi_env env, native_data data, bool is_local);
+void native_arm(napi_env env, native *record);
+/* Gives the finalizer that now will not run, to one caller only. */
+INLINE napi_finalize native_cancel(native *record) { return atomic_exchange(&record->finalize, NULL); }
+/* Runs the finalizer now, unless it has run or was cancelled. A safepoint. */
+void native_finalize(napi_env env, native *record);
+/* Gives the new total, which never falls below zero. */
+int64_t natives_adjust_external(napi_env env, int64_t change);
+
+/* Runs the realm's due finalizers, unless they are already being run. A safepoint. */
+void natives_finalize_due(napi_env env);
+/* Waits for the shared finalizers that are due. The caller is not running. */
+void natives_await_shared(void);
+
+/* At teardown: finalizes all local natives, while not running; then passes on the shared ones. */
+void natives_finalize_all(napi_env env);
+void natives_hand_over(realm *owner);

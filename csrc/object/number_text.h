@@ -1,0 +1,19 @@
+/* Doubles as ECMAScript writes and reads them: exact, shortest, and the same in every locale. */
+#pragma once
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { NUMBER_TEXT_BYTES = 32 };
+
+/* Gives the length; writes no terminator. */
+size_t number_to_text(double number, char out[NUMBER_TEXT_BYTES]);
+/* NaN unless the whole text, less the space around it, is a number. No text at all is 0. */
+double number_from_text(const char *text, size_t length);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,52 @@
+#include "object/object.h"
+
+#include "object/annex.h"
+#include "object/error.h"
+
+void object_trace(const void *c, tracer *t) {
+    const shape *s = object_shape(c);
+    trace_cell(t, s);
+    trace_slots(t, object_word(c, s->first_slot), s->words - s->first_slot);
+}
+
+void object_register_kind(ark_kind kind, object_descriptor *descriptor) {
+    if (descriptor->cell.trace == NULL) descriptor->cell.trace = object_trace;
+    cell_descriptors[kind] = &descriptor->cell;
+}
+
+shape *object_true_shape(const void *o) {
+    const annex *extra = object_annex(o);
+    return extra != NULL ? extra->original : object_shape(o);
+}
+
+void object_change_shape(object *local_object, shape *s) {
+    annex *extra = object_annex(local_object);
+    if (extra != NULL) {
+        annex_copy_shape(extra, s);
+    } else {
+        cell_init(local_object, (uint16_t)cell_header(local_object), cell_value(s));
+    }
+}
+
+bool object_inherits(const object *o, value prototype) {
+    for (value link = object_prototype(o); link != VALUE_NULL; link = object_prototype(value_cell(link)))
+        if (link == prototype) return true;
+    return false;
+}
+
+bool object_set_prototype(napi_env env, object *o, value prototype) {
+    if (!object_is_local(o) || value_is_shared_object(prototype)) return throw_type_error(env, ark_cause_fixed_layout, "Cannot set proto with sendable object");
+    if (prototype == object_prototype(o)) return true;
+    if (cell_has(o, OBJECT_SEALED)) return throw_type_error(env, ark_cause_fixed_layout, "Cannot set the prototype of a sealed object");
+    if (prototype != VALUE_NULL && (prototype == cell_value(o) || object_inherits(value_cell(prototype), cell_value(o)))) return throw_type_error(env, ark_cause_bad_argument, "A prototype chain cannot be a cycle");
+    shape *own = shape_as_dictionary(env, object_true_shape(o));
+    if (own == NULL) return false;
+    own->prototype = prototype;
+    object_change_shape(o, own);
+    return true;
+}
+
+AT_LOAD void register_plain_objects(void) {
+    static object_descriptor descriptor = {.cell.name = "object"};
+    object_register_kind(ark_kind_object, &descriptor);
+}

@@ -1,0 +1,104 @@
+#include "object/references.h"
+
+#include <stdlib.h>
+
+#include "heap/collector.h"
+#include "heap/os.h"
+
+uint32_t token_first_serial(void) {
+    static _Atomic uint32_t last;
+    return atomic_fetch_add(&last, 0x9E3779B9); /* steps of the golden ratio spread evenly */
+}
+
+static bool add_segment(reference_table *table) {
+    uint32_t size = table->used + (1 << FIRST_SEGMENT_BITS);
+    reference *segment = calloc(size, sizeof *segment);
+    if (segment == NULL) return false;
+    if (table->used == 0) table->serial = token_first_serial();
+    STORE_RELEASE(&table->segments[__builtin_ctz(size) - FIRST_SEGMENT_BITS], segment);
+    return true;
+}
+
+reference *reference_new(reference_table *table, value v, uint32_t count) {
+    uint32_t index = table->first_free - 1;
+    if (table->first_free == 0) {
+        index = table->used;
+        if (index > TOKEN_INDEX_MASK || (reference_at(table, index) == NULL && !add_segment(table))) return NULL;
+        table->used++;
+    }
+    reference *entry = reference_at(table, index);
+    table->first_free = entry->next;
+    entry->count = count;
+    slot_publish(&entry->content, v);
+    STORE_RELEASE(&entry->token, token_new(REFERENCE_TAG, table->serial++, index));
+    return entry;
+}
+
+void reference_delete(reference_table *table, reference *entry) {
+    entry->next = table->first_free;
+    table->first_free = (LOAD_RELAXED(&entry->token) & TOKEN_INDEX_MASK) + 1;
+    entry->count = 0;
+    STORE_RELEASE(&entry->token, 0);
+    slot_publish(&entry->content, VALUE_EMPTY);
+}
+
+void references_count(const reference_table *table, size_t *strong, size_t *weak) {
+    *strong = *weak = 0;
+    for (uint32_t i = 0; i < table->used; i++) {
+        const reference *entry = reference_at(table, i);
+        if (LOAD_RELAXED(&entry->token) != 0) ++*(entry->count > 0 ? strong : weak);
+    }
+}
+
+void references_trace(const reference_table *table, tracer *t) {
+    for (uint32_t i = 0; i < table->used; i++) {
+        const reference *entry = reference_at(table, i);
+        if (entry->count > 0) trace_slot(t, &entry->content);
+    }
+}
+
+void references_clear_dead(reference_table *table) {
+    for (uint32_t i = 0; i < table->used; i++) {
+        slot *content = &reference_at(table, i)->content;
+        value v = slot_load(content);
+        if (value_is_cell(v) && !cell_is_marked(value_cell(v))) slot_publish(content, VALUE_EMPTY);
+    }
+}
+
+void references_free(reference_table *table) {
+    for (unsigned i = 0; i < REFERENCE_SEGMENTS; i++) free(table->segments[i]);
+}
+
+static reference_table sendable_table;
+static pthread_mutex_t sendable_lock = PTHREAD_MUTEX_INITIALIZER;
+
+uint64_t sendable_reference_new(value v) {
+    pthread_mutex_lock(&sendable_lock);
+    reference *entry = reference_new(&sendable_table, v, 1);
+    uint64_t token = entry != NULL ? LOAD_RELAXED(&entry->token) : 0;
+    pthread_mutex_unlock(&sendable_lock);
+    return token;
+}
+
+value sendable_reference_get(uint64_t token) {
+    const reference *entry = reference_find(&sendable_table, token);
+    if (entry == NULL) return VALUE_EMPTY;
+    value v = slot_load(&entry->content);
+    /* Another thread may have deleted the entry and reused it meanwhile. */
+    return LOAD_ACQUIRE(&entry->token) == token ? v : VALUE_EMPTY;
+}
+
+bool sendable_reference_delete(uint64_t token) {
+    pthread_mutex_lock(&sendable_lock);
+    reference *entry = reference_find(&sendable_table, token);
+    if (entry != NULL) reference_delete(&sendable_table, entry);
+    pthread_mutex_unlock(&sendable_lock);
+    return entry != NULL;
+}
+
+static void trace_sendable_references(tracer *t) { references_trace(&sendable_table, t); }
+
+AT_LOAD void register_sendable_references(void) {
+    static heap_client client = {.trace_roots = trace_sendable_references};
+    heap_add_client(&client);
+}

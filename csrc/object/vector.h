@@ -1,0 +1,20 @@
+/*
+ * Vectors: cells that are nothing but slots, for backing stores and the runtime's own lists.
+ *
+ * - A vector carries its own length, which never changes, so a racing reader stays in bounds.
+ * - It is never a user's value. One that holds local values must itself be local.
+ */
+#pragma once
+
+#include "object/env.h"
+
+typedef struct vector { cell cell; slot items[]; } vector;
+
+#define MAX_VECTOR_LENGTH UINT32_MAX
+
+INLINE size_t vector_length(const vector *v) { return v != NULL ? cell_payload(v) : 0; }
+
+/* All its slots are empty. */
+vector *vector_new(napi_env env, size_t length, bool is_local);
+/* A new vector that starts with the items of `old`, which may be NULL. */
+vector *vector_resized(napi_env env, const vector *old, size_t length, bool is_local);
