@@ -1,11 +1,12 @@
 /*
  * The concurrent-access scope: shared containers never wait, they fail fast.
  *
- * - One word counts readers in its low 31 bits, marks a writer in bit 31, and counts finished writes
- *   above that. A writer needs the low half to be zero; a reader needs no writer.
+ * - One word counts readers in its low 31 bits, marks a writer in bit 31, and counts finished
+ * writes above that. A writer needs the low half to be zero; a reader needs no writer.
  * - No owner is recorded, so a callback conflicts with the call that runs it.
  * - A read of one element counts nothing. It looks at the word before and after instead.
- * - A scope only reports races. Backing stores carry their own bounds, so memory is safe without it.
+ * - A scope only reports races. Backing stores carry their own bounds, so memory is safe without
+ * it.
  * - Local containers take no scope: their algorithms must survive a callback that changes them.
  */
 #pragma once
@@ -27,7 +28,9 @@ typedef struct {
 } access_scope;
 
 INLINE bool access_conflict(napi_env env) {
-    return throw_business_error(env, BUSINESS_CONCURRENT_MODIFICATION, ark_cause_concurrent_modification, "Concurrent modification exception");
+    return throw_business_error(env, BUSINESS_CONCURRENT_MODIFICATION,
+                                ark_cause_concurrent_modification,
+                                "Concurrent modification exception");
 }
 
 INLINE bool access_read(napi_env env, container *c, access_scope *scope) {
@@ -42,7 +45,8 @@ INLINE bool access_read(napi_env env, container *c, access_scope *scope) {
 }
 
 INLINE bool access_write(napi_env env, container *c, access_scope *scope) {
-    if (UNLIKELY(cell_has(c, OBJECT_CONTENTS_FROZEN))) return throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+    if (UNLIKELY(cell_has(c, OBJECT_CONTENTS_FROZEN)))
+        return throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
     if (object_is_local(c)) return true;
     uint64_t seen = LOAD_RELAXED(&c->mod_record);
     do {
@@ -67,9 +71,17 @@ INLINE void access_end(access_scope *scope) {
 
 /* Each holds a scope on a rooted container until the block ends, or makes the function fail. */
 #define ACCESS_SCOPE(name) __attribute__((cleanup(access_end))) access_scope name = {0}
-#define READ_SCOPE(env, c) ACCESS_SCOPE(read_scope); if (!access_read(env, (container *)(c), &read_scope)) return 0
-#define WRITE_SCOPE(env, c) ACCESS_SCOPE(write_scope); if (!access_write(env, (container *)(c), &write_scope)) return 0
+#define READ_SCOPE(env, c)                                                                         \
+    ACCESS_SCOPE(read_scope);                                                                      \
+    if (!access_read(env, (container *)(c), &read_scope)) return 0
+#define WRITE_SCOPE(env, c)                                                                        \
+    ACCESS_SCOPE(write_scope);                                                                     \
+    if (!access_write(env, (container *)(c), &write_scope)) return 0
 
 /* For a read of one element, by acquiring loads: take a stamp before, and check it after. */
-INLINE uint64_t access_stamp(const container *c) { return LOAD_ACQUIRE(&c->mod_record) / ACCESS_WRITER; }
-INLINE bool access_unchanged(const container *c, uint64_t stamp) { return stamp % 2 == 0 && access_stamp(c) == stamp; }
+INLINE uint64_t access_stamp(const container *c) {
+    return LOAD_ACQUIRE(&c->mod_record) / ACCESS_WRITER;
+}
+INLINE bool access_unchanged(const container *c, uint64_t stamp) {
+    return stamp % 2 == 0 && access_stamp(c) == stamp;
+}

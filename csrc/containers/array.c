@@ -1,11 +1,14 @@
 #include "containers/array.h"
 
 static bool check_length(napi_env env, size_t length) {
-    return length <= MAX_ARRAY_LENGTH || throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "Invalid array length");
+    return length <= MAX_ARRAY_LENGTH ||
+           throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "Invalid array length");
 }
 
 array *array_adopt(napi_env env, vector *items, size_t length) {
-    array *a = items != NULL ? builtin_new(env, cell_has(items, CELL_LOCAL) ? &local_array_class : &sendable_array_class) : NULL;
+    array *a = items != NULL ? builtin_new(env, cell_has(items, CELL_LOCAL) ? &local_array_class
+                                                                            : &sendable_array_class)
+                             : NULL;
     if (a == NULL) return NULL;
     slot_init(&a->store, cell_value(items));
     STORE_RELAXED(&a->length, (uint32_t)length);
@@ -14,7 +17,8 @@ array *array_adopt(napi_env env, vector *items, size_t length) {
 
 array *array_new(napi_env env, size_t length, bool is_local) {
     if (length == 0) return builtin_new(env, is_local ? &local_array_class : &sendable_array_class);
-    return check_length(env, length) ? array_adopt(env, vector_new(env, length, is_local), length) : NULL;
+    return check_length(env, length) ? array_adopt(env, vector_new(env, length, is_local), length)
+                                     : NULL;
 }
 
 /* Moves the first `kept` elements to the start of a new store. */
@@ -29,9 +33,12 @@ static NOINLINE bool move_to_new_store(napi_env env, array *a, size_t kept, size
 }
 
 bool array_resize(napi_env env, array *a, size_t length) {
-    size_t old_length = array_length(a), room = vector_length(value_cell(slot_load(&a->store))) - LOAD_RELAXED(&a->start);
+    size_t old_length = array_length(a),
+           room = vector_length(value_cell(slot_load(&a->store))) - LOAD_RELAXED(&a->start);
     if (UNLIKELY(length > room)) {
-        if (!check_length(env, length) || !move_to_new_store(env, a, old_length, LARGER(length, old_length + old_length / 2 + 3))) return false;
+        if (!check_length(env, length) ||
+            !move_to_new_store(env, a, old_length, LARGER(length, old_length + old_length / 2 + 3)))
+            return false;
     }
     for (size_t i = length; i < old_length; i++) slot_publish(array_slot(a, i), VALUE_EMPTY);
     STORE_RELEASE(&a->length, (uint32_t)length);
@@ -46,8 +53,12 @@ bool array_get_length(napi_env env, const array *a, size_t *length) {
 
 /* The value is checked first, so that a refused one leaves the array as long as it was. */
 static bool grow_and_set(napi_env env, array *a, size_t index, value v) {
-    if (cell_has(a, OBJECT_SEALED)) return throw_type_error(env, ark_cause_fixed_layout, "Cannot add an element to a sealed array");
-    if (store_admit(env, a, NULL, v, NUMBERS_LOOSE) == VALUE_EMPTY || !array_resize(env, a, index + 1)) return false;
+    if (cell_has(a, OBJECT_SEALED))
+        return throw_type_error(env, ark_cause_fixed_layout,
+                                "Cannot add an element to a sealed array");
+    if (store_admit(env, a, NULL, v, NUMBERS_LOOSE) == VALUE_EMPTY ||
+        !array_resize(env, a, index + 1))
+        return false;
     slot_publish(array_slot(a, index), v);
     return true;
 }
@@ -57,7 +68,8 @@ bool array_set(napi_env env, array *a, int64_t index, value v, element_write how
     slot *place = array_slot(a, (size_t)index + (index < 0 ? array_length(a) : 0));
     if (LIKELY(place != NULL)) return store(env, a, NULL, place, v, NUMBERS_LOOSE);
     if (index >= 0 && how == ELEMENT_MAY_APPEND) return grow_and_set(env, a, (size_t)index, v);
-    return throw_business_error(env, BUSINESS_OUT_OF_RANGE, ark_cause_out_of_range, "The value of index is out of range.");
+    return throw_business_error(env, BUSINESS_OUT_OF_RANGE, ark_cause_out_of_range,
+                                "The value of index is out of range.");
 }
 
 bool array_push(napi_env env, array *a, value v) {
@@ -84,12 +96,21 @@ static bool has_element(const object *o, uint32_t index) {
 /* A SendableArray has no holes: as upstream, it reports success and keeps the element. */
 static bool delete_element(napi_env env, object *o, uint32_t index) {
     if (!object_is_local(o)) return true;
-    if (cell_has(o, OBJECT_SEALED)) return throw_type_error(env, ark_cause_fixed_layout, "Cannot delete an element of a sealed array");
+    if (cell_has(o, OBJECT_SEALED))
+        return throw_type_error(env, ark_cause_fixed_layout,
+                                "Cannot delete an element of a sealed array");
     slot_publish(array_slot((array *)o, index), VALUE_EMPTY);
     return true;
 }
 
 AT_LOAD void register_arrays(void) {
-    static object_descriptor descriptor = {.cell.name = "array", .element_count = count_elements, .get_element = get_element, .set_element = set_element, .has_element = has_element, .delete_element = delete_element,};
+    static object_descriptor descriptor = {
+        .cell.name = "array",
+        .element_count = count_elements,
+        .get_element = get_element,
+        .set_element = set_element,
+        .has_element = has_element,
+        .delete_element = delete_element,
+    };
     object_register_kind(ark_kind_array, &descriptor);
 }

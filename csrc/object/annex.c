@@ -16,12 +16,16 @@ static annex *ensure_annex(napi_env env, object *o) {
     if (fresh == NULL) return NULL;
     annex_copy_shape(fresh, (shape *)(uintptr_t)(header >> CELL_PAYLOAD_SHIFT));
     uint64_t payload = cell_value(fresh) << CELL_PAYLOAD_SHIFT | OBJECT_ANNEXED;
-    while (!(header & OBJECT_ANNEXED) && !atomic_compare_exchange_weak(&o->cell.header, &header, (uint16_t)header | payload)) {}
+    while (!(header & OBJECT_ANNEXED) &&
+           !atomic_compare_exchange_weak(&o->cell.header, &header, (uint16_t)header | payload)) {
+    }
     return object_annex(o);
 }
 
 /* The third word stops a zero upper half from being dropped. */
-static value tag_value(napi_env env, const napi_type_tag *tag) { return bigint_new(env, false, 3, (uint64_t[]){tag->lower, tag->upper, 1}); }
+static value tag_value(napi_env env, const napi_type_tag *tag) {
+    return bigint_new(env, false, 3, (uint64_t[]){tag->lower, tag->upper, 1});
+}
 
 bool object_wrap(napi_env env, object *o, native_data data, const napi_type_tag *tag) {
     native *record = native_new(env, data, object_is_local(o));
@@ -89,7 +93,8 @@ uint32_t object_native_field_count(const object *o) {
 
 bool object_set_native_field_count(napi_env env, object *o, uint32_t count) {
     if (count == 0 || object_native_field_count(o) != 0) return true;
-    value fields = count == 1 ? small_integer_value(1) : cell_value(vector_new(env, count, object_is_local(o)));
+    value fields = count == 1 ? small_integer_value(1)
+                              : cell_value(vector_new(env, count, object_is_local(o)));
     annex *extra = fields != VALUE_EMPTY ? ensure_annex(env, o) : NULL;
     if (extra != NULL) slot_replace(&extra->fields, VALUE_EMPTY, fields);
     return extra != NULL;
@@ -98,7 +103,8 @@ bool object_set_native_field_count(napi_env env, object *o, uint32_t count) {
 static slot *field_slot(const object *o, uint32_t index) {
     if (index >= object_native_field_count(o)) return NULL;
     annex *extra = object_annex(o);
-    return index == 0 ? &extra->first_field : &((vector *)value_cell(slot_load(&extra->fields)))->items[index];
+    return index == 0 ? &extra->first_field
+                      : &((vector *)value_cell(slot_load(&extra->fields)))->items[index];
 }
 
 bool object_set_native_field(napi_env env, object *o, uint32_t index, native_data data) {
@@ -124,7 +130,8 @@ static value build_external_shape(napi_env env, intrinsic *self) {
 }
 
 value external_new(napi_env env, native_data data, bool is_local) {
-    static intrinsic shapes[2] = {{.build = build_external_shape, .shared = true}, {.build = build_external_shape}};
+    static intrinsic shapes[2] = {{.build = build_external_shape, .shared = true},
+                                  {.build = build_external_shape}};
     const shape *root = value_cell(intrinsic_get(env, &shapes[is_local]));
     native *record = root != NULL ? native_new(env, data, is_local) : NULL;
     external *fresh = record != NULL ? object_new(env, root) : NULL;

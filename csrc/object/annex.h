@@ -55,7 +55,10 @@ bool object_set_native_field(napi_env env, object *o, uint32_t index, native_dat
 void *object_native_field(const object *o, uint32_t index);
 
 /* A value that is nothing but a native pointer. */
-typedef struct { object base; slot native; } external;
+typedef struct {
+    object base;
+    slot native;
+} external;
 
 value external_new(napi_env env, native_data data, bool is_local);
 INLINE void *external_pointer(const external *e) {

@@ -36,7 +36,9 @@ value builtin_class_build(napi_env env, intrinsic *self);
 #define BUILTIN_SHARED {.build = builtin_class_build, .shared = true}
 #define BUILTIN_LOCAL {.build = builtin_class_build}
 
-INLINE function *builtin_constructor(napi_env env, builtin_class *described) { return value_cell(intrinsic_get(env, &described->intrinsic)); }
+INLINE function *builtin_constructor(napi_env env, builtin_class *described) {
+    return value_cell(intrinsic_get(env, &described->intrinsic));
+}
 
 /* A zeroed instance, made without the constructor. */
 INLINE void *builtin_new(napi_env env, builtin_class *described) {
@@ -47,7 +49,8 @@ INLINE void *builtin_new(napi_env env, builtin_class *described) {
 /* A function for one entry of a table. Builtins hold no state, so it is shared. */
 value builtin_function(napi_env env, const char *name, builtin body, const void *data);
 /* Adds a table's entries to two lists, which must have the room. */
-bool builtin_add_members(napi_env env, const builtin_member *members, bool for_local, member_list *prototype, member_list *statics);
+bool builtin_add_members(napi_env env, const builtin_member *members, bool for_local,
+                         member_list *prototype, member_list *statics);
 
 /* A property of every global object. */
 typedef struct global_entry {

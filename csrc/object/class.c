@@ -4,16 +4,25 @@
 #include "object/error.h"
 #include "object/property.h"
 
-bool class_definition_start(napi_env env, class_definition *definition, class_style style, value name, size_t capacity) {
+bool class_definition_start(napi_env env, class_definition *definition, class_style style,
+                            value name, size_t capacity) {
     *definition = (class_definition){.style = style, .name = name};
-    return members_start(env, &definition->instance, capacity) && members_start(env, &definition->statics, capacity) && members_start(env, &definition->prototype, capacity);
+    return members_start(env, &definition->instance, capacity) &&
+           members_start(env, &definition->statics, capacity) &&
+           members_start(env, &definition->prototype, capacity);
 }
 
 static bool check_parent(napi_env env, value parent, bool child_is_local) {
-    bool is_class = value_is_function(parent) && ((const function *)value_cell(parent))->class_id != 0;
-    if (child_is_local && value_is_shared_object(parent)) return throw_type_error(env, ark_cause_not_sendable, "The subclass of sendable class must be a sendable class");
-    if (!child_is_local && !value_is_sendable_class(parent)) return throw_type_error(env, ark_cause_not_sendable, "Class not derived from a sendable object");
-    return is_class || throw_type_error(env, ark_cause_bad_argument, "A class can extend only a class");
+    bool is_class =
+        value_is_function(parent) && ((const function *)value_cell(parent))->class_id != 0;
+    if (child_is_local && value_is_shared_object(parent))
+        return throw_type_error(env, ark_cause_not_sendable,
+                                "The subclass of sendable class must be a sendable class");
+    if (!child_is_local && !value_is_sendable_class(parent))
+        return throw_type_error(env, ark_cause_not_sendable,
+                                "Class not derived from a sendable object");
+    return is_class ||
+           throw_type_error(env, ark_cause_bad_argument, "A class can extend only a class");
 }
 
 /* Moves what was added since `old_count` to the front. */
@@ -25,31 +34,46 @@ static void move_to_front(member_list *list, size_t old_count) {
     }
 }
 
-static unsigned builtin_attributes(const class_definition *definition) { return definition->style == CLASS_LOCAL ? napi_default_method : 0; }
+static unsigned builtin_attributes(const class_definition *definition) {
+    return definition->style == CLASS_LOCAL ? napi_default_method : 0;
+}
 
 /* Its `constructor` is undefined as yet. */
 static object *make_prototype(napi_env env, class_definition *definition, const function *parent) {
     bool is_local = definition->style == CLASS_LOCAL;
     const shape *plain = plain_shape(env, is_local);
     if (plain == NULL) return NULL;
-    value above = parent != NULL ? class_instance_shape(parent)->prototype : definition->parent == VALUE_NULL ? VALUE_NULL : plain->prototype;
+    value above = parent != NULL                     ? class_instance_shape(parent)->prototype
+                  : definition->parent == VALUE_NULL ? VALUE_NULL
+                                                     : plain->prototype;
     member_list *members = &definition->prototype;
     size_t given = members->count;
-    if (!members_add_plain(members, key_from_c_string(env, "constructor"), VALUE_UNDEFINED, builtin_attributes(definition))) return NULL;
+    if (!members_add_plain(members, key_from_c_string(env, "constructor"), VALUE_UNDEFINED,
+                           builtin_attributes(definition)))
+        return NULL;
     move_to_front(members, given);
-    if (definition->style == CLASS_NATIVE && !members_add_vestige(env, members, VALUE_NULL)) return NULL;
+    if (definition->style == CLASS_NATIVE && !members_add_vestige(env, members, VALUE_NULL))
+        return NULL;
     return members_object(env, shape_new_root(env, PLAIN_LAYOUT, above, is_local), members);
 }
 
-static function *make_constructor(napi_env env, class_definition *definition, const function *parent, const object *prototype) {
+static function *make_constructor(napi_env env, class_definition *definition,
+                                  const function *parent, const object *prototype) {
     bool is_local = definition->style == CLASS_LOCAL, is_native = definition->style == CLASS_NATIVE;
-    shape *root = parent != NULL ? shape_new_root(env, FUNCTION_LAYOUT, cell_value(parent), is_local) : function_root_shape(env, is_local);
+    shape *root = parent != NULL
+                      ? shape_new_root(env, FUNCTION_LAYOUT, cell_value(parent), is_local)
+                      : function_root_shape(env, is_local);
     member_list *members = &definition->statics;
     size_t given = members->count;
     /* Upstream leaves a native class's `prototype` property null. */
-    if (!members_add_plain(members, key_from_c_string(env, "name"), definition->name, builtin_attributes(definition) & PROPERTY_CONFIGURABLE) ||
-        !members_add_plain(members, key_from_c_string(env, "prototype"), is_native ? VALUE_NULL : cell_value(prototype), builtin_attributes(definition) & PROPERTY_WRITABLE) ||
-        (is_native && !members_add_plain(members, symbol_well_known(env, SYMBOL_SENDABLE_ELEMENTS), VALUE_UNDEFINED, 0))) return NULL;
+    if (!members_add_plain(members, key_from_c_string(env, "name"), definition->name,
+                           builtin_attributes(definition) & PROPERTY_CONFIGURABLE) ||
+        !members_add_plain(members, key_from_c_string(env, "prototype"),
+                           is_native ? VALUE_NULL : cell_value(prototype),
+                           builtin_attributes(definition) & PROPERTY_WRITABLE) ||
+        (is_native && !members_add_plain(members, symbol_well_known(env, SYMBOL_SENDABLE_ELEMENTS),
+                                         VALUE_UNDEFINED, 0)))
+        return NULL;
     move_to_front(members, given);
     if (is_native && !members_add_vestige(env, members, VALUE_NULL)) return NULL;
     return members_object(env, root, members);
@@ -57,7 +81,8 @@ static function *make_constructor(napi_env env, class_definition *definition, co
 
 static void add_inherited_fields(member_list *fields, const function *parent) {
     const shape *s = parent != NULL ? class_instance_shape(parent) : NULL;
-    for (uint32_t i = s != NULL ? class_first_field(s) : 0; s != NULL && i < s->count; i++) fields->items[fields->count++] = (member){s->table->entries[i], class_default(parent, i)};
+    for (uint32_t i = s != NULL ? class_first_field(s) : 0; s != NULL && i < s->count; i++)
+        fields->items[fields->count++] = (member){s->table->entries[i], class_default(parent, i)};
 }
 
 static void add_own_fields(member_list *fields, const class_definition *definition) {
@@ -68,7 +93,8 @@ static void add_own_fields(member_list *fields, const class_definition *definiti
     }
 }
 
-static shape *add_fields(napi_env env, shape *root, const class_definition *definition, const function *parent) {
+static shape *add_fields(napi_env env, shape *root, const class_definition *definition,
+                         const function *parent) {
     member_list fields;
     size_t inherited = parent != NULL ? class_instance_shape(parent)->count : 0;
     if (!members_start(env, &fields, inherited + 2 * definition->instance.count)) return NULL;
@@ -82,7 +108,9 @@ static shape *add_fields(napi_env env, shape *root, const class_definition *defi
     shape *s = members_shape(env, root, &fields);
     vector *defaults = s != NULL ? vector_new(env, s->count, false) : NULL;
     if (defaults == NULL) return NULL;
-    for (size_t i = 0; i < fields.count; i++) slot_init(&defaults->items[fields.items[i].property.word - root->words], fields.items[i].first);
+    for (size_t i = 0; i < fields.count; i++)
+        slot_init(&defaults->items[fields.items[i].property.word - root->words],
+                  fields.items[i].first);
     slot_init(&root->class_function->defaults, cell_value(defaults));
     return s;
 }
@@ -102,8 +130,11 @@ static value argument_source(napi_env env, const void *c, size_t index) {
 }
 
 static value construct_record(napi_env env, const call *c) {
-    if (c->new_target == VALUE_EMPTY) return throw_type_error(env, ark_cause_bad_argument, "class constructor cannot call");
-    return record_fill(env, value_cell(c->receiver), c->argc, argument_source, c, NUMBERS_LOOSE) ? c->receiver : VALUE_EMPTY;
+    if (c->new_target == VALUE_EMPTY)
+        return throw_type_error(env, ark_cause_bad_argument, "class constructor cannot call");
+    return record_fill(env, value_cell(c->receiver), c->argc, argument_source, c, NUMBERS_LOOSE)
+               ? c->receiver
+               : VALUE_EMPTY;
 }
 
 /* Accessors belong on the prototype, wherever they were listed; defaults must be sendable. */
@@ -131,7 +162,9 @@ function *class_define(napi_env env, class_definition *definition) {
     const function *parent = has_parent ? value_cell(definition->parent) : NULL;
     object *prototype = make_prototype(env, definition, parent);
     function *f = prototype != NULL ? make_constructor(env, definition, parent, prototype) : NULL;
-    shape *s = f != NULL ? shape_new_root(env, instance_layout(definition, parent), cell_value(prototype), is_local) : NULL;
+    shape *s = f != NULL ? shape_new_root(env, instance_layout(definition, parent),
+                                          cell_value(prototype), is_local)
+                         : NULL;
     if (s == NULL) return NULL;
     s->class_function = f;
     if (!is_local && (s = add_fields(env, s, definition, parent)) == NULL) return NULL;
@@ -149,10 +182,12 @@ function *class_define(napi_env env, class_definition *definition) {
 
 bool class_inherit(napi_env env, function *child, function *parent) {
     if (!check_parent(env, cell_value(parent), object_is_local(child))) return false;
-    if (child->class_id == 0) return throw_type_error(env, ark_cause_bad_argument, "Only a class can extend a class");
+    if (child->class_id == 0)
+        return throw_type_error(env, ark_cause_bad_argument, "Only a class can extend a class");
     value above = object_prototype(child);
     if (!object_set_prototype(env, &child->base, cell_value(parent))) return false;
-    if (!object_set_prototype(env, value_cell(class_instance_shape(child)->prototype), class_instance_shape(parent)->prototype)) {
+    if (!object_set_prototype(env, value_cell(class_instance_shape(child)->prototype),
+                              class_instance_shape(parent)->prototype)) {
         shape *own = object_true_shape(child); /* private since the first step */
         own->prototype = above;
         object_change_shape(&child->base, own);
@@ -164,14 +199,20 @@ bool class_inherit(napi_env env, function *child, function *parent) {
 
 value class_has_instance(napi_env env, function *f, value v) {
     if (!value_is_object(v)) return VALUE_FALSE;
-    value prototype = f->class_id != 0 ? class_instance_shape(f)->prototype : object_get_named(env, &f->base, "prototype");
-    return prototype != VALUE_EMPTY ? boolean_value(object_inherits(value_cell(v), prototype)) : VALUE_EMPTY;
+    value prototype = f->class_id != 0 ? class_instance_shape(f)->prototype
+                                       : object_get_named(env, &f->base, "prototype");
+    return prototype != VALUE_EMPTY ? boolean_value(object_inherits(value_cell(v), prototype))
+                                    : VALUE_EMPTY;
 }
 
-static const char *class_name(const function *f) { return ((const string *)value_cell(slot_load(&f->name)))->bytes; }
+static const char *class_name(const function *f) {
+    return ((const string *)value_cell(slot_load(&f->name)))->bytes;
+}
 
 bool record_refuse_count(napi_env env, const function *sendable_class, size_t count) {
-    return throw_type_error(env, ark_cause_bad_argument, "%s has %u fields, but was given %zu values", class_name(sendable_class), class_field_count(class_instance_shape(sendable_class)), count);
+    return throw_type_error(
+        env, ark_cause_bad_argument, "%s has %u fields, but was given %zu values",
+        class_name(sendable_class), class_field_count(class_instance_shape(sendable_class)), count);
 }
 
 value record_default(napi_env env, const function *sendable_class, uint32_t position) {
@@ -179,6 +220,9 @@ value record_default(napi_env env, const function *sendable_class, uint32_t posi
     if (preset != VALUE_EMPTY) return preset;
     value key = class_instance_shape(sendable_class)->table->entries[position].key;
     const string *name = value_describe(env, key);
-    const string *message = name != NULL ? string_format(env, "%s needs a value for its field \"%s\"", class_name(sendable_class), name->bytes) : NULL;
+    const string *message = name != NULL
+                                ? string_format(env, "%s needs a value for its field \"%s\"",
+                                                class_name(sendable_class), name->bytes)
+                                : NULL;
     return message != NULL && throw_about_key(env, ark_cause_bad_argument, key, message->bytes);
 }

@@ -13,17 +13,22 @@ bool values_equal_slowly(value a, value b) {
     if (value_is_number(a)) return value_is_number(b) && value_number(a) == value_number(b);
     if (!value_is_cell(a) || !value_is(b, cell_kind(value_cell(a)))) return false;
     const void *x = value_cell(a), *y = value_cell(b);
-    if (cell_kind(x) == ark_kind_string) return string_has_bytes(x, ((const string *)y)->bytes, string_length(y));
+    if (cell_kind(x) == ark_kind_string)
+        return string_has_bytes(x, ((const string *)y)->bytes, string_length(y));
     if (cell_kind(x) == ark_kind_bigint) return bigint_equals(x, y);
-    return value_is_object(a) && object_descriptor_of(x)->equals != NULL && object_descriptor_of(x)->equals(x, y);
+    return value_is_object(a) && object_descriptor_of(x)->equals != NULL &&
+           object_descriptor_of(x)->equals(x, y);
 }
 
 uint64_t value_hash_slowly(value v) {
     int64_t integer;
     const void *c = value_cell(v);
-    if (value_is_number(v) && double_as_integer(value_number(v), &integer)) return hash_pair(small_integer_value(integer), 0);
-    if (value_is(v, ark_kind_bigint)) return hash_bytes(((const bigint *)c)->words, bigint_length(c) * sizeof(uint64_t));
-    if (value_is_object(v) && object_descriptor_of(c)->hash != NULL) return object_descriptor_of(c)->hash(c);
+    if (value_is_number(v) && double_as_integer(value_number(v), &integer))
+        return hash_pair(small_integer_value(integer), 0);
+    if (value_is(v, ark_kind_bigint))
+        return hash_bytes(((const bigint *)c)->words, bigint_length(c) * sizeof(uint64_t));
+    if (value_is_object(v) && object_descriptor_of(c)->hash != NULL)
+        return object_descriptor_of(c)->hash(c);
     return hash_pair(v, 0); /* cells never move */
 }
 
@@ -45,25 +50,29 @@ napi_valuetype value_type(value v) {
 
 bool value_is_truthy(value v) {
     if (value_is_number(v)) return fabs(value_number(v)) > 0;
-    if (value_is(v, ark_kind_string) || value_is(v, ark_kind_bigint)) return cell_payload(value_cell(v)) > 0;
+    if (value_is(v, ark_kind_string) || value_is(v, ark_kind_bigint))
+        return cell_payload(value_cell(v)) > 0;
     return v == VALUE_TRUE || value_is_cell(v);
 }
 
 static value call_conversions(napi_env env, object *o, bool prefer_string) {
     for (int turn = 0; turn < 2; turn++) {
-        value method = object_get_named(env, o, (turn == 0) == prefer_string ? "toString" : "valueOf");
+        value method =
+            object_get_named(env, o, (turn == 0) == prefer_string ? "toString" : "valueOf");
         if (method == VALUE_EMPTY) return VALUE_EMPTY;
         if (!value_is_function(method)) continue;
         value result = function_call(env, value_cell(method), cell_value(o), 0, NULL);
         if (!value_is_object(result)) return result;
     }
-    return throw_type_error(env, ark_cause_bad_argument, "Cannot convert object to primitive value");
+    return throw_type_error(env, ark_cause_bad_argument,
+                            "Cannot convert object to primitive value");
 }
 
 value value_to_primitive(napi_env env, value v, bool prefer_string) {
     if (!value_is_object(v)) return v;
     uint32_t top = env->top;
-    value result = env_keep(env, v) ? call_conversions(env, value_cell(v), prefer_string) : VALUE_EMPTY;
+    value result =
+        env_keep(env, v) ? call_conversions(env, value_cell(v), prefer_string) : VALUE_EMPTY;
     env->top = top;
     return result;
 }
@@ -71,15 +80,19 @@ value value_to_primitive(napi_env env, value v, bool prefer_string) {
 value value_to_number(napi_env env, value v) {
     v = value_to_primitive(env, v, false);
     if (v == VALUE_EMPTY || value_is_number(v)) return v;
-    if (!value_is_cell(v)) return v == VALUE_UNDEFINED ? double_value(NAN) : small_integer_value(v == VALUE_TRUE);
+    if (!value_is_cell(v))
+        return v == VALUE_UNDEFINED ? double_value(NAN) : small_integer_value(v == VALUE_TRUE);
     const string *text = value_cell(v);
-    if (cell_kind(text) == ark_kind_string) return double_value(number_from_text(text->bytes, string_length(text)));
-    return throw_type_error(env, ark_cause_bad_argument, "Cannot convert a %s to a number", cell_descriptors[cell_kind(text)]->name);
+    if (cell_kind(text) == ark_kind_string)
+        return double_value(number_from_text(text->bytes, string_length(text)));
+    return throw_type_error(env, ark_cause_bad_argument, "Cannot convert a %s to a number",
+                            cell_descriptors[cell_kind(text)]->name);
 }
 
 static string *integer_to_string(napi_env env, int64_t integer) {
     char text[NUMBER_TEXT_BYTES], *end = text + sizeof text, *start = end;
-    for (int64_t rest = __builtin_llabs(integer); start == end || rest != 0; rest /= 10) *--start = (char)('0' + rest % 10);
+    for (int64_t rest = __builtin_llabs(integer); start == end || rest != 0; rest /= 10)
+        *--start = (char)('0' + rest % 10);
     if (integer < 0) *--start = '-';
     return string_new(env, start, (size_t)(end - start), STRING_ASCII);
 }
@@ -94,24 +107,37 @@ string *value_to_string(napi_env env, value v) {
     case ark_kind_null: return string_from_c(env, "null");
     case ark_kind_boolean: return string_from_c(env, v == VALUE_TRUE ? "true" : "false");
     case ark_kind_integer: return integer_to_string(env, value_integer(v));
-    case ark_kind_double: return string_new(env, text, number_to_text(value_double(v), text), STRING_ASCII);
+    case ark_kind_double:
+        return string_new(env, text, number_to_text(value_double(v), text), STRING_ASCII);
     case ark_kind_bigint: return bigint_to_string(env, value_cell(v));
-    default: throw_type_error(env, ark_cause_bad_argument, "Cannot convert a %s to a string", cell_descriptors[value_kind(v)]->name); return NULL;
+    default:
+        throw_type_error(env, ark_cause_bad_argument, "Cannot convert a %s to a string",
+                         cell_descriptors[value_kind(v)]->name);
+        return NULL;
     }
 }
 
 string *value_describe(napi_env env, value v) {
     if (value_is(v, ark_kind_symbol)) {
         value description = ((const symbol *)value_cell(v))->description;
-        return string_format(env, "Symbol(%s)", description != VALUE_UNDEFINED ? ((const string *)value_cell(description))->bytes : "");
+        return string_format(
+            env, "Symbol(%s)",
+            description != VALUE_UNDEFINED ? ((const string *)value_cell(description))->bytes : "");
     }
-    return value_kind(v) > ark_kind_symbol ? string_format(env, "[%s]", cell_descriptors[value_kind(v)]->name) : value_to_string(env, v);
+    return value_kind(v) > ark_kind_symbol
+               ? string_format(env, "[%s]", cell_descriptors[value_kind(v)]->name)
+               : value_to_string(env, v);
 }
 
-typedef struct { object base; slot primitive; } boxed;
+typedef struct {
+    object base;
+    slot primitive;
+} boxed;
 
 static value boxed_value_of(napi_env env, const call *c) {
-    if (!value_is(c->receiver, ark_kind_boxed)) return throw_type_error(env, ark_cause_bad_argument, "The receiver is not a boxed primitive");
+    if (!value_is(c->receiver, ark_kind_boxed))
+        return throw_type_error(env, ark_cause_bad_argument,
+                                "The receiver is not a boxed primitive");
     return slot_load(&((const boxed *)value_cell(c->receiver))->primitive);
 }
 
@@ -122,15 +148,29 @@ static value boxed_to_string(napi_env env, const call *c) {
 
 static value boxed_length(napi_env env, const call *c) {
     value primitive = boxed_value_of(env, c);
-    if (!value_is(primitive, ark_kind_string)) return primitive != VALUE_EMPTY ? VALUE_UNDEFINED : VALUE_EMPTY;
+    if (!value_is(primitive, ark_kind_string))
+        return primitive != VALUE_EMPTY ? VALUE_UNDEFINED : VALUE_EMPTY;
     return small_integer_value((int64_t)string_utf16_length(value_cell(primitive)));
 }
 
-static value construct_boxed(napi_env env, const call *c) { return cell_value(value_to_object(env, call_arg(c, 0))); }
+static value construct_boxed(napi_env env, const call *c) {
+    return cell_value(value_to_object(env, call_arg(c, 0)));
+}
 
 object *value_to_object(napi_env env, value v) {
-    static const builtin_member members[] = {{.name = "valueOf", .method = boxed_value_of}, {.name = "toString", .method = boxed_to_string}, {.name = "length", .getter = boxed_length}, {0},};
-    static builtin_class boxed_class = {.intrinsic = BUILTIN_LOCAL, .name = "Primitive", .layout = {ark_kind_boxed, 0, sizeof(boxed), offsetof(boxed, primitive)}, .construct = construct_boxed, .members = members,};
+    static const builtin_member members[] = {
+        {.name = "valueOf", .method = boxed_value_of},
+        {.name = "toString", .method = boxed_to_string},
+        {.name = "length", .getter = boxed_length},
+        {0},
+    };
+    static builtin_class boxed_class = {
+        .intrinsic = BUILTIN_LOCAL,
+        .name = "Primitive",
+        .layout = {ark_kind_boxed, 0, sizeof(boxed), offsetof(boxed, primitive)},
+        .construct = construct_boxed,
+        .members = members,
+    };
     if (value_is_object(v)) return value_cell(v);
     if (value_is_nullish(v)) {
         throw_type_error(env, ark_cause_bad_argument, "Cannot convert undefined or null to object");

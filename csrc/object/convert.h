@@ -13,7 +13,9 @@ uint64_t value_hash_slowly(value v);
 
 /* How keys compare: NaN equals NaN, 0 equals -0, 1 equals 1.0, and a BigInt equals no number. */
 INLINE bool same_value_zero(value a, value b) { return a == b || values_equal_slowly(a, b); }
-INLINE bool strict_equals(value a, value b) { return same_value_zero(a, b) && !(value_is_double(a) && __builtin_isnan(value_double(a))); }
+INLINE bool strict_equals(value a, value b) {
+    return same_value_zero(a, b) && !(value_is_double(a) && __builtin_isnan(value_double(a)));
+}
 
 /* Agrees with same_value_zero. Only the low 31 bits are sure to vary. */
 INLINE uint64_t value_hash(value v) {

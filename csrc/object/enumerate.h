@@ -4,9 +4,9 @@
 #include "object/object.h"
 
 typedef struct {
-    unsigned filter;       /* napi_key_filter bits */
-    bool inherited;        /* also those of its prototypes that are not shadowed */
-    bool as_defined;       /* otherwise in ECMAScript's order: indices, strings, symbols */
+    unsigned filter; /* napi_key_filter bits */
+    bool inherited;  /* also those of its prototypes that are not shadowed */
+    bool as_defined; /* otherwise in ECMAScript's order: indices, strings, symbols */
     bool indices_as_names;
 } key_query;
 

@@ -35,7 +35,12 @@ static napi_env add_env(runner *on, realm *borrowed) {
     pthread_mutex_lock(&envs.lock);
     napi_env env = take_memory();
     if (env != NULL) {
-        *env = (struct napi_env__){.runner = on, .serial = token_first_serial(), .owns_realm = own != NULL, .realm = own != NULL ? own : borrowed, .next = envs.live, .link = &envs.live};
+        *env = (struct napi_env__){.runner = on,
+                                   .serial = token_first_serial(),
+                                   .owns_realm = own != NULL,
+                                   .realm = own != NULL ? own : borrowed,
+                                   .next = envs.live,
+                                   .link = &envs.live};
         if (env->next != NULL) env->next->link = &env->next;
         envs.live = env;
     }
@@ -60,7 +65,9 @@ napi_env env_new(void) {
 }
 
 napi_env env_new_guest(napi_env host, bool own_realm) {
-    napi_env env = heap_may_malloc(env_mutator(host)) ? add_env(host->runner, own_realm ? NULL : host->realm) : NULL;
+    napi_env env = heap_may_malloc(env_mutator(host))
+                       ? add_env(host->runner, own_realm ? NULL : host->realm)
+                       : NULL;
     if (env == NULL) env_out_of_memory(host);
     return env;
 }
@@ -110,7 +117,8 @@ static void trace_envs(tracer *t) {
         if (env->owns_runner) memset(&env->runner->caches, 0, sizeof env->runner->caches);
         if (!env->owns_realm) continue;
         references_trace(&env->realm->references, t);
-        for (unsigned i = 0; i < MAX_LOCAL_INTRINSICS; i++) trace_value(t, env->realm->intrinsics[i]);
+        for (unsigned i = 0; i < MAX_LOCAL_INTRINSICS; i++)
+            trace_value(t, env->realm->intrinsics[i]);
     }
 }
 

@@ -14,11 +14,20 @@
 #include "object/references.h"
 #include "object/value.h"
 
-enum { PROPERTY_CACHE_SIZE = 256, NAME_CACHE_SIZE = 128, MAX_REALM_PARTS = 8, MAX_LOCAL_INTRINSICS = 64 };
+enum {
+    PROPERTY_CACHE_SIZE = 256,
+    NAME_CACHE_SIZE = 128,
+    MAX_REALM_PARTS = 8,
+    MAX_LOCAL_INTRINSICS = 64
+};
 
 /* Caches hold bare values, so each collection empties them. */
 typedef struct {
-    struct property_cache_entry { uint64_t shape_id; value key; const struct property *found; } properties[PROPERTY_CACHE_SIZE];
+    struct property_cache_entry {
+        uint64_t shape_id;
+        value key;
+        const struct property *found;
+    } properties[PROPERTY_CACHE_SIZE];
     const struct string *names[NAME_CACHE_SIZE]; /* by the address of a C string */
 } lookup_caches;
 
@@ -40,7 +49,10 @@ typedef struct realm {
     value intrinsics[MAX_LOCAL_INTRINSICS];
 } realm;
 
-typedef struct { value content; uint64_t token; } local;
+typedef struct {
+    value content;
+    uint64_t token;
+} local;
 
 typedef struct {
     uint64_t token;
@@ -62,10 +74,10 @@ struct napi_env__ {
     realm *realm;
     handle_scope *scopes;
     uint32_t scope_count, scope_capacity;
-    uint32_t first_hole;        /* where to look for a deleted local */
-    uint32_t open_accesses;     /* container scopes that this env holds */
+    uint32_t first_hole;               /* where to look for a deleted local */
+    uint32_t open_accesses;            /* container scopes that this env holds */
     uintptr_t stack_floor, stack_span; /* calls are allowed while the stack pointer is in here */
-    value borrowed;             /* the string whose bytes a binding was last given */
+    value borrowed;                    /* the string whose bytes a binding was last given */
     void *host_data;
     napi_env next, *link;
 };
@@ -93,7 +105,8 @@ INLINE void *env_allocate_zeroed(napi_env env, size_t size, cell_contents conten
 /* Working memory, 8-aligned, that needs no freeing. It is gone at the next safepoint. */
 INLINE void *env_scratch(napi_env env, size_t count, size_t item_size) {
     size_t size;
-    return env_allocate(env, __builtin_mul_overflow(count, item_size, &size) ? SIZE_MAX : LARGER(size, 1), LEAF);
+    return env_allocate(
+        env, __builtin_mul_overflow(count, item_size, &size) ? SIZE_MAX : LARGER(size, 1), LEAF);
 }
 
 /* A safepoint for long loops: root what you hold first. */

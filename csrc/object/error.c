@@ -7,15 +7,24 @@
 #include "object/property.h"
 #include "object/unicode.h"
 
-typedef struct { object base; uint64_t cause; } error;
+typedef struct {
+    object base;
+    uint64_t cause;
+} error;
 
 static builtin_class error_classes[ERROR_TYPES];
 
 static value construct_error(napi_env env, const call *c) {
     value message = call_arg(c, 0);
-    if (message != VALUE_UNDEFINED && (message = cell_value(value_to_string(env, message))) == VALUE_EMPTY) return VALUE_EMPTY;
-    object *fresh = c->new_target != VALUE_EMPTY ? value_cell(c->receiver) : object_new(env, class_instance_shape(c->callee));
-    if (fresh == NULL || (message != VALUE_UNDEFINED && !object_define_named(env, fresh, "message", message, napi_default_method))) return VALUE_EMPTY;
+    if (message != VALUE_UNDEFINED &&
+        (message = cell_value(value_to_string(env, message))) == VALUE_EMPTY)
+        return VALUE_EMPTY;
+    object *fresh = c->new_target != VALUE_EMPTY ? value_cell(c->receiver)
+                                                 : object_new(env, class_instance_shape(c->callee));
+    if (fresh == NULL ||
+        (message != VALUE_UNDEFINED &&
+         !object_define_named(env, fresh, "message", message, napi_default_method)))
+        return VALUE_EMPTY;
     return cell_value(fresh);
 }
 
@@ -26,31 +35,47 @@ static const string *text_of(napi_env env, object *o, const char *name) {
 }
 
 static value error_to_string(napi_env env, const call *c) {
-    if (!value_is_object(c->receiver)) return throw_type_error(env, ark_cause_bad_argument, "toString needs an object as its receiver");
+    if (!value_is_object(c->receiver))
+        return throw_type_error(env, ark_cause_bad_argument,
+                                "toString needs an object as its receiver");
     const string *name = text_of(env, value_cell(c->receiver), "name");
     const string *message = name != NULL ? text_of(env, value_cell(c->receiver), "message") : NULL;
     if (message == NULL) return VALUE_EMPTY;
-    return cell_value(string_length(message) == 0 ? name : string_format(env, "%s: %s", name->bytes, message->bytes));
+    return cell_value(string_length(message) == 0
+                          ? name
+                          : string_format(env, "%s: %s", name->bytes, message->bytes));
 }
 
-static bool add_name_and_message(napi_env env, const builtin_class *self, class_definition *definition) {
+static bool add_name_and_message(napi_env env, const builtin_class *self,
+                                 class_definition *definition) {
     (void)self;
-    return members_add_plain(&definition->prototype, key_from_c_string(env, "name"), definition->name, napi_default_method) &&
-           members_add_plain(&definition->prototype, key_from_c_string(env, "message"), cell_value(string_from_c(env, "")), napi_default_method);
+    return members_add_plain(&definition->prototype, key_from_c_string(env, "name"),
+                             definition->name, napi_default_method) &&
+           members_add_plain(&definition->prototype, key_from_c_string(env, "message"),
+                             cell_value(string_from_c(env, "")), napi_default_method);
 }
 
 value error_new(napi_env env, error_type type, ark_cause cause, value code, value message) {
     error *fresh = message != VALUE_EMPTY ? builtin_new(env, &error_classes[type]) : NULL;
-    if (fresh == NULL || !object_define_named(env, &fresh->base, "message", message, napi_default_method)) return VALUE_EMPTY;
-    if (code != VALUE_EMPTY && !object_define_named(env, &fresh->base, "code", code, napi_default_jsproperty)) return VALUE_EMPTY;
+    if (fresh == NULL ||
+        !object_define_named(env, &fresh->base, "message", message, napi_default_method))
+        return VALUE_EMPTY;
+    if (code != VALUE_EMPTY &&
+        !object_define_named(env, &fresh->base, "code", code, napi_default_jsproperty))
+        return VALUE_EMPTY;
     fresh->cause = cause;
     return cell_value(fresh);
 }
 
-ark_cause error_cause(value v) { return value_is(v, ark_kind_error) ? (ark_cause)((const error *)value_cell(v))->cause : ark_cause_none; }
+ark_cause error_cause(value v) {
+    return value_is(v, ark_kind_error) ? (ark_cause)((const error *)value_cell(v))->cause
+                                       : ark_cause_none;
+}
 
 static bool throw_with(napi_env env, value thrown, const char *name, value content) {
-    if (thrown == VALUE_EMPTY || !object_define_named(env, value_cell(thrown), name, content, napi_default_method)) return false;
+    if (thrown == VALUE_EMPTY ||
+        !object_define_named(env, value_cell(thrown), name, content, napi_default_method))
+        return false;
     return throw_value(env, thrown);
 }
 
@@ -72,13 +97,17 @@ bool throw_business_error(napi_env env, int code, ark_cause cause, const char *f
 }
 
 bool throw_about_key(napi_env env, ark_cause cause, value key, const char *message) {
-    value thrown = error_new(env, ERROR_TYPE, cause, VALUE_EMPTY, cell_value(string_from_c(env, message)));
-    return key != VALUE_EMPTY ? throw_with(env, thrown, "key", key_as_name(env, key)) : throw_value(env, thrown);
+    value thrown =
+        error_new(env, ERROR_TYPE, cause, VALUE_EMPTY, cell_value(string_from_c(env, message)));
+    return key != VALUE_EMPTY ? throw_with(env, thrown, "key", key_as_name(env, key))
+                              : throw_value(env, thrown);
 }
 
 AT_LOAD void register_errors(void) {
-    static const char *const names[ERROR_TYPES] = {"Error", "TypeError", "RangeError", "SyntaxError", "ReferenceError", "EvalError"};
-    static const builtin_member base_members[] = {{.name = "toString", .method = error_to_string}, {0}};
+    static const char *const names[ERROR_TYPES] = {"Error",       "TypeError",      "RangeError",
+                                                   "SyntaxError", "ReferenceError", "EvalError"};
+    static const builtin_member base_members[] = {{.name = "toString", .method = error_to_string},
+                                                  {0}};
     static object_descriptor descriptor = {.cell.name = "error"};
     static global_entry entries[ERROR_TYPES];
     object_register_kind(ark_kind_error, &descriptor);
@@ -92,7 +121,8 @@ AT_LOAD void register_errors(void) {
             .members = type == ERROR_PLAIN ? base_members : NULL,
             .extend = add_name_and_message,
         };
-        entries[type] = (global_entry){.name = names[type], .content = &error_classes[type].intrinsic};
+        entries[type] =
+            (global_entry){.name = names[type], .content = &error_classes[type].intrinsic};
         global_add(&entries[type]);
     }
 }

@@ -9,10 +9,24 @@
 
 #include "object/env.h"
 
-typedef enum { ERROR_PLAIN, ERROR_TYPE, ERROR_RANGE, ERROR_SYNTAX, ERROR_REFERENCE, ERROR_EVAL, ERROR_TYPES } error_type;
+typedef enum {
+    ERROR_PLAIN,
+    ERROR_TYPE,
+    ERROR_RANGE,
+    ERROR_SYNTAX,
+    ERROR_REFERENCE,
+    ERROR_EVAL,
+    ERROR_TYPES
+} error_type;
 
 /* BusinessError codes. */
-enum { BUSINESS_BAD_PARAMETER = 401, BUSINESS_OUT_OF_RANGE = 10200001, BUSINESS_BAD_RECEIVER = 10200011, BUSINESS_NEEDS_NEW = 10200012, BUSINESS_CONCURRENT_MODIFICATION = 10200201 };
+enum {
+    BUSINESS_BAD_PARAMETER = 401,
+    BUSINESS_OUT_OF_RANGE = 10200001,
+    BUSINESS_BAD_RECEIVER = 10200011,
+    BUSINESS_NEEDS_NEW = 10200012,
+    BUSINESS_CONCURRENT_MODIFICATION = 10200201
+};
 
 /* `message` is a string; an empty one is a failure passing through. `code` may be empty. */
 value error_new(napi_env env, error_type type, ark_cause cause, value code, value message);
@@ -24,10 +38,15 @@ INLINE bool throw_value(napi_env env, value v) {
     return false;
 }
 
-__attribute__((cold, format(printf, 4, 5))) bool throw_error(napi_env env, error_type type, ark_cause cause, const char *format, ...);
-__attribute__((cold, format(printf, 4, 5))) bool throw_business_error(napi_env env, int code, ark_cause cause, const char *format, ...);
+__attribute__((cold, format(printf, 4, 5))) bool
+throw_error(napi_env env, error_type type, ark_cause cause, const char *format, ...);
+__attribute__((cold, format(printf, 4, 5))) bool
+throw_business_error(napi_env env, int code, ark_cause cause, const char *format, ...);
 #define throw_type_error(env, cause, ...) throw_error(env, ERROR_TYPE, cause, __VA_ARGS__)
 
-/* A TypeError with a `key` property, unless the key is empty. Upstream's messages rarely name it. */
+/* A TypeError with a `key` property, unless the key is empty. Upstream's messages rarely name it.
+ */
 COLD bool throw_about_key(napi_env env, ark_cause cause, value key, const char *message);
-INLINE bool throw_read_only(napi_env env, ark_cause cause, value key) { return throw_about_key(env, cause, key, "Cannot assign to read only property"); }
+INLINE bool throw_read_only(napi_env env, ark_cause cause, value key) {
+    return throw_about_key(env, cause, key, "Cannot assign to read only property");
+}

@@ -10,7 +10,8 @@ ark_field field_new(napi_env env, const char *name, size_t length) {
     value key = key_from_utf8(env, name, length);
     if (key == VALUE_EMPTY) return NULL;
     slot *root = root_new(env_mutator(env), key);
-    ark_field field = root != NULL && heap_may_malloc(env_mutator(env)) ? malloc(sizeof *field) : NULL;
+    ark_field field =
+        root != NULL && heap_may_malloc(env_mutator(env)) ? malloc(sizeof *field) : NULL;
     if (field == NULL) {
         if (root != NULL) root_release(root);
         env_out_of_memory(env);

@@ -5,8 +5,8 @@
 #include "object/members.h"
 
 enum {
-    STACK_RESERVE = 256 << 10,     /* for the last callback, and for throwing */
-    LARGEST_STACK = 256 << 20,     /* an unlimited one would otherwise take all memory */
+    STACK_RESERVE = 256 << 10, /* for the last callback, and for throwing */
+    LARGEST_STACK = 256 << 20, /* an unlimited one would otherwise take all memory */
     MAX_DEPTH_ON_FOREIGN_STACK = 64,
 };
 
@@ -20,7 +20,9 @@ void function_init(function *f, value name, function_body body) {
 function *function_new_from(napi_env env, shape *root, value name, function_body body) {
     member_list members;
     unsigned attributes = cell_has(root, CELL_LOCAL) ? PROPERTY_CONFIGURABLE : 0;
-    if (!members_start(env, &members, 1) || !members_add_plain(&members, key_from_c_string(env, "name"), name, attributes)) return NULL;
+    if (!members_start(env, &members, 1) ||
+        !members_add_plain(&members, key_from_c_string(env, "name"), name, attributes))
+        return NULL;
     function *f = members_object(env, root, &members);
     if (f != NULL) function_init(f, name, body);
     return f;
@@ -54,7 +56,8 @@ bool stack_check_slowly(napi_env env) {
             if (here >= env->stack_floor) return true;
         }
     }
-    return throw_error(env, ERROR_RANGE, ark_cause_stack_overflow, "Maximum call stack size exceeded");
+    return throw_error(env, ERROR_RANGE, ark_cause_stack_overflow,
+                       "Maximum call stack size exceeded");
 }
 
 INLINE value run_callback(napi_env env, call *frame) {
@@ -64,7 +67,9 @@ INLINE value run_callback(napi_env env, call *frame) {
     if (UNLIKELY(env->exception != VALUE_EMPTY)) return VALUE_EMPTY;
     value result = returned != NULL ? handle_value(env, returned) : VALUE_UNDEFINED;
     if (LIKELY(result != VALUE_EMPTY)) return result;
-    return throw_type_error(env, ark_cause_stale_handle, "A callback returned a handle whose scope has closed, or one of another env");
+    return throw_type_error(
+        env, ark_cause_stale_handle,
+        "A callback returned a handle whose scope has closed, or one of another env");
 }
 
 /* The first of the locals that call_begin pushed. */
@@ -80,7 +85,8 @@ INLINE value invoke(napi_env env, size_t argc, value new_target) {
     frame.receiver = base[1].content;
     frame.new_target = new_target;
     frame.argc = (uint32_t)argc;
-    value result = frame.callee->callback != NULL ? run_callback(env, &frame) : frame.callee->builtin(env, &frame);
+    value result = frame.callee->callback != NULL ? run_callback(env, &frame)
+                                                  : frame.callee->builtin(env, &frame);
     frame_close(env, &frame);
     return result;
 }
@@ -90,7 +96,9 @@ value call_finish(napi_env env, size_t argc) {
     const function *f = value_cell(env->locals[base].content);
     /* A builtin class words its own refusal, and Node.js lets a local one be called. */
     bool refused = UNLIKELY(f->class_id != 0) && f->builtin == NULL && !object_is_local(f);
-    value result = refused ? throw_type_error(env, ark_cause_bad_argument, "class constructor cannot call") : invoke(env, argc, VALUE_EMPTY);
+    value result =
+        refused ? throw_type_error(env, ark_cause_bad_argument, "class constructor cannot call")
+                : invoke(env, argc, VALUE_EMPTY);
     env->top = base;
     return result;
 }
@@ -99,7 +107,8 @@ value call_initialize(napi_env env, size_t argc, value new_target) {
     uint32_t base = call_base(env, argc);
     value result = invoke(env, argc, new_target);
     env->top = base;
-    return result == VALUE_EMPTY || value_is_object(result) ? result : env->locals[base + 1].content;
+    return result == VALUE_EMPTY || value_is_object(result) ? result
+                                                            : env->locals[base + 1].content;
 }
 
 static const shape *shape_to_construct(napi_env env, const function *f) {
@@ -114,7 +123,8 @@ value call_construct(napi_env env, size_t argc) {
     value target = env->locals[base].content;
     const shape *s = shape_to_construct(env, value_cell(target));
     env->locals[base + 1].content = cell_value(s != NULL ? object_new(env, s) : NULL);
-    if (LIKELY(env->locals[base + 1].content != VALUE_EMPTY)) return call_initialize(env, argc, target);
+    if (LIKELY(env->locals[base + 1].content != VALUE_EMPTY))
+        return call_initialize(env, argc, target);
     env->top = base;
     return VALUE_EMPTY;
 }
@@ -130,7 +140,8 @@ value function_call(napi_env env, function *f, value receiver, size_t argc, cons
 }
 
 value function_construct(napi_env env, function *f, size_t argc, const value *argv) {
-    return begin_with(env, f, VALUE_UNDEFINED, argc, argv) ? call_construct(env, argc) : VALUE_EMPTY;
+    return begin_with(env, f, VALUE_UNDEFINED, argc, argv) ? call_construct(env, argc)
+                                                           : VALUE_EMPTY;
 }
 
 AT_LOAD void register_functions(void) {

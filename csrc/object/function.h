@@ -29,7 +29,8 @@ typedef struct function {
     slot defaults; /* a vector, by position in the instance shape */
 } function;
 
-#define FUNCTION_LAYOUT ((object_layout){ark_kind_function, 0, sizeof(function), offsetof(function, name)})
+#define FUNCTION_LAYOUT                                                                            \
+    ((object_layout){ark_kind_function, 0, sizeof(function), offsetof(function, name)})
 
 typedef struct {
     napi_callback callback;
@@ -46,11 +47,15 @@ bool function_own_data(napi_env env, function *f, native_data data);
 
 INLINE bool value_is_function(value v) { return value_is(v, ark_kind_function); }
 /* NULL unless it is a class. */
-INLINE shape *class_instance_shape(const function *f) { return value_cell(slot_load(&f->instance_shape)); }
+INLINE shape *class_instance_shape(const function *f) {
+    return value_cell(slot_load(&f->instance_shape));
+}
 
 INLINE const local *call_arguments(const call *c) { return &c->env->locals[c->floor - c->argc]; }
 /* Undefined past the end. */
-INLINE value call_arg(const call *c, size_t index) { return index < c->argc ? call_arguments(c)[index].content : VALUE_UNDEFINED; }
+INLINE value call_arg(const call *c, size_t index) {
+    return index < c->argc ? call_arguments(c)[index].content : VALUE_UNDEFINED;
+}
 
 /*
  * A call in three steps, for callers with no array of values: begin, locals_push each argument, and
@@ -73,4 +78,7 @@ value function_construct(napi_env env, function *f, size_t argc, const value *ar
 
 /* Throws a RangeError if the stack is nearly used up. For anything that recurses. */
 bool stack_check_slowly(napi_env env);
-INLINE bool stack_check(napi_env env) { return LIKELY((uintptr_t)__builtin_frame_address(0) - env->stack_floor < env->stack_span) || stack_check_slowly(env); }
+INLINE bool stack_check(napi_env env) {
+    return LIKELY((uintptr_t)__builtin_frame_address(0) - env->stack_floor < env->stack_span) ||
+           stack_check_slowly(env);
+}

@@ -17,13 +17,15 @@ static void *grow(napi_env env, void *items, uint32_t *capacity, size_t needed, 
 }
 
 bool locals_grow(napi_env env, size_t count) {
-    local *larger = grow(env, env->locals, &env->capacity, env->top + SMALLER(count, UINT32_MAX), sizeof *larger);
+    local *larger = grow(env, env->locals, &env->capacity, env->top + SMALLER(count, UINT32_MAX),
+                         sizeof *larger);
     if (larger != NULL) env->locals = larger;
     return larger != NULL;
 }
 
 bool scopes_grow(napi_env env) {
-    handle_scope *larger = grow(env, env->scopes, &env->scope_capacity, env->scope_count + 1, sizeof *larger);
+    handle_scope *larger =
+        grow(env, env->scopes, &env->scope_capacity, env->scope_count + 1, sizeof *larger);
     if (larger != NULL) env->scopes = larger;
     return larger != NULL;
 }
@@ -31,7 +33,8 @@ bool scopes_grow(napi_env env) {
 static uint32_t frame_floor(napi_env env) { return env->call != NULL ? env->call->floor : 0; }
 
 static uint32_t innermost_floor(napi_env env) {
-    return LARGER(frame_floor(env), env->scope_count > 0 ? env->scopes[env->scope_count - 1].top : 0);
+    return LARGER(frame_floor(env),
+                  env->scope_count > 0 ? env->scopes[env->scope_count - 1].top : 0);
 }
 
 static napi_value fill(napi_env env, uint32_t index, value v) {
@@ -58,10 +61,16 @@ size_t locals_count(napi_env env) {
 
 void handle_delete(napi_env env, napi_value handle) {
     uint32_t index = (uintptr_t)handle & TOKEN_INDEX_MASK;
-    if (index < frame_floor(env) || index >= env->top || env->locals[index].token != (uintptr_t)handle) return;
+    if (index < frame_floor(env) || index >= env->top ||
+        env->locals[index].token != (uintptr_t)handle)
+        return;
     env->locals[index] = (local){0};
-    if (env->first_hole >= env->top || env->locals[env->first_hole].token != 0 || index < env->first_hole) env->first_hole = index;
-    for (uint32_t floor = innermost_floor(env); env->top > floor && env->locals[env->top - 1].token == 0;) env->top--;
+    if (env->first_hole >= env->top || env->locals[env->first_hole].token != 0 ||
+        index < env->first_hole)
+        env->first_hole = index;
+    for (uint32_t floor = innermost_floor(env);
+         env->top > floor && env->locals[env->top - 1].token == 0;)
+        env->top--;
 }
 
 napi_value scope_escape(napi_env env, handle_scope *from, value v) {
@@ -78,7 +87,8 @@ napi_value handle_pin(napi_env env, napi_value handle, value v) {
     if (env->call == NULL || handle_is_immediate((uintptr_t)handle)) return handle;
     reference_table *table = &env->realm->references;
     /* A loop that pins one value again and again should not pile up pins. */
-    reference *pin = env->call->first_pin != 0 ? reference_at(table, env->call->first_pin - 1) : NULL;
+    reference *pin =
+        env->call->first_pin != 0 ? reference_at(table, env->call->first_pin - 1) : NULL;
     if (pin == NULL || slot_load(&pin->content) != v) {
         pin = reference_new(table, v, PINNED_COUNT);
         if (pin == NULL) {

@@ -28,7 +28,8 @@ typedef struct napi_callback_info__ {
 #define PINNED_COUNT UINT32_MAX
 
 INLINE bool handle_is_immediate(uint64_t bits) {
-    return bits >= FIRST_INTEGER_WORD ? bits >> 61 != TOKEN_TAG >> 61 : bits - VALUE_UNDEFINED <= VALUE_TRUE - VALUE_UNDEFINED;
+    return bits >= FIRST_INTEGER_WORD ? bits >> 61 != TOKEN_TAG >> 61
+                                      : bits - VALUE_UNDEFINED <= VALUE_TRUE - VALUE_UNDEFINED;
 }
 
 value handle_pinned_value(napi_env env, uint64_t token);
@@ -44,7 +45,9 @@ INLINE value handle_value(napi_env env, napi_value handle) {
 bool locals_grow(napi_env env, size_t count);
 
 /* After this, so many pushes or new handles cannot fail. */
-INLINE bool locals_reserve(napi_env env, size_t count) { return LIKELY(count <= env->capacity - env->top) || locals_grow(env, count); }
+INLINE bool locals_reserve(napi_env env, size_t count) {
+    return LIKELY(count <= env->capacity - env->top) || locals_grow(env, count);
+}
 
 INLINE napi_value locals_push(napi_env env, value v) {
     uint32_t index = env->top++;
@@ -69,7 +72,9 @@ INLINE napi_value handle_new(napi_env env, value v) {
  * Roots a bare value across safepoints, at env->locals[mark] if `mark` was env->top before. Assign
  * to its content to root another. Undo it with `env->top = mark`; a builtin's return does so too.
  */
-INLINE bool env_keep(napi_env env, value v) { return locals_reserve(env, 1) && locals_push(env, v) != NULL; }
+INLINE bool env_keep(napi_env env, value v) {
+    return locals_reserve(env, 1) && locals_push(env, v) != NULL;
+}
 
 size_t locals_count(napi_env env);
 void handle_delete(napi_env env, napi_value handle);
@@ -82,7 +87,8 @@ INLINE uint64_t scope_open(napi_env env, bool escapable) {
     if (UNLIKELY(env->scope_count == env->scope_capacity) && !scopes_grow(env)) return 0;
     if (escapable && !env_keep(env, VALUE_UNDEFINED)) return 0;
     uint64_t token = token_new(TOKEN_TAG, env->serial++, env->scope_count);
-    env->scopes[env->scope_count++] = (handle_scope){token, env->top, escapable ? SCOPE_ESCAPABLE : SCOPE_PLAIN};
+    env->scopes[env->scope_count++] =
+        (handle_scope){token, env->top, escapable ? SCOPE_ESCAPABLE : SCOPE_PLAIN};
     return token;
 }
 
@@ -107,14 +113,20 @@ napi_value scope_escape(napi_env env, handle_scope *from, value v);
 /* Opens a frame above the present locals. The caller fills in the callee and its arguments. */
 INLINE void frame_open(napi_env env, call *frame) {
     call *caller = env->call;
-    *frame = (call){.env = env, .caller = caller, .receiver = VALUE_UNDEFINED, .floor = env->top, .scope_floor = env->scope_count, .depth = caller != NULL ? caller->depth + 1 : 0};
+    *frame = (call){.env = env,
+                    .caller = caller,
+                    .receiver = VALUE_UNDEFINED,
+                    .floor = env->top,
+                    .scope_floor = env->scope_count,
+                    .depth = caller != NULL ? caller->depth + 1 : 0};
     env->call = frame;
 }
 
 void frame_tidy(napi_env env, const call *frame);
 
 INLINE void frame_close(napi_env env, const call *frame) {
-    if (UNLIKELY(frame->first_pin != 0 || env->scope_count != frame->scope_floor)) frame_tidy(env, frame);
+    if (UNLIKELY(frame->first_pin != 0 || env->scope_count != frame->scope_floor))
+        frame_tidy(env, frame);
     env->top = frame->floor;
     env->call = frame->caller;
 }

@@ -1,4 +1,5 @@
-/* Hashing, seeded per process so that no input is slow everywhere. All bits of a result are good. */
+/* Hashing, seeded per process so that no input is slow everywhere. All bits of a result are good.
+ */
 #pragma once
 
 #include <string.h>
@@ -25,13 +26,16 @@ INLINE uint64_t fold_multiply(uint64_t a, uint64_t b) {
 }
 
 INLINE uint64_t hash_pair(uint64_t a, uint64_t b) {
-    return fold_multiply(fold_multiply(a ^ hash_seeds[0], b ^ hash_seeds[1]), UINT64_C(0x9E3779B97F4A7C15));
+    return fold_multiply(fold_multiply(a ^ hash_seeds[0], b ^ hash_seeds[1]),
+                         UINT64_C(0x9E3779B97F4A7C15));
 }
 
 INLINE uint64_t hash_bytes(const void *start, size_t length) {
     const uint8_t *bytes = start, *end = bytes + length;
     uint64_t state = length * hash_seeds[0], a = 0, b = 0;
-    for (; end - bytes > 16; bytes += 16) state = fold_multiply(load_word(bytes) ^ hash_seeds[0], load_word(bytes + 8) ^ hash_seeds[1] ^ state);
+    for (; end - bytes > 16; bytes += 16)
+        state = fold_multiply(load_word(bytes) ^ hash_seeds[0],
+                              load_word(bytes + 8) ^ hash_seeds[1] ^ state);
     if (length >= 8) {
         a = load_word(end - SMALLER(length, 16));
         b = load_word(end - 8);

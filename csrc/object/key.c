@@ -7,7 +7,10 @@
 
 static weak_set names, registered_symbols;
 
-typedef struct { const char *bytes; size_t length; } spelling;
+typedef struct {
+    const char *bytes;
+    size_t length;
+} spelling;
 
 static bool name_matches(const void *member, const void *wanted) {
     const spelling *text = wanted;
@@ -19,7 +22,8 @@ string *string_intern(napi_env env, const char *bytes, size_t length) {
     uint32_t hash = string_hash_of(bytes, length);
     string *name = weak_set_find(&names, hash, name_matches, &wanted);
     if (name != NULL) return name;
-    name = string_new(env, bytes, length, STRING_INTERNED | (bytes_are_ascii(bytes, length) ? STRING_ASCII : 0));
+    name = string_new(env, bytes, length,
+                      STRING_INTERNED | (bytes_are_ascii(bytes, length) ? STRING_ASCII : 0));
     if (name == NULL) return NULL;
     STORE_RELAXED(&name->hash, hash);
     return weak_set_add(env, &names, hash, name_matches, &wanted, name);
@@ -43,7 +47,8 @@ value key_from_bytes(napi_env env, const char *bytes, size_t length) {
 value key_from_utf8(napi_env env, const char *bytes, size_t length) {
     if (bytes_are_ascii(bytes, length)) return key_from_bytes(env, bytes, length);
     const string *repaired = string_from_mixed_utf8(env, bytes, length);
-    return repaired != NULL ? key_from_bytes(env, repaired->bytes, string_length(repaired)) : VALUE_EMPTY;
+    return repaired != NULL ? key_from_bytes(env, repaired->bytes, string_length(repaired))
+                            : VALUE_EMPTY;
 }
 
 value key_from_new_c_string(napi_env env, const char *name) {
@@ -55,14 +60,19 @@ value key_from_new_c_string(napi_env env, const char *name) {
 value key_from_value(napi_env env, value v) {
     int64_t index;
     if (value_is(v, ark_kind_symbol)) return v;
-    if (value_is_number(v) && double_as_integer(value_number(v), &index) && index >= 0 && index <= MAX_INDEX) return small_integer_value(index);
+    if (value_is_number(v) && double_as_integer(value_number(v), &index) && index >= 0 &&
+        index <= MAX_INDEX)
+        return small_integer_value(index);
     const string *name = value_to_string(env, v);
     if (name == NULL) return VALUE_EMPTY;
-    if (cell_has(name, STRING_INTERNED) && (name->bytes[0] < '0' || name->bytes[0] > '9')) return cell_value(name);
+    if (cell_has(name, STRING_INTERNED) && (name->bytes[0] < '0' || name->bytes[0] > '9'))
+        return cell_value(name);
     return key_from_bytes(env, name->bytes, string_length(name));
 }
 
-value key_as_name(napi_env env, value key) { return key_is_index(key) ? cell_value(value_to_string(env, key)) : key; }
+value key_as_name(napi_env env, value key) {
+    return key_is_index(key) ? cell_value(value_to_string(env, key)) : key;
+}
 
 value symbol_new(napi_env env, value description) {
     symbol *fresh = env_allocate(env, sizeof *fresh, WITH_REFERENCES);
@@ -72,7 +82,9 @@ value symbol_new(napi_env env, value description) {
     return cell_value(fresh);
 }
 
-static bool symbol_matches(const void *member, const void *name) { return ((const symbol *)member)->description == cell_value(name); }
+static bool symbol_matches(const void *member, const void *name) {
+    return ((const symbol *)member)->description == cell_value(name);
+}
 
 value symbol_for(napi_env env, const string *description) {
     const string *name = string_intern(env, description->bytes, string_length(description));
@@ -81,10 +93,14 @@ value symbol_for(napi_env env, const string *description) {
     if (found != NULL) return cell_value(found);
     value fresh = symbol_new(env, cell_value(name));
     if (fresh == VALUE_EMPTY) return VALUE_EMPTY;
-    return cell_value(weak_set_add(env, &registered_symbols, string_hash(name), symbol_matches, name, value_cell(fresh)));
+    return cell_value(weak_set_add(env, &registered_symbols, string_hash(name), symbol_matches,
+                                   name, value_cell(fresh)));
 }
 
-typedef struct { intrinsic intrinsic; const char *description; } named_symbol;
+typedef struct {
+    intrinsic intrinsic;
+    const char *description;
+} named_symbol;
 
 static value build_symbol(napi_env env, intrinsic *self) {
     const string *description = string_from_c(env, ((named_symbol *)self)->description);
@@ -101,7 +117,9 @@ value symbol_well_known(napi_env env, well_known which) {
     return intrinsic_get(env, &symbols[which].intrinsic);
 }
 
-static void trace_symbol(const void *c, tracer *t) { trace_value(t, ((const symbol *)c)->description); }
+static void trace_symbol(const void *c, tracer *t) {
+    trace_value(t, ((const symbol *)c)->description);
+}
 
 AT_LOAD void register_keys(void) {
     static const cell_descriptor descriptor = {"symbol", trace_symbol};

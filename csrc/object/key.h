@@ -10,9 +10,19 @@
 
 #define MAX_INDEX (UINT32_MAX - 1)
 
-typedef struct { cell cell; value description; } symbol;
+typedef struct {
+    cell cell;
+    value description;
+} symbol;
 
-typedef enum { SYMBOL_NONE, SYMBOL_ITERATOR, SYMBOL_SPECIES, SYMBOL_TO_STRING_TAG, SYMBOL_SENDABLE_ELEMENTS, WELL_KNOWN_SYMBOLS } well_known;
+typedef enum {
+    SYMBOL_NONE,
+    SYMBOL_ITERATOR,
+    SYMBOL_SPECIES,
+    SYMBOL_TO_STRING_TAG,
+    SYMBOL_SENDABLE_ELEMENTS,
+    WELL_KNOWN_SYMBOLS
+} well_known;
 
 INLINE bool key_is_index(value key) { return value_is_small_integer(key); }
 
@@ -28,7 +38,8 @@ value key_as_name(napi_env env, value key);
 value key_from_new_c_string(napi_env env, const char *name);
 
 INLINE const string **name_cache_entry(napi_env env, const char *name) {
-    return &env->runner->caches.names[((uintptr_t)name * UINT64_C(0x9E3779B97F4A7C15) >> 40) % NAME_CACHE_SIZE];
+    return &env->runner->caches
+                .names[((uintptr_t)name * UINT64_C(0x9E3779B97F4A7C15) >> 40) % NAME_CACHE_SIZE];
 }
 
 /* Hosts mostly pass literals, so the address is a good guess at the name. */

@@ -14,26 +14,35 @@ bool members_start(napi_env env, member_list *list, size_t capacity) {
 
 bool members_add_vestige(napi_env env, member_list *list, value first) {
     value key = key_from_c_string(env, "_napiwrapper");
-    if (key != VALUE_EMPTY) members_add(list, key, first, PROPERTY_WRITABLE | PROPERTY_VESTIGE, ark_field_sendable, 0, VALUE_EMPTY);
+    if (key != VALUE_EMPTY)
+        members_add(list, key, first, PROPERTY_WRITABLE | PROPERTY_VESTIGE, ark_field_sendable, 0,
+                    VALUE_EMPTY);
     return key != VALUE_EMPTY;
 }
 
 shape *members_shape(napi_env env, shape *root, member_list *list) {
     shape *s = root;
-    for (size_t i = 0; i < list->count && s != NULL; i++) s = shape_with(env, s, &list->items[i].property);
+    for (size_t i = 0; i < list->count && s != NULL; i++)
+        s = shape_with(env, s, &list->items[i].property);
     return s;
 }
 
 static value merged(napi_env env, value earlier, value later) {
     if (!value_is(later, ark_kind_accessor) || !value_is(earlier, ark_kind_accessor)) return later;
     const accessor *old = value_cell(earlier), *fresh = value_cell(later);
-    return accessor_new(env, fresh->getter != VALUE_UNDEFINED ? fresh->getter : old->getter, fresh->setter != VALUE_UNDEFINED ? fresh->setter : old->setter);
+    return accessor_new(env, fresh->getter != VALUE_UNDEFINED ? fresh->getter : old->getter,
+                        fresh->setter != VALUE_UNDEFINED ? fresh->setter : old->setter);
 }
 
-bool throw_unsendable_member(napi_env env, value key) { return throw_about_key(env, ark_cause_not_sendable, key, "The properties of sendable class must be sendable too."); }
+bool throw_unsendable_member(napi_env env, value key) {
+    return throw_about_key(env, ark_cause_not_sendable, key,
+                           "The properties of sendable class must be sendable too.");
+}
 
 static bool fill_shared(napi_env env, object *o, const member *m) {
-    bool shareable = m->property.flags & PROPERTY_ACCESSOR ? !cell_has(value_cell(m->first), CELL_LOCAL) : value_is_sendable(m->first);
+    bool shareable = m->property.flags & PROPERTY_ACCESSOR
+                         ? !cell_has(value_cell(m->first), CELL_LOCAL)
+                         : value_is_sendable(m->first);
     if (!shareable) return throw_unsendable_member(env, m->property.key);
     slot *place = object_word(o, m->property.word);
     slot_init(place, merged(env, slot_load(place), m->first));
@@ -43,8 +52,10 @@ static bool fill_shared(napi_env env, object *o, const member *m) {
 static bool fill_local(napi_env env, object *o, const member *m) {
     const shape *s = object_shape(o);
     const property *earlier = shape_search(s, m->property.key);
-    value content = earlier != NULL ? merged(env, slot_load(property_slot(o, s, earlier)), m->first) : m->first;
-    return content != VALUE_EMPTY && object_put(env, o, m->property.key, content, m->property.flags);
+    value content =
+        earlier != NULL ? merged(env, slot_load(property_slot(o, s, earlier)), m->first) : m->first;
+    return content != VALUE_EMPTY &&
+           object_put(env, o, m->property.key, content, m->property.flags);
 }
 
 void *members_object(napi_env env, shape *root, member_list *list) {

@@ -23,9 +23,13 @@ typedef struct {
 bool members_start(napi_env env, member_list *list, size_t capacity);
 
 /* Its flags gain PROPERTY_ACCESSOR if the first value is one. */
-INLINE void members_add(member_list *list, value key, value first, unsigned attributes, unsigned mask, unsigned refinements, value classes) {
-    unsigned flags = value_is(first, ark_kind_accessor) ? (attributes & ~PROPERTY_WRITABLE) | PROPERTY_ACCESSOR : attributes;
-    list->items[list->count++] = (member){shared_property(key, flags, mask, refinements, classes), first};
+INLINE void members_add(member_list *list, value key, value first, unsigned attributes,
+                        unsigned mask, unsigned refinements, value classes) {
+    unsigned flags = value_is(first, ark_kind_accessor)
+                         ? (attributes & ~PROPERTY_WRITABLE) | PROPERTY_ACCESSOR
+                         : attributes;
+    list->items[list->count++] =
+        (member){shared_property(key, flags, mask, refinements, classes), first};
 }
 
 /* Untyped. An empty key or value is a failure passing through. */

@@ -96,13 +96,16 @@ void natives_finalize_all(napi_env env) {
     env->exception = VALUE_EMPTY;
     env->realm->finalizing = true;
     /* A finalizer may arm further natives. */
-    for (retire_local_natives(env->realm); env->realm->due_natives != NULL; retire_local_natives(env->realm)) finalize_list(env, &env->realm->due_natives);
+    for (retire_local_natives(env->realm); env->realm->due_natives != NULL;
+         retire_local_natives(env->realm))
+        finalize_list(env, &env->realm->due_natives);
     mutator_leave(env_mutator(env));
 }
 
 void natives_hand_over(realm *owner) {
     pthread_mutex_lock(&shared.lock);
-    for (native *record; (record = owner->natives) != NULL; push(&shared.orphans, record)) owner->natives = record->next;
+    for (native *record; (record = owner->natives) != NULL; push(&shared.orphans, record))
+        owner->natives = record->next;
     pthread_mutex_unlock(&shared.lock);
 }
 
@@ -127,7 +130,8 @@ static void *run_shared_finalizers(void *unused) {
 void natives_await_shared(void) {
     if (on_finalizer_thread || !shared.thread_started) return;
     uint32_t asked = atomic_load(&shared.rounds_asked);
-    for (uint32_t done; (int32_t)(asked - (done = atomic_load(&shared.rounds_done))) > 0;) os_wait(&shared.rounds_done, done, OS_FOREVER);
+    for (uint32_t done; (int32_t)(asked - (done = atomic_load(&shared.rounds_done))) > 0;)
+        os_wait(&shared.rounds_done, done, OS_FOREVER);
 }
 
 static void trace_list(tracer *t, const native *record) {
@@ -162,7 +166,8 @@ static size_t sweep_natives(void) {
         realm *owner = env->realm;
         if (!env->owns_realm) continue;
         live_bytes += sweep_list(&owner->natives, &owner->due_natives);
-        if (owner->due_natives != NULL && owner->on_finalizers_due != NULL) owner->on_finalizers_due(owner);
+        if (owner->due_natives != NULL && owner->on_finalizers_due != NULL)
+            owner->on_finalizers_due(owner);
     }
     shared.any_due = shared.due != NULL;
     return live_bytes;
@@ -183,7 +188,9 @@ static void forget_thread_in_child(void) { shared.thread_started = on_finalizer_
 
 AT_LOAD void register_natives(void) {
     static const cell_descriptor descriptor = {.name = "native"};
-    static heap_client client = {.trace_roots = trace_due_natives, .sweep_weak = sweep_natives, .after_pause = wake_finalizer_thread};
+    static heap_client client = {.trace_roots = trace_due_natives,
+                                 .sweep_weak = sweep_natives,
+                                 .after_pause = wake_finalizer_thread};
     cell_descriptors[KIND_NATIVE] = &descriptor;
     heap_add_client(&client);
     pthread_atfork(NULL, NULL, forget_thread_in_child);

@@ -29,7 +29,9 @@ typedef struct {
 native *native_new(napi_env env, native_data data, bool is_local);
 void native_arm(napi_env env, native *record);
 /* Gives the finalizer that now will not run, to one caller only. */
-INLINE napi_finalize native_cancel(native *record) { return atomic_exchange(&record->finalize, NULL); }
+INLINE napi_finalize native_cancel(native *record) {
+    return atomic_exchange(&record->finalize, NULL);
+}
 /* Runs the finalizer now, unless it has run or was cancelled. A safepoint. */
 void native_finalize(napi_env env, native *record);
 /* Gives the new total, which never falls below zero. */

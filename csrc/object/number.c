@@ -28,7 +28,9 @@ int64_t number_saturated(value v) {
 }
 
 value bigint_new(napi_env env, bool negative, size_t length, const uint64_t *words) {
-    if (length > MAX_BIGINT_WORDS) return throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "Maximum BigInt size exceeded");
+    if (length > MAX_BIGINT_WORDS)
+        return throw_error(env, ERROR_RANGE, ark_cause_out_of_range,
+                           "Maximum BigInt size exceeded");
     while (length > 0 && words[length - 1] == 0) length--;
     bigint *big = env_allocate(env, sizeof *big + length * sizeof *words, LEAF);
     if (big == NULL) return VALUE_EMPTY;
@@ -44,13 +46,15 @@ value bigint_from_int64(napi_env env, int64_t integer) {
 
 uint64_t bigint_low_bits(const bigint *big, bool as_signed, bool *lossless) {
     bool negative = cell_has(big, BIGINT_NEGATIVE);
-    uint64_t magnitude = bigint_length(big) > 0 ? big->words[0] : 0, bits = negative ? -magnitude : magnitude;
+    uint64_t magnitude = bigint_length(big) > 0 ? big->words[0] : 0,
+             bits = negative ? -magnitude : magnitude;
     *lossless = bigint_length(big) <= 1 && negative == (as_signed && (int64_t)bits < 0);
     return bits;
 }
 
 bool bigint_equals(const bigint *a, const bigint *b) {
-    return cell_header(a) == cell_header(b) && memcmp(a->words, b->words, bigint_length(a) * sizeof *a->words) == 0;
+    return cell_header(a) == cell_header(b) &&
+           memcmp(a->words, b->words, bigint_length(a) * sizeof *a->words) == 0;
 }
 
 /* Divides by 10^19 in place and gives the remainder. */
@@ -68,7 +72,8 @@ static uint64_t take_digits(uint64_t *words, size_t length) {
 string *bigint_to_string(napi_env env, const bigint *big) {
     size_t length = bigint_length(big), room = 20 * length + DIGITS_PER_STEP + 1;
     if (length > MAX_PRINTED_WORDS) {
-        throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "A BigInt of more than %d bits is too large to print", 64 * MAX_PRINTED_WORDS);
+        throw_error(env, ERROR_RANGE, ark_cause_out_of_range,
+                    "A BigInt of more than %d bits is too large to print", 64 * MAX_PRINTED_WORDS);
         return NULL;
     }
     uint64_t *words = env_scratch(env, length * sizeof *words + room, 1);
@@ -77,7 +82,8 @@ string *bigint_to_string(napi_env env, const bigint *big) {
     char *end = (char *)(words + length) + room, *start = end;
     do {
         uint64_t digits = take_digits(words, length);
-        for (int i = 0; i < DIGITS_PER_STEP; i++, digits /= 10) *--start = (char)('0' + digits % 10);
+        for (int i = 0; i < DIGITS_PER_STEP; i++, digits /= 10)
+            *--start = (char)('0' + digits % 10);
         if (length > 0 && words[length - 1] == 0) length--;
     } while (length > 0);
     while (start < end - 1 && *start == '0') start++;

@@ -9,18 +9,24 @@
 
 enum { BIGINT_NEGATIVE = CELL_KIND_FLAG, MAX_BIGINT_WORDS = 1 << 24 };
 
-typedef struct { cell cell; uint64_t words[]; } bigint; /* the payload is the number of words */
+typedef struct {
+    cell cell;
+    uint64_t words[];
+} bigint; /* the payload is the number of words */
 
 value wide_integer_new(napi_env env, int64_t integer);
 
 /* A number: exact if the integer is safe, otherwise the nearest double. */
 INLINE value integer_value(napi_env env, int64_t integer) {
-    return LIKELY(integer_is_small(integer)) ? small_integer_value(integer) : wide_integer_new(env, integer);
+    return LIKELY(integer_is_small(integer)) ? small_integer_value(integer)
+                                             : wide_integer_new(env, integer);
 }
 
 /* ECMAScript's ToUint32 of a number. */
 uint32_t double_low_bits(double number);
-INLINE uint32_t number_low_bits(value v) { return value_is_double(v) ? double_low_bits(value_double(v)) : (uint32_t)value_integer(v); }
+INLINE uint32_t number_low_bits(value v) {
+    return value_is_double(v) ? double_low_bits(value_double(v)) : (uint32_t)value_integer(v);
+}
 /* The integer part, saturated; 0 if the number is not finite. */
 int64_t number_saturated(value v);
 

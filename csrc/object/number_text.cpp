@@ -11,7 +11,8 @@ char *append(char *out, std::string_view text) { return std::copy(text.begin(), 
 
 char *write_magnitude(char *out, double magnitude) {
     char buffer[NUMBER_TEXT_BYTES];
-    char *end = std::to_chars(buffer, std::end(buffer), magnitude, std::chars_format::scientific).ptr;
+    char *end =
+        std::to_chars(buffer, std::end(buffer), magnitude, std::chars_format::scientific).ptr;
     char *mark = std::find(buffer, end, 'e');
     int exponent = 0;
     std::from_chars(mark + (mark[1] == '+' ? 2 : 1), end, exponent);
@@ -39,7 +40,8 @@ double read_radix(std::string_view digits, int radix) {
 /* For a decimal that is out of range: is it too large, or too small? */
 bool is_huge(std::string_view text) {
     size_t mark = std::min(text.find_first_of("eE"), text.size());
-    double exponent = mark < text.size() ? number_from_text(&text[mark + 1], text.size() - mark - 1) : 0;
+    double exponent =
+        mark < text.size() ? number_from_text(&text[mark + 1], text.size() - mark - 1) : 0;
     auto point = static_cast<double>(std::min(text.find('.'), mark));
     return point - static_cast<double>(text.find_first_of("123456789")) + exponent > 0;
 }

@@ -29,16 +29,23 @@ void object_change_shape(object *local_object, shape *s) {
 }
 
 bool object_inherits(const object *o, value prototype) {
-    for (value link = object_prototype(o); link != VALUE_NULL; link = object_prototype(value_cell(link)))
+    for (value link = object_prototype(o); link != VALUE_NULL;
+         link = object_prototype(value_cell(link)))
         if (link == prototype) return true;
     return false;
 }
 
 bool object_set_prototype(napi_env env, object *o, value prototype) {
-    if (!object_is_local(o) || value_is_shared_object(prototype)) return throw_type_error(env, ark_cause_fixed_layout, "Cannot set proto with sendable object");
+    if (!object_is_local(o) || value_is_shared_object(prototype))
+        return throw_type_error(env, ark_cause_fixed_layout,
+                                "Cannot set proto with sendable object");
     if (prototype == object_prototype(o)) return true;
-    if (cell_has(o, OBJECT_SEALED)) return throw_type_error(env, ark_cause_fixed_layout, "Cannot set the prototype of a sealed object");
-    if (prototype != VALUE_NULL && (prototype == cell_value(o) || object_inherits(value_cell(prototype), cell_value(o)))) return throw_type_error(env, ark_cause_bad_argument, "A prototype chain cannot be a cycle");
+    if (cell_has(o, OBJECT_SEALED))
+        return throw_type_error(env, ark_cause_fixed_layout,
+                                "Cannot set the prototype of a sealed object");
+    if (prototype != VALUE_NULL &&
+        (prototype == cell_value(o) || object_inherits(value_cell(prototype), cell_value(o))))
+        return throw_type_error(env, ark_cause_bad_argument, "A prototype chain cannot be a cycle");
     shape *own = shape_as_dictionary(env, object_true_shape(o));
     if (own == NULL) return false;
     own->prototype = prototype;

@@ -11,7 +11,9 @@
 #include "object/shape.h"
 #include "object/vector.h"
 
-typedef struct object { cell cell; } object;
+typedef struct object {
+    cell cell;
+} object;
 
 /* CELL_FROZEN makes named properties read-only. */
 enum {
@@ -41,7 +43,9 @@ typedef struct {
 void object_register_kind(ark_kind kind, object_descriptor *descriptor);
 void object_trace(const void *c, tracer *t);
 
-INLINE const object_descriptor *object_descriptor_of(const object *o) { return (const object_descriptor *)cell_descriptors[cell_kind(o)]; }
+INLINE const object_descriptor *object_descriptor_of(const object *o) {
+    return (const object_descriptor *)cell_descriptors[cell_kind(o)];
+}
 INLINE shape *object_shape(const void *o) { return (shape *)(uintptr_t)cell_payload(o); }
 INLINE bool object_is_local(const void *o) { return cell_has(o, CELL_LOCAL); }
 INLINE value object_prototype(const void *o) { return object_shape(o)->prototype; }
@@ -56,7 +60,8 @@ INLINE slot *property_slot(const void *o, const shape *s, const property *p) {
 /* The caller fills in every word after the header. */
 INLINE void *object_allocate(napi_env env, const shape *s) {
     void *o = env_allocate(env, (size_t)s->words * sizeof(slot), WITH_REFERENCES);
-    if (LIKELY(o != NULL)) cell_init(o, s->kind | CELL_OBJECT | (cell_header(s) & CELL_LOCAL), cell_value(s));
+    if (LIKELY(o != NULL))
+        cell_init(o, s->kind | CELL_OBJECT | (cell_header(s) & CELL_LOCAL), cell_value(s));
     return o;
 }
 
@@ -65,7 +70,8 @@ INLINE void *object_new(napi_env env, const shape *s) {
     void *o = object_allocate(env, s);
     if (UNLIKELY(o == NULL)) return NULL;
     uint32_t words = s->words, first_property = words - s->count;
-    for (uint32_t i = 1; i < words; i++) slot_init(object_word(o, i), i < first_property ? VALUE_EMPTY : VALUE_UNDEFINED);
+    for (uint32_t i = 1; i < words; i++)
+        slot_init(object_word(o, i), i < first_property ? VALUE_EMPTY : VALUE_UNDEFINED);
     return o;
 }
 

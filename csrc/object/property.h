@@ -9,7 +9,10 @@
 
 #include "object/store.h"
 
-typedef struct { cell cell; value getter, setter; } accessor; /* each a function or undefined */
+typedef struct {
+    cell cell;
+    value getter, setter;
+} accessor; /* each a function or undefined */
 
 /* It is shared if both halves are. */
 value accessor_new(napi_env env, value getter, value setter);
@@ -26,7 +29,10 @@ bool object_set_slowly(napi_env env, object *o, value name, value v, number_rule
 INLINE const property *cached_data_property(napi_env env, const shape *s, value name) {
     const struct property_cache_entry *entry = property_cache_entry(env, s, name);
     const property *p = entry->found;
-    return LIKELY(entry->shape_id == s->id && entry->key == name && p != NULL && !(p->flags & PROPERTY_ACCESSOR)) ? p : NULL;
+    return LIKELY(entry->shape_id == s->id && entry->key == name && p != NULL &&
+                  !(p->flags & PROPERTY_ACCESSOR))
+               ? p
+               : NULL;
 }
 
 /* A missing property is undefined. */
@@ -39,17 +45,21 @@ INLINE value object_get(napi_env env, object *o, value name) {
 INLINE bool object_set(napi_env env, object *o, value name, value v) {
     const shape *s = object_shape(o);
     const property *p = cached_data_property(env, s, name);
-    return LIKELY(p != NULL) ? store(env, o, p, property_slot(o, s, p), v, NUMBERS_LOOSE) : object_set_slowly(env, o, name, v, NUMBERS_LOOSE);
+    return LIKELY(p != NULL) ? store(env, o, p, property_slot(o, s, p), v, NUMBERS_LOOSE)
+                             : object_set_slowly(env, o, name, v, NUMBERS_LOOSE);
 }
 
 INLINE value object_get_element(napi_env env, object *o, uint32_t index) {
     const object_descriptor *kind = object_descriptor_of(o);
-    return LIKELY(kind->get_element != NULL) ? kind->get_element(env, o, index) : object_get(env, o, small_integer_value(index));
+    return LIKELY(kind->get_element != NULL) ? kind->get_element(env, o, index)
+                                             : object_get(env, o, small_integer_value(index));
 }
 
-INLINE bool object_set_element(napi_env env, object *o, uint32_t index, value v, element_write how) {
+INLINE bool object_set_element(napi_env env, object *o, uint32_t index, value v,
+                               element_write how) {
     const object_descriptor *kind = object_descriptor_of(o);
-    return LIKELY(kind->set_element != NULL) ? kind->set_element(env, o, index, v, how) : object_set(env, o, small_integer_value(index), v);
+    return LIKELY(kind->set_element != NULL) ? kind->set_element(env, o, index, v, how)
+                                             : object_set(env, o, small_integer_value(index), v);
 }
 
 INLINE value object_get_named(napi_env env, object *o, const char *name) {
@@ -67,7 +77,8 @@ bool object_define(napi_env env, object *local_object, value key, value v, unsig
 /* For an object that is being built: the same with no checks, and with a property's own flags. */
 bool object_put(napi_env env, object *o, value key, value v, unsigned flags);
 /* As object_define, with a C name. An empty `v` is a failure passing through. */
-bool object_define_named(napi_env env, object *local_object, const char *name, value v, unsigned attributes);
+bool object_define_named(napi_env env, object *local_object, const char *name, value v,
+                         unsigned attributes);
 
 /* The attributes as they are now, after any freezing or sealing. */
 unsigned property_attributes(const object *o, const property *p);

@@ -19,7 +19,8 @@ typedef struct intrinsic {
 value intrinsic_build(napi_env env, intrinsic *wanted);
 
 INLINE value intrinsic_get(napi_env env, intrinsic *wanted) {
-    value built = wanted->shared ? slot_load(&wanted->built) : env->realm->intrinsics[LOAD_RELAXED(&wanted->place)];
+    value built = wanted->shared ? slot_load(&wanted->built)
+                                 : env->realm->intrinsics[LOAD_RELAXED(&wanted->place)];
     return LIKELY(built != VALUE_EMPTY) ? built : intrinsic_build(env, wanted);
 }
 

@@ -23,7 +23,8 @@ reference *reference_new(reference_table *table, value v, uint32_t count) {
     uint32_t index = table->first_free - 1;
     if (table->first_free == 0) {
         index = table->used;
-        if (index > TOKEN_INDEX_MASK || (reference_at(table, index) == NULL && !add_segment(table))) return NULL;
+        if (index > TOKEN_INDEX_MASK || (reference_at(table, index) == NULL && !add_segment(table)))
+            return NULL;
         table->used++;
     }
     reference *entry = reference_at(table, index);

@@ -8,14 +8,20 @@
 
 #include "heap/trace.h"
 
-enum { TOKEN_INDEX_BITS = 28, FIRST_SEGMENT_BITS = 6, REFERENCE_SEGMENTS = TOKEN_INDEX_BITS - FIRST_SEGMENT_BITS + 1 };
+enum {
+    TOKEN_INDEX_BITS = 28,
+    FIRST_SEGMENT_BITS = 6,
+    REFERENCE_SEGMENTS = TOKEN_INDEX_BITS - FIRST_SEGMENT_BITS + 1
+};
 
 /* Doubles of 2^513 and above would have these top bits, so handles never hold them directly. */
 #define TOKEN_TAG (UINT64_C(3) << 61)
 #define REFERENCE_TAG (TOKEN_TAG | UINT64_C(1) << 60)
 #define TOKEN_INDEX_MASK ((UINT32_C(1) << TOKEN_INDEX_BITS) - 1)
 
-INLINE uint64_t token_new(uint64_t tag, uint32_t serial, uint32_t index) { return tag | (uint64_t)serial << TOKEN_INDEX_BITS | index; }
+INLINE uint64_t token_new(uint64_t tag, uint32_t serial, uint32_t index) {
+    return tag | (uint64_t)serial << TOKEN_INDEX_BITS | index;
+}
 /* A different start for each table and env, so that their serial numbers stay far apart. */
 uint32_t token_first_serial(void);
 

@@ -16,11 +16,17 @@ uint64_t unique_id(void) {
     return atomic_fetch_add_explicit(&last, 1, memory_order_relaxed) + 1;
 }
 
-static size_t table_capacity(const property_table *table) { return table != NULL ? cell_payload(table) : 0; }
-static size_t index_size(size_t capacity) { return capacity > MAX_UNINDEXED_CAPACITY ? 2 * capacity : 0; }
+static size_t table_capacity(const property_table *table) {
+    return table != NULL ? cell_payload(table) : 0;
+}
+static size_t index_size(size_t capacity) {
+    return capacity > MAX_UNINDEXED_CAPACITY ? 2 * capacity : 0;
+}
 
 /* Each position holds one more than the number of an entry, or 0. */
-static _Atomic uint32_t *table_index(const property_table *table) { return (_Atomic uint32_t *)(table->entries + table_capacity(table)); }
+static _Atomic uint32_t *table_index(const property_table *table) {
+    return (_Atomic uint32_t *)(table->entries + table_capacity(table));
+}
 
 const property *shape_search(const shape *s, value key) {
     const property_table *table = s->table;
@@ -51,13 +57,16 @@ static void table_put(property_table *table, uint32_t position, const property *
 static property_table *table_copy(napi_env env, const shape *s) {
     size_t capacity = 4, live = s->count - (s->table != NULL ? s->table->removed : 0);
     while (capacity <= live) capacity *= 2;
-    size_t size = sizeof(property_table) + capacity * sizeof(property) + index_size(capacity) * sizeof(uint32_t);
-    property_table *table = env_allocate_zeroed(env, capacity <= MAX_TABLE_CAPACITY ? size : SIZE_MAX, WITH_REFERENCES);
+    size_t size = sizeof(property_table) + capacity * sizeof(property) +
+                  index_size(capacity) * sizeof(uint32_t);
+    property_table *table =
+        env_allocate_zeroed(env, capacity <= MAX_TABLE_CAPACITY ? size : SIZE_MAX, WITH_REFERENCES);
     if (table == NULL) return NULL;
     cell_init(table, KIND_PROPERTY_TABLE, capacity);
     uint32_t used = 0;
     for (uint32_t i = 0; i < s->count; i++)
-        if (s->table->entries[i].key != VALUE_REMOVED) table_put(table, used++, &s->table->entries[i]);
+        if (s->table->entries[i].key != VALUE_REMOVED)
+            table_put(table, used++, &s->table->entries[i]);
     STORE_RELAXED(&table->used, used);
     return table;
 }
@@ -73,12 +82,18 @@ static shape *shape_copy(napi_env env, const shape *model, bool is_local) {
 
 shape *shape_new_root(napi_env env, object_layout layout, value prototype, bool is_local) {
     uint32_t words = (uint32_t)(layout.size / sizeof(slot));
-    shape root = {.words = words + (is_local ? LOCAL_INLINE_SLOTS + 1 : 0), .next_word = words, .first_slot = (uint8_t)(layout.first_slot / sizeof(slot)), .kind = layout.kind, .variant = layout.variant, .prototype = prototype};
+    shape root = {.words = words + (is_local ? LOCAL_INLINE_SLOTS + 1 : 0),
+                  .next_word = words,
+                  .first_slot = (uint8_t)(layout.first_slot / sizeof(slot)),
+                  .kind = layout.kind,
+                  .variant = layout.variant,
+                  .prototype = prototype};
     return shape_copy(env, &root, is_local);
 }
 
 object_layout shape_base_layout(const shape *s) {
-    return (object_layout){s->kind, s->variant, (s->words - s->count) * sizeof(slot), s->first_slot * sizeof(slot)};
+    return (object_layout){s->kind, s->variant, (s->words - s->count) * sizeof(slot),
+                           s->first_slot * sizeof(slot)};
 }
 
 shape *shape_as_dictionary(napi_env env, const shape *s) {
@@ -101,7 +116,8 @@ void dictionary_remove(shape *dictionary, const property *entry) {
 /* `s` is not yet visible to other threads. */
 static bool append(napi_env env, shape *s, property *wanted) {
     uint32_t expected = s->count;
-    if (s->count == table_capacity(s->table) || !atomic_compare_exchange_strong(&s->table->used, &expected, expected + 1)) {
+    if (s->count == table_capacity(s->table) ||
+        !atomic_compare_exchange_strong(&s->table->used, &expected, expected + 1)) {
         property_table *table = table_copy(env, s);
         if (table == NULL) return false;
         s->table = table;
@@ -115,15 +131,21 @@ static bool append(napi_env env, shape *s, property *wanted) {
     return true;
 }
 
-static bool same_traits(const property *a, const property *b) { return a->traits == b->traits && a->classes == b->classes; }
+static bool same_traits(const property *a, const property *b) {
+    return a->traits == b->traits && a->classes == b->classes;
+}
 
-typedef struct { const shape *parent; const property *added; } transition;
+typedef struct {
+    const shape *parent;
+    const property *added;
+} transition;
 
 static bool transition_matches(const void *member, const void *wanted) {
     const shape *child = member;
     const transition *step = wanted;
     const property *last = &child->table->entries[child->count - 1];
-    return child->parent == step->parent && last->key == step->added->key && same_traits(last, step->added);
+    return child->parent == step->parent && last->key == step->added->key &&
+           same_traits(last, step->added);
 }
 
 static NOINLINE shape *derive(napi_env env, shape *s, property *wanted, uint64_t hash) {
@@ -149,12 +171,15 @@ static NOINLINE shape *derive(napi_env env, shape *s, property *wanted, uint64_t
     shape *child = shape_copy(env, s, cell_has(s, CELL_LOCAL));
     if (child == NULL || !append(env, child, wanted)) return NULL;
     child->parent = s;
-    return weak_set_add(env, &transitions, hash, transition_matches, &(transition){s, wanted}, child);
+    return weak_set_add(env, &transitions, hash, transition_matches, &(transition){s, wanted},
+                        child);
 }
 
 shape *shape_with(napi_env env, shape *s, property *wanted) {
     uint64_t hash = hash_pair(s->id ^ (uint64_t)wanted->traits << 32, wanted->key);
-    shape *child = s->is_dictionary ? NULL : weak_set_find(&transitions, hash, transition_matches, &(transition){s, wanted});
+    shape *child = s->is_dictionary ? NULL
+                                    : weak_set_find(&transitions, hash, transition_matches,
+                                                    &(transition){s, wanted});
     if (UNLIKELY(child == NULL)) return derive(env, s, wanted, hash);
     wanted->word = child->next_word - 1;
     return child;
@@ -177,7 +202,8 @@ static void trace_table(const void *c, tracer *t) {
 }
 
 AT_LOAD void register_shapes(void) {
-    static const cell_descriptor shapes = {"shape", shape_trace}, tables = {"property table", trace_table};
+    static const cell_descriptor shapes = {"shape", shape_trace},
+                                 tables = {"property table", trace_table};
     cell_descriptors[KIND_SHAPE] = &shapes;
     cell_descriptors[KIND_PROPERTY_TABLE] = &tables;
     weak_set_register(&transitions);

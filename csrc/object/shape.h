@@ -76,8 +76,9 @@ shape *shape_new_root(napi_env env, object_layout layout, value prototype, bool 
 object_layout shape_base_layout(const shape *s);
 
 /*
- * The shape that also has `wanted`, whose `word` is filled in. A key that is already there keeps its
- * place and takes the new traits. A dictionary is changed and returned; on failure it is intact.
+ * The shape that also has `wanted`, whose `word` is filled in. A key that is already there keeps
+ * its place and takes the new traits. A dictionary is changed and returned; on failure it is
+ * intact.
  */
 shape *shape_with(napi_env env, shape *s, property *wanted);
 /* A private copy, without the entries that were removed. */
@@ -87,13 +88,15 @@ void dictionary_remove(shape *dictionary, const property *entry);
 const property *shape_search(const shape *s, value key);
 
 INLINE struct property_cache_entry *property_cache_entry(napi_env env, const shape *s, value key) {
-    return &env->runner->caches.properties[((key + s->id) * UINT64_C(0x9E3779B97F4A7C15) >> 40) % PROPERTY_CACHE_SIZE];
+    return &env->runner->caches.properties[((key + s->id) * UINT64_C(0x9E3779B97F4A7C15) >> 40) %
+                                           PROPERTY_CACHE_SIZE];
 }
 
 /* NULL if the key is absent. The result is good until the next safepoint or change of the shape. */
 INLINE const property *shape_find(napi_env env, const shape *s, value key) {
     struct property_cache_entry *entry = property_cache_entry(env, s, key);
-    if (UNLIKELY(entry->shape_id != s->id || entry->key != key)) *entry = (struct property_cache_entry){s->id, key, shape_search(s, key)};
+    if (UNLIKELY(entry->shape_id != s->id || entry->key != key))
+        *entry = (struct property_cache_entry){s->id, key, shape_search(s, key)};
     return entry->found;
 }
 

@@ -10,12 +10,14 @@
 uint64_t hash_seeds[2];
 
 void *string_too_long(napi_env env) {
-    throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "A string cannot be longer than %d bytes", MAX_STRING_BYTES);
+    throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "A string cannot be longer than %d bytes",
+                MAX_STRING_BYTES);
     return NULL;
 }
 
 int string_compare(const string *a, const string *b) {
-    size_t a_length = string_length(a), b_length = string_length(b), common = SMALLER(a_length, b_length), at = 0;
+    size_t a_length = string_length(a), b_length = string_length(b),
+           common = SMALLER(a_length, b_length), at = 0;
     while (at + 8 <= common && load_word(a->bytes + at) == load_word(b->bytes + at)) at += 8;
     while (at < common && a->bytes[at] == b->bytes[at]) at++;
     if (at == common) return (a_length > b_length) - (a_length < b_length);

@@ -59,11 +59,14 @@ INLINE string *string_new(napi_env env, const char *bytes, size_t length, uint64
     return s;
 }
 
-INLINE uint32_t string_hash_of(const char *bytes, size_t length) { return (uint32_t)hash_bytes(bytes, length) | UINT32_C(1) << 31; }
+INLINE uint32_t string_hash_of(const char *bytes, size_t length) {
+    return (uint32_t)hash_bytes(bytes, length) | UINT32_C(1) << 31;
+}
 
 INLINE uint32_t string_hash(const string *s) {
     uint32_t hash = LOAD_RELAXED(&s->hash);
-    if (UNLIKELY(hash == 0)) STORE_RELAXED(&((string *)s)->hash, hash = string_hash_of(s->bytes, string_length(s)));
+    if (UNLIKELY(hash == 0))
+        STORE_RELAXED(&((string *)s)->hash, hash = string_hash_of(s->bytes, string_length(s)));
     return hash;
 }
 

@@ -66,7 +66,8 @@ string *string_from_utf16(napi_env env, const char16_t *units, size_t length) {
 size_t string_utf16_length(const string *s) {
     size_t length = string_length(s), units = 0;
     if (cell_has(s, STRING_ASCII)) return length;
-    for (size_t i = 0; i < length; i++) units += !utf8_continues(s->bytes[i]) + ((uint8_t)s->bytes[i] >= 0xF0);
+    for (size_t i = 0; i < length; i++)
+        units += !utf8_continues(s->bytes[i]) + ((uint8_t)s->bytes[i] >= 0xF0);
     return units;
 }
 
@@ -84,7 +85,8 @@ size_t string_write_utf8(const string *s, char *out, size_t room) {
 INLINE size_t write_units(const string *s, void *out, size_t room, bool narrow) {
     size_t written = 0;
     for (const char *at = s->bytes, *end = at + string_length(s); at < end && written < room;) {
-        uint32_t point = utf8_next(&at), units[2] = {utf16_first_unit(point), 0xDC00 | (point & 0x3FF)};
+        uint32_t point = utf8_next(&at),
+                 units[2] = {utf16_first_unit(point), 0xDC00 | (point & 0x3FF)};
         for (unsigned i = 0; i <= (point > 0xFFFF) && written < room; i++, written++) {
             if (narrow) {
                 ((char *)out)[written] = (char)units[i];
@@ -97,7 +99,10 @@ INLINE size_t write_units(const string *s, void *out, size_t room, bool narrow) 
 }
 
 size_t string_write_latin1(const string *s, char *out, size_t room) {
-    return cell_has(s, STRING_ASCII) ? string_write_utf8(s, out, room) : write_units(s, out, room, true);
+    return cell_has(s, STRING_ASCII) ? string_write_utf8(s, out, room)
+                                     : write_units(s, out, room, true);
 }
 
-size_t string_write_utf16(const string *s, char16_t *out, size_t room) { return write_units(s, out, room, false); }
+size_t string_write_utf16(const string *s, char16_t *out, size_t room) {
+    return write_units(s, out, room, false);
+}

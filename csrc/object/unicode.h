@@ -4,8 +4,12 @@
 #include "object/string.h"
 
 INLINE bool utf8_continues(char byte) { return (byte & 0xC0) == 0x80; }
-INLINE size_t utf8_width(uint32_t point) { return point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4; }
-INLINE uint32_t utf16_first_unit(uint32_t point) { return point < 0x10000 ? point : 0xD7C0 + (point >> 10); }
+INLINE size_t utf8_width(uint32_t point) {
+    return point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
+}
+INLINE uint32_t utf16_first_unit(uint32_t point) {
+    return point < 0x10000 ? point : 0xD7C0 + (point >> 10);
+}
 
 /* Reads one code point of a string's own bytes. */
 INLINE uint32_t utf8_next(const char **cursor) {
@@ -39,10 +43,13 @@ string *string_from_mixed_utf8(napi_env env, const char *bytes, size_t length);
 
 /* Each malformed sequence becomes U+FFFD. */
 INLINE string *string_from_utf8(napi_env env, const char *bytes, size_t length) {
-    return LIKELY(bytes_are_ascii(bytes, length)) ? string_new(env, bytes, length, STRING_ASCII) : string_from_mixed_utf8(env, bytes, length);
+    return LIKELY(bytes_are_ascii(bytes, length)) ? string_new(env, bytes, length, STRING_ASCII)
+                                                  : string_from_mixed_utf8(env, bytes, length);
 }
 
-INLINE string *string_from_c(napi_env env, const char *text) { return string_from_utf8(env, text, strlen(text)); }
+INLINE string *string_from_c(napi_env env, const char *text) {
+    return string_from_utf8(env, text, strlen(text));
+}
 string *string_from_latin1(napi_env env, const char *bytes, size_t length);
 string *string_from_utf16(napi_env env, const char16_t *units, size_t length);
 

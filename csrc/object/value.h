@@ -40,21 +40,36 @@ enum {
     KIND_BASE_SYNC = 128,
 };
 
-typedef struct { cell cell; int64_t integer; } wide_integer;
+typedef struct {
+    cell cell;
+    int64_t integer;
+} wide_integer;
 
-INLINE bool value_is(value v, unsigned kind) { return value_is_cell(v) && cell_kind(value_cell(v)) == kind; }
-INLINE bool value_is_object(value v) { return value_is_cell(v) && cell_has(value_cell(v), CELL_OBJECT); }
+INLINE bool value_is(value v, unsigned kind) {
+    return value_is_cell(v) && cell_kind(value_cell(v)) == kind;
+}
+INLINE bool value_is_object(value v) {
+    return value_is_cell(v) && cell_has(value_cell(v), CELL_OBJECT);
+}
 INLINE bool value_is_nullish(value v) { return (v | 1) == VALUE_NULL; }
 INLINE bool value_is_boolean(value v) { return (v | 1) == VALUE_TRUE; }
 INLINE value boolean_value(bool truth) { return VALUE_FALSE + truth; }
 
 INLINE bool value_is_double(value v) { return v >= FIRST_DOUBLE_WORD; }
 INLINE bool value_is_small_integer(value v) { return v - FIRST_INTEGER_WORD < FIRST_INTEGER_WORD; }
-INLINE bool value_is_integer(value v) { return value_is_small_integer(v) || value_is(v, ark_kind_integer); }
-INLINE bool value_is_number(value v) { return v >= FIRST_INTEGER_WORD || value_is(v, ark_kind_integer); }
+INLINE bool value_is_integer(value v) {
+    return value_is_small_integer(v) || value_is(v, ark_kind_integer);
+}
+INLINE bool value_is_number(value v) {
+    return v >= FIRST_INTEGER_WORD || value_is(v, ark_kind_integer);
+}
 
-INLINE bool integer_is_small(int64_t integer) { return value_is_small_integer((uint64_t)integer + ZERO_WORD); }
-INLINE bool integer_is_safe(int64_t integer) { return integer >= -MAX_SAFE_INTEGER && integer <= MAX_SAFE_INTEGER; }
+INLINE bool integer_is_small(int64_t integer) {
+    return value_is_small_integer((uint64_t)integer + ZERO_WORD);
+}
+INLINE bool integer_is_safe(int64_t integer) {
+    return integer >= -MAX_SAFE_INTEGER && integer <= MAX_SAFE_INTEGER;
+}
 INLINE value small_integer_value(int64_t integer) { return (uint64_t)integer + ZERO_WORD; }
 
 INLINE value double_value(double number) {
@@ -65,7 +80,8 @@ INLINE value double_value(double number) {
 
 /* Each of these three takes only what its predicate above accepts. */
 INLINE int64_t value_integer(value v) {
-    return LIKELY(v >= FIRST_INTEGER_WORD) ? (int64_t)(v - ZERO_WORD) : ((const wide_integer *)value_cell(v))->integer;
+    return LIKELY(v >= FIRST_INTEGER_WORD) ? (int64_t)(v - ZERO_WORD)
+                                           : ((const wide_integer *)value_cell(v))->integer;
 }
 
 INLINE double value_double(value v) {
@@ -75,7 +91,9 @@ INLINE double value_double(value v) {
     return number;
 }
 
-INLINE double value_number(value v) { return value_is_double(v) ? value_double(v) : (double)value_integer(v); }
+INLINE double value_number(value v) {
+    return value_is_double(v) ? value_double(v) : (double)value_integer(v);
+}
 
 /* True if the double is a safe integer, -0 included. */
 INLINE bool double_as_integer(double number, int64_t *integer) {
@@ -87,13 +105,17 @@ INLINE bool double_as_integer(double number, int64_t *integer) {
 INLINE ark_kind value_kind(value v) {
     if (value_is_cell(v)) return (ark_kind)cell_kind(value_cell(v));
     if (v >= FIRST_INTEGER_WORD) return value_is_double(v) ? ark_kind_double : ark_kind_integer;
-    return value_is_boolean(v) ? ark_kind_boolean : v == VALUE_NULL ? ark_kind_null : ark_kind_undefined;
+    return value_is_boolean(v) ? ark_kind_boolean
+           : v == VALUE_NULL   ? ark_kind_null
+                               : ark_kind_undefined;
 }
 
 INLINE bool value_is_shared_object(value v) {
-    return value_is_cell(v) && (cell_header(value_cell(v)) & (CELL_OBJECT | CELL_LOCAL)) == CELL_OBJECT;
+    return value_is_cell(v) &&
+           (cell_header(value_cell(v)) & (CELL_OBJECT | CELL_LOCAL)) == CELL_OBJECT;
 }
 
 INLINE bool value_is_sendable(value v) {
-    return !value_is_cell(v) || value_is_shared_object(v) || cell_kind(value_cell(v)) <= ark_kind_bigint;
+    return !value_is_cell(v) || value_is_shared_object(v) ||
+           cell_kind(value_cell(v)) <= ark_kind_bigint;
 }

@@ -14,7 +14,9 @@ vector *vector_resized(napi_env env, const vector *old, size_t length, bool is_l
     return fresh;
 }
 
-static void trace_vector(const void *c, tracer *t) { trace_slots(t, ((const vector *)c)->items, cell_payload(c)); }
+static void trace_vector(const void *c, tracer *t) {
+    trace_slots(t, ((const vector *)c)->items, cell_payload(c));
+}
 
 AT_LOAD void register_vectors(void) {
     static const cell_descriptor descriptor = {"vector", trace_vector};

@@ -8,7 +8,10 @@
 
 #include "object/env.h"
 
-typedef struct vector { cell cell; slot items[]; } vector;
+typedef struct vector {
+    cell cell;
+    slot items[];
+} vector;
 
 #define MAX_VECTOR_LENGTH UINT32_MAX
 

@@ -28,11 +28,13 @@ static bool resize(weak_set *set, size_t capacity) {
     return true;
 }
 
-void *weak_set_add(napi_env env, weak_set *set, uint64_t hash, weak_match matches, const void *wanted, void *fresh) {
+void *weak_set_add(napi_env env, weak_set *set, uint64_t hash, weak_match matches,
+                   const void *wanted, void *fresh) {
     pthread_mutex_lock(&set->lock);
     void *member = weak_set_find(set, hash, matches, wanted);
     size_t capacity = set->table != NULL ? set->table->mask + 1 : 0;
-    if (member == NULL && (set->count < capacity / 2 || resize(set, LARGER(2 * capacity, SMALLEST_TABLE)))) {
+    if (member == NULL &&
+        (set->count < capacity / 2 || resize(set, LARGER(2 * capacity, SMALLEST_TABLE)))) {
         insert(set->table, hash, member = fresh);
         set->count++;
     }
@@ -71,7 +73,8 @@ static size_t sweep_sets(void) {
         drop_the_dead(set, set->table);
         while (roomy && capacity > SMALLEST_TABLE && set->count < capacity / 8) capacity /= 2;
         if (roomy) (void)resize(set, capacity);
-        for (weak_table *old; (old = set->table->outgrown) != NULL; free(old)) set->table->outgrown = old->outgrown;
+        for (weak_table *old; (old = set->table->outgrown) != NULL; free(old))
+            set->table->outgrown = old->outgrown;
     }
     return 0;
 }

@@ -34,7 +34,8 @@ typedef bool (*weak_match)(const void *member, const void *wanted);
 /* From an AT_LOAD function, on a static set. */
 void weak_set_register(weak_set *set);
 
-INLINE void *weak_set_find(const weak_set *set, uint64_t hash, weak_match matches, const void *wanted) {
+INLINE void *weak_set_find(const weak_set *set, uint64_t hash, weak_match matches,
+                           const void *wanted) {
     const weak_table *table = LOAD_ACQUIRE(&set->table);
     if (UNLIKELY(table == NULL)) return NULL;
     for (size_t at = hash;; at++) {
@@ -45,4 +46,5 @@ INLINE void *weak_set_find(const weak_set *set, uint64_t hash, weak_match matche
 }
 
 /* Adds `fresh` unless another thread has just added its equal. Gives the member, or NULL. */
-void *weak_set_add(napi_env env, weak_set *set, uint64_t hash, weak_match matches, const void *wanted, void *fresh);
+void *weak_set_add(napi_env env, weak_set *set, uint64_t hash, weak_match matches,
+                   const void *wanted, void *fresh);

@@ -30,8 +30,10 @@ static struct {
 shared_module *shared_module_named(napi_env env, const char *name, size_t length) {
     pthread_mutex_lock(&modules.lock);
     shared_module **link = &modules.buckets[hash_bytes(name, length) % BUCKETS];
-    while (*link != NULL && ((*link)->length != length || memcmp((*link)->name, name, length) != 0)) link = &(*link)->next;
-    if (*link == NULL && (*link = calloc(1, sizeof **link + length)) != NULL) memcpy((*link)->name, name, (*link)->length = length);
+    while (*link != NULL && ((*link)->length != length || memcmp((*link)->name, name, length) != 0))
+        link = &(*link)->next;
+    if (*link == NULL && (*link = calloc(1, sizeof **link + length)) != NULL)
+        memcpy((*link)->name, name, (*link)->length = length);
     shared_module *module = *link;
     pthread_mutex_unlock(&modules.lock);
     if (module == NULL) env_out_of_memory(env);
@@ -40,7 +42,9 @@ shared_module *shared_module_named(napi_env env, const char *name, size_t length
 
 value shared_module_value(const shared_module *module) { return slot_load(&module->made); }
 
-static bool is_mine(const shared_module *module) { return module->claimed && pthread_equal(module->maker, pthread_self()); }
+static bool is_mine(const shared_module *module) {
+    return module->claimed && pthread_equal(module->maker, pthread_self());
+}
 
 static void note_waiting_for(const shared_module *awaited) {
     for (shared_module *held = modules.claimed; held != NULL; held = held->next_claimed)
@@ -63,9 +67,11 @@ static void await_settlement(napi_env env, shared_module *module, uint64_t deadl
     note_waiting_for(NULL);
 }
 
-module_claim shared_module_claim(napi_env env, shared_module *module, uint64_t deadline_ns, bool take) {
+module_claim shared_module_claim(napi_env env, shared_module *module, uint64_t deadline_ns,
+                                 bool take) {
     pthread_mutex_lock(&modules.lock);
-    while (module->claimed && !leads_back_to_me(module) && os_now_ns() < deadline_ns) await_settlement(env, module, deadline_ns);
+    while (module->claimed && !leads_back_to_me(module) && os_now_ns() < deadline_ns)
+        await_settlement(env, module, deadline_ns);
     module_claim outcome = leads_back_to_me(module) ? MODULE_DEADLOCK : MODULE_MISSING;
     if (shared_module_value(module) != VALUE_EMPTY) {
         outcome = MODULE_READY;
@@ -110,7 +116,9 @@ static void drop_claims_of_lost_threads(void) {
 
 static void trace_modules(tracer *t) {
     for (size_t i = 0; i < BUCKETS; i++)
-        for (const shared_module *module = modules.buckets[i]; module != NULL; module = module->next) trace_slot(t, &module->made);
+        for (const shared_module *module = modules.buckets[i]; module != NULL;
+             module = module->next)
+            trace_slot(t, &module->made);
 }
 
 AT_LOAD void register_shared_modules(void) {

@@ -17,7 +17,9 @@ typedef enum { MODULE_READY, MODULE_CLAIMED, MODULE_MISSING, MODULE_DEADLOCK } m
 shared_module *shared_module_named(napi_env env, const char *name, size_t length);
 /* Empty until the module has been settled. */
 value shared_module_value(const shared_module *module);
-/* A safepoint. MODULE_MISSING if the deadline passed, or if nobody is making it and `take` is false. */
-module_claim shared_module_claim(napi_env env, shared_module *module, uint64_t deadline_ns, bool take);
+/* A safepoint. MODULE_MISSING if the deadline passed, or if nobody is making it and `take` is
+ * false. */
+module_claim shared_module_claim(napi_env env, shared_module *module, uint64_t deadline_ns,
+                                 bool take);
 /* An empty value gives the claim up. False if this thread has none. */
 bool shared_module_settle(shared_module *module, value made);
