@@ -3,8 +3,8 @@
  *
  * - API_ENTER leaves again on every return.
  * - API_TRY may jump back to API_ENTER: a call that ran out of memory before it had any effect
- *   collects and starts over, once. So change nothing before the last API_TRY that can fail, or call
- *   mutator_commit; and do not overwrite parameters.
+ *   collects and starts over, once. So change nothing before the last API_TRY that can fail, or
+ * call mutator_commit; and do not overwrite parameters.
  * - Results are written only on success.
  */
 #pragma once
@@ -28,36 +28,82 @@ COLD napi_status api_stale_reference(napi_env env);
 INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }
 
 /* For a function that touches neither the heap nor the handle stack. */
-#define API_CHECK_ENV(env) if (UNLIKELY((env) == NULL || (env)->realm == NULL)) return napi_invalid_arg
+#define API_CHECK_ENV(env)                                                                         \
+    if (UNLIKELY((env) == NULL || (env)->realm == NULL)) return napi_invalid_arg
 
-#define API_ENTER(env) \
-    if (UNLIKELY((env) == NULL || !mutator_enter(env_mutator(env)))) return napi_invalid_arg; \
-    __attribute__((cleanup(api_leave), unused)) napi_env api_entered = env; \
-    api_retry: __attribute__((unused))
+#define API_ENTER(env)                                                                             \
+    if (UNLIKELY((env) == NULL || !mutator_enter(env_mutator(env)))) return napi_invalid_arg;      \
+    __attribute__((cleanup(api_leave), unused)) napi_env api_entered = env;                        \
+    api_retry:                                                                                     \
+    __attribute__((unused))
 
 /* For a function that may run a callback or throw: it refuses while an exception is pending. */
-#define API_ENTER_GUARDED(env) API_ENTER(env); if (UNLIKELY((env)->exception != VALUE_EMPTY)) return api_failure(env)
+#define API_ENTER_GUARDED(env)                                                                     \
+    API_ENTER(env);                                                                                \
+    if (UNLIKELY((env)->exception != VALUE_EMPTY)) return api_failure(env)
 
-#define API_REQUIRE(condition, status) if (UNLIKELY(!(condition))) return api_fail(env, status, ark_cause_bad_argument, NULL)
-#define API_NOT_NULL(all_pointers) if (UNLIKELY(!(all_pointers))) return api_fail(env, napi_invalid_arg, ark_cause_null_argument, NULL)
+#define API_REQUIRE(condition, status)                                                             \
+    if (UNLIKELY(!(condition))) return api_fail(env, status, ark_cause_bad_argument, NULL)
+#define API_NOT_NULL(all_pointers)                                                                 \
+    if (UNLIKELY(!(all_pointers)))                                                                 \
+    return api_fail(env, napi_invalid_arg, ark_cause_null_argument, NULL)
 
 /* Each declares `name`, or returns a status. `accepts` is a predicate that is false for empty. */
-#define API_VALUE(name, handle) value name = handle_value(env, handle); if (UNLIKELY((name) == VALUE_EMPTY)) return api_bad_handle(env, handle, napi_invalid_arg)
-#define API_VALUE_IF(accepts, name, handle, wrong_type) value name = handle_value(env, handle); if (UNLIKELY(!accepts(name))) return api_bad_handle(env, handle, wrong_type)
-#define API_VALUE_OR(name, handle, if_null) value name = (handle) != NULL ? handle_value(env, handle) : (if_null); if (UNLIKELY((name) == VALUE_EMPTY && (handle) != NULL)) return api_bad_handle(env, handle, napi_invalid_arg)
-#define API_OBJECT(name, handle) API_VALUE_IF(value_is_object, name##_value, handle, napi_object_expected); object *name = value_cell(name##_value)
-#define API_CELL(type, name, handle, kind, wrong_type) value name##_value = handle_value(env, handle); if (UNLIKELY(!value_is(name##_value, kind))) return api_bad_handle(env, handle, wrong_type); type *name = value_cell(name##_value)
+#define API_VALUE(name, handle)                                                                    \
+    value name = handle_value(env, handle);                                                        \
+    if (UNLIKELY((name) == VALUE_EMPTY)) return api_bad_handle(env, handle, napi_invalid_arg)
+#define API_VALUE_IF(accepts, name, handle, wrong_type)                                            \
+    value name = handle_value(env, handle);                                                        \
+    if (UNLIKELY(!accepts(name))) return api_bad_handle(env, handle, wrong_type)
+#define API_VALUE_OR(name, handle, if_null)                                                        \
+    value name = (handle) != NULL ? handle_value(env, handle) : (if_null);                         \
+    if (UNLIKELY((name) == VALUE_EMPTY && (handle) != NULL))                                       \
+    return api_bad_handle(env, handle, napi_invalid_arg)
+#define API_OBJECT(name, handle)                                                                   \
+    API_VALUE_IF(value_is_object, name##_value, handle, napi_object_expected);                     \
+    object *name = value_cell(name##_value)
+#define API_CELL(type, name, handle, kind, wrong_type)                                             \
+    value name##_value = handle_value(env, handle);                                                \
+    if (UNLIKELY(!value_is(name##_value, kind))) return api_bad_handle(env, handle, wrong_type);   \
+    type *name = value_cell(name##_value)
 
 /* Returns the status of a failed step: one that gave false, NULL or VALUE_EMPTY. */
-#define API_TRY(step) do { if (UNLIKELY(!(step))) { if (api_collect_and_retry(env)) goto api_retry; return api_failure(env); } } while (0)
+#define API_TRY(step)                                                                              \
+    do {                                                                                           \
+        if (UNLIKELY(!(step))) {                                                                   \
+            if (api_collect_and_retry(env)) goto api_retry;                                        \
+            return api_failure(env);                                                               \
+        }                                                                                          \
+    } while (0)
 
 /* The same for a helper that gives a status. */
-#define API_TRY_STATUS(step) do { napi_status api_status = (step); if (UNLIKELY(api_status != napi_ok)) { if (api_collect_and_retry(env)) goto api_retry; return api_status; } } while (0)
+#define API_TRY_STATUS(step)                                                                       \
+    do {                                                                                           \
+        napi_status api_status = (step);                                                           \
+        if (UNLIKELY(api_status != napi_ok)) {                                                     \
+            if (api_collect_and_retry(env)) goto api_retry;                                        \
+            return api_status;                                                                     \
+        }                                                                                          \
+    } while (0)
 
 /* Each returns: with a handle for the value, which may be a failure, or with a C value. */
-#define API_RETURN_HANDLE(result, step) do { napi_value api_handle = handle_new(env, step); API_TRY(api_handle); *(result) = api_handle; return api_ok(env); } while (0)
-#define API_RETURN(result, content) do { *(result) = (content); return api_ok(env); } while (0)
+#define API_RETURN_HANDLE(result, step)                                                            \
+    do {                                                                                           \
+        napi_value api_handle = handle_new(env, step);                                             \
+        API_TRY(api_handle);                                                                       \
+        *(result) = api_handle;                                                                    \
+        return api_ok(env);                                                                        \
+    } while (0)
+#define API_RETURN(result, content)                                                                \
+    do {                                                                                           \
+        *(result) = (content);                                                                     \
+        return api_ok(env);                                                                        \
+    } while (0)
 
 /* Resolves NAPI_AUTO_LENGTH. */
-INLINE size_t api_text_length(const char *text, size_t length) { return length == NAPI_AUTO_LENGTH ? strlen(text) : length; }
-INLINE bool api_is_text_length(size_t length) { return length <= INT32_MAX || length == NAPI_AUTO_LENGTH; }
+INLINE size_t api_text_length(const char *text, size_t length) {
+    return length == NAPI_AUTO_LENGTH ? strlen(text) : length;
+}
+INLINE bool api_is_text_length(size_t length) {
+    return length <= INT32_MAX || length == NAPI_AUTO_LENGTH;
+}

@@ -9,10 +9,19 @@ static napi_status create_array(napi_env env, size_t length, bool is_local, napi
     API_RETURN_HANDLE(result, cell_value(array_new(env, length, is_local)));
 }
 
-napi_status napi_create_array(napi_env env, napi_value *result) { return create_array(env, 0, true, result); }
-napi_status napi_create_array_with_length(napi_env env, size_t length, napi_value *result) { return create_array(env, length, true, result); }
-napi_status napi_create_sendable_array(napi_env env, napi_value *result) { return create_array(env, 0, false, result); }
-napi_status napi_create_sendable_array_with_length(napi_env env, size_t length, napi_value *result) { return create_array(env, length, false, result); }
+napi_status napi_create_array(napi_env env, napi_value *result) {
+    return create_array(env, 0, true, result);
+}
+napi_status napi_create_array_with_length(napi_env env, size_t length, napi_value *result) {
+    return create_array(env, length, true, result);
+}
+napi_status napi_create_sendable_array(napi_env env, napi_value *result) {
+    return create_array(env, 0, false, result);
+}
+napi_status napi_create_sendable_array_with_length(napi_env env, size_t length,
+                                                   napi_value *result) {
+    return create_array(env, length, false, result);
+}
 
 napi_status napi_is_array(napi_env env, napi_value handle, bool *result) {
     API_ENTER(env);

@@ -5,7 +5,10 @@
 
 value datum_handle_value(napi_env env, napi_value handle) {
     value v = handle_value(env, handle);
-    return v != VALUE_EMPTY ? v : throw_type_error(env, ark_cause_stale_handle, "Stale handle: its scope has closed, it was deleted, or it belongs to another env");
+    return v != VALUE_EMPTY ? v
+                            : throw_type_error(env, ark_cause_stale_handle,
+                                               "Stale handle: its scope has closed, it was "
+                                               "deleted, or it belongs to another env");
 }
 
 INLINE ark_root root_for(napi_env env, value v) {
@@ -19,7 +22,8 @@ bool datum_set_other(napi_env env, value v, ark_datum *result) {
     if (value_is_shared_object(v)) {
         const function *its_class = object_shape(value_cell(v))->class_function;
         result->type = ark_datum_root;
-        result->as.object = (ark_rooted){root_for(env, v), its_class != NULL ? its_class->class_id : 0};
+        result->as.object =
+            (ark_rooted){root_for(env, v), its_class != NULL ? its_class->class_id : 0};
         return result->as.object.root != NULL;
     }
     if (result->kind == ark_kind_integer) {
@@ -36,7 +40,8 @@ napi_status ark_root_create(napi_env env, napi_value handle, ark_root *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
     API_VALUE(v, handle);
-    if (!value_is_sendable(v)) return api_fail(env, napi_object_expected, ark_cause_not_sendable, NULL);
+    if (!value_is_sendable(v))
+        return api_fail(env, napi_object_expected, ark_cause_not_sendable, NULL);
     ark_root root = root_for(env, v);
     API_TRY(root);
     API_RETURN(result, root);
@@ -82,10 +87,13 @@ napi_status ark_root_get_field(napi_env env, ark_root root, ark_field field, ark
     API_NOT_NULL(root && field && result);
     API_ROOT_OBJECT(o, root);
     value v = field_get(env, o, field);
-    API_RETURN_DATUM(result, UNLIKELY(v == VALUE_UNDEFINED) && !object_has(env, o, field->key) ? VALUE_REMOVED : v);
+    API_RETURN_DATUM(result, UNLIKELY(v == VALUE_UNDEFINED) && !object_has(env, o, field->key)
+                                 ? VALUE_REMOVED
+                                 : v);
 }
 
-napi_status ark_root_set_field(napi_env env, ark_root root, ark_field field, const ark_datum *datum) {
+napi_status ark_root_set_field(napi_env env, ark_root root, ark_field field,
+                               const ark_datum *datum) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && field && datum);
     API_ROOT_OBJECT(o, root);
@@ -94,15 +102,19 @@ napi_status ark_root_set_field(napi_env env, ark_root root, ark_field field, con
     return api_ok(env);
 }
 
-INLINE value datum_source(napi_env env, const void *values, size_t index) { return datum_value(env, (const ark_datum *)values + index); }
+INLINE value datum_source(napi_env env, const void *values, size_t index) {
+    return datum_value(env, (const ark_datum *)values + index);
+}
 
-napi_status ark_root_new_record(napi_env env, ark_root sendable_class, size_t count, const ark_datum *values, ark_root *result) {
+napi_status ark_root_new_record(napi_env env, ark_root sendable_class, size_t count,
+                                const ark_datum *values, ark_root *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(sendable_class && result && (values || count == 0));
     API_REQUIRE(value_is_sendable_class(root_value(sendable_class)), napi_function_expected);
     object *fresh = object_new(env, class_instance_shape(value_cell(root_value(sendable_class))));
     ark_root root;
-    API_TRY(fresh && record_fill(env, fresh, count, datum_source, values, NUMBERS_EXACT) && (root = root_for(env, cell_value(fresh))));
+    API_TRY(fresh && record_fill(env, fresh, count, datum_source, values, NUMBERS_EXACT) &&
+            (root = root_for(env, cell_value(fresh))));
     API_RETURN(result, root);
 }
 

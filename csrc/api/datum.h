@@ -10,8 +10,12 @@
 INLINE value root_value(ark_root root) { return slot_load((const slot *)root); }
 
 /* Each declares `name` for the object that a root holds, or returns a status. */
-#define API_ROOT_OBJECT(name, root) API_REQUIRE(value_is_object(root_value(root)), napi_object_expected); object *name = value_cell(root_value(root))
-#define API_ROOT_CELL(type, name, root, kind, wrong_type) API_REQUIRE(value_is(root_value(root), kind), wrong_type); type *name = value_cell(root_value(root))
+#define API_ROOT_OBJECT(name, root)                                                                \
+    API_REQUIRE(value_is_object(root_value(root)), napi_object_expected);                          \
+    object *name = value_cell(root_value(root))
+#define API_ROOT_CELL(type, name, root, kind, wrong_type)                                          \
+    API_REQUIRE(value_is(root_value(root), kind), wrong_type);                                     \
+    type *name = value_cell(root_value(root))
 
 value datum_handle_value(napi_env env, napi_value handle);
 
@@ -21,10 +25,15 @@ INLINE value datum_value(napi_env env, const ark_datum *datum) {
     case ark_datum_undefined: return VALUE_UNDEFINED;
     case ark_datum_null: return VALUE_NULL;
     case ark_datum_boolean: return boolean_value(datum->as.boolean);
-    case ark_datum_integer: return LIKELY(integer_is_safe(datum->as.integer)) ? integer_value(env, datum->as.integer) : bigint_from_int64(env, datum->as.integer);
+    case ark_datum_integer:
+        return LIKELY(integer_is_safe(datum->as.integer))
+                   ? integer_value(env, datum->as.integer)
+                   : bigint_from_int64(env, datum->as.integer);
     case ark_datum_double: return double_value(datum->as.number);
     case ark_datum_ascii:
-    case ark_datum_utf8: return cell_value(string_new(env, datum->as.text.bytes, datum->as.text.length, datum->type == ark_datum_ascii ? STRING_ASCII : 0));
+    case ark_datum_utf8:
+        return cell_value(string_new(env, datum->as.text.bytes, datum->as.text.length,
+                                     datum->type == ark_datum_ascii ? STRING_ASCII : 0));
     case ark_datum_root: return root_value(datum->as.object.root);
     case ark_datum_handle: return datum_handle_value(env, datum->as.handle);
     default: return VALUE_REMOVED;
@@ -32,7 +41,10 @@ INLINE value datum_value(napi_env env, const ark_datum *datum) {
 }
 
 /* Declares `name`, or returns a status: the datum may not be absent. */
-#define API_DATUM(name, datum) value name = datum_value(env, datum); API_TRY(name); API_REQUIRE((name) != VALUE_REMOVED, napi_invalid_arg)
+#define API_DATUM(name, datum)                                                                     \
+    value name = datum_value(env, datum);                                                          \
+    API_TRY(name);                                                                                 \
+    API_REQUIRE((name) != VALUE_REMOVED, napi_invalid_arg)
 
 /* False for a cell, which takes datum_set. */
 INLINE bool datum_set_immediate(value v, ark_datum *result) {
@@ -45,7 +57,10 @@ INLINE bool datum_set_immediate(value v, ark_datum *result) {
     } else if (value_is_cell(v)) {
         return false;
     } else {
-        result->type = value_is_boolean(v) ? ark_datum_boolean : v == VALUE_NULL ? ark_datum_null : v == VALUE_UNDEFINED ? ark_datum_undefined : ark_datum_absent;
+        result->type = value_is_boolean(v)    ? ark_datum_boolean
+                       : v == VALUE_NULL      ? ark_datum_null
+                       : v == VALUE_UNDEFINED ? ark_datum_undefined
+                                              : ark_datum_absent;
         result->as.boolean = v == VALUE_TRUE;
     }
     return true;
@@ -65,4 +80,8 @@ INLINE bool datum_set(napi_env env, value v, ark_datum *result) {
     return true;
 }
 
-#define API_RETURN_DATUM(result, step) do { API_TRY(datum_set(env, step, result)); return api_ok(env); } while (0)
+#define API_RETURN_DATUM(result, step)                                                             \
+    do {                                                                                           \
+        API_TRY(datum_set(env, step, result));                                                     \
+        return api_ok(env);                                                                        \
+    } while (0)

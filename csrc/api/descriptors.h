@@ -9,10 +9,13 @@
 #include "object/class.h"
 
 /* The key, and the value, method or accessor. Its functions are local or shared as asked. */
-napi_status descriptor_read(napi_env env, const napi_property_descriptor *descriptor, bool is_local, value *key, value *content);
+napi_status descriptor_read(napi_env env, const napi_property_descriptor *descriptor, bool is_local,
+                            value *key, value *content);
 /* Adds the descriptor to a list, typed as upstream would unless it is local. */
-napi_status descriptor_add(napi_env env, const napi_property_descriptor *descriptor, bool is_local, ark_sendable_type data_type, member_list *list);
+napi_status descriptor_add(napi_env env, const napi_property_descriptor *descriptor, bool is_local,
+                           ark_sendable_type data_type, member_list *list);
 /* With `as_fields`, a NULL value is no default rather than undefined. */
-napi_status properties_add(napi_env env, ark_property_list properties, bool as_fields, member_list *list);
+napi_status properties_add(napi_env env, ark_property_list properties, bool as_fields,
+                           member_list *list);
 /* The name of a class or function, cut at its first NUL. */
 value api_name(napi_env env, const char *utf8name, size_t length);

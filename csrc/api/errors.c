@@ -2,19 +2,32 @@
 #include "api/api.h"
 #include "object/unicode.h"
 
-static napi_status create_error(napi_env env, error_type type, napi_value code, napi_value msg, napi_value *result) {
+static napi_status create_error(napi_env env, error_type type, napi_value code, napi_value msg,
+                                napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
     API_CELL(string, message, msg, ark_kind_string, napi_string_expected);
     API_VALUE_OR(its_code, code, VALUE_EMPTY);
-    API_REQUIRE(code == NULL || value_is(its_code, ark_kind_string) || value_is_number(its_code), napi_string_expected);
+    API_REQUIRE(code == NULL || value_is(its_code, ark_kind_string) || value_is_number(its_code),
+                napi_string_expected);
     API_RETURN_HANDLE(result, error_new(env, type, ark_cause_none, its_code, cell_value(message)));
 }
 
-napi_status napi_create_error(napi_env env, napi_value code, napi_value msg, napi_value *result) { return create_error(env, ERROR_PLAIN, code, msg, result); }
-napi_status napi_create_type_error(napi_env env, napi_value code, napi_value msg, napi_value *result) { return create_error(env, ERROR_TYPE, code, msg, result); }
-napi_status napi_create_range_error(napi_env env, napi_value code, napi_value msg, napi_value *result) { return create_error(env, ERROR_RANGE, code, msg, result); }
-napi_status node_api_create_syntax_error(napi_env env, napi_value code, napi_value msg, napi_value *result) { return create_error(env, ERROR_SYNTAX, code, msg, result); }
+napi_status napi_create_error(napi_env env, napi_value code, napi_value msg, napi_value *result) {
+    return create_error(env, ERROR_PLAIN, code, msg, result);
+}
+napi_status napi_create_type_error(napi_env env, napi_value code, napi_value msg,
+                                   napi_value *result) {
+    return create_error(env, ERROR_TYPE, code, msg, result);
+}
+napi_status napi_create_range_error(napi_env env, napi_value code, napi_value msg,
+                                    napi_value *result) {
+    return create_error(env, ERROR_RANGE, code, msg, result);
+}
+napi_status node_api_create_syntax_error(napi_env env, napi_value code, napi_value msg,
+                                         napi_value *result) {
+    return create_error(env, ERROR_SYNTAX, code, msg, result);
+}
 
 napi_status napi_is_error(napi_env env, napi_value handle, bool *result) {
     API_ENTER(env);
@@ -42,21 +55,31 @@ static napi_status throw_new(napi_env env, error_type type, const char *code, co
     API_NOT_NULL(msg);
     value its_code = VALUE_EMPTY;
     API_TRY(code == NULL || (its_code = cell_value(string_from_c(env, code))));
-    value thrown = error_new(env, type, ark_cause_none, its_code, cell_value(string_from_c(env, msg)));
+    value thrown =
+        error_new(env, type, ark_cause_none, its_code, cell_value(string_from_c(env, msg)));
     API_TRY(thrown);
     throw_value(env, thrown);
     return api_ok(env);
 }
 
-napi_status napi_throw_error(napi_env env, const char *code, const char *msg) { return throw_new(env, ERROR_PLAIN, code, msg); }
-napi_status napi_throw_type_error(napi_env env, const char *code, const char *msg) { return throw_new(env, ERROR_TYPE, code, msg); }
-napi_status napi_throw_range_error(napi_env env, const char *code, const char *msg) { return throw_new(env, ERROR_RANGE, code, msg); }
-napi_status node_api_throw_syntax_error(napi_env env, const char *code, const char *msg) { return throw_new(env, ERROR_SYNTAX, code, msg); }
+napi_status napi_throw_error(napi_env env, const char *code, const char *msg) {
+    return throw_new(env, ERROR_PLAIN, code, msg);
+}
+napi_status napi_throw_type_error(napi_env env, const char *code, const char *msg) {
+    return throw_new(env, ERROR_TYPE, code, msg);
+}
+napi_status napi_throw_range_error(napi_env env, const char *code, const char *msg) {
+    return throw_new(env, ERROR_RANGE, code, msg);
+}
+napi_status node_api_throw_syntax_error(napi_env env, const char *code, const char *msg) {
+    return throw_new(env, ERROR_SYNTAX, code, msg);
+}
 
 napi_status napi_throw_business_error(napi_env env, int32_t code, const char *msg) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(msg);
-    API_TRY(env->exception = error_new(env, ERROR_PLAIN, ark_cause_none, small_integer_value(code), cell_value(string_from_c(env, msg))));
+    API_TRY(env->exception = error_new(env, ERROR_PLAIN, ark_cause_none, small_integer_value(code),
+                                       cell_value(string_from_c(env, msg))));
     return api_ok(env);
 }
 
@@ -76,7 +99,8 @@ napi_status ark_peek_exception(napi_env env, napi_value *result) {
 napi_status napi_get_and_clear_last_exception(napi_env env, napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
-    napi_value thrown = handle_new(env, env->exception != VALUE_EMPTY ? env->exception : VALUE_UNDEFINED);
+    napi_value thrown =
+        handle_new(env, env->exception != VALUE_EMPTY ? env->exception : VALUE_UNDEFINED);
     API_TRY(thrown);
     env->exception = VALUE_EMPTY;
     API_RETURN(result, thrown);

@@ -38,7 +38,8 @@ napi_status ark_gc_set_stress(napi_env env, bool enabled) {
 napi_status ark_gc_verify(napi_env env) {
     API_CHECK_ENV(env);
     const char *broken = heap_verify();
-    return broken == NULL ? api_ok(env) : api_fail(env, napi_generic_failure, ark_cause_none, broken);
+    return broken == NULL ? api_ok(env)
+                          : api_fail(env, napi_generic_failure, ark_cause_none, broken);
 }
 
 napi_status ark_gc_fail_allocation(napi_env env, size_t nth) {

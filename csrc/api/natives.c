@@ -7,16 +7,23 @@ typedef enum { WRAP_ONCE, WRAP_AGAIN, ADD_FINALIZER } attachment;
 
 static bool attach(napi_env env, object *o, native_data data, attachment how) {
     if (how == ADD_FINALIZER) return object_add_finalizer(env, o, data);
-    if (!object_is_local(o)) return throw_type_error(env, ark_cause_fixed_layout, "Cannot define property");
+    if (!object_is_local(o))
+        return throw_type_error(env, ark_cause_fixed_layout, "Cannot define property");
     return object_wrap(env, o, data, NULL);
 }
 
-static napi_status attach_with_reference(napi_env env, napi_value target, native_data data, attachment how, napi_ref *result) {
+static napi_status attach_with_reference(napi_env env, napi_value target, native_data data,
+                                         attachment how, napi_ref *result) {
     API_ENTER_GUARDED(env);
-    API_NOT_NULL(how == WRAP_AGAIN ? data.pointer != NULL : data.finalize != NULL || (how == WRAP_ONCE && result == NULL));
-    API_VALUE_IF(value_is_object, v, target, how == WRAP_AGAIN ? napi_object_expected : napi_invalid_arg);
-    if (how == WRAP_ONCE && object_is_local(value_cell(v)) && object_wrapped(value_cell(v)) != NULL) return api_fail(env, napi_invalid_arg, ark_cause_bad_argument, "The object is already wrapped");
-    reference *entry = result != NULL ? reference_new(&env->realm->references, v, how == WRAP_AGAIN) : NULL;
+    API_NOT_NULL(how == WRAP_AGAIN ? data.pointer != NULL
+                                   : data.finalize != NULL || (how == WRAP_ONCE && result == NULL));
+    API_VALUE_IF(value_is_object, v, target,
+                 how == WRAP_AGAIN ? napi_object_expected : napi_invalid_arg);
+    if (how == WRAP_ONCE && object_is_local(value_cell(v)) && object_wrapped(value_cell(v)) != NULL)
+        return api_fail(env, napi_invalid_arg, ark_cause_bad_argument,
+                        "The object is already wrapped");
+    reference *entry =
+        result != NULL ? reference_new(&env->realm->references, v, how == WRAP_AGAIN) : NULL;
     API_TRY(entry || !result || env_out_of_memory(env));
     bool attached = attach(env, value_cell(v), data, how);
     if (!attached && entry != NULL) reference_delete(&env->realm->references, entry);
@@ -25,22 +32,35 @@ static napi_status attach_with_reference(napi_env env, napi_value target, native
     return api_ok(env);
 }
 
-napi_status napi_wrap(napi_env env, napi_value js_object, void *native_object, napi_finalize finalize_cb, void *finalize_hint, napi_ref *result) {
-    return attach_with_reference(env, js_object, (native_data){native_object, finalize_cb, finalize_hint, 0}, WRAP_ONCE, result);
+napi_status napi_wrap(napi_env env, napi_value js_object, void *native_object,
+                      napi_finalize finalize_cb, void *finalize_hint, napi_ref *result) {
+    return attach_with_reference(env, js_object,
+                                 (native_data){native_object, finalize_cb, finalize_hint, 0},
+                                 WRAP_ONCE, result);
 }
 
-napi_status napi_wrap_enhance(napi_env env, napi_value js_object, void *native_object, napi_finalize finalize_cb, bool async_finalizer, void *finalize_hint, size_t native_binding_size, napi_ref *result) {
+napi_status napi_wrap_enhance(napi_env env, napi_value js_object, void *native_object,
+                              napi_finalize finalize_cb, bool async_finalizer, void *finalize_hint,
+                              size_t native_binding_size, napi_ref *result) {
     (void)async_finalizer; /* it permits another thread, and never needs one */
-    return attach_with_reference(env, js_object, (native_data){native_object, finalize_cb, finalize_hint, native_binding_size}, WRAP_AGAIN, result);
+    return attach_with_reference(
+        env, js_object,
+        (native_data){native_object, finalize_cb, finalize_hint, native_binding_size}, WRAP_AGAIN,
+        result);
 }
 
-napi_status napi_add_finalizer(napi_env env, napi_value js_object, void *finalize_data, napi_finalize finalize_cb, void *finalize_hint, napi_ref *result) {
-    return attach_with_reference(env, js_object, (native_data){finalize_data, finalize_cb, finalize_hint, 0}, ADD_FINALIZER, result);
+napi_status napi_add_finalizer(napi_env env, napi_value js_object, void *finalize_data,
+                               napi_finalize finalize_cb, void *finalize_hint, napi_ref *result) {
+    return attach_with_reference(env, js_object,
+                                 (native_data){finalize_data, finalize_cb, finalize_hint, 0},
+                                 ADD_FINALIZER, result);
 }
 
 static void *pointer_of(const native *record) { return record != NULL ? record->pointer : NULL; }
 
-static napi_status refuse_unwrapped(napi_env env) { return api_fail(env, napi_invalid_arg, ark_cause_bad_argument, "The object is not wrapped"); }
+static napi_status refuse_unwrapped(napi_env env) {
+    return api_fail(env, napi_invalid_arg, ark_cause_bad_argument, "The object is not wrapped");
+}
 
 napi_status napi_unwrap(napi_env env, napi_value js_object, void **result) {
     API_ENTER_GUARDED(env);
@@ -78,7 +98,8 @@ napi_status ark_ohos_remove_wrap(napi_env env, napi_value js_object, void **resu
     return api_ok(env);
 }
 
-INLINE napi_status wrap_sendable(napi_env env, napi_value target, native_data data, bool tagged, const napi_type_tag *tag) {
+INLINE napi_status wrap_sendable(napi_env env, napi_value target, native_data data, bool tagged,
+                                 const napi_type_tag *tag) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(data.pointer && (tag || !tagged));
     API_VALUE_IF(value_is_shared_object, v, target, napi_object_expected);
@@ -86,16 +107,26 @@ INLINE napi_status wrap_sendable(napi_env env, napi_value target, native_data da
     return api_ok(env);
 }
 
-napi_status napi_wrap_sendable_with_size(napi_env env, napi_value js_object, void *native_object, napi_finalize finalize_cb, void *finalize_hint, size_t native_binding_size) {
-    return wrap_sendable(env, js_object, (native_data){native_object, finalize_cb, finalize_hint, native_binding_size}, false, NULL);
+napi_status napi_wrap_sendable_with_size(napi_env env, napi_value js_object, void *native_object,
+                                         napi_finalize finalize_cb, void *finalize_hint,
+                                         size_t native_binding_size) {
+    return wrap_sendable(
+        env, js_object,
+        (native_data){native_object, finalize_cb, finalize_hint, native_binding_size}, false, NULL);
 }
 
-napi_status napi_wrap_sendable(napi_env env, napi_value js_object, void *native_object, napi_finalize finalize_cb, void *finalize_hint) {
-    return napi_wrap_sendable_with_size(env, js_object, native_object, finalize_cb, finalize_hint, 0);
+napi_status napi_wrap_sendable(napi_env env, napi_value js_object, void *native_object,
+                               napi_finalize finalize_cb, void *finalize_hint) {
+    return napi_wrap_sendable_with_size(env, js_object, native_object, finalize_cb, finalize_hint,
+                                        0);
 }
 
-napi_status napi_wrap_sendable_s(napi_env env, napi_value js_object, void *native_object, napi_finalize finalize_cb, void *finalize_hint, const napi_type_tag *type_tag) {
-    return wrap_sendable(env, js_object, (native_data){native_object, finalize_cb, finalize_hint, 0}, true, type_tag);
+napi_status napi_wrap_sendable_s(napi_env env, napi_value js_object, void *native_object,
+                                 napi_finalize finalize_cb, void *finalize_hint,
+                                 const napi_type_tag *type_tag) {
+    return wrap_sendable(env, js_object,
+                         (native_data){native_object, finalize_cb, finalize_hint, 0}, true,
+                         type_tag);
 }
 
 napi_status napi_unwrap_sendable(napi_env env, napi_value js_object, void **result) {
@@ -105,11 +136,14 @@ napi_status napi_unwrap_sendable(napi_env env, napi_value js_object, void **resu
     API_RETURN(result, pointer_of(object_wrapped(value_cell(v))));
 }
 
-napi_status napi_unwrap_sendable_s(napi_env env, napi_value js_object, const napi_type_tag *type_tag, void **result) {
+napi_status napi_unwrap_sendable_s(napi_env env, napi_value js_object,
+                                   const napi_type_tag *type_tag, void **result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(type_tag && result);
     API_VALUE_IF(value_is_shared_object, v, js_object, napi_object_expected);
-    if (!object_has_tag(value_cell(v), type_tag)) return api_fail(env, napi_invalid_arg, ark_cause_bad_argument, "The object was not wrapped with this type tag");
+    if (!object_has_tag(value_cell(v), type_tag))
+        return api_fail(env, napi_invalid_arg, ark_cause_bad_argument,
+                        "The object was not wrapped with this type tag");
     API_RETURN(result, pointer_of(object_wrapped(value_cell(v))));
 }
 
@@ -122,38 +156,54 @@ napi_status napi_remove_wrap_sendable(napi_env env, napi_value js_object, void *
     API_RETURN(result, pointer_of(record));
 }
 
-static napi_status tag_object(napi_env env, napi_value target, const napi_type_tag *tag, bool may_repeat) {
+static napi_status tag_object(napi_env env, napi_value target, const napi_type_tag *tag,
+                              bool may_repeat) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(tag);
     API_OBJECT(o, target);
     if (!object_is_local(o)) {
-        throw_type_error(env, ark_cause_fixed_layout, "Cannot add property \"ACENAPI_TYPETAG\" in prevent extensions");
+        throw_type_error(env, ark_cause_fixed_layout,
+                         "Cannot add property \"ACENAPI_TYPETAG\" in prevent extensions");
         env->out_of_memory = false; /* the status alone will do */
         return api_fail(env, napi_invalid_arg, ark_cause_fixed_layout, NULL);
     }
-    if (object_is_tagged(o)) return may_repeat ? api_ok(env) : api_fail(env, napi_invalid_arg, ark_cause_bad_argument, "The object already has a type tag");
+    if (object_is_tagged(o))
+        return may_repeat ? api_ok(env)
+                          : api_fail(env, napi_invalid_arg, ark_cause_bad_argument,
+                                     "The object already has a type tag");
     API_TRY(object_set_tag(env, o, tag));
     return api_ok(env);
 }
 
-napi_status napi_type_tag_object(napi_env env, napi_value target, const napi_type_tag *type_tag) { return tag_object(env, target, type_tag, false); }
-napi_status ark_ohos_type_tag_object(napi_env env, napi_value target, const napi_type_tag *type_tag) { return tag_object(env, target, type_tag, true); }
+napi_status napi_type_tag_object(napi_env env, napi_value target, const napi_type_tag *type_tag) {
+    return tag_object(env, target, type_tag, false);
+}
+napi_status ark_ohos_type_tag_object(napi_env env, napi_value target,
+                                     const napi_type_tag *type_tag) {
+    return tag_object(env, target, type_tag, true);
+}
 
-napi_status napi_check_object_type_tag(napi_env env, napi_value target, const napi_type_tag *type_tag, bool *result) {
+napi_status napi_check_object_type_tag(napi_env env, napi_value target,
+                                       const napi_type_tag *type_tag, bool *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(type_tag && result);
     API_OBJECT(o, target);
     API_RETURN(result, object_has_tag(o, type_tag));
 }
 
-napi_status ark_create_external(napi_env env, void *data, napi_finalize finalize, void *hint, size_t native_size, bool sendable, napi_value *result) {
+napi_status ark_create_external(napi_env env, void *data, napi_finalize finalize, void *hint,
+                                size_t native_size, bool sendable, napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     API_TRY(locals_reserve(env, 1));
-    API_RETURN_HANDLE(result, external_new(env, (native_data){data, finalize, hint, native_size}, !sendable));
+    API_RETURN_HANDLE(
+        result, external_new(env, (native_data){data, finalize, hint, native_size}, !sendable));
 }
 
-napi_status napi_create_external(napi_env env, void *data, napi_finalize finalize_cb, void *finalize_hint, napi_value *result) { return ark_create_external(env, data, finalize_cb, finalize_hint, 0, false, result); }
+napi_status napi_create_external(napi_env env, void *data, napi_finalize finalize_cb,
+                                 void *finalize_hint, napi_value *result) {
+    return ark_create_external(env, data, finalize_cb, finalize_hint, 0, false, result);
+}
 
 napi_status napi_get_value_external(napi_env env, napi_value handle, void **result) {
     API_ENTER(env);
@@ -162,7 +212,8 @@ napi_status napi_get_value_external(napi_env env, napi_value handle, void **resu
     API_RETURN(result, external_pointer(e));
 }
 
-napi_status napi_adjust_external_memory(napi_env env, int64_t change_in_bytes, int64_t *adjusted_value) {
+napi_status napi_adjust_external_memory(napi_env env, int64_t change_in_bytes,
+                                        int64_t *adjusted_value) {
     API_ENTER(env);
     API_NOT_NULL(adjusted_value);
     API_RETURN(adjusted_value, natives_adjust_external(env, change_in_bytes));
@@ -183,10 +234,12 @@ napi_status ark_get_native_field_count(napi_env env, napi_value target, uint32_t
     API_RETURN(result, object_native_field_count(o));
 }
 
-napi_status ark_set_native_field(napi_env env, napi_value target, uint32_t index, void *pointer, napi_finalize finalize, void *hint, size_t native_size) {
+napi_status ark_set_native_field(napi_env env, napi_value target, uint32_t index, void *pointer,
+                                 napi_finalize finalize, void *hint, size_t native_size) {
     API_ENTER(env);
     API_OBJECT(o, target);
-    API_TRY(object_set_native_field(env, o, index, (native_data){pointer, finalize, hint, native_size}));
+    API_TRY(object_set_native_field(env, o, index,
+                                    (native_data){pointer, finalize, hint, native_size}));
     return api_ok(env);
 }
 

@@ -16,23 +16,32 @@ static napi_status as_upstream_reports(napi_env env, napi_status status, napi_va
 }
 
 static value sendable_object_from(napi_env env, member_list *members) {
-    return members_add_vestige(env, members, VALUE_NULL) ? cell_value(members_object(env, plain_shape(env, false), members)) : VALUE_EMPTY;
+    return members_add_vestige(env, members, VALUE_NULL)
+               ? cell_value(members_object(env, plain_shape(env, false), members))
+               : VALUE_EMPTY;
 }
 
-static napi_status create_sendable_object(napi_env env, size_t count, const napi_property_descriptor *properties, napi_value *result) {
+static napi_status create_sendable_object(napi_env env, size_t count,
+                                          const napi_property_descriptor *properties,
+                                          napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result && (properties || count == 0));
     member_list members;
     API_TRY(members_start(env, &members, count));
-    for (size_t i = 0; i < count; i++) API_TRY_STATUS(descriptor_add(env, &properties[i], false, ark_sendable_none, &members));
+    for (size_t i = 0; i < count; i++)
+        API_TRY_STATUS(descriptor_add(env, &properties[i], false, ark_sendable_none, &members));
     API_RETURN_HANDLE(result, sendable_object_from(env, &members));
 }
 
-napi_status napi_create_sendable_object_with_properties(napi_env env, size_t property_count, const napi_property_descriptor *properties, napi_value *result) {
-    return as_upstream_reports(env, create_sendable_object(env, property_count, properties, result), result);
+napi_status napi_create_sendable_object_with_properties(napi_env env, size_t property_count,
+                                                        const napi_property_descriptor *properties,
+                                                        napi_value *result) {
+    return as_upstream_reports(env, create_sendable_object(env, property_count, properties, result),
+                               result);
 }
 
-napi_status ark_new_s_with_properties(napi_env env, size_t count, const ark_property *properties, napi_value *result) {
+napi_status ark_new_s_with_properties(napi_env env, size_t count, const ark_property *properties,
+                                      napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     member_list members;
@@ -41,42 +50,64 @@ napi_status ark_new_s_with_properties(napi_env env, size_t count, const ark_prop
     API_RETURN_HANDLE(result, sendable_object_from(env, &members));
 }
 
-static napi_status add_new_property(napi_env env, object *o, const napi_property_descriptor *descriptor) {
+static napi_status add_new_property(napi_env env, object *o,
+                                    const napi_property_descriptor *descriptor) {
     value key = VALUE_EMPTY, content = VALUE_EMPTY;
     napi_status status = descriptor_read(env, descriptor, true, &key, &content);
     if (status != napi_ok) return status;
-    const char *refusal = !value_is(key, ark_kind_string) ? "property key must be string and can not convert into element index" : object_has_own(env, o, key) ? "property keys can not duplicate" : NULL;
-    bool added = refusal != NULL ? throw_about_key(env, ark_cause_bad_argument, key, refusal) : object_define(env, o, key, content, descriptor->attributes);
+    const char *refusal = !value_is(key, ark_kind_string)
+                              ? "property key must be string and can not convert into element index"
+                          : object_has_own(env, o, key) ? "property keys can not duplicate"
+                                                        : NULL;
+    bool added = refusal != NULL ? throw_about_key(env, ark_cause_bad_argument, key, refusal)
+                                 : object_define(env, o, key, content, descriptor->attributes);
     return added ? napi_ok : api_failure(env);
 }
 
 /* From descriptors if there are any, else from keys and values. */
-static napi_status create_local_object(napi_env env, size_t count, const napi_property_descriptor *properties, const char **keys, const napi_value *values, napi_value *result) {
+static napi_status create_local_object(napi_env env, size_t count,
+                                       const napi_property_descriptor *properties,
+                                       const char **keys, const napi_value *values,
+                                       napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result && (properties || (keys && values) || count == 0));
     object *o = plain_object_new(env, true);
     API_TRY(o);
     for (size_t i = 0; i < count; i++) {
-        napi_property_descriptor next = properties != NULL ? properties[i] : (napi_property_descriptor){.utf8name = keys[i], .value = values[i], .attributes = napi_default_jsproperty};
+        napi_property_descriptor next =
+            properties != NULL ? properties[i]
+                               : (napi_property_descriptor){.utf8name = keys[i],
+                                                            .value = values[i],
+                                                            .attributes = napi_default_jsproperty};
         API_TRY_STATUS(add_new_property(env, o, &next));
     }
     API_RETURN_HANDLE(result, cell_value(o));
 }
 
-napi_status napi_create_object_with_properties(napi_env env, napi_value *result, size_t property_count, const napi_property_descriptor *properties) {
-    return as_upstream_reports(env, create_local_object(env, property_count, properties, NULL, NULL, result), result);
+napi_status napi_create_object_with_properties(napi_env env, napi_value *result,
+                                               size_t property_count,
+                                               const napi_property_descriptor *properties) {
+    return as_upstream_reports(
+        env, create_local_object(env, property_count, properties, NULL, NULL, result), result);
 }
 
-napi_status napi_create_object_with_named_properties(napi_env env, napi_value *result, size_t property_count, const char **keys, const napi_value *values) {
-    return as_upstream_reports(env, create_local_object(env, property_count, NULL, keys, values, result), result);
+napi_status napi_create_object_with_named_properties(napi_env env, napi_value *result,
+                                                     size_t property_count, const char **keys,
+                                                     const napi_value *values) {
+    return as_upstream_reports(
+        env, create_local_object(env, property_count, NULL, keys, values, result), result);
 }
 
-static bool define_or_write(napi_env env, object *o, value key, value content, unsigned attributes) {
+static bool define_or_write(napi_env env, object *o, value key, value content,
+                            unsigned attributes) {
     if (object_is_local(o)) return object_define(env, o, key, content, attributes);
-    return value_is(content, ark_kind_accessor) ? throw_about_key(env, ark_cause_fixed_layout, key, "Cannot define property") : object_set(env, o, key, content);
+    return value_is(content, ark_kind_accessor)
+               ? throw_about_key(env, ark_cause_fixed_layout, key, "Cannot define property")
+               : object_set(env, o, key, content);
 }
 
-napi_status napi_define_properties(napi_env env, napi_value target, size_t property_count, const napi_property_descriptor *properties) {
+napi_status napi_define_properties(napi_env env, napi_value target, size_t property_count,
+                                   const napi_property_descriptor *properties) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(properties || property_count == 0);
     API_OBJECT(o, target);
@@ -114,19 +145,33 @@ static napi_status list_keys(napi_env env, napi_value target, key_query query, n
     API_RETURN_HANDLE(result, cell_value(array_adopt(env, keys, count)));
 }
 
-napi_status napi_get_all_property_names(napi_env env, napi_value target, napi_key_collection_mode key_mode, napi_key_filter key_filter, napi_key_conversion key_conversion, napi_value *result) {
+napi_status napi_get_all_property_names(napi_env env, napi_value target,
+                                        napi_key_collection_mode key_mode,
+                                        napi_key_filter key_filter,
+                                        napi_key_conversion key_conversion, napi_value *result) {
     API_CHECK_ENV(env);
-    API_REQUIRE(key_mode <= napi_key_own_only && key_conversion <= napi_key_numbers_to_strings, napi_invalid_arg);
-    key_query query = {.filter = key_filter, .inherited = key_mode == napi_key_include_prototypes, .indices_as_names = key_conversion == napi_key_numbers_to_strings};
+    API_REQUIRE(key_mode <= napi_key_own_only && key_conversion <= napi_key_numbers_to_strings,
+                napi_invalid_arg);
+    key_query query = {.filter = key_filter,
+                       .inherited = key_mode == napi_key_include_prototypes,
+                       .indices_as_names = key_conversion == napi_key_numbers_to_strings};
     return list_keys(env, target, query, result);
 }
 
 napi_status napi_get_property_names(napi_env env, napi_value target, napi_value *result) {
-    return list_keys(env, target, (key_query){.filter = napi_key_enumerable | napi_key_skip_symbols, .inherited = true, .indices_as_names = true}, result);
+    return list_keys(env, target,
+                     (key_query){.filter = napi_key_enumerable | napi_key_skip_symbols,
+                                 .inherited = true,
+                                 .indices_as_names = true},
+                     result);
 }
 
 napi_status ark_get_keys(napi_env env, napi_value target, napi_value *result) {
-    return list_keys(env, target, (key_query){.filter = napi_key_enumerable | napi_key_skip_symbols, .as_defined = true, .indices_as_names = true}, result);
+    return list_keys(env, target,
+                     (key_query){.filter = napi_key_enumerable | napi_key_skip_symbols,
+                                 .as_defined = true,
+                                 .indices_as_names = true},
+                     result);
 }
 
 napi_status napi_object_freeze(napi_env env, napi_value target) {

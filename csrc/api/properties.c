@@ -10,7 +10,8 @@ napi_status napi_get_property(napi_env env, napi_value target, napi_value key, n
     API_RETURN_HANDLE(result, object_get(env, o, name));
 }
 
-napi_status napi_get_named_property(napi_env env, napi_value target, const char *utf8name, napi_value *result) {
+napi_status napi_get_named_property(napi_env env, napi_value target, const char *utf8name,
+                                    napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(utf8name && result);
     API_OBJECT(o, target);
@@ -29,14 +30,18 @@ typedef enum { AS_NODE, AS_OPENHARMONY } dialect;
 /* Node.js writes in sloppy mode: a local object that refuses a write ignores it. */
 static COLD bool is_forgiven(napi_env env, dialect as, const object *o) {
     ark_cause cause = error_cause(env->exception);
-    bool refused = cause == ark_cause_read_only || cause == ark_cause_frozen || cause == ark_cause_fixed_layout;
+    bool refused = cause == ark_cause_read_only || cause == ark_cause_frozen ||
+                   cause == ark_cause_fixed_layout;
     /* After a setter has run, the exception is the setter's own. */
-    if (as != AS_NODE || !refused || !object_is_local(o) || LOAD_RELAXED(&env_mutator(env)->state) == MUTATOR_COMMITTED) return false;
+    if (as != AS_NODE || !refused || !object_is_local(o) ||
+        LOAD_RELAXED(&env_mutator(env)->state) == MUTATOR_COMMITTED)
+        return false;
     env->exception = VALUE_EMPTY;
     return true;
 }
 
-INLINE napi_status set_property(napi_env env, napi_value target, napi_value key, napi_value content, dialect as) {
+INLINE napi_status set_property(napi_env env, napi_value target, napi_value key, napi_value content,
+                                dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(key && content);
     API_OBJECT(o, target);
@@ -46,7 +51,8 @@ INLINE napi_status set_property(napi_env env, napi_value target, napi_value key,
     return api_ok(env);
 }
 
-INLINE napi_status set_named_property(napi_env env, napi_value target, const char *utf8name, napi_value content, dialect as) {
+INLINE napi_status set_named_property(napi_env env, napi_value target, const char *utf8name,
+                                      napi_value content, dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(utf8name && content);
     API_OBJECT(o, target);
@@ -56,7 +62,8 @@ INLINE napi_status set_named_property(napi_env env, napi_value target, const cha
     return api_ok(env);
 }
 
-INLINE napi_status set_element(napi_env env, napi_value target, uint32_t index, napi_value content, dialect as) {
+INLINE napi_status set_element(napi_env env, napi_value target, uint32_t index, napi_value content,
+                               dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(content);
     API_OBJECT(o, target);
@@ -65,14 +72,32 @@ INLINE napi_status set_element(napi_env env, napi_value target, uint32_t index, 
     return api_ok(env);
 }
 
-napi_status napi_set_property(napi_env env, napi_value target, napi_value key, napi_value content) { return set_property(env, target, key, content, AS_NODE); }
-napi_status ark_ohos_set_property(napi_env env, napi_value target, napi_value key, napi_value content) { return set_property(env, target, key, content, AS_OPENHARMONY); }
-napi_status napi_set_named_property(napi_env env, napi_value target, const char *utf8name, napi_value content) { return set_named_property(env, target, utf8name, content, AS_NODE); }
-napi_status ark_ohos_set_named_property(napi_env env, napi_value target, const char *utf8name, napi_value content) { return set_named_property(env, target, utf8name, content, AS_OPENHARMONY); }
-napi_status napi_set_element(napi_env env, napi_value target, uint32_t index, napi_value content) { return set_element(env, target, index, content, AS_NODE); }
-napi_status ark_ohos_set_element(napi_env env, napi_value target, uint32_t index, napi_value content) { return set_element(env, target, index, content, AS_OPENHARMONY); }
+napi_status napi_set_property(napi_env env, napi_value target, napi_value key, napi_value content) {
+    return set_property(env, target, key, content, AS_NODE);
+}
+napi_status ark_ohos_set_property(napi_env env, napi_value target, napi_value key,
+                                  napi_value content) {
+    return set_property(env, target, key, content, AS_OPENHARMONY);
+}
+napi_status napi_set_named_property(napi_env env, napi_value target, const char *utf8name,
+                                    napi_value content) {
+    return set_named_property(env, target, utf8name, content, AS_NODE);
+}
+napi_status ark_ohos_set_named_property(napi_env env, napi_value target, const char *utf8name,
+                                        napi_value content) {
+    return set_named_property(env, target, utf8name, content, AS_OPENHARMONY);
+}
+napi_status napi_set_element(napi_env env, napi_value target, uint32_t index, napi_value content) {
+    return set_element(env, target, index, content, AS_NODE);
+}
+napi_status ark_ohos_set_element(napi_env env, napi_value target, uint32_t index,
+                                 napi_value content) {
+    return set_element(env, target, index, content, AS_OPENHARMONY);
+}
 
-static napi_value index_handle(uint32_t index) { return (napi_value)(uintptr_t)small_integer_value(index); }
+static napi_value index_handle(uint32_t index) {
+    return (napi_value)(uintptr_t)small_integer_value(index);
+}
 
 napi_status napi_has_property(napi_env env, napi_value target, napi_value key, bool *result) {
     API_ENTER_GUARDED(env);
@@ -89,13 +114,15 @@ napi_status napi_has_own_property(napi_env env, napi_value target, napi_value ke
     API_NOT_NULL(key && result);
     API_OBJECT(o, target);
     API_VALUE(name, key);
-    API_REQUIRE(value_is(name, ark_kind_string) || value_is(name, ark_kind_symbol), napi_name_expected);
+    API_REQUIRE(value_is(name, ark_kind_string) || value_is(name, ark_kind_symbol),
+                napi_name_expected);
     value its_key = key_from_value(env, name);
     API_TRY(its_key);
     API_RETURN(result, object_has_own(env, o, its_key));
 }
 
-napi_status napi_has_named_property(napi_env env, napi_value target, const char *utf8name, bool *result) {
+napi_status napi_has_named_property(napi_env env, napi_value target, const char *utf8name,
+                                    bool *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(utf8name && result);
     API_OBJECT(o, target);
@@ -104,7 +131,9 @@ napi_status napi_has_named_property(napi_env env, napi_value target, const char 
     API_RETURN(result, object_has(env, o, key));
 }
 
-napi_status napi_has_element(napi_env env, napi_value target, uint32_t index, bool *result) { return napi_has_property(env, target, index_handle(index), result); }
+napi_status napi_has_element(napi_env env, napi_value target, uint32_t index, bool *result) {
+    return napi_has_property(env, target, index_handle(index), result);
+}
 
 napi_status napi_delete_property(napi_env env, napi_value target, napi_value key, bool *result) {
     API_ENTER_GUARDED(env);
@@ -117,7 +146,9 @@ napi_status napi_delete_property(napi_env env, napi_value target, napi_value key
     return api_ok(env);
 }
 
-napi_status napi_delete_element(napi_env env, napi_value target, uint32_t index, bool *result) { return napi_delete_property(env, target, index_handle(index), result); }
+napi_status napi_delete_element(napi_env env, napi_value target, uint32_t index, bool *result) {
+    return napi_delete_property(env, target, index_handle(index), result);
+}
 
 napi_status ark_field_create(napi_env env, const char *utf8name, size_t length, ark_field *result) {
     API_ENTER(env);

@@ -35,14 +35,20 @@ napi_status ark_get_class_info(napi_env env, napi_value handle, ark_class_info *
 static value classes_for_users(napi_env env, value classes) {
     if (!value_is(classes, KIND_VECTOR)) return classes;
     size_t count = vector_length(value_cell(classes));
-    return cell_value(array_adopt(env, vector_resized(env, value_cell(classes), count, true), count));
+    return cell_value(
+        array_adopt(env, vector_resized(env, value_cell(classes), count, true), count));
 }
 
-static napi_value half_handle(napi_env env, value half) { return half != VALUE_UNDEFINED ? handle_new(env, half) : NULL; }
+static napi_value half_handle(napi_env env, value half) {
+    return half != VALUE_UNDEFINED ? handle_new(env, half) : NULL;
+}
 
-static bool describe(napi_env env, const property *p, value content, unsigned attributes, ark_property_info *result) {
+static bool describe(napi_env env, const property *p, value content, unsigned attributes,
+                     ark_property_info *result) {
     value key = key_as_name(env, p->key), classes = classes_for_users(env, p->classes);
-    if (key == VALUE_EMPTY || (classes == VALUE_EMPTY && p->classes != VALUE_EMPTY) || !locals_reserve(env, HANDLES_PER_DESCRIPTION)) return false;
+    if (key == VALUE_EMPTY || (classes == VALUE_EMPTY && p->classes != VALUE_EMPTY) ||
+        !locals_reserve(env, HANDLES_PER_DESCRIPTION))
+        return false;
     const accessor *pair = p->flags & PROPERTY_ACCESSOR ? value_cell(content) : NULL;
     *result = (ark_property_info){
         .key = handle_new(env, key),
@@ -55,7 +61,8 @@ static bool describe(napi_env env, const property *p, value content, unsigned at
     return true;
 }
 
-napi_status ark_get_class_field(napi_env env, napi_value sendable_class, uint32_t index, ark_property_info *result) {
+napi_status ark_get_class_field(napi_env env, napi_value sendable_class, uint32_t index,
+                                ark_property_info *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
     API_VALUE_IF(value_is_sendable_class, f, sendable_class, napi_function_expected);
@@ -63,11 +70,13 @@ napi_status ark_get_class_field(napi_env env, napi_value sendable_class, uint32_
     API_REQUIRE(index < class_field_count(instances), napi_invalid_arg);
     uint32_t position = class_first_field(instances) + index;
     const property *field = &instances->table->entries[position];
-    API_TRY(describe(env, field, class_default(value_cell(f), position), field->flags & PROPERTY_ATTRIBUTES, result));
+    API_TRY(describe(env, field, class_default(value_cell(f), position),
+                     field->flags & PROPERTY_ATTRIBUTES, result));
     return api_ok(env);
 }
 
-napi_status ark_get_own_property(napi_env env, napi_value target, napi_value key, ark_property_info *result) {
+napi_status ark_get_own_property(napi_env env, napi_value target, napi_value key,
+                                 ark_property_info *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     API_VALUE(name, key);

@@ -14,7 +14,9 @@ napi_status napi_destroy_ark_runtime(napi_env *doomed) {
     if (doomed == NULL || *doomed == NULL) return napi_invalid_arg;
     napi_env env = *doomed;
     if (!env_exists(env)) return napi_destroy_ark_runtime_env_not_exist;
-    if (!env->owns_runner || env->realm->closing || env->call != NULL) return api_fail(env, napi_generic_failure, ark_cause_bad_argument, "An env cannot be destroyed from inside its own callback or finalizer");
+    if (!env->owns_runner || env->realm->closing || env->call != NULL)
+        return api_fail(env, napi_generic_failure, ark_cause_bad_argument,
+                        "An env cannot be destroyed from inside its own callback or finalizer");
     env_destroy(env);
     *doomed = NULL;
     return napi_ok;
@@ -36,7 +38,11 @@ INLINE napi_status open_scope(napi_env env, bool escapable, void *result) {
 
 static COLD napi_status refuse_scope(napi_env env, const void *scope) {
     API_NOT_NULL(scope);
-    return api_fail(env, napi_handle_scope_mismatch, ark_cause_stale_handle, scope_find(env, (uintptr_t)scope) != NULL ? "Handle scope mismatch: a scope inside this one is still open" : "Handle scope mismatch: the scope is closed, or is that of another env or callback");
+    return api_fail(
+        env, napi_handle_scope_mismatch, ark_cause_stale_handle,
+        scope_find(env, (uintptr_t)scope) != NULL
+            ? "Handle scope mismatch: a scope inside this one is still open"
+            : "Handle scope mismatch: the scope is closed, or is that of another env or callback");
 }
 
 INLINE napi_status close_scope(napi_env env, const void *scope) {
@@ -47,18 +53,28 @@ INLINE napi_status close_scope(napi_env env, const void *scope) {
     return api_ok(env);
 }
 
-napi_status napi_open_handle_scope(napi_env env, napi_handle_scope *result) { return open_scope(env, false, (void *)result); }
-napi_status napi_close_handle_scope(napi_env env, napi_handle_scope scope) { return close_scope(env, scope); }
-napi_status napi_open_escapable_handle_scope(napi_env env, napi_escapable_handle_scope *result) { return open_scope(env, true, (void *)result); }
-napi_status napi_close_escapable_handle_scope(napi_env env, napi_escapable_handle_scope scope) { return close_scope(env, scope); }
+napi_status napi_open_handle_scope(napi_env env, napi_handle_scope *result) {
+    return open_scope(env, false, (void *)result);
+}
+napi_status napi_close_handle_scope(napi_env env, napi_handle_scope scope) {
+    return close_scope(env, scope);
+}
+napi_status napi_open_escapable_handle_scope(napi_env env, napi_escapable_handle_scope *result) {
+    return open_scope(env, true, (void *)result);
+}
+napi_status napi_close_escapable_handle_scope(napi_env env, napi_escapable_handle_scope scope) {
+    return close_scope(env, scope);
+}
 
-napi_status napi_escape_handle(napi_env env, napi_escapable_handle_scope scope, napi_value escapee, napi_value *result) {
+napi_status napi_escape_handle(napi_env env, napi_escapable_handle_scope scope, napi_value escapee,
+                               napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
     API_VALUE(v, escapee);
     handle_scope *from = scope_find(env, (uintptr_t)scope);
     if (from == NULL) return refuse_scope(env, scope);
-    API_REQUIRE(from->state == SCOPE_ESCAPABLE, from->state == SCOPE_ESCAPED ? napi_escape_called_twice : napi_invalid_arg);
+    API_REQUIRE(from->state == SCOPE_ESCAPABLE,
+                from->state == SCOPE_ESCAPED ? napi_escape_called_twice : napi_invalid_arg);
     API_RETURN(result, scope_escape(env, from, v));
 }
 
@@ -81,7 +97,9 @@ napi_status ark_pin(napi_env env, napi_value handle, napi_value *result) {
 napi_status ark_get_env_stats(napi_env env, ark_env_stats *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
-    *result = (ark_env_stats){.local_handles = locals_count(env), .open_scopes = env->scope_count, .abandoned_scopes = env->realm->abandoned_scopes};
+    *result = (ark_env_stats){.local_handles = locals_count(env),
+                              .open_scopes = env->scope_count,
+                              .abandoned_scopes = env->realm->abandoned_scopes};
     references_count(&env->realm->references, &result->strong_references, &result->weak_references);
     return api_ok(env);
 }

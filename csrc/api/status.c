@@ -29,7 +29,8 @@ static const char *const usual_messages[] = {
 };
 
 napi_status api_fail(napi_env env, napi_status status, ark_cause cause, const char *message) {
-    env->last_error = (napi_extended_error_info){message != NULL ? message : usual_messages[status], NULL, cause, status};
+    env->last_error = (napi_extended_error_info){message != NULL ? message : usual_messages[status],
+                                                 NULL, cause, status};
     return status;
 }
 
@@ -39,7 +40,8 @@ napi_status api_failure(napi_env env) {
         return api_fail(env, napi_pending_exception, error_cause(env->exception), NULL);
     }
     env->out_of_memory = false;
-    return api_fail(env, napi_generic_failure, ark_cause_out_of_memory, "Out of memory: the heap's limit, or the system's, has been reached");
+    return api_fail(env, napi_generic_failure, ark_cause_out_of_memory,
+                    "Out of memory: the heap's limit, or the system's, has been reached");
 }
 
 bool api_collect_and_retry(napi_env env) {
@@ -56,11 +58,14 @@ bool api_collect_and_retry(napi_env env) {
 napi_status api_bad_handle(napi_env env, napi_value handle, napi_status wrong_type) {
     API_NOT_NULL(handle);
     API_REQUIRE(handle_value(env, handle) == VALUE_EMPTY, wrong_type);
-    return api_fail(env, napi_invalid_arg, ark_cause_stale_handle, "Stale handle: its scope has closed, it was deleted, or it belongs to another env");
+    return api_fail(
+        env, napi_invalid_arg, ark_cause_stale_handle,
+        "Stale handle: its scope has closed, it was deleted, or it belongs to another env");
 }
 
 napi_status api_stale_reference(napi_env env) {
-    return api_fail(env, napi_invalid_arg, ark_cause_stale_handle, "Stale reference: it was deleted, or it belongs to another env");
+    return api_fail(env, napi_invalid_arg, ark_cause_stale_handle,
+                    "Stale reference: it was deleted, or it belongs to another env");
 }
 
 napi_status napi_get_last_error_info(napi_env env, const napi_extended_error_info **result) {

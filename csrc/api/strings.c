@@ -2,21 +2,25 @@
 #include "api/api.h"
 #include "object/unicode.h"
 
-napi_status napi_create_string_utf8(napi_env env, const char *str, size_t length, napi_value *result) {
+napi_status napi_create_string_utf8(napi_env env, const char *str, size_t length,
+                                    napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result && (str || length == 0));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
     API_RETURN_HANDLE(result, cell_value(string_from_utf8(env, str, api_text_length(str, length))));
 }
 
-napi_status napi_create_string_latin1(napi_env env, const char *str, size_t length, napi_value *result) {
+napi_status napi_create_string_latin1(napi_env env, const char *str, size_t length,
+                                      napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result && (str || length == 0));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
-    API_RETURN_HANDLE(result, cell_value(string_from_latin1(env, str, api_text_length(str, length))));
+    API_RETURN_HANDLE(result,
+                      cell_value(string_from_latin1(env, str, api_text_length(str, length))));
 }
 
-napi_status napi_create_string_utf16(napi_env env, const char16_t *str, size_t length, napi_value *result) {
+napi_status napi_create_string_utf16(napi_env env, const char16_t *str, size_t length,
+                                     napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result && (str || length == 0));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
@@ -38,7 +42,8 @@ INLINE size_t write_terminated(const string *s, encoding to, void *buffer, size_
     return bytes;
 }
 
-INLINE napi_status get_string(napi_env env, napi_value handle, encoding to, void *buffer, size_t size, size_t *result) {
+INLINE napi_status get_string(napi_env env, napi_value handle, encoding to, void *buffer,
+                              size_t size, size_t *result) {
     API_ENTER(env);
     API_CELL(string, s, handle, ark_kind_string, napi_string_expected);
     API_NOT_NULL(buffer || result);
@@ -48,11 +53,21 @@ INLINE napi_status get_string(napi_env env, napi_value handle, encoding to, void
     return api_ok(env);
 }
 
-napi_status napi_get_value_string_utf8(napi_env env, napi_value handle, char *buf, size_t bufsize, size_t *result) { return get_string(env, handle, UTF8, buf, bufsize, result); }
-napi_status napi_get_value_string_latin1(napi_env env, napi_value handle, char *buf, size_t bufsize, size_t *result) { return get_string(env, handle, LATIN1, buf, bufsize, result); }
-napi_status napi_get_value_string_utf16(napi_env env, napi_value handle, char16_t *buf, size_t bufsize, size_t *result) { return get_string(env, handle, UTF16, buf, bufsize, result); }
+napi_status napi_get_value_string_utf8(napi_env env, napi_value handle, char *buf, size_t bufsize,
+                                       size_t *result) {
+    return get_string(env, handle, UTF8, buf, bufsize, result);
+}
+napi_status napi_get_value_string_latin1(napi_env env, napi_value handle, char *buf, size_t bufsize,
+                                         size_t *result) {
+    return get_string(env, handle, LATIN1, buf, bufsize, result);
+}
+napi_status napi_get_value_string_utf16(napi_env env, napi_value handle, char16_t *buf,
+                                        size_t bufsize, size_t *result) {
+    return get_string(env, handle, UTF16, buf, bufsize, result);
+}
 
-napi_status ark_get_string_bytes(napi_env env, napi_value handle, const char **bytes, size_t *length) {
+napi_status ark_get_string_bytes(napi_env env, napi_value handle, const char **bytes,
+                                 size_t *length) {
     API_ENTER(env);
     API_NOT_NULL(bytes && length);
     API_CELL(string, s, handle, ark_kind_string, napi_string_expected);

@@ -18,12 +18,24 @@ INLINE napi_status return_without_cell(napi_env env, value v, napi_value *result
     API_RETURN(result, (napi_value)(uintptr_t)v);
 }
 
-napi_status napi_get_undefined(napi_env env, napi_value *result) { return return_without_cell(env, VALUE_UNDEFINED, result); }
-napi_status napi_get_null(napi_env env, napi_value *result) { return return_without_cell(env, VALUE_NULL, result); }
-napi_status napi_get_boolean(napi_env env, bool truth, napi_value *result) { return return_without_cell(env, boolean_value(truth), result); }
-napi_status napi_create_double(napi_env env, double number, napi_value *result) { return return_without_cell(env, double_value(number), result); }
-napi_status napi_create_int32(napi_env env, int32_t integer, napi_value *result) { return return_without_cell(env, small_integer_value(integer), result); }
-napi_status napi_create_uint32(napi_env env, uint32_t integer, napi_value *result) { return return_without_cell(env, small_integer_value(integer), result); }
+napi_status napi_get_undefined(napi_env env, napi_value *result) {
+    return return_without_cell(env, VALUE_UNDEFINED, result);
+}
+napi_status napi_get_null(napi_env env, napi_value *result) {
+    return return_without_cell(env, VALUE_NULL, result);
+}
+napi_status napi_get_boolean(napi_env env, bool truth, napi_value *result) {
+    return return_without_cell(env, boolean_value(truth), result);
+}
+napi_status napi_create_double(napi_env env, double number, napi_value *result) {
+    return return_without_cell(env, double_value(number), result);
+}
+napi_status napi_create_int32(napi_env env, int32_t integer, napi_value *result) {
+    return return_without_cell(env, small_integer_value(integer), result);
+}
+napi_status napi_create_uint32(napi_env env, uint32_t integer, napi_value *result) {
+    return return_without_cell(env, small_integer_value(integer), result);
+}
 
 napi_status napi_create_int64(napi_env env, int64_t integer, napi_value *result) {
     API_ENTER(env);
@@ -58,7 +70,9 @@ napi_status napi_get_value_uint32(napi_env env, napi_value handle, uint32_t *res
     API_RETURN(result, number_low_bits(v));
 }
 
-napi_status napi_get_value_int32(napi_env env, napi_value handle, int32_t *result) { return napi_get_value_uint32(env, handle, (uint32_t *)result); }
+napi_status napi_get_value_int32(napi_env env, napi_value handle, int32_t *result) {
+    return napi_get_value_uint32(env, handle, (uint32_t *)result);
+}
 
 napi_status napi_get_value_int64(napi_env env, napi_value handle, int64_t *result) {
     API_ENTER(env);
@@ -79,24 +93,33 @@ napi_status napi_create_bigint_uint64(napi_env env, uint64_t integer, napi_value
     API_RETURN_HANDLE(result, bigint_new(env, false, 1, &integer));
 }
 
-napi_status napi_create_bigint_words(napi_env env, int sign_bit, size_t word_count, const uint64_t *words, napi_value *result) {
+napi_status napi_create_bigint_words(napi_env env, int sign_bit, size_t word_count,
+                                     const uint64_t *words, napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(words && result);
     API_REQUIRE(word_count <= INT32_MAX, napi_invalid_arg);
     API_RETURN_HANDLE(result, bigint_new(env, sign_bit % 2 != 0, word_count, words));
 }
 
-static napi_status get_low_bits(napi_env env, napi_value handle, bool as_signed, uint64_t *result, bool *lossless) {
+static napi_status get_low_bits(napi_env env, napi_value handle, bool as_signed, uint64_t *result,
+                                bool *lossless) {
     API_ENTER(env);
     API_NOT_NULL(result && lossless);
     API_CELL(bigint, big, handle, ark_kind_bigint, napi_bigint_expected);
     API_RETURN(result, bigint_low_bits(big, as_signed, lossless));
 }
 
-napi_status napi_get_value_bigint_int64(napi_env env, napi_value handle, int64_t *result, bool *lossless) { return get_low_bits(env, handle, true, (uint64_t *)result, lossless); }
-napi_status napi_get_value_bigint_uint64(napi_env env, napi_value handle, uint64_t *result, bool *lossless) { return get_low_bits(env, handle, false, result, lossless); }
+napi_status napi_get_value_bigint_int64(napi_env env, napi_value handle, int64_t *result,
+                                        bool *lossless) {
+    return get_low_bits(env, handle, true, (uint64_t *)result, lossless);
+}
+napi_status napi_get_value_bigint_uint64(napi_env env, napi_value handle, uint64_t *result,
+                                         bool *lossless) {
+    return get_low_bits(env, handle, false, result, lossless);
+}
 
-napi_status napi_get_value_bigint_words(napi_env env, napi_value handle, int *sign_bit, size_t *word_count, uint64_t *words) {
+napi_status napi_get_value_bigint_words(napi_env env, napi_value handle, int *sign_bit,
+                                        size_t *word_count, uint64_t *words) {
     API_ENTER(env);
     API_NOT_NULL(word_count);
     API_CELL(bigint, big, handle, ark_kind_bigint, napi_bigint_expected);
@@ -116,11 +139,13 @@ napi_status napi_create_symbol(napi_env env, napi_value description, napi_value 
     API_RETURN_HANDLE(result, symbol_new(env, text));
 }
 
-napi_status node_api_symbol_for(napi_env env, const char *utf8description, size_t length, napi_value *result) {
+napi_status node_api_symbol_for(napi_env env, const char *utf8description, size_t length,
+                                napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result && (utf8description || length == 0));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
-    const string *text = string_from_utf8(env, utf8description, api_text_length(utf8description, length));
+    const string *text =
+        string_from_utf8(env, utf8description, api_text_length(utf8description, length));
     API_TRY(text);
     API_RETURN_HANDLE(result, symbol_for(env, text));
 }
@@ -161,7 +186,8 @@ napi_status napi_strict_equals(napi_env env, napi_value lhs, napi_value rhs, boo
     API_RETURN(result, strict_equals(a, b));
 }
 
-static napi_status coerce(napi_env env, napi_value handle, napi_valuetype type, napi_value *result) {
+static napi_status coerce(napi_env env, napi_value handle, napi_valuetype type,
+                          napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     API_VALUE(v, handle);
@@ -173,7 +199,15 @@ static napi_status coerce(napi_env env, napi_value handle, napi_valuetype type, 
     }
 }
 
-napi_status napi_coerce_to_bool(napi_env env, napi_value handle, napi_value *result) { return coerce(env, handle, napi_boolean, result); }
-napi_status napi_coerce_to_number(napi_env env, napi_value handle, napi_value *result) { return coerce(env, handle, napi_number, result); }
-napi_status napi_coerce_to_string(napi_env env, napi_value handle, napi_value *result) { return coerce(env, handle, napi_string, result); }
-napi_status napi_coerce_to_object(napi_env env, napi_value handle, napi_value *result) { return coerce(env, handle, napi_object, result); }
+napi_status napi_coerce_to_bool(napi_env env, napi_value handle, napi_value *result) {
+    return coerce(env, handle, napi_boolean, result);
+}
+napi_status napi_coerce_to_number(napi_env env, napi_value handle, napi_value *result) {
+    return coerce(env, handle, napi_number, result);
+}
+napi_status napi_coerce_to_string(napi_env env, napi_value handle, napi_value *result) {
+    return coerce(env, handle, napi_string, result);
+}
+napi_status napi_coerce_to_object(napi_env env, napi_value handle, napi_value *result) {
+    return coerce(env, handle, napi_object, result);
+}

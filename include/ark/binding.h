@@ -58,6 +58,12 @@ typedef struct {
     } as;
 } ark_datum;
 
+/**
+ * For a thread that is exiting from inside a callback, as by `pthread_exit`: forgets the calls in
+ * progress, so that the env can be destroyed.
+ */
+NAPI_EXTERN napi_status ark_abandon_calls(napi_env env);
+
 NAPI_EXTERN napi_status ark_root_create(napi_env env, napi_value value, ark_root *result);
 NAPI_EXTERN napi_status ark_root_get_value(napi_env env, ark_root root, napi_value *result);
 /** Once per root, from any thread, at any time. It never blocks. NULL is ignored. */
