@@ -76,9 +76,13 @@ def read_headers(
     for define in defines:
         command += ["-D", define]
 
-    pieces, reached = _split(_preprocess(command, plan.first), plan.own)
-    if unreached := [file for file in plan.later if file not in reached]:
-        pieces, _ = _split(_preprocess(command, plan.first + unreached), plan.own)
+    included: list[str] = []
+    pieces: list[_Piece] = []
+    reached: set[str] = set()
+    for stage in plan.stages:
+        if unreached := [file for file in stage if file not in reached]:
+            included += unreached
+            pieces, reached = _split(_preprocess(command, included), plan.own)
 
     declarations, nodes = _parse(pieces)
     foreign: dict[str, list[str]] = {}
@@ -94,6 +98,7 @@ def read_headers(
 _CXX_SUFFIXES = (".hpp", ".hh", ".hxx", ".h++")
 _COMMENT_OR_STRING = re.compile(r'/\*.*?(?:\*/|\Z)|//[^\n]*|("(?:[^"\\\n]|\\.)*+")', re.S)
 _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|endif)(.*)", re.M)
+_INCLUDE_GUARD = re.compile(r"(?:ndef\s|\s*!\s*defined\b)[\s(]*(\w+)[\s)]*#\s*define\s+\1\b")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])([^>"\n]+)', re.M)
 _CXX_ONLY = re.compile(
     r"^[ \t]*(?:namespace\b[\w:\s]*+[{=]|template\s*<|class\s+\w[\w\s]*+[{:;]|using\s+\w"
@@ -109,8 +114,8 @@ _SYSTEM_NAMES = re.compile(
 
 class _Plan(NamedTuple):
     own: dict[str, str]  # real path -> the path as the user gave it
-    first: list[str]
-    later: list[str]  # included by another own header, and perhaps not includable alone
+    # Some headers refuse to be included alone, so each stage adds only those not yet reached.
+    stages: list[list[str]]
     search_dirs: list[str]
     cxx_files: list[str]
     words: dict[str, frozenset[str]]
@@ -122,34 +127,39 @@ def _plan_includes(paths: list[str], exclude: list[str]) -> _Plan:
     for file in own.values():
         by_name.setdefault(os.path.basename(file), []).append(os.path.abspath(file))
 
-    includes: dict[str, set[str]] = {real: set() for real in own}
     search_dirs: dict[str, None] = {}
-    cxx, words = set(), {}
+
+    def own_includes(file: str, text: str) -> Iterator[str]:
+        for opener, name in _INCLUDE.findall(text):
+            beside = os.path.join(os.path.dirname(file), name)
+            if opener == '"' and os.path.exists(beside):
+                yield os.path.realpath(beside)
+            elif not _SYSTEM_NAMES.fullmatch(name):
+                namesakes = sorted(
+                    {*by_name.get(os.path.basename(name), ())} - {os.path.abspath(file)}
+                )
+                if found := next((path for path in namesakes if path.endswith("/" + name)), None):
+                    search_dirs[found.removesuffix(name)] = None
+                    yield os.path.realpath(found)
+
+    includes, always_includes, words, cxx = {}, {}, {}, set()
     for real, file in own.items():
         text = _read_without_comments(file)
+        certain = _unconditional_part(text)
         words[file] = frozenset(re.findall(r"[\w$]+", text))
-        text = _without_cxx_conditionals(text)
-        if file.endswith(_CXX_SUFFIXES) or _CXX_ONLY.search(text):
+        includes[real] = set(own_includes(file, text))
+        always_includes[real] = set(own_includes(file, certain))
+        if file.endswith(_CXX_SUFFIXES) or _CXX_ONLY.search(certain):
             cxx.add(real)
-        for opener, name in _INCLUDE.findall(text):
-            beside = os.path.realpath(os.path.join(os.path.dirname(file), name))
-            if opener == '"' and os.path.exists(beside):
-                includes[real].add(beside)
-            elif not _SYSTEM_NAMES.fullmatch(name):
-                for candidate in by_name.get(os.path.basename(name), ()):
-                    if candidate.endswith("/" + name):
-                        includes[real].add(os.path.realpath(candidate))
-                        search_dirs[candidate.removesuffix(name)] = None
-                        break
-    while users := {real for real in own if real not in cxx and includes[real] & cxx}:
+    while users := {real for real in own if real not in cxx and always_includes[real] & cxx}:
         cxx |= users
 
     c_files = [real for real in own if real not in cxx]
     included = {target for real in c_files for target in includes[real] if target != real}
+    roots = [real for real in c_files if real not in included]
     return _Plan(
         own,
-        first=[real for real in c_files if real not in included],
-        later=[real for real in c_files if real in included],
+        stages=[[real for real in roots if own[real] in paths], roots, c_files],
         search_dirs=list(search_dirs),
         cxx_files=[file for real, file in own.items() if real in cxx],
         words=words,
@@ -186,13 +196,14 @@ def _read_without_comments(file: str) -> str:
     return _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", text)
 
 
-def _without_cxx_conditionals(text: str) -> str:
+def _unconditional_part(text: str) -> str:
+    """The text outside all conditionals but include guards."""
     kept, start, depth = [], 0, 0
     for match in _CONDITIONAL.finditer(text):
         if depth:
             depth += 1 if match[1] == "if" else -1
             start = match.end()
-        elif match[1] == "if" and "__cplusplus" in match[2]:
+        elif match[1] == "if" and not _INCLUDE_GUARD.match(text, match.start(2)):
             kept.append(text[start : match.start()])
             depth = 1
     return "".join([*kept, text[start:]])
@@ -278,7 +289,9 @@ def _split(text: str, own: dict[str, str]) -> tuple[list[_Piece], set[str]]:
                 body = match.end()
             depth += 1
         elif landmark == "}":
-            depth = max(depth - 1, 0)
+            if (depth := depth - 1) < 0:
+                at = line + text.count("\n", counted, match.start())
+                raise HeaderError("cannot parse the header: this '}' closes nothing", file, at)
             if finished := depth == 0 and body is not None:
                 cut(text[start:body] + "}")
                 body = None

@@ -7,7 +7,7 @@ from napi_py.lint._check_script import where
 from napi_py.lint._elf import Library
 from napi_py.lint._findings import Code, Finding
 from napi_py.lint._inputs import Inputs
-from napi_py.lint._matching import Matcher, split_symver
+from napi_py.lint._matching import Matcher, join_symver, split_symver
 from napi_py.lint._script import Entry, Script, describe_effect
 
 # Some linkers and start-up files export these from every library that does not hide them.
@@ -57,7 +57,7 @@ def unclaimed(inputs: Inputs, name: str) -> Iterator[Finding]:
         message = f"{inputs.show(name)} is exported with no version, from a versioned library"
         remedy = "list it in a node, hide it with 'local: *;', or allow it if it predates versions"
         yield Finding(Code.UNVERSIONED, file, line, name, message, remedy)
-    elif next((True for entry in script.entries if entry.is_global), False):
+    elif script.lists_exports:
         message = f"{inputs.show(name)} is not listed, and is exported for want of 'local: *;'"
         yield Finding(Code.UNLISTED_EXPORT, file, line, name, message, "list it or hide it")
 
@@ -86,7 +86,7 @@ def _exports(inputs: Inputs, matcher: Matcher, library: Library) -> Iterator[Fin
                 continue
             if version:
                 if version in matcher.script.versions:
-                    unexplained.append((name, version))
+                    unexplained.append(join_symver(name, version, is_default))
             elif entry:
                 if is_default and len(versions) == 1:  # else `.symver f, f@` kept an old copy
                     yield _mismatch(inputs, name, version, entry)
@@ -95,16 +95,14 @@ def _exports(inputs: Inputs, matcher: Matcher, library: Library) -> Iterator[Fin
 
     # The library does not record which versions came from .symver. A name that has several, or
     # one that is not the default, must have; any other may just be left from an older map.
-    in_own_node = matcher.symver_claims(unexplained)
-    symbols = {(n, v): f"{n}{'@@' if library.exports[n][v] else '@'}{v}" for n, v in unexplained}
-    droppers = matcher.droppers(symbols.values())
-    for (name, version), symbol in symbols.items():
-        entry, own = inputs.claims.get(name), in_own_node.get((name, version))
-        is_symver = len(library.exports[name]) > 1 or not library.exports[name][version]
-        if symbol in droppers:
-            culprit = entry if entry and not is_symver else droppers[symbol]
-            yield _mismatch(inputs, name, version, culprit)
-        elif own and own.is_global and (is_symver or not own.is_glob):
+    as_symver = matcher.symver_claims(unexplained)
+    for symbol in unexplained:
+        name, version, is_default = split_symver(symbol)
+        entry, own = inputs.claims.get(name), as_symver.get(symbol)
+        is_symver = len(library.exports[name]) > 1 or not is_default
+        if own and not own.is_global:
+            yield _mismatch(inputs, name, version, entry if entry and not is_symver else own)
+        elif own and (is_symver or not own.is_glob):
             continue
         elif entry and entry.is_global and not is_symver:
             remedy = f"{_RELINK}, or list it in {version} if .symver gives it that version"

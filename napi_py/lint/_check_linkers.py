@@ -1,11 +1,11 @@
 """What GNU ld and lld would make differently of one map."""
 
+import re
 from collections.abc import Iterator
 
-from napi_py.lint._demangle import respell
 from napi_py.lint._findings import Code, Finding, InputError
 from napi_py.lint._inputs import Inputs
-from napi_py.lint._matching import Matcher
+from napi_py.lint._matching import Matcher, join_symver
 from napi_py.lint._parser import parse_script
 from napi_py.lint._script import LINKER_NAMES, Entry, Script, describe_effect, other_linker
 
@@ -72,9 +72,8 @@ def _outcomes(inputs: Inputs, matcher: Matcher, other: Matcher) -> Iterator[Find
     examples = {matcher.example(e): e for e in (cxx if same_order else matcher.ranked)}
     names = [*sorted(inputs.known.names), *examples]
     if same_order:
-        texts = inputs.demangler.texts(names, "C++", "ld")
-        names = [n for n, text in zip(names, texts, strict=True) if respell(text, "lld") != text]
-    claims, other_claims = matcher.claims(names), other.claims(names)
+        names = _spelt_differently(inputs, names, cxx)
+    claims, other_claims = inputs.claims | matcher.claims(examples), other.claims(names)
     reported = set()
     for name in names:
         entry, twin = claims.get(name), other_claims.get(name)
@@ -93,6 +92,17 @@ def _outcomes(inputs: Inputs, matcher: Matcher, other: Matcher) -> Iterator[Find
             )
 
 
+def _spelt_differently(inputs: Inputs, names: list[str], entries: list[Entry]) -> list[str]:
+    # Most names differ only by the space in "> >", which most maps cannot tell.
+    blind_to = "" if any(re.search(r"[> ?\[]", entry.pattern) for entry in entries) else " "
+    spellings = (inputs.demangler.texts(names, "C++", linker) for linker in LINKER_NAMES)
+    return [
+        name
+        for name, one, another in zip(names, *spellings, strict=True)
+        if one != another and one.replace(blind_to, "") != another.replace(blind_to, "")
+    ]
+
+
 def _ranks_that_matter(matcher: Matcher) -> list[Entry]:
     """All but exact C names that stand alone, which come first for both linkers in any order."""
     if any(entry.language != "C" for entry in matcher.ranked):
@@ -105,7 +115,7 @@ def _ranks_that_matter(matcher: Matcher) -> list[Entry]:
 
 def _symver_outcomes(inputs: Inputs, matcher: Matcher, other: Matcher) -> Iterator[Finding]:
     symbols = [
-        f"{name}{'@@' if is_default else '@'}{version}"
+        join_symver(name, version, is_default)
         for name, versions in inputs.exports.items()
         for version, is_default in versions.items()
         if version and (len(versions) > 1 or not is_default)

@@ -115,11 +115,16 @@ def _repeated_entries(matcher: Matcher, *, has_library: bool) -> Iterator[Findin
         message = f"'{entry.pattern}' repeats {where(original)}"
         yield entry.finding(Code.DUPLICATE_ENTRY, message, "remove it")
 
-    winners: dict[object, Entry] = {}
+    earlier: dict[object, list[Entry]] = {}
     for entry in matcher.ranked:
-        winner = winners.setdefault(entry.selector, entry)
-        if winner is entry or entry in repeats:
+        if entry in repeats:
             continue
+        same = earlier.setdefault(entry.selector, [])
+        same.append(entry)
+        if len(same) == 1:
+            continue
+        opposed = (e for e in same if e.is_global != entry.is_global and e.node is not entry.node)
+        winner = next(opposed, same[0])
         also = f"'{entry.pattern}' is also at {where(winner)}"
         if winner.is_global != entry.is_global:
             outcome = "GNU ld refuses that" if winner.node is not entry.node else "that one wins"
@@ -158,8 +163,7 @@ def _shadowed_globs(matcher: Matcher) -> Iterator[Finding]:
 
 
 def _catch_all(script: Script) -> Iterator[Finding]:
-    entries = script.entries
-    if any(e.is_global for e in entries) and not any(e.is_catch_all for e in entries):
+    if script.lists_exports and not any(entry.is_catch_all for entry in script.entries):
         yield Finding(
             Code.NO_CATCH_ALL,
             script.nodes[0].file,

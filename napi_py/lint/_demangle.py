@@ -8,31 +8,27 @@ from napi_py.lint._findings import InputError
 from napi_py.lint._script import Language, Linker
 
 # How lld's demangler departs from that of GNU ld.
-_TO_LLD = [
-    (re.compile(r"decltype\(nullptr\)"), "std::nullptr_t"),
-    (re.compile(r"> (?=>)"), ">"),
-    (re.compile(r"^TLS wrapper function for"), "thread-local wrapper routine for"),
-    (re.compile(r"^TLS init function for"), "thread-local initialization routine for"),
-]
-_TO_LD = [
-    (re.compile(r"std::nullptr_t"), "decltype(nullptr)"),
-    (re.compile(r"(?<!operator)>(?=>)"), "> "),
-    (re.compile(r"^thread-local wrapper routine for"), "TLS wrapper function for"),
-    (re.compile(r"^thread-local initialization routine for"), "TLS init function for"),
-]
-_SPELT_TWO_WAYS = re.compile(r"nullptr|> ?>|^TLS |^thread-local ")
+_SPELLINGS = {
+    "decltype(nullptr)": "std::nullptr_t",
+    "TLS wrapper function for": "thread-local wrapper routine for",
+    "TLS init function for": "thread-local initialization routine for",
+}
 
 
 def is_mangled(name: str) -> bool:
     return name.startswith("_Z")
 
 
-def respell(text: str, linker: Linker) -> str:
-    """Demangled text as `linker` spells it."""
-    if _SPELT_TWO_WAYS.search(text):
-        for pattern, replacement in _TO_LD if linker == "ld" else _TO_LLD:
-            text = pattern.sub(replacement, text)
-    return text
+def _spelt_for_lld(text: str) -> str:
+    for ld, lld in _SPELLINGS.items():
+        text = text.replace(ld, lld)
+    return text.replace("> >", ">>").replace("> >", ">>")  # twice, since they overlap
+
+
+def _spelt_for_ld(text: str) -> str:
+    for ld, lld in _SPELLINGS.items():
+        text = text.replace(lld, ld)
+    return re.sub(r"(?<!operator)>(?=>)", "> ", text)
 
 
 class Demangler:
@@ -46,7 +42,7 @@ class Demangler:
         name = f"_Z\1{text.encode('utf-8', 'surrogateescape').hex()}"
         for texts in self._texts.values():
             texts.setdefault(name, name)
-        self._texts[language][name] = respell(text, "ld")
+        self._texts[language][name] = _spelt_for_ld(text)
         return name
 
     def texts(self, names: Iterable[str], language: Language, linker: Linker) -> list[str]:
@@ -59,7 +55,7 @@ class Demangler:
         if new := [name for name in new if name.isprintable()]:
             known.update(zip(new, _run_cxxfilt(new, language), strict=True))
         texts = [known.get(name, name) for name in names]
-        return texts if linker == "ld" else [respell(text, linker) for text in texts]
+        return texts if linker == "ld" else list(map(_spelt_for_lld, texts))
 
 
 def _run_cxxfilt(names: list[str], language: Language) -> list[str]:

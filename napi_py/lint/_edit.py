@@ -131,7 +131,10 @@ class Editor:
 
 
 def _close_gaps(line: str) -> str:
-    return re.sub(r"(?:[ \t]*\0)++(?=[ \t]*\r?$)|\0[ \t]*", "", line)
+    body = line.removesuffix("\r")
+    trimmed = body.rstrip(" \t" + _GAP)
+    kept = trimmed if _GAP in body[len(trimmed) :] else body
+    return re.sub(_GAP + "[ \t]*", "", kept) + line[len(body) :]
 
 
 def write_atomically(texts: dict[str, str]) -> None:

@@ -71,38 +71,42 @@ class Matcher:
         """The entry that decides each name. Any other name is exported with no version."""
         return self.names(names).claims(self.ranked)
 
-    def symver_claims(self, symbols: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Entry]:
-        """The same for ``.symver`` names and versions: only the version's node has a say."""
-        by_version: dict[str, list[str]] = {}
-        for name, version in symbols:
-            by_version.setdefault(version, []).append(name)
+    def symver_claims(self, symbols: Iterable[str]) -> dict[str, Entry]:
+        """The same for symbols written ``name@V`` or ``name@@V``. Any other is kept."""
+        by_version: dict[str, list[tuple[str, str]]] = {}
+        lld_defaults = []
+        for symbol in symbols:
+            name, version, is_default = split_symver(symbol)
+            by_version.setdefault(version, []).append((symbol, name))
+            if is_default and self.script.linker == "lld":
+                lld_defaults.append((symbol, name))
         entries: dict[str, list[Entry]] = {version: [] for version in by_version}
         for entry in self.ranked if entries else ():
             if entry.node.name in entries:
                 entries[entry.node.name].append(entry)
+
         claims = {}
-        for version, names in by_version.items():
+        for version, pairs in by_version.items():  # only the version's own node has a say
             if self.script.linker == "ld":
                 entries[version].sort(key=lambda entry: not entry.is_global)
-            for name, entry in self.names(names).claims(entries[version]).items():
-                claims[name, version] = entry
+            claims.update(self._claims_by_symbol(pairs, entries[version]))
+        if lld_defaults:  # only an exact local entry hides these, but from any node
+            for symbol, _ in lld_defaults:
+                if symbol in claims and not claims[symbol].is_global:
+                    del claims[symbol]
+            exact_locals = [e for e in self.ranked if not (e.is_global or e.is_glob)]
+            claims.update(self._claims_by_symbol(lld_defaults, exact_locals))
         return claims
 
+    def _claims_by_symbol(
+        self, pairs: list[tuple[str, str]], ranked: list[Entry]
+    ) -> dict[str, Entry]:
+        claims = self.names(name for _, name in pairs).claims(ranked)
+        return {symbol: claims[name] for symbol, name in pairs if name in claims}
+
     def droppers(self, symbols: Iterable[str]) -> dict[str, Entry]:
-        """Of symbols written ``name@V`` or ``name@@V``, those that are hidden, and by what."""
-        parts = {symbol: split_symver(symbol) for symbol in symbols}
-        claims = self.symver_claims((name, version) for name, version, _ in parts.values())
-        exact_locals: dict[str, Entry] = {}
-        if self.script.linker == "lld":
-            names = self.names(name for name, _, _ in parts.values())
-            exact_locals = names.claims(e for e in self.ranked if not (e.is_global or e.is_glob))
-        droppers = {}
-        for symbol, (name, version, is_default) in parts.items():
-            by_name_only = is_default and self.script.linker == "lld"
-            entry = exact_locals.get(name) if by_name_only else claims.get((name, version))
-            if entry and not entry.is_global:
-                droppers[symbol] = entry
-        return droppers
+        """Those of the ``.symver`` symbols that are hidden, each with the entry that hides it."""
+        return {s: entry for s, entry in self.symver_claims(symbols).items() if not entry.is_global}
 
     def example(self, entry: Entry) -> str:
         """A name that stands for all that `entry` matches, where no real one is known."""
@@ -114,3 +118,7 @@ def split_symver(symbol: str) -> tuple[str, str, bool]:
     """The name, the version, and whether it is the default version."""
     name, _, version = symbol.partition("@")
     return name, version.removeprefix("@"), version.startswith("@")
+
+
+def join_symver(name: str, version: str, is_default: bool) -> str:
+    return f"{name}{'@@' if is_default else '@'}{version}"

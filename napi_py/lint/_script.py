@@ -121,6 +121,11 @@ class Script:
         return [entry for node in self.nodes for entry in node.entries]
 
     @cached_property
+    def lists_exports(self) -> bool:
+        """False for a map that only says what to hide."""
+        return any(entry.is_global for entry in self.entries)
+
+    @cached_property
     def versions(self) -> dict[str, Node]:
         """The named nodes; of two with one name, the first."""
         versions: dict[str, Node] = {}

@@ -145,17 +145,30 @@ def test_directory_is_entered_through_its_umbrella_header(tmp_path):
     assert all('my "é" dir' in d.file for d in headers.declarations)
 
 
+def test_named_header_reaches_a_directory_through_foreign_files(tmp_path):
+    write_tree(
+        tmp_path,
+        {
+            "fcntl.h": '#include <fcntl.h>\n#include "foreign.h"',
+            "foreign.h": '#define IN\n#include "parts/a.h"\n#undef IN',
+            "parts/a.h": "#ifndef IN\n#error not alone\n#endif\nint part(void);",
+        },
+    )
+    assert names(read_headers([tmp_path / "parts", tmp_path / "fcntl.h"])) == ["part"]
+
+
 def test_cxx_headers_are_set_aside(tmp_path):
     write_tree(
         tmp_path,
         {
             "c.h": '#ifdef __cplusplus\nextern "C" {\n#endif\nint f(void);\n/*\nclass a; */',
-            "facade.h": "#include <string>\nnamespace n {}",
+            "d.h": '#if WITH_CXX\n#include "facade.h"\nextern "C"\n#endif\nint g(void);',
+            "facade.h": "#ifndef F\n#define F\n#include <string>\nnamespace n {}\n#endif",
             "umbrella.h": '#include "facade.h"',
         },
     )
     headers = read_headers([tmp_path])
-    assert names(headers) == ["f"]
+    assert names(headers) == ["f", "g"]
     assert headers.cxx_files == (str(tmp_path / "facade.h"), str(tmp_path / "umbrella.h"))
 
 

@@ -1,6 +1,7 @@
 """Map, headers and library against one another."""
 
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -195,6 +196,18 @@ def test_linker_script_that_stands_for_the_library_is_followed(project):
     Path("lib.so").rename("lib.so.1")
     Path("lib.so").write_text("/* a stub */\nINPUT(lib.so.1)\n")
     assert project.errors() == [("not-defined", "b")]
+
+
+@pytest.mark.skipif(
+    not (shutil.which("clang") and shutil.which("ld.lld")), reason="no clang or lld"
+)
+@pytest.mark.parametrize("target", ["aarch64", "i386", "powerpc"])
+def test_libraries_of_other_word_sizes_and_byte_orders(project, target):
+    project.map(listing("a b")).inputs["library"] = "lib.so"
+    command = ["clang", f"--target={target}-linux-gnu", "-shared", "-nostdlib", "-fuse-ld=lld"]
+    command += ["-Wl,--version-script=api.map", "-xc", "-", "-o", "lib.so"]
+    subprocess.run(command, input=f"void a() {{}} {HIDDEN} void b() {{}}".encode(), check=True)
+    assert project.errors() == [("hidden-symbol", "b")]
 
 
 def test_unusable_library_is_named(project):

@@ -108,6 +108,11 @@ def test_globs_that_the_linkers_rank_differently_are_reported(project):
     assert predict_exports(["api.map"], ["foo"], "lld") == set()
 
 
+def test_conflict_across_nodes_is_found_beside_one_within_a_node(project):
+    findings = project.map("V1 { *; }; V2 { global: *; local: *; } V1;").check().findings
+    assert any("GNU ld refuses" in finding.message for finding in findings)
+
+
 def test_misspelt_parent_gets_a_suggestion(project):
     [finding] = project.map("LIB_1.0 { }; LIB_1.1 { } LIB_1_0;").check().errors
     assert (finding.code, finding.suggestion) == ("wrong-parent", "LIB_1.0")
