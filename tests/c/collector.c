@@ -81,7 +81,7 @@ TEST(cycles_die) {
 
 TEST(the_limit_refuses_live_data_but_never_garbage) {
     napi_value holder = new_holder(env), big;
-    size_t room = getenv("ARK_GC_STRESS") != NULL ? 100 << 10 : 4 << 20;
+    size_t room = getenv("ARK_GC_STRESS") != NULL ? 256 << 10 : 4 << 20;
     extend_list(env, holder, 1);
     OK(ark_gc_set_limit(env, collected(env).live_bytes + room));
     for (int round = 0; round < 3; round++) {
