@@ -1,1 +1,57 @@
 """Sendable objects: one typed heap that every thread and interpreter shares."""
+
+TYPE_CHECKING = False  # importing `typing` would cost more than all the rest
+if TYPE_CHECKING:
+    from . import gc as gc
+    from ._array import SendableArray as SendableArray
+    from ._declarations import field as field
+    from ._errors import ConcurrentModificationError as ConcurrentModificationError
+    from ._errors import DeadlockError as DeadlockError
+    from ._errors import Error as Error
+    from ._errors import FieldTypeError as FieldTypeError
+    from ._errors import FrozenError as FrozenError
+    from ._errors import LayoutError as LayoutError
+    from ._errors import OutOfMemoryError as OutOfMemoryError
+    from ._errors import StackOverflowError as StackOverflowError
+    from ._errors import StaleHandleError as StaleHandleError
+    from ._native import UNDEFINED as UNDEFINED
+    from ._native import is_sendable as is_sendable
+    from ._native import same as same
+    from ._objects import PlainObject as PlainObject
+    from ._sendable import Sendable as Sendable
+    from ._shared_module import shared_module as shared_module
+
+#: The module of each public name, imported on first use. A submodule is its own.
+_EXPORTS = {
+    "ConcurrentModificationError": "_errors",
+    "DeadlockError": "_errors",
+    "Error": "_errors",
+    "FieldTypeError": "_errors",
+    "FrozenError": "_errors",
+    "LayoutError": "_errors",
+    "OutOfMemoryError": "_errors",
+    "PlainObject": "_objects",
+    "Sendable": "_sendable",
+    "SendableArray": "_array",
+    "StackOverflowError": "_errors",
+    "StaleHandleError": "_errors",
+    "UNDEFINED": "_native",
+    "field": "_declarations",
+    "gc": "gc",
+    "is_sendable": "_native",
+    "same": "_native",
+    "shared_module": "_shared_module",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_EXPORTS)
+
+    def __getattr__(name: str) -> object:
+        if name not in _EXPORTS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = __import__(f"{__name__}.{_EXPORTS[name]}", fromlist=["__name__"])
+        value = globals()[name] = module if name == _EXPORTS[name] else getattr(module, name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_EXPORTS})

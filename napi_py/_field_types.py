@@ -130,7 +130,11 @@ def union_members(annotation: object, evaluate: Callable[[str], object] = eval) 
         if item in seen:
             continue
         seen.append(item)
-        inner = _unwrap(item, evaluate)
+        try:
+            inner = _unwrap(item, evaluate)
+        except NameError:
+            # A lazy alias or bound that is not ready is a forward reference like any other.
+            inner = (evaluate("undefined_alias"),)
         if inner is None:
             members.append(item)
         else:

@@ -1,0 +1,120 @@
+/** What `napi_py.h` calls, and the same for Python code that holds raw envs and handles. */
+#include "internal.h"
+
+#include "napi_py.h"
+
+/** The caller may be in an interpreter that has not imported us yet. */
+static np_context *enter(void) {
+    np_context *cx = np_here();
+    if (cx != NULL || !PyErr_ExceptionMatches(PyExc_RuntimeError)) return cx;
+    PyErr_Clear();
+    PyObject *module = PyImport_ImportModule("napi_py._native");
+    Py_XDECREF(module);
+    return module == NULL ? NULL : np_here();
+}
+
+static np_context *enter_with(const void *env, const void *argument) {
+    if (env != NULL && argument != NULL) return enter();
+    if (!PyErr_Occurred()) PyErr_SetString(PyExc_ValueError, "the env or the value is NULL");
+    return NULL;
+}
+
+static napi_env api_env(void) {
+    np_context *cx = enter();
+    return cx == NULL ? NULL : cx->env;
+}
+
+static PyObject *api_from_value(napi_env env, napi_value value) {
+    np_context *cx = enter_with(env, value);
+    return cx == NULL ? NULL : np_from_foreign_value(cx, env, value);
+}
+
+/** Gives `env` a handle for a sendable value of another env. */
+static napi_value carry_over(napi_env from, napi_value value, napi_env env) {
+    ark_root root;
+    if (NP_FAILS(from, ark_root_create, value, &root)) return NULL;
+    bool failed = NP_FAILS(env, ark_root_get_value, root, &value);
+    ark_root_release(root);
+    return failed ? NULL : value;
+}
+
+napi_value np_to_foreign_value(napi_env env, PyObject *object) {
+    np_context *cx = enter_with(env, object);
+    if (cx == NULL) return NULL;
+    if (env == cx->env) return np_to_value(cx, object, np_to_pass);
+    np_scope scope = {0};
+    ark_datum datum;
+    napi_value value = NULL;
+    if (np_box(cx, &scope, object, &datum) == 0) {
+        if (datum.type == ark_datum_handle) {
+            value = carry_over(cx->env, datum.as.handle, env);
+        } else if (NP_FAILS(env, ark_datum_to_value, &datum, &value)) {
+            value = NULL;
+        }
+    }
+    np_scope_close(cx, &scope);
+    return value;
+}
+
+static const napi_py_api api = {sizeof api,          api_env,  api_from_value,
+                                np_to_foreign_value, np_raise, np_throw};
+
+static int address(PyObject *integer, void *result) {
+    *(void **)result = PyLong_AsVoidPtr(integer);
+    return !PyErr_Occurred();
+}
+
+static PyObject *current_env(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    napi_env env = api_env();
+    return env == NULL ? NULL : PyLong_FromVoidPtr(env);
+}
+
+static PyObject *from_handle(PyObject *Py_UNUSED(module), PyObject *args) {
+    napi_env env;
+    napi_value value;
+    if (!PyArg_ParseTuple(args, "O&O&:from_handle", address, &env, address, &value)) return NULL;
+    return api_from_value(env, value);
+}
+
+static PyObject *to_handle(PyObject *Py_UNUSED(module), PyObject *args) {
+    napi_env env;
+    PyObject *object;
+    if (!PyArg_ParseTuple(args, "O&O:to_handle", address, &env, &object)) return NULL;
+    napi_value value = np_to_foreign_value(env, object);
+    return value == NULL ? NULL : PyLong_FromVoidPtr(value);
+}
+
+static PyObject *raise_status(PyObject *Py_UNUSED(module), PyObject *args) {
+    napi_env env;
+    int status;
+    if (!PyArg_ParseTuple(args, "O&i:raise_status", address, &env, &status)) return NULL;
+    return np_raise(env, (napi_status)status);
+}
+
+static PyObject *throw_exception(PyObject *Py_UNUSED(module), PyObject *args) {
+    napi_env env;
+    PyObject *exception;
+    if (!PyArg_ParseTuple(args, "O&O!:throw", address, &env, PyExc_BaseException, &exception))
+        return NULL;
+    np_restore_exception(Py_NewRef(exception));
+    np_throw(env);
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"throw", throw_exception, METH_VARARGS, "`napi_py_throw`, on an integer."},
+    {"current_env", current_env, METH_NOARGS, "The address of the thread's env."},
+    {"from_handle", from_handle, METH_VARARGS, "`napi_py_from_value`, on integers."},
+    {"to_handle", to_handle, METH_VARARGS, "`napi_py_to_value`, on integers."},
+    {"raise_status", raise_status, METH_VARARGS, "`napi_py_raise`, on integers."},
+    {0},
+};
+
+static int c_api_exec(PyObject *module, np_state *Py_UNUSED(state)) {
+    PyObject *capsule = PyCapsule_New((void *)&api, NAPI_PY_CAPSULE, NULL);
+    int status = PyModule_AddObjectRef(module, "c_api", capsule);
+    Py_XDECREF(capsule);
+    return status;
+}
+
+NP_PART(c_api_part, .functions = functions, .exec = c_api_exec);

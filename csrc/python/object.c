@@ -1,0 +1,179 @@
+/** `Object`, a proxy whose attributes are the properties of its object, found by name. */
+#include "internal.h"
+
+/** Gives 1 and the value of an own or inherited property, 0 if there is none, or -1. */
+static int find_property(np_context *cx, PyObject *proxy, PyObject *name, napi_value *result) {
+    napi_value object = np_to_value(cx, proxy, np_to_pass);
+    napi_value key = object == NULL ? NULL : np_to_value(cx, name, np_to_pass);
+    napi_valuetype type;
+    if (key == NULL || NP_FAILS(cx->env, napi_get_property, object, key, result) ||
+        NP_FAILS(cx->env, napi_typeof, *result, &type))
+        return -1;
+    bool found = true;
+    if (type == napi_undefined && NP_FAILS(cx->env, napi_has_property, object, key, &found))
+        return -1;
+    return found;
+}
+
+NP_SCOPED(get_member) {
+    napi_value value;
+    int found = find_property(cx, self, argument, &value);
+    if (found == 0)
+        PyErr_Format(PyExc_AttributeError, "'%s' object has no attribute %R",
+                     Py_TYPE(self)->tp_name, argument);
+    return found > 0 ? np_from_member(cx, value, self) : NULL;
+}
+
+static bool is_special(PyObject *name) {
+    return PyUnicode_GET_LENGTH(name) > 4 && PyUnicode_READ_CHAR(name, 0) == '_' &&
+           PyUnicode_READ_CHAR(name, 1) == '_';
+}
+
+static bool type_has(PyTypeObject *type, PyObject *name) {
+    return _PyType_Lookup(type, name) != NULL;
+}
+
+static PyObject *object_getattr(PyObject *self, PyObject *name) {
+    if (!PyUnicode_CheckExact(name) || type_has(Py_TYPE(self), name))
+        return PyObject_GenericGetAttr(self, name);
+    // Libraries probe for special names, on any thread.
+    np_local *local = ((np_proxy *)self)->local;
+    if (local != NULL && is_special(name) && local->owner != np_recent)
+        return PyObject_GenericGetAttr(self, name);
+    return get_member(self, name);
+}
+
+/** Writes through an `ark_field`, since that reports a refusal where Node-API ignores it. */
+static int write_property(np_context *cx, PyObject *proxy, PyObject *name, PyObject *item) {
+    Py_ssize_t length;
+    const char *utf8 = PyUnicode_AsUTF8AndSize(name, &length);
+    napi_value object = utf8 == NULL ? NULL : np_to_value(cx, proxy, np_to_pass);
+    bool shared;
+    if (object == NULL || NP_FAILS(cx->env, napi_is_sendable, object, &shared)) return -1;
+    napi_value value = np_to_value(cx, item, shared ? np_to_store : np_to_pass);
+    ark_field field;
+    if (value == NULL || NP_FAILS(cx->env, ark_field_create, utf8, (size_t)length, &field))
+        return -1;
+    int status = np_check(cx->env, ark_field_set(cx->env, object, field, value));
+    ark_field_delete(field);
+    return status;
+}
+
+NP_SCOPED(set_property) {
+    PyObject *object, *name, *value;
+    if (!PyArg_ParseTuple(argument, "OUO:set_property", &object, &name, &value)) return NULL;
+    if (write_property(cx, object, name, value) == 0) Py_RETURN_NONE;
+    PyObject *error = np_take_exception();
+    np_raise_reworded(error, np_call_python("napi_py._objects:explain_refusal", "(OOOO)", error,
+                                            object, name, value));
+    return NULL;
+}
+
+NP_SCOPED(delete_property) {
+    napi_value object = np_to_value(cx, self, np_to_pass);
+    napi_value key = object == NULL ? NULL : np_to_value(cx, argument, np_to_pass);
+    bool found, deleted = false;
+    if (key == NULL || NP_FAILS(cx->env, napi_has_own_property, object, key, &found) ||
+        (found && NP_FAILS(cx->env, napi_delete_property, object, key, &deleted)))
+        return NULL;
+    if (deleted) Py_RETURN_NONE;
+    return PyErr_Format(PyExc_AttributeError, "cannot delete %R", argument);
+}
+
+static int object_setattr(PyObject *self, PyObject *name, PyObject *value) {
+    PyObject *args = value == NULL ? NULL : PyTuple_Pack(3, self, name, value);
+    if (value != NULL && args == NULL) return -1;
+    PyObject *result = value == NULL ? delete_property(self, name) : set_property(NULL, args);
+    Py_XDECREF(args);
+    Py_XDECREF(result);
+    return result == NULL ? -1 : 0;
+}
+
+static PyObject *object_repr(PyObject *self) {
+    return np_call_python("napi_py._objects:describe", "(O)", self);
+}
+
+static PyObject *object_dir(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return np_call_python("napi_py._objects:attribute_names", "(O)", self);
+}
+
+static PyMethodDef object_methods[] = {{"__dir__", object_dir, METH_NOARGS, NULL}, {0}};
+
+PyType_Spec np_object_spec = {
+    .name = "napi_py._native.Object",
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
+    .slots = (PyType_Slot[]){{Py_tp_doc, "A proxy whose attributes are its object's properties."},
+                             {Py_tp_getattro, object_getattr},
+                             {Py_tp_setattro, object_setattr},
+                             {Py_tp_repr, object_repr},
+                             {Py_tp_methods, object_methods},
+                             {0}},
+};
+
+static PyObject *get_attribute(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *object, *name;
+    return PyArg_ParseTuple(args, "OU:get_attribute", &object, &name) ? get_member(object, name)
+                                                                      : NULL;
+}
+
+NP_SCOPED(get_own) {
+    PyObject *proxy, *name;
+    if (!PyArg_ParseTuple(argument, "OO:get_own", &proxy, &name)) return NULL;
+    napi_value object = np_to_value(cx, proxy, np_to_pass), key = NULL, value;
+    bool found = false;
+    if (object == NULL) return NULL;
+    if (PyUnicode_CheckExact(name) &&
+        ((key = np_to_value(cx, name, np_to_pass)) == NULL ||
+         NP_FAILS(cx->env, napi_has_own_property, object, key, &found)))
+        return NULL;
+    if (found)
+        return NP_FAILS(cx->env, napi_get_property, object, key, &value) ? NULL
+                                                                         : np_from_value(cx, value);
+    PyObject *missing = PyTuple_Pack(1, name);
+    if (missing != NULL) PyErr_SetObject(PyExc_KeyError, missing);
+    Py_XDECREF(missing);
+    return NULL;
+}
+
+static PyObject *list_of(np_context *cx, napi_value array) {
+    uint32_t length;
+    if (NP_FAILS(cx->env, napi_get_array_length, array, &length)) return NULL;
+    PyObject *list = PyList_New(0);
+    for (uint32_t i = 0; i < length && list != NULL; i++) {
+        napi_value value;
+        PyObject *item =
+            NP_FAILS(cx->env, napi_get_element, array, i, &value) ? NULL : np_from_value(cx, value);
+        if (item == NULL || PyList_Append(list, item) < 0) Py_CLEAR(list);
+        Py_XDECREF(item);
+    }
+    return list;
+}
+
+NP_SCOPED(own_keys) {
+    napi_value object = np_to_value(cx, argument, np_to_pass), keys;
+    if (object == NULL || NP_FAILS(cx->env, ark_get_keys, object, &keys)) return NULL;
+    return list_of(cx, keys);
+}
+
+NP_SCOPED(all_keys) {
+    PyObject *proxy;
+    int inherited;
+    if (!PyArg_ParseTuple(argument, "Op:all_keys", &proxy, &inherited)) return NULL;
+    napi_value object = np_to_value(cx, proxy, np_to_pass), keys;
+    if (object == NULL || NP_FAILS(cx->env, napi_get_all_property_names, object,
+                                   inherited ? napi_key_include_prototypes : napi_key_own_only,
+                                   napi_key_skip_symbols, napi_key_numbers_to_strings, &keys))
+        return NULL;
+    return list_of(cx, keys);
+}
+
+static PyMethodDef functions[] = {
+    {"get_attribute", get_attribute, METH_VARARGS, "A property; a function comes bound."},
+    {"get_own", get_own, METH_VARARGS, "An own property, or KeyError."},
+    {"set_property", set_property, METH_VARARGS, "Writes a property."},
+    {"own_keys", own_keys, METH_O, "The own enumerable names, in order."},
+    {"all_keys", all_keys, METH_VARARGS, "All names, enumerable or not."},
+    {0},
+};
+
+NP_PART(object_part, .functions = functions);

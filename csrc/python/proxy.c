@@ -1,0 +1,159 @@
+/** `Proxy`, the base of every Python object that holds an object of the heap. */
+#include "internal.h"
+
+void np_proxy_dealloc(PyObject *self) {
+    np_proxy *proxy = (np_proxy *)self;
+    PyTypeObject *type = Py_TYPE(self);
+    if (PyType_IS_GC(type)) PyObject_GC_UnTrack(self);
+    if (NP_LIKELY(proxy->root != NULL)) {
+        ark_root_release(proxy->root);
+    } else if (proxy->local != NULL) {
+        np_local_drop(proxy->local);
+    }
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+void np_slim_type(PyTypeObject *type, bool collectable) {
+    bool holds_objects = type->tp_basicsize != sizeof(np_proxy) || type->tp_dictoffset != 0 ||
+                         type->tp_weaklistoffset != 0 || (type->tp_flags & Py_TPFLAGS_MANAGED_DICT);
+    if (holds_objects || type->tp_finalize != NULL) return;
+    type->tp_dealloc = np_proxy_dealloc;
+    if (collectable) return;
+    type->tp_flags &= ~Py_TPFLAGS_HAVE_GC;
+    type->tp_free = PyObject_Free;
+}
+
+ark_root np_no_root(PyObject *proxy) {
+    PyErr_Format(PyExc_TypeError, "this %s is not a shared object", Py_TYPE(proxy)->tp_name);
+    return NULL;
+}
+
+PyObject *np_wrap_root(PyTypeObject *type, ark_root root) {
+    np_proxy *proxy;
+    if (NP_LIKELY(type->tp_basicsize == sizeof(np_proxy) && !PyType_IS_GC(type))) {
+        proxy = PyObject_Malloc(sizeof *proxy);
+        proxy = (np_proxy *)(proxy ? PyObject_Init((PyObject *)proxy, type) : PyErr_NoMemory());
+    } else {
+        proxy = (np_proxy *)type->tp_alloc(type, 0);
+    }
+    if (proxy == NULL) {
+        ark_root_release(root);
+        return NULL;
+    }
+    proxy->root = root;
+    proxy->local = NULL;
+    return (PyObject *)proxy;
+}
+
+PyObject *np_wrap(np_context *cx, PyTypeObject *type, napi_value value) {
+    bool shared;
+    ark_root root;
+    if (NP_FAILS(cx->env, napi_is_sendable, value, &shared)) return NULL;
+    if (shared)
+        return NP_FAILS(cx->env, ark_root_create, value, &root) ? NULL : np_wrap_root(type, root);
+    np_proxy *proxy = (np_proxy *)type->tp_alloc(type, 0);
+    if (proxy != NULL && (proxy->local = np_local_new(cx, value)) == NULL) Py_CLEAR(proxy);
+    return (PyObject *)proxy;
+}
+
+NP_SCOPED(same_local) {
+    bool equal;
+    napi_value left = np_to_value(cx, self, np_to_pass);
+    napi_value right = left == NULL ? NULL : np_to_value(cx, argument, np_to_pass);
+    if (right == NULL || NP_FAILS(cx->env, napi_strict_equals, left, right, &equal)) return NULL;
+    return PyBool_FromLong(equal);
+}
+
+static PyObject *same_object(PyObject *left, PyObject *right) {
+    np_proxy *a = (np_proxy *)left, *b = (np_proxy *)right;
+    if (a->root != NULL && b->root != NULL)
+        return PyBool_FromLong(ark_root_identity(a->root) == ark_root_identity(b->root));
+    if (a != b && a->local != NULL && b->local != NULL && a->local->owner == b->local->owner)
+        return same_local(left, right);
+    return PyBool_FromLong(a == b);
+}
+
+static PyObject *proxy_compare(PyObject *self, PyObject *other, int operation) {
+    if (operation != Py_EQ && operation != Py_NE) Py_RETURN_NOTIMPLEMENTED;
+    np_context *cx = np_here();
+    if (cx == NULL) return NULL;
+    if (!np_is_proxy(cx->state, other)) Py_RETURN_NOTIMPLEMENTED;
+    // As `object` does, so that a subclass need only define `__eq__`.
+    PyObject *equal = operation == Py_NE ? Py_TYPE(self)->tp_richcompare(self, other, Py_EQ)
+                                         : same_object(self, other);
+    if (operation == Py_EQ || equal == NULL || equal == Py_NotImplemented) return equal;
+    int differs = PyObject_Not(equal);
+    Py_DECREF(equal);
+    return differs < 0 ? NULL : PyBool_FromLong(differs);
+}
+
+static Py_hash_t proxy_hash(PyObject *self) {
+    np_proxy *proxy = (np_proxy *)self;
+    uint64_t identity = proxy->root != NULL ? ark_root_identity(proxy->root) : 0;
+    return (Py_hash_t)((identity * UINT64_C(0x9E3779B97F4A7C15)) >> 20);
+}
+
+static PyObject *proxy_new(PyTypeObject *type, PyObject *Py_UNUSED(args),
+                           PyObject *Py_UNUSED(keywords)) {
+    return PyErr_Format(PyExc_TypeError, "cannot create '%s' instances", type->tp_name);
+}
+
+static PyObject *proxy_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return np_call_python("napi_py._errors:refuse_pickle", "(O)", self);
+}
+
+static PyMethodDef proxy_methods[] = {{"__reduce__", proxy_reduce, METH_NOARGS, NULL}, {0}};
+
+PyType_Spec np_proxy_spec = {
+    .name = "napi_py._native.Proxy",
+    .basicsize = sizeof(np_proxy),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
+    .slots = (PyType_Slot[]){{Py_tp_doc, "Holds an object of the heap; compares by its identity."},
+                             {Py_tp_new, proxy_new},
+                             {Py_tp_dealloc, np_proxy_dealloc},
+                             {Py_tp_richcompare, proxy_compare},
+                             {Py_tp_hash, proxy_hash},
+                             {Py_tp_methods, proxy_methods},
+                             {0}},
+};
+
+static PyObject *identity(PyObject *module, PyObject *object) {
+    if (!np_is_proxy(PyModule_GetState(module), object) || ((np_proxy *)object)->root == NULL)
+        Py_RETURN_NONE;
+    return PyLong_FromUnsignedLongLong(ark_root_identity(((np_proxy *)object)->root));
+}
+
+static PyObject *same(PyObject *module, PyObject *args) {
+    PyObject *left, *right;
+    if (!PyArg_UnpackTuple(args, "same", 2, 2, &left, &right)) return NULL;
+    np_state *state = PyModule_GetState(module);
+    if (np_is_proxy(state, left) && np_is_proxy(state, right)) return same_object(left, right);
+    return PyBool_FromLong(left == right);
+}
+
+NP_SCOPED(kind_of) {
+    ark_kind kind;
+    napi_value value = np_to_value(cx, argument, np_to_pass);
+    if (value == NULL || NP_FAILS(cx->env, ark_get_kind, value, &kind)) return NULL;
+    return PyLong_FromLong(kind);
+}
+
+static PyObject *slim_type(PyObject *module, PyObject *type) {
+    np_state *state = PyModule_GetState(module);
+    if (!PyType_Check(type) || !PyType_IsSubtype((PyTypeObject *)type, state->proxy_type))
+        return PyErr_Format(PyExc_TypeError, "%R is not a proxy class", type);
+    np_slim_type((PyTypeObject *)type, false);
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"same", same, METH_VARARGS,
+     "same($module, a, b, /)\n--\n\n`is` for the heap: whether two proxies hold one object."},
+    {"identity", identity, METH_O, "`id` for a shared object; None for any other value."},
+    {"kind_of", kind_of, METH_O, "The `ark_kind` of a value."},
+    {"slim_type", slim_type, METH_O, "Speeds up a proxy class that has no instances yet."},
+    {0},
+};
+
+NP_PART(proxy_part, .functions = functions);

@@ -1,0 +1,210 @@
+/** Heap values into Python, and the tables that say which type stands for which object. */
+#include "internal.h"
+
+static PyObject *ascii_string(ark_text text) {
+    if (text.length == 1) return PyUnicode_FromOrdinal((unsigned char)text.bytes[0]);
+    PyObject *string = PyUnicode_New((Py_ssize_t)text.length, 127);
+    if (string != NULL) memcpy((PyASCIIObject *)string + 1, text.bytes, text.length);
+    return string;
+}
+
+static PyObject *wide_string(ark_text text) {
+    enum { SURROGATE_LEAD = 0xED };
+    if (memchr(text.bytes, SURROGATE_LEAD, text.length) == NULL)
+        return PyUnicode_DecodeUTF8(text.bytes, (Py_ssize_t)text.length, NULL);
+    // The error handler can run Python code, which would outdate `text`.
+    PyObject *bytes = PyBytes_FromStringAndSize(text.bytes, (Py_ssize_t)text.length);
+    PyObject *string = bytes ? PyUnicode_FromEncodedObject(bytes, "utf-8", "surrogatepass") : NULL;
+    Py_XDECREF(bytes);
+    return string;
+}
+
+static PyObject *big_integer(napi_env env, napi_value value) {
+    int64_t small;
+    bool lossless;
+    if (NP_FAILS(env, napi_get_value_bigint_int64, value, &small, &lossless)) return NULL;
+    if (lossless) return PyLong_FromLongLong(small);
+    size_t count = 0;
+    int negative = 0;
+    if (NP_FAILS(env, napi_get_value_bigint_words, value, NULL, &count, NULL)) return NULL;
+    PyObject *words = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(count * sizeof(uint64_t)));
+    if (words == NULL || NP_FAILS(env, napi_get_value_bigint_words, value, &negative, &count,
+                                  (uint64_t *)PyBytes_AS_STRING(words))) {
+        Py_XDECREF(words);
+        return NULL;
+    }
+    return np_call_python("napi_py._values:from_words", "(Ni)", words, negative);
+}
+
+void np_register_kind(np_state *state, ark_kind kind, bool shared, const char *import) {
+    state->kinds[shared][kind].import = import;
+}
+
+void np_register_unboxer(np_state *state, ark_kind kind, bool shared, np_unboxer unboxer) {
+    state->kinds[shared][kind].unboxer = unboxer;
+}
+
+np_class_entry *np_register_class(np_state *state, uint64_t id, PyTypeObject *type) {
+    np_class_entry *entry = PyMem_RawMalloc(sizeof *entry);
+    if (entry == NULL) return (np_class_entry *)PyErr_NoMemory();
+    _Atomic(np_class_entry *) *bucket = &state->classes[id % NP_CLASS_BUCKETS];
+    *entry = (np_class_entry){id, type, *bucket};
+    while (!atomic_compare_exchange_weak(bucket, &entry->next, entry)) continue;
+    return entry;
+}
+
+static bool is_proxy_type(np_state *state, PyObject *target) {
+    return PyType_Check(target) && PyType_IsSubtype((PyTypeObject *)target, state->proxy_type);
+}
+
+/** Steals `target`. The first one stays, since other threads borrow it. */
+static bool settle_kind(np_kind *kind, PyObject *target) {
+    PyObject *none = NULL;
+    if (atomic_compare_exchange_strong(&kind->target, &none, target)) return true;
+    Py_DECREF(target);
+    return none == target;
+}
+
+/** What stands for a kind; a borrowed reference. */
+static PyObject *kind_target(np_state *state, ark_kind which, bool shared) {
+    np_kind *kind = &state->kinds[shared][which];
+    if (kind->target != NULL) return kind->target;
+    if (kind->import == NULL) return (PyObject *)state->object_type;
+    PyObject *target = np_import(kind->import);
+    if (target == NULL) return NULL;
+    settle_kind(kind, target);
+    return kind->target;
+}
+
+static PyObject *wrap_datum(np_context *cx, PyTypeObject *type, const ark_datum *datum) {
+    if (datum->type == ark_datum_root) return np_wrap_root(type, datum->as.object.root);
+    return np_wrap(cx, type, datum->as.handle);
+}
+
+static PyObject *abandon(const ark_datum *datum) {
+    if (datum->type == ark_datum_root) ark_root_release(datum->as.object.root);
+    return NULL;
+}
+
+static PyObject *unbox_by_kind(np_context *cx, const ark_datum *datum) {
+    np_state *state = cx->state;
+    PyObject *target = kind_target(state, datum->kind, datum->type == ark_datum_root);
+    if (target == NULL) return abandon(datum);
+    if (is_proxy_type(state, target)) return wrap_datum(cx, (PyTypeObject *)target, datum);
+    PyObject *proxy = wrap_datum(cx, state->object_type, datum);
+    PyObject *result = proxy == NULL ? NULL : PyObject_CallOneArg(target, proxy);
+    Py_XDECREF(proxy);
+    return result;
+}
+
+/** Finds or makes the Python class for the class of an object, which registers it. */
+static PyObject *meet_class(np_context *cx, const ark_datum *datum) {
+    np_scope scope = {0};
+    napi_value object, shared_class;
+    PyObject *type = NULL;
+    if (np_scope_open(cx, &scope) == 0 && !NP_FAILS(cx->env, ark_datum_to_value, datum, &object) &&
+        !NP_FAILS(cx->env, ark_get_class, object, &shared_class))
+        type =
+            np_call_python("napi_py._mirror:python_class", "(N)", np_wrap_class(cx, shared_class));
+    np_scope_close(cx, &scope);
+    return type;
+}
+
+/** Stands in the class table for a built-in class, whose instances go by their kind. */
+#define BY_KIND (&PyBaseObject_Type)
+
+static PyObject *unbox_instance(np_context *cx, const ark_datum *datum) {
+    uint64_t id = datum->as.object.class_id;
+    PyTypeObject *type = np_known_class(cx->state, id);
+    if (type == NULL) {
+        PyObject *met = meet_class(cx, datum);
+        if (met == NULL) return abandon(datum);
+        Py_DECREF(met);
+        type = np_known_class(cx->state, id);
+        if (type == NULL && np_register_class(cx->state, id, type = BY_KIND) == NULL)
+            return abandon(datum);
+    }
+    return type == BY_KIND ? unbox_by_kind(cx, datum) : np_wrap_root(type, datum->as.object.root);
+}
+
+PyObject *np_unbox_object(np_context *cx, const ark_datum *datum) {
+    if (datum->type == ark_datum_root) {
+        if (datum->as.object.class_id != 0) return unbox_instance(cx, datum);
+    } else if (datum->kind == ark_kind_object) {
+        napi_value local_class = NULL;
+        if (NP_FAILS(cx->env, ark_get_class, datum->as.handle, &local_class)) return NULL;
+        if (local_class != NULL) {
+            ark_delete_local(cx->env, local_class);
+            return np_wrap(cx, cx->state->object_type, datum->as.handle);
+        }
+    }
+    return unbox_by_kind(cx, datum);
+}
+
+static PyObject *unbox_reference(np_context *cx, const ark_datum *datum) {
+    if (datum->kind == ark_kind_bigint) return big_integer(cx->env, datum->as.handle);
+    np_unboxer unboxer = cx->state->kinds[datum->type == ark_datum_root][datum->kind].unboxer;
+    return unboxer == NULL ? np_unbox_object(cx, datum) : unboxer(cx, datum);
+}
+
+PyObject *np_unbox_slow(np_context *cx, const ark_datum *datum) {
+    switch (datum->type) {
+    case ark_datum_ascii: return ascii_string(datum->as.text);
+    case ark_datum_utf8: return wide_string(datum->as.text);
+    case ark_datum_boolean: return Py_NewRef(datum->as.boolean ? Py_True : Py_False);
+    case ark_datum_root: return unbox_reference(cx, datum);
+    case ark_datum_handle: {
+        PyObject *result = unbox_reference(cx, datum);
+        ark_delete_local(cx->env, datum->as.handle);
+        return result;
+    }
+    default: Py_RETURN_NONE;
+    }
+}
+
+PyObject *np_from_foreign_value(np_context *cx, napi_env env, napi_value value) {
+    if (value == NULL) Py_RETURN_NONE;
+    ark_datum datum;
+    if (NP_FAILS(env, ark_datum_from_value, value, &datum)) return NULL;
+    if (datum.type != ark_datum_handle) return np_unbox(cx, &datum);
+    if (datum.kind == ark_kind_bigint) return big_integer(env, value);
+    if (env == cx->env) return unbox_reference(cx, &datum);
+    return np_call_python("napi_py._errors:refuse_foreign_env", "()");
+}
+
+PyObject *np_from_value(np_context *cx, napi_value value) {
+    return np_from_foreign_value(cx, cx->env, value);
+}
+
+static PyObject *register_kind(PyObject *module, PyObject *args) {
+    int kind, shared;
+    PyObject *target;
+    if (!PyArg_ParseTuple(args, "ipO:register_kind", &kind, &shared, &target)) return NULL;
+    if (kind < 0 || kind >= NP_KIND_LIMIT)
+        return PyErr_Format(PyExc_ValueError, "%d is not an ark_kind", kind);
+    np_state *state = PyModule_GetState(module);
+    if (!settle_kind(&state->kinds[shared][kind], Py_NewRef(target)))
+        return PyErr_Format(PyExc_ValueError, "kind %d has its Python type already", kind);
+    Py_RETURN_NONE;
+}
+
+static PyObject *kind_type(PyObject *module, PyObject *argument) {
+    long kind = PyLong_AsLong(argument);
+    if (kind >= 0 && kind < NP_KIND_LIMIT)
+        return Py_XNewRef(kind_target(PyModule_GetState(module), (ark_kind)kind, true));
+    return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "%ld is not an ark_kind", kind);
+}
+
+static PyMethodDef functions[] = {
+    {"register_kind", register_kind, METH_VARARGS, "Says what stands for an `ark_kind`."},
+    {"kind_type", kind_type, METH_O, "What stands for the shared objects of an `ark_kind`."},
+    {0},
+};
+
+static int unbox_exec(PyObject *module, np_state *state) {
+    np_register_kind(state, ark_kind_object, true, "napi_py._objects:PlainObject");
+    np_register_kind(state, ark_kind_object, false, "napi_py._objects:PlainObject");
+    return PyModule_AddIntConstant(module, "KIND_OBJECT", ark_kind_object);
+}
+
+NP_PART(unbox_part, .functions = functions, .exec = unbox_exec);

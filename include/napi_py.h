@@ -1,0 +1,84 @@
+/**
+ * Converts between `napi_value` and `PyObject *`, for hosts that embed Python and for extensions.
+ * Include it first, as you would `Python.h`. Call these with the GIL held (a thread state
+ * attached); the first call imports `napi_py`. Each fails with NULL and a Python exception set.
+ */
+#ifndef ARK_NAPI_PY_H
+#define ARK_NAPI_PY_H
+
+#include <Python.h>
+
+#include "js_native_api_types.h"
+
+#define NAPI_PY_CAPSULE "napi_py._native.c_api"
+
+/** What the capsule points to. It is the same in every interpreter, and only grows at its end. */
+typedef struct {
+    size_t size;
+    napi_env (*env)(void);
+    PyObject *(*from_value)(napi_env env, napi_value value);
+    napi_value (*to_value)(napi_env env, PyObject *object);
+    PyObject *(*raise_status)(napi_env env, napi_status status);
+    void (*throw_exception)(napi_env env);
+} napi_py_api;
+
+/** The table behind the functions below. */
+static inline const napi_py_api *napi_py_get_api(void) {
+    static const napi_py_api *known;
+    const napi_py_api *api = __atomic_load_n(&known, __ATOMIC_ACQUIRE);
+    if (api != NULL) return api;
+    PyObject *module = PyImport_ImportModule("napi_py._native");
+    if (module == NULL) return NULL;
+    Py_DECREF(module);
+    api = (const napi_py_api *)PyCapsule_Import(NAPI_PY_CAPSULE, 0);
+    if (api != NULL && api->size < sizeof *api) {
+        PyErr_SetString(PyExc_ImportError, "napi_py is older than the napi_py.h of this program");
+        return NULL;
+    }
+    __atomic_store_n(&known, api, __ATOMIC_RELEASE);
+    return api;
+}
+
+/** The env that Python uses on this thread, in this interpreter. Do not destroy it. */
+static inline napi_env napi_py_env(void) {
+    const napi_py_api *api = napi_py_get_api();
+    return api == NULL ? NULL : api->env();
+}
+
+/**
+ * A new reference to a proxy of the object, or to a copy of a primitive. A sendable value may come
+ * from any env of this thread, a local object only from `napi_py_env()`.
+ */
+static inline PyObject *napi_py_from_value(napi_env env, napi_value value) {
+    const napi_py_api *api = napi_py_get_api();
+    return api == NULL ? NULL : api->from_value(env, value);
+}
+
+/** A handle in the innermost scope of `env`. Only `napi_py_env()` takes what is not sendable. */
+static inline napi_value napi_py_to_value(napi_env env, PyObject *object) {
+    const napi_py_api *api = napi_py_get_api();
+    return api == NULL ? NULL : api->to_value(env, object);
+}
+
+/** Raises in Python what the env's last call failed with, and clears its pending exception. */
+static inline PyObject *napi_py_raise(napi_env env, napi_status status) {
+    const napi_py_api *api = napi_py_get_api();
+    return api == NULL ? NULL : api->raise_status(env, status);
+}
+
+/**
+ * Clears the Python exception that is set and makes it the env's pending error, with `name`,
+ * `message` and the traceback as `stack`. If the error gets back to Python on this thread, the
+ * original exception is raised again. Always gives NULL, which a callback can return.
+ */
+static inline napi_value napi_py_throw(napi_env env) {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    const napi_py_api *api = napi_py_get_api();
+    if (api == NULL) return NULL;
+    PyErr_Restore(type, value, traceback);
+    api->throw_exception(env);
+    return NULL;
+}
+
+#endif

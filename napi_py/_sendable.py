@@ -1,0 +1,128 @@
+"""`Sendable`, the base of classes whose instances live in the shared heap."""
+
+from __future__ import annotations
+
+import abc
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, dataclass_transform
+
+from . import _classes, _errors, _native
+from ._declarations import MISSING, Static, field
+from ._repr import recursive_repr
+
+if TYPE_CHECKING:
+    import inspect
+
+
+class SendableMeta(_native.Class, abc.ABCMeta):
+    """Defines the shared class of each subclass of `Sendable`, and routes writes to its statics."""
+
+    def __new__(
+        mcs,
+        name: str,
+        bases: tuple[type, ...],
+        namespace: dict[str, Any],
+        /,
+        *,
+        kw_only: bool = False,
+        _declare: bool = True,
+        **keywords: Any,
+    ) -> SendableMeta:
+        if namespace.get("__slots__"):
+            raise TypeError(f"{name} cannot have __slots__; its fields live in the shared heap")
+        namespace = {
+            "__module__": sys._getframe(1).f_globals.get("__name__"),
+            **namespace,
+            "__slots__": (),
+        }
+        cls = abc.ABCMeta.__new__(mcs, name, bases, namespace, **keywords)
+        if hasattr(cls, "__del__"):
+            raise TypeError(f"{name} cannot have __del__: it would run whenever a proxy is dropped")
+        _native.prepare_class(cls)
+        if _has_local_storage(cls) and cls.__setattr__ is object.__setattr__:  # type: ignore[comparison-overlap]
+            type.__setattr__(cls, "__setattr__", _set_declared_only)
+        if _declare:
+            _classes.declare(cls, kw_only)
+        return cls
+
+    # A virtual subclass could not be stored in a field, and these are several times faster.
+    __instancecheck__ = type.__instancecheck__
+    __subclasscheck__ = type.__subclasscheck__
+
+    def __setattr__(cls, name: str, value: object) -> None:
+        member = _class_attribute(cls, name)
+        if isinstance(member, Static):
+            member.assign(value)
+        elif isinstance(member, _native.Field) and not hasattr(type(value), "__get__"):
+            raise _errors.LayoutError(f"{cls.__name__}.{name} is a field; set it on an instance")
+        else:
+            super().__setattr__(name, value)
+
+    def __delattr__(cls, name: str) -> None:
+        if isinstance(_class_attribute(cls, name), Static | _native.Field):
+            _errors.refuse_deletion(cls, name)
+        super().__delattr__(name)
+
+    @property  # so that it wins over the class method of a container that `cls` extends
+    def __field_class__(cls) -> Callable[[], object]:
+        schema = _classes.schema_of(cls)
+        return lambda: schema and (schema.brand or _native.bound_class(cls))
+
+    @property
+    def __signature__(cls) -> inspect.Signature | None:
+        from inspect import Parameter, Signature
+
+        schema = _classes.schema_of(cls)
+        if schema is None or _class_attribute(cls, "__init__") is not _native.Record.__init__:
+            return None
+        parameters = [
+            Parameter(
+                member.name,
+                Parameter.KEYWORD_ONLY if member.kw_only else Parameter.POSITIONAL_OR_KEYWORD,
+                default=(Parameter.empty if member.required else ...)
+                if member.default is MISSING
+                else member.default,
+                annotation=member.annotation,
+            )
+            for member in schema.fields.values()
+            if member.init
+        ]
+        return Signature(sorted(parameters, key=lambda parameter: parameter.kind))
+
+
+def _class_attribute(cls: type, name: str) -> object:
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+
+
+def _has_local_storage(cls: type) -> bool:
+    return cls.__dictoffset__ != 0 or cls.__basicsize__ != _native.Proxy.__basicsize__
+
+
+def _set_declared_only(self: object, name: str, value: object) -> None:
+    """What a mixin's `__dict__` or slots took would be lost with the proxy."""
+    member = _class_attribute(type(self), name)
+    if not hasattr(member, "__set__") or type(member).__name__ == "member_descriptor":
+        raise _errors.LayoutError(f"{type(self).__name__!r} object has no field {name!r}")
+    object.__setattr__(self, name, value)
+
+
+@dataclass_transform(eq_default=False, field_specifiers=(field,))
+class Sendable(_native.Record, metaclass=SendableMeta, _declare=False):
+    """The base of dataclass-like classes whose instances live in the shared heap.
+
+    Annotations declare typed fields, and `ClassVar` statics that exist once per process. Instances
+    pass between threads, interpreters and C by reference, and compare and hash by identity.
+    """
+
+    __module__ = "napi_py"
+
+    @recursive_repr
+    def __repr__(self) -> str:
+        cls = type(self)
+        shown = []
+        for member in _classes.fields_of(cls):
+            if member.repr:
+                value = getattr(self, member.name, MISSING)
+                shown.append(f"{member.name}={'<unset>' if value is MISSING else repr(value)}")
+        return f"{cls.__name__}({', '.join(shown)})"
