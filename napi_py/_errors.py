@@ -130,7 +130,8 @@ class UnsupportedError(Error, NotImplementedError):
     """The call needs something that this runtime does not have."""
 
 
-for _exported in [Error, *Error.__subclasses__()]:
+Error.__module__ = "napi_py"
+for _exported in Error.__subclasses__():
     if _exported.__name__ in _EXPORTS:
         _exported.__module__ = "napi_py"
 
