@@ -1,5 +1,6 @@
 /* Envs, scopes and local handles. */
 #include "api/api.h"
+#include "ark/binding.h"
 #include "object/native.h"
 
 napi_status napi_create_ark_runtime(napi_env *result) {
