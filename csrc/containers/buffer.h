@@ -1,0 +1,131 @@
+/*
+ * Array buffers, local and Sendable, and the views of them: typed arrays and data views.
+ *
+ * - The bytes belong to a memory cell that carries its own length and that only the collector
+ *   frees. So a span is good until the next safepoint, whatever other threads detach meanwhile.
+ * - A buffer whose address has escaped keeps that cell until the buffer dies, even when detached.
+ * - OBJECT_CONTENTS_FROZEN on a buffer makes all its views read-only.
+ * - A typed array is local exactly when its buffer is. A data view is always local.
+ */
+#pragma once
+
+#include "containers/access.h"
+#include "object/builtin.h"
+
+enum { KIND_BUFFER_MEMORY = KIND_BASE_CONTAINERS, KIND_BIT_WORDS };
+
+#define MAX_SENDABLE_BUFFER_BYTES INT32_MAX
+#define MAX_LOCAL_BUFFER_BYTES UINT32_MAX
+
+/* It is local only if a host owns the bytes and finalizes them on one env's thread. */
+typedef struct {
+    cell cell; /* the payload is the length */
+    uint8_t *bytes;
+    native *owner; /* NULL if the bytes are in the cell */
+} buffer_memory;
+
+typedef struct {
+    object base;
+    _Atomic uint64_t writable_loans;
+    slot memory;   /* empty if there never was any; null once detached */
+    slot retained; /* the memory, once its address has escaped */
+} array_buffer;
+
+/* A typed array's element type is its shape's variant. That of a data view is napi_uint8_array. */
+typedef struct {
+    container base;
+    _Atomic uint32_t offset; /* in bytes */
+    _Atomic uint32_t length; /* in elements */
+    slot buffer;
+} buffer_view;
+
+typedef struct {
+    uint8_t *bytes;
+    size_t length; /* in bytes for a buffer, in elements for a view */
+} span;
+
+enum { TYPED_ARRAY_TYPES = napi_biguint64_array + 1 };
+
+/* The first index of the two tables is `is_local`. */
+extern builtin_class array_buffer_classes[2], typed_array_classes[2][TYPED_ARRAY_TYPES],
+    data_view_class;
+
+/* Zeroed if `content` is NULL. */
+array_buffer *buffer_new(napi_env env, size_t length, const void *content, bool is_local);
+/* Over the host's `data.pointer`. It arms the finalizer, so nothing may fail afterwards. */
+array_buffer *buffer_new_external(napi_env env, native_data data, size_t length, bool is_local);
+/* Gives a new instance its zeroed memory. */
+bool buffer_init(napi_env env, array_buffer *b, size_t length);
+/* A copy of the bytes, with no class of its own. Throws if it is detached. */
+array_buffer *buffer_clone(napi_env env, const array_buffer *b, bool is_local);
+
+/*
+ * A transfer: take the memory, detach once nothing can fail, and adopt it in any env. The cell is
+ * never local, so a shared cell may hold it. Taking changes nothing, and throws if it is detached.
+ */
+buffer_memory *buffer_transferable_memory(napi_env env, const array_buffer *b);
+array_buffer *buffer_adopt(napi_env env, buffer_memory *memory, bool is_local);
+/* Throws if it is frozen. Detaching twice is harmless. */
+bool buffer_detach(napi_env env, array_buffer *b);
+
+INLINE bool buffer_is_detached(const array_buffer *b) {
+    return slot_load(&b->memory) == VALUE_NULL;
+}
+COLD bool throw_detached(napi_env env, const char *message);
+
+INLINE span memory_span(value memory) {
+    const buffer_memory *m = value_cell(memory);
+    return LIKELY(value_is_cell(memory)) ? (span){m->bytes, cell_payload(m)} : (span){0};
+}
+/* Empty once detached. */
+INLINE span buffer_span(const array_buffer *b) { return memory_span(slot_load(&b->memory)); }
+/* The same for a host, which may use it as long as the buffer lives. */
+span buffer_escape(array_buffer *b);
+
+/* A loan lets code outside the runtime write. Taking one throws if the buffer is frozen. */
+bool buffer_lend(napi_env env, array_buffer *b);
+/* From any thread in any state, while the buffer is rooted. */
+INLINE void buffer_end_loan(array_buffer *b) { atomic_fetch_sub(&b->writable_loans, 1); }
+/* For deep freeze, with the world stopped: a writable borrow or Python buffer is out. */
+INLINE bool buffer_is_lent(const array_buffer *b) { return atomic_load(&b->writable_loans) != 0; }
+
+/* The log2 of an element's size. */
+INLINE unsigned element_shift(napi_typedarray_type type) {
+    return (UINT64_C(0x33322211000) >> 4 * type) & 3;
+}
+INLINE napi_typedarray_type view_type(const buffer_view *v) { return object_shape(v)->variant; }
+/* NULL if a subclass never ran its base's constructor. */
+INLINE array_buffer *view_buffer(const buffer_view *v) { return value_cell(slot_load(&v->buffer)); }
+
+/* The view's part of its buffer's span; empty unless all of it is there. */
+INLINE span view_within(const buffer_view *v, span whole) {
+    size_t offset = LOAD_RELAXED(&v->offset), length = LOAD_RELAXED(&v->length);
+    return LIKELY(whole.bytes != NULL &&
+                  offset + (length << element_shift(view_type(v))) <= whole.length)
+               ? (span){whole.bytes + offset, length}
+               : (span){0};
+}
+INLINE span view_span(const buffer_view *v) {
+    const array_buffer *b = view_buffer(v);
+    return LIKELY(b != NULL) ? view_within(v, buffer_span(b)) : (span){0};
+}
+INLINE size_t view_offset(const buffer_view *v) {
+    return view_buffer(v) == NULL || buffer_is_detached(view_buffer(v)) ? 0
+                                                                        : LOAD_RELAXED(&v->offset);
+}
+
+/* Throws if the view or its buffer is frozen. No safepoint may come between this and the write. */
+INLINE bool view_admit(napi_env env, const buffer_view *v) {
+    const array_buffer *b = view_buffer(v);
+    return LIKELY(!cell_has(v, OBJECT_CONTENTS_FROZEN) &&
+                  (b == NULL || !cell_has(b, OBJECT_CONTENTS_FROZEN))) ||
+           throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+}
+
+/* Points a new instance at a range, which it checks. `length` counts elements. */
+bool view_init(napi_env env, buffer_view *v, array_buffer *b, size_t offset, size_t length);
+buffer_view *typed_array_new(napi_env env, napi_typedarray_type type, array_buffer *b,
+                             size_t offset, size_t length);
+buffer_view *data_view_new(napi_env env, array_buffer *b, size_t offset, size_t length);
+/* A view of the same kind, type and range as `model`, over another buffer. */
+buffer_view *view_clone(napi_env env, const buffer_view *model, array_buffer *b);

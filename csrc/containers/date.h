@@ -1,0 +1,12 @@
+/* Dates: local objects that hold a time in milliseconds since 1970, or NaN. */
+#pragma once
+
+#include "object/builtin.h"
+
+typedef struct {
+    object base;
+    double time;
+} date;
+
+/* Clips the time as ECMAScript does. */
+date *date_new(napi_env env, double time);
