@@ -7,7 +7,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ark/versi
 project(ark_jsruntime VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Sendable objects and their Node-API")
 
-option(ARK_PYTHON "Build the Python extensions; the install prefix is the napi_py folder" ${SKBUILD})
+option(ARK_PYTHON "Build the Python extensions; the install prefix is the napi_py folder" OFF)
 option(ARK_TESTS "Add the target c_tests, and register its programs with CTest" OFF)
 option(ARK_WERROR "Treat compiler warnings as errors" OFF)
 option(ARK_LTO "Use link-time optimization where the toolchain has it" ON)
@@ -27,7 +27,9 @@ set_target_properties(ark_jsruntime PROPERTIES
 target_include_directories(ark_jsruntime
     PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE csrc)
 target_compile_definitions(ark_jsruntime PRIVATE _GNU_SOURCE ARK_NODE_DIALECT)
-target_compile_options(ark_jsruntime PRIVATE -fno-semantic-interposition)
+# A function that is defined without its public header in sight would silently be hidden.
+target_compile_options(ark_jsruntime PRIVATE
+    -fno-semantic-interposition $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
 target_link_libraries(ark_jsruntime PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 target_link_options(ark_jsruntime PRIVATE
     "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions" "LINKER:--version-script=${export_map}")
