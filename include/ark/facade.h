@@ -1,0 +1,56 @@
+/** What the C++ facade needs beyond Node-API, chiefly for upstream's methods that take no VM. */
+#ifndef ARK_FACADE_H
+#define ARK_FACADE_H
+
+#include "sendable.h"
+
+EXTERN_C_START
+
+/*
+ * The `ark_peek_` functions find a handle's env by themselves, and give false if no env holds it.
+ * They never collect. A thread's first lookup in an env that it has not noted pauses all threads.
+ */
+
+NAPI_EXTERN bool ark_peek_kind(napi_value value, ark_kind *result);
+/** Also false if it is no number. */
+NAPI_EXTERN bool ark_peek_number(napi_value value, double *result);
+/** Also false if it is no boolean. */
+NAPI_EXTERN bool ark_peek_boolean(napi_value value, bool *result);
+/** Also false if it is no external. */
+NAPI_EXTERN bool ark_peek_pointer(napi_value value, void **result);
+/** A word that is equal for two handles exactly when they hold the same bits or the same cell. */
+NAPI_EXTERN bool ark_peek_identity(napi_value value, uint64_t *result);
+
+/** Says that this thread now uses `env`, which may be NULL, and forgets the envs that have ended.
+ */
+NAPI_EXTERN void ark_note_env(napi_env env);
+/**
+ * The env that holds `value`, if this thread has noted it or is in one of its callbacks. Otherwise
+ * any env of which that is true, the latest first, or NULL. `value` may be NULL.
+ */
+NAPI_EXTERN napi_env ark_thread_env(napi_value value);
+/** `ark_pin` in the env that holds `value`. It gives `value` back if that needs no pin or fails. */
+NAPI_EXTERN napi_value ark_pin_anywhere(napi_value value);
+
+/** One pointer per env for the host. It starts as NULL. */
+NAPI_EXTERN napi_status ark_set_host_data(napi_env env, void *data);
+NAPI_EXTERN napi_status ark_get_host_data(napi_env env, void **result);
+/** True while `napi_destroy_ark_runtime` runs the env's last finalizers. */
+NAPI_EXTERN napi_status ark_is_env_closing(napi_env env, bool *result);
+/** The function that a callback belongs to. */
+NAPI_EXTERN napi_status ark_get_callee(napi_env env, napi_callback_info info, napi_value *result);
+/** One argument of a callback; `undefined` past the end. */
+NAPI_EXTERN napi_status ark_get_argument(napi_env env, napi_callback_info info, size_t index,
+                                         napi_value *result);
+/** A local class with no name and no members. */
+NAPI_EXTERN napi_status ark_create_local_class(napi_env env, const ark_native_body *constructor,
+                                               napi_value *result);
+/** What a function was made from. */
+NAPI_EXTERN napi_status ark_get_function_body(napi_env env, napi_value function,
+                                              ark_native_body *result);
+/** Renames a local or shared function. */
+NAPI_EXTERN napi_status ark_set_function_name(napi_env env, napi_value function, napi_value name);
+
+EXTERN_C_END
+
+#endif

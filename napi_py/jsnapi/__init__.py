@@ -1,0 +1,63 @@
+"""OpenHarmony's ``panda::`` API by its own names, with explicit VMs, scopes and references.
+
+`ffi` and `lib` give all of the C API, unchecked, as cffi does.
+"""
+
+from .._field_types import SharedFieldType
+from ._arrays import ArrayRef, SendableArrayRef
+from ._callbacks import JsiRuntimeCallInfo
+from ._handles import EscapeLocalScope, Global, LocalScope, SendableGlobal
+from ._objects import FunctionRef, NativePointerRef, ObjectRef
+from ._properties import (
+    PropertyAttribute,
+    PropertyDescriptor,
+    SendablePropertiesInfo,
+    SendablePropertiesInfos,
+    SendableType,
+)
+from ._runtime import Exception as Exception  # not in __all__, where it would hide the built-in
+from ._runtime import JSNApi, TryCatch
+from ._shim import ffi, lib
+from ._values import (
+    BigIntRef,
+    BooleanRef,
+    IntegerRef,
+    JSValueRef,
+    NumberRef,
+    PrimitiveRef,
+    StringRef,
+    SymbolRef,
+)
+from ._vm import VM
+
+__all__ = [
+    "VM",
+    "ArrayRef",
+    "BigIntRef",
+    "BooleanRef",
+    "EscapeLocalScope",
+    "FunctionRef",
+    "Global",
+    "IntegerRef",
+    "JSNApi",
+    "JSValueRef",
+    "JsiRuntimeCallInfo",
+    "LocalScope",
+    "NativePointerRef",
+    "NumberRef",
+    "ObjectRef",
+    "PrimitiveRef",
+    "PropertyAttribute",
+    "PropertyDescriptor",
+    "SendableArrayRef",
+    "SendableGlobal",
+    "SendablePropertiesInfo",
+    "SendablePropertiesInfos",
+    "SendableType",
+    "SharedFieldType",
+    "StringRef",
+    "SymbolRef",
+    "TryCatch",
+    "ffi",
+    "lib",
+]

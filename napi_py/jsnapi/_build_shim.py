@@ -1,0 +1,41 @@
+"""Describe the shim to ``cffi-gen-src``: all that the C headers declare. Only the build runs it."""
+
+import re
+import runpy
+from pathlib import Path
+
+from cffi import FFI  # type: ignore[import-untyped, unused-ignore]
+from pycparser import c_ast, c_generator  # type: ignore[import-untyped, unused-ignore]
+
+HERE = Path(__file__).resolve().parent
+INCLUDE = HERE.parents[1] / "include"
+# It needs Python.h, and Python code has `to_python` and `from_python` in its place.
+PYTHON_BRIDGE = "napi_py.h"
+INTEGER_MACRO = re.compile(r"^#define (\w+) (?:\d+|SIZE_MAX)$", re.MULTILINE)
+
+
+def describe() -> FFI:
+    read_headers = runpy.run_path(str(HERE.parent / "_cheader.py"))["read_headers"]
+    headers = read_headers(
+        [INCLUDE, HERE / "_glue.h"],
+        include_dirs=[INCLUDE],
+        defines=["ARK_NODE_DIALECT"],
+        exclude=[PYTHON_BRIDGE],
+    )
+    skipped = {INCLUDE / PYTHON_BRIDGE, *map(Path, headers.cxx_files)}
+    files = sorted(set(INCLUDE.rglob("*.h")) - skipped)
+
+    generator = c_generator.CGenerator()
+    nodes = (node.decl if isinstance(node, c_ast.FuncDef) else node for node in headers.nodes)
+    lines = [f"{generator.visit(node)};" for node in nodes]
+    for file in files:
+        lines += [f"#define {name} ..." for name in INTEGER_MACRO.findall(file.read_text("utf-8"))]
+    includes = [*(file.relative_to(INCLUDE).as_posix() for file in files), "_glue.h"]
+
+    builder = FFI()
+    builder.cdef("\n".join(dict.fromkeys(lines)))
+    builder.set_source("napi_py.jsnapi._shim", "".join(f'#include "{name}"\n' for name in includes))
+    return builder
+
+
+ffibuilder = describe()

@@ -1,0 +1,158 @@
+"""Lifetimes: scopes of local handles, and references that outlast them."""
+
+from typing import Any, Generic, NoReturn, Self, TypeVar
+
+from ._kept import RELEASE, Deleter, Keeper
+from ._shim import ffi, lib
+from ._values import JSValueRef
+from ._vm import UINT32, VM
+
+T = TypeVar("T", bound=JSValueRef)
+
+
+class LocalScope:
+    """Owns the handles that are made while it is the innermost scope. It opens at once."""
+
+    _open, _close = lib.napi_open_handle_scope, lib.napi_close_handle_scope
+    _type = ffi.typeof("napi_handle_scope *")
+
+    def __init__(self, vm: VM) -> None:
+        self._vm = vm
+        self._scope = vm._get(self._open, self._type)
+
+    def close(self) -> None:
+        """End the scope's handles. Only the innermost scope can close. Later calls do nothing."""
+        if self._scope and not self._vm.closed:
+            self._vm._call(self._close, self._scope)
+        self._scope = ffi.NULL
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class EscapeLocalScope(LocalScope):
+    """A scope that can hand one value to the scope around it."""
+
+    _open, _close = lib.napi_open_escapable_handle_scope, lib.napi_close_escapable_handle_scope
+    _type = ffi.typeof("napi_escapable_handle_scope *")
+
+    def Escape(self, value: T) -> T:
+        """Return a handle that outlives this scope. It works once."""
+        if not self._scope:
+            raise RuntimeError("cannot escape from a scope that is closed")
+        escaped: T = self._vm._make(lib.napi_escape_handle, self._scope, self._vm._raw(value))
+        return escaped
+
+
+class Global(Generic[T]):
+    """Holds a value of one VM across scopes, until it is freed or dropped, or the VM closes."""
+
+    _reference: Any = ffi.NULL
+
+    def __init__(self, vm: VM, value: "T | Global[T] | object") -> None:
+        if isinstance(value, Global):
+            value = value.ToLocal(vm) or JSValueRef.Hole(vm)
+        self._vm, self._weak = vm, False
+        if handle := vm._raw(value):
+            vm._delete_dropped_references()
+            self._reference = vm._get(lib.napi_create_reference, "napi_ref *", handle, 1)
+
+    def ToLocal(self, vm: VM | None = None) -> T | None:
+        """A new local handle; None once it was freed, or was weak and its value has died."""
+        if not self._reference:
+            return None
+        value: T | None = self._vm._make(lib.napi_get_reference_value, self._reference)
+        if value is not None and vm is not None:
+            vm._raw(value)
+        return value
+
+    def IsEmpty(self) -> bool:
+        return not self._reference
+
+    def GetEcmaVM(self) -> VM:
+        return self._vm
+
+    def IsWeak(self) -> bool:
+        return self._weak
+
+    def SetWeak(self) -> None:
+        """Stop keeping the value alive."""
+        if self._reference and not self._weak:
+            self._vm._get(lib.napi_reference_unref, UINT32, self._reference)
+            self._weak = True
+
+    def SetWeakCallback(self, data: object, callback: Deleter) -> None:
+        """`SetWeak`, and call ``callback(data)`` once the object has been collected."""
+        vm = self._vm
+        with Keeper() as keeper, LocalScope(vm):
+            if (value := self.ToLocal()) is not None:
+                hint = keeper.hint(callback, data)
+                vm._call(lib.napi_add_finalizer, value.handle, hint, RELEASE, hint, ffi.NULL)
+        self.SetWeak()
+
+    def ClearWeak(self) -> None:
+        """Keep the value alive again, if it still is."""
+        if self._reference and self._weak:
+            self._weak = not self._vm._get(lib.napi_reference_ref, UINT32, self._reference)
+
+    def FreeGlobalHandleAddr(self) -> None:
+        """Let go of the value. Later calls do nothing."""
+        if self._reference and not self._vm.closed:
+            self._vm._call(lib.napi_delete_reference, self._reference)
+        self._reference = ffi.NULL
+
+    close = FreeGlobalHandleAddr
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        if self._reference:  # this may be any thread, so the VM's own does the deleting
+            self._vm._dropped_references.append(self._reference)
+
+    def __copy__(self) -> "Global[T]":
+        with LocalScope(self._vm):
+            return Global(self._vm, self)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("cannot pickle a Global")
+
+
+class SendableGlobal(Generic[T]):
+    """Holds a sendable value for every VM and thread, until it is freed or dropped."""
+
+    def __init__(self, vm: VM | None = None, value: "T | object" = None) -> None:
+        # The last user releases the root, so freeing may race with `ToLocal` on another thread.
+        self._root: Any = None
+        if vm is not None:
+            local = JSValueRef.from_python(vm, value)
+            if not local.IsSendable(vm):
+                raise TypeError("Cannot create a sendable reference with a non-sendable variable.")
+            root = vm._get(lib.ark_root_create, "ark_root *", local.handle)
+            self._root = ffi.gc(root, lib.ark_root_release)
+
+    def ToLocal(self, vm: VM) -> T | None:
+        """A local handle in `vm`, or None once it was freed."""
+        root = self._root
+        return None if root is None else vm._make(lib.ark_root_get_value, root)
+
+    def IsEmpty(self) -> bool:
+        return self._root is None
+
+    def FreeSendableGlobalHandleAddr(self, vm: VM | None = None) -> None:
+        """Let go of the value, from any thread. Later calls do nothing."""
+        self._root = None
+
+    close = FreeSendableGlobalHandleAddr
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,310 @@
+"""`JSValueRef` and the primitives."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+from .. import _native
+from .._errors import StaleHandleError
+from ._shim import ffi, lib
+from ._vm import BOOL, DOUBLE, SIZE, VM, Local, local_classes
+
+_KIND_BITS = lib.glue_sendable - 1
+_NUMBERS = (lib.ark_kind_integer, lib.ark_kind_double)
+_TYPE_NAMES = "undefined object boolean number string symbol object function object bigint".split()  # noqa: SIM905
+
+
+def local(kind: int) -> tuple[int]:
+    return (kind,)
+
+
+def shared(kind: int) -> tuple[int]:
+    return (kind | lib.glue_sendable,)
+
+
+def either(kind: int) -> tuple[int, int]:
+    return (*local(kind), *shared(kind))
+
+
+def _predicate(codes: tuple[int, ...], doc: str) -> Callable[["JSValueRef", VM], bool]:
+    def test(self: "JSValueRef", vm: VM) -> bool:
+        return self._code(vm) in codes
+
+    test.__doc__ = doc
+    return test
+
+
+class JSValueRef(Local):
+    """Any value. Calls return the most specific subclass.
+
+    Wherever a method takes a value, it also takes a sendable Python value or a `napi_py` proxy.
+    """
+
+    __slots__ = ()
+
+    def __init_subclass__(cls, codes: Iterable[int] = ()) -> None:
+        local_classes.update(dict.fromkeys(codes, cls))
+
+    @classmethod
+    def Cast(cls, value: "JSValueRef") -> Self:
+        """Return `value`, or raise `TypeError` if it is not of this class."""
+        if not isinstance(value, cls):
+            raise TypeError(f"expected {cls.__name__}, got {type(value).__name__}")
+        return value
+
+    @classmethod
+    def from_python(cls, vm: VM, value: object) -> Self:
+        """A handle to a sendable Python value, or to the object behind a `napi_py` proxy."""
+        return cls.Cast(vm._wrap(vm._raw(value)))
+
+    @classmethod
+    def from_handle(cls, vm: VM, handle: Any) -> Self:
+        """Wrap a ``napi_value`` (a cffi pointer or an int) of this VM."""
+        return cls.Cast(vm._wrap(ffi.cast("napi_value", handle)))
+
+    def to_python(self) -> Any:
+        """The Python value, or a `napi_py` proxy of the same object. It outlives the scope."""
+        return self.vm._bridge(_native.from_handle, self.address)
+
+    def __repr__(self) -> str:
+        try:
+            kind = self._kind(self.vm)
+        except (StaleHandleError, RuntimeError):
+            return f"<{type(self).__name__} (not usable here)>"
+        is_plain = self.handle and kind <= lib.ark_kind_bigint and kind != lib.ark_kind_undefined
+        return f"<{type(self).__name__}{f' {self.to_python()!r}' if is_plain else ''}>"
+
+    def _code(self, vm: VM) -> int:
+        return vm._classify(vm._raw(self)) if self.handle else -1
+
+    def _kind(self, vm: VM) -> int:
+        code = self._code(vm)
+        return code if code < 0 else code & _KIND_BITS
+
+    @staticmethod
+    def Undefined(vm: VM) -> "PrimitiveRef":
+        return PrimitiveRef.Cast(vm._make(lib.napi_get_undefined))
+
+    @staticmethod
+    def Null(vm: VM) -> "PrimitiveRef":
+        return PrimitiveRef.Cast(vm._make(lib.napi_get_null))
+
+    @staticmethod
+    def Hole(vm: VM) -> "PrimitiveRef":
+        """No value at all. As a `parent`, it means none."""
+        return PrimitiveRef(vm, ffi.NULL)
+
+    def IsHole(self) -> bool:
+        return not self.handle
+
+    def IsUndefined(self) -> bool:
+        return bool(self._code(self.vm) == lib.ark_kind_undefined)
+
+    def IsNull(self) -> bool:
+        return bool(self._code(self.vm) == lib.ark_kind_null)
+
+    def IsBoolean(self) -> bool:
+        return bool(self._code(self.vm) == lib.ark_kind_boolean)
+
+    def IsTrue(self) -> bool:
+        return self.IsBoolean() and self.to_python()
+
+    def IsFalse(self) -> bool:
+        return self.IsBoolean() and not self.to_python()
+
+    def IsNumber(self) -> bool:
+        return self._code(self.vm) in _NUMBERS
+
+    def IsInt(self) -> bool:
+        """Whether it is held as an integer, of 32 bits."""
+        return self._code(self.vm) == lib.ark_kind_integer and self.WithinInt32()
+
+    def WithinInt32(self) -> bool:
+        """Whether it is a number that 32 signed bits hold exactly."""
+        return self.IsNumber() and (
+            float(self.to_python()).hex() == float(self.Int32Value(self.vm)).hex()
+        )
+
+    def IsHeapObject(self) -> bool:
+        return bool(self._kind(self.vm) >= lib.ark_kind_string)
+
+    def IsObject(self, vm: VM) -> bool:
+        """True for functions too, but not for native pointers."""
+        kind = self._kind(vm)
+        return bool(kind >= lib.ark_kind_object and kind != lib.ark_kind_external)
+
+    def IsConstructor(self, vm: VM) -> bool:
+        return self.IsFunction(vm) and bool(self._class_info(vm).prototype)
+
+    def _class_info(self, vm: VM) -> Any:
+        return vm._get(lib.ark_get_class_info, "ark_class_info *", vm._raw(self))
+
+    def IsSendable(self, vm: VM) -> bool:
+        """Whether a shared object can hold it."""
+        return bool(self.handle and vm._get(lib.napi_is_sendable, BOOL, vm._raw(self)))
+
+    def IsJSShared(self, vm: VM) -> bool:
+        """True for shared objects, strings and BigInts."""
+        return self._kind(vm) >= lib.ark_kind_string and self.IsSendable(vm)
+
+    def IsSendableObject(self, vm: VM) -> bool:
+        return self.IsObject(vm) and self.IsSendable(vm)
+
+    IsString = _predicate(local(lib.ark_kind_string), "Whether it is a string.")
+    IsSymbol = _predicate(local(lib.ark_kind_symbol), "Whether it is a symbol.")
+    IsBigInt = _predicate(local(lib.ark_kind_bigint), "Whether it is a BigInt.")
+    IsFunction = _predicate(either(lib.ark_kind_function), "Whether it is a function or a class.")
+    IsError = _predicate(either(lib.ark_kind_error), "Whether it is an error.")
+    IsNativePointer = _predicate(either(lib.ark_kind_external), "Whether it is a native pointer.")
+    IsArray = _predicate(local(lib.ark_kind_array), "Whether it is a local array.")
+    IsJSArray = IsArray
+    IsMap = _predicate(local(lib.ark_kind_map), "Whether it is a local map.")
+    IsSet = _predicate(local(lib.ark_kind_set), "Whether it is a local set.")
+    IsArrayBuffer = _predicate(local(lib.ark_kind_array_buffer), "Whether it is a local buffer.")
+    IsSharedArray = _predicate(shared(lib.ark_kind_array), "Whether it is a SendableArray.")
+    IsSharedMap = _predicate(shared(lib.ark_kind_map), "Whether it is a SendableMap.")
+    IsSharedSet = _predicate(shared(lib.ark_kind_set), "Whether it is a SendableSet.")
+    IsSendableArrayBuffer = _predicate(
+        shared(lib.ark_kind_array_buffer), "Whether it is a SendableArrayBuffer."
+    )
+    IsBitVector = _predicate(either(lib.ark_kind_bit_vector), "Whether it is a BitVector.")
+
+    def BooleaValue(self, vm: VM) -> bool:
+        """Its truth. Upstream spells the name so."""
+        return self.ToBoolean(vm).Value()
+
+    def Int32Value(self, vm: VM) -> int:
+        return int(vm._get(lib.napi_get_value_int32, "int32_t *", self.ToNumber(vm).handle))
+
+    def Uint32Value(self, vm: VM) -> int:
+        return int(vm._get(lib.napi_get_value_uint32, "uint32_t *", self.ToNumber(vm).handle))
+
+    def IntegerValue(self, vm: VM) -> int:
+        """Its integer part, saturated to 64 bits; 0 for NaN and the infinities."""
+        return int(vm._get(lib.napi_get_value_int64, "int64_t *", self.ToNumber(vm).handle))
+
+    def ToBoolean(self, vm: VM) -> "BooleanRef":
+        return BooleanRef.Cast(vm._make(lib.napi_coerce_to_bool, vm._raw(self)))
+
+    def ToNumber(self, vm: VM) -> "NumberRef":
+        return NumberRef.Cast(vm._make(lib.napi_coerce_to_number, vm._raw(self)))
+
+    def ToString(self, vm: VM) -> Any:
+        """Its text as a `StringRef`. As upstream, a `StringRef` itself gives a `str`."""
+        return vm._make(lib.napi_coerce_to_string, vm._raw(self))
+
+    def ToObject(self, vm: VM) -> Any:
+        """The object, a box around a primitive, or `undefined` for null and `undefined`."""
+        if self.IsUndefined() or self.IsNull():
+            return self.Undefined(vm)
+        return vm._make(lib.napi_coerce_to_object, vm._raw(self))
+
+    def Typeof(self, vm: VM) -> "StringRef":
+        name = _TYPE_NAMES[vm._get(lib.napi_typeof, "napi_valuetype *", vm._raw(self))]
+        return StringRef.NewFromUtf8(vm, name)
+
+    def IsStrictEquals(self, vm: VM, value: object) -> bool:
+        return bool(vm._get(lib.napi_strict_equals, BOOL, vm._raw(self), vm._raw(value)))
+
+    def InstanceOf(self, vm: VM, constructor: object) -> bool:
+        return self.IsObject(vm) and vm._get(
+            lib.napi_instanceof, BOOL, vm._raw(self), vm._raw(constructor)
+        )
+
+
+local_classes.update(dict.fromkeys(either(lib.ark_kind_accessor), JSValueRef))
+
+
+class PrimitiveRef(JSValueRef, codes=(lib.ark_kind_undefined, lib.ark_kind_null)):
+    """A value that is no object."""
+
+    __slots__ = ()
+
+
+class BooleanRef(PrimitiveRef, codes=local(lib.ark_kind_boolean)):
+    __slots__ = ()
+
+    @classmethod
+    def New(cls, vm: VM, value: bool) -> Self:
+        return cls.Cast(vm._make(lib.napi_get_boolean, value))
+
+    def Value(self) -> bool:
+        return bool(self.vm._get(lib.napi_get_value_bool, BOOL, self.handle))
+
+
+class NumberRef(PrimitiveRef, codes=local(lib.ark_kind_double)):
+    __slots__ = ()
+
+    @classmethod
+    def New(cls, vm: VM, value: float) -> "NumberRef":
+        """An `int` stays one for Python's proxies, up to 2**53 - 1 in magnitude."""
+        is_small_int = isinstance(value, int) and value.bit_length() < 64
+        create = lib.napi_create_int64 if is_small_int else lib.napi_create_double
+        return NumberRef.Cast(vm._make(create, value))
+
+    def Value(self) -> float:
+        return float(self.vm._get(lib.napi_get_value_double, DOUBLE, self.handle))
+
+
+class IntegerRef(NumberRef, codes=local(lib.ark_kind_integer)):
+    """A number that is held as an integer."""
+
+    __slots__ = ()
+
+    @classmethod
+    def New(cls, vm: VM, value: int) -> Self:  # type: ignore[override]
+        return cls.Cast(vm._make(lib.napi_create_int32, value))
+
+    @classmethod
+    def NewFromUnsigned(cls, vm: VM, value: int) -> Self:
+        return cls.Cast(vm._make(lib.napi_create_uint32, value))
+
+    def Value(self) -> int:
+        return int(self.to_python())
+
+
+class StringRef(PrimitiveRef, codes=local(lib.ark_kind_string)):
+    __slots__ = ()
+
+    @classmethod
+    def NewFromUtf8(cls, vm: VM, text: str | bytes) -> Self:
+        """In `bytes`, malformed sequences become U+FFFD."""
+        if isinstance(text, bytes):
+            return cls.Cast(vm._make(lib.napi_create_string_utf8, text, len(text)))
+        return cls.from_python(vm, text)
+
+    def ToString(self, vm: VM) -> str:
+        vm._raw(self)
+        return str(self.to_python())
+
+    def Length(self, vm: VM) -> int:
+        """In UTF-16 units."""
+        return int(vm._get(lib.napi_get_value_string_utf16, SIZE, vm._raw(self), ffi.NULL, 0))
+
+    def Utf8Length(self, vm: VM) -> int:
+        """In bytes, counting a terminator as upstream does."""
+        return int(vm._get(lib.napi_get_value_string_utf8, SIZE, vm._raw(self), ffi.NULL, 0)) + 1
+
+
+class BigIntRef(PrimitiveRef, codes=local(lib.ark_kind_bigint)):
+    __slots__ = ()
+
+    @classmethod
+    def New(cls, vm: VM, value: int) -> Self:
+        """A BigInt of any size. `to_python` reads it back."""
+        count = (int.bit_length(value) + 63) // 64 or 1
+        words = ffi.from_buffer("uint64_t[]", abs(value).to_bytes(count * 8, "little"))
+        return cls.Cast(vm._make(lib.napi_create_bigint_words, value < 0, count, words))
+
+
+class SymbolRef(PrimitiveRef, codes=local(lib.ark_kind_symbol)):
+    """A unique key. Symbols are not sendable."""
+
+    __slots__ = ()
+
+    @classmethod
+    def New(cls, vm: VM, description: "str | StringRef | None" = None) -> Self:
+        raw = ffi.NULL if description is None else vm._raw(description)
+        return cls.Cast(vm._make(lib.napi_create_symbol, raw))
+
+    def GetDescription(self, vm: VM) -> PrimitiveRef:
+        return PrimitiveRef.Cast(vm._make(lib.ark_get_symbol_description, vm._raw(self)))

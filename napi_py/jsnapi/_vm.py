@@ -1,0 +1,272 @@
+"""The VM: an env, and the one gate through which this package uses it."""
+
+import threading
+import weakref
+from collections.abc import Callable
+from threading import get_ident
+from typing import Any, NoReturn, Self
+
+from .. import _native
+from .._errors import StaleHandleError
+from ._kept import Closures, release_closures, release_collected
+from ._shim import ffi, lib
+
+BOOL = ffi.typeof("bool *")
+DOUBLE = ffi.typeof("double *")
+POINTER = ffi.typeof("void **")
+SIZE = ffi.typeof("size_t *")
+UINT32 = ffi.typeof("uint32_t *")
+VALUE = ffi.typeof("napi_value *")
+_HANDLE = ffi.typeof("napi_value")
+_ADDRESS = ffi.typeof("uintptr_t")
+
+#: The class for each result of ``glue_classify``.
+local_classes: dict[int, type["Local"]] = {}
+_open_vms: dict[int, "weakref.ref[VM]"] = {}
+_this_thread = threading.local()
+
+
+def address_of(pointer: Any) -> int:
+    """The number behind a cffi pointer or an int."""
+    return int(ffi.cast(_ADDRESS, pointer))
+
+
+class Local:
+    """A local handle: good in its VM until the scope that was innermost at its creation closes."""
+
+    __slots__ = ("handle", "vm")
+
+    def __init__(self, vm: "VM", handle: Any) -> None:
+        #: The VM that it belongs to.
+        self.vm = vm
+        #: The ``napi_value``, as a cffi pointer.
+        self.handle = handle
+
+    @property
+    def address(self) -> int:
+        """The ``napi_value`` as an int, for `ctypes`."""
+        return address_of(self.handle)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("cannot copy or pickle a handle: use a Global, or to_python()")
+
+
+class VM:
+    """An env of its own over the process's heap, for the thread that made it.
+
+    Closing it ends its handles, its local objects and its Python callbacks. Shared objects that are
+    held elsewhere live on.
+    """
+
+    _env: Any = ffi.NULL
+    _thread: int | None = None
+    _owns_env = False
+    _owns_closures = True
+    _views = 0
+    _address: int
+
+    def __init__(self) -> None:
+        env = ffi.new("napi_env *")
+        if self._env:
+            raise RuntimeError("this VM is already open")
+        if lib.napi_create_ark_runtime(env) != lib.napi_ok:
+            raise MemoryError("no memory for a new VM")
+        self._adopt(address_of(env[0]), Closures())
+        self._owns_env = True
+        _open_vms[self._address] = weakref.ref(self)
+
+    @classmethod
+    def current(cls) -> "VM":
+        """The VM over the env that `napi_py`'s proxies use on this thread."""
+        lease: _ThreadLease | None = getattr(_this_thread, "lease", None)
+        if lease is None or lease.vm.closed:
+            lease = _this_thread.lease = _ThreadLease(cls.from_env(_native.current_env()))
+        return lease.vm
+
+    @classmethod
+    def from_env(cls, env: Any) -> Self:
+        """Borrow a ``napi_env`` (a cffi pointer or an int) that C code owns.
+
+        Like `lib`, this trusts its caller: close the VM before the env ends.
+        """
+        if not (address := address_of(env)):
+            raise ValueError("the env is NULL")
+        vm = cls.__new__(cls)
+        vm._adopt(address, Closures())
+        return vm
+
+    @classmethod
+    def _of_callback(cls, address: int, closures: Closures) -> "tuple[VM, bool]":
+        """The VM for a callback's env, and whether it is only lent for that call."""
+        reference = _open_vms.get(address)
+        vm = None if reference is None else reference()
+        if vm is not None and vm._thread == get_ident():
+            return vm, False
+        if address == _native.current_env():
+            return cls.current(), False
+        vm = cls.__new__(cls)
+        vm._adopt(address, closures)
+        vm._owns_closures = False
+        return vm, True
+
+    def _adopt(self, address: int, closures: Closures) -> None:
+        self._address, self._closures = address, closures
+        self._dropped_references: list[Any] = []
+        self._calls = 0
+        self._env, self._thread = ffi.cast("napi_env", address), get_ident()
+
+    @property
+    def closed(self) -> bool:
+        return self._thread is None
+
+    @property
+    def env(self) -> Any:
+        """The ``napi_env``, as a cffi pointer for `lib` or your own C. It ends with the VM."""
+        self._check_usable()
+        return self._env
+
+    @property
+    def address(self) -> int:
+        """The ``napi_env`` as an int, for `ctypes`."""
+        return address_of(self.env)
+
+    def check(self, status: int) -> None:
+        """Raise the exception for the status that a call with `env` has just returned."""
+        if status:
+            self._bridge(_native.raise_status, status)
+
+    def close(self) -> None:
+        """End the VM. Later calls do nothing."""
+        if self.closed:
+            return
+        self._check_usable()
+        if self._calls:
+            raise RuntimeError("cannot close a VM during one of its own calls")
+        if self._views:
+            raise BufferError("cannot close a VM while views of its local buffers exist")
+        self._end()
+
+    def _end(self) -> None:
+        env, owned, thread = self._env, self._owns_env, self._thread
+        # First, because ending runs code that may use or close the VM again.
+        self._env, self._thread, self._owns_env = ffi.NULL, None, False
+        if thread is None:
+            return
+        if (reference := _open_vms.get(self._address)) and reference() in (self, None):
+            _open_vms.pop(self._address, None)
+        if not owned:
+            while self._dropped_references:
+                lib.napi_delete_reference(env, self._dropped_references.pop())
+        elif lib.napi_destroy_ark_runtime(ffi.new("napi_env *", env)) != lib.napi_ok:
+            self._env, self._thread, self._owns_env = env, thread, True
+            _open_vms[self._address] = weakref.ref(self)
+            raise RuntimeError("cannot close a VM during one of its own callbacks")
+        if self._owns_closures:
+            release_closures(self._closures)
+            release_collected()
+
+    def __enter__(self) -> Self:
+        self._check_usable()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        if not self._owns_env:
+            self._env = ffi.NULL  # it may have ended, or be in use on another thread
+        self._end()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("cannot copy or pickle a VM")
+
+    def __repr__(self) -> str:
+        return "<VM (closed)>" if self.closed else f"<VM {self._address:#x}>"
+
+    def _check_usable(self) -> None:
+        if self._thread is None:
+            raise StaleHandleError("the VM is closed")
+        if self._thread != get_ident():
+            raise RuntimeError("the VM belongs to another thread: make one VM per thread")
+
+    # Each gate counts itself before it reads the env, so that no `__del__` or signal handler can
+    # close the VM under it. The test is repeated inline because these are the hot paths.
+
+    def _call(self, function: Callable[..., int], *args: object) -> None:
+        """Call ``function(env, *args)``, and raise unless it succeeds."""
+        if self._thread != get_ident():
+            self._check_usable()
+        self._calls += 1
+        try:
+            if status := function(self._env, *args):
+                self.check(status)
+        finally:
+            self._calls -= 1
+
+    def _get(self, function: Callable[..., int], result_type: Any, *args: object) -> Any:
+        """`_call` a function whose last parameter receives its result."""
+        result = ffi.new(result_type)
+        self._call(function, *args, result)
+        return result[0]
+
+    def _make(self, function: Callable[..., int], *args: object) -> Any:
+        """`_get` a value, as the most specific `Local`."""
+        return self._wrap(self._get(function, VALUE, *args))
+
+    def _classify(self, handle: Any) -> int:
+        if self._thread != get_ident():
+            self._check_usable()
+        self._calls += 1
+        try:
+            if (code := lib.glue_classify(self._env, handle)) < 0:
+                self.check(lib.napi_invalid_arg)
+        finally:
+            self._calls -= 1
+        return code  # type: ignore[no-any-return]
+
+    def _bridge(self, function: Callable[[int, Any], Any], argument: object) -> Any:
+        """Call one of the extension's functions, which take the env as an int."""
+        self._check_usable()
+        self._calls += 1
+        try:
+            self._check_usable()
+            return function(self._address, argument)
+        finally:
+            self._calls -= 1
+
+    def _wrap(self, handle: Any) -> Any:
+        """The most specific `Local` for a handle, or None for NULL."""
+        if not handle:
+            return None
+        code = self._classify(handle)
+        return (local_classes.get(code) or local_classes[lib.ark_kind_object])(self, handle)
+
+    def _raw(self, value: object) -> Any:
+        """The handle of a `Local` of this VM, or a new one for a sendable Python value."""
+        if not isinstance(value, Local):
+            return ffi.cast(_HANDLE, self._bridge(_native.to_handle, value))
+        owner = value.vm
+        if owner is not self:
+            self._check_usable()
+            if owner.closed:
+                raise StaleHandleError("the handle's VM is closed")
+            if owner._address != self._address:
+                raise StaleHandleError(
+                    "the handle belongs to another VM: pass it through a SendableGlobal"
+                )
+        return value.handle
+
+    def _delete_dropped_references(self) -> None:
+        self._check_usable()
+        while self._dropped_references:
+            self._call(lib.napi_delete_reference, self._dropped_references.pop())
+
+
+class _ThreadLease:
+    """Closes a thread's `VM.current` when the thread ends, and its env with it."""
+
+    def __init__(self, vm: VM) -> None:
+        self.vm = vm
+
+    def __del__(self) -> None:
+        self.vm.__del__()
