@@ -1,0 +1,2 @@
+/** Upstream's path to `EcmaVM`. */
+#include "../jsnapi.h"

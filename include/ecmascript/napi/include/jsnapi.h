@@ -1,0 +1,2 @@
+/** Upstream's path to `jsnapi.h`. */
+#include "../../../jsnapi.h"

@@ -1,0 +1,2 @@
+/** Upstream's path to `ArkNativeEngine`. */
+#include "../../../jsnapi.h"

@@ -1,0 +1,2 @@
+/** Upstream's path to `NativeEngine`. */
+#include "../jsnapi.h"

@@ -1,0 +1,2 @@
+/** Upstream's path to the conversions between `Local` and `napi_value`. */
+#include "../jsnapi.h"

@@ -1,0 +1,277 @@
+/**
+ * `Local`, its scopes, and the few helpers through which the facade calls the C API.
+ *
+ * - An `EcmaVM *` is a `napi_env`. A `Local` is a `napi_value`, and so is the pointer that `*local`
+ *   gives: it points to nothing, and methods read their handle from `this` itself.
+ * - A `JSValueRef` that was copied out of a `Local` is a real object that holds a handle. No handle
+ *   looks like an address, so one test tells the two apart.
+ * - A failed call leaves an exception pending and gives `undefined`, false or 0.
+ */
+#ifndef ARK_PANDA_LOCAL_H
+#define ARK_PANDA_LOCAL_H
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "../ark/facade.h"
+#include "../ark/gc.h"
+#include "../napi/native_api.h"
+
+#define ARK_INLINE inline __attribute__((always_inline))
+#define ARK_COLD __attribute__((cold, noinline)) inline
+
+#define ECMA_DISALLOW_COPY(Class)                                                                  \
+    Class(const Class &) = delete;                                                                 \
+    Class &operator=(const Class &) = delete
+#define ECMA_DISALLOW_MOVE(Class)                                                                  \
+    Class(Class &&) = delete;                                                                      \
+    Class &operator=(Class &&) = delete
+
+namespace panda {
+
+namespace ecmascript {
+
+class JSThread;
+
+/** Only ever a pointer, which is a `napi_env`. */
+class EcmaVM {
+public:
+    EcmaVM() = delete;
+    JSThread *GetJSThread() const { return reinterpret_cast<JSThread *>(Env()); }
+    /** Upstream's switch for collecting at every chance. Here it covers the whole process. */
+    void SetEnableForceGC(bool enabled) { ark_gc_set_stress(Env(), enabled); }
+
+private:
+    napi_env Env() const { return reinterpret_cast<napi_env>(const_cast<EcmaVM *>(this)); }
+};
+
+} // namespace ecmascript
+
+using EcmaVM = ecmascript::EcmaVM;
+using JSThread = ecmascript::JSThread;
+using JSTaggedType = uint64_t;
+/** Frees native data. `env` is a `napi_env` that the calling thread may use. */
+using NativePointerCallback = void (*)(void *env, void *pointer, void *hint);
+
+class JSValueRef;
+template <typename T> class Global;
+template <typename T> class CopyableGlobal;
+template <typename T> class SendableGlobal;
+
+namespace detail {
+
+/** No valid handle has this value. */
+constexpr uintptr_t HOLE = 1;
+/** What `->` on an empty `Local` points to: a `JSValueRef` with a NULL handle. */
+inline constexpr uintptr_t NOTHING = 0;
+
+ARK_INLINE napi_env Env(const EcmaVM *vm) {
+    return reinterpret_cast<napi_env>(const_cast<EcmaVM *>(vm));
+}
+
+ARK_INLINE EcmaVM *VmOf(napi_env env) { return reinterpret_cast<EcmaVM *>(env); }
+
+/* Out of line, so that the compiler cannot hoist the load to where the address is a handle. */
+ARK_COLD napi_value LoadHandle(uintptr_t address) {
+    napi_value handle = nullptr;
+    std::memcpy(static_cast<void *>(&handle), reinterpret_cast<const void *>(address),
+                sizeof address);
+    return handle;
+}
+
+/** The handle that a `JSValueRef *` stands for. */
+ARK_INLINE napi_value Resolve(uintptr_t bits) {
+    constexpr uintptr_t firstAddress = 4096, addresses = (uintptr_t{1} << 48) - firstAddress;
+    return bits - firstAddress < addresses ? LoadHandle(bits) : reinterpret_cast<napi_value>(bits);
+}
+
+/** Throws a TypeError, unless something is pending already. Gives false. */
+ARK_COLD bool Refuse(napi_env env, const char *message) {
+    napi_throw_type_error(env, nullptr, message);
+    return false;
+}
+
+/** Turns the env's last status into a pending exception. Gives false. */
+ARK_COLD bool Fail(napi_env env) {
+    const napi_extended_error_info *info = nullptr;
+    if (napi_get_last_error_info(env, &info) != napi_ok) return false;
+    if (info->engine_error_code == ark_cause_null_argument)
+        return Refuse(env, "An empty Local or a null pointer was used");
+    char message[256] = "The call failed";
+    if (info->error_message != nullptr)
+        std::strncpy(message, info->error_message, sizeof message - 1);
+    if (info->error_code != napi_generic_failure) return Refuse(env, message);
+    napi_throw_error(env, nullptr, message);
+    return false;
+}
+
+} // namespace detail
+
+/** A handle that lasts as long as its scope. As upstream, it converts to any other, unchecked. */
+template <typename T> class Local {
+public:
+    Local() = default;
+    template <typename S> Local(const Local<S> &other) : handle_(other.handle_) {}
+    explicit Local(uintptr_t address) : handle_(detail::Resolve(address)) {}
+    Local(const EcmaVM *vm, const Global<T> &global) : Local(global.ToLocal(vm)) {}
+    Local(const EcmaVM *vm, const CopyableGlobal<T> &global) : Local(global.ToLocal(vm)) {}
+    Local(const EcmaVM *vm, const SendableGlobal<T> &global) : Local(global.ToLocal(vm)) {}
+
+    ARK_INLINE static Local FromNapiValue(napi_value handle) {
+        Local local;
+        local.handle_ = handle;
+        return local;
+    }
+    ARK_INLINE napi_value ToNapiValue() const { return handle_; }
+
+    ARK_INLINE T *operator*() const { return reinterpret_cast<T *>(handle_); }
+    ARK_INLINE T *operator->() const {
+        if (__builtin_expect(handle_ != nullptr, 1)) return **this;
+        return reinterpret_cast<T *>(const_cast<uintptr_t *>(&detail::NOTHING));
+    }
+
+    bool IsEmpty() const { return handle_ == nullptr; }
+    void Empty() { handle_ = nullptr; }
+    /** Empty or the hole, unlike `->IsNull()`. */
+    bool IsNull() const { return reinterpret_cast<uintptr_t>(handle_) <= detail::HOLE; }
+
+    /** The same object or the same bits. Equal strings need not be the same. */
+    bool operator==(const Local &other) const {
+        uint64_t mine = 0, theirs = 0;
+        return handle_ == other.handle_ ||
+               (ark_peek_identity(handle_, &mine) && ark_peek_identity(other.handle_, &theirs) &&
+                mine == theirs);
+    }
+
+private:
+    template <typename S> friend class Local;
+    napi_value handle_ = nullptr;
+};
+
+namespace detail {
+
+using Value = Local<JSValueRef>;
+
+template <typename T> ARK_INLINE T Argument(T plain) { return plain; }
+template <typename T> ARK_INLINE napi_value Argument(Local<T> local) { return local.ToNapiValue(); }
+
+/** Calls `function(env, arguments...)`; false means that an exception is pending. */
+template <typename F, typename... A>
+ARK_INLINE bool Call(const EcmaVM *vm, F function, A... arguments) {
+    return __builtin_expect(function(Env(vm), Argument(arguments)...) == napi_ok, 1) ||
+           Fail(Env(vm));
+}
+
+/** Calls a function whose last parameter receives its result. A failure gives zero. */
+template <typename R, typename F, typename... A>
+ARK_INLINE R Read(const EcmaVM *vm, F function, A... arguments) {
+    R result;
+    return Call(vm, function, arguments..., &result) ? result : R{};
+}
+
+inline Value Undefined(const EcmaVM *vm) {
+    return Value::FromNapiValue(Read<napi_value>(vm, napi_get_undefined));
+}
+
+/** As `Read`, for a value. A failure gives `undefined`. */
+template <typename F, typename... A>
+ARK_INLINE Value Make(const EcmaVM *vm, F function, A... arguments) {
+    napi_value result;
+    return Call(vm, function, arguments..., &result) ? Value::FromNapiValue(result) : Undefined(vm);
+}
+
+inline bool IsPending(const EcmaVM *vm) { return Read<bool>(vm, napi_is_exception_pending); }
+
+/** As `Make`, for what upstream does not create while an exception is pending. */
+template <typename F, typename... A>
+ARK_INLINE Value Create(const EcmaVM *vm, F function, A... arguments) {
+    return IsPending(vm) ? Undefined(vm) : Make(vm, function, arguments...);
+}
+
+/** Refuses a negative length or offset, which upstream's signatures allow. */
+inline bool IsSize(const EcmaVM *vm, int64_t size) {
+    if (size < 0) napi_throw_range_error(Env(vm), nullptr, "A length or an offset is negative");
+    return size >= 0;
+}
+
+/* Node's variants of these, whichever dialect the includer has chosen. */
+#pragma push_macro("napi_has_own_property")
+#pragma push_macro("napi_get_new_target")
+#pragma push_macro("napi_create_type_error")
+#pragma push_macro("napi_create_range_error")
+#undef napi_has_own_property
+#undef napi_get_new_target
+#undef napi_create_type_error
+#undef napi_create_range_error
+constexpr auto HAS_OWN_PROPERTY = napi_has_own_property;
+constexpr auto GET_NEW_TARGET = napi_get_new_target;
+constexpr auto CREATE_TYPE_ERROR = napi_create_type_error;
+constexpr auto CREATE_RANGE_ERROR = napi_create_range_error;
+#pragma pop_macro("napi_has_own_property")
+#pragma pop_macro("napi_get_new_target")
+#pragma pop_macro("napi_create_type_error")
+#pragma pop_macro("napi_create_range_error")
+
+} // namespace detail
+
+/** Ends the handles that are made while it is the innermost scope. */
+class LocalScope {
+public:
+    ARK_INLINE explicit LocalScope(const EcmaVM *vm)
+        : vm_(vm), scope_(detail::Read<napi_handle_scope>(vm, napi_open_handle_scope)) {}
+    ARK_INLINE virtual ~LocalScope() {
+        if (scope_ != nullptr) detail::Call(vm_, napi_close_handle_scope, scope_);
+    }
+    ECMA_DISALLOW_COPY(LocalScope);
+
+private:
+    friend class EscapeLocalScope;
+    LocalScope(const EcmaVM *vm, std::nullptr_t) : vm_(vm), scope_(nullptr) {}
+
+    const EcmaVM *vm_;
+    napi_handle_scope scope_;
+};
+
+/** A scope that can hand one value to the scope around it. */
+class EscapeLocalScope final : public LocalScope {
+public:
+    explicit EscapeLocalScope(const EcmaVM *vm)
+        : LocalScope(vm, nullptr), escapable_(detail::Read<napi_escapable_handle_scope>(
+                                       vm, napi_open_escapable_handle_scope)) {}
+    ~EscapeLocalScope() override {
+        if (escapable_ != nullptr) detail::Call(vm_, napi_close_escapable_handle_scope, escapable_);
+    }
+    ECMA_DISALLOW_COPY(EscapeLocalScope);
+
+    template <typename T> Local<T> Escape(Local<T> local) {
+        if (local.IsNull()) return local;
+        return detail::Make(vm_, napi_escape_handle, escapable_, local);
+    }
+
+private:
+    napi_escapable_handle_scope escapable_;
+};
+
+/** Upstream's guards of a thread's state. Here each call enters and leaves the runtime by itself.
+ */
+class JsiNativeScope {
+public:
+    explicit JsiNativeScope(const EcmaVM *) {}
+    ~JsiNativeScope() {} // NOLINT(modernize-use-equals-default): else a guard is an unused variable
+    ECMA_DISALLOW_COPY(JsiNativeScope);
+};
+
+using JsiFastNativeScope = JsiNativeScope;
+using FunctionCallScope = JsiNativeScope;
+
+/** Says that this thread now uses a VM that another one made. */
+class JSExecutionScope {
+public:
+    explicit JSExecutionScope(const EcmaVM *vm) { ark_note_env(detail::Env(vm)); }
+    ECMA_DISALLOW_COPY(JSExecutionScope);
+};
+
+} // namespace panda
+
+#endif

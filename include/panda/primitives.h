@@ -1,0 +1,169 @@
+/** Booleans, numbers, strings, BigInts and symbols. */
+#ifndef ARK_PANDA_PRIMITIVES_H
+#define ARK_PANDA_PRIMITIVES_H
+
+#include <algorithm>
+#include <string>
+
+#include "value.h"
+
+namespace panda {
+
+class PrimitiveRef : public JSValueRef {
+public:
+    /** The primitive in a box from `ToObject`; empty for any other value. */
+    Local<JSValueRef> GetValue(const EcmaVM *vm) const {
+        if (!IsJSPrimitiveRef(vm)) return {};
+        Local<JSValueRef> valueOf = detail::Make(vm, napi_get_named_property, Handle(), "valueOf");
+        return detail::Make(vm, napi_call_function, Handle(), valueOf, size_t{0}, nullptr);
+    }
+};
+
+class BooleanRef : public PrimitiveRef {
+public:
+    static Local<BooleanRef> New(const EcmaVM *vm, bool input) {
+        return detail::Make(vm, napi_get_boolean, input);
+    }
+    bool Value() const { return Boolean(); }
+};
+
+class IntegerRef : public PrimitiveRef {
+public:
+    static Local<IntegerRef> New(const EcmaVM *vm, int input) {
+        return detail::Make(vm, napi_create_int32, input);
+    }
+    static Local<IntegerRef> NewFromUnsigned(const EcmaVM *vm, unsigned input) {
+        return detail::Make(vm, napi_create_uint32, input);
+    }
+    int Value() const { return static_cast<int>(Wrap32(Number())); }
+};
+
+class NumberRef : public PrimitiveRef {
+public:
+    static Local<NumberRef> New(const EcmaVM *vm, double input) {
+        return detail::Make(vm, napi_create_double, input);
+    }
+    static Local<NumberRef> New(const EcmaVM *vm, int32_t input) {
+        return detail::Make(vm, napi_create_int32, input);
+    }
+    static Local<NumberRef> New(const EcmaVM *vm, uint32_t input) {
+        return detail::Make(vm, napi_create_uint32, input);
+    }
+    static Local<NumberRef> New(const EcmaVM *vm, int64_t input) {
+        return detail::Make(vm, napi_create_int64, input);
+    }
+    double Value() const { return Number(); }
+};
+
+class StringRef : public PrimitiveRef {
+public:
+    static StringRef *Cast(JSValueRef *value) { return static_cast<StringRef *>(value); }
+
+    /** A negative length means that the text ends at its first NUL. */
+    static Local<StringRef> NewFromUtf8(const EcmaVM *vm, const char *utf8, int length = -1) {
+        return detail::Make(vm, napi_create_string_utf8, utf8, Extent(length));
+    }
+    static Local<StringRef> NewFromUtf16(const EcmaVM *vm, const char16_t *utf16, int length = -1) {
+        return detail::Make(vm, napi_create_string_utf16, utf16, Extent(length));
+    }
+    static Local<StringRef> NewFromUtf8WithoutStringTable(const EcmaVM *vm, const char *utf8,
+                                                          int length = -1) {
+        return NewFromUtf8(vm, utf8, length);
+    }
+    static Local<StringRef> NewFromUtf16WithoutStringTable(const EcmaVM *vm, const char16_t *utf16,
+                                                           int length = -1) {
+        return NewFromUtf16(vm, utf16, length);
+    }
+    static Local<StringRef> GetNapiWrapperString(const EcmaVM *vm) {
+        return NewFromUtf8(vm, "_napiwrapper");
+    }
+
+    std::string ToString(const EcmaVM *vm) const {
+        const char *bytes = nullptr;
+        size_t length = 0;
+        return detail::Call(vm, ark_get_string_bytes, Handle(), &bytes, &length)
+                   ? std::string(bytes, length)
+                   : std::string();
+    }
+    /** In UTF-16 units. */
+    uint32_t Length(const EcmaVM *vm) const {
+        return Copy<char16_t>(vm, napi_get_value_string_utf16, nullptr, 0);
+    }
+    /** Counts the terminator. */
+    size_t Utf8Length(const EcmaVM *vm, bool = false) const {
+        return Copy<char>(vm, napi_get_value_string_utf8, nullptr, 0) + size_t{1};
+    }
+    /** Writes a terminator, and counts it. */
+    uint32_t WriteUtf8(const EcmaVM *vm, char *buffer, uint32_t length, bool = false) const {
+        return length == 0 ? 1 : Copy(vm, napi_get_value_string_utf8, buffer, length) + 1;
+    }
+    /** Writes up to `length` units and no terminator; likewise `WriteLatin1`. */
+    uint32_t WriteUtf16(const EcmaVM *vm, char16_t *buffer, uint32_t length) const {
+        return CopyUnterminated(vm, napi_get_value_string_utf16, buffer, length);
+    }
+    uint32_t WriteLatin1(const EcmaVM *vm, char *buffer, uint32_t length) const {
+        return CopyUnterminated(vm, napi_get_value_string_latin1, buffer, length);
+    }
+
+private:
+    static size_t Extent(int length) {
+        return length < 0 ? NAPI_AUTO_LENGTH : static_cast<size_t>(length);
+    }
+
+    template <typename C, typename F>
+    uint32_t Copy(const EcmaVM *vm, F copy, C *buffer, size_t room) const {
+        return static_cast<uint32_t>(detail::Read<size_t>(vm, copy, Handle(), buffer, room));
+    }
+    template <typename C, typename F>
+    uint32_t CopyUnterminated(const EcmaVM *vm, F copy, C *buffer, uint32_t length) const {
+        std::basic_string<C> units(std::min(length, Length(vm)) + size_t{1}, C{});
+        uint32_t count = Copy(vm, copy, units.data(), units.size());
+        std::copy_n(units.data(), count, buffer);
+        return count;
+    }
+};
+
+class BigIntRef : public PrimitiveRef {
+public:
+    static Local<BigIntRef> New(const EcmaVM *vm, uint64_t input) {
+        return detail::Create(vm, napi_create_bigint_uint64, input);
+    }
+    static Local<BigIntRef> New(const EcmaVM *vm, int64_t input) {
+        return detail::Create(vm, napi_create_bigint_int64, input);
+    }
+    static Local<JSValueRef> CreateBigWords(const EcmaVM *vm, bool sign, uint32_t size,
+                                            const uint64_t *words) {
+        return detail::Create(vm, napi_create_bigint_words, int{sign}, size_t{size}, words);
+    }
+
+    void BigIntToInt64(const EcmaVM *vm, int64_t *value, bool *lossless) const {
+        detail::Call(vm, napi_get_value_bigint_int64, Handle(), value, lossless);
+    }
+    void BigIntToUint64(const EcmaVM *vm, uint64_t *value, bool *lossless) const {
+        detail::Call(vm, napi_get_value_bigint_uint64, Handle(), value, lossless);
+    }
+    uint32_t GetWordsArraySize(const EcmaVM *vm) const {
+        size_t count = 0;
+        detail::Call(vm, ark_ohos_get_value_bigint_words, Handle(), nullptr, &count, nullptr);
+        return static_cast<uint32_t>(count);
+    }
+    void GetWordsArray(const EcmaVM *vm, bool *signBit, size_t wordCount, uint64_t *words) const {
+        int sign = 0;
+        if (detail::Call(vm, ark_ohos_get_value_bigint_words, Handle(), &sign, &wordCount, words))
+            *signBit = sign != 0;
+    }
+};
+
+class SymbolRef : public PrimitiveRef {
+public:
+    static Local<SymbolRef> New(const EcmaVM *vm, Local<StringRef> description = {}) {
+        return detail::Create(vm, ark_ohos_create_symbol, description);
+    }
+    Local<StringRef> GetDescription(const EcmaVM *vm) const {
+        return detail::Make(vm, ark_get_symbol_description, Handle());
+    }
+};
+
+} // namespace panda
+
+#endif

@@ -1,0 +1,271 @@
+/** `JSValueRef`: what every value can be asked. */
+#ifndef ARK_PANDA_VALUE_H
+#define ARK_PANDA_VALUE_H
+
+#include <cmath>
+
+#include "local.h"
+
+namespace panda {
+
+class ArrayRef;
+class BigIntRef;
+class BooleanRef;
+class FunctionRef;
+class NativePointerRef;
+class NumberRef;
+class ObjectRef;
+class PrimitiveRef;
+class StringRef;
+
+class JSValueRef {
+public:
+    JSValueRef() = default;
+    /** `**local`. In a callback, the copy stays good until that returns, whatever scopes close. */
+    ARK_INLINE JSValueRef(const JSValueRef &other) { Hold(other); }
+    JSValueRef &operator=(const JSValueRef &other) {
+        Hold(other);
+        return *this;
+    }
+
+    static Local<PrimitiveRef> Undefined(const EcmaVM *vm) { return detail::Undefined(vm); }
+    static Local<PrimitiveRef> Null(const EcmaVM *vm) { return detail::Make(vm, napi_get_null); }
+    static Local<PrimitiveRef> Hole(const EcmaVM *) { return Local<PrimitiveRef>(detail::HOLE); }
+    static Local<PrimitiveRef> True(const EcmaVM *vm) {
+        return detail::Make(vm, napi_get_boolean, true);
+    }
+    static Local<PrimitiveRef> False(const EcmaVM *vm) {
+        return detail::Make(vm, napi_get_boolean, false);
+    }
+
+    bool IsHole() const { return reinterpret_cast<uintptr_t>(Handle()) == detail::HOLE; }
+    bool IsUndefined() const { return Kind() == ark_kind_undefined; }
+    bool IsNull() const { return Kind() == ark_kind_null; }
+    bool IsBoolean() const { return Kind() == ark_kind_boolean; }
+    bool IsTrue() const { return IsBoolean() && Boolean(); }
+    bool IsFalse() const { return IsBoolean() && !Boolean(); }
+    bool IsNumber() const {
+        int kind = Kind();
+        return kind == ark_kind_integer || kind == ark_kind_double;
+    }
+    bool IsInt() const { return Kind() == ark_kind_integer && WithinInt32(); }
+    bool WithinInt32() const {
+        if (!IsNumber()) return false;
+        double number = Number();
+        return number == static_cast<int32_t>(Wrap32(number)) &&
+               !(number == 0 && std::signbit(number));
+    }
+    bool IsHeapObject() const { return Kind() >= ark_kind_string; }
+
+    bool IsString(const EcmaVM *vm) const { return Kind(vm) == ark_kind_string; }
+    bool IsSymbol(const EcmaVM *vm) const { return Kind(vm) == ark_kind_symbol; }
+    bool IsBigInt(const EcmaVM *vm) const { return Kind(vm) == ark_kind_bigint; }
+    /** True for functions too, but not for native pointers. */
+    bool IsObject(const EcmaVM *vm) const {
+        int kind = Kind(vm);
+        return kind >= ark_kind_object && kind != ark_kind_external;
+    }
+    bool IsFunction(const EcmaVM *vm) const { return Kind(vm) == ark_kind_function; }
+    bool IsJSFunction(const EcmaVM *vm) const { return IsFunction(vm); }
+    bool IsConstructor(const EcmaVM *vm) const {
+        return IsFunction(vm) && ClassInfo(vm).prototype != nullptr;
+    }
+    bool IsClassConstructor(const EcmaVM *vm) const { return IsConstructor(vm); }
+    bool IsError(const EcmaVM *vm) const { return Kind(vm) == ark_kind_error; }
+    bool IsNativePointer(const EcmaVM *vm) const { return Kind(vm) == ark_kind_external; }
+    bool IsPromise(const EcmaVM *vm) const { return Kind(vm) == ark_kind_promise; }
+    bool IsDate(const EcmaVM *vm) const { return Kind(vm) == ark_kind_date; }
+    bool IsDataView(const EcmaVM *vm) const { return Kind(vm) == ark_kind_data_view; }
+    bool IsJSPrimitiveRef(const EcmaVM *vm) const { return Kind(vm) == ark_kind_boxed; }
+    bool IsBitVector(const EcmaVM *vm) const { return Kind(vm) == ark_kind_bit_vector; }
+
+    /* The heap has no value of these kinds. */
+    bool IsProxy(const EcmaVM *) const { return false; }
+    bool IsRegExp(const EcmaVM *) const { return false; }
+    bool IsWeakMap(const EcmaVM *) const { return false; }
+    bool IsWeakSet(const EcmaVM *) const { return false; }
+    bool IsWeakRef(const EcmaVM *) const { return false; }
+    /** ECMAScript's, not SendableArrayBuffer. */
+    bool IsSharedArrayBuffer(const EcmaVM *) const { return false; }
+
+    bool IsArray(const EcmaVM *vm) const { return Is(vm, ark_kind_array, false); }
+    bool IsJSArray(const EcmaVM *vm) const { return IsArray(vm); }
+    bool IsMap(const EcmaVM *vm) const { return Is(vm, ark_kind_map, false); }
+    bool IsSet(const EcmaVM *vm) const { return Is(vm, ark_kind_set, false); }
+    bool IsArrayBuffer(const EcmaVM *vm) const { return Is(vm, ark_kind_array_buffer, false); }
+    bool IsTypedArray(const EcmaVM *vm) const { return Is(vm, ark_kind_typed_array, false); }
+
+    /** Whether a shared object can hold it. */
+    bool IsSendable(const EcmaVM *vm) const {
+        return !IsHole() && detail::Read<bool>(vm, napi_is_sendable, Handle());
+    }
+    /** True for shared objects, strings and BigInts. */
+    bool IsJSShared(const EcmaVM *vm) const {
+        return Kind(vm) >= ark_kind_string && IsSendable(vm);
+    }
+    bool IsSendableObject(const EcmaVM *vm) const { return IsObject(vm) && IsSendable(vm); }
+    bool IsSharedArray(const EcmaVM *vm) const { return Is(vm, ark_kind_array, true); }
+    bool IsSharedMap(const EcmaVM *vm) const { return Is(vm, ark_kind_map, true); }
+    bool IsSharedSet(const EcmaVM *vm) const { return Is(vm, ark_kind_set, true); }
+    bool IsSendableArrayBuffer(const EcmaVM *vm) const {
+        return Is(vm, ark_kind_array_buffer, true);
+    }
+    bool IsSharedTypedArray(const EcmaVM *vm) const { return Is(vm, ark_kind_typed_array, true); }
+
+    /** Its truth. Upstream spells the name so. */
+    bool BooleaValue(const EcmaVM *vm) const {
+        return detail::Read<bool>(vm, napi_get_value_bool,
+                                  detail::Make(vm, napi_coerce_to_bool, Handle()));
+    }
+    int32_t Int32Value(const EcmaVM *vm) const {
+        return Coerced<int32_t>(vm, napi_get_value_int32);
+    }
+    uint32_t Uint32Value(const EcmaVM *vm) const {
+        return Coerced<uint32_t>(vm, napi_get_value_uint32);
+    }
+    int64_t IntegerValue(const EcmaVM *vm) const {
+        return Coerced<int64_t>(vm, napi_get_value_int64);
+    }
+
+    double GetValueDouble(bool &isNumber) const {
+        double number = 0;
+        isNumber = ark_peek_number(Handle(), &number);
+        return number;
+    }
+    int32_t GetValueInt32(bool &isNumber) const {
+        return static_cast<int32_t>(GetValueUint32(isNumber));
+    }
+    uint32_t GetValueUint32(bool &isNumber) const { return Wrap32(GetValueDouble(isNumber)); }
+    int64_t GetValueInt64(bool &isNumber) const {
+        double number = GetValueDouble(isNumber);
+        if (std::fabs(number) < 0x1p63) return static_cast<int64_t>(number);
+        if (!std::isfinite(number)) return 0;
+        return number < 0 ? INT64_MIN : INT64_MAX;
+    }
+    bool GetValueBool(bool &isBool) const {
+        bool truth = false;
+        isBool = ark_peek_boolean(Handle(), &truth);
+        return truth;
+    }
+    void *GetNativePointerValue(const EcmaVM *vm, bool &isNativePointer) const {
+        isNativePointer = IsNativePointer(vm);
+        return isNativePointer ? detail::Read<void *>(vm, ark_ohos_get_value_external, Handle())
+                               : nullptr;
+    }
+
+    Local<NumberRef> ToNumber(const EcmaVM *vm) const {
+        return detail::Make(vm, napi_coerce_to_number, Handle());
+    }
+    Local<BooleanRef> ToBoolean(const EcmaVM *vm) const {
+        return detail::Make(vm, napi_coerce_to_bool, Handle());
+    }
+    Local<StringRef> ToString(const EcmaVM *vm) const {
+        return detail::Make(vm, napi_coerce_to_string, Handle());
+    }
+    /** Takes a BigInt or a boolean; text is not parsed. */
+    Local<BigIntRef> ToBigInt(const EcmaVM *vm) const {
+        if (IsBigInt(vm)) return Self();
+        if (IsBoolean()) return detail::Make(vm, napi_create_bigint_int64, int64_t{Boolean()});
+        detail::Refuse(detail::Env(vm), "Only a BigInt or a boolean converts to a BigInt");
+        return Undefined(vm);
+    }
+    /** Boxes a primitive. Null and `undefined` give `undefined`, and throw nothing. */
+    Local<ObjectRef> ToObject(const EcmaVM *vm) const {
+        int kind = Kind(vm);
+        if (kind == ark_kind_undefined || kind == ark_kind_null) return Undefined(vm);
+        return detail::Make(vm, napi_coerce_to_object, Handle());
+    }
+    Local<ObjectRef> ToEcmaObject(const EcmaVM *vm) const {
+        return IsObject(vm) ? Self() : detail::Undefined(vm);
+    }
+    Local<NativePointerRef> ToNativePointer(const EcmaVM *) const { return Self(); }
+
+    Local<StringRef> Typeof(const EcmaVM *vm) const {
+        static constexpr const char *names[] = {"undefined", "object", "boolean", "number",
+                                                "string",    "symbol", "object",  "function",
+                                                "object",    "bigint"};
+        const char *name = names[detail::Read<napi_valuetype>(vm, napi_typeof, Handle())];
+        return detail::Make(vm, napi_create_string_utf8, name, NAPI_AUTO_LENGTH);
+    }
+    bool IsStrictEquals(const EcmaVM *vm, Local<JSValueRef> value) const {
+        return detail::Read<bool>(vm, napi_strict_equals, Handle(), value);
+    }
+    bool InstanceOf(const EcmaVM *vm, Local<JSValueRef> constructor) const {
+        return IsObject(vm) && detail::Read<bool>(vm, napi_instanceof, Handle(), constructor);
+    }
+
+    ARK_INLINE napi_value Handle() const {
+        return detail::Resolve(reinterpret_cast<uintptr_t>(this));
+    }
+
+protected:
+    static constexpr int NO_KIND = -1;
+
+    Local<JSValueRef> Self() const { return Local<JSValueRef>::FromNapiValue(Handle()); }
+
+    ARK_INLINE int Kind(const EcmaVM *vm) const {
+        ark_kind kind;
+        if (ark_get_kind(detail::Env(vm), Handle(), &kind) == napi_ok) return kind;
+        if (!IsHole()) detail::Fail(detail::Env(vm));
+        return NO_KIND;
+    }
+    bool Is(const EcmaVM *vm, ark_kind kind, bool sendable) const {
+        return Kind(vm) == kind && IsSendable(vm) == sendable;
+    }
+    ark_class_info ClassInfo(const EcmaVM *vm) const {
+        return detail::Read<ark_class_info>(vm, ark_get_class_info, Handle());
+    }
+
+    /* For methods that take no VM: the VM in which to go on, or to report a bad handle. */
+    const EcmaVM *Vm() const { return detail::VmOf(ark_thread_env(Handle())); }
+
+    ARK_INLINE int Kind() const {
+        ark_kind kind;
+        return ark_peek_kind(Handle(), &kind) ? kind : Kind(Vm());
+    }
+    ARK_INLINE double Number() const {
+        double number;
+        return ark_peek_number(Handle(), &number)
+                   ? number
+                   : detail::Read<double>(Vm(), napi_get_value_double, Handle());
+    }
+    ARK_INLINE bool Boolean() const {
+        bool truth;
+        return ark_peek_boolean(Handle(), &truth)
+                   ? truth
+                   : detail::Read<bool>(Vm(), napi_get_value_bool, Handle());
+    }
+    /** ECMAScript's ToUint32. */
+    ARK_INLINE static uint32_t Wrap32(double number) {
+        if (!(std::fabs(number) < 0x1p63))
+            number = std::isfinite(number) ? std::fmod(number, 0x1p32) : 0;
+        return static_cast<uint32_t>(static_cast<int64_t>(number));
+    }
+
+private:
+    friend class JsiRuntimeCallInfo;
+
+    template <typename R, typename F> ARK_INLINE R Coerced(const EcmaVM *vm, F read) const {
+        R result;
+        if (read(detail::Env(vm), Handle(), &result) == napi_ok) return result;
+        return detail::Read<R>(vm, read, ToNumber(vm));
+    }
+
+    ARK_INLINE void Hold(const JSValueRef &other) {
+        napi_value pinned = ark_pin_anywhere(other.Handle());
+        std::memcpy(held_, static_cast<void *>(&pinned), sizeof held_);
+    }
+    /** The handle of what is known to be a copy. */
+    ARK_INLINE napi_value Held() const {
+        napi_value handle;
+        std::memcpy(static_cast<void *>(&handle), held_, sizeof held_);
+        return handle;
+    }
+
+    /* Bytes, so that a handle of any alignment is a well-formed `this`. */
+    unsigned char held_[sizeof(uintptr_t)] = {};
+};
+
+} // namespace panda
+
+#endif
