@@ -12,8 +12,9 @@ void annex_copy_shape(annex *extra, shape *original) {
 static annex *ensure_annex(napi_env env, object *o) {
     uint64_t header = cell_header(o);
     if (header & OBJECT_ANNEXED) return object_annex(o);
-    annex *fresh = env_allocate_zeroed(env, sizeof *fresh, WITH_REFERENCES);
+    annex *fresh = env_allocate(env, sizeof *fresh, WITH_REFERENCES);
     if (fresh == NULL) return NULL;
+    *fresh = (annex){0};
     annex_copy_shape(fresh, (shape *)(uintptr_t)(header >> CELL_PAYLOAD_SHIFT));
     uint64_t payload = cell_value(fresh) << CELL_PAYLOAD_SHIFT | OBJECT_ANNEXED;
     while (!(header & OBJECT_ANNEXED) &&

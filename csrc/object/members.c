@@ -2,6 +2,7 @@
 
 #include "object/error.h"
 #include "object/property.h"
+#include "object/realm.h"
 
 enum { ADDED_BY_RUNTIME = 4 };
 
@@ -12,8 +13,14 @@ bool members_start(napi_env env, member_list *list, size_t capacity) {
     return list->items != NULL;
 }
 
+static value build_vestige_key(napi_env env, intrinsic *self) {
+    (void)self;
+    return key_from_c_string(env, "_napiwrapper");
+}
+
 bool members_add_vestige(napi_env env, member_list *list, value first) {
-    value key = key_from_c_string(env, "_napiwrapper");
+    static intrinsic vestige_key = {.build = build_vestige_key, .shared = true};
+    value key = intrinsic_get(env, &vestige_key);
     if (key != VALUE_EMPTY)
         members_add(list, key, first, PROPERTY_WRITABLE | PROPERTY_VESTIGE, ark_field_sendable, 0,
                     VALUE_EMPTY);
@@ -27,7 +34,7 @@ shape *members_shape(napi_env env, shape *root, member_list *list) {
     return s;
 }
 
-static value merged(napi_env env, value earlier, value later) {
+INLINE value merged(napi_env env, value earlier, value later) {
     if (!value_is(later, ark_kind_accessor) || !value_is(earlier, ark_kind_accessor)) return later;
     const accessor *old = value_cell(earlier), *fresh = value_cell(later);
     return accessor_new(env, fresh->getter != VALUE_UNDEFINED ? fresh->getter : old->getter,
@@ -39,7 +46,7 @@ bool throw_unsendable_member(napi_env env, value key) {
                            "The properties of sendable class must be sendable too.");
 }
 
-static bool fill_shared(napi_env env, object *o, const member *m) {
+INLINE bool fill_shared(napi_env env, object *o, const member *m) {
     bool shareable = m->property.flags & PROPERTY_ACCESSOR
                          ? !cell_has(value_cell(m->first), CELL_LOCAL)
                          : value_is_sendable(m->first);
@@ -64,6 +71,8 @@ void *members_object(napi_env env, shape *root, member_list *list) {
     const shape *s = is_local ? root : members_shape(env, root, list);
     object *o = s != NULL ? object_new(env, s) : NULL;
     for (size_t i = 0; o != NULL && i < list->count; i++)
-        if (!(is_local ? fill_local : fill_shared)(env, o, &list->items[i])) return NULL;
+        if (!(is_local ? fill_local(env, o, &list->items[i])
+                       : fill_shared(env, o, &list->items[i])))
+            return NULL;
     return o;
 }

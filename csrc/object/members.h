@@ -28,8 +28,9 @@ INLINE void members_add(member_list *list, value key, value first, unsigned attr
     unsigned flags = value_is(first, ark_kind_accessor)
                          ? (attributes & ~PROPERTY_WRITABLE) | PROPERTY_ACCESSOR
                          : attributes;
-    list->items[list->count++] =
-        (member){shared_property(key, flags, mask, refinements, classes), first};
+    member *added = &list->items[list->count++];
+    shared_property_init(&added->property, key, flags, mask, refinements, classes);
+    added->first = first;
 }
 
 /* Untyped. An empty key or value is a failure passing through. */

@@ -132,7 +132,8 @@ static bool append(napi_env env, shape *s, property *wanted) {
 }
 
 static bool same_traits(const property *a, const property *b) {
-    return a->traits == b->traits && a->classes == b->classes;
+    return a->flags == b->flags && a->refinements == b->refinements && a->mask == b->mask &&
+           a->classes == b->classes;
 }
 
 typedef struct {
@@ -140,7 +141,7 @@ typedef struct {
     const property *added;
 } transition;
 
-static bool transition_matches(const void *member, const void *wanted) {
+static inline bool transition_matches(const void *member, const void *wanted) {
     const shape *child = member;
     const transition *step = wanted;
     const property *last = &child->table->entries[child->count - 1];
@@ -176,7 +177,9 @@ static NOINLINE shape *derive(napi_env env, shape *s, property *wanted, uint64_t
 }
 
 shape *shape_with(napi_env env, shape *s, property *wanted) {
-    uint64_t hash = hash_pair(s->id ^ (uint64_t)wanted->traits << 32, wanted->key);
+    /* Each step of building an object waits for this, so it is one multiplication. */
+    uint64_t hash =
+        fold_multiply(cell_value(s) ^ hash_seeds[0], (wanted->key + wanted->mask) ^ hash_seeds[1]);
     shape *child = s->is_dictionary ? NULL
                                     : weak_set_find(&transitions, hash, transition_matches,
                                                     &(transition){s, wanted});

@@ -27,15 +27,10 @@ typedef struct property {
     value key;     /* VALUE_REMOVED once deleted from a dictionary */
     value classes; /* empty, a class, a brand, or a vector of those */
     uint32_t word; /* its place in the object; past `shape.words`, in the overflow vector */
-    union {
-        struct {
-            uint8_t flags;
-            uint8_t mask;               /* ark_field_mask */
-            uint16_t refinements : 4;   /* ark_field_refinement */
-            uint16_t fast_accepts : 12; /* the sorts of value that can be written as they are */
-        };
-        uint32_t traits;
-    };
+    uint8_t flags : 5;
+    uint8_t refinements : 3; /* ark_field_refinement */
+    uint8_t mask;            /* ark_field_mask */
+    uint16_t fast_accepts;   /* the sorts of value that can be written as they are */
 } property;
 
 typedef struct property_table {

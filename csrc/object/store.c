@@ -4,46 +4,6 @@
 #include "object/function.h"
 #include "object/number.h"
 
-enum { SORTS_NUMBER = SORT_INTEGER | SORT_DOUBLE };
-
-static unsigned declared_sorts(unsigned mask, unsigned refinements) {
-    bool exact = refinements & ark_refine_exact;
-    if (mask == ark_field_none || (mask & ark_field_generic)) return SORTS_SENDABLE;
-    unsigned sorts = exact ? 0 : SORT_UNDEFINED;
-    if (mask & ark_field_number) sorts |= SORTS_NUMBER;
-    if (mask & ark_field_string) sorts |= SORT_STRING | (exact ? 0 : SORT_NULL);
-    if (mask & ark_field_boolean) sorts |= SORT_BOOLEAN;
-    if (mask & ark_field_sendable)
-        sorts |= SORT_SHARED_OBJECT | (exact ? 0 : SORT_NULL | SORT_STRING | SORT_BIGINT);
-    if (mask & ark_field_big_int) sorts |= SORT_BIGINT;
-    if (mask & ark_field_null) sorts |= SORT_NULL;
-    if (mask & ark_field_undefined) sorts |= SORT_UNDEFINED;
-    return sorts;
-}
-
-unsigned field_fast_sorts(unsigned mask, unsigned refinements, bool has_classes) {
-    unsigned need_a_look = (refinements & ark_refine_integer ? SORT_DOUBLE : 0) |
-                           (refinements & ark_refine_float ? SORT_INTEGER : 0) |
-                           (has_classes ? SORT_SHARED_OBJECT : 0);
-    return declared_sorts(mask, refinements) & ~need_a_look;
-}
-
-int field_infer_mask(napi_env env, ark_sendable_type sendable_type, value first) {
-    if (sendable_type == ark_sendable_object) return ark_field_sendable;
-    if (sendable_type == ark_sendable_generic) return ark_field_generic;
-    switch (value_sort(first)) {
-    case SORT_UNDEFINED: return ark_field_none;
-    case SORT_BOOLEAN: return ark_field_boolean;
-    case SORT_INTEGER:
-    case SORT_DOUBLE: return ark_field_number;
-    case SORT_STRING: return ark_field_string;
-    case SORT_UNSENDABLE:
-        throw_type_error(env, ark_cause_not_sendable, "Unknown SharedFieldType");
-        return -1;
-    default: return ark_field_sendable;
-    }
-}
-
 static bool descends_from(const function *candidate, value class_or_brand) {
     for (; candidate != NULL; candidate = value_cell(slot_load(&candidate->parent)))
         if (cell_value(candidate) == class_or_brand ||

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "ark/sendable.h"
+#include "object/error.h"
 #include "object/object.h"
 
 enum {
@@ -31,31 +32,60 @@ INLINE unsigned value_sort(value v) {
                                        : SORT_UNSENDABLE;
 }
 
-unsigned field_fast_sorts(unsigned mask, unsigned refinements, bool has_classes);
+INLINE unsigned declared_sorts(unsigned mask, unsigned refinements) {
+    bool exact = refinements & ark_refine_exact;
+    if (mask == ark_field_none || (mask & ark_field_generic)) return SORTS_SENDABLE;
+    unsigned sorts = exact ? 0 : SORT_UNDEFINED;
+    if (mask & ark_field_number) sorts |= SORT_INTEGER | SORT_DOUBLE;
+    if (mask & ark_field_string) sorts |= SORT_STRING | (exact ? 0 : SORT_NULL);
+    if (mask & ark_field_boolean) sorts |= SORT_BOOLEAN;
+    if (mask & ark_field_sendable)
+        sorts |= SORT_SHARED_OBJECT | (exact ? 0 : SORT_NULL | SORT_STRING | SORT_BIGINT);
+    if (mask & ark_field_big_int) sorts |= SORT_BIGINT;
+    if (mask & ark_field_null) sorts |= SORT_NULL;
+    if (mask & ark_field_undefined) sorts |= SORT_UNDEFINED;
+    return sorts;
+}
 
 /* `classes` is empty or as in `property`, with its brands interned. */
+INLINE void shared_property_init(property *p, value key, unsigned flags, unsigned mask,
+                                 unsigned refinements, value classes) {
+    unsigned need_a_look = (refinements & ark_refine_integer ? SORT_DOUBLE : 0) |
+                           (refinements & ark_refine_float ? SORT_INTEGER : 0) |
+                           (classes != VALUE_EMPTY ? SORT_SHARED_OBJECT : 0);
+    p->key = key;
+    p->classes = classes;
+    p->flags = flags;
+    p->refinements = refinements;
+    p->mask = mask;
+    p->fast_accepts =
+        flags & PROPERTY_WRITABLE ? declared_sorts(mask, refinements) & ~need_a_look : 0;
+}
+
 INLINE property shared_property(value key, unsigned flags, unsigned mask, unsigned refinements,
                                 value classes) {
-    unsigned fast = (flags & PROPERTY_WRITABLE) == 0 ? 0
-                    : mask == ark_field_none && refinements == 0 && classes == VALUE_EMPTY
-                        ? SORTS_SENDABLE
-                        : field_fast_sorts(mask, refinements, classes != VALUE_EMPTY);
-    return (property){.key = key,
-                      .classes = classes,
-                      .flags = (uint8_t)flags,
-                      .mask = (uint8_t)mask,
-                      .refinements = refinements,
-                      .fast_accepts = fast};
+    property p = {0};
+    shared_property_init(&p, key, flags, mask, refinements, classes);
+    return p;
 }
 
 INLINE property local_property(value key, unsigned flags) {
-    return (property){.key = key,
-                      .flags = (uint8_t)flags,
-                      .fast_accepts = flags & PROPERTY_WRITABLE ? SORTS_ALL : 0};
+    return (property){
+        .key = key, .flags = flags, .fast_accepts = flags & PROPERTY_WRITABLE ? SORTS_ALL : 0};
 }
 
 /* The mask that upstream infers, or -1 with a TypeError. */
-int field_infer_mask(napi_env env, ark_sendable_type sendable_type, value first);
+INLINE int field_infer_mask(napi_env env, ark_sendable_type sendable_type, value first) {
+    if (sendable_type == ark_sendable_object) return ark_field_sendable;
+    if (sendable_type == ark_sendable_generic) return ark_field_generic;
+    if (value_is_number(first)) return ark_field_number;
+    if (value_is(first, ark_kind_string)) return ark_field_string;
+    if (value_is_boolean(first)) return ark_field_boolean;
+    if (value_is_sendable(first))
+        return first == VALUE_UNDEFINED ? ark_field_none : ark_field_sendable;
+    throw_type_error(env, ark_cause_not_sendable, "Unknown SharedFieldType");
+    return -1;
+}
 
 /* Whether an integer field may take an integral double. C has one number type; Python has two. */
 typedef enum { NUMBERS_LOOSE, NUMBERS_EXACT } number_rule;
