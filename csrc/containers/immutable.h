@@ -1,0 +1,49 @@
+/*
+ * Immutable shared objects that compare by value: tuples, bytes and coded values.
+ *
+ * - Each is one cell, complete and frozen before anything else sees it.
+ * - A tag is a class, one per name in the process, and the name is its brand. So a field can demand
+ *   it. The tag "a:b" extends the tag "a".
+ * - A coded value is a tuple of its ark_coded_parts, under another kind.
+ * - A tuple's tag takes no part in comparisons. A coded value equals one with its tag and key.
+ */
+#pragma once
+
+#include "ark/immutable.h"
+#include "object/builtin.h"
+
+/* On a tuple that leads to an object which is not immutable. */
+enum { TUPLE_HOLDS_MUTABLE = OBJECT_KIND_FLAG };
+
+typedef struct {
+    object base;
+    uint32_t length, hash;
+    uint64_t weight; /* its items, and those of the tuples in it, each time that they occur */
+    slot items[];
+} tuple;
+
+typedef struct {
+    object base;
+    size_t length;
+    _Atomic uint32_t hash; /* 0 until it is needed */
+    _Alignas(8) char data[];
+} bytes;
+
+INLINE bool kind_is_immutable(unsigned kind) {
+    return kind >= ark_kind_tuple && kind <= ark_kind_coded;
+}
+INLINE bool value_has_items(value v) {
+    return value_is(v, ark_kind_tuple) || value_is(v, ark_kind_coded);
+}
+INLINE value tuple_at(const tuple *t, size_t index) { return slot_load(&t->items[index]); }
+
+/* The tag for tuples or for coded values. A NULL name gives the class of those with no tag. */
+function *immutable_tag(napi_env env, ark_kind kind, const string *name);
+
+/* Two steps with no safepoint between, in which the caller sets the items with slot_init. */
+tuple *tuple_start(napi_env env, const function *tag, size_t length);
+/* Throws if an item is not sendable. */
+value tuple_finish(napi_env env, tuple *t);
+
+/* With NULL `data`, the caller fills it in. */
+bytes *bytes_new(napi_env env, const void *data, size_t length);

@@ -1,0 +1,183 @@
+#include "containers/map.h"
+
+#include "heap/os.h"
+#include "object/store.h"
+
+enum { SMALLEST_GROWTH = 4, SMALLEST_TO_SHRINK = 64 };
+
+static uint32_t entry_width(const map *m) { return cell_kind(m) == ark_kind_set ? 1 : 2; }
+
+map *map_new(napi_env env, ark_kind kind, size_t capacity, bool is_local) {
+    map *m = builtin_new(env, map_class(kind, is_local));
+    return m != NULL && map_reserve(env, m, capacity) ? m : NULL;
+}
+
+INLINE bool begin_writing(napi_env env, map *m, map_writer *writer) {
+    if (!map_is_concurrent(m)) return access_write(env, &m->base, &writer->scope);
+    if (cell_has(m, OBJECT_CONTENTS_FROZEN))
+        return throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+    /* To a reader's stamp, the lock looks like another reader. */
+    _Atomic uint64_t *lock = &m->base.mod_record;
+    for (unsigned round = 0; LOAD_RELAXED(lock) != 0 || atomic_exchange(lock, 1) != 0; round++)
+        os_back_off(round);
+    writer->locked = m;
+    return true;
+}
+
+bool map_write(napi_env env, map *m, map_writer *writer) { return begin_writing(env, m, writer); }
+
+static bool replace_table(map *m, const table *fresh) {
+    if (fresh != NULL) slot_publish(&m->table, cell_value(fresh));
+    return fresh != NULL;
+}
+
+INLINE bool has_room(const table *t, size_t more) {
+    return more <= (t != NULL ? table_capacity(t) - table_used(t) : 0);
+}
+
+bool map_reserve(napi_env env, map *m, size_t more) {
+    table *t = map_table(m);
+    if (has_room(t, more)) return true;
+    if (t == NULL)
+        return replace_table(m, table_new(env, more, entry_width(m), object_is_local(m)));
+    size_t count = table_count(t), needed = count + SMALLER(more, MAX_TABLE_ENTRIES + 1);
+    size_t roomy = SMALLER(LARGER(2 * count, SMALLEST_GROWTH), MAX_TABLE_ENTRIES);
+    return replace_table(m, table_rebuilt(env, t, LARGER(needed, roomy), map_is_concurrent(m)));
+}
+
+/* Giving memory back must not fail for want of memory. */
+static void forget_failure(napi_env env) { env->out_of_memory = env_mutator(env)->refused = false; }
+
+static void shrink_if_sparse(napi_env env, map *m, table *t) {
+    size_t count = table_count(t);
+    if (LIKELY(table_capacity(t) < SMALLEST_TO_SHRINK || count >= table_capacity(t) / 8)) return;
+    if (!replace_table(m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
+        forget_failure(env);
+}
+
+INLINE bool admit(napi_env env, const map *m, value key, value v) {
+    if (UNLIKELY(!object_is_local(m) && !(value_is_sendable(key) && value_is_sendable(v))))
+        return throw_business_error(env, BUSINESS_BAD_PARAMETER, ark_cause_not_sendable,
+                                    "Parameter error. Only accept sendable value.");
+    return store_admit(env, m, NULL, v, NUMBERS_LOOSE) != VALUE_EMPTY;
+}
+
+INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
+    value stored = key->v != VALUE_EMPTY ? key->v
+                                         : cell_value(string_new(env, key->bytes, key->length,
+                                                                 key->is_ascii ? STRING_ASCII : 0));
+    if (UNLIKELY(stored == VALUE_EMPTY)) return false;
+    if (key->v == VALUE_EMPTY) STORE_RELAXED(&((string *)value_cell(stored))->hash, key->hash);
+    const table *t = map_table(m);
+    if (UNLIKELY(!has_room(t, 1)) && !map_reserve(env, m, t != NULL ? 1 : SMALLEST_GROWTH))
+        return false;
+    table_append(map_table(m), stored, key->hash, v);
+    return true;
+}
+
+/* Gives what it found; the swap was made if that is the expected value and not VALUE_REMOVED. */
+INLINE value swap_value(const map *m, const table *t, uint32_t position, value expected,
+                        value desired) {
+    for (;;) {
+        slot *place;
+        value found = table_value(t, position, &place);
+        if (found == VALUE_REMOVED || !map_found_expected(found, expected) || t->width == 1)
+            return found;
+        if (!map_is_concurrent(m)) {
+            slot_publish(place, desired);
+            return found;
+        }
+        if (slot_replace(place, found, desired)) return found;
+    }
+}
+
+INLINE value exchange_as_writer(napi_env env, map *m, const table_key *key, value expected,
+                                value desired) {
+    table *t = map_table(m);
+    uint32_t position;
+    if (!table_find(t, key, &position)) {
+        bool adds = desired != VALUE_REMOVED && map_found_expected(VALUE_REMOVED, expected);
+        return !adds || add_entry(env, m, key, desired) ? VALUE_REMOVED : VALUE_EMPTY;
+    }
+    value found = swap_value(m, t, position, expected, desired);
+    if (desired == VALUE_REMOVED && map_found_expected(found, expected)) {
+        table_remove(t, position, key->hash);
+        shrink_if_sparse(env, m, t);
+    }
+    return found;
+}
+
+bool map_put(napi_env env, map *m, const table_key *key, value v) {
+    return admit(env, m, key->v, v) &&
+           exchange_as_writer(env, m, key, MAP_ANYTHING, v) != VALUE_EMPTY;
+}
+
+value map_exchange(napi_env env, map *m, const table_key *key, value expected, value desired) {
+    if (desired != VALUE_REMOVED) {
+        if (!admit(env, m, key->v, desired)) return VALUE_EMPTY;
+        const table *t = map_table(m);
+        uint32_t position;
+        if (map_is_concurrent(m) && table_find(t, key, &position)) {
+            value found = swap_value(m, t, position, expected, desired);
+            if (LIKELY(found != VALUE_REMOVED)) return found;
+        }
+    }
+    __attribute__((cleanup(map_write_end))) map_writer writer = {0};
+    return begin_writing(env, m, &writer) ? exchange_as_writer(env, m, key, expected, desired)
+                                          : VALUE_EMPTY;
+}
+
+value map_step(napi_env env, const map *m, ark_map_cursor *cursor, bool backwards, value *key) {
+    for (;;) {
+        uint64_t stamp = map_stamp(m);
+        ark_map_cursor moved = *cursor;
+        value v;
+        bool found = (backwards ? table_previous : table_next)(map_table(m), &moved, key, &v);
+        if (LIKELY(access_unchanged(&m->base, stamp))) {
+            *cursor = moved;
+            return found ? v : VALUE_REMOVED;
+        }
+        if (stamp % 2 == 1) return access_conflict(env);
+    }
+}
+
+bool map_clear(napi_env env, map *m) {
+    MAP_WRITE_SCOPE(env, m);
+    table *t = map_table(m);
+    if (table_count(t) == 0 || replace_table(m, table_emptied(env, t))) return true;
+    forget_failure(env);
+    value key, v;
+    for (uint32_t at = 0; at < table_used(t); at++)
+        if (table_entry(t, at, &key, &v)) table_remove(t, at, (uint32_t)value_hash(key));
+    return true;
+}
+
+bool map_put_all(napi_env env, map *m, map *source) {
+    MAP_WRITE_SCOPE(env, m);
+    if (source == m) return true;
+    MAP_READ_SCOPE(env, source);
+    const table *from = map_table(source);
+    /* Meanwhile a ConcurrentMap's entries below `used` can go, but none can come. */
+    size_t used = table_used(from), incoming = 0;
+    value key, v;
+    for (size_t at = 0; at < used; at++) {
+        if (!table_entry(from, at, &key, &v)) continue;
+        if (object_is_local(source) && !admit(env, m, key, v)) return false;
+        incoming++;
+    }
+    if (!map_reserve(env, m, incoming)) return false;
+    for (size_t at = 0; at < used; at++) {
+        if (!table_entry(from, at, &key, &v)) continue;
+        table_key wanted = key_of_value(key);
+        if (!map_put(env, m, &wanted, v)) return false;
+    }
+    return true;
+}
+
+AT_LOAD void register_maps(void) {
+    static object_descriptor maps = {.cell.name = "map"}, sets = {.cell.name = "set"},
+                             concurrent_maps = {.cell.name = "concurrent map"};
+    object_register_kind(ark_kind_map, &maps);
+    object_register_kind(ark_kind_set, &sets);
+    object_register_kind(ark_kind_concurrent_map, &concurrent_maps);
+}

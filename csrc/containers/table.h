@@ -1,0 +1,151 @@
+/*
+ * The insertion-ordered hash table under every map and set.
+ *
+ * - One cell holds the entries in order, then an open-addressed index of their positions. An entry
+ *   is a key and a value, or in a set one slot that serves as both.
+ * - One writer at a time adds and removes; readers need no lock. An entry is complete before it is
+ *   counted or indexed, and its position is never used again.
+ * - Each entry has a serial number that grows with insertion order and survives a rebuild. A
+ *   cursor is such a number, so it outlives the table that it was taken from.
+ * - A table is good until the next safepoint. Only then may the one that it replaced be freed.
+ */
+#pragma once
+
+#include "ark/maps.h"
+#include "object/convert.h"
+
+enum {
+    KIND_TABLE = KIND_BASE_CONTAINERS + 16,
+    MAX_TABLE_ENTRIES = 1 << 30,
+    INDEX_FREE = 0,
+    INDEX_VACATED = 1,
+    INDEX_FIRST_POSITION = 2,
+};
+
+typedef struct table {
+    cell cell;     /* the payload is the capacity */
+    uint32_t mask; /* of the index. An index word is a position, under the hash's other bits */
+    uint32_t width;
+    _Atomic uint32_t used, count;
+    _Atomic uint32_t first; /* no entry before it is live */
+    uint32_t listed;        /* so many entries have their serial numbers listed, after the index */
+    uint64_t first_unlisted_serial;
+    const struct table *successor; /* not traced */
+    slot entries[];
+} table;
+
+/*
+ * Words that are no value. As a key, one marks a removed entry and gives the end of the live ones
+ * before it. As a value, it gives the entry's position in the successor.
+ */
+#define FIRST_LINK_WORD (UINT64_C(1) << 48)
+INLINE bool value_is_link(value v) { return v >> 48 == 1; }
+INLINE value link_value(uint32_t position) { return FIRST_LINK_WORD + position; }
+INLINE uint32_t value_link(value v) { return (uint32_t)v; }
+
+/* What to look for: a value, or the bytes of a string that need not exist. */
+typedef struct {
+    value v; /* empty if there are only bytes */
+    const char *bytes;
+    size_t length;
+    uint32_t hash;
+    bool is_ascii;
+} table_key;
+
+/* The bytes obey the rule of strings. */
+INLINE table_key key_of_text(const char *bytes, size_t length, bool is_ascii) {
+    return (table_key){VALUE_EMPTY, bytes, length, string_hash_of(bytes, length), is_ascii};
+}
+INLINE table_key key_of_value(value v) {
+    return (table_key){.v = v, .hash = (uint32_t)value_hash(v)};
+}
+
+INLINE uint32_t table_capacity(const table *t) { return (uint32_t)cell_payload(t); }
+INLINE size_t table_count(const table *t) { return t != NULL ? LOAD_ACQUIRE(&t->count) : 0; }
+INLINE size_t table_used(const table *t) { return t != NULL ? LOAD_ACQUIRE(&t->used) : 0; }
+INLINE slot *table_key_slot(const table *t, size_t position) {
+    return (slot *)&t->entries[position * t->width];
+}
+INLINE slot *table_value_slot(const table *t, size_t position) {
+    return table_key_slot(t, position + 1) - 1;
+}
+INLINE _Atomic uint32_t *table_index(const table *t) {
+    return (_Atomic uint32_t *)table_key_slot(t, table_capacity(t));
+}
+
+/* Most keys are short, and calling memcmp would be a third of a lookup. */
+INLINE bool same_bytes(const char *a, const char *b, size_t length) {
+    if (length > 16) return memcmp(a, b, length) == 0;
+    if (length >= 8)
+        return load_word(a) == load_word(b) &&
+               load_word(a + length - 8) == load_word(b + length - 8);
+    if (length >= 4)
+        return load_half_word(a) == load_half_word(b) &&
+               load_half_word(a + length - 4) == load_half_word(b + length - 4);
+    return length == 0 ||
+           (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
+}
+
+INLINE bool key_matches(const table_key *key, value stored) {
+    if (key->v != VALUE_EMPTY) return same_value_zero(key->v, stored);
+    const string *text = value_cell(stored);
+    return value_is(stored, ark_kind_string) && string_length(text) == key->length &&
+           same_bytes(text->bytes, key->bytes, key->length);
+}
+
+/* Whether the key is there, and if so at which position. `t` may be NULL. */
+INLINE bool table_find(const table *t, const table_key *key, uint32_t *position) {
+    if (UNLIKELY(t == NULL)) return false;
+    const _Atomic uint32_t *index = table_index(t);
+    for (uint32_t mask = t->mask, at = key->hash;; at++) {
+        uint32_t word = LOAD_ACQUIRE(&index[at & mask]);
+        if (word == INDEX_FREE) return false;
+        if (((word ^ key->hash) & ~mask) != 0 || word == INDEX_VACATED) continue;
+        *position = (word & mask) - INDEX_FIRST_POSITION;
+        if (LIKELY(key_matches(key, slot_load(table_key_slot(t, *position))))) return true;
+    }
+}
+
+/* An entry's value and where it now lies. VALUE_REMOVED if the entry has gone. */
+INLINE value table_value(const table *t, uint32_t position, slot **place) {
+    for (;; t = t->successor) {
+        value v = slot_load(*place = table_value_slot(t, position));
+        if (LIKELY(!value_is_link(v))) return v;
+        if (t->width == 1) return VALUE_REMOVED;
+        position = value_link(v);
+    }
+}
+
+/* For walks with no safepoint: false if the entry at a position below table_used has gone. */
+INLINE bool table_entry(const table *t, size_t position, value *key, value *v) {
+    slot *place;
+    *key = slot_load(table_key_slot(t, position));
+    return !value_is_link(*key) &&
+           (*v = table_value(t, (uint32_t)position, &place)) != VALUE_REMOVED;
+}
+
+/* Gives the entry after the cursor, or before it, and moves the cursor over that entry. */
+bool table_next(const table *t, ark_map_cursor *cursor, value *key, value *v);
+bool table_previous(const table *t, ark_map_cursor *cursor, value *key, value *v);
+
+/* The rest are for the writer. */
+
+table *table_new(napi_env env, size_t capacity, uint32_t width, bool is_local);
+/* A table with the live entries. With `racing`, other threads may be swapping their values. */
+table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing);
+/* A table with no entries, in which the old one's cursors are at the start. */
+table *table_emptied(napi_env env, const table *old);
+
+/* The key is absent and there is room. */
+INLINE void table_append(table *t, value key, uint32_t hash, value v) {
+    uint32_t position = LOAD_RELAXED(&t->used), mask = t->mask, at = hash;
+    _Atomic uint32_t *index = table_index(t);
+    slot_init(table_value_slot(t, position), v);
+    slot_init(table_key_slot(t, position), key);
+    while (LOAD_RELAXED(&index[at & mask]) > INDEX_VACATED) at++;
+    STORE_RELEASE(&t->used, position + 1);
+    STORE_RELEASE(&t->count, LOAD_RELAXED(&t->count) + 1);
+    STORE_RELEASE(&index[at & mask], (hash & ~mask) | (position + INDEX_FIRST_POSITION));
+}
+
+void table_remove(table *t, uint32_t position, uint32_t hash);

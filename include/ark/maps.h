@@ -1,0 +1,86 @@
+/** Sets, ConcurrentMap, atomic changes of one entry, and walks that allocate nothing. */
+#ifndef ARK_MAPS_H
+#define ARK_MAPS_H
+
+#include "binding.h"
+
+EXTERN_C_START
+
+/** A local Set or a SendableSet. */
+NAPI_EXTERN napi_status ark_create_set(napi_env env, bool sendable, napi_value *result);
+/** A shared map that never reports a conflict. The `napi_map_` functions take it. */
+NAPI_EXTERN napi_status ark_create_concurrent_map(napi_env env, napi_value *result);
+
+/** A SendableSet throws BusinessError 401 unless the value is sendable. */
+NAPI_EXTERN napi_status ark_set_add(napi_env env, napi_value set, napi_value value);
+NAPI_EXTERN napi_status ark_set_has(napi_env env, napi_value set, napi_value value, bool *result);
+/** `deleted` may be NULL. */
+NAPI_EXTERN napi_status ark_set_delete(napi_env env, napi_value set, napi_value value,
+                                       bool *deleted);
+NAPI_EXTERN napi_status ark_set_clear(napi_env env, napi_value set);
+NAPI_EXTERN napi_status ark_set_get_size(napi_env env, napi_value set, uint32_t *result);
+
+/**
+ * If the key's value equals `expected`, makes it `desired`, in one step. `found` gets the value
+ * that was there. In all three, NULL means that there is no entry. `found` itself may be NULL.
+ */
+NAPI_EXTERN napi_status ark_map_compare_exchange(napi_env env, napi_value map, napi_value key,
+                                                 napi_value expected, napi_value desired,
+                                                 napi_value *found, bool *exchanged);
+/** Copies all the entries of one map into another, or of one set into another; or else none. */
+NAPI_EXTERN napi_status ark_map_put_all(napi_env env, napi_value target, napi_value source);
+
+/** A place between two entries. It stays valid whatever is done to the map. Zeroed, it is first. */
+typedef struct {
+    /** `UINT64_MAX` is after the last entry. */
+    uint64_t serial;
+    uint32_t hint;
+} ark_map_cursor;
+
+/**
+ * Gives the entry after the cursor and moves past it; at the end, NULL. A set's value is its key.
+ * `value` may be NULL.
+ */
+NAPI_EXTERN napi_status ark_map_next(napi_env env, napi_value map_or_set, ark_map_cursor *cursor,
+                                     napi_value *key, napi_value *value);
+/** `GetTotalElements`: the slots in use, those of deleted entries included. */
+NAPI_EXTERN napi_status ark_map_get_slot_count(napi_env env, napi_value map_or_set,
+                                               uint32_t *result);
+/**
+ * `GetKey` and `GetValue`: the entry in a slot, or NULL if it has none. Any change may renumber the
+ * slots. `value` may be NULL.
+ */
+NAPI_EXTERN napi_status ark_map_get_slot(napi_env env, napi_value map_or_set, uint32_t slot,
+                                         napi_value *key, napi_value *value);
+/** What an iterator walks: `ark_kind_undefined` unless `value` is one of a map or a set. */
+NAPI_EXTERN napi_status ark_map_iterator_get_source(napi_env env, napi_value value, ark_kind *kind,
+                                                    bool *sendable);
+
+/** For bindings, as are the rest; each takes a map or a set. */
+NAPI_EXTERN napi_status ark_root_map_size(napi_env env, ark_root map, size_t *result);
+/** A missing key gives an absent datum. */
+NAPI_EXTERN napi_status ark_root_map_get(napi_env env, ark_root map, const ark_datum *key,
+                                         ark_datum *result);
+NAPI_EXTERN napi_status ark_root_map_has(napi_env env, ark_root map, const ark_datum *key,
+                                         bool *result);
+/** An absent datum deletes. A set takes any other as "add". `existed` may be NULL. */
+NAPI_EXTERN napi_status ark_root_map_set(napi_env env, ark_root map, const ark_datum *key,
+                                         const ark_datum *datum, bool *existed);
+/**
+ * As `ark_map_compare_exchange`, with absent datums for no entry. A NULL `expected` matches
+ * anything. `found` may be NULL.
+ */
+NAPI_EXTERN napi_status ark_root_map_exchange(napi_env env, ark_root map, const ark_datum *key,
+                                              const ark_datum *expected, const ark_datum *desired,
+                                              ark_datum *found, bool *exchanged);
+/**
+ * As `ark_map_next`, in either direction; the end is absent. One of `key` and `value` may be NULL.
+ * If neither is, a key that is a string comes as a handle, since only one text can be on loan.
+ */
+NAPI_EXTERN napi_status ark_root_map_step(napi_env env, ark_root map, ark_map_cursor *cursor,
+                                          bool backwards, ark_datum *key, ark_datum *value);
+NAPI_EXTERN napi_status ark_root_map_clear(napi_env env, ark_root map);
+
+EXTERN_C_END
+
+#endif
