@@ -1,7 +1,13 @@
-from collections.abc import Callable, Iterator
-from typing import Any, Final, Generic, NoReturn, Self, SupportsIndex, TypeAlias, TypeVar, final
+from collections.abc import Callable
+from typing import Any, Final, NoReturn, Self, TypeAlias, final
 
-_T = TypeVar("_T")
+from ._native_stubs.addons import *  # noqa: F403
+from ._native_stubs.arrays import *  # noqa: F403
+from ._native_stubs.ason import *  # noqa: F403
+from ._native_stubs.hosts import *  # noqa: F403
+from ._native_stubs.maps import *  # noqa: F403
+from ._native_stubs.pool import *  # noqa: F403
+from ._native_stubs.sync import *  # noqa: F403
 
 #: Name, mask, refinements, whether it has a value, and whether it is an accessor.
 PropertyInfo: TypeAlias = tuple[str, int, int, bool, bool]
@@ -44,14 +50,6 @@ class Field:
     ) -> Self: ...
     def __get__(self, instance: object, owner: type | None = None) -> Any: ...
     def __set__(self, instance: object, value: object) -> None: ...
-
-# array.c
-class Array(Proxy, Generic[_T]):
-    def __len__(self) -> int: ...
-    def __getitem__(self, index: SupportsIndex, /) -> _T: ...
-    def __setitem__(self, index: SupportsIndex, item: _T, /) -> None: ...
-    def __iter__(self) -> Iterator[_T]: ...
-    def append(self, item: _T, /) -> None: ...
 
 # box.c, unbox.c
 def is_sendable(value: object, /) -> bool: ...

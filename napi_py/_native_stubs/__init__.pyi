@@ -1,0 +1,1 @@
+# The stub of `_native`, by area.

@@ -1,0 +1,1 @@
+# What `_native` has for native modules.

@@ -1,0 +1,1 @@
+# What `_native` has for maps, sets and deep operations.

@@ -1,0 +1,1 @@
+# What `_native` has for channels, locks and the event loop.
