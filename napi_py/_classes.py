@@ -52,6 +52,11 @@ def schema_of(cls: object) -> Schema | None:
     return vars(cls).get("__schema__") if isinstance(cls, type) else None
 
 
+def class_attribute(cls: type, name: str) -> object:
+    """What `cls` has or inherits under `name`, with no descriptor run; None if nothing."""
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+
+
 def fields_of(cls: type) -> tuple[Declaration, ...]:
     """The fields of a Sendable class with their types resolved, in the shared class's order."""
     shared_class(cls)
@@ -97,11 +102,16 @@ def bind(cls: type, schema: Schema, shared: _native.Function) -> None:
     *_, fields = _native.class_info(shared)
     schema.fields = {name: schema.fields[name] for name, *_ in fields}
     positional = {member.name for member in schema.positional}
+    descriptors = tuple(member.descriptor() for member in schema.fields.values())
+    for descriptor in descriptors:
+        # The class gets the very descriptors of its layout, unless it hides them on purpose.
+        if isinstance(class_attribute(cls, descriptor.name), _native.Field):
+            type.__setattr__(cls, descriptor.name, descriptor)
     _bound.append(cls)
     _native.bind_class(
         cls,
         shared,
-        tuple(member.descriptor() for member in schema.fields.values()),
+        descriptors,
         tuple(index for index, name in enumerate(schema.fields) if name in positional),
         hasattr(cls, "__post_init__"),
     )

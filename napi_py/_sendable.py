@@ -40,7 +40,7 @@ class SendableMeta(_native.Class, abc.ABCMeta):
         if hasattr(cls, "__del__"):
             raise TypeError(f"{name} cannot have __del__: it would run whenever a proxy is dropped")
         _native.prepare_class(cls)
-        if _has_local_storage(cls) and cls.__setattr__ is object.__setattr__:  # type: ignore[comparison-overlap]
+        if _has_local_storage(cls) and cls.__setattr__ is _native.Record.__setattr__:  # type: ignore[comparison-overlap]
             type.__setattr__(cls, "__setattr__", _set_declared_only)
         if _declare:
             _classes.declare(cls, kw_only)
@@ -51,7 +51,7 @@ class SendableMeta(_native.Class, abc.ABCMeta):
     __subclasscheck__ = type.__subclasscheck__
 
     def __setattr__(cls, name: str, value: object) -> None:
-        member = _class_attribute(cls, name)
+        member = _classes.class_attribute(cls, name)
         if isinstance(member, Static):
             member.assign(value)
         elif isinstance(member, _native.Field) and not hasattr(type(value), "__get__"):
@@ -60,7 +60,7 @@ class SendableMeta(_native.Class, abc.ABCMeta):
             super().__setattr__(name, value)
 
     def __delattr__(cls, name: str) -> None:
-        if isinstance(_class_attribute(cls, name), Static | _native.Field):
+        if isinstance(_classes.class_attribute(cls, name), Static | _native.Field):
             _errors.refuse_deletion(cls, name)
         super().__delattr__(name)
 
@@ -74,7 +74,10 @@ class SendableMeta(_native.Class, abc.ABCMeta):
         from inspect import Parameter, Signature
 
         schema = _classes.schema_of(cls)
-        if schema is None or _class_attribute(cls, "__init__") is not _native.Record.__init__:
+        if (
+            schema is None
+            or _classes.class_attribute(cls, "__init__") is not _native.Record.__init__
+        ):
             return None
         parameters = [
             Parameter(
@@ -91,20 +94,16 @@ class SendableMeta(_native.Class, abc.ABCMeta):
         return Signature(sorted(parameters, key=lambda parameter: parameter.kind))
 
 
-def _class_attribute(cls: type, name: str) -> object:
-    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
-
-
 def _has_local_storage(cls: type) -> bool:
     return cls.__dictoffset__ != 0 or cls.__basicsize__ != _native.Proxy.__basicsize__
 
 
 def _set_declared_only(self: object, name: str, value: object) -> None:
     """What a mixin's `__dict__` or slots took would be lost with the proxy."""
-    member = _class_attribute(type(self), name)
+    member = _classes.class_attribute(type(self), name)
     if not hasattr(member, "__set__") or type(member).__name__ == "member_descriptor":
         raise _errors.LayoutError(f"{type(self).__name__!r} object has no field {name!r}")
-    object.__setattr__(self, name, value)
+    _native.Record.__setattr__(self, name, value)
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))

@@ -61,6 +61,15 @@ np_layout *np_layout_of(np_state *state, PyTypeObject *type) {
     return NULL;
 }
 
+static void find_quick_range(np_layout *layout) {
+    Py_ssize_t least = PyTuple_GET_SIZE(layout->fields), most = 0;
+    while (least > 0 && ((np_field *)PyTuple_GET_ITEM(layout->fields, least - 1))->has_default)
+        least--;
+    while (most < layout->positional_count && layout->positions[most] == most) most++;
+    layout->quick_least = least;
+    layout->quick_most = most;
+}
+
 static np_layout *layout_new(np_state *state, PyObject *fields, PyObject *positions) {
     Py_ssize_t count = PyTuple_GET_SIZE(positions), field_count = PyTuple_GET_SIZE(fields);
     np_layout *layout = PyMem_Calloc(1, sizeof *layout + (size_t)count * sizeof(Py_ssize_t));
@@ -75,7 +84,11 @@ static np_layout *layout_new(np_state *state, PyObject *fields, PyObject *positi
         layout->positions[i] = PyLong_AsSsize_t(PyTuple_GET_ITEM(positions, i));
         valid = layout->positions[i] > previous && layout->positions[i] < field_count;
     }
-    if (valid) return layout;
+    if (valid) {
+        np_add_shortcuts(layout);
+        find_quick_range(layout);
+        return layout;
+    }
     layout_free(layout);
     PyErr_SetString(PyExc_TypeError, "a layout takes fields, and rising indices of them");
     return NULL;

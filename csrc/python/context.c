@@ -85,6 +85,7 @@ static void close_selected(np_state *state, unsigned which) {
         // First, so that the proxies that finalizers drop leave the env alone.
         cx->interpreter = NULL;
         cx->state = NULL;
+        if (cx->thread_ended) ark_abandon_calls(env);
         napi_destroy_ark_runtime(&env);
         np_restore_exception(error);
         release(cx);

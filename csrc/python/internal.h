@@ -29,12 +29,13 @@
 #ifndef ARK_NODE_DIALECT
 #define ARK_NODE_DIALECT
 #endif
-#include "ark/binding.h"
+#include "ark/binding_stores.h"
 #include "ark/constructor.h"
 #include "ark/sendable.h"
 #include "napi/native_api.h"
 
 #define NP_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define NP_INLINE static inline __attribute__((always_inline))
 /** For a method table: any of CPython's function signatures. */
 #define NP_FUNCTION(function) ((PyCFunction)(void (*)(void))(function))
 
@@ -280,7 +281,7 @@ int np_box_slow(np_context *cx, np_scope *scope, PyObject *object, np_purpose pu
                 ark_datum *result);
 
 /** Boxes the commonest values, with no env and no error. False means that it takes `np_box`. */
-static inline bool np_box_simple(PyObject *object, ark_datum *result) {
+NP_INLINE bool np_box_simple(PyObject *object, ark_datum *result) {
     PyTypeObject *type = Py_TYPE(object);
     if (type == &PyFloat_Type) {
         result->type = ark_datum_double;
@@ -332,6 +333,7 @@ int np_register_python_boxer(np_state *state, np_purpose purpose, const char *im
 
 /* ---- Heap to Python (unbox.c) ---- */
 
+PyObject *np_ascii_string(ark_text text);
 PyObject *np_unbox_slow(np_context *cx, const ark_datum *datum);
 
 /** The Python value of a datum that was just read. It takes over a root and deletes a handle. */
@@ -380,6 +382,8 @@ typedef struct {
     PyObject *expected;
     /** Makes the default of each instance, or is NULL. */
     PyObject *factory;
+    /** See spare.h. */
+    PyObject *spare;
     /** Whether the shared class holds a default. */
     bool has_default;
     /** Whether the constructor takes it. */
@@ -390,7 +394,16 @@ typedef struct {
     bool numeric;
 } np_field;
 
-/** How a Python class maps to its shared class. It never changes. */
+enum { NP_SHORTCUTS = 32 };
+
+/** A field by the address of its name. */
+typedef struct {
+    PyObject *name;
+    np_field *field;
+} np_shortcut;
+
+/** How a Python class maps to its shared class. Once it is bound, only `checked_version` changes.
+ */
 typedef struct {
     np_state *state;
     /** Keeps `state` and `entry` good. */
@@ -400,6 +413,11 @@ typedef struct {
     /** A tuple of `np_field`, in the order of `ark_new_record`. */
     PyObject *fields;
     bool has_post_init;
+    /** A version of the class at which no shortcut's field was hidden by another attribute. */
+    atomic_uint checked_version;
+    np_shortcut shortcuts[NP_SHORTCUTS];
+    /** So many positional arguments set the first fields, and leave the rest to plain defaults. */
+    Py_ssize_t quick_least, quick_most;
     /** The index of the field that each positional argument sets. */
     Py_ssize_t positional_count;
     Py_ssize_t positions[];
@@ -416,6 +434,9 @@ np_layout *np_layout_of(np_state *state, PyTypeObject *type);
 /** The `tp_new` of Sendable classes: an instance that holds only its defaults. */
 PyObject *np_record_new(PyTypeObject *type, PyObject *args, PyObject *keywords);
 PyObject *np_record_call(PyObject *type, PyObject *const *args, size_t flags, PyObject *names);
+void np_add_shortcuts(np_layout *layout);
+PyObject *np_record_getattr(PyObject *self, PyObject *name);
+int np_record_setattr(PyObject *self, PyObject *name, PyObject *value);
 int np_field_set(PyObject *field, PyObject *object, PyObject *value);
 /** If a `FieldTypeError` is set, rewords it to name the class, the field and both types. */
 void np_explain_refusal(np_field *field, PyTypeObject *owner, PyObject *value);

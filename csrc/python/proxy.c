@@ -30,12 +30,14 @@ ark_root np_no_root(PyObject *proxy) {
 }
 
 PyObject *np_wrap_root(PyTypeObject *type, ark_root root) {
+    bool slim = type->tp_dealloc == np_proxy_dealloc && type->tp_basicsize == sizeof(np_proxy);
     np_proxy *proxy;
-    if (NP_LIKELY(type->tp_basicsize == sizeof(np_proxy) && !PyType_IS_GC(type))) {
-        proxy = PyObject_Malloc(sizeof *proxy);
-        proxy = (np_proxy *)(proxy ? PyObject_Init((PyObject *)proxy, type) : PyErr_NoMemory());
-    } else {
+    if (!slim) {
         proxy = (np_proxy *)type->tp_alloc(type, 0);
+    } else if (!PyType_IS_GC(type)) {
+        proxy = PyObject_New(np_proxy, type);
+    } else if ((proxy = PyObject_GC_New(np_proxy, type)) != NULL) {
+        PyObject_GC_Track(proxy);
     }
     if (proxy == NULL) {
         ark_root_release(root);

@@ -225,18 +225,11 @@ static bool leaves_field_unset(const draft *d) {
     return false;
 }
 
-PyObject *np_record_call(PyObject *callable, PyObject *const *args, size_t flags, PyObject *names) {
-    PyTypeObject *type = (PyTypeObject *)callable;
-    Py_ssize_t count = PyVectorcall_NARGS(flags);
-    if (type->tp_init != record_init || type->tp_new != np_record_new ||
-        (type->tp_flags & Py_TPFLAGS_IS_ABSTRACT) || Py_TYPE(type)->tp_call != PyType_Type.tp_call)
-        return call_as_type(callable, args, count, names);
-    np_layout *layout = atomic_load_explicit(&((np_class *)type)->layout, memory_order_acquire);
-    np_context *cx = NP_LIKELY(layout != NULL) ? np_here_in(layout->state) : np_here();
-    if (cx != NULL && layout == NULL && (layout = np_layout_of(cx->state, type)) == NULL)
-        return NULL;
+__attribute__((noinline)) static PyObject *construct(np_context *cx, PyTypeObject *type,
+                                                     np_layout *layout, PyObject *const *args,
+                                                     Py_ssize_t count, PyObject *names) {
     draft d;
-    if (cx == NULL || draft_open(&d, type, layout) < 0) return NULL;
+    if (draft_open(&d, type, layout) < 0) return NULL;
     int status = take_positional(&d, args, count);
     Py_ssize_t named = names == NULL ? 0 : PyTuple_GET_SIZE(names);
     for (Py_ssize_t i = 0; i < named && status == 0; i++)
@@ -248,6 +241,41 @@ PyObject *np_record_call(PyObject *callable, PyObject *const *args, size_t flags
         self = leaves_field_unset(&d) ? make_partial_instance(cx, &d) : make_instance(cx, &d);
     }
     draft_close(&d);
+    return self;
+}
+
+/** The commonest call: simple values by position. False means that it takes `construct`. */
+static inline bool box_quickly(const np_layout *layout, PyObject *const *args, Py_ssize_t count,
+                               ark_datum data[STACK_FIELDS]) {
+    if (count < layout->quick_least || count > layout->quick_most || count > STACK_FIELDS)
+        return false;
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!np_box_simple(args[i], &data[i])) return false;
+    return true;
+}
+
+PyObject *np_record_call(PyObject *callable, PyObject *const *args, size_t flags, PyObject *names) {
+    PyTypeObject *type = (PyTypeObject *)callable;
+    Py_ssize_t count = PyVectorcall_NARGS(flags);
+    if (type->tp_init != record_init || type->tp_new != np_record_new ||
+        (type->tp_flags & Py_TPFLAGS_IS_ABSTRACT) || Py_TYPE(type)->tp_call != PyType_Type.tp_call)
+        return call_as_type(callable, args, count, names);
+    np_layout *layout = atomic_load_explicit(&((np_class *)type)->layout, memory_order_acquire);
+    np_context *cx = NP_LIKELY(layout != NULL) ? np_here_in(layout->state) : np_here();
+    if (cx == NULL || (layout == NULL && (layout = np_layout_of(cx->state, type)) == NULL))
+        return NULL;
+    ark_datum data[STACK_FIELDS];
+    ark_root root;
+    PyObject *self = NULL;
+    if (names != NULL || !box_quickly(layout, args, count, data)) {
+        self = construct(cx, type, layout, args, count, names);
+    } else if (NP_FAILS(cx->env, ark_root_new_record, layout->shared_class, (size_t)count, data,
+                        &root)) {
+        explain_by_key(
+            &(draft){.layout = layout, .type = type, .count = count, .values = (PyObject **)args});
+    } else {
+        self = np_wrap_root(type, root);
+    }
     if (self != NULL && run_post_init(layout, self) < 0) Py_CLEAR(self);
     return self;
 }
@@ -258,5 +286,7 @@ PyType_Spec np_record_spec = {
     .slots = (PyType_Slot[]){{Py_tp_doc, "The constructor of Sendable classes."},
                              {Py_tp_new, np_record_new},
                              {Py_tp_init, record_init},
+                             {Py_tp_getattro, np_record_getattr},
+                             {Py_tp_setattro, np_record_setattr},
                              {0}},
 };

@@ -1,7 +1,7 @@
 /** Heap values into Python, and the tables that say which type stands for which object. */
 #include "internal.h"
 
-static PyObject *ascii_string(ark_text text) {
+PyObject *np_ascii_string(ark_text text) {
     if (text.length == 1) return PyUnicode_FromOrdinal((unsigned char)text.bytes[0]);
     PyObject *string = PyUnicode_New((Py_ssize_t)text.length, 127);
     if (string != NULL) memcpy((PyASCIIObject *)string + 1, text.bytes, text.length);
@@ -149,7 +149,7 @@ static PyObject *unbox_reference(np_context *cx, const ark_datum *datum) {
 
 PyObject *np_unbox_slow(np_context *cx, const ark_datum *datum) {
     switch (datum->type) {
-    case ark_datum_ascii: return ascii_string(datum->as.text);
+    case ark_datum_ascii: return np_ascii_string(datum->as.text);
     case ark_datum_utf8: return wide_string(datum->as.text);
     case ark_datum_boolean: return Py_NewRef(datum->as.boolean ? Py_True : Py_False);
     case ark_datum_root: return unbox_reference(cx, datum);

@@ -1,6 +1,7 @@
 import abc
 import dataclasses
 import inspect
+import sys
 from typing import ClassVar, Generic, TypeVar
 
 import pytest
@@ -305,3 +306,53 @@ def test_misuse_of_the_machinery_raises():
         Account.owner.__get__(object())
     with pytest.raises(AttributeError):
         Account.owner.__get__(SendableArray())
+
+
+def test_a_value_that_was_read_never_changes():
+    class Row(Sendable):
+        x: float
+        n: int
+        s: str
+
+    rows = [(i + 0.5, 1000 + i * 2**26, "abcdefghijklmnopqrstuvwxyz"[i:]) for i in range(27)]
+    row, kept, seen = Row(0.0, 0, ""), [], []
+    for row.x, row.n, row.s in rows:
+        seen.append((hash(row.x), hash(row.n), hash(row.s)))
+        kept.append((row.x, row.n, sys.intern(row.s)))
+    assert kept == rows
+    assert seen == [tuple(map(hash, values)) for values in rows]
+    for row.x, row.n, row.s in rows:
+        seen.remove((hash(row.x), hash(row.n), hash(row.s)))
+    assert seen == []
+
+
+def test_a_descriptor_put_over_a_field_takes_effect_however_hot_the_field_is():
+    class Gauge(Sendable):
+        level: int = 1
+
+        def double(self):
+            return 2 * self.level
+
+    gauge, plain = Gauge(), Gauge.level
+    assert sum(gauge.double() for _ in range(70_000)) == 140_000
+    Gauge.level = property(lambda self: 5)
+    assert sum(gauge.double() for _ in range(70_000)) == 700_000
+    with pytest.raises(AttributeError):
+        gauge.level = 2
+    Gauge.level = plain
+    assert gauge.level == 1
+
+
+def test_attribute_hooks():
+    class Logged(Sendable):
+        size: int = 0
+
+        def __setattr__(self, name, value):
+            super().__setattr__(name, abs(value))
+
+        def __getattr__(self, name):
+            return name
+
+    logged = Logged()
+    logged.size = -3
+    assert {(logged.size, logged.other) for _ in range(200)} == {(3, "other")}
