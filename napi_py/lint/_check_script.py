@@ -17,6 +17,7 @@ def check_script(inputs: Inputs) -> Iterator[Finding]:
         yield from _nodes(matcher.script)
         yield from _parent_chains(matcher.script)
         yield from _repeated_entries(matcher, has_library=inputs.library is not None)
+        yield from _same_text_in_two_languages(matcher.script)
         yield from _shadowed_globs(matcher)
         yield from _catch_all(matcher.script)
 
@@ -145,6 +146,20 @@ def _repeated_entries(matcher: Matcher, *, has_library: bool) -> Iterator[Findin
                 "pass --library to check that",
                 severity="note",
             )
+
+
+def _same_text_in_two_languages(script: Script) -> Iterator[Finding]:
+    """GNU ld chains these in a hash table, and its next insertion may cut the chain."""
+    for node in script.nodes:
+        first: dict[tuple[str, bool], Entry] = {}
+        for entry in (entry for entry in node.entries if not entry.is_glob):
+            other = first.setdefault((entry.pattern, entry.is_global), entry)
+            if other.language != entry.language:
+                message = (
+                    f"'{entry.pattern}' is also at {where(other)}, as {other.language}; "
+                    "GNU ld may then lose either entry"
+                )
+                yield entry.finding(Code.DUPLICATE_ENTRY, message, "remove one of them")
 
 
 def _shadowed_globs(matcher: Matcher) -> Iterator[Finding]:

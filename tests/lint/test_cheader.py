@@ -109,6 +109,11 @@ def test_reads_c23_and_accented_names(read):
     assert names(read(text)) == ["café"]
 
 
+def test_bom_crlf_and_latin1_comments_read_like_a_clean_header(tmp_path):
+    (tmp_path / "api.h").write_bytes(b"\xef\xbb\xbf#pragma once\r\n/* \xe9 */\r\nint f(void);\r\n")
+    assert [(d.name, d.line) for d in read_headers([tmp_path]).declarations] == [("f", 3)]
+
+
 def test_macros_choose_the_api(read):
     text = "int a(void);\n#if LEVEL > 1\nint b(void);\n#endif\n"
     assert names(read(text)) == ["a"]

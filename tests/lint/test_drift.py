@@ -186,6 +186,15 @@ def test_cxx_names_are_not_held_against_c_headers(project):
     assert [(f.code, f.severity) for f in findings] == [("not-checked", "note")] * 2
 
 
+def test_missing_demangler_matters_only_for_cxx_names(project, monkeypatch):
+    project.map(cxx_listing("*n::*")).build(SHAPE, language="c++", output="old.so")
+    project.map(listing("a gone")).define("a")
+    monkeypatch.setenv("PATH", "")
+    assert project.errors(baseline=None) == [("not-defined", "gone")]
+    with pytest.raises(InputError, match="install binutils"):
+        project.check()
+
+
 def test_no_declarations_is_an_error(project):
     with pytest.raises(InputError, match="declare no C function"):
         project.map(listing("a")).header("#include <stdio.h>\ntypedef int t;").check()

@@ -60,6 +60,7 @@ def test_several_maps_are_joined_in_order(project):
     ("text", "code", "symbol"),
     [
         ("{ a; b; a; };", "duplicate-entry", "a"),
+        ('{ a; extern "C++" { a; }; };', "duplicate-entry", "a"),
         ("V1 { global: a; local: a; };", "conflicting-entry", "a"),
         ("V1 { a; }; V2 { local: a; } V1;", "conflicting-entry", "a"),
         ("V1 { a*; }; V2 { a*; } V1;", "shadowed-entry", "a*"),

@@ -63,7 +63,7 @@ ODDITIES += [
 ]
 ODDITIES += ['extern "C++" { extern "C" { foo; }; };', 'extern "Java" { n.A.*; };', "[z-a]*;"]
 ODDITIES += ["# bar;\r\n", "/* é */", "extern;", 'extern "C" { foo; }', "[]f]oo;", "f\\*;", "é;"]
-REFUSED_BY_LD = {"duplicate-node", "wrong-parent", "conflicting-entry"}
+UNRELIABLE = object()
 
 
 def random_script(rng, one_catch_all):
@@ -115,12 +115,15 @@ def link(linker, source):
 
 
 def predict(linker, symbols):
+    """The exports, or None for a refusal, or UNRELIABLE where the lint warns of a bug in ld."""
     try:
         findings = check(Settings(maps=["api.map"], linker=linker)).findings
     except InputError:
         return None
-    refusals = [f for f in findings if f.code in REFUSED_BY_LD and "GNU ld refuses" in f.message]
-    return None if refusals and linker == "ld" else predict_exports(["api.map"], symbols, linker)
+    messages = " ".join(finding.message for finding in findings if linker == "ld")
+    if "GNU ld may then lose" in messages:
+        return UNRELIABLE
+    return None if "GNU ld refuses" in messages else predict_exports(["api.map"], symbols, linker)
 
 
 @pytest.mark.parametrize("linker", ["ld", "lld"])
@@ -139,7 +142,9 @@ def test_random_scripts_export_what_is_predicted(project, linker):
         project.map(script)
         with_symver = "\nV2 {" in script
         actual = link(linker, "symver.o" if with_symver else "plain.o")
-        assert predict(linker, plain + SYMVERS * with_symver) == actual, script
+        if (predicted := predict(linker, plain + SYMVERS * with_symver)) is UNRELIABLE:
+            continue
+        assert predicted == actual, script
         if actual is not None:
             linked += 1
             report = check(Settings(maps=["api.map"], library=Path("lib.so"), linker=linker))
