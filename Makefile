@@ -7,6 +7,7 @@ JOBS ?= $(shell nproc)
 VENV := $(BUILD)/venv
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
 export PATH := $(abspath $(VENV))/bin:$(PATH)
+export NAPI_PY_INSTALLED := 1
 
 # Folders are listed too, since their dates change when a file is removed.
 SOURCES := CMakeLists.txt libark_jsruntime.map \
@@ -30,7 +31,7 @@ test-c: install
 
 # Run from elsewhere, so that the source folder cannot stand in for the installed package.
 test-python: install $(VENV)/extra-test
-	cd $(BUILD) && NAPI_PY_INSTALLED=1 venv/bin/pytest -q -n $(JOBS) --dist loadfile \
+	cd $(BUILD) && venv/bin/pytest -q -n $(JOBS) --dist loadfile \
 		$(PYTEST_ARGS) "$(CURDIR)/tests"
 
 docs: install $(VENV)/extra-docs
@@ -41,7 +42,7 @@ docs: install $(VENV)/extra-docs
 # Node.js and Bun are peers if they are on the PATH. With npm, Bun is fetched.
 bench: install $(VENV)/extra-bench
 	-command -v bun || test -x build/node_modules/.bin/bun || npm install --silent --prefix build bun
-	NAPI_PY_INSTALLED=1 $(VENV)/bin/python benchmarks/run.py $(AREAS)
+	$(VENV)/bin/python benchmarks/run.py $(AREAS)
 
 install: $(VENV)/installed
 

@@ -1,15 +1,34 @@
-# Each source file in tests/c is one program, which passes by exiting with 0. The target c_tests
-# builds them all.
+# The C tests are programs that pass by exiting with 0. The target c_tests builds them all.
 
 add_custom_target(c_tests)
-file(GLOB test_sources CONFIGURE_DEPENDS tests/c/*.c tests/c/*.cpp)
-foreach(source IN LISTS test_sources)
-    get_filename_component(name "${source}" NAME_WE)
-    add_executable(${name} EXCLUDE_FROM_ALL "${source}")
+
+function(ark_add_test name)
+    add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
     add_dependencies(c_tests ${name})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
     target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
     target_compile_options(${name} PRIVATE -UNDEBUG)
     target_link_libraries(${name} PRIVATE ark_jsruntime Threads::Threads m ${CMAKE_DL_LIBS})
     add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/c/*.c tests/c/*.cpp)
+foreach(source IN LISTS test_sources)
+    get_filename_component(name "${source}" NAME_WE)
+    ark_add_test(${name} "${source}")
 endforeach()
+
+# The fuzzer's calls are generated from the headers, by a Python that has pycparser.
+file(GLOB fuzzer_sources CONFIGURE_DEPENDS tests/c/api_fuzzer/*.c)
+if(fuzzer_sources AND Python_EXECUTABLE)
+    set(generator "${PROJECT_SOURCE_DIR}/tools/fuzz_calls.py")
+    file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/*.h)
+    add_custom_command(
+        OUTPUT api_calls.inc
+        COMMAND "${CMAKE_COMMAND}" -E env "CC=${CMAKE_C_COMPILER} ${CMAKE_C_COMPILER_ARG1}"
+                "${Python_EXECUTABLE}" -B "${generator}" api_calls.inc
+        DEPENDS "${generator}" "${PROJECT_SOURCE_DIR}/napi_py/_cheader.py" ${public_headers}
+        VERBATIM)
+    ark_add_test(api_fuzzer ${fuzzer_sources} api_calls.inc)
+    target_include_directories(api_fuzzer PRIVATE tests/c "${PROJECT_BINARY_DIR}")
+endif()

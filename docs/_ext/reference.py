@@ -1,5 +1,6 @@
 """Directives that generate the reference from the public headers and from the package."""
 
+import functools
 import pkgutil
 import re
 import textwrap
@@ -11,7 +12,9 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.typing import ExtensionMetadata
 
+import napi_py
 from header_outline import Item, outline, split_summary
+from napi_py._cheader import read_headers
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
 _PRIVATE_NAMESPACE = re.compile(r"\b(detail|internal)$")
@@ -28,7 +31,7 @@ class HeaderReference(SphinxDirective):
         seen: set[str] = set()
         for path in sorted(INCLUDE.rglob("*.h*"), key=lambda path: (len(path.parts), path)):
             name, text = path.relative_to(INCLUDE).as_posix(), path.read_text(encoding="utf-8")
-            if _group(name, text) == self.arguments[0]:
+            if _group(path) == self.arguments[0]:
                 summary, rest = split_summary(text)
                 blocks += [_title(name), _prose(summary)]
                 blocks += _cxx(rest) if self.arguments[0] == "c++" else _c(rest, seen)
@@ -40,8 +43,6 @@ class PythonReference(SphinxDirective):
 
     def run(self) -> list[nodes.Node]:
         self.env.note_reread()
-        import napi_py
-
         names = [module.name for module in pkgutil.iter_modules(napi_py.__path__)]
         modules = ["napi_py", *(f"napi_py.{name}" for name in names if not name.startswith("_"))]
         text = "\n\n".join(
@@ -51,8 +52,29 @@ class PythonReference(SphinxDirective):
         return self.parse_text_to_nodes(text, allow_section_headings=True)
 
 
-def _group(name: str, text: str) -> str:
-    if re.search(r"^namespace ", text, re.M) or name.startswith("jsnapi"):
+@functools.cache
+def _cxx_headers() -> list[Path]:
+    return [Path(file) for file in read_headers([INCLUDE], exclude=["*napi_py.h"]).cxx_files]
+
+
+@functools.cache
+def _private_classes() -> dict[str, Item]:
+    """The classes of private namespaces, whose members show in the classes that inherit them."""
+
+    def walk(text: str, private: bool) -> Iterator[tuple[str, Item]]:
+        for item in outline(text):
+            if item.head.startswith("namespace"):
+                yield from walk(item.body or "", bool(_PRIVATE_NAMESPACE.search(item.head)))
+            elif private and item.keyword:
+                yield re.findall(r"\w+", item.head.split(" :")[0])[-1], item
+
+    texts = (path.read_text(encoding="utf-8") for path in _cxx_headers())
+    return dict(entry for text in texts for entry in walk(text, False))
+
+
+def _group(path: Path) -> str:
+    name = path.relative_to(INCLUDE).as_posix()
+    if path in _cxx_headers():
         return "c++"
     if name.startswith(("js_native_api", "node_api")):
         return "node-api"
@@ -101,12 +123,18 @@ def _cxx(text: str) -> Iterator[str]:
             source = f"{head} {{{item.body}}};"
             yield _directive(f"describe:: {head}", _prose(item.comment), _code("cpp", source))
         elif item.keyword:
-            start = "private:" if item.keyword == "class" else ""
-            members = _cxx(f"{start}{item.body}")
-            yield _directive(f"describe:: {head}", _prose(item.comment), *members)
+            yield _directive(f"describe:: {head}", _prose(item.comment), *_members(item))
         elif _declares_something(head, item):
             signature = re.sub(r"(\)(?: noexcept)?) : .*", r"\1", head)
             yield _directive(f"describe:: {signature}", _prose(item.comment))
+
+
+def _members(item: Item) -> Iterator[str]:
+    start = "private:" if item.keyword == "class" else ""
+    yield from _cxx(f"{start}{item.body}")
+    for base in re.findall(r"public (?:\w+::)*(\w+)", item.head):
+        if base in _private_classes():
+            yield from _members(_private_classes()[base])
 
 
 def _public(text: str) -> Iterator[Item]:
@@ -123,7 +151,8 @@ def _declares_something(head: str, item: Item) -> bool:
         return True
     forward = re.fullmatch(r"(template <.*> )?(class|struct) \w+", head)
     defined_out_of_line = re.match(r"[^(]*::(~?\w+|operator[^(]*)\(", head)
-    return not (forward or defined_out_of_line or head.startswith(("#", "friend", "static_assert")))
+    other = re.match(r"#|friend |static_assert|[A-Z_]+\(", head)
+    return not (forward or defined_out_of_line or other)
 
 
 def _title(text: str) -> str:
@@ -159,7 +188,14 @@ def _markup(match: re.Match[str]) -> str:
     return rf"\ :c:data:`{match[1]}`\ " if is_symbol else rf"\ ``{match[1].strip()}``\ "
 
 
+def _skip_alias(_app: Sphinx, owner: str, _name: str, member: object, *_: object) -> bool | None:
+    """A class that is also an attribute of another class is described once, in its module."""
+    is_alias = owner == "class" and isinstance(member, type) and "." not in member.__qualname__
+    return is_alias or None
+
+
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_directive("header-reference", HeaderReference)
     app.add_directive("python-reference", PythonReference)
+    app.connect("autodoc-skip-member", _skip_alias)
     return {"parallel_read_safe": True}
