@@ -1,5 +1,6 @@
 """Whether what is declared, what is listed and what is defined are the same names."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -221,8 +222,11 @@ class _Checker:
 
 def _unread_cxx(inputs: Inputs, headers: Headers) -> Iterator[Finding]:
     remedy = "C++ names are compared between map and library only"
-    for file in headers.cxx_files:
+    if headers.cxx_files:
+        file, *others = headers.cxx_files
         message = "this C++ header was not read"
+        if others:
+            message += f", nor {', '.join(os.path.basename(other) for other in others)}"
         yield Finding(Code.NOT_CHECKED, file, None, None, message, remedy, severity="note")
     entries = inputs.script.entries if inputs.script else []
     entry = next((e for e in entries if e.is_global and not is_c_name(e)), None)

@@ -180,10 +180,12 @@ def test_cxx_near_misses_get_the_full_text(project):
 
 def test_cxx_names_are_not_held_against_c_headers(project):
     project.map('{ global: a; b; extern "C++" { *n::*; }; local: *; };').declare("a")
+    Path("more.hpp").touch()
     Path("facade.h").write_text('namespace n {}\nextern "C" int b();')
     project.build(SHAPE + 'extern "C" { void a() {} void b() {} }', language="c++")
     findings = project.check(headers=["."]).findings
     assert [(f.code, f.severity) for f in findings] == [("not-checked", "note")] * 2
+    assert findings[0].message.endswith("nor more.hpp")
 
 
 def test_missing_demangler_matters_only_for_cxx_names(project, monkeypatch):
