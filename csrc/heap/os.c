@@ -15,6 +15,16 @@
 
 enum { NS_PER_SECOND = 1000000000 };
 
+/*
+ * Present if the host runs under LeakSanitizer, which would otherwise not look into the heap, and
+ * would report the native data of live objects. The names are the sanitizer's.
+ */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+__attribute__((weak, visibility("default"))) void __lsan_register_root_region(const void *, size_t);
+__attribute__((weak, visibility("default"))) void __lsan_unregister_root_region(const void *,
+                                                                                size_t);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 void runtime_panic(const char *file, int line, const char *message) {
     (void)fprintf(stderr, "ark_jsruntime: internal error at %s:%d: %s\n", file, line, message);
     abort();
@@ -29,10 +39,14 @@ void *os_map_aligned(size_t size, bool prefer_huge_pages) {
     munmap(wide, before);
     if (before < size) munmap(start + size, size - before);
     if (prefer_huge_pages) madvise(start, size, MADV_HUGEPAGE);
+    if (__lsan_register_root_region != NULL) __lsan_register_root_region(start, size);
     return start;
 }
 
-void os_unmap(void *start, size_t size) { munmap(start, size); }
+void os_unmap(void *start, size_t size) {
+    if (__lsan_unregister_root_region != NULL) __lsan_unregister_root_region(start, size);
+    munmap(start, size);
+}
 
 void os_discard(void *start, size_t size) {
     /* With 64 KiB system pages a heap page may be too small to discard; rounding up would not do.

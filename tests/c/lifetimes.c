@@ -214,6 +214,14 @@ TEST(native_sizes_bring_collections_on) {
     CHECK(runs > 50);
 }
 
+/* It is LeakSanitizer that checks this, at exit. */
+TEST(the_data_of_a_live_object_is_no_leak) {
+    napi_sendable_ref forever;
+    napi_value array = made_by(env, napi_create_sendable_array);
+    OK(napi_wrap_sendable(env, array, malloc(100), NULL, NULL));
+    OK(napi_create_strong_sendable_reference(env, array, &forever));
+}
+
 TEST(native_fields_are_counted_once) {
     uint32_t count;
     void *pointer;
