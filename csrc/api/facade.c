@@ -3,6 +3,7 @@
 
 #include "api/descriptors.h"
 #include "object/property.h"
+#include "object/watch.h"
 
 napi_status ark_set_host_data(napi_env env, void *data) {
     API_CHECK_ENV(env);
@@ -16,10 +17,14 @@ napi_status ark_get_host_data(napi_env env, void **result) {
     API_RETURN(result, env->host_data);
 }
 
-napi_status ark_is_env_closing(napi_env env, bool *result) {
-    API_CHECK_ENV(env);
-    API_NOT_NULL(result);
-    API_RETURN(result, env->realm->closing);
+napi_status ark_watch_reference(napi_env env, napi_ref ref, napi_finalize finalize, void *data) {
+    API_ENTER(env);
+    API_NOT_NULL(ref && finalize);
+    API_REQUIRE(!env->realm->closing, napi_cannot_run_js);
+    if (reference_find(&env->realm->references, (uintptr_t)ref) == NULL)
+        return api_stale_reference(env);
+    API_TRY(watch_reference(env, (uintptr_t)ref, finalize, data));
+    return api_ok(env);
 }
 
 static napi_status check_info(napi_env env, napi_callback_info info, const void *result) {

@@ -35,8 +35,12 @@ NAPI_EXTERN napi_value ark_pin_anywhere(napi_value value);
 /** One pointer per env for the host. It starts as NULL. */
 NAPI_EXTERN napi_status ark_set_host_data(napi_env env, void *data);
 NAPI_EXTERN napi_status ark_get_host_data(napi_env env, void **result);
-/** True while `napi_destroy_ark_runtime` runs the env's last finalizers. */
-NAPI_EXTERN napi_status ark_is_env_closing(napi_env env, bool *result);
+/**
+ * Has `finalize` called once, on the env's thread, with `data` and with `ref` as its hint: after a
+ * collection finds the reference cleared or deleted, or when the env ends.
+ */
+NAPI_EXTERN napi_status ark_watch_reference(napi_env env, napi_ref ref, napi_finalize finalize,
+                                            void *data);
 /** The function that a callback belongs to. */
 NAPI_EXTERN napi_status ark_get_callee(napi_env env, napi_callback_info info, napi_value *result);
 /** One argument of a callback; `undefined` past the end. */

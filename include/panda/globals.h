@@ -14,29 +14,14 @@ namespace detail {
 
 /** The callbacks of a weak reference. Deleting the reference cancels them. */
 struct WeakWatch {
-    napi_ref reference;
     void *data;
     WeakRefClearCallBack callbacks[2];
 
-    /*
-     * A shared object's finalizers run on another thread. So for those a local stand-in dies at
-     * each collection, and has another take its place while the object lives.
-     */
-    static void Start(napi_env env, std::unique_ptr<WeakWatch> watch, Value target) {
-        const EcmaVM *vm = VmOf(env);
-        LocalScope scope(vm);
-        if (!target->IsObject(vm) || target->IsSendable(vm)) target = Make(vm, napi_create_object);
-        if (Call(vm, napi_add_finalizer, target, static_cast<void *>(watch.get()), Finalize,
-                 nullptr, nullptr))
-            static_cast<void>(watch.release());
-    }
-
-    static void Finalize(napi_env env, void *self, void *) {
+    static void Finalize(napi_env env, void *self, void *reference) {
         std::unique_ptr<WeakWatch> watch(static_cast<WeakWatch *>(self));
         napi_value target = nullptr;
-        if (napi_get_reference_value(env, watch->reference, &target) != napi_ok) return;
-        if (target != nullptr && !Read<bool>(VmOf(env), ark_is_env_closing))
-            return Start(env, std::move(watch), Value::FromNapiValue(target));
+        if (napi_get_reference_value(env, static_cast<napi_ref>(reference), &target) != napi_ok)
+            return;
         for (WeakRefClearCallBack callback : watch->callbacks)
             if (callback != nullptr) Guarded(env, [&] { callback(watch->data); });
     }
@@ -68,11 +53,10 @@ public:
     void SetWeakCallback(void *data, WeakRefClearCallBack freeGlobal,
                          WeakRefClearCallBack finalize) {
         if (IsEmpty()) return;
-        LocalScope scope(vm_);
-        Value target = ToLocal();
         SetWeak();
-        std::unique_ptr<WeakWatch> watch(new WeakWatch{reference_, data, {freeGlobal, finalize}});
-        WeakWatch::Start(Env(vm_), std::move(watch), target);
+        std::unique_ptr<WeakWatch> watch(new WeakWatch{data, {freeGlobal, finalize}});
+        if (Call(vm_, ark_watch_reference, reference_, WeakWatch::Finalize, watch.get()))
+            static_cast<void>(watch.release());
     }
 
 protected:

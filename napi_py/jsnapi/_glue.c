@@ -64,6 +64,11 @@ void glue_release(napi_env env, void *data, void *hint) {
     while (!atomic_compare_exchange_weak(&released, &node->next, node)) continue;
 }
 
+void glue_release_data(napi_env env, void *data, void *hint) {
+    (void)hint;
+    glue_release(env, NULL, data);
+}
+
 glue_released *glue_take_released(void) { return atomic_exchange(&released, NULL); }
 
 void glue_free(glue_released *node) { free(node); }

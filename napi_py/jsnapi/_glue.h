@@ -24,6 +24,8 @@ uintptr_t glue_new_key(void);
 napi_value glue_call(napi_env env, napi_callback_info info);
 /* The napi_finalize of all that Python keeps for the heap. Its hint is a key. */
 void glue_release(napi_env env, void *data, void *hint);
+/* The same, where the key is the data. */
+void glue_release_data(napi_env env, void *data, void *hint);
 /* The keys that were queued since the last call. The caller frees each node. */
 glue_released *glue_take_released(void);
 void glue_free(glue_released *node);

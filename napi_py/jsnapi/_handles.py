@@ -2,10 +2,10 @@
 
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
-from ._kept import RELEASE, Deleter, Keeper
+from ._kept import RELEASE_DATA, Deleter, Keeper, cancel
 from ._shim import ffi, lib
 from ._values import JSValueRef
-from ._vm import UINT32, VM
+from ._vm import UINT32, VM, address_of
 
 T = TypeVar("T", bound=JSValueRef)
 
@@ -51,6 +51,7 @@ class Global(Generic[T]):
     """Holds a value of one VM across scopes, until it is freed or dropped, or the VM closes."""
 
     _reference: Any = ffi.NULL
+    _callback_key = 0
 
     def __init__(self, vm: VM, value: "T | Global[T] | object") -> None:
         if isinstance(value, Global):
@@ -85,24 +86,31 @@ class Global(Generic[T]):
             self._weak = True
 
     def SetWeakCallback(self, data: object, callback: Deleter) -> None:
-        """`SetWeak`, and call ``callback(data)`` once the object has been collected."""
-        vm = self._vm
-        with Keeper() as keeper, LocalScope(vm):
-            if (value := self.ToLocal()) is not None:
-                hint = keeper.hint(callback, data)
-                vm._call(lib.napi_add_finalizer, value.handle, hint, RELEASE, hint, ffi.NULL)
+        """`SetWeak`, and call ``callback(data)`` once the value has died or the VM closes.
+
+        `ClearWeak`, freeing and dropping this `Global` cancel the call.
+        """
         self.SetWeak()
+        if not self._reference:
+            return
+        with Keeper() as keeper:
+            key = keeper.hint(callback, data)
+            self._vm._call(lib.ark_watch_reference, self._reference, RELEASE_DATA, key)
+        cancel(self._callback_key)
+        self._callback_key = address_of(key)
 
     def ClearWeak(self) -> None:
         """Keep the value alive again, if it still is."""
         if self._reference and self._weak:
             self._weak = not self._vm._get(lib.napi_reference_ref, UINT32, self._reference)
+            cancel(self._callback_key)
 
     def FreeGlobalHandleAddr(self) -> None:
         """Let go of the value. Later calls do nothing."""
         if self._reference and not self._vm.closed:
             self._vm._call(lib.napi_delete_reference, self._reference)
         self._reference = ffi.NULL
+        cancel(self._callback_key)
 
     close = FreeGlobalHandleAddr
 
@@ -114,6 +122,7 @@ class Global(Generic[T]):
 
     def __del__(self) -> None:
         if self._reference:  # this may be any thread, so the VM's own does the deleting
+            cancel(self._callback_key)
             self._vm._dropped_references.append(self._reference)
 
     def __copy__(self) -> "Global[T]":

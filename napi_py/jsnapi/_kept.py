@@ -9,6 +9,7 @@ from ._shim import ffi, lib
 #: Called as ``deleter(data)`` once its owner has been collected.
 Deleter = Callable[[Any], object]
 RELEASE = ffi.addressof(lib, "glue_release")
+RELEASE_DATA = ffi.addressof(lib, "glue_release_data")
 
 
 class Closures(dict[int, tuple[Callable[..., object], object]]):
@@ -52,9 +53,7 @@ class Keeper:
     def __exit__(self, error_type: object, *_: object) -> None:
         if error_type is not None:
             for key in self._keys:
-                if entry := kept.get(key):
-                    entry.finalizer.deleter = None
-                _release(key)
+                cancel(key)
 
     def hint(self, deleter: Deleter | None, data: object) -> Any:
         """Keep `data` for its deleter."""
@@ -83,6 +82,13 @@ def closures_of(key: int) -> Closures | None:
     entry = kept.get(key)
     closures = entry and entry.closures and entry.closures()
     return closures if closures and key in closures else None
+
+
+def cancel(key: int) -> None:
+    """Let go of what the key keeps, without running its deleter."""
+    if entry := kept.get(key):
+        entry.finalizer.deleter = None
+        _release(key)
 
 
 def release_closures(closures: Closures) -> None:

@@ -11,12 +11,16 @@ using namespace panda;
 using Value = Local<JSValueRef>;
 using SendableType = ObjectRef::SendableType;
 
-/* A test with a `vm` over the harness's `env`. */
+/* A test with a `vm` over the harness's `env`. A last collection frees its functions' data. */
 #define VM_TEST(name)                                                                              \
     static void name##_body(napi_env env, EcmaVM *vm);                                             \
     TEST(name) {                                                                                   \
-        name##_body(env,                                                                           \
-                    const_cast<EcmaVM *>(reinterpret_cast<NativeEngine *>(env)->GetEcmaVm()));     \
+        auto *vm = const_cast<EcmaVM *>(reinterpret_cast<NativeEngine *>(env)->GetEcmaVm());       \
+        {                                                                                          \
+            LocalScope scope(vm);                                                                  \
+            name##_body(env, vm);                                                                  \
+        }                                                                                          \
+        JSNApi::TriggerGC(vm);                                                                     \
     }                                                                                              \
     static void name##_body([[maybe_unused]] napi_env env, [[maybe_unused]] EcmaVM *vm)
 

@@ -133,7 +133,13 @@ VM_TEST(runaway_recursion_throws) {
         return Local<FunctionRef>(info->GetFunctionRef())
             ->Call(info->GetVM(), info->GetThisRef(), nullptr, 0);
     });
-    std::thread([&] { again->Call(vm, again, nullptr, 0); }).join();
+    pthread_attr_t small;
+    CHECK(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 1 << 20) == 0);
+    std::function<void()> call = [&] { again->Call(vm, again, nullptr, 0); };
+    auto run = [](void *body) { return (*static_cast<decltype(call) *>(body))(), body; };
+    pthread_t thread;
+    CHECK(pthread_create(&thread, &small, run, &call) == 0 && pthread_join(thread, nullptr) == 0);
+    pthread_attr_destroy(&small);
     CHECK_THROWN("RangeError: Maximum call stack size exceeded");
 }
 

@@ -135,7 +135,7 @@ def test_a_global_holds_until_it_is_weak_freed_or_dropped(vm, env_stats):
     died = []
     with LocalScope(vm):
         strong, weak, dropped = (Global(vm, ObjectRef.New(vm)) for _ in range(3))
-        strong.SetWeak()
+        strong.SetWeakCallback("cancelled", died.append)
         strong.ClearWeak()
         weak.SetWeakCallback("weak", died.append)
     del dropped
@@ -144,7 +144,8 @@ def test_a_global_holds_until_it_is_weak_freed_or_dropped(vm, env_stats):
     with copy.copy(strong) as twin:
         strong.FreeGlobalHandleAddr()
         assert (strong.ToLocal(), twin.ToLocal(vm).IsObject(vm)) == (None, True)
-    assert env_stats(vm).strong_references == 0
+    JSNApi.TriggerGC(vm)
+    assert (env_stats(vm).strong_references, died) == (0, ["weak"])
 
 
 def test_a_sendable_global_outlives_its_vm(vm):
