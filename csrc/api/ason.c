@@ -1,0 +1,77 @@
+/* JSON into and out of the heap. */
+#include "api/datum.h"
+#include "ason/parse.h"
+#include "ason/write.h"
+
+/* Each declares `chosen`, or returns a status. */
+#define API_PARSE_OPTIONS(options)                                                                 \
+    const ark_ason_parse_options *chosen =                                                         \
+        (options) != NULL ? (options) : &(ark_ason_parse_options){0};                              \
+    API_REQUIRE((unsigned)chosen->big_int_mode <= ark_ason_exact_integers &&                       \
+                    (unsigned)chosen->return_type <= ark_ason_return_local,                        \
+                napi_invalid_arg)
+#define API_STRINGIFY_OPTIONS(options)                                                             \
+    const ark_ason_stringify_options *chosen =                                                     \
+        (options) != NULL ? (options) : &(ark_ason_stringify_options){0};                          \
+    API_REQUIRE((unsigned)chosen->dialect < ark_ason_dialect_strict ||                             \
+                    (chosen->dialect == ark_ason_dialect_strict && chosen->replacer == NULL),      \
+                napi_invalid_arg);                                                                 \
+    API_VALUE_OR(replacer, chosen->replacer, VALUE_EMPTY)
+
+napi_status ark_ason_parse(napi_env env, const char *text, size_t length,
+                           const ark_ason_parse_options *options, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(text && result);
+    API_PARSE_OPTIONS(options);
+    API_RETURN_HANDLE(result, ason_parse(env, text, api_text_length(text, length), false, chosen));
+}
+
+napi_status ark_ason_parse_string(napi_env env, napi_value text,
+                                  const ark_ason_parse_options *options, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_CELL(string, s, text, ark_kind_string, napi_string_expected);
+    API_PARSE_OPTIONS(options);
+    API_RETURN_HANDLE(result, ason_parse(env, s->bytes, string_length(s), true, chosen));
+}
+
+napi_status ark_ason_parse_datum(napi_env env, const char *text, size_t length, bool is_well_formed,
+                                 const ark_ason_parse_options *options, ark_datum *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(text && result);
+    API_PARSE_OPTIONS(options);
+    API_RETURN_DATUM(result, ason_parse(env, text, length, is_well_formed, chosen));
+}
+
+napi_status ark_ason_stringify(napi_env env, napi_value handle,
+                               const ark_ason_stringify_options *options, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    API_STRINGIFY_OPTIONS(options);
+    API_RETURN_HANDLE(result, ason_stringify(env, v, chosen, replacer));
+}
+
+napi_status ark_ason_write(napi_env env, napi_value handle,
+                           const ark_ason_stringify_options *options, ark_ason_text *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    API_STRINGIFY_OPTIONS(options);
+    API_TRY(ason_write(env, v, chosen, replacer, result));
+    return api_ok(env);
+}
+
+napi_status ark_ason_write_datum(napi_env env, const ark_datum *datum,
+                                 const ark_ason_stringify_options *options, ark_ason_text *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(datum && result);
+    API_DATUM(v, datum);
+    API_STRINGIFY_OPTIONS(options);
+    API_TRY(ason_write(env, v, chosen, replacer, result));
+    return api_ok(env);
+}
+
+void ark_ason_release_text(napi_env env, ark_ason_text *text) {
+    if (text != NULL) ason_release_text(env, text);
+}

@@ -1,0 +1,83 @@
+/* The callbacks of JSON.stringify: `toJSON` and the replacer. */
+#include "ason/writer.h"
+#include "containers/array.h"
+#include "object/convert.h"
+#include "object/property.h"
+
+bool frames_keep(napi_env env, const frame *innermost) {
+    if (!locals_reserve(env, 3 * ((size_t)innermost->depth + 1))) return false;
+    for (const frame *f = innermost; f != NULL; f = f->parent) {
+        locals_push(env, f->holder);
+        locals_push(env, f->key);
+        locals_push(env, f->held);
+    }
+    return true;
+}
+
+static value unboxed(napi_env env, value v) {
+    return value_is(v, ark_kind_boxed) ? value_to_primitive(env, v, false) : v;
+}
+
+/* The keys come once each, in the order of the list. */
+static bool set_allowed_keys(writer *w, const array *list) {
+    napi_env env = w->text.env;
+    size_t length = array_length(list);
+    vector *keys = vector_new(env, length, true);
+    object *seen = keys != NULL ? plain_object_new(env, true) : NULL;
+    if (seen == NULL || !env_keep(env, cell_value(keys)) || !env_keep(env, cell_value(seen)))
+        return false;
+    for (size_t i = 0; i < length; i++) {
+        value name = unboxed(env, array_at(list, i));
+        if (name == VALUE_EMPTY) return false;
+        if (!value_is_number(name) && !value_is(name, ark_kind_string)) continue;
+        value key = key_from_value(env, name);
+        if (key == VALUE_EMPTY) return false;
+        if (object_has_own(env, seen, key)) continue;
+        if (!object_put(env, seen, key, VALUE_TRUE, PROPERTY_ATTRIBUTES)) return false;
+        slot_init(&keys->items[w->allowed_count++], key);
+    }
+    w->allowed_keys = cell_value(keys);
+    return true;
+}
+
+bool hooks_set_replacer(writer *w, frame *outermost, value replacer, value document) {
+    napi_env env = w->text.env;
+    if (value_is(replacer, ark_kind_array) && !set_allowed_keys(w, value_cell(replacer)))
+        return false;
+    if ((outermost->key = key_from_c_string(env, "")) == VALUE_EMPTY) return false;
+    if (!value_is_function(replacer)) return true;
+    object *wrapper = plain_object_new(env, true);
+    w->replacer = replacer;
+    outermost->holder = cell_value(wrapper);
+    return wrapper != NULL &&
+           object_put(env, wrapper, outermost->key, document, PROPERTY_ATTRIBUTES);
+}
+
+static value call_hooks(writer *w, const frame *f, value v) {
+    napi_env env = w->text.env;
+    value name = key_as_name(env, f->key);
+    if (name == VALUE_EMPTY || !frames_keep(env, f) || !env_keep(env, name) || !env_keep(env, v))
+        return VALUE_EMPTY;
+    value method =
+        value_is_object(v) ? object_get_named(env, value_cell(v), "toJSON") : VALUE_UNDEFINED;
+    if (method == VALUE_EMPTY) return VALUE_EMPTY;
+    if (value_is_function(method)) v = function_call(env, value_cell(method), v, 1, &name);
+    if (v != VALUE_EMPTY && w->replacer != VALUE_EMPTY)
+        v = function_call(env, value_cell(w->replacer), f->holder, 2, (value[]){name, v});
+    return v != VALUE_EMPTY && env_keep(env, v) ? unboxed(env, v) : VALUE_EMPTY;
+}
+
+value hooks_apply(writer *w, const frame *f, value v) {
+    napi_env env = w->text.env;
+    if (w->replacer == VALUE_EMPTY && !value_is(v, ark_kind_boxed)) {
+        if (!value_is_object(v)) return v;
+        value key = key_from_c_string(env, "toJSON");
+        object *holder;
+        if (key == VALUE_EMPTY) return VALUE_EMPTY;
+        if (object_lookup(env, value_cell(v), key, &holder) == NULL) return v;
+    }
+    uint32_t mark = env->top;
+    v = call_hooks(w, f, v);
+    env->top = mark;
+    return v;
+}

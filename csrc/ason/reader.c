@@ -1,0 +1,256 @@
+#include "ason/reader.h"
+
+#include <stdio.h>
+
+#include "object/property.h"
+#include "object/unicode.h"
+
+enum {
+    KIND_PINNED_STACK = KIND_BASE_ASON,
+    CHECKPOINT_BYTES = 16 * 1024,
+    WORTH_COLLECTING_BYTES = 4 << 20,
+    STACK_SLACK = 8, /* for the container that a checkpoint's last member opens */
+};
+
+static const char byte_order_mark[] = "\xEF\xBB\xBF";
+
+static bool starts_with(const reader *r, const char *at, const char *prefix) {
+    return memcmp(look(r, at), prefix, strlen(prefix)) == 0;
+}
+
+static const char *next_checkpoint(const reader *r, const char *at) {
+    return heap_is_stressed() ? at : at + SMALLER(r->end - at, CHECKPOINT_BYTES);
+}
+
+bool reader_reserve(reader *r, const char *at, size_t count) {
+    size_t ahead = r->checkpoint > at ? (size_t)(r->checkpoint - at) : 0;
+    return buffer_reserve(r->env, &r->stack,
+                          (r->top + count + ahead + STACK_SLACK) * sizeof(value));
+}
+
+bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool is_trusted,
+                 const ark_ason_parse_options *options) {
+    r->is_local = options->return_type == ark_ason_return_local;
+    r->space = workspace_of(env);
+    r->root_shape = r->space != NULL ? plain_shape(env, r->is_local) : NULL;
+    if (r->root_shape == NULL) return false;
+    steps_refresh(r->space);
+    r->env = env;
+    r->start = text;
+    r->end = text + length;
+    memset(r->tail, 0, sizeof r->tail);
+    r->tail_start = r->end - SMALLER(length, LOOK_AHEAD);
+    memcpy(r->tail, r->tail_start, (size_t)(r->end - r->tail_start));
+    if (length >= 3 && memcmp(text, byte_order_mark, 3) == 0) r->start += 3;
+    r->checkpoint = next_checkpoint(r, text);
+    r->stack = buffer_take(&r->space->spare_stack);
+    r->unescaped = buffer_take(&r->space->spare_text);
+    r->top = r->depth = 0;
+    r->big_ints = options->big_int_mode;
+    r->objects = options->return_type;
+    r->is_trusted = is_trusted;
+    r->has_collected = false;
+    return reader_reserve(r, text, 0) || reader_close(r, PARSE_FAILED);
+}
+
+value reader_close(reader *r, parsed document) {
+    buffer_give_back(&r->space->spare_stack, r->stack);
+    buffer_give_back(&r->space->spare_text, r->unescaped);
+    if (document.v == VALUE_EMPTY || document.next == r->end) return document.v;
+    const char *at = skip_space(r, document.next);
+    return at == r->end || reader_expected(r, at, "the end of the text") ? document.v : VALUE_EMPTY;
+}
+
+const char *skip_more_space(const reader *r, const char *at) {
+    for (;; at += 2 * BLOCK) {
+        const char *bytes = look(r, at);
+        uint32_t spaces = 0;
+        for (int i = 0; i < 2 * BLOCK; i += BLOCK) {
+            block b = block_load(bytes + i);
+            spaces |= block_bits((block_test)((b == ' ') | (b == '\n') | (b == '\r') | (b == '\t')))
+                      << i;
+        }
+        if (spaces != UINT32_MAX) return at + first_bit(~spaces);
+    }
+}
+
+/* ---- Safepoints ---- */
+
+/* Shows the stack to the collector. It is reachable only while the stack stays as it is. */
+typedef struct {
+    cell cell; /* the payload is the number of values */
+    const slot *values;
+} pinned_stack;
+
+static void trace_pinned_stack(const void *c, tracer *t) {
+    trace_slots(t, ((const pinned_stack *)c)->values, cell_payload(c));
+}
+
+static bool pin_stack(reader *r) {
+    pinned_stack *pin = env_allocate(r->env, sizeof *pin, WITH_REFERENCES);
+    if (pin == NULL) return false;
+    cell_init(pin, KIND_PINNED_STACK | CELL_LOCAL, r->top);
+    pin->values = (const slot *)reader_stack(r);
+    return env_keep(r->env, cell_value(pin));
+}
+
+static void unpin_stack(reader *r) {
+    r->env->top--;
+    steps_refresh(r->space);
+}
+
+/* Parsing makes next to no garbage, so one collection frees all that any number of them would. */
+static bool should_poll(const reader *r, const char *at) {
+    unsigned attention = LOAD_RELAXED(&env_mutator(r->env)->attention);
+    return (attention & ATTENTION_STOP) || heap_is_stressed() ||
+           ((attention & ATTENTION_COLLECT) && !r->has_collected &&
+            r->end - at > WORTH_COLLECTING_BYTES);
+}
+
+bool reader_pass_checkpoint(reader *r, const char *at) {
+    r->checkpoint = next_checkpoint(r, at);
+    if (!reader_reserve(r, at, 0)) return false;
+    if (!should_poll(r, at)) return true;
+    if (!pin_stack(r)) return false;
+    env_poll(r->env);
+    unpin_stack(r);
+    r->has_collected = true;
+    return true;
+}
+
+value reader_call(reader *r, value callee, value argument) {
+    if (!pin_stack(r)) return VALUE_EMPTY;
+    value result = function_call(r->env, value_cell(callee), VALUE_UNDEFINED, 1, &argument);
+    unpin_stack(r);
+    return result;
+}
+
+/* ---- Errors ---- */
+
+static bool define_count(napi_env env, value error, const char *name, size_t count) {
+    return object_define_named(env, value_cell(error), name, integer_value(env, (int64_t)count),
+                               napi_default_method);
+}
+
+static size_t count_characters(const char *from, const char *to) {
+    size_t count = 0;
+    for (; from < to; from++) count += !utf8_continues(*from);
+    return count;
+}
+
+const char *reader_refuse(reader *r, const char *at, const char *reason) {
+    napi_env env = r->env;
+    size_t line = 1;
+    const char *line_start = r->start;
+    for (const char *found; (found = memchr(line_start, '\n', (size_t)(at - line_start))); line++)
+        line_start = found + 1;
+    size_t column = count_characters(line_start, at) + 1;
+    value error = error_new(
+        env, ERROR_SYNTAX, ark_cause_syntax, VALUE_EMPTY,
+        cell_value(string_format(env, "%s at line %zu, column %zu", reason, line, column)));
+    if (error != VALUE_EMPTY &&
+        object_define_named(env, value_cell(error), "reason",
+                            cell_value(string_from_c(env, reason)), napi_default_method) &&
+        define_count(env, error, "line", line) && define_count(env, error, "column", column) &&
+        define_count(env, error, "position", count_characters(r->start, line_start) + column - 1))
+        throw_value(env, error);
+    return NULL;
+}
+
+static bool is_wide_encoding(const reader *r) {
+    const char *bytes = look(r, r->start);
+    return starts_with(r, r->start, "\xFF\xFE") || starts_with(r, r->start, "\xFE\xFF") ||
+           (r->end - r->start >= 2 && (bytes[0] == '\0' || bytes[1] == '\0'));
+}
+
+static bool follows_comma(const reader *r, const char *at) {
+    while (at > r->start && is_space(at[-1])) at--;
+    return at > r->start && at[-1] == ',';
+}
+
+/* Names the things that people take for JSON. NULL for any other. */
+static const char *well_known_mistake(const reader *r, const char *at) {
+    static const char *const mistakes[][2] = {
+        {"//", "a comment"},
+        {"/*", "a comment"},
+        {"'", "a single quote"},
+        {"NaN", "NaN, which JSON does not have"},
+        {"Infinity", "Infinity, which JSON does not have"},
+        {"\xE2\x80\x9C", "a curly quote"},
+        {"\xE2\x80\x9D", "a curly quote"},
+        {"\xC2\xA0", "a no-break space"},
+        {byte_order_mark, "a byte order mark"},
+    };
+    if (at == r->end) return "the end of the text";
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        if (starts_with(r, at, mistakes[i][0])) return mistakes[i][1];
+    return NULL;
+}
+
+const char *reader_expected(reader *r, const char *at, const char *expected) {
+    if (at - r->start <= 2 && !r->is_trusted && is_wide_encoding(r))
+        return reader_refuse(r, r->start, "expected UTF-8, got what looks like UTF-16 or UTF-32");
+    uint8_t byte = (uint8_t)peek(r, at);
+    if ((byte == ']' || byte == '}') && follows_comma(r, at))
+        return reader_refuse(r, at, "trailing comma");
+    char reason[128];
+    const char *mistake = well_known_mistake(r, at);
+    if (mistake != NULL) {
+        (void)snprintf(reason, sizeof reason, "expected %s, got %s", expected, mistake);
+    } else if (byte >= ' ' && byte <= '~') {
+        (void)snprintf(reason, sizeof reason, "expected %s, got '%c'", expected, byte);
+    } else {
+        (void)snprintf(reason, sizeof reason, "expected %s, got byte 0x%02X", expected, byte);
+    }
+    return reader_refuse(r, at, reason);
+}
+
+bool reader_too_deep(reader *r, const char *at) {
+    char reason[64];
+    (void)snprintf(reason, sizeof reason, "nested more than %d deep", ARK_ASON_MAX_DEPTH);
+    return reader_refuse(r, at, reason);
+}
+
+/* ---- Keys and steps ---- */
+
+const char *read_key(reader *r, const char *at, bool is_first, token_text *key) {
+    at = skip_space(r, at);
+    if (peek(r, at) == '}') {
+        key->bytes = NULL;
+        return at + 1;
+    }
+    if (!is_first) {
+        if (peek(r, at) != ',') return reader_expected(r, at, "',' or '}'");
+        at = skip_space(r, at + 1);
+    }
+    if (peek(r, at) != '"') return reader_expected(r, at, "a key in double quotes");
+    if ((at = read_text(r, at, key)) == NULL) return NULL;
+    at = skip_space(r, at);
+    return peek(r, at) == ':' ? skip_space(r, at + 1) : reader_expected(r, at, "':'");
+}
+
+step *read_step(reader *r, const char **at, step **guess, uint64_t origin, bool is_first,
+                step_resolver resolve, const void *context, step *one_off) {
+    workspace *space = r->space;
+    token_text key;
+    const char *text = *at;
+    if ((*at = read_key(r, text, is_first, &key)) == NULL) return NULL;
+    size_t length = (size_t)(*at - text);
+    uint16_t *place = length <= STEP_TEXT_BYTES ? steps_find(space, origin, text, length) : NULL;
+    if (place != NULL && *place != 0) return *guess = &space->steps[*place - 1];
+
+    one_off->origin = origin;
+    one_off->length = (uint32_t)length;
+    one_off->next = &space->no_step;
+    one_off->position = 0;
+    if (key.bytes != NULL && !resolve(r, context, &key, one_off)) return NULL;
+    /* A lone surrogate in a kept step would get past the check of a later, untrusted text. */
+    if (place == NULL || one_off->origin == 0 || (r->is_trusted && memchr(text, 0xED, length)))
+        return one_off;
+    return *guess = steps_add(space, place, one_off, text);
+}
+
+AT_LOAD void register_pinned_stacks(void) {
+    static const cell_descriptor descriptor = {"parser's stack", trace_pinned_stack};
+    cell_descriptors[KIND_PINNED_STACK] = &descriptor;
+}

@@ -1,0 +1,311 @@
+/* JSON through the C API and the global object. */
+#include <ark/ason.h>
+#include <ark/sendable.h>
+#include <locale.h>
+#include <math.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "check.h"
+
+static const ark_ason_parse_options as_local = {.return_type = ark_ason_return_local},
+                                    as_maps = {.return_type = ark_ason_return_map},
+                                    exactly = {.big_int_mode = ark_ason_exact_integers};
+static const ark_ason_stringify_options as_json = {.dialect = ark_ason_dialect_json},
+                                        strictly = {.dialect = ark_ason_dialect_strict};
+
+static const char sample[] =
+    "{\"id\":12345678901234567890123,\"name\":\"caf\xC3\xA9\\n\",\"tags\":[\"a\",[],{},null],"
+    "\"more\":[{\"x\":1.5,\"y\":true},{\"x\":-2,\"y\":false}],\"e\":1,\"f\":2,\"g\":3}";
+
+static napi_value parse(napi_env env, const char *text, const ark_ason_parse_options *options) {
+    napi_value result;
+    OK(ark_ason_parse(env, text, NAPI_AUTO_LENGTH, options, &result));
+    return result;
+}
+
+static napi_value written(napi_env env, napi_value value,
+                          const ark_ason_stringify_options *options) {
+    napi_value result;
+    OK(ark_ason_stringify(env, value, options, &result));
+    return result;
+}
+
+static ark_kind kind_of(napi_env env, napi_value value) {
+    ark_kind kind;
+    OK(ark_get_kind(env, value, &kind));
+    return kind;
+}
+
+static bool is_sendable(napi_env env, napi_value value) {
+    bool result;
+    OK(napi_is_sendable(env, value, &result));
+    return result;
+}
+
+static napi_value function_of(napi_env env, napi_callback body) {
+    napi_value result;
+    OK(napi_create_function(env, "f", NAPI_AUTO_LENGTH, body, NULL, &result));
+    return result;
+}
+
+static napi_status call_json(napi_env env, const char *name, size_t count, const napi_value *argv,
+                             napi_value *result) {
+    napi_value json = get_named(env, made_by(env, napi_get_global), "JSON");
+    return napi_call_function(env, json, get_named(env, json, name), count, argv, result);
+}
+
+#define JSON_CALL(name, ...)                                                                       \
+    call_json(env, name, sizeof((napi_value[]){__VA_ARGS__}) / sizeof(napi_value),                 \
+              (napi_value[]){__VA_ARGS__}, &result)
+
+TEST(every_return_type_round_trips) {
+    for (int type = ark_ason_return_object; type <= ark_ason_return_local; type++) {
+        ark_ason_parse_options options = {.big_int_mode = ark_ason_parse_as_bigint,
+                                          .return_type = (ark_ason_return_type)type};
+        napi_value document = parse(env, sample, &options);
+        CHECK(kind_of(env, document) ==
+              (type == ark_ason_return_map ? ark_kind_map : ark_kind_object));
+        CHECK(is_sendable(env, document) == (type != ark_ason_return_local));
+        CHECK_TEXT(written(env, document, NULL), sample);
+        CHECK_TEXT(written(env, document, &strictly), sample);
+    }
+}
+
+TEST(parsed_properties_take_any_sendable_value_but_no_new_key) {
+    napi_value document = parse(env, "{\"a\":1,\"__proto__\":2}", NULL);
+    OK(napi_set_named_property(env, document, "a", new_string(env, "text")));
+    CHECK(napi_set_named_property(env, document, "a", made_by(env, napi_create_object)) != napi_ok);
+    CHECK_THROWN("TypeError: Cannot set sendable property with mismatched type");
+    CHECK(napi_set_named_property(env, document, "b", new_int(env, 1)) != napi_ok);
+    CHECK(strstr(take_exception(env), "Cannot add property") != NULL);
+    CHECK_TEXT(written(env, document, NULL), "{\"a\":\"text\",\"__proto__\":2}");
+}
+
+TEST(local_objects_can_grow_after_parsing) {
+    char text[128] = "{", expected[160];
+    for (int count = 0; count < 8; count++) {
+        size_t length = strlen(text);
+        strcpy(text + length, "}");
+        napi_value document = parse(env, text, &as_local);
+        OK(napi_set_named_property(env, document, "z", new_int(env, 9)));
+        text[length] = '\0';
+        (void)snprintf(expected, sizeof expected, "%s%s\"z\":9}", text, count > 0 ? "," : "");
+        CHECK_TEXT(written(env, document, &as_json), expected);
+        (void)snprintf(text + length, 16, "%s\"k%d\":%d", count > 0 ? "," : "", count, count);
+    }
+}
+
+TEST(the_last_duplicate_wins_at_the_first_position) {
+    const ark_ason_parse_options *modes[] = {NULL, &as_maps, &as_local};
+    for (size_t i = 0; i < 3; i++)
+        CHECK_TEXT(
+            written(env, parse(env, "{\"a\":1,\"b\":[2],\"a\":[3],\"c\":4}", modes[i]), NULL),
+            "{\"a\":[3],\"b\":[2],\"c\":4}");
+}
+
+TEST(index_keys_come_first_except_in_maps_and_the_strict_dialect) {
+    const char *text = "{\"b\":0,\"10\":1,\"2\":2}";
+    CHECK_TEXT(written(env, parse(env, text, NULL), NULL), "{\"2\":2,\"10\":1,\"b\":0}");
+    CHECK_TEXT(written(env, parse(env, text, NULL), &strictly), text);
+    CHECK_TEXT(written(env, parse(env, text, &as_maps), NULL), text);
+}
+
+TEST(big_int_modes_pick_the_kind_of_each_number) {
+    enum { I = ark_kind_integer, D = ark_kind_double, B = ark_kind_bigint };
+    static const struct {
+        const char *text;
+        int kinds[4];
+    } cases[] = {
+        {"7", {I, I, B, I}},
+        {"9007199254740991", {I, I, B, I}},
+        {"-9007199254740992", {D, B, B, B}},
+        {"100000000000000000000000", {D, B, B, B}},
+        {"1.0", {D, D, B, D}},
+        {"1e3", {D, D, B, D}},
+        {"1e30", {D, D, D, D}},
+        {"1.5", {D, D, D, D}},
+        {"-0", {D, D, D, I}},
+        {"1e999", {D, D, D, D}},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        for (int mode = 0; mode < 4; mode++) {
+            ark_ason_parse_options options = {.big_int_mode = (ark_ason_big_int_mode)mode};
+            CHECK((int)kind_of(env, parse(env, cases[i].text, &options)) == cases[i].kinds[mode]);
+        }
+}
+
+TEST(syntax_errors_say_what_and_where) {
+    napi_value result, error;
+    STATUS(ark_ason_parse(env, "[1,\r\n \"\xC3\xA9\" 2]", NAPI_AUTO_LENGTH, NULL, &result),
+           napi_pending_exception);
+    CHECK(last_error(env).engine_error_code == ark_cause_syntax);
+    OK(napi_get_and_clear_last_exception(env, &error));
+    CHECK_TEXT(error, "SyntaxError: expected ',' or ']', got '2' at line 2, column 6");
+    CHECK(int_of(env, get_named(env, error, "position")) == 10);
+}
+
+TEST(bad_arguments_are_statuses) {
+    napi_value result;
+    STATUS(ark_ason_parse(env, NULL, 0, NULL, &result), napi_invalid_arg);
+    STATUS(ark_ason_parse(env, "1", 1, &(ark_ason_parse_options){.return_type = 9}, &result),
+           napi_invalid_arg);
+    STATUS(ark_ason_parse_string(env, new_int(env, 1), NULL, &result), napi_string_expected);
+    STATUS(ark_ason_stringify(env, NULL, NULL, &result), napi_invalid_arg);
+}
+
+TEST(no_prefix_of_a_text_is_read_past_its_ends) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(pages != MAP_FAILED && mprotect(pages + page, page, PROT_READ | PROT_WRITE) == 0);
+    for (size_t length = 0; length < sizeof sample; length++) {
+        char *places[] = {pages + page, pages + 2 * page - length};
+        for (size_t i = 0; i < 2; i++) {
+            napi_value result;
+            memcpy(places[i], sample, length);
+            napi_status status = ark_ason_parse(env, places[i], length, NULL, &result);
+            CHECK((status == napi_ok) == (length == strlen(sample)));
+            CHECK(status == napi_ok || strstr(take_exception(env), "SyntaxError") != NULL);
+        }
+    }
+    CHECK(munmap(pages, 3 * page) == 0);
+}
+
+TEST(the_dialects_differ_on_what_json_cannot_hold) {
+    napi_value holder = made_by(env, napi_create_object), list = made_by(env, napi_create_array),
+               result;
+    OK(napi_set_element(env, list, 1, new_double(env, NAN)));
+    OK(napi_set_element(env, list, 2, get_named(env, made_by(env, napi_get_global), "Array")));
+    OK(napi_set_named_property(env, holder, "gone", made_by(env, napi_get_undefined)));
+    OK(napi_set_named_property(env, holder, "list", list));
+    OK(napi_set_named_property(env, holder, "map", parse(env, "{\"k\":1.0}", &as_maps)));
+    CHECK_TEXT(written(env, holder, NULL), "{\"list\":[null,null,null],\"map\":{\"k\":1}}");
+    CHECK_TEXT(written(env, holder, &as_json), "{\"list\":[null,null,null],\"map\":{}}");
+    THROWS(ark_ason_stringify(env, holder, &strictly, &result),
+           "TypeError: JSON has no form for NaN at $.list[1]");
+    THROWS(ark_ason_stringify(env, parse(env, "[1e0,99999999999999999999]", &exactly), &as_json,
+                              &result),
+           "TypeError: JSON has no form for the bigint at $[1]");
+    CHECK(kind_of(env, written(env, made_by(env, napi_get_undefined), NULL)) == ark_kind_undefined);
+}
+
+TEST(doubles_are_written_as_ecmascript_does_whatever_the_locale) {
+    (void)setlocale(LC_ALL, "de_DE.UTF-8");
+    const char *text = "[0,1,0.5,100000000000000000000,1e+21,0.000001,1e-7,1.5e+300,5e-324]";
+    CHECK_TEXT(written(env, parse(env, text, NULL), NULL), text);
+    CHECK_TEXT(written(env, parse(env, "[-0,2.0]", NULL), NULL), "[0,2]");
+    (void)setlocale(LC_ALL, "C");
+}
+
+TEST(a_cycle_is_an_error_with_its_path_but_a_repeat_is_not) {
+    napi_value document = parse(env, "{\"a\":[0,{\"b c\":0}],\"d\":0}", NULL), inner, result;
+    OK(napi_set_named_property(env, document, "d", get_named(env, document, "a")));
+    CHECK_TEXT(written(env, document, NULL), "{\"a\":[0,{\"b c\":0}],\"d\":[0,{\"b c\":0}]}");
+    OK(napi_get_element(env, get_named(env, document, "a"), 1, &inner));
+    OK(napi_set_named_property(env, inner, "b c", document));
+    THROWS(ark_ason_stringify(env, document, &strictly, &result),
+           "TypeError: circular reference at $.a[1][\"b c\"]");
+    THROWS(ark_ason_stringify(env, document, NULL, &result),
+           "TypeError: stack contains value, usually caused by circular structure at "
+           "$.a[1][\"b c\"]");
+    OK(ark_array_push(env, get_named(env, document, "a"), new_int(env, 1))); /* no scope is held */
+}
+
+static napi_value argument(napi_env env, napi_callback_info info, size_t index) {
+    napi_value argv[2];
+    size_t argc = 2;
+    OK(napi_get_cb_info(env, info, &argc, argv, NULL, NULL));
+    return argv[index];
+}
+
+static napi_value give_key(napi_env env, napi_callback_info info) {
+    OK(ark_gc_collect(env));
+    return argument(env, info, 0);
+}
+
+static napi_value double_numbers_and_drop_b(napi_env env, napi_callback_info info) {
+    napi_value v = argument(env, info, 1);
+    OK(ark_gc_collect(env));
+    CHECK_TEXT(written(env, parse(env, "{\"nested\":[1]}", NULL), NULL), "{\"nested\":[1]}");
+    if (strcmp(text_of(env, argument(env, info, 0)), "b") == 0) return NULL;
+    return kind_of(env, v) == ark_kind_integer ? new_int(env, 2 * int_of(env, v)) : v;
+}
+
+TEST(json_stringify_takes_to_json_a_replacer_and_space) {
+    napi_value document = parse(env, "{\"a\":[1,{}],\"b\":2,\"c\":{}}", &as_local), result;
+    napi_value none = made_by(env, napi_get_null);
+    OK(napi_set_named_property(env, get_named(env, document, "c"), "toJSON",
+                               function_of(env, give_key)));
+    OK(JSON_CALL("stringify", document, function_of(env, double_numbers_and_drop_b)));
+    CHECK_TEXT(result, "{\"a\":[2,{}],\"c\":\"c\"}");
+    OK(JSON_CALL("stringify", document, parse(env, "[\"c\",\"b\",\"c\",\"x\"]", &as_local)));
+    CHECK_TEXT(result, "{\"c\":\"c\",\"b\":2}");
+    OK(JSON_CALL("stringify", get_named(env, document, "a"), none, new_int(env, 99)));
+    CHECK_TEXT(result, "[\n          1,\n          {}\n]");
+    OK(JSON_CALL("stringifySendable", get_named(env, document, "a"), none,
+                 new_string(env, "-\xC3\xA9-456789abc")));
+    CHECK_TEXT(result, "[\n-\xC3\xA9-456789a1,\n-\xC3\xA9-456789a{}\n]");
+}
+
+TEST(json_parse_takes_a_reviver_and_parse_sendable_refuses_one) {
+    napi_value text = new_string(env, "{\"a\":[1,{\"b\":2}],\"c\":3}"), result;
+    napi_value reviver = function_of(env, double_numbers_and_drop_b);
+    OK(JSON_CALL("parse", text, reviver));
+    CHECK(!is_sendable(env, result));
+    CHECK_TEXT(written(env, result, NULL), "{\"a\":[2,{}],\"c\":6}");
+    THROWS(JSON_CALL("parseSendable", text, made_by(env, napi_get_null)),
+           "TypeError: reviver only supports undefined for SENDABLE_JSON");
+    OK(JSON_CALL("parseSendable", text, made_by(env, napi_get_undefined),
+                 parse(env, "{\"parseReturnType\":1,\"bigIntMode\":7}", NULL)));
+    CHECK(kind_of(env, result) == ark_kind_map);
+}
+
+TEST(each_failed_allocation_is_reported_and_leaves_nothing_behind) {
+    for (int type = ark_ason_return_object; type <= ark_ason_return_local; type++) {
+        ark_ason_parse_options options = {.return_type = (ark_ason_return_type)type};
+        napi_status status = napi_generic_failure;
+        for (size_t nth = 1; status != napi_ok; nth++) {
+            napi_handle_scope scope;
+            napi_value document, text;
+            OK(napi_open_handle_scope(env, &scope));
+            OK(ark_gc_fail_allocation(env, nth));
+            status = ark_ason_parse(env, sample, NAPI_AUTO_LENGTH, &options, &document);
+            if (status == napi_ok) status = ark_ason_stringify(env, document, NULL, &text);
+            CHECK(status == napi_ok ||
+                  last_error(env).engine_error_code == ark_cause_out_of_memory);
+            OK(ark_gc_fail_allocation(env, 0));
+            OK(napi_close_handle_scope(env, scope));
+            OK(ark_gc_verify(env));
+        }
+    }
+}
+
+static void *round_trip_repeatedly(void *text) {
+    napi_env env;
+    CHECK(napi_create_ark_runtime(&env) == napi_ok);
+    for (int round = 0; round < (scaled(1000) < 1000 ? 2 : 40); round++) {
+        napi_handle_scope scope;
+        ark_ason_text out;
+        OK(napi_open_handle_scope(env, &scope));
+        OK(ark_ason_write(env, parse(env, text, &exactly), &strictly, &out));
+        CHECK(strcmp(out.bytes, text) == 0 && !out.is_ascii);
+        ark_ason_release_text(env, &out);
+        OK(napi_close_handle_scope(env, scope));
+        OK(ark_gc_collect(env));
+    }
+    CHECK(napi_destroy_ark_runtime(&env) == napi_ok);
+    return NULL;
+}
+
+TEST(threads_parse_and_write_while_others_collect) {
+    size_t copies = scaled(1000) < 1000 ? 5 : 1000;
+    char *text = malloc(copies * sizeof sample + 2), *end = text;
+    for (size_t i = 0; i < copies; i++) end += sprintf(end, "%c%s", i == 0 ? '[' : ',', sample);
+    strcpy(end, "]");
+    pthread_t threads[3];
+    for (size_t i = 0; i < 3; i++)
+        CHECK(pthread_create(&threads[i], NULL, round_trip_repeatedly, text) == 0);
+    for (size_t i = 0; i < 3; i++) CHECK(pthread_join(threads[i], NULL) == 0);
+    free(text);
+}
