@@ -10,7 +10,7 @@ from ._field_types import FieldType, Refinement, SharedFieldType
 from ._repr import recursive_repr
 
 
-class PlainObject(_native.Object, Mapping[str, Any]):
+class PlainObject(_native.Properties, Mapping[str, Any]):
     """An object with no class, as a mapping of its properties.
 
     `obj["key"]` always gives data, and so does `obj.key` unless `Mapping` has that name. The
@@ -20,9 +20,6 @@ class PlainObject(_native.Object, Mapping[str, Any]):
     __slots__ = ()
     __module__ = "napi_py"
     __hash__ = None  # type: ignore[assignment]
-
-    def __getitem__(self, key: str) -> Any:
-        return _native.get_own(self, key)
 
     def __setitem__(self, key: str, value: object) -> None:
         _native.set_property(self, key, value)

@@ -111,16 +111,17 @@ NP_SCOPED(bind_class) {
     if (layout == NULL) return NULL;
     layout->module = Py_NewRef(self);
     layout->has_post_init = has_post_init;
-    if (NP_FAILS(cx->env, ark_root_create, value, &layout->shared_class)) {
+    if (NP_FAILS(cx->env, ark_root_create, value, &layout->shared_class) ||
+        (layout->entry = np_register_class(state, info.id, type)) == NULL) {
         layout_free(layout);
         return NULL;
     }
+    // Last, since other threads can make instances from here on.
     if (!atomic_compare_exchange_strong(&((np_class *)type)->layout, &none, layout)) {
-        layout_free(layout); // another thread was first
-        Py_RETURN_NONE;
+        unregister(layout); // another thread was first
+        layout_free(layout);
     }
-    layout->entry = np_register_class(state, info.id, type);
-    return layout->entry == NULL ? NULL : Py_NewRef(Py_None);
+    Py_RETURN_NONE;
 }
 
 /** For a class that has no instances yet. */

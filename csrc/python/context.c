@@ -201,7 +201,8 @@ np_local *np_local_new(np_context *cx, napi_value value) {
     delete_dropped(cx);
     np_local *local = malloc(sizeof *local);
     if (local == NULL) return (np_local *)PyErr_NoMemory();
-    if (NP_FAILS(cx->env, napi_create_reference, value, 1, &local->ref)) {
+    if (NP_FAILS(cx->env, ark_get_identity, value, &local->identity) ||
+        NP_FAILS(cx->env, napi_create_reference, value, 1, &local->ref)) {
         free(local);
         return NULL;
     }

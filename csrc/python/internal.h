@@ -29,6 +29,7 @@
 #ifndef ARK_NODE_DIALECT
 #define ARK_NODE_DIALECT
 #endif
+#include "ark/binding_lookup.h"
 #include "ark/binding_stores.h"
 #include "ark/constructor.h"
 #include "ark/sendable.h"
@@ -101,10 +102,10 @@ typedef struct {
     _Atomic(PyObject *) target;
 } np_kind;
 
-/** Which type stands for a shared class. It is borrowed, and NULL once it has died at exit. */
+/** Which type stands for a shared class. It is borrowed, and NULL once it is withdrawn. */
 typedef struct np_class_entry {
     uint64_t id;
-    PyTypeObject *type;
+    _Atomic(PyTypeObject *) type;
     struct np_class_entry *next;
 } np_class_entry;
 
@@ -130,6 +131,7 @@ np_state *np_find_state(void);
 typedef struct np_local {
     np_context *owner;
     napi_ref ref;
+    uint64_t identity;
     struct np_local *next_dropped;
 } np_local;
 
@@ -365,8 +367,11 @@ np_class_entry *np_register_class(np_state *state, uint64_t id, PyTypeObject *ty
 static inline PyTypeObject *np_known_class(np_state *state, uint64_t id) {
     np_class_entry *entry =
         atomic_load_explicit(&state->classes[id % NP_CLASS_BUCKETS], memory_order_acquire);
-    while (entry != NULL && entry->id != id) entry = entry->next;
-    return entry == NULL ? NULL : entry->type;
+    for (; entry != NULL; entry = entry->next) {
+        PyTypeObject *type = atomic_load_explicit(&entry->type, memory_order_relaxed);
+        if (entry->id == id && type != NULL) return type;
+    }
+    return NULL;
 }
 
 /* ---- Sendable classes (class.c, record.c, field.c) ---- */

@@ -116,63 +116,9 @@ static PyObject *get_attribute(PyObject *Py_UNUSED(module), PyObject *args) {
                                                                       : NULL;
 }
 
-NP_SCOPED(get_own) {
-    PyObject *proxy, *name;
-    if (!PyArg_ParseTuple(argument, "OO:get_own", &proxy, &name)) return NULL;
-    napi_value object = np_to_value(cx, proxy, np_to_pass), key = NULL, value;
-    bool found = false;
-    if (object == NULL) return NULL;
-    if (PyUnicode_CheckExact(name) &&
-        ((key = np_to_value(cx, name, np_to_pass)) == NULL ||
-         NP_FAILS(cx->env, napi_has_own_property, object, key, &found)))
-        return NULL;
-    if (found)
-        return NP_FAILS(cx->env, napi_get_property, object, key, &value) ? NULL
-                                                                         : np_from_value(cx, value);
-    PyObject *missing = PyTuple_Pack(1, name);
-    if (missing != NULL) PyErr_SetObject(PyExc_KeyError, missing);
-    Py_XDECREF(missing);
-    return NULL;
-}
-
-static PyObject *list_of(np_context *cx, napi_value array) {
-    uint32_t length;
-    if (NP_FAILS(cx->env, napi_get_array_length, array, &length)) return NULL;
-    PyObject *list = PyList_New(0);
-    for (uint32_t i = 0; i < length && list != NULL; i++) {
-        napi_value value;
-        PyObject *item =
-            NP_FAILS(cx->env, napi_get_element, array, i, &value) ? NULL : np_from_value(cx, value);
-        if (item == NULL || PyList_Append(list, item) < 0) Py_CLEAR(list);
-        Py_XDECREF(item);
-    }
-    return list;
-}
-
-NP_SCOPED(own_keys) {
-    napi_value object = np_to_value(cx, argument, np_to_pass), keys;
-    if (object == NULL || NP_FAILS(cx->env, ark_get_keys, object, &keys)) return NULL;
-    return list_of(cx, keys);
-}
-
-NP_SCOPED(all_keys) {
-    PyObject *proxy;
-    int inherited;
-    if (!PyArg_ParseTuple(argument, "Op:all_keys", &proxy, &inherited)) return NULL;
-    napi_value object = np_to_value(cx, proxy, np_to_pass), keys;
-    if (object == NULL || NP_FAILS(cx->env, napi_get_all_property_names, object,
-                                   inherited ? napi_key_include_prototypes : napi_key_own_only,
-                                   napi_key_skip_symbols, napi_key_numbers_to_strings, &keys))
-        return NULL;
-    return list_of(cx, keys);
-}
-
 static PyMethodDef functions[] = {
     {"get_attribute", get_attribute, METH_VARARGS, "A property; a function comes bound."},
-    {"get_own", get_own, METH_VARARGS, "An own property, or KeyError."},
     {"set_property", set_property, METH_VARARGS, "Writes a property."},
-    {"own_keys", own_keys, METH_O, "The own enumerable names, in order."},
-    {"all_keys", all_keys, METH_VARARGS, "All names, enumerable or not."},
     {0},
 };
 

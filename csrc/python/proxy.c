@@ -59,21 +59,15 @@ PyObject *np_wrap(np_context *cx, PyTypeObject *type, napi_value value) {
     return (PyObject *)proxy;
 }
 
-NP_SCOPED(same_local) {
-    bool equal;
-    napi_value left = np_to_value(cx, self, np_to_pass);
-    napi_value right = left == NULL ? NULL : np_to_value(cx, argument, np_to_pass);
-    if (right == NULL || NP_FAILS(cx->env, napi_strict_equals, left, right, &equal)) return NULL;
-    return PyBool_FromLong(equal);
+static uint64_t identity_of(const np_proxy *proxy) {
+    return proxy->local != NULL ? proxy->local->identity : ark_root_identity(proxy->root);
 }
 
 static PyObject *same_object(PyObject *left, PyObject *right) {
     np_proxy *a = (np_proxy *)left, *b = (np_proxy *)right;
-    if (a->root != NULL && b->root != NULL)
-        return PyBool_FromLong(ark_root_identity(a->root) == ark_root_identity(b->root));
-    if (a != b && a->local != NULL && b->local != NULL && a->local->owner == b->local->owner)
-        return same_local(left, right);
-    return PyBool_FromLong(a == b);
+    // A local object dies with its env, and another may then get its identity.
+    bool same_owner = (a->local ? a->local->owner : NULL) == (b->local ? b->local->owner : NULL);
+    return PyBool_FromLong(same_owner && identity_of(a) == identity_of(b));
 }
 
 static PyObject *proxy_compare(PyObject *self, PyObject *other, int operation) {
@@ -91,9 +85,7 @@ static PyObject *proxy_compare(PyObject *self, PyObject *other, int operation) {
 }
 
 static Py_hash_t proxy_hash(PyObject *self) {
-    np_proxy *proxy = (np_proxy *)self;
-    uint64_t identity = proxy->root != NULL ? ark_root_identity(proxy->root) : 0;
-    return (Py_hash_t)((identity * UINT64_C(0x9E3779B97F4A7C15)) >> 20);
+    return (Py_hash_t)((identity_of((np_proxy *)self) * UINT64_C(0x9E3779B97F4A7C15)) >> 20);
 }
 
 static PyObject *proxy_new(PyTypeObject *type, PyObject *Py_UNUSED(args),

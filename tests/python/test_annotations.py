@@ -2,7 +2,9 @@ from __future__ import annotations
 
 import enum
 import sys
+import threading
 from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NewType, Optional, Self
 
 import pytest
@@ -117,6 +119,21 @@ def test_local_classes_may_name_each_other_even_when_used_early():
     egg.hen = Hen(egg)
     with pytest.raises(FieldTypeError):
         egg.hen = egg
+
+
+def test_threads_may_complete_a_waiting_class_at_once():
+    class Pair(Sendable):
+        size: Size = 1
+
+    Size = int
+    together = threading.Barrier(4)
+
+    def first_use(_):
+        together.wait()
+        return type(SendableArray([Pair()])[0])
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(first_use, range(4))) == {Pair}
 
 
 def test_a_subclass_of_a_waiting_class_waits_too():

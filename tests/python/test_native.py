@@ -99,6 +99,8 @@ def test_an_object_with_no_class_is_a_mapping(native):
     assert "size" in dir(shared)
     assert "nothing" not in shared
     assert 1 not in shared
+    assert "toString" not in shared
+    assert (shared.get("size"), shared.get("é", 0)) == (2.5, 0)
     assert not hasattr(shared, "nothing")
 
 
@@ -120,6 +122,7 @@ def test_a_local_object_takes_anything_but_is_not_sendable(native):
     del local.point
     assert list(local) == ["inner"]
     assert same(local.inner, local["inner"])
+    assert not same(local, local.inner)
     assert not napi_py.is_sendable(local)
     with pytest.raises(FieldTypeError):
         SendableArray([local])

@@ -1,0 +1,132 @@
+/** The own properties of an object as the items of a mapping. */
+#include "internal.h"
+
+/** Whether `read_own` needs no handles: for a shared object and an ASCII name. */
+static bool is_direct(PyObject *proxy, PyObject *name) {
+    return ((np_proxy *)proxy)->root != NULL && PyUnicode_IS_COMPACT_ASCII(name);
+}
+
+/** Reads an own property, or gives an absent datum. A handle lasts until `scope` closes. */
+static int read_own(np_context *cx, np_scope *scope, PyObject *proxy, PyObject *name,
+                    ark_datum *result) {
+    result->type = ark_datum_absent;
+    if (!PyUnicode_Check(name)) return 0;
+    if (NP_LIKELY(is_direct(proxy, name))) {
+        ark_text text = {PyUnicode_DATA(name), (size_t)PyUnicode_GET_LENGTH(name)};
+        return np_check(cx->env,
+                        ark_root_get_own(cx->env, ((np_proxy *)proxy)->root, text, result));
+    }
+    PyObject *exact = np_scope_open(cx, scope) < 0 ? NULL : PyUnicode_FromObject(name);
+    napi_value key = exact == NULL ? NULL : np_to_value(cx, exact, np_to_pass), value;
+    napi_value object = key == NULL ? NULL : np_to_value(cx, proxy, np_to_pass);
+    Py_XDECREF(exact);
+    bool found;
+    if (object == NULL || NP_FAILS(cx->env, napi_has_own_property, object, key, &found)) return -1;
+    if (found && NP_FAILS(cx->env, napi_get_property, object, key, &value)) return -1;
+    return found ? np_check(cx->env, ark_datum_from_value(cx->env, value, result)) : 0;
+}
+
+/** The value of an own property, or NULL with no exception if there is none. */
+static PyObject *find_own(PyObject *proxy, PyObject *name) {
+    np_context *cx = np_here();
+    np_scope scope = {0};
+    ark_datum datum;
+    if (cx == NULL) return NULL;
+    bool found = read_own(cx, &scope, proxy, name, &datum) == 0 && datum.type != ark_datum_absent;
+    PyObject *result = found ? np_unbox(cx, &datum) : NULL;
+    np_scope_close(cx, &scope);
+    return result;
+}
+
+static PyObject *list_of(np_context *cx, napi_value array) {
+    uint32_t length;
+    if (NP_FAILS(cx->env, napi_get_array_length, array, &length)) return NULL;
+    PyObject *list = PyList_New(0);
+    for (uint32_t i = 0; i < length && list != NULL; i++) {
+        napi_value value;
+        PyObject *item =
+            NP_FAILS(cx->env, napi_get_element, array, i, &value) ? NULL : np_from_value(cx, value);
+        if (item == NULL || PyList_Append(list, item) < 0) Py_CLEAR(list);
+        Py_XDECREF(item);
+    }
+    return list;
+}
+
+NP_SCOPED(own_keys) {
+    napi_value object = np_to_value(cx, argument, np_to_pass), keys;
+    if (object == NULL || NP_FAILS(cx->env, ark_get_keys, object, &keys)) return NULL;
+    return list_of(cx, keys);
+}
+
+NP_SCOPED(all_keys) {
+    PyObject *proxy;
+    int inherited;
+    if (!PyArg_ParseTuple(argument, "Op:all_keys", &proxy, &inherited)) return NULL;
+    napi_value object = np_to_value(cx, proxy, np_to_pass), keys;
+    if (object == NULL || NP_FAILS(cx->env, napi_get_all_property_names, object,
+                                   inherited ? napi_key_include_prototypes : napi_key_own_only,
+                                   napi_key_skip_symbols, napi_key_numbers_to_strings, &keys))
+        return NULL;
+    return list_of(cx, keys);
+}
+
+static PyObject *properties_subscript(PyObject *self, PyObject *name) {
+    PyObject *value = find_own(self, name);
+    if (value != NULL || PyErr_Occurred()) return value;
+    PyObject *missing = PyTuple_Pack(1, name);
+    if (missing != NULL) PyErr_SetObject(PyExc_KeyError, missing);
+    Py_XDECREF(missing);
+    return NULL;
+}
+
+static int properties_contains(PyObject *self, PyObject *name) {
+    PyObject *value = find_own(self, name);
+    Py_XDECREF(value);
+    return value != NULL ? 1 : PyErr_Occurred() ? -1 : 0;
+}
+
+static PyObject *properties_get(PyObject *self, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"key", "default", NULL};
+    PyObject *name, *fallback = Py_None;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|O:get", names, &name, &fallback))
+        return NULL;
+    PyObject *value = find_own(self, name);
+    return value != NULL || PyErr_Occurred() ? value : Py_NewRef(fallback);
+}
+
+static PyMethodDef properties_methods[] = {
+    {"get", NP_FUNCTION(properties_get), METH_VARARGS | METH_KEYWORDS, NULL},
+    {0},
+};
+
+static PyType_Spec properties_spec = {
+    .name = "napi_py._native.Properties",
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
+    .slots = (PyType_Slot[]){{Py_tp_doc, "An `Object` whose items are its own properties."},
+                             {Py_mp_subscript, properties_subscript},
+                             {Py_sq_contains, properties_contains},
+                             {Py_tp_methods, properties_methods},
+                             {0}},
+};
+
+static PyObject *get_own(PyObject *module, PyObject *args) {
+    np_state *state = PyModule_GetState(module);
+    PyObject *proxy, *name;
+    if (!PyArg_ParseTuple(args, "O!O:get_own", state->proxy_type, &proxy, &name)) return NULL;
+    return properties_subscript(proxy, name);
+}
+
+static int properties_exec(PyObject *module, np_state *state) {
+    PyTypeObject *type = np_add_type(module, &properties_spec, state->object_type);
+    Py_XDECREF(type);
+    return type == NULL ? -1 : 0;
+}
+
+static PyMethodDef functions[] = {
+    {"get_own", get_own, METH_VARARGS, "An own property, or KeyError."},
+    {"own_keys", own_keys, METH_O, "The own enumerable names, in order."},
+    {"all_keys", all_keys, METH_VARARGS, "All names, enumerable or not."},
+    {0},
+};
+
+NP_PART(properties_part, .functions = functions, .exec = properties_exec);
