@@ -79,6 +79,18 @@ def fields(report: Report, peer: Any) -> None:
     compare(report, "set and get str, 1 kB", f"r.s = {'x' * 1000!r}; r.s", peer, "nanobind")
 
 
+def many_records(report: Report, peer: Any) -> None:
+    """Different values on every read, both used once and kept."""
+    rows = [(i + 0.5, i * 7919, "name" * (i % 5) + str(i)) for i in range(1000)]
+    lists = {cls: [cls(*row) for row in rows] for cls in (Record, peer)}
+    for case, code in [
+        ("use 3 fields of each record", "for r in rs: r.x * r.n > len(r.s)"),
+        ("keep 3 fields of each record", "[(r.x, r.n, r.s) for r in rs]"),
+    ]:
+        ns = race({cls: timer(code, rs=records) for cls, records in lists.items()})
+        report.add(case, ns[Record] / len(rows), ns[peer] / len(rows), "nanobind")
+
+
 def resident_bytes() -> int:
     return int(Path("/proc/self/status").read_text().partition("VmRSS:")[2].split()[0]) * 1024
 
@@ -115,7 +127,9 @@ def main() -> None:
         report.note("nanobind is not installed, so its rows are left out")
     else:
         with tempfile.TemporaryDirectory() as folder:
-            fields(report, build_nanobind_record(Path(folder)))
+            peer = build_nanobind_record(Path(folder))
+        fields(report, peer)
+        many_records(report, peer)
     compare(report, "call a Python method", "r.method()", Slots, "__slots__")
     compare(report, "construct by keyword", "R(x=1.5, n=7, s='hello world')", Slots, "__slots__")
     heap(report)

@@ -85,6 +85,7 @@ static void close_selected(np_state *state, unsigned which) {
         // First, so that the proxies that finalizers drop leave the env alone.
         cx->interpreter = NULL;
         cx->state = NULL;
+        np_free_shells(cx);
         if (cx->thread_ended) ark_abandon_calls(env);
         napi_destroy_ark_runtime(&env);
         np_restore_exception(error);
@@ -131,6 +132,7 @@ static int guard_thread(np_context *cx) {
     PyObject *guard = PyCapsule_New(cx, GUARD, end_of_python_thread);
     if (guard == NULL) return -1;
     cx->holders++;
+    cx->is_guarded = true;
     int status = PyDict_SetItemString(dict, GUARD, guard);
     Py_DECREF(guard);
     return status;

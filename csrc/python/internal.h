@@ -40,7 +40,13 @@
 /** For a method table: any of CPython's function signatures. */
 #define NP_FUNCTION(function) ((PyCFunction)(void (*)(void))(function))
 
-enum { NP_KIND_LIMIT = 64, NP_BOXER_LIMIT = 16, NP_CLASS_BUCKETS = 1024 };
+enum {
+    NP_KIND_LIMIT = 64,
+    NP_BOXER_LIMIT = 16,
+    NP_CLASS_BUCKETS = 1024,
+    NP_SHELL_BUCKETS = 16,
+    NP_SHELLS_PER_BUCKET = 4
+};
 
 typedef struct np_state np_state;
 typedef struct np_context np_context;
@@ -140,6 +146,10 @@ struct np_context {
     _Atomic(PyInterpreterState *) interpreter;
     _Atomic(np_state *) state;
     napi_env env;
+    /** Whether Python started the thread, so that the context ends with it. */
+    bool is_guarded;
+    /** Dead proxies for reuse, by type; see proxy.c. */
+    PyObject *shells[NP_SHELL_BUCKETS][NP_SHELLS_PER_BUCKET];
     /* The rest is private to context.c. */
     atomic_size_t holders;
     _Atomic(np_local *) dropped;
@@ -245,6 +255,7 @@ typedef struct {
 } np_proxy;
 
 void np_proxy_dealloc(PyObject *self);
+void np_free_shells(np_context *cx);
 
 static inline bool np_is_proxy(np_state *state, PyObject *object) {
     return Py_TYPE(object)->tp_dealloc == np_proxy_dealloc ||

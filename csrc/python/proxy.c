@@ -1,6 +1,56 @@
 /** `Proxy`, the base of every Python object that holds an object of the heap. */
 #include "internal.h"
 
+static bool is_slim(PyTypeObject *type) {
+    return type->tp_dealloc == np_proxy_dealloc && type->tp_basicsize == sizeof(np_proxy);
+}
+
+/**
+ * With no GIL, freeing a proxy writes its type's shared reference count, and threads that only read
+ * would fight over it. So they keep a few dead proxies, each still holding its type. The main
+ * thread keeps none: at exit they would hold classes, and so the globals of their modules, for too
+ * long. This gives the calling thread's slot that holds a shell of `wanted`, or for NULL an empty
+ * one.
+ */
+static PyObject **find_shell(PyTypeObject *type, PyTypeObject *wanted) {
+#ifdef Py_GIL_DISABLED
+    np_context *cx = np_recent;
+    if (!cx->is_guarded || cx->interpreter != PyInterpreterState_Get()) return NULL;
+    PyObject **bucket =
+        cx->shells[((uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15) >> 32) % NP_SHELL_BUCKETS];
+    for (size_t i = 0; i < NP_SHELLS_PER_BUCKET; i++)
+        if ((bucket[i] == NULL ? NULL : Py_TYPE(bucket[i])) == wanted) return &bucket[i];
+#else
+    (void)type, (void)wanted;
+#endif
+    return NULL;
+}
+
+static void free_proxy(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+void np_free_shells(np_context *cx) {
+    for (size_t i = 0; i < NP_SHELL_BUCKETS; i++)
+        for (size_t j = 0; j < NP_SHELLS_PER_BUCKET; j++)
+            if (cx->shells[i][j] != NULL) free_proxy(cx->shells[i][j]);
+}
+
+static PyObject *allocate_slim(PyTypeObject *type) {
+    PyObject **shell = find_shell(type, type), *proxy;
+    if (shell != NULL) {
+        proxy = *shell;
+        *shell = NULL;
+        _Py_NewReference(proxy);
+    } else {
+        proxy = PyType_IS_GC(type) ? PyObject_GC_New(PyObject, type) : PyObject_New(PyObject, type);
+    }
+    if (proxy != NULL && PyType_IS_GC(type)) PyObject_GC_Track(proxy);
+    return proxy;
+}
+
 void np_proxy_dealloc(PyObject *self) {
     np_proxy *proxy = (np_proxy *)self;
     PyTypeObject *type = Py_TYPE(self);
@@ -10,8 +60,12 @@ void np_proxy_dealloc(PyObject *self) {
     } else if (proxy->local != NULL) {
         np_local_drop(proxy->local);
     }
-    type->tp_free(self);
-    Py_DECREF(type);
+    PyObject **shell = is_slim(type) ? find_shell(type, NULL) : NULL;
+    if (shell != NULL) {
+        *shell = self;
+    } else {
+        free_proxy(self);
+    }
 }
 
 void np_slim_type(PyTypeObject *type, bool collectable) {
@@ -30,15 +84,7 @@ ark_root np_no_root(PyObject *proxy) {
 }
 
 PyObject *np_wrap_root(PyTypeObject *type, ark_root root) {
-    bool slim = type->tp_dealloc == np_proxy_dealloc && type->tp_basicsize == sizeof(np_proxy);
-    np_proxy *proxy;
-    if (!slim) {
-        proxy = (np_proxy *)type->tp_alloc(type, 0);
-    } else if (!PyType_IS_GC(type)) {
-        proxy = PyObject_New(np_proxy, type);
-    } else if ((proxy = PyObject_GC_New(np_proxy, type)) != NULL) {
-        PyObject_GC_Track(proxy);
-    }
+    np_proxy *proxy = (np_proxy *)(is_slim(type) ? allocate_slim(type) : type->tp_alloc(type, 0));
     if (proxy == NULL) {
         ark_root_release(root);
         return NULL;
