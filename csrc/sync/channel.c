@@ -1,0 +1,165 @@
+#include "sync/channel.h"
+
+#include "object/error.h"
+
+enum { SMALLEST_RING = 8, LARGEST_IDLE_RING = 1024 };
+#define LARGEST_RING (UINT32_C(1) << 31)
+
+static builtin_class channel_class = {
+    .intrinsic = BUILTIN_SHARED,
+    .name = "Channel",
+    .layout = {ark_kind_channel, 0, sizeof(channel), offsetof(channel, stores)},
+};
+
+channel *channel_new(napi_env env, ark_channel_options options) {
+    channel *c = builtin_new(env, &channel_class);
+    if (c == NULL) return NULL;
+    c->capacity = options.capacity;
+    c->turn_after = options.turn_after;
+    return c;
+}
+
+bool channel_admits(napi_env env, value v) {
+    return LIKELY(value_is_sendable(v)) ||
+           throw_type_error(env, ark_cause_not_sendable, "A channel takes only sendable values");
+}
+
+INLINE void wake(channel_side *side, size_t count) {
+    queue_wake(&side->threads, count);
+    queue_wake(&side->loops, count);
+}
+
+INLINE size_t room(const channel *c) {
+    return c->capacity == 0 ? SIZE_MAX : c->capacity - SMALLER(c->length, c->capacity);
+}
+
+INLINE vector *ring_store(const channel *c, unsigned priority) {
+    return value_cell(slot_load(&c->stores[priority]));
+}
+
+INLINE slot *ring_slot(const channel *c, unsigned priority, uint32_t index) {
+    vector *store = ring_store(c, priority);
+    return &store->items[(c->rings[priority].head + index) & (vector_length(store) - 1)];
+}
+
+static bool ring_grow(napi_env env, channel *c, unsigned priority, size_t needed) {
+    if (needed > LARGEST_RING) return env_out_of_memory(env);
+    size_t length = SMALLEST_RING;
+    while (length < needed) length *= 2;
+    vector *larger = vector_new(env, length, false);
+    if (larger == NULL) return false;
+    for (uint32_t i = 0; i < c->rings[priority].count; i++)
+        slot_init(&larger->items[i], slot_load(ring_slot(c, priority, i)));
+    c->rings[priority].head = 0;
+    slot_publish(&c->stores[priority], cell_value(larger));
+    return true;
+}
+
+INLINE bool ring_reserve(napi_env env, channel *c, unsigned priority, size_t more) {
+    size_t needed = c->rings[priority].count + more;
+    return LIKELY(needed <= vector_length(ring_store(c, priority))) ||
+           ring_grow(env, c, priority, needed);
+}
+
+sync_outcome channel_put(napi_env env, channel *c, const value *items, size_t count,
+                         ark_priority priority, size_t *sent) {
+    INSIDE_GATE(c);
+    if (c->closed) return SYNC_CLOSED;
+    size_t fitting = SMALLER(count, room(c));
+    if (!ring_reserve(env, c, priority, fitting)) return SYNC_FAILED;
+    for (size_t i = 0; i < fitting; i++)
+        slot_publish(ring_slot(c, priority, c->rings[priority].count++), items[i]);
+    c->length += fitting;
+    *sent += fitting;
+    wake(&c->receivers, fitting);
+    return fitting == count ? SYNC_DONE : SYNC_TIMEOUT;
+}
+
+bool channel_put_back(napi_env env, channel *c, value item, ark_priority priority) {
+    INSIDE_GATE(c);
+    if (!ring_reserve(env, c, priority, 1)) return false;
+    c->rings[priority].head--;
+    c->rings[priority].count++;
+    slot_publish(ring_slot(c, priority, 0), item);
+    c->length++;
+    wake(&c->receivers, 1);
+    return true;
+}
+
+/* The channel is not empty. */
+INLINE unsigned next_priority(channel *c) {
+    unsigned priority = 0;
+    while (c->rings[priority].count == 0) priority++;
+    while (c->turn_after != 0 && priority < ark_priority_low) {
+        unsigned lower = priority + 1;
+        if (c->rings[lower].count == 0) lower = ark_priority_low;
+        if (c->rings[lower].count == 0 || c->streaks[priority]++ < c->turn_after) break;
+        c->streaks[priority] = 0;
+        priority = lower;
+    }
+    return priority;
+}
+
+sync_outcome channel_take(napi_env env, channel *c, size_t limit, channel_sink sink,
+                          void *context) {
+    INSIDE_GATE(c);
+    if (c->length == 0) return c->closed ? SYNC_CLOSED : SYNC_TIMEOUT;
+    size_t taken = 0;
+    for (; taken < limit && c->length > 0; taken++, c->length--) {
+        unsigned priority = next_priority(c);
+        slot *oldest = ring_slot(c, priority, 0);
+        if (UNLIKELY(!sink(env, slot_load(oldest), priority, context))) break;
+        slot_publish(oldest, VALUE_EMPTY);
+        c->rings[priority].head++;
+        if (--c->rings[priority].count == 0 &&
+            vector_length(ring_store(c, priority)) > LARGEST_IDLE_RING)
+            slot_publish(&c->stores[priority], VALUE_EMPTY);
+    }
+    if (UNLIKELY(taken == 0)) {
+        wake(&c->receivers, 1); /* the hint that brought this receiver here is still good */
+        return SYNC_FAILED;
+    }
+    env->out_of_memory = false; /* a later item's failure only shortens the batch */
+    if (c->capacity != 0) wake(&c->senders, taken);
+    return SYNC_DONE;
+}
+
+void channel_close(channel *c) {
+    INSIDE_GATE(c);
+    c->closed = true;
+    wake(&c->receivers, SIZE_MAX);
+    wake(&c->senders, SIZE_MAX);
+}
+
+ark_channel_info channel_info(channel *c) {
+    INSIDE_GATE(c);
+    return (ark_channel_info){c->length, c->capacity, c->closed};
+}
+
+static bool is_worth_trying(const ticket *t) {
+    const channel *c = (const channel *)t->target;
+    return c->closed || (t->kind == ark_wait_item ? c->length : room(c)) != 0;
+}
+
+static ticket_queue *queue_for(const ticket *t) {
+    channel *c = (channel *)t->target;
+    channel_side *side = t->kind == ark_wait_item ? &c->receivers : &c->senders;
+    return t->loop != NULL ? &side->loops : &side->threads;
+}
+
+void channel_join(ticket *t, bool to_front) {
+    if (is_worth_trying(t)) {
+        ticket_make_ready(t);
+    } else {
+        queue_add(queue_for(t), t, to_front);
+    }
+}
+
+void channel_pass_on(ticket *t) {
+    if (is_worth_trying(t)) queue_wake(queue_for(t), 1);
+}
+
+AT_LOAD void register_channels(void) {
+    static object_descriptor descriptor = {.cell.name = "channel"};
+    object_register_kind(ark_kind_channel, &descriptor);
+}

@@ -1,0 +1,73 @@
+/*
+ * What channels, locks and conditions share: a short internal lock, and queues of tickets.
+ *
+ * - A gate is entered only while running, so it is free in every pause and after a fork.
+ * - A ticket is in its queue until it is made ready or ended. Both happen inside the gate.
+ * - Zeroed memory is a free gate and an empty queue.
+ */
+#pragma once
+
+#include "ark/sync_binding.h"
+#include "object/builtin.h"
+#include "sync/loop.h"
+#include "sync/signal_word.h"
+
+typedef struct {
+    object base;
+    _Atomic bool entered;
+    _Atomic uint32_t *sleeper; /* to wake on leaving, so that it does not find the gate taken */
+} gate;
+
+typedef struct {
+    struct ark_ticket__ *first, *last;
+    size_t length;
+} ticket_queue;
+
+typedef struct ark_ticket__ {
+    loop_task task; /* posted when it becomes ready, if it has a loop */
+    _Atomic uint32_t signal;
+    ark_wait_kind kind;
+    bool worth_spinning;
+    bool posted; /* the loop has the task */
+    bool ended;
+    ticket_queue *queue;
+    struct ark_ticket__ *ahead, *behind;
+    gate *target;
+    pthread_t thread;
+    loop *loop;
+    loop_timer *timer;   /* stopped when it ends */
+    value promise, item; /* kept alive for whoever took it */
+    struct ark_ticket__ *next_in_realm, **link_in_realm;
+} ticket;
+
+/* How an attempt or a wait went. A failure is as everywhere else. */
+typedef enum { SYNC_FAILED, SYNC_DONE, SYNC_TIMEOUT, SYNC_CLOSED, SYNC_CANCELLED } sync_outcome;
+
+INLINE void gate_enter(gate *g) {
+    for (unsigned round = 0; atomic_exchange_explicit(&g->entered, true, memory_order_acquire);)
+        while (LOAD_RELAXED(&g->entered)) os_back_off(round++);
+}
+
+INLINE void gate_leave(gate *const *entered) {
+    gate *g = *entered;
+    _Atomic uint32_t *sleeper = g->sleeper;
+    g->sleeper = NULL;
+    STORE_RELEASE(&g->entered, false);
+    /* Its ticket may be gone by now. Whatever sleeps at that address must expect stray wakes. */
+    if (sleeper != NULL) os_wake(sleeper, 1);
+}
+
+/* Holds the gate of a channel, lock or condition until the block ends. */
+#define INSIDE_GATE(owner)                                                                         \
+    __attribute__((cleanup(gate_leave))) gate *const entered_gate = (gate *)(owner);               \
+    gate_enter(entered_gate)
+
+/* These are called inside the gate. */
+void queue_add(ticket_queue *queue, ticket *t, bool to_front);
+void queue_remove(ticket *t);
+/* Takes it out of its queue, if it is in one. */
+void ticket_make_ready(ticket *t);
+
+INLINE void queue_wake(ticket_queue *queue, size_t count) {
+    for (; queue->first != NULL && count > 0; count--) ticket_make_ready(queue->first);
+}

@@ -1,0 +1,47 @@
+/*
+ * Fair locks, exclusive or shared, and conditions.
+ *
+ * - A lock is handed to the first in its queue, so nobody overtakes, and a ready ticket holds it.
+ * - Any thread may release a lock. Its holder is recorded only to check a condition's wait, and so
+ *   that the child of a fork can drop the holds of threads that it does not have.
+ * - A condition's gate is entered before its lock's, never after.
+ */
+#pragma once
+
+#include "sync/gate.h"
+
+/* How locks and conditions both start. */
+typedef struct named_gate {
+    gate gate;
+    ticket_queue queue;
+    struct named_gate *next_named; /* weak */
+    size_t holds;                  /* 0 in a condition */
+    size_t forgiven_holds;         /* shared ones from before a fork, which block nobody */
+    pthread_t holder;
+    uint32_t forks; /* how many the process had been through when it was last used */
+    bool exclusive, several_holders;
+    slot name;
+    slot lock; /* a condition's, if it has one */
+} named_gate;
+
+typedef named_gate lock;
+typedef named_gate condition;
+
+/* `name` is a string or empty. */
+lock *lock_new(napi_env env, value name);
+bool lock_try_acquire(lock *l, ark_lock_mode mode);
+/* False if it is not held in that mode. */
+bool lock_release(lock *l, ark_lock_mode mode);
+ark_lock_info lock_info(lock *l);
+bool lock_is_mine(lock *l);
+
+condition *condition_new(napi_env env, value name, lock *its_lock);
+INLINE lock *condition_lock(const condition *c) { return value_cell(slot_load(&c->lock)); }
+void condition_notify(condition *c, size_t count);
+
+/* For tickets, inside the gate. `unused` says that the one that left was ready but not used. */
+void lock_join(ticket *t);
+void lock_after_leaving(ticket *t, bool unused);
+void condition_join(ticket *t);
+/* In the child, before any lock is used. */
+void locks_note_fork(void);

@@ -1,0 +1,230 @@
+#include "sync/ticket.h"
+
+#include <stdlib.h>
+
+#include "heap/collector.h"
+#include "object/error.h"
+#include "sync/promise.h"
+
+static realm_part ticket_part; /* its state is the head of a list */
+
+ticket *ticket_new(napi_env env, size_t size, ticket_handler handler) {
+    loop *l = NULL;
+    if (handler != NULL && env->realm->closing) {
+        throw_error(env, ERROR_PLAIN, ark_cause_closed, "The env is closing");
+        return NULL;
+    }
+    if (handler != NULL && (l = loop_of(env)) == NULL) return NULL;
+    ticket **head = (ticket **)realm_part_state(env, &ticket_part);
+    ticket *t = head != NULL && heap_may_malloc(env_mutator(env)) ? malloc(size) : NULL;
+    if (t == NULL) {
+        env_out_of_memory(env);
+        return NULL;
+    }
+    *t = (ticket){.task.run = handler,
+                  .thread = pthread_self(),
+                  .loop = l,
+                  .next_in_realm = *head,
+                  .link_in_realm = head};
+    memset(t + 1, 0, size - sizeof *t);
+    if (*head != NULL) (*head)->link_in_realm = &t->next_in_realm;
+    if (l != NULL) loop_ref(l);
+    return *head = t;
+}
+
+bool ticket_fits(value target, ark_wait_kind kind) {
+    static const ark_kind kinds[] = {[ark_wait_item] = ark_kind_channel,
+                                     [ark_wait_room] = ark_kind_channel,
+                                     [ark_wait_shared] = ark_kind_lock,
+                                     [ark_wait_exclusive] = ark_kind_lock,
+                                     [ark_wait_notice] = ark_kind_condition};
+    return (unsigned)kind < COUNT_OF(kinds) && value_is(target, kinds[kind]);
+}
+
+void ticket_join(ticket *t, void *target, ark_wait_kind kind, bool to_front) {
+    t->target = target;
+    t->kind = kind;
+    STORE_RELAXED(&t->signal, SIGNAL_CLEAR);
+    INSIDE_GATE(target);
+    switch (cell_kind(target)) {
+    case ark_kind_channel: channel_join(t, to_front); break;
+    case ark_kind_lock: lock_join(t); break;
+    default: condition_join(t);
+    }
+}
+
+bool ticket_leave(ticket *t, bool used) {
+    gate *target = t->target;
+    if (target == NULL) return false;
+    INSIDE_GATE(target);
+    bool ready = signal_is_set(&t->signal), unused = ready && !used;
+    queue_remove(t);
+    switch (cell_kind(target)) {
+    case ark_kind_channel:
+        if (unused) channel_pass_on(t);
+        break;
+    case ark_kind_lock: lock_after_leaving(t, unused); break;
+    default: queue_wake(&((condition *)target)->queue, unused);
+    }
+    t->target = NULL;
+    return ready;
+}
+
+bool ticket_end(ticket *t, bool used) {
+    bool ready = ticket_leave(t, used);
+    *t->link_in_realm = t->next_in_realm;
+    if (t->next_in_realm != NULL) t->next_in_realm->link_in_realm = t->link_in_realm;
+    if (t->promise != VALUE_EMPTY) ((promise *)value_cell(t->promise))->wait = NULL;
+    if (t->timer != NULL) loop_stop_timer(t->loop, t->timer);
+    if (t->loop != NULL) loop_unref(t->loop);
+    t->ended = true;
+    if (!t->posted) free(t);
+    return ready;
+}
+
+ticket *ticket_arrive(loop_task *task) {
+    ticket *t = (ticket *)task;
+    t->posted = false;
+    if (!t->ended) return t;
+    free(t);
+    return NULL;
+}
+
+static void block(napi_env env, ticket *t, uint64_t deadline_ns) {
+    mutator_leave(env_mutator(env));
+    for (bool spin = t->worth_spinning;
+         !signal_wait(&t->signal, deadline_ns, spin) && !deadline_has_passed(deadline_ns);)
+        spin = false;
+    mutator_resume(env_mutator(env));
+}
+
+static sync_outcome wait_in_line(napi_env env, void *target, ark_wait_kind kind,
+                                 uint64_t deadline_ns, bool to_front) {
+    if (deadline_has_passed(deadline_ns)) return SYNC_TIMEOUT;
+    ticket *t = ticket_new(env, sizeof *t, NULL);
+    if (t == NULL) return SYNC_FAILED;
+    ticket_join(t, target, kind, to_front);
+    block(env, t, deadline_ns);
+    return ticket_end(t, true) ? SYNC_DONE : SYNC_TIMEOUT;
+}
+
+sync_outcome channel_send(napi_env env, channel *c, const value *items, size_t count,
+                          ark_priority priority, uint64_t deadline_ns, size_t *sent) {
+    for (bool again = false;; again = true) {
+        sync_outcome outcome = channel_put(env, c, items + *sent, count - *sent, priority, sent);
+        if (outcome != SYNC_TIMEOUT) return outcome;
+        outcome = wait_in_line(env, c, ark_wait_room, deadline_ns, again);
+        if (outcome != SYNC_DONE) return outcome;
+    }
+}
+
+sync_outcome channel_recv(napi_env env, channel *c, size_t limit, uint64_t deadline_ns,
+                          channel_sink sink, void *context) {
+    for (bool again = false;; again = true) {
+        sync_outcome outcome = channel_take(env, c, limit, sink, context);
+        if (outcome != SYNC_TIMEOUT) return outcome;
+        outcome = wait_in_line(env, c, ark_wait_item, deadline_ns, again);
+        if (outcome != SYNC_DONE) return outcome;
+    }
+}
+
+sync_outcome lock_acquire(napi_env env, lock *l, ark_lock_mode mode, uint64_t deadline_ns) {
+    return lock_try_acquire(l, mode)
+               ? SYNC_DONE
+               : wait_in_line(env, l, (ark_wait_kind)mode, deadline_ns, false);
+}
+
+bool condition_admits_wait(napi_env env, const condition *c) {
+    return condition_lock(c) == NULL || lock_is_mine(condition_lock(c)) ||
+           throw_error(env, ERROR_PLAIN, ark_cause_bad_argument,
+                       "A wait on a condition needs its lock, held exclusively by this thread");
+}
+
+sync_outcome condition_wait(napi_env env, condition *c, uint64_t deadline_ns) {
+    ticket *t = condition_admits_wait(env, c) ? ticket_new(env, sizeof *t, NULL) : NULL;
+    if (t == NULL) return SYNC_FAILED;
+    ticket_join(t, c, ark_wait_notice, false);
+    block(env, t, deadline_ns);
+    bool notified = ticket_leave(t, true);
+    if (condition_lock(c) != NULL) {
+        ticket_join(t, condition_lock(c), ark_wait_exclusive, false);
+        block(env, t, OS_FOREVER);
+    }
+    ticket_end(t, true);
+    return notified ? SYNC_DONE : SYNC_TIMEOUT;
+}
+
+const char *sync_message(sync_outcome outcome) {
+    return outcome == SYNC_TIMEOUT  ? "The wait timed out"
+           : outcome == SYNC_CLOSED ? "The channel is closed"
+                                    : "The wait was cancelled";
+}
+
+ark_cause sync_cause(sync_outcome outcome) {
+    return outcome == SYNC_TIMEOUT  ? ark_cause_timeout
+           : outcome == SYNC_CLOSED ? ark_cause_closed
+                                    : ark_cause_cancelled;
+}
+
+static ticket *tickets_of(napi_env env) {
+    ticket **head = env->owns_realm ? (ticket **)env->realm->parts[ticket_part.place] : NULL;
+    return head != NULL ? *head : NULL;
+}
+
+static void end_all(napi_env env, void *state) {
+    (void)state;
+    mutator_enter(env_mutator(env));
+    for (ticket *t = tickets_of(env), *next; t != NULL; t = next) {
+        next = t->next_in_realm;
+        ticket_end(t, false);
+    }
+    mutator_leave(env_mutator(env));
+}
+
+static realm_part ticket_part = {
+    .size = sizeof(ticket *), .order = LOOP_CLOSING_ORDER - 1, .close = end_all};
+
+static void trace_tickets(tracer *tr) {
+    for (napi_env env = env_list(); env != NULL; env = env->next)
+        for (const ticket *t = tickets_of(env); t != NULL; t = t->next_in_realm) {
+            trace_cell(tr, t->target);
+            trace_value(tr, t->promise);
+            trace_value(tr, t->item);
+        }
+}
+
+static void for_each_ticket(void (*visit)(ticket *t)) {
+    for (napi_env env = env_list(); env != NULL; env = env->next)
+        for (ticket *t = tickets_of(env); t != NULL; t = t->next_in_realm) visit(t);
+}
+
+static bool is_lost(const ticket *t) { return !pthread_equal(t->thread, pthread_self()); }
+
+static void unqueue_if_lost(ticket *t) {
+    if (is_lost(t)) queue_remove(t);
+}
+
+static void settle_after_fork(ticket *t) {
+    if (t->target == NULL) return;
+    if (is_lost(t)) {
+        /* A lock drops a lost thread's hold by itself. */
+        ticket_leave(t, cell_kind(t->target) == ark_kind_lock);
+    } else if (cell_kind(t->target) == ark_kind_lock) {
+        INSIDE_GATE(t->target);
+        lock_after_leaving(t, false);
+    }
+}
+
+static void drop_tickets_of_lost_threads(void) {
+    locks_note_fork();
+    loops_note_fork();
+    for_each_ticket(unqueue_if_lost);
+    for_each_ticket(settle_after_fork);
+}
+
+AT_LOAD void register_tickets(void) {
+    static heap_client client = {.trace_roots = trace_tickets};
+    heap_add_client(&client);
+    realm_add_part(&ticket_part);
+    pthread_atfork(NULL, NULL, drop_tickets_of_lost_threads);
+}
