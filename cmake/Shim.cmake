@@ -20,5 +20,5 @@ add_custom_command(
 ark_add_extension(_shim jsnapi "${shim_source}" "${shim_source}.new" "${shim_folder}/_glue.c")
 target_include_directories(_shim PRIVATE "${shim_folder}")
 target_compile_definitions(_shim PRIVATE ARK_NODE_DIALECT _CFFI_NO_LIMITED_API)
-# The generated wrappers only call other functions: optimizing them would buy nothing but build time.
-set_source_files_properties("${shim_source}" PROPERTIES COMPILE_OPTIONS "-w;-O0;-g0")
+# The generated wrappers only call other functions: optimizing them further only costs build time.
+set_source_files_properties("${shim_source}" PROPERTIES COMPILE_OPTIONS "-w;-Og;-g0")

@@ -13,6 +13,7 @@
 #include "panda/bridge.h"
 #include "panda/functions.h"
 #include "panda/globals.h"
+#include "panda/maps.h"
 #include "panda/runtime.h"
 
 #endif

@@ -48,6 +48,24 @@ napi_status ark_get_argument(napi_env env, napi_callback_info info, size_t index
     API_RETURN(result, local_handle(&call_arguments(info)[index]));
 }
 
+void ark_read_call(napi_callback_info info, ark_call *result) {
+    const local *arguments = call_arguments(info);
+    result->argc = info->argc;
+    result->this_arg = local_handle(&arguments[-1]);
+    result->data = info->callee->data;
+    for (size_t i = 0; i < SMALLER(info->argc, COUNT_OF(result->argv)); i++)
+        result->argv[i] = local_handle(&arguments[i]);
+}
+
+napi_status ark_overwrite_element(napi_env env, napi_value target, uint32_t index,
+                                  napi_value content) {
+    API_ENTER_GUARDED(env);
+    API_OBJECT(o, target);
+    API_VALUE(v, content);
+    API_TRY(object_set_element(env, o, index, v, ELEMENT_MUST_EXIST));
+    return api_ok(env);
+}
+
 napi_status ark_create_local_class(napi_env env, const ark_native_body *body, napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(body && body->callback && result);

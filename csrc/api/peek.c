@@ -12,6 +12,11 @@
 #include "ark/facade.h"
 #include "object/annex.h"
 
+_Static_assert(ark_handle_undefined == VALUE_UNDEFINED && ark_handle_null == VALUE_NULL &&
+                   ark_handle_false == VALUE_FALSE && ark_handle_true == VALUE_TRUE &&
+                   TOKEN_TAG >> 61 == 3,
+               "programs that use the facade have these numbers compiled in");
+
 enum { KNOWN_ENVS = 8, FIRST_REACH = 1 << 20 };
 
 typedef struct {
@@ -70,7 +75,7 @@ static COLD found search_all_envs(napi_value handle) {
     return (found){content, entry};
 }
 
-static NOINLINE found find_token(napi_value handle) {
+INLINE found find_token(napi_value handle) {
     uint64_t token = (uintptr_t)handle;
     if (token < FIRST_INTEGER_WORD) return (found){VALUE_EMPTY, NULL};
     for (const known_env *entry = known; entry < known + KNOWN_ENVS && entry->env != NULL;
@@ -84,9 +89,10 @@ static NOINLINE found find_token(napi_value handle) {
     return search_all_envs(handle);
 }
 
+static NOINLINE value peek_token(napi_value handle) { return find_token(handle).content; }
+
 INLINE value peek(napi_value handle) {
-    return LIKELY(handle_is_immediate((uintptr_t)handle)) ? (uintptr_t)handle
-                                                          : find_token(handle).content;
+    return LIKELY(handle_is_immediate((uintptr_t)handle)) ? (uintptr_t)handle : peek_token(handle);
 }
 
 bool ark_peek_kind(napi_value handle, ark_kind *result) {
@@ -96,18 +102,9 @@ bool ark_peek_kind(napi_value handle, ark_kind *result) {
     return true;
 }
 
-bool ark_peek_number(napi_value handle, double *result) {
+double ark_peek_number(napi_value handle) {
     value v = peek(handle);
-    if (!value_is_number(v) || result == NULL) return false;
-    *result = value_number(v);
-    return true;
-}
-
-bool ark_peek_boolean(napi_value handle, bool *result) {
-    value v = peek(handle);
-    if (!value_is_boolean(v) || result == NULL) return false;
-    *result = v == VALUE_TRUE;
-    return true;
+    return LIKELY(value_is_number(v)) ? value_number(v) : __builtin_nan("");
 }
 
 bool ark_peek_pointer(napi_value handle, void **result) {
@@ -137,7 +134,7 @@ static bool is_ours(const known_env *entry) {
     return entry != NULL && is_alive(entry->env) && (entry->noted || is_calling_here(entry->env));
 }
 
-static const known_env *holder_of(napi_value handle) {
+INLINE const known_env *holder_of(napi_value handle) {
     return handle_is_immediate((uintptr_t)handle) ? NULL : find_token(handle).holder;
 }
 
@@ -149,15 +146,17 @@ napi_env ark_thread_env(napi_value handle) {
     return NULL;
 }
 
-napi_value ark_pin_anywhere(napi_value handle) {
-    const known_env *holder = is_pin((uintptr_t)handle) ? NULL : holder_of(handle);
-    if (holder == NULL) return handle;
-    napi_env env = holder->env;
+/* Only the scopes that the callback itself has opened can close before it returns. */
+static bool may_end_early(napi_env env, uint64_t token) {
     const call *frame = env->call;
-    /* Only the scopes that the callback itself has opened can close before it returns. */
-    bool at_risk = frame != NULL && env->scope_count > frame->scope_floor &&
-                   ((uintptr_t)handle & TOKEN_INDEX_MASK) >= env->scopes[frame->scope_floor].top;
+    return frame != NULL && env->scope_count > frame->scope_floor && !is_pin(token) &&
+           (token & TOKEN_INDEX_MASK) >= env->scopes[frame->scope_floor].top;
+}
+
+napi_value ark_pin_anywhere(napi_value handle) {
+    const known_env *holder = holder_of(handle);
     napi_value pinned = handle;
-    if (at_risk) ark_pin(env, handle, &pinned);
+    if (holder != NULL && may_end_early(holder->env, (uintptr_t)handle))
+        ark_pin(holder->env, handle, &pinned);
     return pinned;
 }

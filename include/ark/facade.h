@@ -6,16 +6,23 @@
 
 EXTERN_C_START
 
+/**
+ * The only handles of these four values. No handle lies between the last of them and 2^48, and none
+ * below the first.
+ */
+enum { ark_handle_undefined = 2, ark_handle_null, ark_handle_false, ark_handle_true };
+
+/** False for a handle that is its own value, and so outlasts every scope. */
+static inline bool ark_handle_needs_scope(napi_value value) { return (uintptr_t)value >> 61 == 3; }
+
 /*
  * The `ark_peek_` functions find a handle's env by themselves, and give false if no env holds it.
  * They never collect. A thread's first lookup in an env that it has not noted pauses all threads.
  */
 
 NAPI_EXTERN bool ark_peek_kind(napi_value value, ark_kind *result);
-/** Also false if it is no number. */
-NAPI_EXTERN bool ark_peek_number(napi_value value, double *result);
-/** Also false if it is no boolean. */
-NAPI_EXTERN bool ark_peek_boolean(napi_value value, bool *result);
+/** NaN in place of false, also if it is no number. */
+NAPI_EXTERN double ark_peek_number(napi_value value);
 /** Also false if it is no external. */
 NAPI_EXTERN bool ark_peek_pointer(napi_value value, void **result);
 /** A word that is equal for two handles exactly when they hold the same bits or the same cell. */
@@ -46,6 +53,20 @@ NAPI_EXTERN napi_status ark_get_callee(napi_env env, napi_callback_info info, na
 /** One argument of a callback; `undefined` past the end. */
 NAPI_EXTERN napi_status ark_get_argument(napi_env env, napi_callback_info info, size_t index,
                                          napi_value *result);
+/** What `napi_get_cb_info` gives, with no padding. */
+typedef struct {
+    size_t argc;
+    napi_value this_arg;
+    void *data;
+    /** The first arguments; the rest of it is not written. */
+    napi_value argv[6];
+} ark_call;
+
+/** Only for a callback's own `info`, while it runs: it is not checked. */
+NAPI_EXTERN void ark_read_call(napi_callback_info info, ark_call *result);
+/** As `napi_set_element`, but past the end of a SendableArray it throws. */
+NAPI_EXTERN napi_status ark_overwrite_element(napi_env env, napi_value object, uint32_t index,
+                                              napi_value value);
 /** A local class with no name and no members. */
 NAPI_EXTERN napi_status ark_create_local_class(napi_env env, const ark_native_body *constructor,
                                                napi_value *result);

@@ -41,8 +41,7 @@ public:
     /** Past the end it throws, where `ObjectRef::Set` grows the array. */
     static bool SetProperty(const EcmaVM *vm, Local<JSValueRef> object, uint32_t index,
                             Local<JSValueRef> value) {
-        return detail::Call(vm, ark_ohos_set_property, object,
-                            detail::Make(vm, napi_create_uint32, index), value);
+        return detail::Call(vm, ark_overwrite_element, object, index, value);
     }
 };
 

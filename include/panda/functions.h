@@ -3,6 +3,7 @@
 #define ARK_PANDA_FUNCTIONS_H
 
 #include <atomic>
+#include <iterator>
 #include <type_traits>
 
 #include "objects.h"
@@ -45,14 +46,15 @@ public:
     EcmaVM *GetVM() const { return detail::VmOf(env_); }
     JSThread *GetThread() const { return GetVM()->GetJSThread(); }
     void *GetData() const { return Body()->data.load(std::memory_order_acquire); }
-    uint32_t GetArgsNumber() const { return static_cast<uint32_t>(count_); }
+    uint32_t GetArgsNumber() const { return static_cast<uint32_t>(call_.argc); }
     /** Empty past the end. */
     Local<JSValueRef> GetCallArgRef(uint32_t index) const {
-        if (index >= count_) return {};
-        return detail::Value::FromNapiValue(index < FEW ? few_[index] : Distant(index));
+        if (index >= call_.argc) return {};
+        return detail::Value::FromNapiValue(index < std::size(call_.argv) ? call_.argv[index]
+                                                                          : Distant(index));
     }
     Local<JSValueRef> GetCallArgRefUnchecked(uint32_t index) const { return GetCallArgRef(index); }
-    Local<JSValueRef> GetThisRef() const { return detail::Value::FromNapiValue(this_); }
+    Local<JSValueRef> GetThisRef() const { return detail::Value::FromNapiValue(call_.this_arg); }
     Local<JSValueRef> GetFunctionRef() const {
         return detail::Make(GetVM(), ark_get_callee, info_);
     }
@@ -64,13 +66,14 @@ public:
 
 private:
     friend class FunctionRef;
-    static constexpr size_t FEW = 2;
 
     ARK_INLINE JsiRuntimeCallInfo(napi_env env, napi_callback_info info) : env_(env), info_(info) {
-        napi_get_cb_info(env, info, &count_, few_, &this_, &body_);
+        ark_read_call(info, &call_);
     }
 
-    const detail::FunctionBody *Body() const { return static_cast<detail::FunctionBody *>(body_); }
+    const detail::FunctionBody *Body() const {
+        return static_cast<detail::FunctionBody *>(call_.data);
+    }
     napi_value Distant(uint32_t index) const {
         return detail::Read<napi_value>(GetVM(), ark_get_argument, info_, size_t{index});
     }
@@ -92,9 +95,7 @@ private:
 
     napi_env env_;
     napi_callback_info info_;
-    size_t count_ = FEW;
-    napi_value few_[FEW], this_;
-    void *body_;
+    ark_call call_;
 };
 
 /** A deleter gets `data` as its third argument, once the function has been collected. */

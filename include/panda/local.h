@@ -72,8 +72,11 @@ ARK_INLINE napi_env Env(const EcmaVM *vm) {
 
 ARK_INLINE EcmaVM *VmOf(napi_env env) { return reinterpret_cast<EcmaVM *>(env); }
 
+/** True for nearly every handle, and for no address. */
+ARK_INLINE bool IsLarge(uintptr_t bits) { return __builtin_expect(bits >> 48 != 0, 1); }
+
 /* Out of line, so that the compiler cannot hoist the load to where the address is a handle. */
-ARK_COLD napi_value LoadHandle(uintptr_t address) {
+__attribute__((noinline, pure)) inline napi_value LoadHandle(uintptr_t address) {
     napi_value handle = nullptr;
     std::memcpy(static_cast<void *>(&handle), reinterpret_cast<const void *>(address),
                 sizeof address);
@@ -82,8 +85,8 @@ ARK_COLD napi_value LoadHandle(uintptr_t address) {
 
 /** The handle that a `JSValueRef *` stands for. */
 ARK_INLINE napi_value Resolve(uintptr_t bits) {
-    constexpr uintptr_t firstAddress = 4096, addresses = (uintptr_t{1} << 48) - firstAddress;
-    return bits - firstAddress < addresses ? LoadHandle(bits) : reinterpret_cast<napi_value>(bits);
+    return IsLarge(bits) || bits <= ark_handle_true ? reinterpret_cast<napi_value>(bits)
+                                                    : LoadHandle(bits);
 }
 
 /** Throws a TypeError, unless something is pending already. Gives false. */
@@ -127,7 +130,8 @@ public:
 
     ARK_INLINE T *operator*() const { return reinterpret_cast<T *>(handle_); }
     ARK_INLINE T *operator->() const {
-        if (__builtin_expect(handle_ != nullptr, 1)) return **this;
+        // The first test is also that of `Resolve`, so the compiler makes it only once.
+        if (detail::IsLarge(reinterpret_cast<uintptr_t>(handle_)) || !IsEmpty()) return **this;
         return reinterpret_cast<T *>(const_cast<uintptr_t *>(&detail::NOTHING));
     }
 
@@ -170,9 +174,7 @@ ARK_INLINE R Read(const EcmaVM *vm, F function, A... arguments) {
     return Call(vm, function, arguments..., &result) ? result : R{};
 }
 
-inline Value Undefined(const EcmaVM *vm) {
-    return Value::FromNapiValue(Read<napi_value>(vm, napi_get_undefined));
-}
+ARK_INLINE Value Undefined(const EcmaVM *) { return Value(uintptr_t{ark_handle_undefined}); }
 
 /** As `Read`, for a value. A failure gives `undefined`. */
 template <typename F, typename... A>

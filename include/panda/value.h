@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "../ark/maps.h"
 #include "local.h"
 
 namespace panda {
@@ -29,21 +30,19 @@ public:
     }
 
     static Local<PrimitiveRef> Undefined(const EcmaVM *vm) { return detail::Undefined(vm); }
-    static Local<PrimitiveRef> Null(const EcmaVM *vm) { return detail::Make(vm, napi_get_null); }
+    static Local<PrimitiveRef> Null(const EcmaVM *) { return Local<PrimitiveRef>(ark_handle_null); }
     static Local<PrimitiveRef> Hole(const EcmaVM *) { return Local<PrimitiveRef>(detail::HOLE); }
-    static Local<PrimitiveRef> True(const EcmaVM *vm) {
-        return detail::Make(vm, napi_get_boolean, true);
-    }
-    static Local<PrimitiveRef> False(const EcmaVM *vm) {
-        return detail::Make(vm, napi_get_boolean, false);
+    static Local<PrimitiveRef> True(const EcmaVM *) { return Local<PrimitiveRef>(ark_handle_true); }
+    static Local<PrimitiveRef> False(const EcmaVM *) {
+        return Local<PrimitiveRef>(ark_handle_false);
     }
 
     bool IsHole() const { return reinterpret_cast<uintptr_t>(Handle()) == detail::HOLE; }
-    bool IsUndefined() const { return Kind() == ark_kind_undefined; }
-    bool IsNull() const { return Kind() == ark_kind_null; }
-    bool IsBoolean() const { return Kind() == ark_kind_boolean; }
-    bool IsTrue() const { return IsBoolean() && Boolean(); }
-    bool IsFalse() const { return IsBoolean() && !Boolean(); }
+    bool IsUndefined() const { return Bits() == ark_handle_undefined; }
+    bool IsNull() const { return Bits() == ark_handle_null; }
+    bool IsTrue() const { return Bits() == ark_handle_true; }
+    bool IsFalse() const { return Bits() == ark_handle_false; }
+    bool IsBoolean() const { return IsTrue() || IsFalse(); }
     bool IsNumber() const {
         int kind = Kind();
         return kind == ark_kind_integer || kind == ark_kind_double;
@@ -93,6 +92,8 @@ public:
     bool IsMap(const EcmaVM *vm) const { return Is(vm, ark_kind_map, false); }
     bool IsSet(const EcmaVM *vm) const { return Is(vm, ark_kind_set, false); }
     bool IsArrayBuffer(const EcmaVM *vm) const { return Is(vm, ark_kind_array_buffer, false); }
+    bool IsMapIterator(const EcmaVM *vm) const { return IsIterator(vm, ark_kind_map, false); }
+    bool IsSetIterator(const EcmaVM *vm) const { return IsIterator(vm, ark_kind_set, false); }
     bool IsTypedArray(const EcmaVM *vm) const { return Is(vm, ark_kind_typed_array, false); }
 
     /** Whether a shared object can hold it. */
@@ -106,6 +107,7 @@ public:
     bool IsSendableObject(const EcmaVM *vm) const { return IsObject(vm) && IsSendable(vm); }
     bool IsSharedArray(const EcmaVM *vm) const { return Is(vm, ark_kind_array, true); }
     bool IsSharedMap(const EcmaVM *vm) const { return Is(vm, ark_kind_map, true); }
+    bool IsSharedMapIterator(const EcmaVM *vm) const { return IsIterator(vm, ark_kind_map, true); }
     bool IsSharedSet(const EcmaVM *vm) const { return Is(vm, ark_kind_set, true); }
     bool IsSendableArrayBuffer(const EcmaVM *vm) const {
         return Is(vm, ark_kind_array_buffer, true);
@@ -128,9 +130,9 @@ public:
     }
 
     double GetValueDouble(bool &isNumber) const {
-        double number = 0;
-        isNumber = ark_peek_number(Handle(), &number);
-        return number;
+        double number = ark_peek_number(Handle());
+        isNumber = !std::isnan(number) || IsNumber();
+        return isNumber ? number : 0;
     }
     int32_t GetValueInt32(bool &isNumber) const {
         return static_cast<int32_t>(GetValueUint32(isNumber));
@@ -143,9 +145,8 @@ public:
         return number < 0 ? INT64_MIN : INT64_MAX;
     }
     bool GetValueBool(bool &isBool) const {
-        bool truth = false;
-        isBool = ark_peek_boolean(Handle(), &truth);
-        return truth;
+        isBool = IsBoolean();
+        return IsTrue();
     }
     void *GetNativePointerValue(const EcmaVM *vm, bool &isNativePointer) const {
         isNativePointer = IsNativePointer(vm);
@@ -224,16 +225,12 @@ protected:
         return ark_peek_kind(Handle(), &kind) ? kind : Kind(Vm());
     }
     ARK_INLINE double Number() const {
-        double number;
-        return ark_peek_number(Handle(), &number)
-                   ? number
-                   : detail::Read<double>(Vm(), napi_get_value_double, Handle());
+        double number = ark_peek_number(Handle());
+        if (__builtin_expect(!std::isnan(number), 1) || IsNumber()) return number;
+        return detail::Read<double>(Vm(), napi_get_value_double, Handle());
     }
     ARK_INLINE bool Boolean() const {
-        bool truth;
-        return ark_peek_boolean(Handle(), &truth)
-                   ? truth
-                   : detail::Read<bool>(Vm(), napi_get_value_bool, Handle());
+        return IsBoolean() ? IsTrue() : detail::Read<bool>(Vm(), napi_get_value_bool, Handle());
     }
     /** ECMAScript's ToUint32. */
     ARK_INLINE static uint32_t Wrap32(double number) {
@@ -245,14 +242,29 @@ protected:
 private:
     friend class JsiRuntimeCallInfo;
 
+    bool IsIterator(const EcmaVM *vm, ark_kind overKind, bool overSendable) const {
+        ark_kind kind = ark_kind_undefined;
+        bool sendable = false;
+        return Kind(vm) == ark_kind_iterator &&
+               detail::Call(vm, ark_map_iterator_get_source, Handle(), &kind, &sendable) &&
+               kind == overKind && sendable == overSendable;
+    }
+
     template <typename R, typename F> ARK_INLINE R Coerced(const EcmaVM *vm, F read) const {
         R result;
         if (read(detail::Env(vm), Handle(), &result) == napi_ok) return result;
         return detail::Read<R>(vm, read, ToNumber(vm));
     }
 
+    /** For comparing with a constant, which takes no lookup. */
+    ARK_INLINE uintptr_t Bits() const {
+        if (Handle() == nullptr) Kind();
+        return reinterpret_cast<uintptr_t>(Handle());
+    }
+
     ARK_INLINE void Hold(const JSValueRef &other) {
-        napi_value pinned = ark_pin_anywhere(other.Handle());
+        napi_value pinned = other.Handle();
+        if (ark_handle_needs_scope(pinned)) pinned = ark_pin_anywhere(pinned);
         std::memcpy(held_, static_cast<void *>(&pinned), sizeof held_);
     }
     /** The handle of what is known to be a copy. */

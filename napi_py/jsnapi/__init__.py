@@ -7,6 +7,14 @@ from .._field_types import SharedFieldType
 from ._arrays import ArrayRef, SendableArrayRef
 from ._callbacks import JsiRuntimeCallInfo
 from ._handles import EscapeLocalScope, Global, LocalScope, SendableGlobal
+from ._maps import (
+    MapIteratorRef,
+    MapRef,
+    SendableMapIteratorRef,
+    SendableMapRef,
+    SendableSetRef,
+    SetRef,
+)
 from ._objects import FunctionRef, NativePointerRef, ObjectRef
 from ._properties import (
     PropertyAttribute,
@@ -43,6 +51,8 @@ __all__ = [
     "JSValueRef",
     "JsiRuntimeCallInfo",
     "LocalScope",
+    "MapIteratorRef",
+    "MapRef",
     "NativePointerRef",
     "NumberRef",
     "ObjectRef",
@@ -51,9 +61,13 @@ __all__ = [
     "PropertyDescriptor",
     "SendableArrayRef",
     "SendableGlobal",
+    "SendableMapIteratorRef",
+    "SendableMapRef",
     "SendablePropertiesInfo",
     "SendablePropertiesInfos",
+    "SendableSetRef",
     "SendableType",
+    "SetRef",
     "SharedFieldType",
     "StringRef",
     "SymbolRef",

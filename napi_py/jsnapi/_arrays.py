@@ -6,7 +6,7 @@ from typing import Any, Self
 from ._objects import ObjectRef
 from ._shim import lib
 from ._values import local, shared
-from ._vm import UINT32, VALUE, VM
+from ._vm import UINT32, VM
 
 
 class _AnyArrayRef(ObjectRef):
@@ -58,6 +58,5 @@ class SendableArrayRef(_AnyArrayRef, codes=shared(lib.ark_kind_array)):
     @staticmethod
     def SetProperty(vm: VM, array: object, index: int, value: object) -> bool:
         """Overwrite an element. Past the end it raises, where `ObjectRef.Set` grows the array."""
-        key = vm._get(lib.napi_create_uint32, VALUE, index)
-        vm._call(lib.ark_ohos_set_property, vm._raw(array), key, vm._raw(value))
+        vm._call(lib.ark_overwrite_element, vm._raw(array), index, vm._raw(value))
         return True

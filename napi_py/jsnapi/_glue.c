@@ -2,7 +2,7 @@
 
 #include "_glue.h"
 
-#include <ark/values.h>
+#include <ark/maps.h>
 #include <napi/native_api.h>
 #include <stdatomic.h>
 
@@ -77,6 +77,13 @@ int glue_classify(napi_env env, napi_value value) {
     ark_kind kind;
     bool sendable = false;
     if (ark_get_kind(env, value, &kind) != napi_ok) return -1;
-    if (kind >= ark_kind_object) napi_is_sendable(env, value, &sendable);
-    return (int)kind | (sendable ? glue_sendable : 0);
+    int detail = 0;
+    if (kind == ark_kind_iterator) {
+        ark_kind source = ark_kind_undefined;
+        ark_map_iterator_get_source(env, value, &source, &sendable);
+        if (source == ark_kind_map) detail = glue_over_map;
+    } else if (kind >= ark_kind_object) {
+        napi_is_sendable(env, value, &sendable);
+    }
+    return (int)kind | detail | (sendable ? glue_sendable : 0);
 }

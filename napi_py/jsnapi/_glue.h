@@ -14,8 +14,8 @@ typedef struct glue_released {
     uintptr_t key;
 } glue_released;
 
-/* What `glue_classify` adds to an `ark_kind`. */
-enum { glue_sendable = 0x100, glue_element_shift = 9 };
+/* What `glue_classify` adds to an `ark_kind`. An iterator is as sendable as its source. */
+enum { glue_sendable = 0x100, glue_over_map = 0x200, glue_element_shift = 10 };
 
 /* Keeps, for good, a tuple whose first item is `dispatch(env, info, key) -> handle`. */
 void glue_start(uintptr_t handlers);

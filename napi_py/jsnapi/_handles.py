@@ -1,5 +1,7 @@
 """Lifetimes: scopes of local handles, and references that outlast them."""
 
+import sys
+from collections.abc import Callable
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
 from ._kept import RELEASE_DATA, Deleter, Keeper, cancel
@@ -120,8 +122,9 @@ class Global(Generic[T]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def __del__(self) -> None:
-        if self._reference:  # this may be any thread, so the VM's own does the deleting
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        if self._reference and not is_finalizing():
+            # This may be any thread, so the VM's own does the deleting.
             cancel(self._callback_key)
             self._vm._dropped_references.append(self._reference)
 

@@ -6,9 +6,10 @@ from typing import Any, Self
 from .. import _native
 from .._errors import StaleHandleError
 from ._shim import ffi, lib
-from ._vm import BOOL, DOUBLE, SIZE, VM, Local, local_classes
+from ._vm import BOOL, DOUBLE, SIZE, VALUE, VM, Local, local_classes
 
 _KIND_BITS = lib.glue_sendable - 1
+MAP_ITERATOR = lib.ark_kind_iterator | lib.glue_over_map
 _NUMBERS = (lib.ark_kind_integer, lib.ark_kind_double)
 _TYPE_NAMES = "undefined object boolean number string symbol object function object bigint".split()  # noqa: SIM905
 
@@ -166,6 +167,8 @@ class JSValueRef(Local):
     IsSendableArrayBuffer = _predicate(
         shared(lib.ark_kind_array_buffer), "Whether it is a SendableArrayBuffer."
     )
+    IsMapIterator = _predicate(local(MAP_ITERATOR), "Whether it walks a local map.")
+    IsSharedMapIterator = _predicate(shared(MAP_ITERATOR), "Whether it walks a SendableMap.")
     IsBitVector = _predicate(either(lib.ark_kind_bit_vector), "Whether it is a BitVector.")
 
     def BooleaValue(self, vm: VM) -> bool:
@@ -237,9 +240,9 @@ class NumberRef(PrimitiveRef, codes=local(lib.ark_kind_double)):
     @classmethod
     def New(cls, vm: VM, value: float) -> "NumberRef":
         """An `int` stays one for Python's proxies, up to 2**53 - 1 in magnitude."""
-        is_small_int = isinstance(value, int) and value.bit_length() < 64
-        create = lib.napi_create_int64 if is_small_int else lib.napi_create_double
-        return NumberRef.Cast(vm._make(create, value))
+        if isinstance(value, int) and value.bit_length() < 64:
+            return NumberRef.Cast(vm._make(lib.napi_create_int64, value))
+        return NumberRef(vm, vm._get(lib.napi_create_double, VALUE, value))
 
     def Value(self) -> float:
         return float(self.vm._get(lib.napi_get_value_double, DOUBLE, self.handle))

@@ -1,5 +1,6 @@
 """The VM: an env, and the one gate through which this package uses it."""
 
+import sys
 import threading
 import weakref
 from collections.abc import Callable
@@ -19,16 +20,23 @@ UINT32 = ffi.typeof("uint32_t *")
 VALUE = ffi.typeof("napi_value *")
 _HANDLE = ffi.typeof("napi_value")
 _ADDRESS = ffi.typeof("uintptr_t")
+_new, _cast, _classify = ffi.new, ffi.cast, lib.glue_classify
+
+
+class _Classes(dict[int, type["Local"]]):
+    def __missing__(self, code: int) -> type["Local"]:
+        return self[lib.ark_kind_object]
+
 
 #: The class for each result of ``glue_classify``.
-local_classes: dict[int, type["Local"]] = {}
+local_classes = _Classes()
 _open_vms: dict[int, "weakref.ref[VM]"] = {}
 _this_thread = threading.local()
 
 
 def address_of(pointer: Any) -> int:
     """The number behind a cffi pointer or an int."""
-    return int(ffi.cast(_ADDRESS, pointer))
+    return int(_cast(_ADDRESS, pointer))
 
 
 class Local:
@@ -172,7 +180,10 @@ class VM:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def __del__(self) -> None:
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        if is_finalizing():  # this module's names may be gone
+            self._env, self._thread = None, None
+            return
         if not self._owns_env:
             self._env = ffi.NULL  # it may have ended, or be in use on another thread
         self._end()
@@ -205,20 +216,37 @@ class VM:
 
     def _get(self, function: Callable[..., int], result_type: Any, *args: object) -> Any:
         """`_call` a function whose last parameter receives its result."""
-        result = ffi.new(result_type)
-        self._call(function, *args, result)
+        if self._thread != get_ident():
+            self._check_usable()
+        result = _new(result_type)
+        self._calls += 1
+        try:
+            if status := function(self._env, *args, result):
+                self.check(status)
+        finally:
+            self._calls -= 1
         return result[0]
 
     def _make(self, function: Callable[..., int], *args: object) -> Any:
-        """`_get` a value, as the most specific `Local`."""
-        return self._wrap(self._get(function, VALUE, *args))
+        """`_get` a value, as the most specific `Local`; None for NULL."""
+        if self._thread != get_ident():
+            self._check_usable()
+        result = _new(VALUE)
+        self._calls += 1
+        try:
+            if status := function(self._env, *args, result):
+                self.check(status)
+            handle = result[0]
+            return local_classes[_classify(self._env, handle)](self, handle) if handle else None
+        finally:
+            self._calls -= 1
 
     def _classify(self, handle: Any) -> int:
         if self._thread != get_ident():
             self._check_usable()
         self._calls += 1
         try:
-            if (code := lib.glue_classify(self._env, handle)) < 0:
+            if (code := _classify(self._env, handle)) < 0:
                 self.check(lib.napi_invalid_arg)
         finally:
             self._calls -= 1
@@ -226,25 +254,24 @@ class VM:
 
     def _bridge(self, function: Callable[[int, Any], Any], argument: object) -> Any:
         """Call one of the extension's functions, which take the env as an int."""
-        self._check_usable()
+        if self._thread != get_ident():
+            self._check_usable()
         self._calls += 1
         try:
-            self._check_usable()
+            if self._thread is None:
+                self._check_usable()
             return function(self._address, argument)
         finally:
             self._calls -= 1
 
     def _wrap(self, handle: Any) -> Any:
         """The most specific `Local` for a handle, or None for NULL."""
-        if not handle:
-            return None
-        code = self._classify(handle)
-        return (local_classes.get(code) or local_classes[lib.ark_kind_object])(self, handle)
+        return local_classes[self._classify(handle)](self, handle) if handle else None
 
     def _raw(self, value: object) -> Any:
         """The handle of a `Local` of this VM, or a new one for a sendable Python value."""
         if not isinstance(value, Local):
-            return ffi.cast(_HANDLE, self._bridge(_native.to_handle, value))
+            return _cast(_HANDLE, self._bridge(_native.to_handle, value))
         owner = value.vm
         if owner is not self:
             self._check_usable()

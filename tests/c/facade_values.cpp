@@ -206,7 +206,7 @@ VM_TEST(a_stale_or_foreign_handle_leaves_an_error) {
     }
     CHECK(!object->IsObject(vm));
     CHECK_THROWN_WITH("Stale handle");
-    CHECK(!object->IsNull());
+    CHECK(!object->IsNumber());
     CHECK_THROWN_WITH("Stale handle");
 
     object = ObjectRef::NewS(vm);
