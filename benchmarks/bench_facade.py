@@ -56,8 +56,7 @@ def time_facade() -> None:
                 earlier = best.get(case, (float(c), float(facade)))
                 best[case] = min(earlier[0], float(c)), min(earlier[1], float(facade))
     for case, (c_ns, facade_ns) in best.items():
-        report.add(case, facade_ns, c_ns, "C API")
-    report.add_mean("C API", target=WITHIN_5_PERCENT)
+        report.add(case, facade_ns, c_ns, "C API", target=WITHIN_5_PERCENT)
     report.print()
 
 

@@ -14,6 +14,7 @@
 #include "panda/functions.h"
 #include "panda/globals.h"
 #include "panda/maps.h"
+#include "panda/promises.h"
 #include "panda/runtime.h"
 
 #endif

@@ -17,6 +17,7 @@ constexpr int BATCH = 500, ROUNDS = 1500;
 #define OK(call) (__builtin_expect((call) == napi_ok, 1) ? void() : std::abort())
 
 template <typename T> void Use(T value) { asm volatile("" : : "g"(value)); }
+void Use(double value) { asm volatile("" : : "X"(value)); }
 template <typename T> void Use(Local<T> local) { Use(*local); }
 
 template <typename F>

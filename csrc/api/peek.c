@@ -14,7 +14,9 @@
 
 _Static_assert(ark_handle_undefined == VALUE_UNDEFINED && ark_handle_null == VALUE_NULL &&
                    ark_handle_false == VALUE_FALSE && ark_handle_true == VALUE_TRUE &&
-                   TOKEN_TAG >> 61 == 3,
+                   TOKEN_TAG >> ark_handle_scoped_shift == 3 &&
+                   FIRST_INTEGER_WORD >> ark_handle_integer_shift == 1 && ZERO_WORD >> 49 == 3 &&
+                   FIRST_DOUBLE_WORD >> 51 == 1,
                "programs that use the facade have these numbers compiled in");
 
 enum { KNOWN_ENVS = 8, FIRST_REACH = 1 << 20 };
@@ -102,9 +104,11 @@ bool ark_peek_kind(napi_value handle, ark_kind *result) {
     return true;
 }
 
-double ark_peek_number(napi_value handle) {
+bool ark_peek_number(napi_value handle, double *result) {
     value v = peek(handle);
-    return LIKELY(value_is_number(v)) ? value_number(v) : __builtin_nan("");
+    if (!value_is_number(v) || result == NULL) return false;
+    *result = value_number(v);
+    return true;
 }
 
 bool ark_peek_pointer(napi_value handle, void **result) {

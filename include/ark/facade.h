@@ -6,14 +6,19 @@
 
 EXTERN_C_START
 
-/**
- * The only handles of these four values. No handle lies between the last of them and 2^48, and none
- * below the first.
- */
-enum { ark_handle_undefined = 2, ark_handle_null, ark_handle_false, ark_handle_true };
-
-/** False for a handle that is its own value, and so outlasts every scope. */
-static inline bool ark_handle_needs_scope(napi_value value) { return (uintptr_t)value >> 61 == 3; }
+/** How handles are encoded, as far as the facade has it compiled in. Each is part of the ABI. */
+typedef enum {
+    /** These four are the only handles below 2^48, and the only ones of their values. */
+    ark_handle_undefined = 2,
+    ark_handle_null,
+    ark_handle_false,
+    ark_handle_true,
+    /** A handle that a scope owns has the value 3 from this bit up. */
+    ark_handle_scoped_shift = 61,
+    /** Any other from 2^50 to 2^51 is an integer plus 1.5 times 2^50; above, a double's bits plus
+       2^51. */
+    ark_handle_integer_shift = 50,
+} ark_handle_encoding;
 
 /*
  * The `ark_peek_` functions find a handle's env by themselves, and give false if no env holds it.
@@ -21,8 +26,8 @@ static inline bool ark_handle_needs_scope(napi_value value) { return (uintptr_t)
  */
 
 NAPI_EXTERN bool ark_peek_kind(napi_value value, ark_kind *result);
-/** NaN in place of false, also if it is no number. */
-NAPI_EXTERN double ark_peek_number(napi_value value);
+/** Also false if it is no number. */
+NAPI_EXTERN bool ark_peek_number(napi_value value, double *result);
 /** Also false if it is no external. */
 NAPI_EXTERN bool ark_peek_pointer(napi_value value, void **result);
 /** A word that is equal for two handles exactly when they hold the same bits or the same cell. */

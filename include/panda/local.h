@@ -63,8 +63,6 @@ namespace detail {
 
 /** No valid handle has this value. */
 constexpr uintptr_t HOLE = 1;
-/** What `->` on an empty `Local` points to: a `JSValueRef` with a NULL handle. */
-inline constexpr uintptr_t NOTHING = 0;
 
 ARK_INLINE napi_env Env(const EcmaVM *vm) {
     return reinterpret_cast<napi_env>(const_cast<EcmaVM *>(vm));
@@ -75,6 +73,26 @@ ARK_INLINE EcmaVM *VmOf(napi_env env) { return reinterpret_cast<EcmaVM *>(env); 
 /** True for nearly every handle, and for no address. */
 ARK_INLINE bool IsLarge(uintptr_t bits) { return __builtin_expect(bits >> 48 != 0, 1); }
 
+/** False for a handle that is its own value, and so outlasts every scope. */
+ARK_INLINE bool IsScoped(napi_value handle) {
+    return reinterpret_cast<uintptr_t>(handle) >> ark_handle_scoped_shift == 3;
+}
+
+/** Reads a number that is its own handle, as all are but the very large. */
+ARK_INLINE bool ReadInlineNumber(napi_value handle, double *result) {
+    constexpr uint64_t firstInteger = uint64_t{1} << ark_handle_integer_shift,
+                       firstDouble = 2 * firstInteger;
+    uint64_t bits = reinterpret_cast<uintptr_t>(handle);
+    if (bits < firstInteger || IsScoped(handle)) return false;
+    if (bits < firstDouble) {
+        *result = static_cast<double>(static_cast<int64_t>(bits - firstInteger - firstInteger / 2));
+    } else {
+        bits -= firstDouble;
+        std::memcpy(result, &bits, sizeof bits);
+    }
+    return true;
+}
+
 /* Out of line, so that the compiler cannot hoist the load to where the address is a handle. */
 __attribute__((noinline, pure)) inline napi_value LoadHandle(uintptr_t address) {
     napi_value handle = nullptr;
@@ -83,30 +101,32 @@ __attribute__((noinline, pure)) inline napi_value LoadHandle(uintptr_t address) 
     return handle;
 }
 
+/** Keeps `this` from being null: an empty `Local` points to a `JSValueRef` with a NULL handle. */
+__attribute__((noinline, const)) inline uintptr_t SmallReceiver(napi_value handle) {
+    static constexpr uintptr_t nothing = 0;
+    return handle != nullptr ? reinterpret_cast<uintptr_t>(handle)
+                             : reinterpret_cast<uintptr_t>(&nothing);
+}
+
 /** The handle that a `JSValueRef *` stands for. */
 ARK_INLINE napi_value Resolve(uintptr_t bits) {
     return IsLarge(bits) || bits <= ark_handle_true ? reinterpret_cast<napi_value>(bits)
                                                     : LoadHandle(bits);
 }
 
-/** Throws a TypeError, unless something is pending already. Gives false. */
-ARK_COLD bool Refuse(napi_env env, const char *message) {
+/** Throws a TypeError, unless something is pending already. */
+ARK_COLD void Refuse(napi_env env, const char *message) {
     napi_throw_type_error(env, nullptr, message);
-    return false;
 }
 
-/** Turns the env's last status into a pending exception. Gives false. */
-ARK_COLD bool Fail(napi_env env) {
+/** Turns the env's last status into a pending exception. */
+ARK_COLD void Fail(napi_env env) {
     const napi_extended_error_info *info = nullptr;
-    if (napi_get_last_error_info(env, &info) != napi_ok) return false;
+    if (napi_get_last_error_info(env, &info) != napi_ok) return;
     if (info->engine_error_code == ark_cause_null_argument)
         return Refuse(env, "An empty Local or a null pointer was used");
-    char message[256] = "The call failed";
-    if (info->error_message != nullptr)
-        std::strncpy(message, info->error_message, sizeof message - 1);
-    if (info->error_code != napi_generic_failure) return Refuse(env, message);
-    napi_throw_error(env, nullptr, message);
-    return false;
+    if (info->error_code != napi_generic_failure) return Refuse(env, info->error_message);
+    napi_throw_error(env, nullptr, info->error_message);
 }
 
 } // namespace detail
@@ -130,9 +150,9 @@ public:
 
     ARK_INLINE T *operator*() const { return reinterpret_cast<T *>(handle_); }
     ARK_INLINE T *operator->() const {
-        // The first test is also that of `Resolve`, so the compiler makes it only once.
-        if (detail::IsLarge(reinterpret_cast<uintptr_t>(handle_)) || !IsEmpty()) return **this;
-        return reinterpret_cast<T *>(const_cast<uintptr_t *>(&detail::NOTHING));
+        // `Resolve` repeats this test, which the compiler then makes only once.
+        if (detail::IsLarge(reinterpret_cast<uintptr_t>(handle_))) return **this;
+        return reinterpret_cast<T *>(detail::SmallReceiver(handle_));
     }
 
     bool IsEmpty() const { return handle_ == nullptr; }
@@ -163,8 +183,9 @@ template <typename T> ARK_INLINE napi_value Argument(Local<T> local) { return lo
 /** Calls `function(env, arguments...)`; false means that an exception is pending. */
 template <typename F, typename... A>
 ARK_INLINE bool Call(const EcmaVM *vm, F function, A... arguments) {
-    return __builtin_expect(function(Env(vm), Argument(arguments)...) == napi_ok, 1) ||
-           Fail(Env(vm));
+    if (__builtin_expect(function(Env(vm), Argument(arguments)...) == napi_ok, 1)) return true;
+    Fail(Env(vm));
+    return false;
 }
 
 /** Calls a function whose last parameter receives its result. A failure gives zero. */

@@ -52,7 +52,7 @@ public:
     static Local<NumberRef> New(const EcmaVM *vm, int64_t input) {
         return detail::Make(vm, napi_create_int64, input);
     }
-    double Value() const { return Number(); }
+    ARK_INLINE double Value() const { return Number(); }
 };
 
 class StringRef : public PrimitiveRef {

@@ -71,6 +71,11 @@ public:
         return detail::Value::FromNapiValue(value.Handle());
     }
 
+    /** Runs the promise callbacks that are ready, and whatever else the VM's loop has ready. */
+    static void ExecutePendingJob(const EcmaVM *vm) {
+        detail::Call(vm, napi_run_event_loop, napi_event_mode_nowait);
+    }
+
     /** Collects the whole heap, whatever the type, and runs the deleters that are due. */
     static void TriggerGC(const EcmaVM *vm, TRIGGER_GC_TYPE = TRIGGER_GC_TYPE::SEMI_GC) {
         detail::Call(vm, ark_gc_collect);

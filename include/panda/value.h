@@ -44,6 +44,8 @@ public:
     bool IsFalse() const { return Bits() == ark_handle_false; }
     bool IsBoolean() const { return IsTrue() || IsFalse(); }
     bool IsNumber() const {
+        double number;
+        if (detail::ReadInlineNumber(Handle(), &number)) return true;
         int kind = Kind();
         return kind == ark_kind_integer || kind == ark_kind_double;
     }
@@ -130,9 +132,10 @@ public:
     }
 
     double GetValueDouble(bool &isNumber) const {
-        double number = ark_peek_number(Handle());
-        isNumber = !std::isnan(number) || IsNumber();
-        return isNumber ? number : 0;
+        double number = 0;
+        isNumber =
+            detail::ReadInlineNumber(Handle(), &number) || ark_peek_number(Handle(), &number);
+        return number;
     }
     int32_t GetValueInt32(bool &isNumber) const {
         return static_cast<int32_t>(GetValueUint32(isNumber));
@@ -222,12 +225,13 @@ protected:
 
     ARK_INLINE int Kind() const {
         ark_kind kind;
-        return ark_peek_kind(Handle(), &kind) ? kind : Kind(Vm());
+        return ark_peek_kind(Handle(), &kind) ? kind : BadKind();
     }
+    ARK_COLD int BadKind() const { return Kind(Vm()); }
     ARK_INLINE double Number() const {
-        double number = ark_peek_number(Handle());
-        if (__builtin_expect(!std::isnan(number), 1) || IsNumber()) return number;
-        return detail::Read<double>(Vm(), napi_get_value_double, Handle());
+        double number;
+        return __builtin_expect(detail::ReadInlineNumber(Handle(), &number), 1) ? number
+                                                                                : HeldNumber();
     }
     ARK_INLINE bool Boolean() const {
         return IsBoolean() ? IsTrue() : detail::Read<bool>(Vm(), napi_get_value_bool, Handle());
@@ -256,15 +260,21 @@ private:
         return detail::Read<R>(vm, read, ToNumber(vm));
     }
 
+    ARK_COLD double HeldNumber() const {
+        double number;
+        if (ark_peek_number(Handle(), &number)) return number;
+        return detail::Read<double>(Vm(), napi_get_value_double, Handle());
+    }
+
     /** For comparing with a constant, which takes no lookup. */
     ARK_INLINE uintptr_t Bits() const {
-        if (Handle() == nullptr) Kind();
+        if (Handle() == nullptr) BadKind();
         return reinterpret_cast<uintptr_t>(Handle());
     }
 
     ARK_INLINE void Hold(const JSValueRef &other) {
         napi_value pinned = other.Handle();
-        if (ark_handle_needs_scope(pinned)) pinned = ark_pin_anywhere(pinned);
+        if (detail::IsScoped(pinned)) pinned = ark_pin_anywhere(pinned);
         std::memcpy(held_, static_cast<void *>(&pinned), sizeof held_);
     }
     /** The handle of what is known to be a copy. */

@@ -23,8 +23,8 @@ from ._properties import (
     SendablePropertiesInfos,
     SendableType,
 )
+from ._runtime import JSON, JSNApi, TryCatch
 from ._runtime import Exception as Exception  # not in __all__, where it would hide the built-in
-from ._runtime import JSNApi, TryCatch
 from ._shim import ffi, lib
 from ._values import (
     BigIntRef,
@@ -39,6 +39,7 @@ from ._values import (
 from ._vm import VM
 
 __all__ = [
+    "JSON",
     "VM",
     "ArrayRef",
     "BigIntRef",

@@ -102,3 +102,19 @@ class Exception:
     TypeError = _error_maker(lib.napi_create_type_error)
     RangeError = _error_maker(lib.napi_create_range_error)
     SyntaxError = _error_maker(lib.node_api_create_syntax_error)
+
+
+class JSON:
+    """ECMAScript's JSON. `napi_py.ason` parses into shared objects."""
+
+    @staticmethod
+    def Parse(vm: VM, text: object) -> Any:
+        """Build local objects."""
+        options = {"return_type": lib.ark_ason_return_local}
+        return vm._make(lib.ark_ason_parse_string, vm._raw(text), [options])
+
+    @staticmethod
+    def Stringify(vm: VM, value: object) -> Any:
+        """A `StringRef`, or `undefined` for a value that JSON leaves out."""
+        options = {"dialect": lib.ark_ason_dialect_json}
+        return vm._make(lib.ark_ason_stringify, vm._raw(value), [options])

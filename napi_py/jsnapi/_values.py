@@ -150,6 +150,13 @@ class JSValueRef(Local):
     def IsSendableObject(self, vm: VM) -> bool:
         return self.IsObject(vm) and self.IsSendable(vm)
 
+    def IsTypedArray(self, vm: VM) -> bool:
+        """Whether it is a local typed array."""
+        return self._kind(vm) == lib.ark_kind_typed_array and not self.IsSendable(vm)
+
+    def IsSharedTypedArray(self, vm: VM) -> bool:
+        return self._kind(vm) == lib.ark_kind_typed_array and self.IsSendable(vm)
+
     IsString = _predicate(local(lib.ark_kind_string), "Whether it is a string.")
     IsSymbol = _predicate(local(lib.ark_kind_symbol), "Whether it is a symbol.")
     IsBigInt = _predicate(local(lib.ark_kind_bigint), "Whether it is a BigInt.")

@@ -39,3 +39,26 @@ VM_TEST(sendable_maps_and_sets_refuse_local_values) {
     CHECK(Local<SendableMapRef>(SendableArrayRef::New(vm))->GetSize(vm) == 0);
     CHECK_THROWN_WITH("TypeError");
 }
+
+VM_TEST(json_builds_local_objects_and_writes_any) {
+    Local<ObjectRef> parsed = JSON::Parse(vm, Text(vm, R"({"a": [1, "x"]})"));
+    CHECK(!parsed->IsSendable(vm) && parsed->Get(vm, "a")->IsArray(vm));
+    ObjectRef::SendablePropertiesInfo info;
+    Add(vm, info, "x", NumberRef::New(vm, 1.5));
+    parsed->Set(vm, "b", ObjectRef::NewSWithProperties(vm, info));
+    CHECK_VALUE(JSON::Stringify(vm, parsed), R"({"a":[1,"x"],"b":{"x":1.5}})");
+    CHECK(JSON::Parse(vm, Text(vm, "{"))->IsUndefined());
+    CHECK_THROWN_WITH("SyntaxError");
+}
+
+VM_TEST(promise_callbacks_run_as_pending_jobs) {
+    Local<PromiseCapabilityRef> capability = PromiseCapabilityRef::New(vm);
+    auto recover = [](JsiRuntimeCallInfo *info) { return info->GetCallArgRef(0); };
+    Local<PromiseRef> recovered =
+        capability->GetPromise(vm)->Catch(vm, FunctionRef::New(vm, recover));
+    CHECK(capability->Reject(vm, Text(vm, "reason")) && recovered->IsPromise(vm));
+    CHECK_VALUE(recovered->GetPromiseState(vm), "Pending");
+    JSNApi::ExecutePendingJob(vm);
+    CHECK_VALUE(recovered->GetPromiseState(vm), "Fulfilled");
+    CHECK_VALUE(recovered->GetPromiseResult(vm), "reason");
+}

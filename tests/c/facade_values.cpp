@@ -21,7 +21,12 @@ VM_TEST(constants_and_numbers_answer_without_a_vm) {
               NumberRef::New(vm, number)->Value() == number);
         CHECK(NumberRef::New(vm, number) == NumberRef::New(vm, number));
     }
-    CHECK(NumberRef::New(vm, int64_t{1} << 52)->Value() == 0x1p52);
+    for (int bits = 0; bits <= 52; bits++)
+        for (int64_t integer :
+             {int64_t{1} << bits, -(int64_t{1} << bits), (int64_t{1} << bits) - 1})
+            CHECK(NumberRef::New(vm, integer)->Value() == static_cast<double>(integer));
+    CHECK(std::isnan(NumberRef::New(vm, -std::nan(""))->Value()) &&
+          NumberRef::New(vm, -HUGE_VAL)->Value() == -HUGE_VAL);
 }
 
 VM_TEST(values_convert_as_in_ecmascript) {

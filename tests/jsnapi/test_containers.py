@@ -2,6 +2,7 @@ import pytest
 
 from napi_py import FieldTypeError
 from napi_py.jsnapi import (
+    JSON,
     MapIteratorRef,
     MapRef,
     ObjectRef,
@@ -49,3 +50,12 @@ def test_only_local_maps_and_sets_take_local_values(vm):
     assert (caught.value.code, shared_set.GetSize(vm)) == (401, 0)
     with pytest.raises(FieldTypeError):
         SendableMapRef.New(vm).Set(vm, "key", local)
+
+
+def test_json_builds_local_objects_and_writes_any(vm):
+    parsed = JSON.Parse(vm, '{"a": [1, "é"]}')
+    assert (parsed.IsSendable(vm), plain(parsed.Get(vm, "a"))) == (False, [1, "é"])
+    parsed.Set(vm, "b", ObjectRef.NewSWithProperties(vm, {"x": 1.5}))
+    assert JSON.Stringify(vm, parsed).to_python() == '{"a":[1,"é"],"b":{"x":1.5}}'
+    with pytest.raises(ValueError, match="line 1"):
+        JSON.Parse(vm, "{")
