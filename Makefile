@@ -26,7 +26,7 @@ test: test-c test-python
 # The C tests share the package's build tree, so they run on the library that was installed.
 test-c: install
 	$(VENV)/bin/cmake --build $(BUILD)/cmake --target c_tests
-	$(VENV)/bin/ctest --test-dir $(BUILD)/cmake -j $(JOBS) --timeout 300 --output-on-failure \
+	$(VENV)/bin/ctest --test-dir $(BUILD)/cmake -j $(JOBS) --timeout 180 --output-on-failure \
 		--no-tests=error
 
 # Run from elsewhere, so that the source folder cannot stand in for the installed package.
