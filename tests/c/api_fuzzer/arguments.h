@@ -86,7 +86,7 @@ static void *any_bytes(fuzzer *f) {
     static __thread uint64_t *bytes;
     __attribute__((used)) static _Atomic(uint64_t *) all[16]; /* so that none looks leaked */
     static atomic_uint count;
-    if (bytes == NULL) bytes = all[count++ % 16] = calloc(FEW * FEW, sizeof *bytes);
+    if (bytes == NULL) all[count++ % 16] = bytes = calloc(FEW * FEW, sizeof *bytes);
     return or_null(f, bytes);
 }
 
