@@ -46,7 +46,7 @@ MAKERS = {
     "const ark_property *": "any_properties(f, &(property_room){0})",
     "const ark_class_definition *": "any_class(f, &(class_room){0})",
     "const ark_native_body *": "any_body(f, &(ark_native_body){0})",
-    "const ark_datum *": "any_datum(f, &(ark_datum){0})",
+    "const ark_datum *": "any_datums(f, (ark_datum[FEW]){0})",
 }
 INTEGERS = {"int", "int32_t", "uint32_t", "int64_t", "uint64_t", "size_t"}
 # What a function may write without handing over something that must be released.

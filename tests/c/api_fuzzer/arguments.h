@@ -172,9 +172,11 @@ static const ark_class_definition *any_class(fuzzer *f, class_room *room) {
     return or_null(f, d);
 }
 
-static const ark_datum *any_datum(fuzzer *f, ark_datum *room) {
-    *room = below(f, 3) == 0
-                ? (ark_datum){.type = ark_datum_integer, .as.integer = any_integer(f)}
-                : (ark_datum){.type = ark_datum_handle, .as.handle = any_token(f, VALUES)};
+static const ark_datum *any_datums(fuzzer *f, ark_datum room[FEW]) {
+    for (int i = 0; i < FEW; i++) {
+        room[i] = below(f, 3) == 0
+                      ? (ark_datum){.type = ark_datum_integer, .as.integer = any_integer(f)}
+                      : (ark_datum){.type = ark_datum_handle, .as.handle = any_token(f, VALUES)};
+    }
     return or_null(f, room);
 }
