@@ -17,6 +17,11 @@ public:
     Local<PromiseRef> Catch(const EcmaVM *vm, Local<FunctionRef> handler) {
         return Then(vm, {}, handler);
     }
+    Local<PromiseRef> Finally(const EcmaVM *vm, Local<FunctionRef> handler) {
+        napi_value argument = handler.ToNapiValue();
+        return detail::Make(vm, napi_call_function, Handle(), Get(vm, "finally"), size_t{1},
+                            &argument);
+    }
 
     /** The string `Pending`, `Fulfilled` or `Rejected`. */
     Local<JSValueRef> GetPromiseState(const EcmaVM *vm) const {

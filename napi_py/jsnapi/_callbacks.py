@@ -9,6 +9,7 @@ from ._shim import ffi, lib
 from ._values import JSValueRef
 from ._vm import SIZE, VALUE, VM, address_of
 
+CALL = ffi.addressof(lib, "glue_call")
 _INFO = ffi.typeof("napi_callback_info")
 _ENDED = ffi.cast(_INFO, 1)
 
@@ -65,7 +66,7 @@ def native_body(
     """The members of an ``ark_native_body`` that runs `callback`."""
     vm._check_usable()
     key = keeper.closure(vm._closures, callback, deleter, data)
-    return ffi.addressof(lib, "glue_call"), key, RELEASE, key
+    return CALL, key, RELEASE, key
 
 
 def new_function(

@@ -6,7 +6,7 @@ from typing import Any, Self
 from .. import UNDEFINED
 from .._field_types import SharedFieldType
 from . import _properties
-from ._callbacks import Callback, native_body, new_function
+from ._callbacks import CALL, Callback, native_body, new_function
 from ._kept import RELEASE, Deleter, Keeper, closures_of
 from ._properties import (
     Properties,
@@ -314,6 +314,7 @@ class FunctionRef(ObjectRef, codes=either(lib.ark_kind_function)):
 
     def GetData(self, vm: VM) -> Any:
         """The `data` of a Python callback, or None."""
-        key = address_of(self._class_info(vm).data)
+        body = vm._get(lib.ark_get_function_body, "ark_native_body *", vm._raw(self))
+        key = address_of(body.data) if body.callback == CALL else 0
         closures = closures_of(key)
         return None if closures is None else closures.get(key, (None, None))[1]

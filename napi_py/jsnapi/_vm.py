@@ -70,6 +70,7 @@ class VM:
     _thread: int | None = None
     _owns_env = False
     _owns_closures = True
+    _calls = 0
     _views = 0
     _address: int
 
@@ -120,7 +121,6 @@ class VM:
     def _adopt(self, address: int, closures: Closures) -> None:
         self._address, self._closures = address, closures
         self._dropped_references: list[Any] = []
-        self._calls = 0
         self._env, self._thread = ffi.cast("napi_env", address), get_ident()
 
     @property
@@ -181,7 +181,8 @@ class VM:
         self.close()
 
     def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
-        if is_finalizing():  # this module's names may be gone
+        # At exit this module's names may be gone. After a fork, a lost thread may be in mid-call.
+        if is_finalizing() or self._calls:
             self._env, self._thread = None, None
             return
         if not self._owns_env:

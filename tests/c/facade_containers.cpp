@@ -56,6 +56,7 @@ VM_TEST(promise_callbacks_run_as_pending_jobs) {
     auto recover = [](JsiRuntimeCallInfo *info) { return info->GetCallArgRef(0); };
     Local<PromiseRef> recovered =
         capability->GetPromise(vm)->Catch(vm, FunctionRef::New(vm, recover));
+    recovered = recovered->Finally(vm, FunctionRef::New(vm, recover));
     CHECK(capability->Reject(vm, Text(vm, "reason")) && recovered->IsPromise(vm));
     CHECK_VALUE(recovered->GetPromiseState(vm), "Pending");
     JSNApi::ExecutePendingJob(vm);
