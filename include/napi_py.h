@@ -81,4 +81,57 @@ static inline napi_value napi_py_throw(napi_env env) {
     return NULL;
 }
 
+#define NAPI_PY_THREAD_CAPSULE "napi_py._native.thread_api"
+
+typedef struct napi_py_interpreter napi_py_interpreter;
+
+/** What `napi_py_detach` needs to undo one `napi_py_attach`. Its members are private. */
+typedef struct {
+    napi_py_interpreter *interpreter;
+    PyThreadState *before, *during, *outer_visit;
+    bool is_visit;
+} napi_py_attachment;
+
+/** A counted handle that any thread may use, even after the interpreter has ended. */
+struct napi_py_interpreter {
+    napi_env (*attach)(napi_py_interpreter *interpreter, napi_py_attachment *attachment);
+    void (*detach)(napi_py_attachment *attachment);
+    void (*release)(napi_py_interpreter *interpreter);
+};
+
+/** What the capsule points to. */
+typedef struct {
+    napi_py_interpreter *(*this_interpreter)(void);
+} napi_py_thread_api;
+
+/** With the GIL held: a handle for the current interpreter, or NULL and a Python exception. */
+static inline napi_py_interpreter *napi_py_this_interpreter(void) {
+    if (napi_py_env() == NULL) return NULL;
+    const napi_py_thread_api *api =
+        (const napi_py_thread_api *)PyCapsule_Import(NAPI_PY_THREAD_CAPSULE, 0);
+    return api == NULL ? NULL : api->this_interpreter();
+}
+
+/** From any thread, with or without the GIL. */
+static inline void napi_py_release_interpreter(napi_py_interpreter *interpreter) {
+    interpreter->release(interpreter);
+}
+
+/**
+ * Unlike `PyGILState_Ensure`, it works with any interpreter.
+ *
+ * Takes the interpreter's GIL for this thread, whatever it holds now, and gives the env that Python
+ * uses there. Calls nest. The interpreter's exit waits for attached threads; after it has begun the
+ * result is NULL, and there is nothing to detach.
+ */
+static inline napi_env napi_py_attach(napi_py_interpreter *interpreter,
+                                      napi_py_attachment *attachment) {
+    return interpreter->attach(interpreter, attachment);
+}
+
+/** Returns the thread to the state that it was in before. */
+static inline void napi_py_detach(napi_py_attachment *attachment) {
+    attachment->interpreter->detach(attachment);
+}
+
 #endif
