@@ -6,7 +6,8 @@ static napi_status create_array(napi_env env, size_t length, bool is_local, napi
     API_ENTER(env);
     API_NOT_NULL(result);
     API_REQUIRE(length <= MAX_ARRAY_LENGTH, napi_invalid_arg);
-    API_RETURN_HANDLE(result, cell_value(array_new(env, length, is_local)));
+    API_RETURN_HANDLE(result, cell_value(is_local ? array_new_sparse(env, length)
+                                                  : array_new(env, length, false)));
 }
 
 napi_status napi_create_array(napi_env env, napi_value *result) {

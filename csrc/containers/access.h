@@ -2,11 +2,11 @@
  * The concurrent-access scope: shared containers never wait, they fail fast.
  *
  * - One word counts readers in its low 31 bits, marks a writer in bit 31, and counts finished
- * writes above that. A writer needs the low half to be zero; a reader needs no writer.
+ *   writes above that. A writer needs the low half to be zero; a reader needs no writer.
  * - No owner is recorded, so a callback conflicts with the call that runs it.
  * - A read of one element counts nothing. It looks at the word before and after instead.
  * - A scope only reports races. Backing stores carry their own bounds, so memory is safe without
- * it.
+ *   it.
  * - Local containers take no scope: their algorithms must survive a callback that changes them.
  */
 #pragma once
@@ -33,6 +33,12 @@ INLINE bool access_conflict(napi_env env) {
                                 "Concurrent modification exception");
 }
 
+/* Throws if the contents are frozen. No safepoint may come between this and the write. */
+INLINE bool contents_admit(napi_env env, const void *o) {
+    return LIKELY(!cell_has(o, OBJECT_CONTENTS_FROZEN)) ||
+           throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+}
+
 INLINE bool access_read(napi_env env, container *c, access_scope *scope) {
     if (cell_has(c, CELL_LOCAL | OBJECT_CONTENTS_FROZEN)) return true;
     uint64_t seen = LOAD_RELAXED(&c->mod_record);
@@ -45,8 +51,7 @@ INLINE bool access_read(napi_env env, container *c, access_scope *scope) {
 }
 
 INLINE bool access_write(napi_env env, container *c, access_scope *scope) {
-    if (UNLIKELY(cell_has(c, OBJECT_CONTENTS_FROZEN)))
-        return throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+    if (!contents_admit(env, c)) return false;
     if (object_is_local(c)) return true;
     uint64_t seen = LOAD_RELAXED(&c->mod_record);
     do {

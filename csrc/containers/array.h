@@ -4,6 +4,8 @@
  * - The elements are `length` slots of the store, from `start` on; all its other slots are empty.
  *   So taking from the front moves nothing, and a removed value is not kept alive.
  * - An empty element reads as undefined. In a local array it is a hole.
+ * - A host may ask for a huge local array that it never fills. That one is sparse: its store ends
+ *   early, until array_make_dense. A dense array never becomes sparse.
  * - The functions that take no env expect the caller to hold the scope.
  */
 #pragma once
@@ -40,8 +42,28 @@ array *array_new(napi_env env, size_t length, bool is_local);
 /* An array of the first `length` items. It takes over the vector, whose other slots are empty. */
 array *array_adopt(napi_env env, vector *items, size_t length);
 
-/* Under the write scope. New elements are empty. On failure nothing has changed. */
+/* A local array of holes. */
+array *array_new_sparse(napi_env env, size_t length);
+bool array_make_dense(napi_env env, array *a);
+
+/* The elements of a dense array, good until it changes length or the scope ends. */
+INLINE slot *array_items(const array *a) {
+    return (slot *)(slot_load(&a->store) + offsetof(vector, items)) + LOAD_RELAXED(&a->start);
+}
+
+/* As memmove, but a racing reader sees only whole values. */
+void slots_move(slot *to, const slot *from, size_t count);
+
+/*
+ * Under the write scope, replaces `removed` elements from `at` on by `added` that the caller then
+ * sets. It moves the shorter side. It fails only to grow or if sealed, and then nothing has
+ * changed.
+ */
+bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t added);
+/* The same at the end. New elements are empty. */
 bool array_resize(napi_env env, array *a, size_t length);
+
+COLD bool throw_bad_index(napi_env env);
 
 /* These take the scope themselves. A negative index counts from the end. */
 bool array_get_length(napi_env env, const array *a, size_t *length);

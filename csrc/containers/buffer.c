@@ -2,7 +2,7 @@
 
 enum { BYTES_ALIGNMENT = 16 };
 
-static bool throw_range(napi_env env, const char *message) {
+bool throw_range(napi_env env, const char *message) {
     return throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "%s", message);
 }
 
@@ -23,6 +23,7 @@ static buffer_memory *memory_new(napi_env env, size_t length, const void *conten
     cell_init(m, KIND_BUFFER_MEMORY, length);
     m->bytes = (uint8_t *)(m + 1) + -(uintptr_t)(m + 1) % BYTES_ALIGNMENT;
     m->owner = NULL;
+    STORE_RELAXED(&m->writable_loans, 0);
     if (content != NULL) memcpy(m->bytes, content, length);
     return m;
 }
@@ -48,6 +49,7 @@ array_buffer *buffer_new_external(napi_env env, native_data data, size_t length,
     cell_init(m, KIND_BUFFER_MEMORY | (is_local ? CELL_LOCAL : 0), data.pointer ? length : 0);
     m->bytes = data.pointer;
     m->owner = owner;
+    STORE_RELAXED(&m->writable_loans, 0);
     array_buffer *b = buffer_adopt(env, m, is_local);
     if (b == NULL) return NULL;
     buffer_escape(b);
@@ -60,6 +62,7 @@ static bool throw_initialized(napi_env env) {
 }
 
 bool buffer_init(napi_env env, array_buffer *b, size_t length) {
+    if (!contents_admit(env, b)) return false;
     buffer_memory *m =
         check_size(env, length, object_is_local(b)) ? memory_new(env, length, NULL) : NULL;
     return m != NULL &&
@@ -85,13 +88,8 @@ array_buffer *buffer_clone(napi_env env, const array_buffer *b, bool is_local) {
     return NULL;
 }
 
-static bool admit(napi_env env, const array_buffer *b) {
-    return !cell_has(b, OBJECT_CONTENTS_FROZEN) ||
-           throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
-}
-
 bool buffer_detach(napi_env env, array_buffer *b) {
-    if (!admit(env, b)) return false;
+    if (!contents_admit(env, b)) return false;
     slot_publish(&b->memory, VALUE_NULL);
     return true;
 }
@@ -101,12 +99,6 @@ span buffer_escape(array_buffer *b) {
     if (value_is_cell(memory) && slot_load(&b->retained) != memory)
         slot_publish(&b->retained, memory);
     return memory_span(memory);
-}
-
-bool buffer_lend(napi_env env, array_buffer *b) {
-    if (!admit(env, b)) return false;
-    atomic_fetch_add(&b->writable_loans, 1);
-    return true;
 }
 
 bool view_init(napi_env env, buffer_view *v, array_buffer *b, size_t offset, size_t length) {

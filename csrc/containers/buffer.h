@@ -21,12 +21,12 @@ enum { KIND_BUFFER_MEMORY = KIND_BASE_CONTAINERS, KIND_BIT_WORDS };
 typedef struct {
     cell cell; /* the payload is the length */
     uint8_t *bytes;
-    native *owner; /* NULL if the bytes are in the cell */
+    native *owner;                   /* NULL if the bytes are in the cell */
+    _Atomic uint64_t writable_loans; /* to code outside the runtime */
 } buffer_memory;
 
 typedef struct {
     object base;
-    _Atomic uint64_t writable_loans;
     slot memory;   /* empty if there never was any; null once detached */
     slot retained; /* the memory, once its address has escaped */
 } array_buffer;
@@ -49,6 +49,8 @@ enum { TYPED_ARRAY_TYPES = napi_biguint64_array + 1 };
 /* The first index of the two tables is `is_local`. */
 extern builtin_class array_buffer_classes[2], typed_array_classes[2][TYPED_ARRAY_TYPES],
     data_view_class;
+/* The parents of the eleven, which have no instances of their own. */
+extern builtin_class typed_array_base_classes[2];
 
 /* Zeroed if `content` is NULL. */
 array_buffer *buffer_new(napi_env env, size_t length, const void *content, bool is_local);
@@ -71,6 +73,7 @@ bool buffer_detach(napi_env env, array_buffer *b);
 INLINE bool buffer_is_detached(const array_buffer *b) {
     return slot_load(&b->memory) == VALUE_NULL;
 }
+COLD bool throw_range(napi_env env, const char *message);
 COLD bool throw_detached(napi_env env, const char *message);
 
 INLINE span memory_span(value memory) {
@@ -82,12 +85,12 @@ INLINE span buffer_span(const array_buffer *b) { return memory_span(slot_load(&b
 /* The same for a host, which may use it as long as the buffer lives. */
 span buffer_escape(array_buffer *b);
 
-/* A loan lets code outside the runtime write. Taking one throws if the buffer is frozen. */
-bool buffer_lend(napi_env env, array_buffer *b);
-/* From any thread in any state, while the buffer is rooted. */
-INLINE void buffer_end_loan(array_buffer *b) { atomic_fetch_sub(&b->writable_loans, 1); }
 /* For deep freeze, with the world stopped: a writable borrow or Python buffer is out. */
-INLINE bool buffer_is_lent(const array_buffer *b) { return atomic_load(&b->writable_loans) != 0; }
+INLINE bool buffer_is_lent(const array_buffer *b) {
+    value memory = slot_load(&b->memory);
+    return value_is_cell(memory) &&
+           ((const buffer_memory *)value_cell(memory))->writable_loans != 0;
+}
 
 /* The log2 of an element's size. */
 INLINE unsigned element_shift(napi_typedarray_type type) {
@@ -117,9 +120,7 @@ INLINE size_t view_offset(const buffer_view *v) {
 /* Throws if the view or its buffer is frozen. No safepoint may come between this and the write. */
 INLINE bool view_admit(napi_env env, const buffer_view *v) {
     const array_buffer *b = view_buffer(v);
-    return LIKELY(!cell_has(v, OBJECT_CONTENTS_FROZEN) &&
-                  (b == NULL || !cell_has(b, OBJECT_CONTENTS_FROZEN))) ||
-           throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+    return contents_admit(env, v) && (b == NULL || contents_admit(env, b));
 }
 
 /* Points a new instance at a range, which it checks. `length` counts elements. */

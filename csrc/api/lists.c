@@ -1,0 +1,228 @@
+/* Sequences for language bindings. */
+#include "api/datum.h"
+#include "containers/bit_vector.h"
+#include "containers/list.h"
+
+#define API_LIST(name, root)                                                                       \
+    API_ENTER_GUARDED(env);                                                                        \
+    API_NOT_NULL(root);                                                                            \
+    API_ROOT_CELL(array, name, root, ark_kind_array, napi_array_expected)
+
+static bool root_array(napi_env env, array *a, ark_root *result) {
+    ark_datum datum;
+    if (!datum_set(env, cell_value(a), &datum)) return false;
+    *result = datum.as.object.root;
+    return true;
+}
+
+static bool insert_data(napi_env env, array *a, int64_t index, size_t count,
+                        const ark_datum *data) {
+    value few[16], *items = count <= COUNT_OF(few) ? few : env_scratch(env, count, sizeof *items);
+    if (items == NULL) return false;
+    for (size_t i = 0; i < count; i++) {
+        if ((items[i] = datum_value(env, &data[i])) == VALUE_EMPTY) return false;
+        if (items[i] == VALUE_REMOVED) items[i] = VALUE_UNDEFINED;
+    }
+    return list_insert(env, a, index, items, count);
+}
+
+napi_status ark_root_array_create(napi_env env, size_t count, const ark_datum *values,
+                                  ark_root *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result && (values || count == 0));
+    array *a = array_new(env, 0, false);
+    API_TRY(a && (count == 0 || insert_data(env, a, 0, count, values)) &&
+            root_array(env, a, result));
+    return api_ok(env);
+}
+
+napi_status ark_root_array_insert(napi_env env, ark_root root, int64_t index, size_t count,
+                                  const ark_datum *values) {
+    API_LIST(a, root);
+    API_NOT_NULL(values || count == 0);
+    API_TRY(insert_data(env, a, index, count, values));
+    return api_ok(env);
+}
+
+static bool receive_datum(napi_env env, value item, void *result) {
+    return datum_set(env, item, result);
+}
+
+napi_status ark_root_array_take(napi_env env, ark_root root, int64_t index, ark_datum *result) {
+    API_LIST(a, root);
+    API_NOT_NULL(result);
+    API_TRY(list_take(env, a, index, receive_datum, result));
+    return api_ok(env);
+}
+
+napi_status ark_root_array_slice(napi_env env, ark_root root, const ark_slice *slice,
+                                 ark_root *result) {
+    API_LIST(a, root);
+    API_NOT_NULL(slice && result);
+    API_REQUIRE(slice->step != 0, napi_invalid_arg);
+    API_TRY(root_array(env, list_slice(env, a, *slice), result));
+    return api_ok(env);
+}
+
+napi_status ark_root_array_replace(napi_env env, ark_root root, const ark_slice *slice,
+                                   ark_root items) {
+    API_LIST(a, root);
+    API_NOT_NULL(slice);
+    API_REQUIRE(slice->step != 0, napi_invalid_arg);
+    API_REQUIRE(items == NULL || value_is(root_value(items), ark_kind_array), napi_array_expected);
+    API_TRY(list_replace(env, a, *slice, items != NULL ? value_cell(root_value(items)) : NULL));
+    return api_ok(env);
+}
+
+napi_status ark_root_array_repeat(napi_env env, ark_root root, size_t times) {
+    API_LIST(a, root);
+    API_TRY(list_repeat(env, a, times));
+    return api_ok(env);
+}
+
+napi_status ark_root_array_reverse(napi_env env, ark_root root) {
+    API_LIST(a, root);
+    API_TRY(list_reverse(env, a));
+    return api_ok(env);
+}
+
+static value ask_host(napi_env env, value element, const void *context) {
+    const ark_search *search = context;
+    ark_datum datum;
+    call frame;
+    frame_open(env, &frame); /* first, so that a handle for the element is the matcher's own */
+    bool passed = datum_set(env, element, &datum);
+    int answer = 0;
+    if (passed) {
+        mutator_leave(env_mutator(env));
+        answer = search->matches(search->context, &datum);
+        mutator_resume(env_mutator(env));
+    }
+    frame_close(env, &frame);
+    if (!passed || env->exception != VALUE_EMPTY) return VALUE_EMPTY;
+    return answer < 0 ? VALUE_REMOVED : boolean_value(answer > 0);
+}
+
+napi_status ark_root_array_search(napi_env env, ark_root root, const ark_search *search,
+                                  int64_t *result) {
+    API_LIST(a, root);
+    API_NOT_NULL(search && search->matches && result);
+    value wanted = search->wanted != NULL ? datum_value(env, search->wanted) : VALUE_REMOVED;
+    API_TRY(wanted && list_search(env, a, search, wanted != VALUE_REMOVED ? wanted : VALUE_EMPTY,
+                                  ask_host, result));
+    return api_ok(env);
+}
+
+napi_status ark_root_array_sort(napi_env env, ark_root root, bool descending, bool *sorted) {
+    API_LIST(a, root);
+    API_NOT_NULL(sorted);
+    API_TRY(list_sort_plain(env, a, descending, sorted));
+    return api_ok(env);
+}
+
+typedef struct {
+    ark_arranger arrange;
+    void *context;
+} host_arranger;
+
+static bool let_host_arrange(napi_env env, array *snapshot, uint32_t *order, bool *given_up,
+                             void *context) {
+    const host_arranger *host = context;
+    size_t count = array_length(snapshot);
+    ark_root root;
+    if (!root_array(env, snapshot, &root)) return false;
+    call frame;
+    host_code_begin(env, &frame);
+    *given_up = !host->arrange(host->context, root, order, count);
+    host_code_end(env, &frame);
+    return env->exception == VALUE_EMPTY;
+}
+
+napi_status ark_root_array_arrange(napi_env env, ark_root root, ark_arranger arrange,
+                                   void *context) {
+    API_LIST(a, root);
+    API_NOT_NULL(arrange);
+    API_TRY(list_arrange(env, a, let_host_arrange, &(host_arranger){arrange, context}));
+    return api_ok(env);
+}
+
+napi_status ark_root_element_count(napi_env env, ark_root root, size_t *result) {
+    API_ENTER(env);
+    API_NOT_NULL(root && result);
+    value v = root_value(root);
+    if (value_is(v, ark_kind_typed_array)) API_RETURN(result, view_span(value_cell(v)).length);
+    if (value_is(v, ark_kind_bit_vector)) API_RETURN(result, bit_vector_length(value_cell(v)));
+    API_ROOT_CELL(array_buffer, b, root, ark_kind_array_buffer, napi_invalid_arg);
+    API_RETURN(result, buffer_span(b).length);
+}
+
+INLINE size_t from_either_end(int64_t index, size_t length) {
+    return (size_t)index + (index < 0 ? length : 0);
+}
+
+napi_status ark_root_element_get(napi_env env, ark_root root, int64_t index, ark_datum *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && result);
+    if (value_is(root_value(root), ark_kind_bit_vector)) {
+        const bit_vector *bits = value_cell(root_value(root));
+        int bit = bit_vector_get(bits, from_either_end(index, bit_vector_length(bits)));
+        API_RETURN_DATUM(result, bit >= 0 ? small_integer_value(bit) : VALUE_REMOVED);
+    }
+    API_ROOT_CELL(buffer_view, v, root, ark_kind_typed_array, napi_invalid_arg);
+    span items = view_span(v);
+    element_type type = view_type(v);
+    size_t at = from_either_end(index, items.length);
+    if (UNLIKELY(at >= items.length)) API_RETURN_DATUM(result, VALUE_REMOVED);
+    uint64_t bits = element_load(items.bytes, at, element_shift(type));
+    if (type_is_float(type)) {
+        result->type = ark_datum_double;
+        result->as.number = element_double(type, bits);
+    } else if (LIKELY(type != napi_biguint64_array || bits <= INT64_MAX)) {
+        result->type = ark_datum_integer;
+        result->as.integer = element_integer(type, bits);
+    } else {
+        API_RETURN_DATUM(result, element_value(env, type, bits));
+    }
+    return api_ok(env);
+}
+
+INLINE bool element_of_datum(napi_env env, element_type type, const ark_datum *datum,
+                             uint64_t *bits) {
+    if (datum->type == ark_datum_integer || datum->type == ark_datum_boolean) {
+        *bits = element_of_integer(type, datum->type == ark_datum_integer ? datum->as.integer
+                                                                          : datum->as.boolean);
+        return true;
+    }
+    if (datum->type == ark_datum_double && !type_is_bigint(type)) {
+        *bits = element_of_double(type, datum->as.number);
+        return true;
+    }
+    value v = datum_value(env, datum);
+    if (!value_is(v, ark_kind_bigint))
+        return v != VALUE_EMPTY &&
+               throw_type_error(env, ark_cause_bad_argument, "The element must be %s",
+                                type_is_bigint(type) ? "an integer" : "a number");
+    *bits = element_of_value(type, v);
+    return true;
+}
+
+napi_status ark_root_element_set(napi_env env, ark_root root, int64_t index,
+                                 const ark_datum *datum) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && datum);
+    uint64_t bits = 0;
+    if (value_is(root_value(root), ark_kind_bit_vector)) {
+        bit_vector *v = value_cell(root_value(root));
+        API_TRY(element_of_datum(env, napi_float64_array, datum, &bits) &&
+                bit_vector_set(env, v, (int64_t)from_either_end(index, bit_vector_length(v)),
+                               element_double(napi_float64_array, bits) != 0));
+        return api_ok(env);
+    }
+    API_ROOT_CELL(buffer_view, v, root, ark_kind_typed_array, napi_invalid_arg);
+    span items = view_span(v);
+    size_t at = from_either_end(index, items.length);
+    API_TRY(element_of_datum(env, view_type(v), datum, &bits) && view_admit(env, v) &&
+            (at < items.length || (sequence_prepare(env, v) && throw_bad_index(env))));
+    element_store(items.bytes, at, element_shift(view_type(v)), bits);
+    return api_ok(env);
+}

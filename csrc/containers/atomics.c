@@ -1,0 +1,242 @@
+#include "containers/atomics.h"
+
+#include "containers/sequence.h"
+
+bool atomic_place_of(napi_env env, object *holder, value key, atomic_place *place) {
+    bool has_elements =
+        cell_kind(holder) == ark_kind_array || cell_kind(holder) == ark_kind_typed_array;
+    *place = (atomic_place){.holder = holder};
+    if (has_elements && value_is_number(key) && double_as_integer(value_number(key), &place->index))
+        return true;
+    if (value_is_object(key))
+        return throw_type_error(env, ark_cause_bad_argument, "The key must be a name or an index");
+    if ((key = key_from_value(env, key)) == VALUE_EMPTY) return false;
+    place->property = shape_find(env, object_shape(holder), key);
+    if (place->property != NULL && !(place->property->flags & PROPERTY_ACCESSOR)) return true;
+    const string *name = value_describe(env, key);
+    return name != NULL && throw_type_error(env, ark_cause_fixed_layout,
+                                            "The %s has no field %s to update atomically",
+                                            cell_descriptors[cell_kind(holder)]->name, name->bytes);
+}
+
+static COLD bool throw_not_numbers(napi_env env) {
+    return throw_type_error(env, ark_cause_bad_argument,
+                            "An atomic addition needs two numbers or two BigInts");
+}
+
+/* An integer or a BigInt, as a sign and words. */
+typedef struct {
+    const uint64_t *words;
+    size_t length;
+    bool negative;
+} magnitude;
+
+static magnitude magnitude_of(value v, uint64_t *room) {
+    const bigint *big = value_cell(v);
+    if (!value_is_integer(v))
+        return (magnitude){big->words, bigint_length(big), cell_has(big, BIGINT_NEGATIVE)};
+    *room = (uint64_t)__builtin_llabs(value_integer(v));
+    return (magnitude){room, 1, value_integer(v) < 0};
+}
+
+static __int128_t signed_word(magnitude m, size_t i) {
+    __int128_t word = i < m.length ? m.words[i] : 0;
+    return m.negative ? -word : word;
+}
+
+static value big_sum(napi_env env, value a, value b, number_rule numbers) {
+    uint64_t rooms[2];
+    magnitude x = magnitude_of(a, &rooms[0]), y = magnitude_of(b, &rooms[1]);
+    size_t length = LARGER(x.length, y.length) + 1;
+    uint64_t *words = env_scratch(env, length, sizeof *words);
+    if (words == NULL) return VALUE_EMPTY;
+    __int128_t carry = 0;
+    for (size_t i = 0; i < length; i++, carry >>= 64)
+        words[i] = (uint64_t)(carry += signed_word(x, i) + signed_word(y, i));
+    bool negative = carry < 0, borrow = true;
+    for (size_t i = 0; negative && i < length; i++) borrow &= (words[i] = ~words[i] + borrow) == 0;
+    while (length > 1 && words[length - 1] == 0) length--;
+    if (numbers == NUMBERS_EXACT && length == 1 && words[0] <= MAX_SAFE_INTEGER)
+        return integer_value(env, negative ? -(int64_t)words[0] : (int64_t)words[0]);
+    return bigint_new(env, negative, length, words);
+}
+
+static bool is_numeric(value v) { return value_is_number(v) || value_is(v, ark_kind_bigint); }
+
+static double as_double(value v) {
+    return value_is_number(v) ? value_number(v) : bigint_to_double(value_cell(v));
+}
+
+static NOINLINE value any_sum(napi_env env, value a, value b, number_rule numbers) {
+    if (!is_numeric(a) || !is_numeric(b) ||
+        (numbers == NUMBERS_LOOSE && value_is_number(a) != value_is_number(b)))
+        return throw_not_numbers(env);
+    if (value_is_double(a) || value_is_double(b)) return double_value(as_double(a) + as_double(b));
+    return numbers == NUMBERS_LOOSE && value_is_number(a)
+               ? integer_value(env, value_integer(a) + value_integer(b))
+               : big_sum(env, a, b, numbers);
+}
+
+INLINE value sum_of(napi_env env, value a, value b, number_rule numbers) {
+    if (LIKELY(value_is_small_integer(a) && value_is_small_integer(b)))
+        return integer_value(env, value_integer(a) + value_integer(b));
+    return any_sum(env, a, b, numbers);
+}
+
+/* The slot of a field or of an array's element. NULL is a failure. */
+INLINE slot *open_slot(napi_env env, const atomic_place *place, access_scope *scope) {
+    if (LIKELY(place->property != NULL))
+        return property_slot(place->holder, object_shape(place->holder), place->property);
+    array *a = (array *)place->holder;
+    if (!access_read(env, &a->base, scope) || !array_make_dense(env, a)) return NULL;
+    slot *element = array_slot(a, (size_t)place->index + (place->index < 0 ? array_length(a) : 0));
+    if (element == NULL) throw_bad_index(env);
+    return element;
+}
+
+typedef struct {
+    void *address;
+    element_type type;
+} element_place;
+
+static bool open_element(napi_env env, const atomic_place *place, element_place *element) {
+    buffer_view *v = (buffer_view *)place->holder;
+    span items = view_span(v);
+    size_t index = (size_t)place->index + (place->index < 0 ? items.length : 0);
+    unsigned shift = element_shift(view_type(v));
+    if (!view_admit(env, v)) return false;
+    if (index >= items.length) return sequence_prepare(env, v) && throw_bad_index(env);
+    *element = (element_place){items.bytes + (index << shift), view_type(v)};
+    return (uintptr_t)items.bytes % (1u << shift) == 0 ||
+           throw_range(env, "An atomic update needs host memory that is aligned to its elements");
+}
+
+static bool check_operand(napi_env env, element_type type, value v, number_rule numbers) {
+    bool suits = numbers == NUMBERS_EXACT
+                     ? is_numeric(v) && (type_is_float(type) || !value_is_double(v))
+                 : type_is_bigint(type) ? value_is(v, ark_kind_bigint)
+                                        : value_is_number(v);
+    return suits || throw_type_error(env, ark_cause_bad_argument, "The typed array needs %s",
+                                     type_is_float(type)        ? "a number"
+                                     : numbers == NUMBERS_EXACT ? "an integer"
+                                     : type_is_bigint(type)     ? "a BigInt"
+                                                                : "a number");
+}
+
+#define BY_SIZE(element, operation)                                                                \
+    switch (element_shift((element).type)) {                                                       \
+    case 0: return operation(uint8_t);                                                             \
+    case 1: return operation(uint16_t);                                                            \
+    case 2: return operation(uint32_t);                                                            \
+    default: return operation(uint64_t);                                                           \
+    }
+
+/* Each gives the bits that were there. */
+INLINE uint64_t element_fetch_add(element_place element, uint64_t delta){
+#define FETCH_ADD(type) atomic_fetch_add((_Atomic type *)element.address, (type)delta)
+    BY_SIZE(element, FETCH_ADD)}
+
+INLINE uint64_t element_swap(element_place element, uint64_t old, uint64_t fresh) {
+#define SWAP(type) __sync_val_compare_and_swap((type *)element.address, (type)old, (type)fresh)
+    BY_SIZE(element, SWAP)
+}
+
+/* An element's value, made before the update so that nothing can fail after it. */
+typedef struct {
+    bigint *room;
+    element_type type;
+} element_result;
+
+static bool result_prepare(napi_env env, element_type type, element_result *result) {
+    *result = (element_result){NULL, type};
+    return !type_is_bigint(type) ||
+           (result->room = env_allocate(env, sizeof(bigint) + sizeof(uint64_t), LEAF)) != NULL;
+}
+
+static value result_of(napi_env env, element_result result, uint64_t bits, number_rule numbers) {
+    if (result.room == NULL) return element_value(env, result.type, bits);
+    bool negative = result.type == napi_bigint64_array && (int64_t)bits < 0;
+    if (numbers == NUMBERS_EXACT && negative == ((int64_t)bits < 0) &&
+        integer_is_small((int64_t)bits))
+        return small_integer_value((int64_t)bits);
+    cell_init(result.room, ark_kind_bigint | (negative ? BIGINT_NEGATIVE : 0), bits != 0);
+    result.room->words[0] = negative ? -bits : bits;
+    return cell_value(result.room);
+}
+
+static value add_to_element(napi_env env, const atomic_place *place, value delta,
+                            number_rule numbers) {
+    element_place element = {0};
+    element_result result;
+    if (!open_element(env, place, &element) || !check_operand(env, element.type, delta, numbers) ||
+        !result_prepare(env, element.type, &result))
+        return VALUE_EMPTY;
+    unsigned shift = element_shift(element.type);
+    uint64_t sum;
+    if (type_is_float(element.type) || element.type == napi_uint8_clamped_array) {
+        uint64_t seen = element_load(element.address, 0, shift), old;
+        do {
+            old = seen;
+            sum = element_of_double(element.type,
+                                    element_double(element.type, old) + as_double(delta));
+        } while ((seen = element_swap(element, old, sum)) != old);
+    } else {
+        uint64_t step = element_of_value(element.type, delta);
+        sum = (element_fetch_add(element, step) + step) & element_mask(shift);
+    }
+    return result_of(env, result, sum, numbers);
+}
+
+value atomic_add(napi_env env, const atomic_place *place, value delta, number_rule numbers) {
+    if (place->property == NULL && !sequence_is_array(place->holder))
+        return add_to_element(env, place, delta, numbers);
+    ACCESS_SCOPE(scope);
+    slot *target = open_slot(env, place, &scope);
+    if (UNLIKELY(target == NULL)) return VALUE_EMPTY;
+    for (;;) {
+        value old = slot_load(target), sum = sum_of(env, old, delta, numbers);
+        if (LIKELY(sum != VALUE_EMPTY))
+            sum = store_admit(env, place->holder, place->property, sum, numbers);
+        if (UNLIKELY(sum == VALUE_EMPTY) || LIKELY(slot_replace(target, old, sum))) return sum;
+    }
+}
+
+/* The expected value is converted as a stored one would be, as in ECMAScript's Atomics. */
+static value exchange_element(napi_env env, const atomic_place *place, value expected,
+                              value desired, number_rule numbers, bool *exchanged) {
+    element_place element = {0};
+    element_result result;
+    if (!open_element(env, place, &element) ||
+        !check_operand(env, element.type, expected, numbers) ||
+        !check_operand(env, element.type, desired, numbers) ||
+        !result_prepare(env, element.type, &result))
+        return VALUE_EMPTY;
+    element_type type = element.type;
+    uint64_t wanted = element_of_value(type, expected), seen = wanted, old;
+    do {
+        old = seen;
+        seen = element_swap(element, old, element_of_value(type, desired));
+        *exchanged = seen == old;
+    } while (!*exchanged && type_is_float(type) &&
+             same_value_zero(element_value(env, type, seen), element_value(env, type, wanted)));
+    return result_of(env, result, seen, numbers);
+}
+
+value atomic_compare_exchange(napi_env env, const atomic_place *place, value expected,
+                              value desired, number_rule numbers, bool *exchanged) {
+    if (place->property == NULL && !sequence_is_array(place->holder))
+        return exchange_element(env, place, expected, desired, numbers, exchanged);
+    ACCESS_SCOPE(scope);
+    slot *target = open_slot(env, place, &scope);
+    if (target == NULL || (desired = store_admit(env, place->holder, place->property, desired,
+                                                 numbers)) == VALUE_EMPTY)
+        return VALUE_EMPTY;
+    for (;;) {
+        value old = atomic_load(&target->word), found = old != VALUE_EMPTY ? old : VALUE_UNDEFINED;
+        /* Python reads both null and undefined as None. */
+        *exchanged =
+            same_value_zero(found, expected) ||
+            (numbers == NUMBERS_EXACT && value_is_nullish(found) && value_is_nullish(expected));
+        if (!*exchanged || slot_replace(target, old, desired)) return found;
+    }
+}

@@ -1,0 +1,35 @@
+/*
+ * A SendableArray as the list of a bound language: slices with steps, and the host's own notions of
+ * equality and order. Each function is one scope, and a failed one changes nothing.
+ */
+#pragma once
+
+#include "ark/list.h"
+#include "containers/iterator.h"
+#include "containers/sequence.h"
+
+array *list_slice(napi_env env, array *a, ark_slice slice);
+/* `items` is NULL to delete. Otherwise, unless the step is 1, it is as long as the slice. */
+bool list_replace(napi_env env, array *a, ark_slice slice, array *items);
+/* Before the position that `index` is cut to. */
+bool list_insert(napi_env env, array *a, int64_t index, const value *items, size_t count);
+bool list_repeat(napi_env env, array *a, size_t times);
+bool list_reverse(napi_env env, array *a);
+
+/* Hands the element to `receive` first, or VALUE_REMOVED if there is none, and then removes it. */
+bool list_take(napi_env env, array *a, int64_t index, item_visitor receive, void *context);
+
+/* Gives VALUE_TRUE or VALUE_FALSE, VALUE_REMOVED to give up, or a failure. It may be a safepoint.
+ */
+typedef value (*list_matcher)(napi_env env, value element, const void *context);
+
+/* As ark_root_array_search, with an empty `wanted` for none. */
+bool list_search(napi_env env, array *a, const ark_search *search, value wanted, list_matcher ask,
+                 int64_t *result);
+
+bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted);
+
+/* Fills `order` with indices of the snapshot, or sets `*given_up`. It may be a safepoint. */
+typedef bool (*list_arranger)(napi_env env, array *snapshot, uint32_t *order, bool *given_up,
+                              void *context);
+bool list_arrange(napi_env env, array *a, list_arranger arrange, void *context);

@@ -1,0 +1,83 @@
+/** For language bindings: a SendableArray as a list, and the elements of typed arrays and bit
+ * vectors. Each call on an array is one read or write scope, and a failed one changes nothing. A
+ * negative index counts from the end. */
+#ifndef ARK_LIST_H
+#define ARK_LIST_H
+
+#include "binding.h"
+
+EXTERN_C_START
+
+/** As Python's: the ends are cut to the array. The step is not 0. */
+typedef struct {
+    int64_t start;
+    int64_t stop;
+    int64_t step;
+} ark_slice;
+
+/** A new array of the values. */
+NAPI_EXTERN napi_status ark_root_array_create(napi_env env, size_t count, const ark_datum *values,
+                                              ark_root *result);
+/** Inserts before `index`, which is cut to the array. */
+NAPI_EXTERN napi_status ark_root_array_insert(napi_env env, ark_root array, int64_t index,
+                                              size_t count, const ark_datum *values);
+/** Removes an element and gives it. Out of range, the result is absent. */
+NAPI_EXTERN napi_status ark_root_array_take(napi_env env, ark_root array, int64_t index,
+                                            ark_datum *result);
+NAPI_EXTERN napi_status ark_root_array_slice(napi_env env, ark_root array, const ark_slice *slice,
+                                             ark_root *result);
+/** Assigns the elements of the array `items` to a slice. NULL deletes the slice. */
+NAPI_EXTERN napi_status ark_root_array_replace(napi_env env, ark_root array, const ark_slice *slice,
+                                               ark_root items);
+NAPI_EXTERN napi_status ark_root_array_repeat(napi_env env, ark_root array, size_t times);
+NAPI_EXTERN napi_status ark_root_array_reverse(napi_env env, ark_root array);
+
+typedef enum { ark_search_first, ark_search_count, ark_search_remove } ark_search_goal;
+
+/** Gives 1 or 0, or -1 to end the search. It takes over the element's root or handle. */
+typedef int (*ark_matcher)(void *context, const ark_datum *element);
+
+typedef struct {
+    ark_search_goal goal;
+    int64_t start;
+    int64_t stop;
+    /**
+     * NULL to ask the matcher about every element. Otherwise what is SameValueZero to this matches,
+     * and other strings, nulls and unboxed numbers do not, without asking.
+     */
+    const ark_datum *wanted;
+    ark_matcher matches;
+    void *context;
+} ark_search;
+
+/** Gives the count, or the first index or -1. The matcher runs under the scope. */
+NAPI_EXTERN napi_status ark_root_array_search(napi_env env, ark_root array,
+                                              const ark_search *search, int64_t *result);
+
+/** Sorts stably if all are numbers other than NaN, or all are strings, by code point. */
+NAPI_EXTERN napi_status ark_root_array_sort(napi_env env, ark_root array, bool descending,
+                                            bool *sorted);
+
+/** Writes which index of the snapshot goes to each place, or gives false. It takes over the root.
+ */
+typedef bool (*ark_arranger)(void *context, ark_root snapshot, uint32_t *order, size_t count);
+
+/** Reorders the array as the arranger says, which runs under the write scope. */
+NAPI_EXTERN napi_status ark_root_array_arrange(napi_env env, ark_root array, ark_arranger arrange,
+                                               void *context);
+
+/** The number of elements of a typed array, bits of a bit vector or bytes of a buffer. */
+NAPI_EXTERN napi_status ark_root_element_count(napi_env env, ark_root object, size_t *result);
+/** Of a typed array or bit vector. An integer may use all 64 bits. Out of range, it is absent. */
+NAPI_EXTERN napi_status ark_root_element_get(napi_env env, ark_root object, int64_t index,
+                                             ark_datum *result);
+/**
+ * Takes booleans, numbers and BigInts alike, but no double for a type of BigInts. Out of range, it
+ * throws.
+ */
+NAPI_EXTERN napi_status ark_root_element_set(napi_env env, ark_root object, int64_t index,
+                                             const ark_datum *datum);
+
+EXTERN_C_END
+
+#endif
