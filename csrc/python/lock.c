@@ -1,0 +1,311 @@
+/**
+ * The blocking methods of `Lock` and `Condition`. Entering and leaving a `with` block are in C, so
+ * that no Ctrl-C can fall between them and the lock.
+ */
+#include "sync.h"
+
+/** 1, 0 when time is up, or -1. */
+static int acquire(np_context *cx, ark_root lock, ark_lock_mode mode, np_patience *patience) {
+    napi_status status = ark_root_lock_acquire(cx->env, lock, mode);
+    if (status == napi_cancelled) return np_wait(cx, lock, (ark_wait_kind)mode, patience);
+    return np_check(cx->env, status) < 0 ? -1 : 1;
+}
+
+static int acquire_proxy(PyObject *lock, ark_lock_mode mode, np_patience patience) {
+    ark_root root = np_root(lock);
+    np_context *cx = root == NULL ? NULL : np_here();
+    return cx == NULL ? -1 : acquire(cx, root, mode, &patience);
+}
+
+static PyObject *release_proxy(PyObject *lock, ark_lock_mode mode) {
+    ark_root root = np_root(lock);
+    np_context *cx = root == NULL ? NULL : np_here();
+    if (cx == NULL) return NULL;
+    if (ark_root_lock_release(cx->env, root, mode) == napi_ok) Py_RETURN_NONE;
+    return PyErr_Format(PyExc_RuntimeError, "cannot release a Lock that is not held %s",
+                        mode == ark_lock_shared ? "shared" : "exclusively");
+}
+
+/** 0 with an exception if `shared` has no truth value. */
+static int parse_mode(PyObject *shared) {
+    int truth = shared == NULL ? 0 : PyObject_IsTrue(shared);
+    return truth < 0 ? 0 : truth ? ark_lock_shared : ark_lock_exclusive;
+}
+
+/** `threading` writes "no limit" as -1. */
+static bool is_minus_one(PyObject *timeout) {
+    if (timeout == NULL || !(PyLong_Check(timeout) || PyFloat_Check(timeout))) return false;
+    return PyFloat_AsDouble(timeout) == -1 && !PyErr_Occurred();
+}
+
+static PyObject *lock_acquire(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                              PyObject *keywords) {
+    static const char *const names[] = {"blocking", "timeout", "shared", NULL};
+    PyObject *given[3] = {0};
+    np_patience patience;
+    if (np_sort_arguments("acquire", names, 0, args, count, keywords, given) < 0) return NULL;
+    int blocking = given[0] == NULL ? 1 : PyObject_IsTrue(given[0]), mode;
+    if (blocking < 0 || (mode = parse_mode(given[2])) == 0) return NULL;
+    PyObject *timeout = is_minus_one(given[1]) ? NULL : given[1];
+    if (PyErr_Occurred() || np_parse_timeout(timeout, &patience) < 0) return NULL;
+    if (!blocking && patience.left_ns > 0)
+        return PyErr_Format(PyExc_ValueError, "a call that does not block takes no timeout");
+    if (!blocking) patience.left_ns = 0;
+    int acquired = acquire_proxy(self, (ark_lock_mode)mode, patience);
+    return acquired < 0 ? NULL : PyBool_FromLong(acquired);
+}
+
+static PyObject *lock_release(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                              PyObject *keywords) {
+    static const char *const names[] = {"shared", NULL};
+    PyObject *shared = NULL;
+    if (np_sort_arguments("release", names, 0, args, count, keywords, &shared) < 0) return NULL;
+    int mode = parse_mode(shared);
+    return mode == 0 ? NULL : release_proxy(self, (ark_lock_mode)mode);
+}
+
+static PyObject *lock_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return acquire_proxy(self, ark_lock_exclusive, (np_patience){ark_forever}) < 0
+               ? NULL
+               : Py_NewRef(self);
+}
+
+static PyObject *lock_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
+                           Py_ssize_t Py_UNUSED(count)) {
+    return release_proxy(self, ark_lock_exclusive);
+}
+
+NP_SCOPED(lock_info) {
+    napi_value lock = np_to_value(cx, self, np_to_store);
+    ark_lock_info info;
+    if (lock == NULL || NP_FAILS(cx->env, ark_lock_get_info, lock, &info)) return NULL;
+    return Py_BuildValue("(Nnn)", PyBool_FromLong(info.exclusive), info.shared_holders,
+                         info.waiters);
+}
+
+NP_SCOPED(name_of) {
+    napi_value object = np_to_value(cx, self, np_to_store), name;
+    if (object == NULL || NP_FAILS(cx->env, ark_get_sync_name, object, &name)) return NULL;
+    return np_from_value(cx, name);
+}
+
+static int parse_name(np_context *cx, PyObject *name, napi_value *result) {
+    *result = NULL;
+    if (name == Py_None) return 0;
+    if (PyUnicode_Check(name)) return (*result = np_to_value(cx, name, np_to_store)) ? 0 : -1;
+    PyErr_Format(PyExc_TypeError, "name must be a str or None, not %s", Py_TYPE(name)->tp_name);
+    return -1;
+}
+
+NP_SCOPED(lock_create) {
+    napi_value name, lock;
+    if (parse_name(cx, argument, &name) < 0 || NP_FAILS(cx->env, ark_lock_create, name, &lock))
+        return NULL;
+    return np_wrap(cx, (PyTypeObject *)self, lock);
+}
+
+static PyMethodDef lock_methods[] = {
+    {"acquire", NP_FUNCTION(lock_acquire), METH_FASTCALL | METH_KEYWORDS,
+     "acquire($self, blocking=True, timeout=None, shared=False)\n--\n\n"
+     "Takes the lock, and says whether that succeeded within `timeout` seconds."},
+    {"release", NP_FUNCTION(lock_release), METH_FASTCALL | METH_KEYWORDS,
+     "release($self, shared=False)\n--\n\nGives up one hold. Any thread may do so."},
+    {"__enter__", lock_enter, METH_NOARGS, NULL},
+    {"__exit__", NP_FUNCTION(lock_exit), METH_FASTCALL, NULL},
+    {"_info", lock_info, METH_NOARGS, NULL},
+    {"_name", name_of, METH_NOARGS, NULL},
+    {"_create", lock_create, METH_O | METH_CLASS, NULL},
+    {0},
+};
+
+/** A lock with a mode and a timeout, for a `with` block. */
+typedef struct {
+    PyObject ob_base;
+    PyObject *lock;
+    ark_lock_mode mode;
+    np_patience patience;
+} hold;
+
+static PyObject *hold_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
+    np_context *cx = np_here();
+    PyObject *lock, *timeout;
+    int shared;
+    np_patience patience;
+    if (cx == NULL ||
+        !PyArg_ParseTuple(args, "O!pO:Hold", cx->state->proxy_type, &lock, &shared, &timeout) ||
+        np_parse_timeout(timeout, &patience) < 0)
+        return NULL;
+    hold *self = (hold *)type->tp_alloc(type, 0);
+    if (self == NULL) return NULL;
+    self->lock = Py_NewRef(lock);
+    self->mode = shared ? ark_lock_shared : ark_lock_exclusive;
+    self->patience = patience;
+    return (PyObject *)self;
+}
+
+static void hold_dealloc(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    Py_XDECREF(((hold *)self)->lock);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+static PyObject *hold_enter(PyObject *object, PyObject *Py_UNUSED(ignored)) {
+    const hold *self = (hold *)object;
+    int acquired = acquire_proxy(self->lock, self->mode, self->patience);
+    if (acquired == 0) return np_call_python("napi_py._locks:time_out_on", "(O)", self->lock);
+    return acquired < 0 ? NULL : Py_NewRef(self->lock);
+}
+
+static PyObject *hold_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
+                           Py_ssize_t Py_UNUSED(count)) {
+    return release_proxy(((hold *)self)->lock, ((hold *)self)->mode);
+}
+
+static PyObject *hold_parts(PyObject *object, PyObject *Py_UNUSED(ignored)) {
+    const hold *self = (hold *)object;
+    return Py_BuildValue("(ONL)", self->lock, PyBool_FromLong(self->mode == ark_lock_shared),
+                         (long long)self->patience.left_ns);
+}
+
+static PyMethodDef hold_methods[] = {
+    {"__enter__", hold_enter, METH_NOARGS, NULL},
+    {"__exit__", NP_FUNCTION(hold_exit), METH_FASTCALL, NULL},
+    {"_parts", hold_parts, METH_NOARGS, NULL},
+    {0},
+};
+
+/** A plain proxy for the condition's lock, or None. Making it runs no Python code. */
+NP_SCOPED(bare_lock_of) {
+    napi_value condition = np_to_value(cx, self, np_to_store), lock;
+    ark_kind kind;
+    if (condition == NULL || NP_FAILS(cx->env, ark_condition_get_lock, condition, &lock) ||
+        NP_FAILS(cx->env, ark_get_kind, lock, &kind))
+        return NULL;
+    if (kind != ark_kind_lock) Py_RETURN_NONE;
+    return np_wrap(cx, cx->state->proxy_type, lock);
+}
+
+NP_SCOPED(condition_lock) {
+    napi_value condition = np_to_value(cx, self, np_to_store), lock;
+    if (condition == NULL || NP_FAILS(cx->env, ark_condition_get_lock, condition, &lock))
+        return NULL;
+    return np_from_value(cx, lock);
+}
+
+static PyObject *condition_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *lock = bare_lock_of(self, NULL);
+    bool failed =
+        lock == NULL || (lock != Py_None &&
+                         acquire_proxy(lock, ark_lock_exclusive, (np_patience){ark_forever}) < 0);
+    Py_XDECREF(lock);
+    return failed ? NULL : Py_NewRef(self);
+}
+
+static PyObject *condition_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
+                                Py_ssize_t Py_UNUSED(count)) {
+    PyObject *lock = bare_lock_of(self, NULL);
+    if (lock != NULL && lock != Py_None) Py_SETREF(lock, release_proxy(lock, ark_lock_exclusive));
+    return lock;
+}
+
+static int wait_and_retake(np_context *cx, ark_root condition, PyObject *lock,
+                           np_patience *patience) {
+    ark_ticket ticket;
+    if (np_take_ticket(cx, condition, ark_wait_notice, NULL, &ticket) < 0) return -1;
+    int notified = np_use_ticket(cx, ticket, ark_wait_notice, patience);
+    if (lock == Py_None) return notified;
+    // Nothing interrupts this, or the caller's `with` would release another thread's hold.
+    PyObject *error = np_take_exception();
+    int acquired = acquire(cx, np_root(lock), ark_lock_exclusive, NULL);
+    np_restore_exception(error);
+    return acquired < 0 ? -1 : notified;
+}
+
+static PyObject *condition_wait(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                                PyObject *keywords) {
+    static const char *const names[] = {"timeout", NULL};
+    PyObject *timeout = NULL, *lock;
+    np_patience patience;
+    np_context *cx = np_here();
+    if (cx == NULL || np_sort_arguments("wait", names, 0, args, count, keywords, &timeout) < 0 ||
+        np_parse_timeout(timeout, &patience) < 0 || (lock = bare_lock_of(self, NULL)) == NULL)
+        return NULL;
+    int notified = wait_and_retake(cx, np_root(self), lock, &patience);
+    Py_DECREF(lock);
+    return notified < 0 ? NULL : PyBool_FromLong(notified);
+}
+
+NP_SCOPED(condition_notify) {
+    Py_ssize_t count = PyNumber_AsSsize_t(argument, NULL);
+    if (count < 0)
+        return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "n must be at least 0");
+    napi_value condition = np_to_value(cx, self, np_to_store);
+    if (condition == NULL || NP_FAILS(cx->env, ark_condition_notify, condition, (size_t)count))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+NP_SCOPED(condition_create) {
+    PyObject *its_lock, *its_name;
+    napi_value name, lock, condition;
+    if (!PyArg_ParseTuple(argument, "OO:Condition", &its_lock, &its_name) ||
+        parse_name(cx, its_name, &name) < 0 ||
+        (lock = np_to_value(cx, its_lock, np_to_store)) == NULL ||
+        NP_FAILS(cx->env, ark_condition_create, name, lock, &condition))
+        return NULL;
+    return np_wrap(cx, (PyTypeObject *)self, condition);
+}
+
+static PyMethodDef condition_methods[] = {
+    {"wait", NP_FUNCTION(condition_wait), METH_FASTCALL | METH_KEYWORDS,
+     "wait($self, timeout=None)\n--\n\n"
+     "Releases the lock until it is notified, or `timeout` seconds pass; says which.\n\n"
+     "However it ends, it takes the lock again first."},
+    {"__enter__", condition_enter, METH_NOARGS, NULL},
+    {"__exit__", NP_FUNCTION(condition_exit), METH_FASTCALL, NULL},
+    {"_notify", condition_notify, METH_O, NULL},
+    {"_lock", condition_lock, METH_NOARGS, NULL},
+    {"_name", name_of, METH_NOARGS, NULL},
+    {"_create", condition_create, METH_VARARGS | METH_CLASS, NULL},
+    {0},
+};
+
+#define BASE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE)
+
+static PyType_Spec lock_spec = {
+    .name = "napi_py._native.Lock",
+    .flags = BASE_FLAGS,
+    .slots = (PyType_Slot[]){{Py_tp_methods, lock_methods}, {0}},
+};
+
+static PyType_Spec condition_spec = {
+    .name = "napi_py._native.Condition",
+    .flags = BASE_FLAGS,
+    .slots = (PyType_Slot[]){{Py_tp_methods, condition_methods}, {0}},
+};
+
+static PyType_Spec hold_spec = {
+    .name = "napi_py._native.Hold",
+    .basicsize = sizeof(hold),
+    .flags = BASE_FLAGS,
+    .slots = (PyType_Slot[]){{Py_tp_new, hold_new},
+                             {Py_tp_dealloc, hold_dealloc},
+                             {Py_tp_methods, hold_methods},
+                             {0}},
+};
+
+static int lock_exec(PyObject *module, np_state *state) {
+    np_register_kind(state, ark_kind_lock, true, "napi_py._locks:Lock");
+    np_register_kind(state, ark_kind_condition, true, "napi_py._locks:Condition");
+    PyType_Spec *specs[] = {&lock_spec, &condition_spec, &hold_spec};
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(specs); i++) {
+        PyTypeObject *type =
+            np_add_type(module, specs[i], specs[i] == &hold_spec ? NULL : state->proxy_type);
+        if (type == NULL) return -1;
+        Py_DECREF(type);
+    }
+    return 0;
+}
+
+NP_PART(lock_part, .exec = lock_exec);

@@ -1,0 +1,40 @@
+/**
+ * What the files for channels, locks and the event loop share.
+ *
+ * - A wait holds no GIL. Signal handlers run after it and before its item or lock is taken, so an
+ *   exception from one loses neither.
+ */
+#ifndef NAPI_PY_SYNC_H
+#define NAPI_PY_SYNC_H
+
+#include "internal.h"
+
+#include "ark/sync_binding.h"
+#include "napi_py.h"
+
+/** Sorts a fast call's arguments by `names`, which ends with NULL. Those not given stay NULL. */
+int np_sort_arguments(const char *function, const char *const *names, Py_ssize_t required,
+                      PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+                      PyObject **sorted);
+
+/** The time that a call may still wait. The clock starts at its first wait. */
+typedef struct {
+    int64_t left_ns; /* negative for no limit */
+} np_patience;
+
+/** From seconds. None and NULL mean no limit. */
+int np_parse_timeout(PyObject *timeout, np_patience *result);
+
+/** 1 once the ticket was ready and is used, 0 when time is up, -1 with an exception. */
+int np_wait(np_context *cx, ark_root object, ark_wait_kind kind, np_patience *patience);
+/** The second half of `np_wait`. With no `patience` it has no limit and runs no signal handler. */
+int np_use_ticket(np_context *cx, ark_ticket ticket, ark_wait_kind kind, np_patience *patience);
+int np_take_ticket(np_context *cx, ark_root object, ark_wait_kind kind, napi_value *promise,
+                   ark_ticket *result);
+/** Raises `WaitTimeoutError`. */
+PyObject *np_time_out(const char *message);
+
+/** The current interpreter's handle, to be released. */
+napi_py_interpreter *np_this_interpreter(void);
+
+#endif

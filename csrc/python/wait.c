@@ -1,0 +1,209 @@
+/** Waiting without the GIL, and the tickets with which `asyncio` tasks wait. */
+#include "sync.h"
+
+#include <math.h>
+
+/** A signal may go to another thread, or come just before the sleep. */
+enum { SIGNAL_CHECK_NS = 50000000 };
+#define NS_PER_SECOND 1e9
+#define LONGEST_TIMEOUT_NS 1e18
+
+int np_sort_arguments(const char *function, const char *const *names, Py_ssize_t required,
+                      PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+                      PyObject **sorted) {
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (names[i] == NULL) {
+            PyErr_Format(PyExc_TypeError, "%s() takes at most %zd arguments", function, i);
+            return -1;
+        }
+        sorted[i] = args[i];
+    }
+    for (Py_ssize_t i = 0; keywords != NULL && i < PyTuple_GET_SIZE(keywords); i++) {
+        PyObject *keyword = PyTuple_GET_ITEM(keywords, i);
+        size_t at = 0;
+        while (names[at] != NULL && PyUnicode_CompareWithASCIIString(keyword, names[at]) != 0) at++;
+        if (names[at] == NULL || sorted[at] != NULL) {
+            PyErr_Format(PyExc_TypeError, "%s() got %s argument %R", function,
+                         names[at] == NULL ? "an unexpected keyword" : "multiple values for",
+                         keyword);
+            return -1;
+        }
+        sorted[at] = args[count + i];
+    }
+    for (Py_ssize_t i = count; i < required; i++) {
+        if (sorted[i] != NULL) continue;
+        PyErr_Format(PyExc_TypeError, "%s() is missing its argument '%s'", function, names[i]);
+        return -1;
+    }
+    return 0;
+}
+
+int np_parse_timeout(PyObject *timeout, np_patience *result) {
+    result->left_ns = ark_forever;
+    if (timeout == NULL || timeout == Py_None) return 0;
+    double ns = PyFloat_AsDouble(timeout) * NS_PER_SECOND;
+    if (ns >= 0) {
+        if (ns < LONGEST_TIMEOUT_NS) result->left_ns = (int64_t)ceil(ns);
+        return 0;
+    }
+    if (!PyErr_Occurred())
+        PyErr_Format(PyExc_ValueError, "timeout must be None or at least 0, not %R", timeout);
+    return -1;
+}
+
+PyObject *np_time_out(const char *message) {
+    return np_call_python("napi_py._waiting:time_out", "(s)", message);
+}
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec;
+}
+
+static bool block(ark_ticket ticket, int64_t timeout_ns) {
+    PyThreadState *thread = PyEval_SaveThread();
+    bool ready = ark_ticket_block(ticket, timeout_ns);
+    PyEval_RestoreThread(thread);
+    return ready;
+}
+
+/** 1, 0 or -1. Running Python code also raises what `PyThreadState_SetAsyncExc` has left. */
+static int can_be_interrupted(void) {
+    PyObject *answer = np_call_python("napi_py._waiting:can_be_interrupted", "()");
+    Py_XDECREF(answer);
+    return answer == NULL ? -1 : answer == Py_True;
+}
+
+/** As `np_wait`, but it leaves the ticket to the caller. */
+static int wait_for(ark_ticket ticket, bool is_hint, np_patience *patience) {
+    for (int in_slices = 1;;) {
+        int64_t left = patience->left_ns, start = left > 0 ? now_ns() : 0;
+        bool sliced = in_slices && (left < 0 || left > SIGNAL_CHECK_NS);
+        bool ready = block(ticket, sliced ? SIGNAL_CHECK_NS : left);
+        if (left > 0) left -= now_ns() - start;
+        if (patience->left_ns > 0) patience->left_ns = left > 0 ? left : 0;
+        if (PyErr_CheckSignals() < 0) return -1;
+        if (ready || patience->left_ns == 0) return ready;
+        if ((in_slices = can_be_interrupted()) < 0) return -1;
+        // The hint for a signal handler's wait may have gone to the wait that it interrupted.
+        if (in_slices && is_hint) return 1;
+    }
+}
+
+int np_take_ticket(np_context *cx, ark_root object, ark_wait_kind kind, napi_value *promise,
+                   ark_ticket *result) {
+    napi_status status = ark_ticket_take(cx->env, object, kind, promise, result);
+    if (status == napi_pending_exception && kind == ark_wait_notice)
+        PyErr_SetString(PyExc_RuntimeError,
+                        "cannot wait on a Condition without holding its lock exclusively");
+    return np_check(cx->env, status);
+}
+
+int np_use_ticket(np_context *cx, ark_ticket ticket, ark_wait_kind kind, np_patience *patience) {
+    bool is_hint = kind == ark_wait_item || kind == ark_wait_room, ready = false;
+    int outcome = 1;
+    if (patience != NULL) {
+        outcome = wait_for(ticket, is_hint, patience);
+    } else {
+        while (!block(ticket, ark_forever)) continue;
+    }
+    ark_ticket_end(cx->env, ticket, outcome >= 0, &ready);
+    return outcome != 0 ? outcome : ready;
+}
+
+int np_wait(np_context *cx, ark_root object, ark_wait_kind kind, np_patience *patience) {
+    ark_ticket ticket;
+    if (patience != NULL && patience->left_ns == 0) return 0;
+    if (np_take_ticket(cx, object, kind, NULL, &ticket) < 0) return -1;
+    return np_use_ticket(cx, ticket, kind, patience);
+}
+
+typedef struct {
+    PyObject ob_base;
+    PyObject *promise; /* its proxy also keeps the context's memory */
+    ark_ticket ticket;
+} ticket_object;
+
+/** Gives whether it was ready. A ticket of another thread stays until that thread's env closes. */
+static bool end_ticket(ticket_object *self, bool use) {
+    np_context *cx = ((np_proxy *)self->promise)->local->owner;
+    bool ready = false;
+    if (cx->state != NULL && pthread_equal(cx->thread, pthread_self()) && self->ticket != NULL) {
+        ark_ticket_end(cx->env, self->ticket, use, &ready);
+        self->ticket = NULL;
+    }
+    return ready;
+}
+
+static PyObject *ticket_end(PyObject *self, PyObject *use) {
+    return PyBool_FromLong(end_ticket((ticket_object *)self, use == Py_True));
+}
+
+static PyObject *ticket_promise(PyObject *self, void *Py_UNUSED(closure)) {
+    return Py_NewRef(((ticket_object *)self)->promise);
+}
+
+static void ticket_dealloc(PyObject *object) {
+    ticket_object *self = (ticket_object *)object;
+    PyTypeObject *type = Py_TYPE(object);
+    if (self->promise != NULL) end_ticket(self, false);
+    Py_XDECREF(self->promise);
+    type->tp_free(object);
+    Py_DECREF(type);
+}
+
+NP_SCOPED(new_ticket) {
+    PyObject *object;
+    int kind;
+    if (!PyArg_ParseTuple(argument, "O!i:Ticket", cx->state->proxy_type, &object, &kind))
+        return NULL;
+    ark_root root = np_root(object);
+    PyTypeObject *type = (PyTypeObject *)self;
+    ticket_object *fresh = root == NULL ? NULL : (ticket_object *)type->tp_alloc(type, 0);
+    napi_value promise;
+    if (fresh == NULL) return NULL;
+    if (np_take_ticket(cx, root, (ark_wait_kind)kind, &promise, &fresh->ticket) == 0 &&
+        (fresh->promise = np_wrap(cx, cx->state->object_type, promise)) == NULL)
+        ark_ticket_end(cx->env, fresh->ticket, false, NULL);
+    if (fresh->promise == NULL) Py_CLEAR(fresh);
+    return (PyObject *)fresh;
+}
+
+static PyObject *ticket_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
+    return new_ticket((PyObject *)type, args);
+}
+
+static PyMethodDef ticket_methods[] = {{"end", ticket_end, METH_O, "`ark_ticket_end`."}, {0}};
+static PyGetSetDef ticket_getters[] = {{"promise", ticket_promise, NULL, NULL, NULL}, {0}};
+
+static PyType_Spec ticket_spec = {
+    .name = "napi_py._native.Ticket",
+    .basicsize = sizeof(ticket_object),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE,
+    .slots = (PyType_Slot[]){{Py_tp_new, ticket_new},
+                             {Py_tp_dealloc, ticket_dealloc},
+                             {Py_tp_methods, ticket_methods},
+                             {Py_tp_getset, ticket_getters},
+                             {0}},
+};
+
+static PyObject *check_timeout(PyObject *Py_UNUSED(module), PyObject *timeout) {
+    np_patience patience;
+    if (np_parse_timeout(timeout, &patience) < 0) return NULL;
+    return PyFloat_FromDouble(patience.left_ns < 0 ? INFINITY
+                                                   : (double)patience.left_ns / NS_PER_SECOND);
+}
+
+static PyMethodDef functions[] = {
+    {"check_timeout", check_timeout, METH_O, "A timeout in seconds, infinite for no limit."},
+    {0},
+};
+
+static int wait_exec(PyObject *module, np_state *Py_UNUSED(state)) {
+    PyTypeObject *type = np_add_type(module, &ticket_spec, NULL);
+    Py_XDECREF(type);
+    return type == NULL ? -1 : 0;
+}
+
+NP_PART(wait_part, .functions = functions, .exec = wait_exec);

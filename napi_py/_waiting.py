@@ -1,0 +1,106 @@
+"""What all waits share: deadlines, and the bridge from the env's event loop to `asyncio`."""
+
+from __future__ import annotations
+
+import enum
+import itertools
+import math
+import threading
+import time
+import weakref
+from typing import TYPE_CHECKING, NoReturn
+
+from . import _native
+from ._errors import Cause, WaitTimeoutError
+
+if TYPE_CHECKING:
+    import asyncio
+
+
+class Wait(enum.IntEnum):
+    """The core's `ark_wait_kind`."""
+
+    ITEM = 0
+    SHARED = enum.auto()
+    EXCLUSIVE = enum.auto()
+    ROOM = enum.auto()
+    NOTICE = enum.auto()
+
+
+_keys = itertools.count()
+_watchers: dict[int, asyncio.Future[None]] = {}
+_this_thread = threading.local()
+
+
+def deadline_after(timeout: float | None) -> float:
+    return time.monotonic() + _native.check_timeout(timeout)
+
+
+def time_left(deadline: float) -> float:
+    return max(deadline - time.monotonic(), 0.0)
+
+
+def time_out(reason: str) -> NoReturn:
+    error = WaitTimeoutError(f"timed out: {reason}")
+    error.cause = Cause.TIMEOUT
+    raise error
+
+
+def set_interruptible(enabled: bool) -> None:
+    """Makes this thread's blocking waits wake now and then for an exception sent to the thread."""
+    _this_thread.interruptible = enabled
+
+
+def can_be_interrupted() -> bool:
+    return (
+        getattr(_this_thread, "interruptible", False)
+        or threading.get_ident() == threading.main_thread().ident
+    )
+
+
+def join_asyncio() -> asyncio.AbstractEventLoop:
+    """Makes the running `asyncio` loop drive this thread's native event loop, and gives it.
+
+    Awaiting does this by itself. Call it for native code that only calls back.
+    """
+    import asyncio
+
+    loop = asyncio.get_running_loop()
+    joined = getattr(_this_thread, "joined", None)
+    if joined is None or joined() is not loop:
+        loop.add_reader(_native.loop_fd(), _native.loop_run_once, 0)
+        _this_thread.joined = weakref.ref(loop)
+    return loop
+
+
+def on_settled(key: int) -> None:
+    future = _watchers.pop(key, None)
+    if future is not None and not future.done() and not future.get_loop().is_closed():
+        future.set_result(None)
+
+
+async def until_settled(promise: _native.Object, deadline: float = math.inf) -> None:
+    """Returns once the promise has settled or the deadline has passed."""
+    loop, key = join_asyncio(), next(_keys)
+    timer = None if deadline == math.inf else loop.call_later(time_left(deadline), on_settled, key)
+    try:
+        future = _watchers[key] = loop.create_future()
+        _native.promise_watch(promise, key)
+        await future
+    finally:
+        _watchers.pop(key, None)
+        if timer is not None:
+            timer.cancel()
+
+
+async def wait_in_line(target: _native.Proxy, kind: Wait, deadline: float) -> bool:
+    """Whether the turn came in time. If the task is cancelled, its turn goes to the next."""
+    return time_left(deadline) > 0 and await use_ticket(_native.Ticket(target, kind), deadline)
+
+
+async def use_ticket(ticket: _native.Ticket, deadline: float) -> bool:
+    try:
+        await until_settled(ticket.promise, deadline)
+        return ticket.end(True)
+    finally:
+        ticket.end(False)
