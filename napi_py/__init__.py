@@ -4,7 +4,10 @@ TYPE_CHECKING = False  # importing `typing` would cost more than all the rest
 if TYPE_CHECKING:
     from . import gc as gc
     from ._array import SendableArray as SendableArray
+    from ._channel import Channel as Channel
+    from ._channel import Priority as Priority
     from ._declarations import field as field
+    from ._errors import ClosedError as ClosedError
     from ._errors import ConcurrentModificationError as ConcurrentModificationError
     from ._errors import DeadlockError as DeadlockError
     from ._errors import Error as Error
@@ -14,31 +17,46 @@ if TYPE_CHECKING:
     from ._errors import OutOfMemoryError as OutOfMemoryError
     from ._errors import StackOverflowError as StackOverflowError
     from ._errors import StaleHandleError as StaleHandleError
+    from ._errors import WaitTimeoutError as WaitTimeoutError
+    from ._locks import Condition as Condition
+    from ._locks import Lock as Lock
+    from ._loop import Promise as Promise
+    from ._loop import run_event_loop as run_event_loop
     from ._native import UNDEFINED as UNDEFINED
     from ._native import is_sendable as is_sendable
     from ._native import same as same
     from ._objects import PlainObject as PlainObject
     from ._sendable import Sendable as Sendable
     from ._shared_module import shared_module as shared_module
+    from ._waiting import join_asyncio as join_asyncio
 
 #: The module of each public name, imported on first use. A submodule is its own.
 _EXPORTS = {
+    "Channel": "_channel",
+    "ClosedError": "_errors",
     "ConcurrentModificationError": "_errors",
+    "Condition": "_locks",
     "DeadlockError": "_errors",
     "Error": "_errors",
     "FieldTypeError": "_errors",
     "FrozenError": "_errors",
     "LayoutError": "_errors",
+    "Lock": "_locks",
     "OutOfMemoryError": "_errors",
     "PlainObject": "_objects",
+    "Priority": "_channel",
+    "Promise": "_loop",
     "Sendable": "_sendable",
     "SendableArray": "_array",
     "StackOverflowError": "_errors",
     "StaleHandleError": "_errors",
     "UNDEFINED": "_native",
+    "WaitTimeoutError": "_errors",
     "field": "_declarations",
     "gc": "gc",
     "is_sendable": "_native",
+    "join_asyncio": "_waiting",
+    "run_event_loop": "_loop",
     "same": "_native",
     "shared_module": "_shared_module",
 }
