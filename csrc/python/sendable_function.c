@@ -1,0 +1,165 @@
+/**
+ * The shared function that stands for a sendable Python function. It holds no Python object, only
+ * a root of its `SendableEnv`, whose key lets each interpreter find its own copy. Like a class, it
+ * lasts as long as the process.
+ *
+ * A thread that has a Python thread state calls it in that interpreter, any other in the main one.
+ */
+#include "pool.h"
+
+#include "ark/promise.h"
+#include "sync.h"
+
+#define FUNCTIONS "napi_py._functions:"
+
+static const napi_type_tag tag = {UINT64_C(0x6e6170695f707921), UINT64_C(0x73656e6461626c65)};
+static _Atomic(napi_py_interpreter *) main_interpreter;
+
+static PyObject *from_root(np_context *cx, napi_env env, ark_root root) {
+    napi_value value;
+    return NP_FAILS(env, ark_root_get_value, root, &value) ? NULL
+                                                           : np_from_foreign_value(cx, env, value);
+}
+
+static PyObject *arguments_of(np_context *cx, napi_env env, napi_callback_info info, void **data) {
+    size_t count = 0;
+    if (NP_FAILS(env, napi_get_cb_info, info, &count, NULL, NULL, data)) return NULL;
+    napi_value *values = PyMem_New(napi_value, count);
+    if (values == NULL) return PyErr_NoMemory();
+    PyObject *tuple = NP_FAILS(env, napi_get_cb_info, info, &count, values, NULL, NULL)
+                          ? NULL
+                          : PyTuple_New((Py_ssize_t)count);
+    for (size_t i = 0; i < count && tuple != NULL; i++) {
+        PyObject *item = np_from_foreign_value(cx, env, values[i]);
+        PyTuple_SET_ITEM(tuple, (Py_ssize_t)i, item);
+        if (item == NULL) Py_CLEAR(tuple);
+    }
+    PyMem_Free((void *)values);
+    return tuple;
+}
+
+/** Steals `object`. */
+static napi_value to_native(napi_env env, PyObject *object) {
+    napi_value value = object == NULL ? NULL : np_to_foreign_value(env, object);
+    Py_XDECREF(object);
+    return value;
+}
+
+typedef napi_value (*python_step)(np_context *cx, napi_env env, PyObject *arguments, void *data);
+
+static napi_value take_step(napi_env env, napi_callback_info info, python_step step) {
+    void *data = NULL;
+    np_context *cx = napi_py_env() == NULL ? NULL : np_here(); // which imports us if need be
+    PyObject *arguments = cx == NULL ? NULL : arguments_of(cx, env, info, &data);
+    napi_value result = arguments == NULL ? NULL : step(cx, env, arguments, data);
+    if (result == NULL) np_throw(env);
+    Py_XDECREF(arguments);
+    return result;
+}
+
+static napi_value in_python(napi_env env, napi_callback_info info, python_step step) {
+    napi_value result = NULL;
+    napi_py_interpreter *interpreter = main_interpreter;
+    napi_py_attachment attachment;
+    if (PyGILState_GetThisThreadState() != NULL) {
+        PyGILState_STATE state = PyGILState_Ensure();
+        result = take_step(env, info, step);
+        PyGILState_Release(state);
+    } else if (interpreter != NULL && napi_py_attach(interpreter, &attachment) != NULL) {
+        result = take_step(env, info, step);
+        napi_py_detach(&attachment);
+    } else {
+        napi_throw_error(env, NULL, "A Python function was called, but Python is not running");
+    }
+    return result;
+}
+
+static napi_value finish(np_context *Py_UNUSED(cx), napi_env env, PyObject *arguments,
+                         void *Py_UNUSED(data)) {
+    return to_native(env, np_call_python(FUNCTIONS "finish_coroutine", "O", arguments));
+}
+
+static napi_value on_outcome(napi_env env, napi_callback_info info) {
+    return in_python(env, info, finish);
+}
+
+/** Steals `coroutine`. */
+static napi_value promise_of(napi_env env, PyObject *coroutine) {
+    napi_value outcome, reaction, promise;
+    napi_value channel =
+        to_native(env, np_call_python(FUNCTIONS "start_coroutine", "(N)", coroutine));
+    bool failed = channel == NULL ||
+                  NP_FAILS(env, ark_channel_recv_async, channel, ark_forever, &outcome) ||
+                  NP_FAILS(env, napi_create_function, NULL, 0, on_outcome, NULL, &reaction) ||
+                  NP_FAILS(env, ark_promise_then, outcome, reaction, NULL, &promise);
+    return failed ? NULL : promise;
+}
+
+static napi_value call(np_context *cx, napi_env env, PyObject *arguments, void *data) {
+    PyObject *result =
+        np_call_python(FUNCTIONS "call_for_native", "(NO)", from_root(cx, env, data), arguments);
+    return result != NULL && PyCoro_CheckExact(result) ? promise_of(env, result)
+                                                       : to_native(env, result);
+}
+
+static napi_value on_call(napi_env env, napi_callback_info info) {
+    return in_python(env, info, call);
+}
+
+/** The root of its `SendableEnv`, or NULL for any other function. */
+static ark_root env_root_of(napi_env env, napi_value function) {
+    void *root = NULL;
+    return napi_unwrap_sendable_s(env, function, &tag, &root) == napi_ok ? root : NULL;
+}
+
+int np_from_sendable_function(np_context *cx, napi_value value, PyObject **result) {
+    ark_root root = env_root_of(cx->env, value);
+    if (root == NULL) return 0;
+    *result = np_call_python(FUNCTIONS "local_function", "(N)", from_root(cx, cx->env, root));
+    return *result == NULL ? -1 : 1;
+}
+
+NP_SCOPED(new_sendable_function) {
+    PyObject *name, *captured;
+    if (!PyArg_ParseTuple(argument, "UO:new_sendable_function", &name, &captured)) return NULL;
+    napi_value text = np_to_value(cx, name, np_to_store), function;
+    napi_value value = text == NULL ? NULL : np_to_value(cx, captured, np_to_store);
+    ark_root root;
+    if (value == NULL || NP_FAILS(cx->env, ark_root_create, value, &root)) return NULL;
+    ark_native_body body = {.callback = on_call, .data = root};
+    if (NP_FAILS(cx->env, ark_create_function, text, &body, true, &function) ||
+        NP_FAILS(cx->env, napi_wrap_sendable_s, function, root, NULL, NULL, &tag)) {
+        ark_root_release(root);
+        return NULL;
+    }
+    return np_wrap_class(cx, function);
+}
+
+NP_SCOPED(sendable_env_of) {
+    napi_value function = np_to_value(cx, argument, np_to_store);
+    if (function == NULL) return NULL;
+    ark_root root = env_root_of(cx->env, function);
+    if (root == NULL) return PyErr_Format(PyExc_TypeError, "not a sendable Python function");
+    return from_root(cx, cx->env, root);
+}
+
+static PyObject *admit_native_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    if (PyInterpreterState_Get() != PyInterpreterState_Main()) Py_RETURN_NONE;
+    napi_py_interpreter *interpreter = np_this_interpreter();
+    if (interpreter == NULL) return NULL;
+    // A handle from before Python was restarted is left: another thread may be using it.
+    if (atomic_exchange(&main_interpreter, interpreter) == interpreter)
+        napi_py_release_interpreter(interpreter);
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"new_sendable_function", new_sendable_function, METH_VARARGS,
+     "The shared function for a name and a `SendableEnv`."},
+    {"sendable_env_of", sendable_env_of, METH_O, "The `SendableEnv` of such a function."},
+    {"admit_native_threads", admit_native_threads, METH_NOARGS,
+     "In the main interpreter: lets threads that Python has never seen call those functions."},
+    {0},
+};
+
+NP_PART(sendable_function_part, .functions = functions);
