@@ -204,6 +204,8 @@ def _remedy(value: object) -> str:
     for plain in (list, dict, set, bytearray):
         if isinstance(value, plain):
             return "napi_py.share(value) makes a shared copy"
+    if type(value) is type(_remedy):
+        return "define it at the top level of a module, with @napi_py.sendable"
     for primitive in (int, float, str):
         if isinstance(value, primitive):
             return f"convert it with {primitive.__name__}(value)"

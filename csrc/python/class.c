@@ -1,6 +1,8 @@
 /** The metaclass that ties a Python class to a shared one, and the core's calls about classes. */
 #include "internal.h"
 
+#include "pool.h"
+
 static int class_traverse(PyObject *self, visitproc visit, void *arg) {
     np_layout *layout = ((np_class *)self)->layout;
     if (layout != NULL) {
@@ -111,7 +113,8 @@ NP_SCOPED(bind_class) {
     if (layout == NULL) return NULL;
     layout->module = Py_NewRef(self);
     layout->has_post_init = has_post_init;
-    if (NP_FAILS(cx->env, ark_root_create, value, &layout->shared_class) ||
+    if (np_share_across_interpreters(type) < 0 ||
+        NP_FAILS(cx->env, ark_root_create, value, &layout->shared_class) ||
         (layout->entry = np_register_class(state, info.id, type)) == NULL) {
         layout_free(layout);
         return NULL;

@@ -1,6 +1,8 @@
 /** Calls from Python into native functions. Any of them may block, so none runs under the GIL. */
 #include "internal.h"
 
+#include "pool.h"
+
 #include <structmember.h>
 
 typedef struct {
@@ -96,7 +98,10 @@ static PyObject *from_function(np_context *cx, napi_value value, PyObject *recei
         NP_FAILS(cx->env, napi_is_sendable, value, &shared))
         return NULL;
     bool is_class = info.prototype != NULL, binds = !is_class && receiver != NULL;
-    PyObject *function = wrap_function(cx, value, is_class, binds);
+    PyObject *function = NULL;
+    if (shared && !is_class && np_from_sendable_function(cx, value, &function) != 0)
+        return function;
+    function = wrap_function(cx, value, is_class, binds);
     if (function == NULL) return NULL;
     if (is_class && shared) return np_call_python("napi_py._mirror:python_class", "(N)", function);
     if (binds) Py_SETREF(function, PyMethod_New(function, receiver));

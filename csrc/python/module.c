@@ -4,6 +4,8 @@
  */
 #include "internal.h"
 
+#include "pool.h"
+
 #include <stdalign.h>
 
 #define ANCHOR "napi_py._native.anchor"
@@ -26,6 +28,10 @@ PyTypeObject *np_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *bas
     PyTypeObject *type = (PyTypeObject *)PyType_FromModuleAndSpec(module, spec, (PyObject *)base);
     if (type == NULL) return NULL;
     if (base != NULL && base->tp_dealloc == np_proxy_dealloc) {
+        if (np_share_across_interpreters(type) < 0) {
+            Py_DECREF(type);
+            return NULL;
+        }
         bool own_dealloc = false;
         for (PyType_Slot *slot = spec->slots; slot->slot != 0; slot++)
             own_dealloc |= slot->slot == Py_tp_dealloc;

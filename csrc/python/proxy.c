@@ -1,6 +1,8 @@
 /** `Proxy`, the base of every Python object that holds an object of the heap. */
 #include "internal.h"
 
+#include "pool.h"
+
 static bool is_slim(PyTypeObject *type) {
     return type->tp_dealloc == np_proxy_dealloc && type->tp_basicsize == sizeof(np_proxy);
 }
@@ -184,7 +186,7 @@ static PyObject *slim_type(PyObject *module, PyObject *type) {
     if (!PyType_Check(type) || !PyType_IsSubtype((PyTypeObject *)type, state->proxy_type))
         return PyErr_Format(PyExc_TypeError, "%R is not a proxy class", type);
     np_slim_type((PyTypeObject *)type, false);
-    Py_RETURN_NONE;
+    return np_share_across_interpreters((PyTypeObject *)type) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 static PyMethodDef functions[] = {
