@@ -100,8 +100,11 @@ def _c_entry(item: Item) -> tuple[str, str, str] | None:
         return match[1], f"c:macro:: {match[1]}", "" if "\n" in item.head else item.head
     head = " ".join(item.head.split())
     if item.keyword:
+        source = f"{head} {{{item.body}}} {item.tail}".rstrip() + ";"
         name = re.findall(r"\w+", item.tail or head)[-1]
-        return name, f"c:type:: {name}", f"{head} {{{item.body}}} {item.tail}".rstrip() + ";"
+        if name == item.keyword:  # It has no name.
+            return source, f"describe:: {name}", source
+        return name, f"c:type:: {name}", source
     head = re.sub(r"\b(NAPI_[A-Z_]+|static|inline|extern) |__attribute__\(\(.*?\)\)\)* ?", "", head)
     if head.startswith("typedef "):
         match = re.search(r"\( ?\*(\w+)\)|(\w+)$", head)
