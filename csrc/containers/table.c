@@ -2,10 +2,10 @@
 
 #include "object/error.h"
 
-enum { PREFETCH_DISTANCE = 16 };
+enum { PREFETCH_DISTANCE = 16, FEWEST_WITH_HINTS = 1 << 18 };
 
 static uint64_t *listed_serials(const table *t) {
-    return (uint64_t *)(table_index(t) + t->mask + 1);
+    return (uint64_t *)(table_index(t) + (((size_t)t->mask + 1) << t->has_hints));
 }
 
 static uint64_t serial_at(const table *t, uint32_t position) {
@@ -71,12 +71,17 @@ static table *allocate(napi_env env, size_t capacity, uint32_t width, uint32_t l
         return NULL;
     }
     size_t words = (size_t)1 << (64 - __builtin_clzll(capacity + capacity / 2 + 1));
+    bool has_hints = capacity >= FEWEST_WITH_HINTS;
+    size_t index_bytes = words * sizeof(uint32_t) << has_hints;
     size_t size = sizeof(table) + (capacity * width + listed) * sizeof(slot);
-    table *t = env_allocate(env, size + words * sizeof(uint32_t), WITH_REFERENCES);
+    table *t = env_allocate(env, size + index_bytes, WITH_REFERENCES);
     if (UNLIKELY(t == NULL)) return NULL;
-    *t = (table){.mask = (uint32_t)(words - 1), .width = width, .listed = listed};
+    *t = (table){.mask = (uint32_t)(words - 1),
+                 .width = (uint8_t)width,
+                 .has_hints = has_hints,
+                 .listed = listed};
     cell_init(t, KIND_TABLE | (is_local ? CELL_LOCAL : 0), capacity);
-    memset((void *)table_index(t), INDEX_FREE, words * sizeof(uint32_t));
+    memset((void *)table_index(t), INDEX_FREE, index_bytes);
     return t;
 }
 
@@ -109,7 +114,7 @@ table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing) {
     for (uint32_t from = LOAD_RELAXED(&old->first), ahead = from, to = 0; from < used; from++) {
         for (; ahead < SMALLER(from + PREFETCH_DISTANCE, used); ahead++) {
             uint32_t hash = (uint32_t)value_hash(slot_load(table_key_slot(old, ahead)));
-            __builtin_prefetch((const void *)&table_index(t)[hash & t->mask], 1);
+            __builtin_prefetch((const void *)index_word(t, table_index(t), hash), 1);
             hashes[ahead % PREFETCH_DISTANCE] = hash;
         }
         value key = slot_load(table_key_slot(old, from));
@@ -124,12 +129,14 @@ table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing) {
 }
 
 void table_remove(table *t, uint32_t position, uint32_t hash) {
-    _Atomic uint32_t *index = table_index(t);
+    _Atomic uint32_t *index = table_index(t), *place;
     uint32_t at = hash, first = LOAD_RELAXED(&t->first), used = LOAD_RELAXED(&t->used);
-    while ((LOAD_RELAXED(&index[at & t->mask]) & t->mask) != position + INDEX_FIRST_POSITION) at++;
+    while ((LOAD_RELAXED(place = index_word(t, index, at)) & t->mask) !=
+           position + INDEX_FIRST_POSITION)
+        at++;
     if (t->width == 2) slot_publish(table_value_slot(t, position), VALUE_REMOVED);
     slot_publish(table_key_slot(t, position), link_value(position));
-    STORE_RELEASE(&index[at & t->mask], INDEX_VACATED);
+    STORE_RELEASE(place, INDEX_VACATED);
     STORE_RELEASE(&t->count, LOAD_RELAXED(&t->count) - 1);
     /* Taking from either end never walks over the same removed entries twice. */
     while (first < used && value_is_link(slot_load(table_key_slot(t, first)))) first++;

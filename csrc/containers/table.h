@@ -3,6 +3,8 @@
  *
  * - One cell holds the entries in order, then an open-addressed index of their positions. An entry
  *   is a key and a value, or in a set one slot that serves as both.
+ * - In a table too big for the cache, each index word is followed by a hint of its key's address.
+ *   A lookup then waits for the entry and the key's cell at once, not in turn.
  * - One writer at a time adds and removes; readers need no lock. An entry is complete before it is
  *   counted or indexed, and its position is never used again.
  * - Each entry has a serial number that grows with insertion order and survives a rebuild. A
@@ -20,12 +22,15 @@ enum {
     INDEX_FREE = 0,
     INDEX_VACATED = 1,
     INDEX_FIRST_POSITION = 2,
+    HINT_SHIFT = 4, /* a hint is the next 32 bits of the address, and its region the rest */
 };
 
 typedef struct table {
     cell cell;     /* the payload is the capacity */
     uint32_t mask; /* of the index. An index word is a position, under the hash's other bits */
-    uint32_t width;
+    uint8_t width;
+    bool has_hints;
+    _Atomic uint16_t hint_region;
     _Atomic uint32_t used, count;
     _Atomic uint32_t first; /* no entry before it is live */
     uint32_t listed;        /* so many entries have their serial numbers listed, after the index */
@@ -72,6 +77,9 @@ INLINE slot *table_value_slot(const table *t, size_t position) {
 INLINE _Atomic uint32_t *table_index(const table *t) {
     return (_Atomic uint32_t *)table_key_slot(t, table_capacity(t));
 }
+INLINE _Atomic uint32_t *index_word(const table *t, _Atomic uint32_t *index, uint32_t at) {
+    return &index[(size_t)(at & t->mask) << t->has_hints];
+}
 
 /* Most keys are short, and calling memcmp would be a third of a lookup. */
 INLINE bool same_bytes(const char *a, const char *b, size_t length) {
@@ -96,11 +104,16 @@ INLINE bool key_matches(const table_key *key, value stored) {
 /* Whether the key is there, and if so at which position. `t` may be NULL. */
 INLINE bool table_find(const table *t, const table_key *key, uint32_t *position) {
     if (UNLIKELY(t == NULL)) return false;
-    const _Atomic uint32_t *index = table_index(t);
+    _Atomic uint32_t *index = table_index(t);
     for (uint32_t mask = t->mask, at = key->hash;; at++) {
-        uint32_t word = LOAD_ACQUIRE(&index[at & mask]);
+        const _Atomic uint32_t *place = index_word(t, index, at);
+        uint32_t word = LOAD_ACQUIRE(place);
         if (word == INDEX_FREE) return false;
         if (((word ^ key->hash) & ~mask) != 0 || word == INDEX_VACATED) continue;
+        if (t->has_hints) {
+            uint64_t hint = (uint64_t)LOAD_RELAXED(&t->hint_region) << 32 | LOAD_RELAXED(place + 1);
+            __builtin_prefetch(value_cell(hint << HINT_SHIFT));
+        }
         *position = (word & mask) - INDEX_FIRST_POSITION;
         if (LIKELY(key_matches(key, slot_load(table_key_slot(t, *position))))) return true;
     }
@@ -139,13 +152,17 @@ table *table_emptied(napi_env env, const table *old);
 /* The key is absent and there is room. */
 INLINE void table_append(table *t, value key, uint32_t hash, value v) {
     uint32_t position = LOAD_RELAXED(&t->used), mask = t->mask, at = hash;
-    _Atomic uint32_t *index = table_index(t);
+    _Atomic uint32_t *index = table_index(t), *place;
     slot_init(table_value_slot(t, position), v);
     slot_init(table_key_slot(t, position), key);
-    while (LOAD_RELAXED(&index[at & mask]) > INDEX_VACATED) at++;
+    while (LOAD_RELAXED(place = index_word(t, index, at)) > INDEX_VACATED) at++;
+    if (t->has_hints && value_is_cell(key)) {
+        STORE_RELAXED(place + 1, (uint32_t)(key >> HINT_SHIFT));
+        STORE_RELAXED(&t->hint_region, (uint16_t)(key >> HINT_SHIFT >> 32));
+    }
     STORE_RELEASE(&t->used, position + 1);
     STORE_RELEASE(&t->count, LOAD_RELAXED(&t->count) + 1);
-    STORE_RELEASE(&index[at & mask], (hash & ~mask) | (position + INDEX_FIRST_POSITION));
+    STORE_RELEASE(place, (hash & ~mask) | (position + INDEX_FIRST_POSITION));
 }
 
 void table_remove(table *t, uint32_t position, uint32_t hash);

@@ -3,6 +3,7 @@
 #define ARK_NAPI_OHOS_CONTAINERS_H
 
 #include "../../js_native_api_types.h"
+#include "serialization.h"
 
 EXTERN_C_START
 

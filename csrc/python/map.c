@@ -1,0 +1,455 @@
+/** The type slots of `SendableMap`, `ConcurrentMap` and `SendableSet`. */
+#include "internal.h"
+
+#include "ark/deep.h"
+#include "ark/maps.h"
+
+static const ark_datum absent = {.type = ark_datum_absent};
+
+/** One call on one entry. */
+typedef struct {
+    np_context *cx;
+    ark_root root;
+    np_scope scope;
+    ark_datum key;
+} entry;
+
+typedef enum { TO_FIND, TO_STORE } key_use;
+
+/** No map holds what is not sendable, but it may hold an equal: 1 for NumPy's 1. */
+static int box_key_to_find(entry *e, PyObject *key) {
+    if (np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key) == 0) return 1;
+    if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
+    PyErr_Clear();
+    PyObject *equal = np_call_python("napi_py._maps:sendable_equal", "(O)", key);
+    if (equal == NULL) return -1;
+    int status = equal != Py_None;
+    e->key.type = ark_datum_handle;
+    if (status == 1 && !(e->key.as.handle = np_to_value(e->cx, equal, np_to_store))) status = -1;
+    Py_DECREF(equal);
+    return status;
+}
+
+/** Gives 1, 0 if the key cannot be there, or -1. Close the entry whatever it gives. */
+static inline int entry_open(entry *e, PyObject *self, PyObject *key, key_use use) {
+    e->scope = (np_scope){0};
+    e->cx = NULL;
+    if (!(e->root = np_root(self)) || !(e->cx = np_here())) return -1;
+    if (NP_LIKELY(np_box_simple(key, &e->key))) return 1;
+    if (use == TO_FIND) return box_key_to_find(e, key);
+    return np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key) < 0 ? -1 : 1;
+}
+
+static inline void entry_close(entry *e) { np_scope_close(e->cx, &e->scope); }
+
+/** A new reference to `fallback`; without one, a KeyError. */
+static PyObject *missing(PyObject *key, PyObject *fallback) {
+    if (fallback != NULL) return Py_NewRef(fallback);
+    PyObject *args = PyTuple_Pack(1, key);
+    if (args != NULL) PyErr_SetObject(PyExc_KeyError, args);
+    Py_XDECREF(args);
+    return NULL;
+}
+
+/** Ends a call whose status is that of `entry_open`, and which has read `found` if that is 1. */
+static inline PyObject *entry_result(entry *e, int status, const ark_datum *found, PyObject *key,
+                                     PyObject *fallback) {
+    PyObject *result = status < 0                                      ? NULL
+                       : status > 0 && found->type != ark_datum_absent ? np_unbox(e->cx, found)
+                                                                       : missing(key, fallback);
+    entry_close(e);
+    return result;
+}
+
+/** Gives whether it has exchanged, or -1. */
+static int exchange(entry *e, const ark_datum *expected, const ark_datum *desired,
+                    ark_datum *found) {
+    bool done;
+    return NP_FAILS(e->cx->env, ark_root_map_exchange, e->root, &e->key, expected, desired, found,
+                    &done)
+               ? -1
+               : done;
+}
+
+static inline PyObject *get_or(PyObject *self, PyObject *key, PyObject *fallback) {
+    entry e;
+    ark_datum found;
+    int status = entry_open(&e, self, key, TO_FIND);
+    if (status > 0 && NP_FAILS(e.cx->env, ark_root_map_get, e.root, &e.key, &found)) status = -1;
+    return entry_result(&e, status, &found, key, fallback);
+}
+
+static PyObject *map_subscript(PyObject *self, PyObject *key) { return get_or(self, key, NULL); }
+
+static int keyed_contains(PyObject *self, PyObject *key) {
+    entry e;
+    bool found = false;
+    int status = entry_open(&e, self, key, TO_FIND);
+    if (status > 0 && NP_FAILS(e.cx->env, ark_root_map_has, e.root, &e.key, &found)) status = -1;
+    entry_close(&e);
+    return status < 0 ? -1 : found;
+}
+
+/** Stores, or deletes if `value` is NULL. Gives whether the key was there, or -1. */
+static inline int change(PyObject *self, PyObject *key, PyObject *value) {
+    entry e;
+    ark_datum datum = absent;
+    bool existed = false;
+    int status = entry_open(&e, self, key, value != NULL ? TO_STORE : TO_FIND);
+    if (status > 0 && ((value != NULL && np_box(e.cx, &e.scope, value, &datum) < 0) ||
+                       NP_FAILS(e.cx->env, ark_root_map_set, e.root, &e.key, &datum, &existed)))
+        status = -1;
+    entry_close(&e);
+    return status < 0 ? -1 : existed;
+}
+
+static int map_assign(PyObject *self, PyObject *key, PyObject *value) {
+    int existed = change(self, key, value);
+    if (existed == 0 && value == NULL) return missing(key, NULL), -1;
+    return existed < 0 ? -1 : 0;
+}
+
+static Py_ssize_t keyed_length(PyObject *self) {
+    ark_root root = np_root(self);
+    np_context *cx = root == NULL ? NULL : np_here();
+    size_t size;
+    return cx == NULL || NP_FAILS(cx->env, ark_root_map_size, root, &size) ? -1 : (Py_ssize_t)size;
+}
+
+static PyObject *keyed_clear(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    ark_root root = np_root(self);
+    np_context *cx = root == NULL ? NULL : np_here();
+    return cx == NULL || NP_FAILS(cx->env, ark_root_map_clear, root) ? NULL : Py_NewRef(Py_None);
+}
+
+/** Gives the optional `default` that follows a key, or `otherwise`; false for other arguments. */
+static bool find_default(const char *method, PyObject *const *args, Py_ssize_t count,
+                         PyObject *names, PyObject **otherwise) {
+    Py_ssize_t named = names == NULL ? 0 : PyTuple_GET_SIZE(names);
+    if (count < 1 || count + named > 2 ||
+        (named == 1 && PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, 0), "default"))) {
+        PyErr_Format(PyExc_TypeError, "%s() takes a key and an optional default", method);
+        return false;
+    }
+    if (count + named == 2) *otherwise = args[1];
+    return true;
+}
+
+static PyObject *map_get(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    PyObject *fallback = Py_None;
+    return find_default("get", args, count, names, &fallback) ? get_or(self, args[0], fallback)
+                                                              : NULL;
+}
+
+static PyObject *map_pop(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    PyObject *fallback = NULL;
+    if (!find_default("pop", args, count, names, &fallback)) return NULL;
+    entry e;
+    ark_datum found;
+    int status = entry_open(&e, self, args[0], TO_FIND);
+    if (status > 0 && exchange(&e, NULL, &absent, &found) < 0) status = -1;
+    return entry_result(&e, status, &found, args[0], fallback);
+}
+
+static PyObject *map_setdefault(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                                PyObject *names) {
+    PyObject *fallback = Py_None;
+    if (!find_default("setdefault", args, count, names, &fallback)) return NULL;
+    entry e;
+    ark_datum desired, found;
+    int status = entry_open(&e, self, args[0], TO_STORE);
+    // A key that is there needs no write, which could conflict.
+    if (status > 0 &&
+        (NP_FAILS(e.cx->env, ark_root_map_get, e.root, &e.key, &found) ||
+         (found.type == ark_datum_absent && (np_box(e.cx, &e.scope, fallback, &desired) < 0 ||
+                                             exchange(&e, &absent, &desired, &found) < 0))))
+        status = -1;
+    return entry_result(&e, status, &found, args[0], fallback);
+}
+
+/**
+ * Turns a datum that was just read into one that lasts as long as the scope. Going by way of its
+ * Python value would not do, since `undefined` and small BigInts come back as something else.
+ */
+static int keep(entry *e, ark_datum *datum) {
+    if (datum->type < ark_datum_ascii || datum->type >= ark_datum_handle) return 0;
+    ark_datum read = *datum;
+    datum->type = ark_datum_handle;
+    int status = np_check(e->cx->env, ark_datum_to_value(e->cx->env, &read, &datum->as.handle));
+    if (read.type == ark_datum_root) ark_root_release(read.as.object.root);
+    return status;
+}
+
+static PyObject *unbox_kept(np_context *cx, const ark_datum *datum) {
+    return datum->type == ark_datum_handle ? np_from_value(cx, datum->as.handle)
+                                           : np_unbox(cx, datum);
+}
+
+/** Gives 1 and the new value, 0 if another thread was first, or -1. */
+static int try_update(entry *e, PyObject *function, PyObject *fallback, PyObject **updated) {
+    np_scope scope = {0};
+    ark_datum seen, desired;
+    PyObject *old = NULL;
+    if (np_scope_open(e->cx, &scope) == 0 &&
+        !NP_FAILS(e->cx->env, ark_root_map_get, e->root, &e->key, &seen) && keep(e, &seen) == 0)
+        old = seen.type == ark_datum_absent ? Py_NewRef(fallback) : unbox_kept(e->cx, &seen);
+    *updated = old == NULL ? NULL : PyObject_CallOneArg(function, old);
+    int status = *updated == NULL || np_box(e->cx, &scope, *updated, &desired) < 0
+                     ? -1
+                     : exchange(e, &seen, &desired, NULL);
+    np_scope_close(e->cx, &scope);
+    Py_XDECREF(old);
+    if (status <= 0) Py_CLEAR(*updated);
+    return status;
+}
+
+static PyObject *map_compute(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                             PyObject *names) {
+    PyObject *fallback = Py_None, *updated = NULL;
+    if (count < 2 || !find_default("compute", args + 1, count - 1, names, &fallback))
+        return PyErr_Format(PyExc_TypeError,
+                            "compute() takes a key, a function and an optional default");
+    entry e;
+    if (entry_open(&e, self, args[0], TO_STORE) > 0)
+        while (try_update(&e, args[1], fallback, &updated) == 0) continue;
+    entry_close(&e);
+    return updated;
+}
+
+/** Removes the newest entry, and gives a map's pair or a set's key. */
+static PyObject *pop_last(np_context *cx, PyObject *self, PyObject *wants_pair) {
+    entry e = {cx, np_root(self), {0}, absent};
+    ark_datum found = absent;
+    while (found.type == ark_datum_absent) {
+        ark_map_cursor end = {.serial = UINT64_MAX};
+        if (e.root == NULL ||
+            NP_FAILS(cx->env, ark_root_map_step, e.root, &end, true, &e.key, NULL))
+            return NULL;
+        if (e.key.type == ark_datum_absent)
+            return PyErr_Format(PyExc_KeyError, "pop from an empty %s", Py_TYPE(self)->tp_name);
+        if (keep(&e, &e.key) < 0 || exchange(&e, NULL, &absent, &found) < 0) return NULL;
+    }
+    PyObject *value = np_unbox(cx, &found);
+    if (value == NULL || wants_pair != Py_True) return value;
+    return Py_BuildValue("NN", unbox_kept(cx, &e.key), value);
+}
+
+static PyObject *map_popitem(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return np_scoped(pop_last, self, Py_True);
+}
+static PyObject *set_pop(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return np_scoped(pop_last, self, Py_False);
+}
+static PyObject *set_add(PyObject *self, PyObject *item) {
+    return change(self, item, Py_None) < 0 ? NULL : Py_NewRef(Py_None);
+}
+static PyObject *set_discard(PyObject *self, PyObject *item) {
+    return change(self, item, NULL) < 0 ? NULL : Py_NewRef(Py_None);
+}
+static PyObject *set_remove(PyObject *self, PyObject *item) {
+    return map_assign(self, item, NULL) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+typedef enum { KEYS, VALUES, ITEMS } iteration;
+
+/** Threads that share one may repeat entries, but a cursor is safe whatever it holds. */
+typedef struct {
+    PyObject ob_base;
+    PyObject *keyed;
+    _Atomic uint64_t serial;
+    _Atomic uint32_t hint;
+    atomic_bool finished;
+    bool backwards;
+    iteration mode;
+} keyed_iterator;
+
+typedef struct {
+    PyTypeObject *iterator_type, *concurrent_map_type, *set_type;
+} map_state;
+
+static np_part map_part;
+
+static PyObject *new_iterator(PyObject *keyed, iteration mode, bool backwards) {
+    np_context *cx = np_root(keyed) == NULL ? NULL : np_here();
+    if (cx == NULL) return NULL;
+    PyTypeObject *type = ((map_state *)np_part_state(cx->state, &map_part))->iterator_type;
+    keyed_iterator *iterator = (keyed_iterator *)type->tp_alloc(type, 0);
+    if (iterator == NULL) return NULL;
+    iterator->keyed = Py_NewRef(keyed);
+    atomic_init(&iterator->serial, backwards ? UINT64_MAX : 0);
+    iterator->backwards = backwards;
+    iterator->mode = mode;
+    return (PyObject *)iterator;
+}
+
+static PyObject *keyed_iter(PyObject *self) { return new_iterator(self, KEYS, false); }
+static PyObject *keyed_reversed(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return new_iterator(self, KEYS, true);
+}
+
+static PyObject *iterate_values(PyObject *module, PyObject *args) {
+    PyObject *keyed;
+    int with_keys, backwards;
+    if (!PyArg_ParseTuple(args, "O!pp:iterate_values",
+                          ((np_state *)PyModule_GetState(module))->proxy_type, &keyed, &with_keys,
+                          &backwards))
+        return NULL;
+    return new_iterator(keyed, with_keys ? ITEMS : VALUES, backwards);
+}
+
+/** The value comes first, since it may be text on loan. */
+static PyObject *unbox_pair(np_context *cx, const ark_datum *key, const ark_datum *value) {
+    PyObject *second = np_unbox(cx, value), *error = second == NULL ? np_take_exception() : NULL;
+    bool is_string = key->type == ark_datum_handle && key->kind == ark_kind_string;
+    PyObject *first = is_string ? np_from_value(cx, key->as.handle) : np_unbox(cx, key);
+    if (is_string) ark_delete_local(cx->env, key->as.handle);
+    if (error != NULL) np_restore_exception(error);
+    PyObject *pair = first != NULL && second != NULL ? PyTuple_Pack(2, first, second) : NULL;
+    Py_XDECREF(first);
+    Py_XDECREF(second);
+    return pair;
+}
+
+static PyObject *iterator_next(PyObject *self) {
+    keyed_iterator *it = (keyed_iterator *)self;
+    np_context *cx = atomic_load_explicit(&it->finished, memory_order_relaxed) ? NULL : np_here();
+    ark_map_cursor cursor = {atomic_load_explicit(&it->serial, memory_order_relaxed),
+                             atomic_load_explicit(&it->hint, memory_order_relaxed)};
+    ark_datum key, value, *item = it->mode == KEYS ? &key : &value;
+    if (cx == NULL ||
+        NP_FAILS(cx->env, ark_root_map_step, ((np_proxy *)it->keyed)->root, &cursor, it->backwards,
+                 it->mode == VALUES ? NULL : &key, it->mode == KEYS ? NULL : &value))
+        return NULL;
+    atomic_store_explicit(&it->serial, cursor.serial, memory_order_relaxed);
+    atomic_store_explicit(&it->hint, cursor.hint, memory_order_relaxed);
+    if (item->type != ark_datum_absent)
+        return it->mode == ITEMS ? unbox_pair(cx, &key, &value) : np_unbox(cx, item);
+    atomic_store_explicit(&it->finished, true, memory_order_relaxed);
+    return NULL;
+}
+
+static void iterator_dealloc(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    Py_XDECREF(((keyed_iterator *)self)->keyed);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+NP_SCOPED(new_empty) {
+    const map_state *own = np_part_state(cx->state, &map_part);
+    PyTypeObject *type = (PyTypeObject *)self;
+    ark_kind kind = PyType_IsSubtype(type, own->set_type)              ? ark_kind_set
+                    : PyType_IsSubtype(type, own->concurrent_map_type) ? ark_kind_concurrent_map
+                                                                       : ark_kind_map;
+    napi_value keyed;
+    if (NP_FAILS(cx->env, ark_create_container, kind, 0, &keyed)) return NULL;
+    return np_wrap(cx, type, keyed);
+}
+
+static PyObject *keyed_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    np_context *cx = np_here();
+    if (cx == NULL) return NULL;
+    if (PyObject_TypeCheck(type, cx->state->class_type)) return np_record_new(type, args, keywords);
+    return new_empty((PyObject *)type, NULL);
+}
+
+#define WITH_DEFAULT (METH_FASTCALL | METH_KEYWORDS)
+#define COMMON_METHODS                                                                             \
+    {"clear", keyed_clear, METH_NOARGS, "clear($self, /)\n--\n\nRemoves everything."},             \
+        {"__reversed__", keyed_reversed, METH_NOARGS, NULL}, {                                     \
+        "__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL                            \
+    }
+#define COMMON_SLOTS                                                                               \
+    {Py_tp_new, keyed_new}, {Py_tp_iter, keyed_iter}, {Py_mp_length, keyed_length},                \
+        {Py_sq_length, keyed_length}, {                                                            \
+        Py_sq_contains, keyed_contains                                                             \
+    }
+#define BASE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE)
+
+static PyMethodDef map_methods[] = {
+    {"get", NP_FUNCTION(map_get), WITH_DEFAULT,
+     "get($self, key, /, default=None)\n--\n\nThe key's value, or else `default`."},
+    {"pop", NP_FUNCTION(map_pop), WITH_DEFAULT,
+     "Removes a key in one step and gives its value; or else `default`, or a KeyError."},
+    {"setdefault", NP_FUNCTION(map_setdefault), WITH_DEFAULT,
+     "setdefault($self, key, /, default=None)\n--\n\n"
+     "Adds the key in one step unless it is there, and gives its value."},
+    {"popitem", map_popitem, METH_NOARGS,
+     "popitem($self, /)\n--\n\nRemoves the newest entry, and gives its key and value."},
+    COMMON_METHODS,
+    {0},
+};
+
+static PyMethodDef concurrent_map_methods[] = {
+    {"compute", NP_FUNCTION(map_compute), WITH_DEFAULT,
+     "compute($self, key, function, /, default=None)\n--\n\n"
+     "Atomically replaces the key's value, or else `default`, with `function(value)`, and gives "
+     "that.\n\nNo lock is held meanwhile. If another thread changes the value first, `function` is "
+     "called again, so it should have no other effect."},
+    {0},
+};
+
+static PyMethodDef set_methods[] = {
+    {"add", set_add, METH_O, "add($self, item, /)\n--\n\nAdds an item unless it is there."},
+    {"discard", set_discard, METH_O,
+     "discard($self, item, /)\n--\n\nRemoves an item if it is there."},
+    {"remove", set_remove, METH_O,
+     "remove($self, item, /)\n--\n\nRemoves an item, or raises KeyError."},
+    {"pop", set_pop, METH_NOARGS, "pop($self, /)\n--\n\nRemoves the newest item, and gives it."},
+    COMMON_METHODS,
+    {0},
+};
+
+static PyType_Spec map_spec = {
+    .name = "napi_py._native.Map",
+    .flags = BASE_FLAGS,
+    .slots = (PyType_Slot[]){COMMON_SLOTS,
+                             {Py_tp_methods, map_methods},
+                             {Py_mp_subscript, map_subscript},
+                             {Py_mp_ass_subscript, map_assign},
+                             {0}},
+};
+
+static PyType_Spec concurrent_map_spec = {
+    .name = "napi_py._native.ConcurrentMap",
+    .flags = BASE_FLAGS,
+    .slots = (PyType_Slot[]){{Py_tp_methods, concurrent_map_methods}, {0}},
+};
+
+static PyType_Spec set_spec = {
+    .name = "napi_py._native.Set",
+    .flags = BASE_FLAGS,
+    .slots = (PyType_Slot[]){COMMON_SLOTS, {Py_tp_methods, set_methods}, {0}},
+};
+
+static PyType_Spec iterator_spec = {
+    .name = "napi_py._native.MapIterator",
+    .basicsize = sizeof(keyed_iterator),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .slots = (PyType_Slot[]){{Py_tp_iter, PyObject_SelfIter},
+                             {Py_tp_iternext, iterator_next},
+                             {Py_tp_dealloc, iterator_dealloc},
+                             {0}},
+};
+
+static PyMethodDef functions[] = {
+    {"iterate_values", iterate_values, METH_VARARGS, "Iterates a map's values, or its items."},
+    {0},
+};
+
+static int map_exec(PyObject *module, np_state *state) {
+    map_state *own = np_part_state(state, &map_part);
+    np_register_kind(state, ark_kind_map, true, "napi_py._maps:SendableMap");
+    np_register_kind(state, ark_kind_concurrent_map, true, "napi_py._maps:ConcurrentMap");
+    np_register_kind(state, ark_kind_set, true, "napi_py._maps:SendableSet");
+    PyTypeObject *map_type = np_add_type(module, &map_spec, state->proxy_type);
+    bool added = map_type != NULL &&
+                 (own->concurrent_map_type = np_add_type(module, &concurrent_map_spec, map_type)) &&
+                 (own->set_type = np_add_type(module, &set_spec, state->proxy_type)) &&
+                 (own->iterator_type = np_add_type(module, &iterator_spec, NULL));
+    Py_XDECREF(map_type);
+    return added ? 0 : -1;
+}
+
+NP_PART(map_part, .functions = functions, .exec = map_exec, .state_size = sizeof(map_state),
+        .object_count = 3);

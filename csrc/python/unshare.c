@@ -1,0 +1,278 @@
+/** A captured graph as Python objects, without recursion: linked to each other, or in flat lists.
+ */
+#include "deep.h"
+
+enum { CHUNK = 64, CACHED_STRINGS = 128, LONGEST_COPIED = 64, FEWEST_NODES_TO_CACHE = 8 };
+
+/** The string is borrowed from whatever it was put in. */
+typedef struct {
+    const char *bytes;
+    PyObject *string;
+} cached_string;
+
+typedef struct {
+    np_context *cx;
+    ark_graph graph;
+    const ark_graph_node *nodes;
+    size_t node_count;
+    /** By node; each is made when it is first needed. */
+    PyObject **objects;
+    /** What was costly to convert, by its address in the heap. */
+    PyObject *memo;
+    /** For values, then for keys. NULL if too few are expected. */
+    cached_string (*strings)[CACHED_STRINGS];
+} reader;
+
+static int reader_open(reader *r, np_context *cx, napi_value value, ark_capture what) {
+    *r = (reader){.cx = cx};
+    if (value == NULL || NP_FAILS(cx->env, ark_graph_capture, value, what, &r->graph)) return -1;
+    r->nodes = ark_graph_get_nodes(r->graph, &r->node_count);
+    if (r->node_count >= FEWEST_NODES_TO_CACHE) r->strings = PyMem_Calloc(2, sizeof *r->strings);
+    return 0;
+}
+
+static void reader_close(reader *r) {
+    for (size_t i = 0; r->objects != NULL && i < r->node_count; i++) Py_XDECREF(r->objects[i]);
+    Py_XDECREF(r->memo);
+    PyMem_Free((void *)r->objects);
+    PyMem_Free(r->strings);
+    ark_graph_delete(r->graph);
+}
+
+static PyObject *unbox_lent(np_context *cx, const ark_datum *datum) {
+    if (datum->type != ark_datum_root) return np_unbox(cx, datum);
+    napi_value value;
+    if (NP_FAILS(cx->env, ark_datum_to_value, datum, &value)) return NULL;
+    PyObject *object = np_from_value(cx, value);
+    ark_delete_local(cx->env, value);
+    return object;
+}
+
+/** Something big that is held many times must not be copied many times. */
+static PyObject *unbox_once(reader *r, const ark_datum *datum) {
+    if (r->memo == NULL && (r->memo = PyDict_New()) == NULL) return NULL;
+    PyObject *address = PyLong_FromUnsignedLongLong(datum->type == ark_datum_root
+                                                        ? ark_root_identity(datum->as.object.root)
+                                                        : (uintptr_t)datum->as.text.bytes);
+    if (address == NULL) return NULL;
+    PyObject *object = Py_XNewRef(PyDict_GetItemWithError(r->memo, address));
+    if (object == NULL && (object = unbox_lent(r->cx, datum)) != NULL &&
+        PyDict_SetItem(r->memo, address, object) < 0)
+        Py_CLEAR(object);
+    Py_DECREF(address);
+    return object;
+}
+
+static inline PyObject *unbox_leaf(reader *r, const ark_datum *datum, bool is_key) {
+    if (datum->type == ark_datum_root) return unbox_once(r, datum);
+    if (datum->type != ark_datum_ascii && datum->type != ark_datum_utf8)
+        return np_unbox(r->cx, datum);
+    const char *bytes = datum->as.text.bytes;
+    if (datum->as.text.length > LONGEST_COPIED) return unbox_once(r, datum);
+    if (r->strings == NULL) return np_unbox_slow(r->cx, datum);
+    size_t place = ((uintptr_t)bytes * UINT64_C(0x9E3779B97F4A7C15) >> 40) % CACHED_STRINGS;
+    cached_string *entry = &r->strings[is_key][place];
+    if (entry->bytes == bytes) return Py_NewRef(entry->string);
+    *entry = (cached_string){bytes, np_unbox_slow(r->cx, datum)};
+    return entry->string;
+}
+
+static size_t first_content(const ark_graph_node *node) {
+    return node->first_item + 2 * (size_t)node->field_count;
+}
+
+static bool is_binary(const ark_graph_node *node) {
+    return node->kind >= ark_kind_array_buffer && node->kind <= ark_kind_bit_vector;
+}
+
+static PyObject *tuple_type(reader *r, size_t index) {
+    ark_datum source;
+    ark_graph_get_source(r->graph, index, &source);
+    return np_decoder_of(r->cx, &source);
+}
+
+static PyObject *new_binary(reader *r, const ark_graph_node *node) {
+    ark_datum contents[2];
+    ark_graph_read(r->graph, first_content(node), node->content_count, contents);
+    PyObject *data = unbox_lent(r->cx, &contents[0]);
+    if (node->kind == ark_kind_bit_vector)
+        return np_call_python("napi_py._deep:unpack_bits", "(NL)", data,
+                              (long long)contents[1].as.integer);
+    return np_call_python("napi_py._deep:plain_binary", "(Ni)", data,
+                          node->kind == ark_kind_typed_array ? node->variant : -1);
+}
+
+static PyObject *new_list(const ark_graph_node *node) {
+    Py_ssize_t length = (Py_ssize_t)node->content_count + node->trailing_holes;
+    PyObject *list = PyList_New(length);
+    for (Py_ssize_t i = node->content_count; list != NULL && i < length; i++)
+        PyList_SET_ITEM(list, i, Py_NewRef(Py_None));
+    return list;
+}
+
+static PyObject *new_object(reader *r, size_t index) {
+    const ark_graph_node *node = &r->nodes[index];
+    if (node->kind == ark_kind_array) return new_list(node);
+    if (node->kind == ark_kind_set) return PySet_New(NULL);
+    if (node->kind != ark_kind_tuple) return is_binary(node) ? new_binary(r, node) : PyDict_New();
+    PyObject *type = tuple_type(r, index);
+    return type == NULL ? NULL : np_new_tuple(type, node->content_count);
+}
+
+/** Borrowed. */
+static inline PyObject *object_of(reader *r, size_t index) {
+    return r->objects[index] != NULL ? r->objects[index]
+                                     : (r->objects[index] = new_object(r, index));
+}
+
+static inline PyObject *unbox_item(reader *r, const ark_datum *datum, bool is_key) {
+    return datum->type == ark_datum_absent ? Py_XNewRef(object_of(r, (size_t)datum->as.integer))
+                                           : unbox_leaf(r, datum, is_key);
+}
+
+static int fill_sequence(reader *r, const ark_graph_node *node, PyObject *sequence) {
+    ark_datum data[CHUNK];
+    PyObject **items = PySequence_Fast_ITEMS(sequence);
+    for (size_t at = 0, count = node->content_count; at < count; at++) {
+        if (at % CHUNK == 0)
+            ark_graph_read(r->graph, first_content(node) + at, Py_MIN(count - at, CHUNK), data);
+        PyObject *item = unbox_item(r, &data[at % CHUNK], false);
+        if (item == NULL) return -1;
+        Py_XSETREF(items[at], item);
+    }
+    return 0;
+}
+
+/** `value` is NULL for a set. */
+static inline int add_entry(PyObject *keyed, PyObject *key, PyObject *value, size_t new_size) {
+    if ((value == NULL ? PySet_Add(keyed, key) : PyDict_SetItem(keyed, key, value)) < 0) {
+        if (PyErr_ExceptionMatches(PyExc_TypeError))
+            PyErr_Format(
+                PyExc_TypeError,
+                "cannot unshare a map or set with a key that would become an unhashable %s",
+                Py_TYPE(key)->tp_name);
+        return -1;
+    }
+    if ((size_t)(value == NULL ? PySet_GET_SIZE(keyed) : PyDict_GET_SIZE(keyed)) == new_size)
+        return 0;
+    PyErr_SetString(PyExc_ValueError, "cannot unshare a map or set without losing an entry: two of "
+                                      "its keys, such as 1 and True, are equal in Python");
+    return -1;
+}
+
+/** It converts a chunk and then adds it, so that the cache misses of the additions overlap. */
+static int fill_keyed(reader *r, const ark_graph_node *node, PyObject *keyed) {
+    ark_datum data[CHUNK];
+    PyObject *items[CHUNK];
+    bool has_fields = node->kind == ark_kind_object;
+    size_t pairs = node->kind != ark_kind_set;
+    size_t first = has_fields ? node->first_item : first_content(node);
+    size_t total = has_fields ? 2 * (size_t)node->field_count : node->content_count;
+    int status = 0;
+    for (size_t at = 0; at < total && status == 0; at += CHUNK) {
+        size_t count = Py_MIN(total - at, CHUNK), made = 0;
+        ark_graph_read(r->graph, first + at, count, data);
+        for (; made < count && (items[made] = unbox_item(r, &data[made], !(made & pairs))); made++)
+            if (total > CHUNK && !(made & pairs) && PyUnicode_CheckExact(items[made]))
+                PyObject_Hash(items[made]);
+        status = made == count ? 0 : -1;
+        for (size_t i = pairs; i < made && status == 0; i += 1 + pairs)
+            status = add_entry(keyed, items[i - pairs], pairs ? items[i] : NULL,
+                               ((at + i) >> pairs) + 1);
+        while (made > 0) Py_DECREF(items[--made]);
+    }
+    return status;
+}
+
+static int fill_objects(reader *r, bool tuples) {
+    for (size_t i = 0; i < r->node_count; i++) {
+        const ark_graph_node *node = &r->nodes[i];
+        if ((node->kind == ark_kind_tuple) != tuples || is_binary(node)) continue;
+        PyObject *object = object_of(r, i);
+        bool is_sequence = tuples || node->kind == ark_kind_array;
+        if (object == NULL || (is_sequence ? fill_sequence : fill_keyed)(r, node, object) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what) {
+    reader r;
+    if (reader_open(&r, cx, value, what) < 0) return NULL;
+    r.objects = (PyObject **)PyMem_Calloc(r.node_count, sizeof *r.objects);
+    ark_datum first;
+    ark_graph_read(r.graph, 0, 1, &first);
+    PyObject *result = NULL;
+    if (r.objects == NULL) {
+        PyErr_NoMemory();
+    } else if (fill_objects(&r, true) == 0 && fill_objects(&r, false) == 0) {
+        result = unbox_item(&r, &first, false); /* tuples came first, since keys must be whole */
+    }
+    reader_close(&r);
+    return result;
+}
+
+NP_SCOPED(to_plain_data) {
+    return np_unbox_graph(cx, np_to_value(cx, argument, np_to_store), ark_capture_data);
+}
+
+static PyObject *describe_node(reader *r, size_t index) {
+    const ark_graph_node *node = &r->nodes[index];
+    PyObject *type = NULL;
+    if (node->kind == ark_kind_tuple) {
+        type = Py_XNewRef(tuple_type(r, index));
+    } else {
+        ark_datum source;
+        ark_graph_get_source(r->graph, index, &source);
+        PyObject *proxy = unbox_lent(r->cx, &source);
+        type = proxy == NULL ? NULL : Py_NewRef(Py_TYPE(proxy));
+        Py_XDECREF(proxy);
+    }
+    return Py_BuildValue("NII", type, node->field_count, node->content_count);
+}
+
+enum { FLAT_NODES, FLAT_ITEMS, FLAT_REFERENCES, FLAT_UNDEFINED, FLAT_BIGINTS };
+
+/** Steals `item`, which may be a failure passing through. */
+static int append(PyObject *flat, int list, PyObject *item) {
+    int status = item == NULL ? -1 : PyList_Append(PyTuple_GET_ITEM(flat, list), item);
+    Py_XDECREF(item);
+    return status;
+}
+
+static int flatten_item(reader *r, size_t at, PyObject *flat) {
+    ark_datum item;
+    ark_graph_read(r->graph, at, 1, &item);
+    bool is_link = item.type == ark_datum_absent;
+    int marks = is_link                                                       ? FLAT_REFERENCES
+                : item.type == ark_datum_undefined                            ? FLAT_UNDEFINED
+                : item.type == ark_datum_root && item.kind == ark_kind_bigint ? FLAT_BIGINTS
+                                                                              : FLAT_ITEMS;
+    if (marks != FLAT_ITEMS && append(flat, marks, PyLong_FromSize_t(at)) < 0) return -1;
+    return append(flat, FLAT_ITEMS,
+                  is_link ? PyLong_FromLongLong(item.as.integer) : unbox_leaf(r, &item, false));
+}
+
+NP_SCOPED(flatten) {
+    reader r;
+    if (reader_open(&r, cx, np_to_value(cx, argument, np_to_store), ark_capture_state) < 0)
+        return NULL;
+    PyObject *flat = Py_BuildValue("[][][][][]");
+    int status = flat == NULL ? -1 : flatten_item(&r, 0, flat);
+    for (size_t i = 0, at = 1; status == 0 && i < r.node_count; i++) {
+        status = append(flat, FLAT_NODES, describe_node(&r, i));
+        for (; status == 0 && at < first_content(&r.nodes[i]) + r.nodes[i].content_count; at++)
+            status = flatten_item(&r, at, flat);
+    }
+    reader_close(&r);
+    if (status < 0) Py_CLEAR(flat);
+    return flat;
+}
+
+static PyMethodDef functions[] = {
+    {"unshare", to_plain_data, METH_O, "A deep copy of a value in the heap, as plain data."},
+    {"flatten", flatten, METH_O, "The lists that a snapshot is made of."},
+    {0},
+};
+
+NP_PART(unshare_part, .functions = functions);
