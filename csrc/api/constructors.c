@@ -19,7 +19,8 @@ napi_status ark_call_constructor(napi_env env, napi_value sendable_class, napi_v
     API_OBJECT(self, instance);
     function *f = value_cell(v);
     const function *target = object_shape(self)->class_function;
-    API_REQUIRE(f->callback != NULL && target != NULL &&
+    bool is_container = f->data != NULL && f->builtin != NULL; /* a record's filler has no data */
+    API_REQUIRE((f->callback != NULL || is_container) && target != NULL &&
                     class_has_instance(env, f, cell_value(self)) == VALUE_TRUE,
                 napi_invalid_arg);
     for (size_t i = 0; i < argc; i++)

@@ -8,6 +8,7 @@
 #include "../native_engine/native_property.h"
 #include "../node_api.h"
 #include "common.h"
+#include "ohos/buffers.h"
 #include "ohos/containers.h"
 #include "ohos/dialect.h"
 #include "ohos/loop.h"
