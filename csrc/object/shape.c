@@ -53,10 +53,10 @@ static void table_put(property_table *table, uint32_t position, const property *
     STORE_RELAXED(&table_index(table)[at & (size - 1)], position + 1);
 }
 
-/* A copy of the shape's live entries, with room for at least one more. */
-static property_table *table_copy(napi_env env, const shape *s) {
+/* A copy of the shape's live entries, with room for `more`. */
+static property_table *table_copy(napi_env env, const shape *s, size_t more) {
     size_t capacity = 4, live = s->count - (s->table != NULL ? s->table->removed : 0);
-    while (capacity <= live) capacity *= 2;
+    while (capacity < live + more) capacity *= 2;
     size_t size = sizeof(property_table) + capacity * sizeof(property) +
                   index_size(capacity) * sizeof(uint32_t);
     property_table *table =
@@ -96,8 +96,8 @@ object_layout shape_base_layout(const shape *s) {
                            s->first_slot * sizeof(slot)};
 }
 
-shape *shape_as_dictionary(napi_env env, const shape *s) {
-    property_table *table = table_copy(env, s);
+shape *shape_as_roomy_dictionary(napi_env env, const shape *s, size_t more) {
+    property_table *table = table_copy(env, s, more);
     shape *dictionary = table != NULL ? shape_copy(env, s, cell_has(s, CELL_LOCAL)) : NULL;
     if (dictionary == NULL) return NULL;
     dictionary->table = table;
@@ -105,6 +105,30 @@ shape *shape_as_dictionary(napi_env env, const shape *s) {
     dictionary->is_dictionary = true;
     dictionary->parent = NULL;
     return dictionary;
+}
+
+uint32_t dictionary_add_shared(shape *dictionary, value key, const property *model) {
+    property_table *table = dictionary->table;
+    size_t size = index_size(table_capacity(table));
+    const property *present = size == 0 ? shape_search(dictionary, key) : NULL;
+    if (present != NULL) return present->word;
+    for (size_t at = hash_pair(key, 0); size != 0; at++) {
+        _Atomic uint32_t *place = &table_index(table)[at & (size - 1)];
+        uint32_t number = LOAD_RELAXED(place);
+        if (number == 0) {
+            STORE_RELAXED(place, dictionary->count + 1);
+            break;
+        }
+        if (table->entries[number - 1].key == key) return table->entries[number - 1].word;
+    }
+    uint32_t word = dictionary->next_word++;
+    dictionary->words++;
+    property *entry = &table->entries[dictionary->count++];
+    *entry = *model;
+    entry->key = key;
+    entry->word = word;
+    STORE_RELAXED(&table->used, dictionary->count);
+    return word;
 }
 
 void dictionary_remove(shape *dictionary, const property *entry) {
@@ -118,7 +142,7 @@ static bool append(napi_env env, shape *s, property *wanted) {
     uint32_t expected = s->count;
     if (s->count == table_capacity(s->table) ||
         !atomic_compare_exchange_strong(&s->table->used, &expected, expected + 1)) {
-        property_table *table = table_copy(env, s);
+        property_table *table = table_copy(env, s, 1);
         if (table == NULL) return false;
         s->table = table;
         s->count = atomic_fetch_add(&table->used, 1);

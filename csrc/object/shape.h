@@ -77,7 +77,15 @@ object_layout shape_base_layout(const shape *s);
  */
 shape *shape_with(napi_env env, shape *s, property *wanted);
 /* A private copy, without the entries that were removed. */
-shape *shape_as_dictionary(napi_env env, const shape *s);
+shape *shape_as_roomy_dictionary(napi_env env, const shape *s, size_t more);
+INLINE shape *shape_as_dictionary(napi_env env, const shape *s) {
+    return shape_as_roomy_dictionary(env, s, 1);
+}
+/*
+ * For a shared dictionary that has the room and is not in use yet. Gives the key's word. A key that
+ * is already there stays as it is.
+ */
+uint32_t dictionary_add_shared(shape *dictionary, value key, const property *model);
 void dictionary_remove(shape *dictionary, const property *entry);
 
 const property *shape_search(const shape *s, value key);
