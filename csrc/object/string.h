@@ -70,8 +70,21 @@ INLINE uint32_t string_hash(const string *s) {
     return hash;
 }
 
+/* Like copy_bytes, it spares short strings a call. */
+INLINE bool bytes_equal(const char *a, const char *b, size_t length) {
+    if (length > 16) return memcmp(a, b, length) == 0;
+    if (length >= 8)
+        return load_word(a) == load_word(b) &&
+               load_word(a + length - 8) == load_word(b + length - 8);
+    if (length >= 4)
+        return load_half_word(a) == load_half_word(b) &&
+               load_half_word(a + length - 4) == load_half_word(b + length - 4);
+    return length == 0 ||
+           (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
+}
+
 INLINE bool string_has_bytes(const string *s, const char *bytes, size_t length) {
-    return string_length(s) == length && memcmp(s->bytes, bytes, length) == 0;
+    return string_length(s) == length && bytes_equal(s->bytes, bytes, length);
 }
 
 /* Orders by UTF-16 code units, as ECMAScript does. */
