@@ -178,6 +178,10 @@ def _member_type(member: Any) -> FieldType:
     if hasattr(cls, "__field_class__"):
         required = cls.__field_class__()
         return FieldType(SharedFieldType.SENDABLE, classes=() if required is None else (required,))
+    from ._codecs import brand_of  # it imports this module
+
+    if (brand := brand_of(cls)) is not None:
+        return FieldType(SharedFieldType.SENDABLE, classes=(brand,))
     for local, twin in _SHARED_TWINS.items():
         if issubclass(cls, local):
             raise TypeError(

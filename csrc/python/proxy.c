@@ -145,7 +145,20 @@ static PyObject *proxy_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return np_call_python("napi_py._errors:refuse_pickle", "(O)", self);
 }
 
-static PyMethodDef proxy_methods[] = {{"__reduce__", proxy_reduce, METH_NOARGS, NULL}, {0}};
+static PyObject *proxy_copy(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return np_call_python("napi_py._native:copy", "(O)", self);
+}
+
+static PyObject *proxy_deepcopy(PyObject *self, PyObject *memo) {
+    return np_call_python("napi_py._deep:deepcopy", "(OO)", self, memo);
+}
+
+static PyMethodDef proxy_methods[] = {
+    {"__reduce__", proxy_reduce, METH_NOARGS, NULL},
+    {"__copy__", proxy_copy, METH_NOARGS, NULL},
+    {"__deepcopy__", proxy_deepcopy, METH_O, NULL},
+    {0},
+};
 
 PyType_Spec np_proxy_spec = {
     .name = "napi_py._native.Proxy",
