@@ -71,7 +71,7 @@ INLINE uint32_t string_hash(const string *s) {
 }
 
 /* Like copy_bytes, it spares short strings a call. */
-INLINE bool bytes_equal(const char *a, const char *b, size_t length) {
+INLINE bool text_bytes_equal(const char *a, const char *b, size_t length) {
     if (length > 16) return memcmp(a, b, length) == 0;
     if (length >= 8)
         return load_word(a) == load_word(b) &&
@@ -84,7 +84,7 @@ INLINE bool bytes_equal(const char *a, const char *b, size_t length) {
 }
 
 INLINE bool string_has_bytes(const string *s, const char *bytes, size_t length) {
-    return string_length(s) == length && bytes_equal(s->bytes, bytes, length);
+    return string_length(s) == length && text_bytes_equal(s->bytes, bytes, length);
 }
 
 /* Orders by UTF-16 code units, as ECMAScript does. */
