@@ -1,6 +1,7 @@
 /* JSON into and out of the heap. */
 #include "api/datum.h"
 #include "ason/parse.h"
+#include "ason/schema.h"
 #include "ason/write.h"
 
 /* Each declares `chosen`, or returns a status. */
@@ -35,12 +36,44 @@ napi_status ark_ason_parse_string(napi_env env, napi_value text,
     API_RETURN_HANDLE(result, ason_parse(env, s->bytes, string_length(s), true, chosen));
 }
 
+napi_status ark_ason_schema_create(napi_env env, size_t count, const ark_ason_type *types,
+                                   ark_ason_schema *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(types && result);
+    API_REQUIRE(count > 0 && count <= INT32_MAX, napi_invalid_arg);
+    ark_ason_schema schema = schema_new(env, count, types);
+    API_TRY(schema);
+    API_RETURN(result, schema);
+}
+
+void ark_ason_schema_delete(ark_ason_schema schema) { schema_free(schema); }
+
+static bool is_usable(const ark_ason_typing *typing, const ark_ason_parse_options *options) {
+    return typing->schema != NULL && (typing->run_hook != NULL || !typing->schema->has_hooks) &&
+           options->return_type != ark_ason_return_local;
+}
+
+napi_status ark_ason_parse_typed(napi_env env, const char *text, size_t length,
+                                 const ark_ason_typing *typing,
+                                 const ark_ason_parse_options *options, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(text && typing && result);
+    API_PARSE_OPTIONS(options);
+    API_REQUIRE(is_usable(typing, chosen), napi_invalid_arg);
+    API_RETURN_HANDLE(
+        result, ason_parse_typed(env, text, api_text_length(text, length), false, typing, chosen));
+}
+
 napi_status ark_ason_parse_datum(napi_env env, const char *text, size_t length, bool is_well_formed,
+                                 const ark_ason_typing *typing,
                                  const ark_ason_parse_options *options, ark_datum *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(text && result);
     API_PARSE_OPTIONS(options);
-    API_RETURN_DATUM(result, ason_parse(env, text, length, is_well_formed, chosen));
+    API_REQUIRE(typing == NULL || is_usable(typing, chosen), napi_invalid_arg);
+    API_RETURN_DATUM(
+        result, typing != NULL ? ason_parse_typed(env, text, length, is_well_formed, typing, chosen)
+                               : ason_parse(env, text, length, is_well_formed, chosen));
 }
 
 napi_status ark_ason_stringify(napi_env env, napi_value handle,

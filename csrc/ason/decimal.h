@@ -10,6 +10,9 @@
 
 #include "heap/base.h"
 
+/* Spares each use of a table a look in the global offset table. */
+#define HIDDEN __attribute__((visibility("hidden")))
+
 enum { LEAST_POWER = -327, GREATEST_POWER = 324, FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };
 
 /* The leading 128 bits of each power of ten, rounded down. */
@@ -17,10 +20,18 @@ typedef struct {
     uint64_t high, low;
 } power_of_ten;
 
-extern power_of_ten powers_of_ten[GREATEST_POWER - LEAST_POWER + 1];
-extern const uint64_t small_powers_of_ten[20];
+extern HIDDEN power_of_ten powers_of_ten[GREATEST_POWER - LEAST_POWER + 1];
+extern HIDDEN const uint64_t small_powers_of_ten[20];
 
-/* Fills the table, once. Call it before either conversion. */
+/* Each number below 1000 in three digits, and how many are left without the trailing zeros. */
+typedef struct {
+    char digits[3];
+    uint8_t significant;
+} digit_triple;
+
+extern HIDDEN digit_triple digit_triples[1000];
+
+/* Fills the tables, once. Call it before either conversion. */
 void decimal_prepare(void);
 
 /* These round down, and are exact for every exponent that a double can have. */
@@ -53,6 +64,7 @@ INLINE bool decimal_to_bits(uint64_t digits, int exponent, uint64_t *bits) {
 typedef struct {
     uint64_t digits;
     int exponent;
+
 } decimal;
 
 decimal shortest_decimal_slowly(uint64_t bits);
@@ -66,7 +78,8 @@ decimal shortest_decimal_slowly(uint64_t bits);
 INLINE decimal shortest_decimal(uint64_t bits) {
     const uint64_t leading_bit = UINT64_C(1) << FRACTION_BITS, one = UINT64_C(1) << 60, doubt = 4;
     uint64_t fraction = bits % leading_bit;
-    if (UNLIKELY(bits < leading_bit)) return shortest_decimal_slowly(bits);
+    /* A power of two has one neighbour nearer than the other. */
+    if (UNLIKELY(bits < leading_bit || fraction == 0)) return shortest_decimal_slowly(bits);
     int binary = (int)(bits >> FRACTION_BITS) - EXPONENT_BIAS - FRACTION_BITS;
     int exponent = log10_of_power_of_two(binary);
     int shift = binary + log2_of_power_of_ten(-exponent); /* 0 to 3 */
@@ -76,16 +89,13 @@ INLINE decimal shortest_decimal(uint64_t bits) {
                          (uint64_t)((__uint128_t)significand * scale->low >> 64);
     uint64_t whole = (uint64_t)(scaled >> 64), part = (uint64_t)scaled >> 4, last = whole % 10;
 
-    /* In units of `one`: the way down to a multiple of ten, and halfway to each neighbour. */
-    uint64_t past_ten = last * one + part, reach_up = scale->high >> (4 - shift),
-             reach_down = reach_up >> (fraction == 0);
-    bool down = past_ten < reach_down, up = past_ten + reach_up > 10 * one;
-    bool is_round = down | up;
-    if (UNLIKELY((past_ten - reach_down + doubt <= 2 * doubt) |
-                 (past_ten + reach_up - 10 * one + doubt <= 2 * doubt) |
-                 ((!is_round) & ((part - one / 2 + doubt <= 2 * doubt) | (fraction == 0)))))
+    /* In units of `one`: the way down to a multiple of ten, and halfway to a neighbour. */
+    uint64_t past_ten = last * one + part, reach = scale->high >> (4 - shift),
+             to_ten = 10 * one - past_ten;
+    if (UNLIKELY(past_ten - reach + doubt <= 2 * doubt) ||
+        UNLIKELY(to_ten - reach + doubt <= 2 * doubt) ||
+        UNLIKELY(part - one / 2 + doubt <= 2 * doubt))
         return shortest_decimal_slowly(bits);
-    uint64_t nearest = whole + (part >> 59), round = whole - last + 10 * (uint64_t)up,
-             take_round = -(uint64_t)is_round;
-    return (decimal){(round & take_round) | (nearest & ~take_round), exponent};
+    uint64_t up = -(uint64_t)(to_ten < reach), is_round = -(uint64_t)(past_ten < reach) | up;
+    return (decimal){whole - last + (10 & up) + ((last + (part >> 59)) & ~is_round), exponent};
 }

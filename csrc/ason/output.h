@@ -3,8 +3,8 @@
  *
  * - Each function takes the end of the text so far and gives the new end, or NULL. The buffer may
  *   move in any of them. None is a safepoint.
- * - After output_room or a string, OUTPUT_SLACK more bytes are free. That is enough for a number
- * and some punctuation, and for stores that are wider than what they write.
+ * - After output_room or a string, OUTPUT_SLACK more bytes are free. That is enough for a few
+ * numbers and some punctuation, and for stores that are wider than what they write.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 #include "ason/workspace.h"
 #include "object/number.h"
 
-enum { OUTPUT_SLACK = 128, SMALLEST_OS_PAGE = 4096 };
+enum { FEW_ITEMS = 8, OUTPUT_SLACK = 40 * FEW_ITEMS, SMALLEST_OS_PAGE = 4096 };
 
 typedef struct {
     napi_env env;
@@ -42,23 +42,17 @@ INLINE uint32_t suspect_bits(block bytes) {
     return block_bits(needs_escape(bytes) | (block_test)(bytes == 0xED));
 }
 
-/* A block of which only `length` bytes matter. Reading on within the page is harmless. */
-INLINE block load_up_to(const char *bytes, size_t length) {
-    if (LIKELY(length >= BLOCK) ||
-        (!UNDER_ASAN && !UNDER_TSAN &&
-         LIKELY((uintptr_t)bytes % SMALLEST_OS_PAGE <= SMALLEST_OS_PAGE - BLOCK)))
-        return block_load(bytes);
-    block padded = {0};
-    memcpy(&padded, bytes, length);
-    return padded;
+/* Whether two blocks can be loaded, however few of their bytes belong to the string. */
+INLINE bool may_read_ahead(const char *bytes) {
+    return !UNDER_ASAN && !UNDER_TSAN &&
+           (uintptr_t)bytes % SMALLEST_OS_PAGE <= SMALLEST_OS_PAGE - 2 * BLOCK;
 }
 
 char *put_string_slowly(output *o, char *out, const string *s);
 
 INLINE char *put_string(output *o, char *out, const string *s) {
     size_t length = string_length(s);
-    if (UNLIKELY(UNDER_ASAN || UNDER_TSAN || length >= 2 * BLOCK || out + 2 * BLOCK >= o->limit ||
-                 (uintptr_t)s->bytes % SMALLEST_OS_PAGE > SMALLEST_OS_PAGE - 2 * BLOCK))
+    if (UNLIKELY(length >= 2 * BLOCK || out + 2 * BLOCK >= o->limit || !may_read_ahead(s->bytes)))
         return put_string_slowly(o, out, s);
     block first = block_load(s->bytes), second = block_load(s->bytes + BLOCK);
     /* The terminator counts as needing an escape, so a plain string stops right at its end. */
@@ -74,36 +68,39 @@ INLINE char *put_string(output *o, char *out, const string *s) {
 
 /* ---- Numbers ---- */
 
-/* One digit in each byte, the leading one lowest. Each step splits every lane in two. */
-INLINE uint64_t eight_digits(uint32_t number) {
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t hundreds = (fours * 5243 >> 19) & UINT64_C(0x0000007F0000007F);
-    uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000F000F000F000F);
-    return tens | (twos - tens * 10) << 8;
+enum { THOUSAND = 1000, MILLION = 1000000, BILLION = 1000000000 };
+
+INLINE char *put_three_digits(char *out, uint32_t number) {
+    memcpy(out, &digit_triples[number], sizeof(digit_triple));
+    return out + 3;
 }
 
-enum { EIGHT_DIGITS = 100000000 };
-
-INLINE char *put_eight_digits(char *out, uint64_t digits) {
-    digits |= EVERY_BYTE('0');
+INLINE char *put_up_to_three_digits(char *out, uint32_t number) {
+    unsigned zeros = (number < 10) + (number < 100);
+    uint32_t digits = load_half_word(&digit_triples[number]) >> 8 * zeros;
     memcpy(out, &digits, sizeof digits);
-    return out + sizeof digits;
+    return out + 3 - zeros;
 }
 
-INLINE char *put_leading_digits(char *out, uint32_t number) {
-    uint64_t digits = eight_digits(number);
-    unsigned zeros = first_bit(digits | UINT64_C(1) << 56) / 8;
-    return put_eight_digits(out, digits >> 8 * zeros) - zeros;
+INLINE char *put_up_to_nine_digits(char *out, uint32_t number) {
+    if (number < THOUSAND) return put_up_to_three_digits(out, number);
+    uint32_t thousands = number / THOUSAND, millions = number / MILLION;
+    out = number < MILLION ? put_up_to_three_digits(out, thousands)
+                           : put_three_digits(put_up_to_three_digits(out, millions),
+                                              thousands - millions * THOUSAND);
+    return put_three_digits(out, number - thousands * THOUSAND);
 }
 
 char *put_many_digits(char *out, uint64_t number);
 
+INLINE char *put_digits(char *out, uint64_t number) {
+    return number < BILLION ? put_up_to_nine_digits(out, (uint32_t)number)
+                            : put_many_digits(out, number);
+}
+
 INLINE char *put_magnitude(char *out, bool negative, uint64_t magnitude) {
     *out = '-';
-    out += negative;
-    return magnitude < EIGHT_DIGITS ? put_leading_digits(out, (uint32_t)magnitude)
-                                    : put_many_digits(out, magnitude);
+    return put_digits(out + negative, magnitude);
 }
 
 INLINE char *put_integer(char *out, int64_t integer) {
@@ -113,3 +110,11 @@ INLINE char *put_integer(char *out, int64_t integer) {
 char *put_bigint(output *o, char *out, const bigint *big);
 /* A finite double, as Python's `repr` writes it, or else as ECMAScript does. */
 char *put_double(char *out, double number, bool as_python);
+/* The same for any but 0, without first trying whether a few digits will do. */
+char *put_many_decimals(char *out, double number, bool as_python);
+
+/* Among coordinates and measurements that try would seldom succeed, and unpredictably. */
+INLINE char *put_double_in_series(char *out, value v, bool as_python) {
+    bool is_plainly_short = (uint32_t)v == 0;
+    return (is_plainly_short ? put_double : put_many_decimals)(out, value_double(v), as_python);
+}

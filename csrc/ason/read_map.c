@@ -46,7 +46,7 @@ value pop_map(reader *r, size_t base) {
     table *t = map_table(m);
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_ENTRIES < count) {
-            uint32_t coming = string_hash(value_cell(entries[2 * (i + PREFETCH_ENTRIES)]));
+            uint32_t coming = (uint32_t)value_hash(entries[2 * (i + PREFETCH_ENTRIES)]);
             __builtin_prefetch((const void *)&table_index(t)[coming & t->mask], 1);
         }
         table_key key = key_of_value(entries[2 * i]);

@@ -7,9 +7,7 @@
 
 enum {
     KIND_PINNED_STACK = KIND_BASE_ASON,
-    CHECKPOINT_BYTES = 16 * 1024,
     WORTH_COLLECTING_BYTES = 4 << 20,
-    STACK_SLACK = 8, /* for the container that a checkpoint's last member opens */
 };
 
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
@@ -20,12 +18,6 @@ static bool starts_with(const reader *r, const char *at, const char *prefix) {
 
 static const char *next_checkpoint(const reader *r, const char *at) {
     return heap_is_stressed() ? at : at + SMALLER(r->end - at, CHECKPOINT_BYTES);
-}
-
-bool reader_reserve(reader *r, const char *at, size_t count) {
-    size_t ahead = r->checkpoint > at ? (size_t)(r->checkpoint - at) : 0;
-    return buffer_reserve(r->env, &r->stack,
-                          (r->top + count + ahead + STACK_SLACK) * sizeof(value));
 }
 
 bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool is_trusted,
@@ -50,7 +42,9 @@ bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool 
     r->objects = options->return_type;
     r->is_trusted = is_trusted;
     r->has_collected = false;
-    return reader_reserve(r, text, 0) || reader_close(r, PARSE_FAILED);
+    r->array_shape = NULL;
+    r->dictionary_key = VALUE_EMPTY;
+    return reader_reserve(r, 0) || reader_close(r, PARSE_FAILED);
 }
 
 value reader_close(reader *r, parsed document) {
@@ -86,7 +80,7 @@ static void trace_pinned_stack(const void *c, tracer *t) {
     trace_slots(t, ((const pinned_stack *)c)->values, cell_payload(c));
 }
 
-static bool pin_stack(reader *r) {
+bool reader_pin(reader *r) {
     pinned_stack *pin = env_allocate(r->env, sizeof *pin, WITH_REFERENCES);
     if (pin == NULL) return false;
     cell_init(pin, KIND_PINNED_STACK | CELL_LOCAL, r->top);
@@ -94,8 +88,8 @@ static bool pin_stack(reader *r) {
     return env_keep(r->env, cell_value(pin));
 }
 
-static void unpin_stack(reader *r) {
-    r->env->top--;
+void reader_unpin(reader *r, uint32_t mark) {
+    r->env->top = mark;
     steps_refresh(r->space);
 }
 
@@ -109,20 +103,14 @@ static bool should_poll(const reader *r, const char *at) {
 
 bool reader_pass_checkpoint(reader *r, const char *at) {
     r->checkpoint = next_checkpoint(r, at);
-    if (!reader_reserve(r, at, 0)) return false;
+    if (!reader_reserve(r, 0)) return false;
     if (!should_poll(r, at)) return true;
-    if (!pin_stack(r)) return false;
+    uint32_t mark = r->env->top;
+    if (!reader_pin(r)) return false;
     env_poll(r->env);
-    unpin_stack(r);
+    reader_unpin(r, mark);
     r->has_collected = true;
     return true;
-}
-
-value reader_call(reader *r, value callee, value argument) {
-    if (!pin_stack(r)) return VALUE_EMPTY;
-    value result = function_call(r->env, value_cell(callee), VALUE_UNDEFINED, 1, &argument);
-    unpin_stack(r);
-    return result;
 }
 
 /* ---- Errors ---- */
@@ -174,6 +162,10 @@ static const char *well_known_mistake(const reader *r, const char *at) {
         {"//", "a comment"},
         {"/*", "a comment"},
         {"'", "a single quote"},
+        {"```", "a Markdown fence"},
+        {"True", "Python's True"},
+        {"False", "Python's False"},
+        {"None", "Python's None"},
         {"NaN", "NaN, which JSON does not have"},
         {"Infinity", "Infinity, which JSON does not have"},
         {"\xE2\x80\x9C", "a curly quote"},

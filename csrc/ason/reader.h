@@ -16,7 +16,11 @@
 #include "containers/map.h"
 #include "object/number.h"
 
-enum { LOOK_AHEAD = 96 };
+enum {
+    LOOK_AHEAD = 96,
+    CHECKPOINT_BYTES = 16 * 1024,
+    STACK_SLACK = 8, /* for the container that a checkpoint's last member opens */
+};
 
 /* A value and the position after it. A failure has no value. */
 typedef struct {
@@ -36,6 +40,8 @@ typedef struct {
     byte_buffer unescaped;
     workspace *space;
     shape *root_shape;
+    const shape *array_shape; /* NULL until there has been a SendableArray */
+    value dictionary_key;     /* on its way from a step to parse.c; otherwise empty */
     unsigned depth;
     ark_ason_big_int_mode big_ints;
     ark_ason_return_type objects;
@@ -78,7 +84,11 @@ INLINE const char *skip_space(const reader *r, const char *at) {
 INLINE value *reader_stack(const reader *r) { return (value *)r->stack.bytes; }
 
 /* Room for `count` values above the top, besides those that the checkpoint allows for. */
-bool reader_reserve(reader *r, const char *at, size_t count);
+INLINE bool reader_reserve(reader *r, size_t count) {
+    return buffer_reserve(r->env, &r->stack,
+                          (r->top + count + CHECKPOINT_BYTES + STACK_SLACK) * sizeof(value));
+}
+
 bool reader_pass_checkpoint(reader *r, const char *at);
 
 /* Before each member. It is a safepoint: the stack below `top` must be all that is held. */
@@ -86,8 +96,9 @@ INLINE bool reader_poll(reader *r, const char *at) {
     return LIKELY(at < r->checkpoint) || reader_pass_checkpoint(r, at);
 }
 
-/* Calls a function of one argument, which is a safepoint likewise. */
-value reader_call(reader *r, value callee, value argument);
+/* Around any other safepoint. `mark` is `env->top` from before; unpin even if pinning failed. */
+bool reader_pin(reader *r);
+void reader_unpin(reader *r, uint32_t mark);
 
 COLD bool reader_too_deep(reader *r, const char *at);
 
@@ -243,6 +254,20 @@ typedef bool (*step_resolver)(reader *r, const void *context, const token_text *
 step *read_step(reader *r, const char **at, step **guess, uint64_t origin, bool is_first,
                 step_resolver resolve, const void *context, step *one_off);
 
+/* Moves `*at` over the next step. */
+INLINE step *take_step(reader *r, const char **at, step **guess, uint64_t origin, bool is_first,
+                       step_resolver resolve, const void *context, step *one_off) {
+    step *taken = *guess;
+    if (LIKELY(step_matches(r, taken, origin, *at))) {
+        *at += taken->length;
+        return taken;
+    }
+    const char *after = *at; /* so that the caller's position can stay in a register */
+    taken = read_step(r, &after, guess, origin, is_first, resolve, context, one_off);
+    *at = after;
+    return taken;
+}
+
 /* ---- Containers ---- */
 
 /* Reads one value, which may follow space. `guess` is at the first step of the next object. */
@@ -296,8 +321,16 @@ INLINE vector *pop_vector(reader *r, size_t base) {
 
 INLINE value pop_array(reader *r, size_t base) {
     size_t count = r->top - base;
-    return cell_value(count == 0 ? array_new(r->env, 0, r->is_local)
-                                 : array_adopt(r->env, pop_vector(r, base), count));
+    const vector *items = count > 0 ? pop_vector(r, base) : NULL;
+    if (UNLIKELY(count > 0 && items == NULL)) return VALUE_EMPTY;
+    array *a = LIKELY(r->array_shape != NULL) ? object_allocate(r->env, r->array_shape)
+                                              : array_new(r->env, 0, r->is_local);
+    if (UNLIKELY(a == NULL)) return VALUE_EMPTY;
+    if (UNLIKELY(r->array_shape == NULL) && !r->is_local) r->array_shape = object_shape(a);
+    memset((cell *)a + 1, 0, sizeof *a - sizeof(cell));
+    STORE_RELAXED(&a->length, (uint32_t)count);
+    slot_init(&a->store, cell_value(items));
+    return cell_value(a);
 }
 
 /* The stack above `base` is the object's words: one to ignore, then the properties. */

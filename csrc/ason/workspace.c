@@ -12,6 +12,7 @@ static void release_workspace(napi_env env, void *state) {
     workspace *space = state;
     free(buffer_take(&space->spare_stack).bytes);
     free(buffer_take(&space->spare_text).bytes);
+    free(buffer_take(&space->spare_plans).bytes);
 }
 
 static realm_part part = {.size = sizeof(workspace), .release = release_workspace};

@@ -33,9 +33,10 @@ typedef struct step {
 } step;
 
 typedef struct {
-    byte_buffer spare_stack, spare_text;
+    byte_buffer spare_stack, spare_text, spare_plans;
     uint64_t epoch;
     size_t step_count;
+    size_t late_keys; /* new ones, met when most of the steps were taken */
     step no_step;
     step *first_step;                       /* of the last document */
     const string *recent_keys[RECENT_KEYS]; /* of maps, by hash; outdated like the steps */

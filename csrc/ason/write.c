@@ -1,19 +1,14 @@
 #include "ason/write.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "ason/writer.h"
-#include "containers/array.h"
-#include "containers/immutable.h"
 #include "containers/map.h"
 #include "object/enumerate.h"
 #include "object/property.h"
 #include "object/unicode.h"
 
-enum { POLL_BYTES = 32 * 1024, LONG_TEXT_BYTES = 256 * 1024, FEW_ITEMS = 8 };
-
-static char *write_other(writer *w, char *out, const frame *parent, value v);
+enum { POLL_BYTES = 32 * 1024, LONG_TEXT_BYTES = 256 * 1024 };
 
 /* ---- Safepoints ---- */
 
@@ -36,17 +31,12 @@ static bool poll(writer *w, const frame *f, size_t length) {
     return true;
 }
 
-static NOINLINE char *pass_checkpoint(writer *w, char *out, const frame *f) {
+char *pass_checkpoint(writer *w, char *out, const frame *f) {
     size_t length = output_length(&w->text, out);
     if (length >= w->next_poll && !poll(w, f, length)) return NULL;
     out = output_grow(&w->text, length, w->next_poll - length);
     if (out != NULL) w->text.checkpoint = w->text.buffer.bytes + w->next_poll;
     return out;
-}
-
-/* Before a member is fetched: makes room, and is a safepoint. */
-INLINE char *checkpoint(writer *w, char *out, const frame *f) {
-    return LIKELY(out < w->text.checkpoint) ? out : pass_checkpoint(w, out, f);
 }
 
 /* A getter is a safepoint. */
@@ -62,9 +52,7 @@ static value fetch_property(writer *w, const frame *f) {
     return v;
 }
 
-/* ---- Punctuation. Each member is followed by a comma, and the closing bracket takes its place. */
-
-static NOINLINE char *start_line(writer *w, char *out) {
+char *start_line(writer *w, char *out) {
     out = output_room(&w->text, out, w->level * w->indent_length + 1);
     if (out == NULL) return NULL;
     *out++ = '\n';
@@ -78,122 +66,87 @@ static NOINLINE char *start_line(writer *w, char *out) {
     return out;
 }
 
-INLINE char *begin_member(writer *w, char *out, bool indented) {
-    return UNLIKELY(indented) ? start_line(w, out) : out;
+/* ---- Entering a container ---- */
+
+/* Comparing with one landmark finds any cycle within three rounds. Callbacks must not run twice. */
+INLINE bool closes_cycle(const writer *w, const frame *f) {
+    if (LIKELY(w->is_strict)) return f->holder == f->parent->landmark;
+    const frame *outer = f->parent;
+    while (outer != NULL && outer->holder != f->holder) outer = outer->parent;
+    return outer != NULL;
 }
 
-INLINE char *open_bracket(writer *w, char *out, char bracket, bool indented) {
-    w->level += indented;
-    *out = bracket;
-    return out + 1;
+INLINE bool frame_enter(const writer *w, frame *f, const frame *parent, value holder, bool keyed) {
+    unsigned depth = parent->depth + 1;
+    *f = (frame){.parent = parent,
+                 .holder = holder,
+                 .landmark = (depth & parent->depth) == 0 ? holder : parent->landmark,
+                 .depth = depth,
+                 .keyed = keyed};
+    if (UNLIKELY(depth > ARK_ASON_MAX_DEPTH || closes_cycle(w, f))) return refuse_nesting(w, f);
+    return stack_check(w->text.env);
 }
 
-INLINE char *close_bracket(writer *w, char *out, char bracket, bool indented) {
-    if (UNLIKELY(out == NULL)) return NULL;
-    bool had_members = out[-1] == ',';
-    w->level -= indented;
-    out = UNLIKELY(indented) && had_members ? start_line(w, out - 1)
-                                            : output_room(&w->text, out - had_members, 1);
-    if (LIKELY(out != NULL)) *out++ = bracket;
-    return out;
-}
+/* ---- Arrays and their like ---- */
 
-/* `key` is a string, or an index. */
-INLINE char *write_key(writer *w, char *out, value key, bool indented) {
-    if (UNLIKELY((out = begin_member(w, out, indented)) == NULL)) return NULL;
-    if (UNLIKELY(key_is_index(key))) {
-        *out = '"';
-        out = put_integer(out + 1, value_integer(key));
-        *out++ = '"';
-    } else if (UNLIKELY((out = put_string(&w->text, out, value_cell(key))) == NULL)) {
-        return NULL;
-    }
-    memcpy(out, ": ", 2);
-    return out + 1 + indented;
-}
+INLINE bool is_finite_double(value v) { return value_is_double(v) && isfinite(value_double(v)); }
 
-/* ---- Values ---- */
-
-/* An enum's value, a date's ISO text and so on. */
-INLINE value plain_form(value v) {
-    while (UNLIKELY(value_is(v, ark_kind_coded)) &&
-           ((const tuple *)value_cell(v))->length == ark_coded_parts)
-        v = tuple_at(value_cell(v), ark_coded_plain);
-    return v;
-}
-
-INLINE char *write_value(writer *w, char *out, const frame *f, value v) {
-    if (value_is_small_integer(v)) return put_integer(out, value_integer(v));
-    if (value_is_double(v)) {
-        if (LIKELY(isfinite(value_double(v))))
-            return put_double(out, value_double(v), w->is_strict);
-        return w->is_strict ? refuse_value(w, f, v) : mempcpy(out, "null", 4);
-    }
-    if (!value_is_cell(v)) {
-        static const char words[][8] = {"null", "null", "null", "null", "false", "true"};
-        memcpy(out, words[v], 8);
-        return out + 4 + (v == VALUE_FALSE);
-    }
-    if (cell_kind(value_cell(v)) == ark_kind_string)
-        return put_string(&w->text, out, value_cell(v));
-    return write_other(w, out, f, v);
-}
-
-INLINE char *write_member(writer *w, char *out, const frame *f, value v) {
-    if (UNLIKELY(out == NULL) || UNLIKELY((out = write_value(w, out, f, v)) == NULL)) return NULL;
+INLINE char *write_item(writer *w, char *out, const frame *f, value v) {
+    if (!is_finite_double(v) || UNLIKELY(out == NULL)) return write_member(w, out, f, v);
+    out = put_double_in_series(out, v, w->is_strict);
     *out = ',';
     return out + 1;
 }
 
-/* What JSON.stringify leaves out of an object, and writes as null in an array. */
-static bool is_left_out(const writer *w, value v) {
-    return !w->is_strict &&
-           (v == VALUE_UNDEFINED || value_is_function(v) || value_is(v, ark_kind_symbol));
-}
-
-INLINE value with_hooks(writer *w, const frame *f, value v) {
-    return LIKELY(w->is_strict) || v == VALUE_EMPTY ? v : hooks_apply(w, f, v);
-}
-
-INLINE bool is_indented(const writer *w) { return w->options->indent != NULL; }
-
-/* ---- Arrays and their like ---- */
-
-/* Taking the scope would cost as much as writing a short array, and make its writers fail. */
-INLINE bool copy_few_primitives(const array *a, value items[FEW_ITEMS], size_t *count) {
-    uint64_t stamp = access_stamp(&a->base);
-    if ((*count = array_length(a)) > FEW_ITEMS) return false;
-    for (size_t i = 0; i < *count; i++)
-        if (value_kind(items[i] = array_at(a, i)) > ark_kind_bigint) return false;
-    return access_unchanged(&a->base, stamp);
-}
-
-static char *write_array(writer *w, char *out, frame *f) {
-    array *a = value_cell(f->holder);
+static NOINLINE char *write_array_in_scope(writer *w, char *out, const frame *parent, array *a) {
+    frame f;
+    if (UNLIKELY(!frame_enter(w, &f, parent, cell_value(a), false))) return NULL;
+    READ_SCOPE(w->text.env, a);
     bool indented = is_indented(w);
     out = open_bracket(w, out, '[', indented);
-    value few[FEW_ITEMS];
-    size_t count;
-    if (w->replacer == VALUE_EMPTY && copy_few_primitives(a, few, &count)) {
-        for (size_t i = 0; i < count; i++) {
-            f->key = small_integer_value((int64_t)i);
-            if (UNLIKELY((out = output_room(&w->text, out, 1)) == NULL)) return NULL;
-            out = write_member(w, begin_member(w, out, indented), f, few[i]);
-            if (UNLIKELY(out == NULL)) return NULL;
-        }
-        return close_bracket(w, out, ']', indented);
-    }
-    READ_SCOPE(w->text.env, a);
-    count = array_length(a);
-    for (size_t i = 0; i < count; i++) {
-        f->key = small_integer_value((int64_t)i);
-        if (UNLIKELY((out = checkpoint(w, out, f)) == NULL)) return NULL;
-        value item = with_hooks(w, f, array_at(a, i));
+    for (size_t i = 0, count = array_length(a); i < count; i++) {
+        f.key = small_integer_value((int64_t)i);
+        if (UNLIKELY((out = checkpoint(w, out, &f)) == NULL)) return NULL;
+        value item = with_hooks(w, &f, array_at(a, i));
         if (UNLIKELY(item == VALUE_EMPTY)) return NULL;
-        out = write_member(w, begin_member(w, out, indented), f, item);
+        out = write_item(w, begin_member(w, out, indented), &f, item);
         if (UNLIKELY(out == NULL)) return NULL;
     }
     return close_bracket(w, out, ']', indented);
+}
+
+/* It cannot be refused, and writing it is no safepoint. */
+INLINE bool needs_no_frame(value v) {
+    return value_is_double(v) ? is_finite_double(v) : value_kind(v) <= ark_kind_string;
+}
+
+/* The first `count` items, or NULL if a writer has just moved them. */
+INLINE const slot *first_items(const array *a, size_t count) {
+    const vector *store = value_cell(slot_load(&a->store));
+    size_t start = LOAD_ACQUIRE(&a->start);
+    return start + count <= vector_length(store) ? &store->items[start] : NULL;
+}
+
+/* Taking the scope would cost as much as writing a short array, and make its writers fail. */
+char *write_array(writer *w, char *out, const frame *parent, array *a) {
+    uint64_t stamp = access_stamp(&a->base);
+    size_t count = array_length(a);
+    value few[FEW_ITEMS];
+    if (count > FEW_ITEMS || !w->is_bare || parent->depth == ARK_ASON_MAX_DEPTH)
+        return write_array_in_scope(w, out, parent, a);
+    const slot *items = count > 0 ? first_items(a, count) : NULL;
+    if (count > 0 && items == NULL) return write_array_in_scope(w, out, parent, a);
+    for (size_t i = 0; i < count; i++)
+        if (!needs_no_frame(few[i] = slot_load(&items[i])))
+            return write_array_in_scope(w, out, parent, a);
+    if (UNLIKELY(!access_unchanged(&a->base, stamp)))
+        return write_array_in_scope(w, out, parent, a);
+    if (UNLIKELY((out = output_room(&w->text, out, 1)) == NULL)) return NULL;
+    if (count == 0) return mempcpy(out, "[]", 2);
+    *out++ = '[';
+    for (size_t i = 0; i < count; i++) out = write_item(w, out, parent, few[i]);
+    if (LIKELY(out != NULL)) out[-1] = ']';
+    return out;
 }
 
 /* Tuples, typed arrays and bit vectors. */
@@ -217,13 +170,11 @@ static char *write_elements(writer *w, char *out, frame *f) {
 /* ---- Objects ---- */
 
 /* A shared object's layout never changes, so its shape serves as the list of its keys. */
-static char *write_shared_object(writer *w, char *out, frame *f) {
+static NOINLINE char *write_by_shape(writer *w, char *out, frame *f, bool indented) {
     const object *o = value_cell(f->holder);
     const shape *s = object_shape(o);
-    bool indented = is_indented(w);
-    out = open_bracket(w, out, '{', indented);
-    const property *p = s->count > 0 ? s->table->entries : NULL;
-    for (uint32_t left = s->count; left > 0; left--, p++) {
+    for (uint32_t i = 0; i < s->count; i++) {
+        const property *p = &s->table->entries[i];
         f->key = p->key;
         if (UNLIKELY((out = checkpoint(w, out, f)) == NULL)) return NULL;
         value v = slot_load(object_word(o, p->word));
@@ -234,11 +185,47 @@ static char *write_shared_object(writer *w, char *out, frame *f) {
         out = write_member(w, write_key(w, out, p->key, indented), f, v);
         if (UNLIKELY(out == NULL)) return NULL;
     }
+    return out;
+}
+
+INLINE char *write_by_plan(writer *w, char *out, frame *f, const planned_key *planned,
+                           bool indented) {
+    const object *o = value_cell(f->holder);
+    for (const planned_key *end = planned + object_shape(o)->count; planned < end; planned++) {
+        if (UNLIKELY((out = checkpoint(w, out, f)) == NULL)) return NULL;
+        value v = slot_load(object_word(o, planned->word));
+        uint32_t length = planned->length;
+        f->key = planned->key;
+        if (LIKELY(length != 0)) {
+            if (UNLIKELY((out = begin_member(w, out, indented)) == NULL)) return NULL;
+            memcpy(out, planned->text, PLAN_TEXT_BYTES);
+            out += length;
+            if (indented) *out++ = ' ';
+        } else {
+            out = write_key(w, out, planned->key, indented);
+        }
+        if (UNLIKELY((out = write_member(w, out, f, v)) == NULL)) return NULL;
+    }
+    return out;
+}
+
+INLINE char *write_properties(writer *w, char *out, const frame *parent, value v, bool indented) {
+    const planned_key *plan = plan_for(w->plans, object_shape(value_cell(v)));
+    frame f;
+    if (UNLIKELY(!frame_enter(w, &f, parent, v, true))) return NULL;
+    out = open_bracket(w, out, '{', indented);
+    out = LIKELY(plan != NULL) ? write_by_plan(w, out, &f, plan, indented)
+                               : write_by_shape(w, out, &f, indented);
     return close_bracket(w, out, '}', indented);
 }
 
-/* Each item starts with a string. */
-static int compare_names(const void *a, const void *b) {
+char *write_shared_object(writer *w, char *out, const frame *parent, value v) {
+    if (UNLIKELY(w->plans == NULL)) return write_other(w, out, parent, v);
+    return UNLIKELY(is_indented(w)) ? write_properties(w, out, parent, v, true)
+                                    : write_properties(w, out, parent, v, false);
+}
+
+int compare_names(const void *a, const void *b) {
     const string *x = value_cell(slot_load(a)), *y = value_cell(slot_load(b));
     size_t x_length = string_length(x), y_length = string_length(y);
     int order = memcmp(x->bytes, y->bytes, SMALLER(x_length, y_length));
@@ -275,136 +262,42 @@ static char *write_listed_object(writer *w, char *out, frame *f) {
     return close_bracket(w, out, '}', indented);
 }
 
-/* ---- Maps and sets. Upstream's dialect gives their own members no hooks and no indentation. */
+/* ---- All the rest ---- */
 
-/* A key that is no string is named by its JSON text, which is written at `*out` for the moment. */
-static value name_of_key(writer *w, char **out, frame *f, value key) {
-    key = plain_form(key);
-    if (value_is(key, ark_kind_string)) return key;
-    if (is_left_out(w, key)) return cell_value(string_from_c(w->text.env, "undefined"));
-    if (w->is_strict && value_kind(key) > ark_kind_bigint) return cell_value(refuse_key(w, f, key));
-    size_t start = output_length(&w->text, *out);
-    f->key = key;
-    const char *end = write_value(w, *out, f, key);
-    if (end == NULL) return VALUE_EMPTY;
-    *out = w->text.buffer.bytes + start;
-    return cell_value(string_new(w->text.env, *out, (size_t)(end - *out), 0));
-}
-
-/* Leaves a vector of names and values in `f->held`. */
-static char *list_entries(writer *w, char *out, frame *f, size_t *count) {
-    const table *t = map_table(value_cell(f->holder));
-    size_t used = table_used(t), listed = 0;
-    vector *pairs = vector_new(w->text.env, 2 * used, true);
-    if (pairs == NULL) return NULL;
-    f->held = cell_value(pairs);
-    for (size_t at = 0; at < used; at++) {
-        value key, v;
-        if (!table_entry(t, at, &key, &v) || is_left_out(w, v)) continue;
-        slot_init(&pairs->items[listed++], key);
-        slot_init(&pairs->items[listed++], v);
-    }
-    for (size_t i = 0; i < listed; i += 2) {
-        value name = name_of_key(w, &out, f, slot_load(&pairs->items[i]));
-        if (name == VALUE_EMPTY) return NULL;
-        slot_init(&pairs->items[i], name);
-    }
-    *count = listed / 2;
-    qsort(pairs->items, w->options->sort_keys ? *count : 0, 2 * sizeof(slot), compare_names);
-    return out;
-}
-
-static char *write_listed_entries(writer *w, char *out, frame *f, bool indented) {
-    size_t count = 0;
-    out = list_entries(w, out, f, &count);
-    const vector *pairs = value_cell(f->held);
-    for (size_t i = 0; out != NULL && i < count; i++) {
-        f->key = slot_load(&pairs->items[2 * i]);
-        if ((out = checkpoint(w, out, f)) == NULL) return NULL;
-        out = write_member(w, write_key(w, out, f->key, indented), f,
-                           slot_load(&pairs->items[2 * i + 1]));
-    }
-    return out;
-}
-
-/* The table is held, since a callback may give a local map or set another. */
-static char *write_table(writer *w, char *out, frame *f, bool indented) {
-    const table *t = map_table(value_cell(f->holder));
-    f->held = cell_value(t);
-    for (size_t at = 0, used = table_used(t), index = 0; at < used; at++) {
-        value key, v;
-        if (UNLIKELY((out = checkpoint(w, out, f)) == NULL)) return NULL;
-        if (!table_entry(t, at, &key, &v)) continue;
-        if (!f->keyed) {
-            f->key = small_integer_value((int64_t)index++);
-            out = begin_member(w, out, indented);
-        } else if (LIKELY((f->key = name_of_key(w, &out, f, key)) != VALUE_EMPTY)) {
-            out = write_key(w, out, f->key, indented);
-        } else {
-            return NULL;
-        }
-        if (UNLIKELY((out = write_member(w, out, f, v)) == NULL)) return NULL;
-    }
-    return out;
-}
-
-static char *write_keyed(writer *w, char *out, frame *f) {
-    map *m = value_cell(f->holder);
-    MAP_READ_SCOPE(w->text.env, m);
-    bool indented = is_indented(w) && w->is_strict;
-    out = open_bracket(w, out, f->keyed ? '{' : '[', indented);
-    bool is_listed = f->keyed && (!w->is_strict || w->options->sort_keys || map_is_concurrent(m));
-    out = (is_listed ? write_listed_entries : write_table)(w, out, f, indented);
-    return close_bracket(w, out, f->keyed ? '}' : ']', indented);
-}
-
-/* ---- Choosing among them ---- */
-
-/* Comparing with one landmark finds any cycle within three rounds. Callbacks must not run twice. */
-INLINE bool closes_cycle(const writer *w, const frame *f) {
-    if (LIKELY(w->is_strict)) return f->holder == f->parent->landmark;
-    const frame *outer = f->parent;
-    while (outer != NULL && outer->holder != f->holder) outer = outer->parent;
-    return outer != NULL;
-}
-
-static NOINLINE char *write_rare_object(writer *w, char *out, frame *f) {
-    ark_kind kind = value_kind(f->holder);
-    if (kind_is_keyed(kind) && w->options->dialect != ark_ason_dialect_json) {
-        f->keyed = kind != ark_kind_set;
-        return write_keyed(w, out, f);
-    }
-    bool holds_numbers = kind == ark_kind_typed_array || kind == ark_kind_bit_vector;
-    if (kind == ark_kind_tuple || (holds_numbers && w->is_strict)) return write_elements(w, out, f);
-    if (w->is_strict && kind != ark_kind_object) return refuse_value(w, f->parent, f->holder);
-    if (holds_numbers && value_is_shared_object(f->holder)) return mempcpy(out, "{}", 2);
-    f->keyed = true;
-    return write_listed_object(w, out, f);
-}
-
-static char *write_other(writer *w, char *out, const frame *parent, value v) {
-    v = plain_form(v);
+static NOINLINE char *write_other_object(writer *w, char *out, const frame *parent, value v) {
     ark_kind kind = value_kind(v);
-    if (UNLIKELY(kind != ark_kind_object && kind != ark_kind_array)) {
-        if (kind == ark_kind_integer) return put_integer(out, value_integer(v));
-        if (kind < ark_kind_bigint) return write_value(w, out, parent, v);
-        if (kind == ark_kind_bigint && w->options->dialect != ark_ason_dialect_json)
-            return put_bigint(&w->text, out, value_cell(v));
-        if (is_left_out(w, v)) return mempcpy(out, "null", 4);
-        if (kind < ark_kind_object) return refuse_value(w, parent, v);
-    }
-    unsigned depth = parent->depth + 1;
-    frame f = {.parent = parent,
-               .holder = v,
-               .landmark = (depth & parent->depth) == 0 ? v : parent->landmark,
-               .depth = depth};
-    if (UNLIKELY(depth > ARK_ASON_MAX_DEPTH || closes_cycle(w, &f))) return refuse_nesting(w, &f);
-    if (UNLIKELY(!stack_check(w->text.env))) return NULL;
-    if (kind == ark_kind_array) return write_array(w, out, &f);
-    if (UNLIKELY(kind != ark_kind_object || !w->follows_shapes || object_is_local(value_cell(v))))
-        return write_rare_object(w, out, &f);
-    f.keyed = true;
-    return write_shared_object(w, out, &f);
+    bool is_table = kind_is_keyed(kind) && w->options->dialect != ark_ason_dialect_json,
+         holds_numbers = kind == ark_kind_typed_array || kind == ark_kind_bit_vector,
+         has_elements = kind == ark_kind_tuple || (holds_numbers && w->is_strict);
+    frame f;
+    if (!frame_enter(w, &f, parent, v, is_table ? kind != ark_kind_set : !has_elements))
+        return NULL;
+    if (is_table) return write_keyed(w, out, &f);
+    if (has_elements) return write_elements(w, out, &f);
+    if (w->is_strict && kind != ark_kind_object) return refuse_value(w, parent, v);
+    if (holds_numbers && value_is_shared_object(v)) return mempcpy(out, "{}", 2);
+    return write_listed_object(w, out, &f);
+}
+
+char *write_other(writer *w, char *out, const frame *parent, value v) {
+    ark_kind kind = value_kind(v);
+    if (kind == ark_kind_integer) return put_integer(out, value_integer(v));
+    if (kind == ark_kind_bigint && w->options->dialect != ark_ason_dialect_json)
+        return put_bigint(&w->text, out, value_cell(v));
+    value plain = plain_form(v);
+    if (plain != v) return write_value(w, out, parent, plain);
+    if (is_left_out(w, v)) return mempcpy(out, "null", 4);
+    return kind < ark_kind_object ? refuse_value(w, parent, v)
+                                  : write_other_object(w, out, parent, v);
+}
+
+/* False if there is no memory. */
+static bool take_plans(writer *w, byte_buffer *memory) {
+    bool is_new = memory->bytes == NULL;
+    if (!buffer_reserve(w->text.env, memory, sizeof(plan_cache))) return false;
+    w->plans = (plan_cache *)memory->bytes;
+    if (UNLIKELY(is_new || w->plans->overflowed)) plans_clear(w->plans);
+    return true;
 }
 
 static char *write_document(writer *w, value v, value replacer) {
@@ -426,14 +319,17 @@ bool ason_write(napi_env env, value v, const ark_ason_stringify_options *options
     writer w = {.text = {.env = env, .buffer = buffer_take(&space->spare_text)},
                 .options = options,
                 .is_strict = is_strict,
-                .follows_shapes = is_strict && !options->sort_keys};
+                .is_bare = options->indent == NULL && replacer == VALUE_EMPTY};
     if (options->indent != NULL) {
         w.indent_length = strlen(options->indent);
         w.indents_with_spaces = strspn(options->indent, " ") == w.indent_length;
         w.text.non_ascii = !bytes_are_ascii(options->indent, w.indent_length);
     }
     uint32_t mark = env->top;
-    char *end = write_document(&w, v, replacer);
+    byte_buffer plans = buffer_take(&space->spare_plans);
+    bool follows_shapes = is_strict && !options->sort_keys;
+    char *end = !follows_shapes || take_plans(&w, &plans) ? write_document(&w, v, replacer) : NULL;
+    buffer_give_back(&space->spare_plans, plans);
     env->top = mark;
     if (end == NULL) {
         buffer_give_back(&space->spare_text, w.text.buffer);

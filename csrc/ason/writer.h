@@ -1,14 +1,19 @@
 /*
- * The state of one write, which write.c shares with its two helpers: hooks.c for the callbacks of
- * JSON.stringify, and faults.c for errors.
+ * The state of one write, and the steps that all containers share. Like those of output.h, they
+ * take the end of the text and give the new end, or NULL.
  *
  * The containers being written form a chain of frames on the C stack. Nothing is rooted until a
  * safepoint comes, and then it is exactly what the frames hold.
  */
 #pragma once
 
+#include <math.h>
+
 #include "ark/ason.h"
 #include "ason/output.h"
+#include "ason/plan.h"
+#include "containers/array.h"
+#include "containers/immutable.h"
 
 typedef struct frame {
     const struct frame *parent;
@@ -27,9 +32,10 @@ typedef struct {
     size_t indent_length;
     unsigned level;
     bool is_strict, indents_with_spaces, has_reported_length;
-    bool follows_shapes; /* keys are written in the order of their definition */
-    value replacer;      /* a function, or empty */
-    value allowed_keys;  /* a vector, or empty */
+    bool is_bare;       /* with no indentation and no replacer */
+    plan_cache *plans;  /* NULL unless keys are written in the order of their definition */
+    value replacer;     /* a function, or empty */
+    value allowed_keys; /* a vector, or empty */
     size_t allowed_count;
 } writer;
 
@@ -46,3 +52,104 @@ COLD char *refuse_value(const writer *w, const frame *f, value v);
 COLD char *refuse_key(const writer *w, const frame *f, value key);
 /* For a frame that is too deep, or whose holder is also that of an outer one. */
 COLD char *refuse_nesting(const writer *w, const frame *f);
+
+char *pass_checkpoint(writer *w, char *out, const frame *f);
+
+/* Before a member is fetched: makes room, and is a safepoint. */
+INLINE char *checkpoint(writer *w, char *out, const frame *f) {
+    return LIKELY(out < w->text.checkpoint) ? out : pass_checkpoint(w, out, f);
+}
+
+/* ---- Punctuation. Each member is followed by a comma, and the closing bracket takes its place. */
+
+char *start_line(writer *w, char *out);
+
+INLINE char *begin_member(writer *w, char *out, bool indented) {
+    return UNLIKELY(indented) ? start_line(w, out) : out;
+}
+
+INLINE char *open_bracket(writer *w, char *out, char bracket, bool indented) {
+    w->level += indented;
+    *out = bracket;
+    return out + 1;
+}
+
+INLINE char *close_bracket(writer *w, char *out, char bracket, bool indented) {
+    if (UNLIKELY(out == NULL)) return NULL;
+    bool had_members = out[-1] == ',';
+    w->level -= indented;
+    out = UNLIKELY(indented) && had_members ? start_line(w, out - 1)
+                                            : output_room(&w->text, out - had_members, 1);
+    if (LIKELY(out != NULL)) *out++ = bracket;
+    return out;
+}
+
+/* `key` is a string, or an index. */
+INLINE char *write_key(writer *w, char *out, value key, bool indented) {
+    if (UNLIKELY((out = begin_member(w, out, indented)) == NULL)) return NULL;
+    if (UNLIKELY(key_is_index(key))) {
+        *out = '"';
+        out = put_integer(out + 1, value_integer(key));
+        *out++ = '"';
+    } else if (UNLIKELY((out = put_string(&w->text, out, value_cell(key))) == NULL)) {
+        return NULL;
+    }
+    out[0] = ':';
+    out[1] = ' ';
+    return out + 1 + indented;
+}
+
+/* ---- Values ---- */
+
+char *write_array(writer *w, char *out, const frame *parent, array *a);
+char *write_shared_object(writer *w, char *out, const frame *parent, value v);
+char *write_other(writer *w, char *out, const frame *parent, value v);
+/* For the frame of a map or a set. */
+char *write_keyed(writer *w, char *out, frame *f);
+/* For qsort, of items that start with a string. */
+int compare_names(const void *a, const void *b);
+
+/* An enum's value, a date's ISO text and so on. */
+INLINE value plain_form(value v) {
+    while (UNLIKELY(value_is(v, ark_kind_coded)) &&
+           ((const tuple *)value_cell(v))->length == ark_coded_parts)
+        v = tuple_at(value_cell(v), ark_coded_plain);
+    return v;
+}
+
+INLINE char *write_value(writer *w, char *out, const frame *f, value v) {
+    if (value_is_small_integer(v)) return put_integer(out, value_integer(v));
+    if (value_is_double(v)) {
+        if (LIKELY(isfinite(value_double(v))))
+            return put_double(out, value_double(v), w->is_strict);
+        return w->is_strict ? refuse_value(w, f, v) : mempcpy(out, "null", 4);
+    }
+    if (!value_is_cell(v)) {
+        static const char words[][8] = {"null", "null", "null", "null", "false", "true"};
+        memcpy(out, words[v], 8);
+        return out + 4 + (v == VALUE_FALSE);
+    }
+    uint64_t sort = cell_header(value_cell(v)) & (UINT8_MAX | CELL_LOCAL);
+    if (sort == ark_kind_string) return put_string(&w->text, out, value_cell(v));
+    if (sort == ark_kind_object) return write_shared_object(w, out, f, v);
+    if ((uint8_t)sort == ark_kind_array) return write_array(w, out, f, value_cell(v));
+    return write_other(w, out, f, v);
+}
+
+INLINE char *write_member(writer *w, char *out, const frame *f, value v) {
+    if (UNLIKELY(out == NULL) || UNLIKELY((out = write_value(w, out, f, v)) == NULL)) return NULL;
+    *out = ',';
+    return out + 1;
+}
+
+/* What JSON.stringify leaves out of an object, and writes as null in an array. */
+INLINE bool is_left_out(const writer *w, value v) {
+    return !w->is_strict &&
+           (v == VALUE_UNDEFINED || value_is_function(v) || value_is(v, ark_kind_symbol));
+}
+
+INLINE value with_hooks(writer *w, const frame *f, value v) {
+    return LIKELY(w->is_strict) || v == VALUE_EMPTY ? v : hooks_apply(w, f, v);
+}
+
+INLINE bool is_indented(const writer *w) { return w->options->indent != NULL; }

@@ -50,11 +50,6 @@ NAPI_EXTERN napi_status ark_ason_parse(napi_env env, const char *text, size_t le
 NAPI_EXTERN napi_status ark_ason_parse_string(napi_env env, napi_value text,
                                               const ark_ason_parse_options *options,
                                               napi_value *result);
-/** For bindings. `is_well_formed` promises text as in `ark_datum_utf8`, which is not checked. */
-NAPI_EXTERN napi_status ark_ason_parse_datum(napi_env env, const char *text, size_t length,
-                                             bool is_well_formed,
-                                             const ark_ason_parse_options *options,
-                                             ark_datum *result);
 
 typedef enum {
     /** As `ASON.stringify`: like JSON, but it also writes BigInts, maps and sets. */

@@ -1,5 +1,5 @@
 /* JSON through the C API and the global object. */
-#include <ark/ason.h>
+#include <ark/ason_schema.h>
 #include <ark/sendable.h>
 #include <locale.h>
 #include <math.h>
@@ -93,7 +93,7 @@ TEST(local_objects_can_grow_after_parsing) {
         text[length] = '\0';
         (void)snprintf(expected, sizeof expected, "%s%s\"z\":9}", text, count > 0 ? "," : "");
         CHECK_TEXT(written(env, document, &as_json), expected);
-        (void)snprintf(text + length, 16, "%s\"k%d\":%d", count > 0 ? "," : "", count, count);
+        (void)snprintf(text + length, 32, "%s\"k%d\":%d", count > 0 ? "," : "", count, count);
     }
 }
 
@@ -278,6 +278,103 @@ TEST(each_failed_allocation_is_reported_and_leaves_nothing_behind) {
             OK(napi_close_handle_scope(env, scope));
             OK(ark_gc_verify(env));
         }
+    }
+}
+
+static napi_value double_or_refuse(napi_env env, uint32_t hook, napi_value value, void *calls) {
+    CHECK(hook == 5);
+    ++*(int *)calls;
+    OK(ark_gc_collect(env));
+    return int_of(env, value) >= 0 ? new_int(env, 2 * int_of(env, value)) : NULL;
+}
+
+/* An array of `Item`, whose `name` is a required string and whose `count` passes through a hook. */
+static ark_ason_schema schema_of_items(napi_env env, ark_ason_type_kind kind_of_name) {
+    const ark_field_type text = {.mask = ark_field_string}, number = {.mask = ark_field_number};
+    const ark_property fields[] = {
+        {.key = new_string(env, "name"), .attributes = napi_default_jsproperty, .type = &text},
+        {.key = new_string(env, "count"),
+         .value = new_int(env, 1),
+         .attributes = napi_default_jsproperty,
+         .type = &number},
+    };
+    napi_value item;
+    OK(ark_define_record_class(
+        env, &(ark_class_definition){.name = new_string(env, "Item"), .instance = {2, fields}},
+        &item));
+    const ark_ason_member members[] = {{.type = 1}, {.type = 2}, {.type = 3}};
+    const ark_ason_type types[] = {
+        {.kind = ark_ason_type_array, .member_count = 1, .members = members},
+        {.kind = ark_ason_type_record,
+         .name = "Item",
+         .member_count = 2,
+         .members = members + 1,
+         .value = item},
+        {.kind = kind_of_name},
+        {.kind = ark_ason_type_integer, .hook = 5},
+    };
+    ark_ason_schema schema;
+    OK(ark_ason_schema_create(env, 4, types, &schema));
+    return schema;
+}
+
+#define PARSE_TYPED(text) ark_ason_parse_typed(env, text, NAPI_AUTO_LENGTH, &typing, NULL, &result)
+
+TEST(a_schema_builds_records_and_runs_hooks) {
+    int calls = 0;
+    napi_value result;
+    ark_ason_typing typing = {schema_of_items(env, ark_ason_type_string), double_or_refuse, &calls};
+    OK(PARSE_TYPED("[{\"name\":\"a\",\"x\":[{}]},{\"name\":\"b\",\"count\":4}]"));
+    CHECK_TEXT(written(env, result, NULL),
+               "[{\"name\":\"a\",\"count\":1},{\"name\":\"b\",\"count\":8}]");
+    CHECK(calls == 1);
+    THROWS(PARSE_TYPED("[{\"count\":-1}]"), "TypeError: expected int, got -1 at $[0].count");
+    THROWS(PARSE_TYPED("[{}]"), "TypeError: missing the field \"name\" of Item at $[0]");
+    napi_status status = napi_generic_failure;
+    for (size_t nth = 1; status != napi_pending_exception; nth++) {
+        OK(ark_gc_fail_allocation(env, nth));
+        status = PARSE_TYPED("[{\"name\":\"a\",\"count\":2},{\"name\":1}]");
+        OK(ark_gc_fail_allocation(env, 0));
+    }
+    CHECK_THROWN("TypeError: expected str, got int at $[1].name");
+    typing.run_hook = NULL;
+    STATUS(PARSE_TYPED("[]"), napi_invalid_arg);
+    ark_ason_schema_delete(typing.schema);
+}
+
+TEST(a_schema_cannot_break_the_field_types_of_its_class) {
+    napi_value result;
+    ark_ason_typing typing = {schema_of_items(env, ark_ason_type_any), double_or_refuse, NULL};
+    THROWS(PARSE_TYPED("[{\"name\":true}]"),
+           "TypeError: Cannot set sendable property with mismatched type");
+    ark_ason_schema_delete(typing.schema);
+}
+
+TEST(a_malformed_schema_is_refused) {
+    ark_ason_schema schema;
+    ark_ason_type type = {.kind = ark_ason_type_array};
+    THROWS(ark_ason_schema_create(env, 1, &type, &schema),
+           "TypeError: Type 0 of the schema has the wrong number of members");
+    type.member_count = 1;
+    type.members = &(ark_ason_member){.type = 1};
+    THROWS(ark_ason_schema_create(env, 1, &type, &schema),
+           "TypeError: Type 0 of the schema has a member that is out of range");
+    type = (ark_ason_type){.kind = ark_ason_type_record, .value = new_int(env, 1)};
+    THROWS(ark_ason_schema_create(env, 1, &type, &schema),
+           "TypeError: Type 0 of the schema needs a Sendable class that extends no container");
+}
+
+TEST(a_wide_object_outlasts_collections_in_every_mode) {
+    char text[4096], *end = text;
+    for (int i = 0; i < 150; i++)
+        end += sprintf(end, "%c\"k%d\":[\"%d\"]", i == 0 ? '{' : ',', i, i);
+    strcpy(end, "}");
+    const ark_ason_parse_options *modes[] = {NULL, &as_maps, &as_local};
+    for (size_t i = 0; i < 3; i++) {
+        ark_ason_text out;
+        OK(ark_ason_write(env, parse(env, text, modes[i]), &strictly, &out));
+        CHECK(strcmp(out.bytes, text) == 0 && out.is_ascii);
+        ark_ason_release_text(NULL, &out);
     }
 }
 

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Usage: fuzz_ason.sh [SECONDS [portable|native]]
+# Fuzzes JSON under ASan and UBSan. By default it builds the portable scanner, which no other check
+# does, and so it runs the C tests of JSON too.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+seconds=${1:-10} scanner=${2:-portable}
+build=$PWD/build/fuzz-ason-$scanner
+flags="-O1 -g"
+if [[ $scanner == portable ]]; then flags+=" -DASON_PORTABLE"; fi
+
+CC=clang CXX=clang++ cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
+    -DARK_SANITIZE=address,undefined,fuzzer-no-link
+cmake --build "$build" --parallel 2 --target ark_jsruntime
+
+link() {
+    clang++ -O1 -g -D_GNU_SOURCE -Iinclude -fno-sanitize-recover=all "$@" \
+        -L"$build" -lark_jsruntime -Wl,-rpath,"$build"
+}
+link -fsanitize=address,undefined -x c tests/c/ason.c -o "$build/tests"
+link -fsanitize=address,undefined,fuzzer -x c tests/fuzz/ason.c -o "$build/fuzzer"
+
+"$build/tests"
+mkdir -p "$build/corpus"
+"$build/fuzzer" -seed=1 -max_total_time="$seconds" -max_len=4096 -verbosity=0 -print_funcs=0 \
+    -print_final_stats=1 \
+    -dict=tests/fuzz/ason.dict -artifact_prefix="$build/" "$build/corpus"

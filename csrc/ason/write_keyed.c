@@ -1,0 +1,87 @@
+/* Writing maps and sets. Upstream's dialect gives their own members no hooks and no indentation. */
+#include <stdlib.h>
+
+#include "ason/writer.h"
+#include "containers/map.h"
+#include "object/unicode.h"
+
+/* A key that is no string is named by its JSON text, which is written at `*out` for the moment. */
+static value name_of_key(writer *w, char **out, frame *f, value key) {
+    key = plain_form(key);
+    if (value_is(key, ark_kind_string)) return key;
+    if (is_left_out(w, key)) return cell_value(string_from_c(w->text.env, "undefined"));
+    if (w->is_strict && value_kind(key) > ark_kind_bigint) return cell_value(refuse_key(w, f, key));
+    size_t start = output_length(&w->text, *out);
+    f->key = key;
+    const char *end = write_value(w, *out, f, key);
+    if (end == NULL) return VALUE_EMPTY;
+    *out = w->text.buffer.bytes + start;
+    return cell_value(string_new(w->text.env, *out, (size_t)(end - *out), 0));
+}
+
+/* Leaves a vector of names and values in `f->held`. */
+static char *list_entries(writer *w, char *out, frame *f, size_t *count) {
+    const table *t = map_table(value_cell(f->holder));
+    size_t used = table_used(t), listed = 0;
+    vector *pairs = vector_new(w->text.env, 2 * used, true);
+    if (pairs == NULL) return NULL;
+    f->held = cell_value(pairs);
+    for (size_t at = 0; at < used; at++) {
+        value key, v;
+        if (!table_entry(t, at, &key, &v) || is_left_out(w, v)) continue;
+        slot_init(&pairs->items[listed++], key);
+        slot_init(&pairs->items[listed++], v);
+    }
+    for (size_t i = 0; i < listed; i += 2) {
+        value name = name_of_key(w, &out, f, slot_load(&pairs->items[i]));
+        if (name == VALUE_EMPTY) return NULL;
+        slot_init(&pairs->items[i], name);
+    }
+    *count = listed / 2;
+    qsort(pairs->items, w->options->sort_keys ? *count : 0, 2 * sizeof(slot), compare_names);
+    return out;
+}
+
+static char *write_listed_entries(writer *w, char *out, frame *f, bool indented) {
+    size_t count = 0;
+    out = list_entries(w, out, f, &count);
+    const vector *pairs = value_cell(f->held);
+    for (size_t i = 0; out != NULL && i < count; i++) {
+        f->key = slot_load(&pairs->items[2 * i]);
+        if ((out = checkpoint(w, out, f)) == NULL) return NULL;
+        out = write_member(w, write_key(w, out, f->key, indented), f,
+                           slot_load(&pairs->items[2 * i + 1]));
+    }
+    return out;
+}
+
+/* The table is held, since a callback may give a local map or set another. */
+static char *write_table(writer *w, char *out, frame *f, bool indented) {
+    const table *t = map_table(value_cell(f->holder));
+    f->held = cell_value(t);
+    for (size_t at = 0, used = table_used(t), index = 0; at < used; at++) {
+        value key, v;
+        if (UNLIKELY((out = checkpoint(w, out, f)) == NULL)) return NULL;
+        if (!table_entry(t, at, &key, &v)) continue;
+        if (!f->keyed) {
+            f->key = small_integer_value((int64_t)index++);
+            out = begin_member(w, out, indented);
+        } else if (LIKELY((f->key = name_of_key(w, &out, f, key)) != VALUE_EMPTY)) {
+            out = write_key(w, out, f->key, indented);
+        } else {
+            return NULL;
+        }
+        if (UNLIKELY((out = write_member(w, out, f, v)) == NULL)) return NULL;
+    }
+    return out;
+}
+
+char *write_keyed(writer *w, char *out, frame *f) {
+    map *m = value_cell(f->holder);
+    MAP_READ_SCOPE(w->text.env, m);
+    bool indented = is_indented(w) && w->is_strict;
+    out = open_bracket(w, out, f->keyed ? '{' : '[', indented);
+    bool is_listed = f->keyed && (!w->is_strict || w->options->sort_keys || map_is_concurrent(m));
+    out = (is_listed ? write_listed_entries : write_table)(w, out, f, indented);
+    return close_bracket(w, out, f->keyed ? '}' : ']', indented);
+}

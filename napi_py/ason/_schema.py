@@ -1,0 +1,344 @@
+"""Turns an annotation into the core's schema for typed parsing."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import functools
+import inspect
+import types
+import typing
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import napi_py
+
+from .. import _classes, _codecs, _native
+from .._declarations import MISSING, Declaration
+from .._field_types import _unwrap, from_annotation
+
+_MOST_CACHED = 1024
+
+
+class _Kind(enum.IntEnum):
+    """The core's `ark_ason_type_kind`."""
+
+    ANY = 0
+    NULL = enum.auto()
+    BOOLEAN = enum.auto()
+    INTEGER = enum.auto()
+    DOUBLE = enum.auto()
+    STRING = enum.auto()
+    ARRAY = enum.auto()
+    SET = enum.auto()
+    TUPLE = enum.auto()
+    FIXED_TUPLE = enum.auto()
+    MAP = enum.auto()
+    RECORD = enum.auto()
+    UNION = enum.auto()
+
+
+class _Fallback(enum.IntEnum):
+    """The core's `ark_ason_fallback`."""
+
+    DEFAULT = 0
+    UNDEFINED = enum.auto()
+    EMPTY_ARRAY = enum.auto()
+    EMPTY_MAP = enum.auto()
+    EMPTY_SET = enum.auto()
+    HOOK = enum.auto()
+
+
+class _Format(enum.IntEnum):
+    """The core's `ark_ason_format`."""
+
+    NONE = 0
+    NUMERAL = enum.auto()
+    DATE = enum.auto()
+    DATETIME = enum.auto()
+    UUID = enum.auto()
+
+
+class _Member(NamedTuple):
+    type: int
+    fallback: _Fallback = _Fallback.DEFAULT
+    hook: int = 0
+
+
+class _Type(NamedTuple):
+    """The core's `ark_ason_type`."""
+
+    kind: _Kind
+    name: str
+    members: tuple[_Member, ...] = ()
+    value: object = None
+    choices: object = None
+    hook: int = 0
+    format: _Format = _Format.NONE
+
+
+class _Context(NamedTuple):
+    """What the names and the type variables in an annotation stand for."""
+
+    evaluate: Callable[[str], object]
+    #: Each variable's types, already compiled.
+    variables: dict[object, tuple[int, ...]]
+
+
+_PRIMITIVES: dict[object, _Type] = {
+    types.NoneType: _Type(_Kind.NULL, "null"),
+    bool: _Type(_Kind.BOOLEAN, "bool"),
+    int: _Type(_Kind.INTEGER, "int"),
+    float: _Type(_Kind.DOUBLE, "float"),
+    str: _Type(_Kind.STRING, "str"),
+}
+_CONTAINERS: dict[type, _Kind] = {
+    napi_py.SendableArray: _Kind.ARRAY,
+    napi_py.SendableMap: _Kind.MAP,
+    napi_py.SendableSet: _Kind.SET,
+}
+#: By brand. The core reads the usual spellings of these, and leaves the others to a hook.
+_FORMATS = {
+    "decimal": _Format.NUMERAL,
+    "date": _Format.DATE,
+    "date:datetime": _Format.DATETIME,
+    "uuid": _Format.UUID,
+}
+_ANYTHING = _Type(_Kind.ANY, "anything")
+
+
+def compile_schema(annotation: object, cache: dict[object, object]) -> object:
+    """A capsule of the schema, and the functions that its hooks stand for."""
+    compiler = _Compiler()
+    found = compiler.compile(annotation, _Context(_refuse_quotes, {}))
+    compiler.types[0] = compiler.types[found]
+    schema = _native.ason_schema(tuple(compiler.types)), tuple(compiler.hooks)
+    if len(cache) >= _MOST_CACHED:
+        cache.clear()
+    with contextlib.suppress(TypeError):  # `Annotated` may hold what is not hashable
+        cache[annotation] = schema
+    return schema
+
+
+def _refuse_quotes(source: str) -> object:
+    raise TypeError(f"type= cannot look up the quoted name {source!r}; pass the type itself")
+
+
+def _alternatives(annotation: object, context: _Context) -> Iterator[Any]:
+    """As `union_members`, but literals and bound type variables stay as they are."""
+    pending, seen = [annotation], []
+    while pending:
+        item = pending.pop()
+        if item in seen:
+            continue
+        seen.append(item)
+        stays = typing.get_origin(item) is typing.Literal or _is_bound(item, context)
+        inner = None if stays else _unwrap(item, context.evaluate)
+        if inner is None:
+            yield item
+        else:
+            pending.extend(reversed(inner))
+
+
+def _is_bound(item: object, context: _Context) -> bool:
+    return isinstance(item, typing.TypeVar) and item in context.variables
+
+
+def _plain_form(member: enum.Enum) -> object:
+    _, encode = _codecs.codec_of(type(member)) or (None, None)
+    return encode and encode(member)[1]
+
+
+def _post_init(instance: Any) -> object:
+    instance.__post_init__()
+    return instance
+
+
+class _Compiler:
+    def __init__(self) -> None:
+        #: The first is for the document.
+        self.types: list[_Type] = [_ANYTHING]
+        self.hooks: list[Callable[[Any], object]] = []
+        #: Types may contain themselves, so each has its index before it has its members.
+        self._indices: dict[object, int] = {}
+
+    def compile(self, annotation: object, context: _Context) -> int:
+        return self._union(self._choices_for(annotation, context))
+
+    def _once(self, key: object, outline: _Type, finish: Callable[[_Type], _Type]) -> int:
+        if key not in self._indices:
+            self._indices[key] = index = len(self.types)
+            self.types.append(outline)
+            self.types[index] = finish(outline)
+        return self._indices[key]
+
+    def _plain(self, described: _Type) -> int:
+        return self._once(described, described, lambda same: same)
+
+    def _hook(self, function: Callable[[Any], object]) -> int:
+        self.hooks.append(function)
+        return len(self.hooks)
+
+    def _choices_for(self, annotation: object, context: _Context) -> tuple[int, ...]:
+        """The types that make up an annotation, none of which is a union."""
+        found: list[int] = []
+        literals: list[object] = []
+        for item in _alternatives(annotation, context):
+            if typing.get_origin(item) is typing.Literal:
+                literals += typing.get_args(item)
+            elif _is_bound(item, context):
+                found += context.variables[item]
+            else:
+                found += self._class(item, context)
+        if self._plain(_ANYTHING) in found:
+            return (self._plain(_ANYTHING),)
+        # `str` makes the literal strings beside it redundant.
+        literals = [v for v in literals if self._indices.get(_PRIMITIVES.get(type(v))) not in found]
+        name = " | ".join(map(repr, literals))
+        found += self._constants(name, literals, None)
+        return tuple(dict.fromkeys(found))
+
+    def _union(self, found: tuple[int, ...]) -> int:
+        if len(found) == 1:
+            return found[0]
+        name = " | ".join(dict.fromkeys(self.types[index].name for index in found))
+        return self._plain(_Type(_Kind.UNION, name, tuple(map(_Member, found))))
+
+    def _class(self, item: Any, context: _Context) -> Iterable[int]:
+        cls, arguments = typing.get_origin(item) or item, typing.get_args(item)
+        if cls in (Any, object):
+            return [self._plain(_ANYTHING)]
+        if cls in _PRIMITIVES:
+            return [self._plain(_PRIMITIVES[cls])]
+        if not isinstance(cls, type):
+            raise TypeError(f"{item!r} is not a type that can be parsed from JSON")
+        if issubclass(cls, enum.Enum):
+            return self._constants(cls.__name__, list(cls.__members__.values()), cls)
+        if _classes.schema_of(cls) is not None:
+            bound = tuple(self._choices_for(argument, context) for argument in arguments)
+            finish = functools.partial(self._record, cls, bound)
+            return [self._once((cls, bound), _Type(_Kind.RECORD, cls.__name__), finish)]
+        if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+            finish = functools.partial(self._named_tuple, cls)
+            return [self._once(cls, _Type(_Kind.FIXED_TUPLE, cls.__name__), finish)]
+        if cls in _CONTAINERS or cls is tuple:
+            return [self._container(cls, item, context)]
+        return self._coded(cls)
+
+    def _container(self, cls: type, item: Any, context: _Context) -> int:
+        arguments = typing.get_args(item)
+        if cls is not tuple:
+            kind = _CONTAINERS[cls]
+            arguments = arguments or ((str, Any) if kind is _Kind.MAP else (Any,))
+        elif item in (tuple, typing.Tuple) or arguments[1:] == (...,):  # noqa: UP006
+            kind, arguments = _Kind.TUPLE, arguments[:1] or (Any,)
+        else:
+            kind = _Kind.FIXED_TUPLE
+
+        def finish(outline: _Type) -> _Type:
+            members = tuple(_Member(self.compile(argument, context)) for argument in arguments)
+            return outline._replace(members=members)
+
+        # An alias may contain itself. Two classes with one name give one repr, so add the ids.
+        key = (
+            repr(item),
+            *map(id, _classes_in(item)),
+            context.evaluate,
+            *context.variables.items(),
+        )
+        return self._once(key, _Type(kind, "object" if kind is _Kind.MAP else "array"), finish)
+
+    def _named_tuple(self, cls: Any, outline: _Type) -> _Type:
+        hints = typing.get_type_hints(cls)
+        context = _Context(_refuse_quotes, {})
+        members = [_Member(self.compile(hints.get(name, Any), context)) for name in cls._fields]
+        tag = _codecs.codec_of(cls)
+        return outline._replace(members=tuple(members), value=tag and tag[0])
+
+    def _constants(self, name: str, values: list[Any], cls: type | None) -> list[int]:
+        """One type for each sort of JSON value among some literals, or the members of an enum."""
+        by_sort: dict[type, dict[object, object]] = {}
+        for value in values:
+            plain = _plain_form(value) if isinstance(value, enum.Enum) else value
+            if type(plain) not in _PRIMITIVES:
+                raise TypeError(f"{value!r} cannot be parsed from JSON: it is no string or number")
+            by_sort.setdefault(type(plain), {})[plain] = value
+
+        def finish(choices: dict[object, object], outline: _Type) -> _Type:
+            # The class itself knows the combinations of flags, and its `_missing_`.
+            hook = 0 if cls is None else self._hook(functools.partial(_codecs.from_plain, cls))
+            return outline._replace(choices=napi_py.SendableMap(choices), hook=hook)
+
+        return [
+            self._once(
+                (cls, sort, *choices.values()),
+                _PRIMITIVES[sort]._replace(name=name),
+                functools.partial(finish, choices),
+            )
+            for sort, choices in by_sort.items()
+        ]
+
+    def _coded(self, cls: type) -> list[int]:
+        from_annotation(cls)  # it explains what to use in place of `list` and `dict`
+        if (codec := _codecs.codec_of(cls)) is None:
+            raise TypeError(f"{cls.__name__} is not a type that can be parsed from JSON")
+
+        def finish(outline: _Type) -> _Type:
+            return outline._replace(
+                value=codec[0],
+                hook=self._hook(functools.partial(_codecs.from_plain, cls)),
+                format=_FORMATS.get(_codecs.brand_of(cls) or "", _Format.NONE),
+            )
+
+        return [self._once(cls, _Type(_Kind.STRING, cls.__name__), finish)]
+
+    def _record(self, cls: Any, bound: tuple[tuple[int, ...], ...], outline: _Type) -> _Type:
+        schema = _classes.schema_of(cls)
+        if inspect.isabstract(cls) or schema is None or schema.native is not None:
+            raise TypeError(f"{cls.__name__} is abstract or native, so it cannot be parsed")
+        if issubclass(cls, tuple(_CONTAINERS)):
+            raise TypeError(f"{cls.__name__} extends a container, so it cannot be parsed")
+        variables = self._variables(cls, bound)
+        return outline._replace(
+            members=tuple(self._field(cls, f, variables) for f in _classes.fields_of(cls)),
+            value=_classes.shared_class(cls),
+            hook=self._hook(_post_init) if hasattr(cls, "__post_init__") else 0,
+        )
+
+    def _variables(
+        self, cls: type, bound: tuple[tuple[int, ...], ...]
+    ) -> dict[object, tuple[int, ...]]:
+        """Those of a generic class and of its bases."""
+        variables = dict(zip(getattr(cls, "__parameters__", ()), bound, strict=False))
+        schema = _classes.schema_of(cls)
+        evaluate = schema.scope.evaluate if schema and schema.scope else _refuse_quotes
+        for base in vars(cls).get("__orig_bases__", cls.__bases__):
+            if _classes.schema_of(origin := typing.get_origin(base) or base) is not None:
+                context = _Context(evaluate, variables)
+                given = tuple(self._choices_for(each, context) for each in typing.get_args(base))
+                variables = self._variables(origin, given) | variables
+        return variables
+
+    def _field(
+        self, cls: type, field: Declaration, variables: dict[object, tuple[int, ...]]
+    ) -> _Member:
+        context = _Context(field.scope.evaluate if field.scope else _refuse_quotes, variables)
+        try:
+            index = self.compile(field.annotation, context)
+        except TypeError as error:
+            raise TypeError(f"{cls.__name__}.{field.name}: {error}") from None
+        factory = field.default_factory
+        if factory is None:
+            starts_unset = not field.init and field.default is MISSING
+            return _Member(index, _Fallback.UNDEFINED if starts_unset else _Fallback.DEFAULT)
+        for container, kind in _CONTAINERS.items():
+            if (typing.get_origin(factory) or factory) is container:
+                return _Member(index, _Fallback[f"EMPTY_{kind.name}"])
+        return _Member(index, _Fallback.HOOK, self._hook(lambda _: factory()))
+
+
+def _classes_in(annotation: object) -> Iterator[type]:
+    if isinstance(annotation, type):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _classes_in(argument)
