@@ -6,6 +6,7 @@ The modules of these types are imported only when one of their values is read.
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import functools
 import importlib
@@ -158,9 +159,10 @@ def _find_class(tag: str) -> Any:
     if tag not in _classes and "#" not in tag and tag.count(":") == 2:
         family, module, qualname = tag.split(":")
         for name in MAIN_MODULES if module == "__main__" else (module,):
-            found: Any = (
-                sys.modules.get(name) if name in MAIN_MODULES else importlib.import_module(name)
-            )
+            found: Any = sys.modules.get(name)
+            if found is None and name not in MAIN_MODULES:
+                with contextlib.suppress(ModuleNotFoundError):
+                    found = importlib.import_module(name)
             for part in qualname.split("."):
                 found = getattr(found, part, None)
             if isinstance(found, type) and _family(found) == family:

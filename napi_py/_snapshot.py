@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Sequence
+import types
+from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from . import _classes, _native
@@ -22,7 +23,6 @@ _VERSION = 1
 _LONGEST_COPIED = 64
 _FILLED = frozenset({"SendableArray", "SendableMap", "SendableSet", "ConcurrentMap"})
 _CONTAINERS = _FILLED | {"SendableArrayBuffer", "BitVector", *dict(TYPED_ARRAYS)}
-_container_class = functools.cache(public_class)
 
 #: The name of its kind, its class unless that is the kind's own, and its numbers of fields and of
 #: other items.
@@ -86,43 +86,46 @@ def by_value(value: _T, /) -> Snapshot[_T]:
     return Snapshot(value)
 
 
+def _maker(kind: str, cls: Any) -> Callable[[], Any]:
+    """Makes an empty object for a node; or None, for one that needs its items first."""
+    if kind == "tuple" or (kind == "object" and cls is None):
+        return types.NoneType
+    if cls is not None:
+        return functools.partial(_native.Record.__new__, cls)
+    if kind not in _CONTAINERS:
+        raise InvalidValueError(f"the snapshot is damaged: it has a node of kind {kind!r}")
+    return functools.partial(public_class(kind).__new__, public_class(kind))
+
+
+def _held_items(state: _State) -> list[Any]:
+    """The items as they are to be stored. A long one that is repeated goes into the heap once."""
+    hold = functools.cache(_native.hold)
+    items = [
+        hold(item) if type(item) in (str, bytes) and len(item) > _LONGEST_COPIED else item
+        for item in state.items
+    ]
+    for at in state.undefined:
+        items[at] = _native.UNDEFINED
+    for at in state.bigints:
+        items[at] = _native.hold_bigint(items[at])
+    return items
+
+
 class _Restorer:
     """Makes every object empty, then the tuples, which need their items, and then fills them."""
 
     def __init__(self, state: _State) -> None:
         self.nodes, self.starts = state.nodes, _starts(state.nodes)
-        self.items = items = list(state.items)
+        self.items = items = _held_items(state)
         if self.starts[-1] != len(items):
             raise InvalidValueError("the snapshot is damaged: its nodes do not match its items")
+        self.names = state.items
         self.links = {at: items[at] for at in state.references}
-        for at in state.undefined:
-            items[at] = _native.UNDEFINED
-        for at in state.bigints:
-            items[at] = _native.hold_bigint(items[at])
-        self._hold_long_values()
-        self.objects = [self._empty_object(index) for index in range(len(self.nodes))]
+        makers = {node: _maker(*node[:2]) for node in set(self.nodes)}
+        self.objects = [makers[node]() for node in self.nodes]
 
-    def _hold_long_values(self) -> None:
-        """One that occurs many times goes into the heap once."""
-        hold = functools.cache(_native.hold)
-        for at, item in enumerate(self.items):
-            if type(item) is str and len(item) > _LONGEST_COPIED or type(item) is bytes:  # noqa: RUF021
-                self.items[at] = hold(item)
-
-    def _split(self, index: int) -> tuple[list[Any], list[Any]]:
-        start = self.starts[index]
-        middle = start + 2 * self.nodes[index][2]
-        return self.items[start:middle], self.items[middle : self.starts[index + 1]]
-
-    def _empty_object(self, index: int) -> Any:
-        kind, cls, _, _ = self.nodes[index]
-        if kind == "tuple":
-            return None
-        if cls is not None:
-            return _native.Record.__new__(cls)
-        if kind == "object":
-            return _native.new_plain_object(self._split(index)[0][::2])
-        return _container_class(kind).__new__(_container_class(kind))
+    def _items_of(self, index: int) -> list[Any]:
+        return self.items[self.starts[index] : self.starts[index + 1]]
 
     def _make_tuple(self, first: int) -> None:
         pending, entered = [first], set()
@@ -136,38 +139,53 @@ class _Restorer:
             if waiting:
                 entered.add(index)
                 pending += waiting
-                continue
-            if self.objects[pending.pop()] is None:
+            elif self.objects[pending.pop()] is None:
                 for at, node in links:
                     self.items[at] = self.objects[node]
-                cls: Any = self.nodes[index][1] or tuple
-                self.objects[index] = _native.hold(_new_tuple(cls, self._split(index)[1]))
+                cls = self.nodes[index][1] or tuple
+                self.objects[index] = _native.hold(_new_tuple(cls, self._items_of(index)))
+
+    def _make_the_rest(self) -> None:
+        missing = [index for index, made in enumerate(self.objects) if made is None]
+        for index in missing:
+            if self.nodes[index][0] == "object":
+                self.objects[index] = _native.new_plain_object(self._items_of(index)[::2])
+        for index in missing:
+            if self.objects[index] is None:
+                self._make_tuple(index)
 
     def run(self) -> Any:
-        for index, node in enumerate(self.nodes):
-            if node[0] == "tuple":
-                self._make_tuple(index)
+        self._make_the_rest()
+        items, objects = self.items, self.objects
         for at, target in self.links.items():
-            self.items[at] = self.objects[target]
-        views = []
-        for index, (kind, cls, _, _) in enumerate(self.nodes):
-            fields, contents = self._split(index)
-            if cls is not None and kind != "tuple":
-                _set_fields(self.objects[index], fields)
-            if kind == "object" and cls is None:
-                for name, value in zip(fields[::2], fields[1::2], strict=True):
-                    _native.set_property(self.objects[index], str(name), value)
-            elif kind in _FILLED:
-                _native.fill(self.objects[index], contents)
-            elif kind not in ("object", "tuple"):
-                views.append((kind != "SendableArrayBuffer", index, kind, contents))
-        for _, index, kind, contents in sorted(views):
-            _fill_binary(self.objects[index], kind, contents)
-        return _read(self.items[0])
+            items[at] = objects[target]
+        binaries = []
+        spans = itertools.pairwise(self.starts)
+        for made, node, (start, end) in zip(objects, self.nodes, spans, strict=True):
+            kind, cls, _, content_count = node
+            middle = end - content_count
+            if kind in _FILLED:
+                _native.fill(made, items[middle:end])
+            elif kind in _CONTAINERS:
+                binaries.append((made, kind, items[middle:end]))
+            if start < middle or (cls is not None and kind != "tuple"):
+                fields = dict(
+                    zip(self.names[start:middle:2], items[start + 1 : middle : 2], strict=True)
+                )
+                (_set_properties if cls is None else _set_fields)(made, fields)
+        # A view needs its buffer's bytes.
+        for binary in sorted(binaries, key=lambda binary: binary[1] != "SendableArrayBuffer"):
+            _fill_binary(*binary)
+        return _read(items[0])
 
 
 def _read(held: object) -> Any:
-    return SendableSet([held]).pop()
+    """What an item reads as once it has been stored."""
+    return (
+        SendableSet([held]).pop()
+        if isinstance(held, _native.Proxy) or held is _native.UNDEFINED
+        else held
+    )
 
 
 def _new_tuple(cls: Any, items: list[Any]) -> object:
@@ -179,10 +197,14 @@ def _new_tuple(cls: Any, items: list[Any]) -> object:
     return tuple.__new__(cls, items)
 
 
-def _set_fields(instance: Any, fields: Sequence[Any]) -> None:
+def _set_properties(plain_object: Any, stored: dict[Any, Any]) -> None:
+    for name, value in stored.items():
+        _native.set_property(plain_object, str(name), value)
+
+
+def _set_fields(instance: Any, stored: dict[Any, Any]) -> None:
     cls = type(instance)
     declared = cls.__schema__.fields
-    stored = dict(zip(fields[::2], fields[1::2], strict=True))
     if stored.keys() != declared.keys():
         for name in stored.keys() - declared.keys():
             raise InvalidValueError(
@@ -199,7 +221,7 @@ def _set_fields(instance: Any, fields: Sequence[Any]) -> None:
 
 
 def _fill_binary(instance: Any, kind: str, contents: list[Any]) -> None:
-    initialize = _container_class(kind).__init__
+    initialize = public_class(kind).__init__
     if kind == "BitVector":
         initialize(instance, unpack_bits(_read(contents[0]), contents[1]))
     elif kind == "SendableArrayBuffer":

@@ -91,8 +91,8 @@ INLINE value item_value(napi_env env, const ark_datum *item) {
     return v != VALUE_REMOVED ? v : VALUE_UNDEFINED;
 }
 
-static bool put_elements(napi_env env, array *a, size_t start, size_t count,
-                         const ark_datum *items) {
+static NOINLINE bool put_elements(napi_env env, array *a, size_t start, size_t count,
+                                  const ark_datum *items) {
     WRITE_SCOPE(env, a);
     if (start + count > array_length(a) && !array_resize(env, a, start + count)) return false;
     slot *elements = array_slot(a, start);
@@ -103,7 +103,7 @@ static bool put_elements(napi_env env, array *a, size_t start, size_t count,
     return true;
 }
 
-static bool put_entries(napi_env env, map *m, size_t count, const ark_datum *items) {
+static NOINLINE bool put_entries(napi_env env, map *m, size_t count, const ark_datum *items) {
     MAP_WRITE_SCOPE(env, m);
     size_t width = cell_kind(m) == ark_kind_set ? 1 : 2;
     for (const ark_datum *entry = items; entry + width <= items + count; entry += width) {

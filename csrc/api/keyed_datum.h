@@ -7,11 +7,11 @@
 /* Text is looked up as it is, with no string made for it. */
 INLINE bool datum_key(napi_env env, const ark_datum *datum, table_key *key) {
     if (datum->type == ark_datum_ascii || datum->type == ark_datum_utf8) {
-        *key = key_of_text(datum->as.text.bytes, datum->as.text.length,
-                           datum->type == ark_datum_ascii);
+        key_set_text(key, datum->as.text.bytes, datum->as.text.length,
+                     datum->type == ark_datum_ascii);
         return true;
     }
     value v = datum_value(env, datum);
-    *key = key_of_value(v != VALUE_REMOVED ? v : VALUE_UNDEFINED);
+    key_set_value(key, v != VALUE_REMOVED ? v : VALUE_UNDEFINED);
     return v != VALUE_EMPTY;
 }

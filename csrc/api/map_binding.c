@@ -8,7 +8,7 @@
 /* Declares `m` and `key`. */
 #define API_ROOT_ENTRY(root, key_datum)                                                            \
     API_ROOT_KEYED(m, root);                                                                       \
-    table_key key;                                                                                 \
+    table_key key = {0};                                                                           \
     API_TRY(datum_key(env, key_datum, &key))
 
 napi_status ark_root_map_size(napi_env env, ark_root root, size_t *result) {

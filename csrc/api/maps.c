@@ -59,17 +59,17 @@ typedef struct {
 INLINE napi_status find_key(napi_env env, given_key given, table_key *key) {
     if (given.name == NULL) {
         API_VALUE(v, given.handle);
-        *key = key_of_value(v);
+        key_set_value(key, v);
         return napi_ok;
     }
     size_t length = strlen(given.name);
     if (LIKELY(bytes_are_ascii(given.name, length))) {
-        *key = key_of_text(given.name, length, true);
+        key_set_text(key, given.name, length, true);
         return napi_ok;
     }
     const string *repaired = string_from_utf8(env, given.name, length);
     if (repaired == NULL) return api_failure(env);
-    *key = key_of_value(cell_value(repaired));
+    key_set_value(key, cell_value(repaired));
     return napi_ok;
 }
 

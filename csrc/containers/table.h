@@ -57,9 +57,23 @@ typedef struct {
     bool is_ascii;
 } table_key;
 
+/* In place, since copying a key that has just been written stalls the processor. */
+INLINE void key_set_value(table_key *key, value v) {
+    key->v = v;
+    key->hash = (uint32_t)value_hash(v);
+}
 /* The bytes obey the rule of strings. */
+INLINE void key_set_text(table_key *key, const char *bytes, size_t length, bool is_ascii) {
+    key->v = VALUE_EMPTY;
+    key->bytes = bytes;
+    key->length = length;
+    key->hash = string_hash_of(bytes, length);
+    key->is_ascii = is_ascii;
+}
 INLINE table_key key_of_text(const char *bytes, size_t length, bool is_ascii) {
-    return (table_key){VALUE_EMPTY, bytes, length, string_hash_of(bytes, length), is_ascii};
+    table_key key;
+    key_set_text(&key, bytes, length, is_ascii);
+    return key;
 }
 INLINE table_key key_of_value(value v) {
     return (table_key){.v = v, .hash = (uint32_t)value_hash(v)};
@@ -81,24 +95,10 @@ INLINE _Atomic uint32_t *index_word(const table *t, _Atomic uint32_t *index, uin
     return &index[(size_t)(at & t->mask) << t->has_hints];
 }
 
-/* Most keys are short, and calling memcmp would be a third of a lookup. */
-INLINE bool same_bytes(const char *a, const char *b, size_t length) {
-    if (length > 16) return memcmp(a, b, length) == 0;
-    if (length >= 8)
-        return load_word(a) == load_word(b) &&
-               load_word(a + length - 8) == load_word(b + length - 8);
-    if (length >= 4)
-        return load_half_word(a) == load_half_word(b) &&
-               load_half_word(a + length - 4) == load_half_word(b + length - 4);
-    return length == 0 ||
-           (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
-}
-
 INLINE bool key_matches(const table_key *key, value stored) {
     if (key->v != VALUE_EMPTY) return same_value_zero(key->v, stored);
-    const string *text = value_cell(stored);
-    return value_is(stored, ark_kind_string) && string_length(text) == key->length &&
-           same_bytes(text->bytes, key->bytes, key->length);
+    return value_is(stored, ark_kind_string) &&
+           string_has_bytes(value_cell(stored), key->bytes, key->length);
 }
 
 /* Whether the key is there, and if so at which position. `t` may be NULL. */

@@ -266,7 +266,8 @@ static int fill_chunk(builder *b, conversion rule) {
     ark_datum data[CHUNK];
     fill_job *top = TOP(b->jobs, fill_job);
     Py_ssize_t count = take_chunk(top, items);
-    fill_job job = *top;
+    /* Boxing adds jobs, and so moves them. */
+    fill_job job = {top->source, top->target, 0, top->done, top->expected, top->only_keys};
     bool has_keys = PyDict_CheckExact(job.source), finished = job.done == job.expected;
     if (count == 0 && !finished) {
         PyErr_Format(PyExc_RuntimeError, "%s changed size while it was being copied",
@@ -326,8 +327,7 @@ NP_SCOPED(share) {
 /** A map or set gets all of the items or none. */
 NP_SCOPED(fill) {
     PyObject *proxy, *source;
-    if (!PyArg_ParseTuple(argument, "O!O:fill", cx->state->proxy_type, &proxy, &source))
-        return NULL;
+    if (!PyArg_UnpackTuple(argument, "fill", 2, 2, &proxy, &source)) return NULL;
     napi_value target = np_to_value(cx, proxy, np_to_store), staged = NULL;
     ark_kind kind;
     if (target == NULL || NP_FAILS(cx->env, ark_get_kind, target, &kind)) return NULL;

@@ -216,19 +216,22 @@ NP_SCOPED(to_plain_data) {
     return np_unbox_graph(cx, np_to_value(cx, argument, np_to_store), ark_capture_data);
 }
 
-static PyObject *describe_node(reader *r, size_t index) {
+/** `types` has the Python class of each shared class that has been met, by its id. */
+static PyObject *describe_node(reader *r, size_t index, PyObject *types) {
     const ark_graph_node *node = &r->nodes[index];
-    PyObject *type = NULL;
-    if (node->kind == ark_kind_tuple) {
-        type = Py_XNewRef(tuple_type(r, index));
-    } else {
-        ark_datum source;
-        ark_graph_get_source(r->graph, index, &source);
+    ark_datum source;
+    ark_graph_get_source(r->graph, index, &source);
+    PyObject *id = PyLong_FromUnsignedLongLong(source.as.object.class_id);
+    PyObject *type = id == NULL                     ? NULL
+                     : node->kind == ark_kind_tuple ? np_decoder_of(r->cx, &source)
+                                                    : PyDict_GetItemWithError(types, id);
+    if (type == NULL && !PyErr_Occurred()) {
         PyObject *proxy = unbox_lent(r->cx, &source);
-        type = proxy == NULL ? NULL : Py_NewRef(Py_TYPE(proxy));
+        type = proxy == NULL ? NULL : PyDict_SetDefault(types, id, (PyObject *)Py_TYPE(proxy));
         Py_XDECREF(proxy);
     }
-    return Py_BuildValue("NII", type, node->field_count, node->content_count);
+    Py_XDECREF(id);
+    return Py_BuildValue("OII", type, node->field_count, node->content_count);
 }
 
 enum { FLAT_NODES, FLAT_ITEMS, FLAT_REFERENCES, FLAT_UNDEFINED, FLAT_BIGINTS };
@@ -257,14 +260,15 @@ NP_SCOPED(flatten) {
     reader r;
     if (reader_open(&r, cx, np_to_value(cx, argument, np_to_store), ark_capture_state) < 0)
         return NULL;
-    PyObject *flat = Py_BuildValue("[][][][][]");
-    int status = flat == NULL ? -1 : flatten_item(&r, 0, flat);
+    PyObject *flat = Py_BuildValue("[][][][][]"), *types = PyDict_New();
+    int status = flat == NULL || types == NULL ? -1 : flatten_item(&r, 0, flat);
     for (size_t i = 0, at = 1; status == 0 && i < r.node_count; i++) {
-        status = append(flat, FLAT_NODES, describe_node(&r, i));
+        status = append(flat, FLAT_NODES, describe_node(&r, i, types));
         for (; status == 0 && at < first_content(&r.nodes[i]) + r.nodes[i].content_count; at++)
             status = flatten_item(&r, at, flat);
     }
     reader_close(&r);
+    Py_XDECREF(types);
     if (status < 0) Py_CLEAR(flat);
     return flat;
 }

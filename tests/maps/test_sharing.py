@@ -1,0 +1,269 @@
+import collections
+import copy
+import pickle
+import pickletools
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import napi_py
+from napi_py import (
+    ConcurrentMap,
+    FieldTypeError,
+    FrozenError,
+    Sendable,
+    SendableArray,
+    SendableMap,
+    SendableSet,
+    _native,
+    by_value,
+    freeze,
+    is_frozen,
+    same,
+    share,
+    unshare,
+)
+
+
+class Node(Sendable):
+    value: object = None
+    next: "Node | None" = None
+
+
+class Registry(Sendable, SendableMap):
+    label: str
+
+
+class Pair(NamedTuple):
+    left: object
+    right: object
+
+
+def through_pickle(value):
+    return pickle.loads(pickle.dumps(by_value(value)))
+
+
+each_deep_copy = pytest.mark.parametrize("clone", [copy.deepcopy, through_pickle])
+
+leaves = st.one_of(
+    st.none(), st.booleans(), st.integers(), st.floats(), st.text(), st.binary(), st.dates()
+)
+keys = st.one_of(st.text(), st.integers(), st.tuples(st.integers(), st.text()))
+plain_data = st.recursive(
+    leaves,
+    lambda inner: st.one_of(
+        st.lists(inner), st.dictionaries(keys, inner), st.lists(inner).map(tuple)
+    ),
+)
+
+
+@pytest.mark.bulky
+@settings(max_examples=100, derandomize=True, database=None, deadline=None)
+@given(plain_data)
+def test_plain_data_survives_every_round_trip(data):
+    shared = share([data])
+    for result in (shared, copy.deepcopy(shared), through_pickle(shared), freeze(shared)):
+        assert repr(unshare(result)) == repr([data])
+
+
+def test_share_gives_the_shared_twins():
+    node = Node()
+    shared = share({"list": [1], "set": {2}, "tuple": ([],), "node": node})
+    assert [type(value) for value in shared.values()] == [SendableArray, SendableSet, tuple, Node]
+    assert type(shared["tuple"][0]) is SendableArray
+    assert same(shared["node"], node)
+    assert same(share(shared), shared)
+
+
+def test_share_takes_the_standard_librarys_other_containers():
+    ordered = collections.OrderedDict(a=collections.deque([1]), b=frozenset([2]))
+    ordered.move_to_end("a")
+    assert list(unshare(share(ordered)).items()) == [("b", {2}), ("a", [1])]
+
+
+def test_cycles_and_aliasing_survive_both_ways():
+    inner = []
+    data = {"a": inner, "b": inner, "c": Pair(inner, (inner,))}
+    inner.append(data)
+    shared = share(data)
+    assert same(shared["a"], shared["b"])
+    assert same(shared["c"].right[0][0], shared)
+    plain = unshare(shared)
+    assert plain["a"] is plain["b"] is plain["c"].left is plain["c"].right[0]
+    assert plain["a"][0] is plain
+
+
+def test_a_big_value_that_is_held_many_times_is_copied_once():
+    napi_py.gc.collect()
+    before = napi_py.gc.stats().live_bytes
+    shared = share(["x" * 100_000, b"x" * 100_000, "é" * 50_000] * 50)
+    restored = through_pickle(shared)
+    napi_py.gc.collect()
+    assert napi_py.gc.stats().live_bytes - before < 1_000_000
+    assert len({id(item) for item in unshare(restored)}) == 3
+
+
+def test_share_says_where_the_value_is_that_it_refuses():
+    with pytest.raises(FieldTypeError, match=r"cannot share the complex at \['a'\]\[1\]\[0\]"):
+        share({"z": [[]], "a": [0, (1j,)]})
+    with pytest.raises(FieldTypeError, match="frozenset is not sendable"):
+        share({frozenset(): 1})
+
+
+def test_share_notices_a_list_that_changes_under_it():
+    class Meddler(dict):
+        def items(self):
+            data.clear()
+            return ()
+
+    data = [Meddler(), *range(1000)]
+    with pytest.raises(RuntimeError, match="changed size"):
+        share(data)
+
+
+def test_unshare_turns_instances_into_dicts_even_inside_plain_data():
+    node = Node(ConcurrentMap(a=1))
+    first, second = unshare([node, node])
+    assert first == {"value": {"a": 1}, "next": None}
+    assert first is second
+
+
+def test_unshare_refuses_to_lose_an_entry():
+    with pytest.raises(ValueError, match="1 and True"):
+        unshare(SendableSet([1, True]))
+    with pytest.raises(TypeError, match="unhashable dict"):
+        unshare(SendableMap({Node(): 1}))
+
+
+@pytest.mark.bulky
+def test_nothing_recurses_on_deep_data():
+    def depth_of(value):
+        depth = 0
+        while value:
+            value, depth = value[0], depth + 1
+        return depth
+
+    def work():
+        data = None
+        for level in range(30_000):
+            data = [data] if level % 3 == 0 or level > 20_000 else (data,)
+        shared = share(data)
+        copies = (shared, copy.deepcopy(shared), through_pickle(shared), freeze(shared))
+        return [depth_of(unshare(result)) for result in copies]
+
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(work).result() == [30_000] * 4
+
+
+def test_freeze_reaches_everything_and_a_copy_thaws_it():
+    node = Node(share({"items": [1], "set": {1}, "tuple": ([],)}))
+    node.next = node
+    assert not is_frozen(node)
+    assert freeze(node) is node
+    writes = [
+        lambda n: setattr(n, "next", None),
+        lambda n: n.value.update(z=1),
+        lambda n: n.value["items"].append(2),
+        lambda n: n.value["set"].add(2),
+        lambda n: n.value["tuple"][0].append(2),
+    ]
+    thawed = copy.deepcopy(node)
+    for write in writes:
+        with pytest.raises(FrozenError):
+            write(node)
+        write(thawed)
+    assert (is_frozen(node.value), is_frozen(thawed), is_frozen(1)) == (True, False, True)
+
+
+def test_freeze_refuses_plain_data():
+    with pytest.raises(FieldTypeError, match="share"):
+        freeze([1])
+
+
+@pytest.mark.parametrize("make", [Node, SendableArray, SendableMap, SendableSet, ConcurrentMap])
+@pytest.mark.parametrize("protocol", [0, 2, 5])
+def test_pickle_refuses_and_names_by_value(make, protocol):
+    with pytest.raises(TypeError, match="by_value"):
+        pickle.dumps([make()], protocol)
+
+
+def test_copy_is_shallow():
+    node = Node(SendableMap())
+    copied = copy.copy(node)
+    assert (same(copied, node), same(copied.value, node.value)) == (False, True)
+
+
+@each_deep_copy
+def test_a_deep_copy_keeps_classes_cycles_and_keys(clone):
+    key, registry = Node(), Registry("mine")
+    registry[key] = registry[Pair(key, (key,))] = key.value = registry
+    copied = clone(registry)
+    new_key, pair = copied
+    assert (type(copied), copied.label, type(pair)) == (Registry, "mine", Pair)
+    assert not same(new_key, key)
+    assert same(pair.right[0], new_key)
+    assert same(copied[new_key, (new_key,)], new_key.value)
+    assert same(new_key.value, copied)
+
+
+@each_deep_copy
+def test_a_deep_copy_of_an_object_with_no_class(clone):
+    original = _native.new_plain_object(["a", "0"])
+    original["a"] = original
+    original["0"] = 1
+    copied = clone(original)
+    assert (same(copied.a, copied), same(copied, original), copied["0"]) == (True, False, 1)
+
+
+def test_deepcopy_keeps_aliasing_across_python_containers():
+    inner = SendableMap()
+    first, second, third = copy.deepcopy([Node(inner), Node(inner), inner])
+    assert same(first.value, third)
+    assert same(second.value, third)
+    assert not same(third, inner)
+
+
+def test_a_snapshot_is_taken_when_by_value_is_called():
+    node = Node(1)
+    snapshot = by_value(node)
+    node.value = 2
+    assert snapshot.load().value == pickle.loads(pickle.dumps(snapshot)).value == 1
+
+
+def test_a_class_is_kept_by_copies_and_refused_by_snapshots():
+    node = Node(Registry)
+    assert copy.deepcopy(node).value is unshare(node)["value"] is Registry
+    with pytest.raises(TypeError, match="only in this process"):
+        by_value(node)
+
+
+def test_a_snapshot_follows_a_class_that_has_changed():
+    def load(*fields):
+        nodes = [("object", Registry, len(fields) // 2, 0)]
+        return napi_py.from_snapshot(1, nodes, [0, *fields], [0], [], [])
+
+    assert napi_py.from_snapshot(1, [("object", Node, 0, 0)], [0], [0], [], []).value is None
+    with pytest.raises(ValueError, match=r"lacks Registry\.label"):
+        load()
+    with pytest.raises(ValueError, match="'gone', which Registry lacks"):
+        load("label", "", "gone", 1)
+    with pytest.raises(FieldTypeError, match=r"Registry\.label takes str"):
+        load("label", 1)
+
+
+def test_a_damaged_or_newer_snapshot_is_refused():
+    with pytest.raises(ValueError, match="upgrade"):
+        napi_py.from_snapshot(2)
+    with pytest.raises(ValueError, match="damaged"):
+        napi_py.from_snapshot(1, [("SendableArray", None, 0, 5)], [0], [0], [], [])
+    with pytest.raises(ValueError, match="damaged"):
+        napi_py.from_snapshot(1, [("tuple", None, 0, 1)], [0, 0], [0, 1], [], [])
+
+
+def test_a_snapshot_names_nothing_private():
+    data = pickle.dumps(by_value(share([{1: {2}}, napi_py.UNDEFINED, (1,)])), protocol=2)
+    named = [argument for op, argument, _ in pickletools.genops(data) if op.name == "GLOBAL"]
+    assert named == ["napi_py from_snapshot"]
