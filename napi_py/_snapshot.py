@@ -100,7 +100,7 @@ def _maker(kind: str, cls: Any) -> Callable[[], Any]:
 def _held_items(state: _State) -> list[Any]:
     """The items as they are to be stored. A long one that is repeated goes into the heap once."""
     hold = functools.cache(_native.hold)
-    items = [
+    items: list[Any] = [
         hold(item) if type(item) in (str, bytes) and len(item) > _LONGEST_COPIED else item
         for item in state.items
     ]
