@@ -2,6 +2,7 @@
 
 TYPE_CHECKING = False  # importing `typing` would cost more than all the rest
 if TYPE_CHECKING:
+    from . import ason as ason
     from . import gc as gc
     from ._array import SendableArray as SendableArray
     from ._channel import Channel as Channel
@@ -66,6 +67,7 @@ _EXPORTS = {
     "StaleHandleError": "_errors",
     "UNDEFINED": "_native",
     "WaitTimeoutError": "_errors",
+    "ason": "ason",
     "by_value": "_snapshot",
     "field": "_declarations",
     "freeze": "_deep",
