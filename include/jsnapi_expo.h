@@ -11,6 +11,7 @@
 
 #include "panda/arrays.h"
 #include "panda/bridge.h"
+#include "panda/buffers.h"
 #include "panda/functions.h"
 #include "panda/globals.h"
 #include "panda/maps.h"

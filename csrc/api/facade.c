@@ -1,7 +1,8 @@
-/* The calls that only the C++ facade needs, apart from those of peek.c. */
+/* The calls that only the two facades need, apart from those of peek.c. */
 #include "ark/facade.h"
 
 #include "api/descriptors.h"
+#include "containers/buffer.h"
 #include "object/property.h"
 #include "object/watch.h"
 
@@ -64,6 +65,14 @@ napi_status ark_overwrite_element(napi_env env, napi_value target, uint32_t inde
     API_VALUE(v, content);
     API_TRY(object_set_element(env, o, index, v, ELEMENT_MUST_EXIST));
     return api_ok(env);
+}
+
+napi_status ark_is_buffer_tied_to_env(napi_env env, napi_value handle, bool *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_CELL(array_buffer, b, handle, ark_kind_array_buffer, napi_arraybuffer_expected);
+    value memory = slot_load(&b->memory);
+    API_RETURN(result, value_is_cell(memory) && cell_has(value_cell(memory), CELL_LOCAL));
 }
 
 napi_status ark_create_local_class(napi_env env, const ark_native_body *body, napi_value *result) {

@@ -1,4 +1,5 @@
-/** What the C++ facade needs beyond Node-API, chiefly for upstream's methods that take no VM. */
+/** What the C++ facade and `napi_py.jsnapi` need beyond Node-API, chiefly for upstream's methods
+ * that take no VM. */
 #ifndef ARK_FACADE_H
 #define ARK_FACADE_H
 
@@ -72,6 +73,8 @@ NAPI_EXTERN void ark_read_call(napi_callback_info info, ark_call *result);
 /** As `napi_set_element`, but past the end of a SendableArray it throws. */
 NAPI_EXTERN napi_status ark_overwrite_element(napi_env env, napi_value object, uint32_t index,
                                               napi_value value);
+/** Whether a buffer lies over host memory that is finalized when `env` ends, at the latest. */
+NAPI_EXTERN napi_status ark_is_buffer_tied_to_env(napi_env env, napi_value buffer, bool *result);
 /** A local class with no name and no members. */
 NAPI_EXTERN napi_status ark_create_local_class(napi_env env, const ark_native_body *constructor,
                                                napi_value *result);

@@ -17,6 +17,8 @@
 #include "../ark/facade.h"
 #include "../ark/gc.h"
 #include "../napi/native_api.h"
+#include "../napi/ohos/buffers.h"
+#include "../napi/ohos/serialization.h"
 
 #define ARK_INLINE inline __attribute__((always_inline))
 #define ARK_COLD __attribute__((cold, noinline)) inline
@@ -220,21 +222,29 @@ inline bool IsSize(const EcmaVM *vm, int64_t size) {
 
 /* Node's variants of these, whichever dialect the includer has chosen. */
 #pragma push_macro("napi_has_own_property")
-#pragma push_macro("napi_get_new_target")
-#pragma push_macro("napi_create_type_error")
-#pragma push_macro("napi_create_range_error")
 #undef napi_has_own_property
-#undef napi_get_new_target
-#undef napi_create_type_error
-#undef napi_create_range_error
 constexpr auto HAS_OWN_PROPERTY = napi_has_own_property;
-constexpr auto GET_NEW_TARGET = napi_get_new_target;
-constexpr auto CREATE_TYPE_ERROR = napi_create_type_error;
-constexpr auto CREATE_RANGE_ERROR = napi_create_range_error;
 #pragma pop_macro("napi_has_own_property")
+#pragma push_macro("napi_get_new_target")
+#undef napi_get_new_target
+constexpr auto GET_NEW_TARGET = napi_get_new_target;
 #pragma pop_macro("napi_get_new_target")
+#pragma push_macro("napi_create_type_error")
+#undef napi_create_type_error
+constexpr auto CREATE_TYPE_ERROR = napi_create_type_error;
 #pragma pop_macro("napi_create_type_error")
+#pragma push_macro("napi_create_range_error")
+#undef napi_create_range_error
+constexpr auto CREATE_RANGE_ERROR = napi_create_range_error;
 #pragma pop_macro("napi_create_range_error")
+#pragma push_macro("napi_detach_arraybuffer")
+#undef napi_detach_arraybuffer
+constexpr auto DETACH_ARRAYBUFFER = napi_detach_arraybuffer;
+#pragma pop_macro("napi_detach_arraybuffer")
+#pragma push_macro("napi_get_typedarray_info")
+#undef napi_get_typedarray_info
+constexpr auto GET_TYPEDARRAY_INFO = napi_get_typedarray_info;
+#pragma pop_macro("napi_get_typedarray_info")
 
 } // namespace detail
 

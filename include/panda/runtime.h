@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "../ark/deep.h"
 #include "objects.h"
 #include "options.h"
 #include "primitives.h"
@@ -34,6 +35,16 @@ enum class GCReason : uint8_t {
 };
 
 } // namespace ecmascript
+
+struct SerializeOptions {
+    SerializeOptions(bool transfer = false, bool cloneShared = true, bool serializeStack = false)
+        : defaultTransfer(transfer), defaultCloneShared(cloneShared),
+          needSerializeStack(serializeStack) {}
+
+    bool defaultTransfer, defaultCloneShared;
+    /** Has no effect. */
+    bool needSerializeStack;
+};
 
 class JSNApi {
 public:
@@ -101,12 +112,48 @@ public:
     /** Writes the pending exception to standard error, and leaves it pending. */
     static void PrintExceptionInfo(const EcmaVM *vm) {
         LocalScope scope(vm);
-        Local<ObjectRef> error = GetAndClearUncaughtException(vm);
+        Local<ObjectRef> error = GetUncaughtException(vm);
         if (error.IsEmpty()) return;
-        std::fprintf(stderr, "%s\n", error->ToString(vm)->ToString(vm).c_str());
-        GetAndClearUncaughtException(vm);
+        std::fprintf(stderr, "%s\n", TakeExceptionText(vm).c_str());
         ThrowException(vm, error);
     }
+
+    /** Null on failure, with nothing thrown. Unlike `napi_serialize`, it clones shared objects by
+     * default. */
+    static void *SerializeValue(const EcmaVM *vm, Local<JSValueRef> data,
+                                Local<JSValueRef> transfer, Local<JSValueRef> cloneList,
+                                bool defaultTransfer = false, bool defaultCloneShared = true,
+                                bool = false) {
+        return SerializeValue(vm, data, transfer, cloneList,
+                              SerializeOptions(defaultTransfer, defaultCloneShared));
+    }
+    static void *SerializeValue(const EcmaVM *vm, Local<JSValueRef> data,
+                                Local<JSValueRef> transfer, Local<JSValueRef> cloneList,
+                                const SerializeOptions &options) {
+        return detail::Read<void *>(vm, napi_serialize_inner, data, transfer, cloneList,
+                                    options.defaultTransfer, options.defaultCloneShared);
+    }
+    /** Also says why it failed. */
+    static void *SerializeValueWithError(const EcmaVM *vm, Local<JSValueRef> data,
+                                         Local<JSValueRef> transfer, Local<JSValueRef> cloneList,
+                                         std::string &error, bool defaultTransfer = false,
+                                         bool defaultCloneShared = true, bool = false) {
+        return SerializeValueWithError(vm, data, transfer, cloneList, error,
+                                       SerializeOptions(defaultTransfer, defaultCloneShared));
+    }
+    static void *SerializeValueWithError(const EcmaVM *vm, Local<JSValueRef> data,
+                                         Local<JSValueRef> transfer, Local<JSValueRef> cloneList,
+                                         std::string &error, const SerializeOptions &options) {
+        if (HasPendingException(vm)) return nullptr;
+        void *result = detail::Read<void *>(vm, ark_serialize, data, transfer, cloneList,
+                                            options.defaultTransfer, options.defaultCloneShared);
+        if (result == nullptr) error = TakeExceptionText(vm);
+        return result;
+    }
+    static Local<JSValueRef> DeserializeValue(const EcmaVM *vm, void *data, void * /* hint */) {
+        return detail::Make(vm, napi_deserialize, data);
+    }
+    static void DeleteSerializationData(void *data) { ark_delete_serialization(data); }
 
     /* The integers are `reinterpret_cast<uintptr_t>(*local)`. A non-object gives the hole. */
     static Local<JSValueRef> NapiGetProperty(const EcmaVM *vm, uintptr_t object, uintptr_t key) {
@@ -134,6 +181,13 @@ public:
     }
 
 private:
+    static std::string TakeExceptionText(const EcmaVM *vm) {
+        LocalScope scope(vm);
+        std::string text = GetAndClearUncaughtException(vm)->ToString(vm)->ToString(vm);
+        GetAndClearUncaughtException(vm); // its `toString` may have thrown
+        return text;
+    }
+
     template <typename F>
     static Local<JSValueRef> OnObject(const EcmaVM *vm, uintptr_t address, F use) {
         Local<ObjectRef> object(address);

@@ -97,6 +97,21 @@ public:
     bool IsMapIterator(const EcmaVM *vm) const { return IsIterator(vm, ark_kind_map, false); }
     bool IsSetIterator(const EcmaVM *vm) const { return IsIterator(vm, ark_kind_set, false); }
     bool IsTypedArray(const EcmaVM *vm) const { return Is(vm, ark_kind_typed_array, false); }
+    bool IsInt8Array(const EcmaVM *vm) const { return IsView(vm, napi_int8_array, false); }
+    bool IsUint8Array(const EcmaVM *vm) const { return IsView(vm, napi_uint8_array, false); }
+    bool IsUint8ClampedArray(const EcmaVM *vm) const {
+        return IsView(vm, napi_uint8_clamped_array, false);
+    }
+    bool IsInt16Array(const EcmaVM *vm) const { return IsView(vm, napi_int16_array, false); }
+    bool IsUint16Array(const EcmaVM *vm) const { return IsView(vm, napi_uint16_array, false); }
+    bool IsInt32Array(const EcmaVM *vm) const { return IsView(vm, napi_int32_array, false); }
+    bool IsUint32Array(const EcmaVM *vm) const { return IsView(vm, napi_uint32_array, false); }
+    bool IsFloat32Array(const EcmaVM *vm) const { return IsView(vm, napi_float32_array, false); }
+    bool IsFloat64Array(const EcmaVM *vm) const { return IsView(vm, napi_float64_array, false); }
+    bool IsBigInt64Array(const EcmaVM *vm) const { return IsView(vm, napi_bigint64_array, false); }
+    bool IsBigUint64Array(const EcmaVM *vm) const {
+        return IsView(vm, napi_biguint64_array, false);
+    }
 
     /** Whether a shared object can hold it. */
     bool IsSendable(const EcmaVM *vm) const {
@@ -115,6 +130,22 @@ public:
         return Is(vm, ark_kind_array_buffer, true);
     }
     bool IsSharedTypedArray(const EcmaVM *vm) const { return Is(vm, ark_kind_typed_array, true); }
+    bool IsJSSharedInt8Array(const EcmaVM *vm) const { return IsView(vm, napi_int8_array, true); }
+    bool IsJSSharedUint8Array(const EcmaVM *vm) const { return IsView(vm, napi_uint8_array, true); }
+    bool IsJSSharedUint8ClampedArray(const EcmaVM *vm) const {
+        return IsView(vm, napi_uint8_clamped_array, true);
+    }
+    bool IsJSSharedInt16Array(const EcmaVM *vm) const { return IsView(vm, napi_int16_array, true); }
+    bool IsJSSharedUint16Array(const EcmaVM *vm) const {
+        return IsView(vm, napi_uint16_array, true);
+    }
+    bool IsJSSharedInt32Array(const EcmaVM *vm) const { return IsView(vm, napi_int32_array, true); }
+    bool IsJSSharedUint32Array(const EcmaVM *vm) const {
+        return IsView(vm, napi_uint32_array, true);
+    }
+    bool IsJSSharedFloat32Array(const EcmaVM *vm) const {
+        return IsView(vm, napi_float32_array, true);
+    }
 
     /** Its truth. Upstream spells the name so. */
     bool BooleaValue(const EcmaVM *vm) const {
@@ -246,6 +277,13 @@ protected:
 private:
     friend class JsiRuntimeCallInfo;
 
+    bool IsView(const EcmaVM *vm, napi_typedarray_type wanted, bool sendable) const {
+        napi_typedarray_type type = wanted;
+        return Is(vm, ark_kind_typed_array, sendable) &&
+               detail::Call(vm, detail::GET_TYPEDARRAY_INFO, Handle(), &type, nullptr, nullptr,
+                            nullptr, nullptr) &&
+               type == wanted;
+    }
     bool IsIterator(const EcmaVM *vm, ark_kind overKind, bool overSendable) const {
         ark_kind kind = ark_kind_undefined;
         bool sendable = false;

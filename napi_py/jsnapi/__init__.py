@@ -5,6 +5,19 @@
 
 from .._field_types import SharedFieldType
 from ._arrays import ArrayRef, SendableArrayRef
+from ._buffers import (
+    ArrayBufferRef,
+    SendableArrayBufferRef,
+    SendableTypedArrayRef,
+    SharedFloat32ArrayRef,
+    SharedInt8ArrayRef,
+    SharedInt16ArrayRef,
+    SharedInt32ArrayRef,
+    SharedUint8ArrayRef,
+    SharedUint8ClampedArrayRef,
+    SharedUint16ArrayRef,
+    SharedUint32ArrayRef,
+)
 from ._callbacks import JsiRuntimeCallInfo
 from ._handles import EscapeLocalScope, Global, LocalScope, SendableGlobal
 from ._maps import (
@@ -23,7 +36,7 @@ from ._properties import (
     SendablePropertiesInfos,
     SendableType,
 )
-from ._runtime import JSON, JSNApi, TryCatch
+from ._runtime import JSON, JSNApi, SerializationData, TryCatch
 from ._runtime import Exception as Exception  # not in __all__, where it would hide the built-in
 from ._shim import ffi, lib
 from ._values import (
@@ -41,6 +54,7 @@ from ._vm import VM
 __all__ = [
     "JSON",
     "VM",
+    "ArrayBufferRef",
     "ArrayRef",
     "BigIntRef",
     "BooleanRef",
@@ -60,6 +74,7 @@ __all__ = [
     "PrimitiveRef",
     "PropertyAttribute",
     "PropertyDescriptor",
+    "SendableArrayBufferRef",
     "SendableArrayRef",
     "SendableGlobal",
     "SendableMapIteratorRef",
@@ -68,8 +83,18 @@ __all__ = [
     "SendablePropertiesInfos",
     "SendableSetRef",
     "SendableType",
+    "SendableTypedArrayRef",
+    "SerializationData",
     "SetRef",
     "SharedFieldType",
+    "SharedFloat32ArrayRef",
+    "SharedInt8ArrayRef",
+    "SharedInt16ArrayRef",
+    "SharedInt32ArrayRef",
+    "SharedUint8ArrayRef",
+    "SharedUint8ClampedArrayRef",
+    "SharedUint16ArrayRef",
+    "SharedUint32ArrayRef",
     "StringRef",
     "SymbolRef",
     "TryCatch",

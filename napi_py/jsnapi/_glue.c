@@ -85,5 +85,9 @@ int glue_classify(napi_env env, napi_value value) {
     } else if (kind >= ark_kind_object) {
         napi_is_sendable(env, value, &sendable);
     }
+    napi_typedarray_type type;
+    if (kind == ark_kind_typed_array &&
+        napi_get_typedarray_info(env, value, &type, NULL, NULL, NULL, NULL) == napi_ok)
+        detail = (int)type << glue_element_shift;
     return (int)kind | detail | (sendable ? glue_sendable : 0);
 }

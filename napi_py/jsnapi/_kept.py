@@ -19,12 +19,13 @@ class Closures(dict[int, tuple[Callable[..., object], object]]):
 class Finalizer:
     """Calls a deleter when dropped, so that its errors are reported like those of `__del__`."""
 
-    def __init__(self, deleter: Deleter | None, data: object) -> None:
+    def __init__(self, deleter: Deleter | None, data: object, memory: object = None) -> None:
         if deleter is not None and not callable(deleter):
             raise TypeError(f"a deleter must be callable or None, not {type(deleter).__name__}")
-        self.deleter, self.data = deleter, data
+        self.deleter, self.data, self.memory = deleter, data, memory
 
     def __del__(self) -> None:
+        self.memory = None  # first, so that the deleter can close what exported it
         if deleter := getattr(self, "deleter", None):
             deleter(self.data)
 
@@ -55,9 +56,9 @@ class Keeper:
             for key in self._keys:
                 cancel(key)
 
-    def hint(self, deleter: Deleter | None, data: object) -> Any:
-        """Keep `data` for its deleter."""
-        return ffi.cast("void *", self._keep(Kept(Finalizer(deleter, data), None)))
+    def hint(self, deleter: Deleter | None, data: object, memory: object = None) -> Any:
+        """Keep `data` for its deleter, and the object that owns the native `memory`."""
+        return ffi.cast("void *", self._keep(Kept(Finalizer(deleter, data, memory), None)))
 
     def closure(
         self, closures: Closures, callback: object, deleter: Deleter | None, data: object

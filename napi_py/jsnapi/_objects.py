@@ -32,10 +32,7 @@ def _native_arguments(
     keeper: Keeper, pointer: Any, deleter: Deleter | None, data: object
 ) -> tuple[Any, Any, Any]:
     """A pointer, its finalizer and its hint. What owns the pointer's memory is kept meanwhile."""
-    raw = ffi.cast("void *", pointer or 0)
-    if deleter is not None and not callable(deleter):
-        raise TypeError(f"a deleter must be callable or None, not {type(deleter).__name__}")
-    return raw, RELEASE, keeper.hint(deleter and (lambda pair: deleter(pair[1])), (pointer, data))
+    return ffi.cast("void *", pointer or 0), RELEASE, keeper.hint(deleter, data, pointer)
 
 
 class NativePointerRef(JSValueRef, codes=either(lib.ark_kind_external)):

@@ -1,13 +1,38 @@
 """`JSNApi`, and the pending exception."""
 
 import enum
+from collections.abc import Iterable
 from typing import Any, Self
 
 from .. import _native
+from ._arrays import ArrayRef
 from ._kept import release_collected
 from ._objects import ObjectRef
 from ._shim import ffi, lib
-from ._vm import BOOL, VM
+from ._values import JSValueRef
+from ._vm import BOOL, POINTER, VM
+
+
+class SerializationData:
+    """What `JSNApi.SerializeValue` gives. Any VM and thread may use it until it is dropped."""
+
+    # The last user frees it, so deleting may race with reading on another thread.
+    _pointer: Any = None
+
+
+def _checked(data: object) -> SerializationData:
+    if not isinstance(data, SerializationData):
+        raise TypeError(f"expected SerializationData, got {type(data).__name__}")
+    return data
+
+
+def _local_list(vm: VM, items: Iterable[object]) -> Any:
+    if isinstance(items, JSValueRef):
+        return vm._raw(items)
+    array = ArrayRef.New(vm)
+    for item in items:
+        vm._call(lib.ark_array_push, array.handle, vm._raw(item))
+    return array.handle
 
 
 class JSNApi:
@@ -36,6 +61,40 @@ class JSNApi:
         vm._delete_dropped_references()
         vm._call(lib.ark_gc_collect)
         release_collected()
+
+    @staticmethod
+    def SerializeValue(
+        vm: VM,
+        value: object,
+        transfer: Iterable[object] = (),
+        cloneList: Iterable[object] = (),
+        defaultTransfer: bool = False,
+        defaultCloneShared: bool = True,
+    ) -> SerializationData:
+        """Capture a value for another VM, moving the local buffers in `transfer`.
+
+        As upstream, it clones shared objects unless `defaultCloneShared` is false; then only those
+        in `cloneList`.
+        """
+        lists = _local_list(vm, transfer), _local_list(vm, cloneList)
+        pointer = vm._get(
+            lib.ark_serialize, POINTER, vm._raw(value), *lists, defaultTransfer, defaultCloneShared
+        )
+        data = SerializationData()
+        data._pointer = ffi.gc(pointer, lib.ark_delete_serialization)
+        return data
+
+    @staticmethod
+    def DeserializeValue(vm: VM, data: SerializationData) -> Any:
+        """Make the value again: any number of times, but only once if a buffer was moved."""
+        if (pointer := _checked(data)._pointer) is None:
+            raise ValueError("the serialization data was deleted")
+        return vm._make(lib.napi_deserialize, pointer)
+
+    @staticmethod
+    def DeleteSerializationData(data: SerializationData) -> None:
+        """Free it now. Later calls do nothing."""
+        _checked(data)._pointer = None
 
     @staticmethod
     def ThrowException(vm: VM, error: object) -> None:

@@ -26,7 +26,11 @@ def either(kind: int) -> tuple[int, int]:
     return (*local(kind), *shared(kind))
 
 
-def _predicate(codes: tuple[int, ...], doc: str) -> Callable[["JSValueRef", VM], bool]:
+def shared_view(element_type: int) -> tuple[int]:
+    return shared(lib.ark_kind_typed_array | element_type << lib.glue_element_shift)
+
+
+def _predicate(codes: tuple[int, ...], doc: str = "") -> Callable[["JSValueRef", VM], bool]:
     def test(self: "JSValueRef", vm: VM) -> bool:
         return self._code(vm) in codes
 
@@ -177,6 +181,14 @@ class JSValueRef(Local):
     IsMapIterator = _predicate(local(MAP_ITERATOR), "Whether it walks a local map.")
     IsSharedMapIterator = _predicate(shared(MAP_ITERATOR), "Whether it walks a SendableMap.")
     IsBitVector = _predicate(either(lib.ark_kind_bit_vector), "Whether it is a BitVector.")
+    IsJSSharedInt8Array = _predicate(shared_view(lib.napi_int8_array))
+    IsJSSharedUint8Array = _predicate(shared_view(lib.napi_uint8_array))
+    IsJSSharedUint8ClampedArray = _predicate(shared_view(lib.napi_uint8_clamped_array))
+    IsJSSharedInt16Array = _predicate(shared_view(lib.napi_int16_array))
+    IsJSSharedUint16Array = _predicate(shared_view(lib.napi_uint16_array))
+    IsJSSharedInt32Array = _predicate(shared_view(lib.napi_int32_array))
+    IsJSSharedUint32Array = _predicate(shared_view(lib.napi_uint32_array))
+    IsJSSharedFloat32Array = _predicate(shared_view(lib.napi_float32_array))
 
     def BooleaValue(self, vm: VM) -> bool:
         """Its truth. Upstream spells the name so."""

@@ -71,7 +71,6 @@ class VM:
     _owns_env = False
     _owns_closures = True
     _calls = 0
-    _views = 0
     _address: int
 
     def __init__(self) -> None:
@@ -150,8 +149,6 @@ class VM:
         self._check_usable()
         if self._calls:
             raise RuntimeError("cannot close a VM during one of its own calls")
-        if self._views:
-            raise BufferError("cannot close a VM while views of its local buffers exist")
         self._end()
 
     def _end(self) -> None:

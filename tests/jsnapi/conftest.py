@@ -3,6 +3,13 @@ import pytest
 from napi_py.jsnapi import VM, JSNApi, LocalScope, ffi, lib
 
 
+@pytest.fixture(scope="package", autouse=True)
+def _built_in_classes():
+    """They are made on first use and stay, which the check for leaks must not count."""
+    with VM() as vm:
+        JSNApi.GetGlobalObject(vm)
+
+
 @pytest.fixture
 def vm():
     """A VM with a scope open. The test must leave no other scope open and nothing pending."""

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
-import napi_py
 from napi_py import jsnapi
 from napi_py._cheader import read_headers
 
-INCLUDE = Path(napi_py.__file__).parent / "include"
+INCLUDE = Path(__file__).parents[2] / "include"
 SENDABLE = re.compile(r"Sendable|Shared|NewS|BitVector")
 # A class's head, and its body up to the closing brace in the first column.
 CLASS = re.compile(r"^(?:template <.*> )?class (\w+)([^;{]*)\{(\};|(?s:.*?)\n\};)", re.MULTILINE)
@@ -25,8 +24,8 @@ CXX_ONLY = {"Handle", "Empty", "IsSharedArrayBuffer"}
 def cxx():
     """The public members of each class in namespace panda, inherited ones included."""
     files = [INCLUDE / "jsnapi.h", *INCLUDE.glob("panda/*.h")]
-    parsed = {}
-    for name, head, body in CLASS.findall("".join(file.read_text() for file in files)):
+    text, parsed = "".join(file.read_text() for file in files), {}
+    for name, head, body in CLASS.findall(text):
         public = re.split(r"^(?:private|protected):", body, flags=re.MULTILINE)[0]
         members = {"".join(groups) for groups in MEMBER.findall(public)}
         members = {member for member in members if not member.isupper()} - {name} - CXX_ONLY
@@ -36,7 +35,7 @@ def cxx():
         members, bases = parsed[name]
         return members.union(*map(everything, bases))
 
-    return {name: everything(name) for name in parsed}
+    return {name: everything(name) for name in parsed if f"detail::{name}" not in text}
 
 
 def python_members(cls):
