@@ -2,32 +2,133 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TypeVar
+import functools
+import operator
+from collections.abc import Callable, Iterable, MutableSequence
+from typing import Any, Self, SupportsIndex, TypeVar
 
 from . import _native
+from ._arkts import Answer, SequenceMethods, call_with, callback_method, mapped, method
 from ._repr import recursive_repr
 
 _T = TypeVar("_T")
 
 
-class SendableArray(_native.Array[_T]):
-    """A growable array of sendable values in the shared heap."""
+def sorted_indices(items: list[Any], compare: Any, key: Any, reverse: bool) -> list[int]:
+    """The order that `sort` applies, where the core cannot find it alone."""
+    if key is not None:
+        items = list(map(key, items))
+    if compare is not None:
+        items = list(map(functools.cmp_to_key(compare), items))
+    return sorted(range(len(items)), key=items.__getitem__, reverse=reverse)
+
+
+def _comparison(compare: Callable[[Any, Any], bool]) -> Callable[[Any, object], bool]:
+    def compared(self: SendableArray[Any], other: object) -> Any:
+        if not isinstance(other, list | SendableArray):
+            return NotImplemented
+        if _native.same(self, other):
+            return compare(0, 0)
+        if compare is operator.eq and len(self) != len(other):
+            return False
+        return compare(self.tolist(), other if isinstance(other, list) else other.tolist())
+
+    return compared
+
+
+def _as_array(_: object, items: Any) -> object:
+    """ArkTS takes an array where Python takes any iterable."""
+    is_plain = isinstance(items, Iterable) and not isinstance(items, SendableArray | str)
+    return SendableArray(items) if is_plain else items
+
+
+class SendableArray(_native.Array[_T], SequenceMethods):
+    """A list in the shared heap: ``SendableArray(items=())``.
+
+    It has the methods and operators of `list`, and ArkTS's methods beside them. A call that meets
+    another thread's write raises `ConcurrentModificationError`; one that fails changes nothing.
+    """
 
     __slots__ = ()
     __module__ = "napi_py"
+    __hash__ = None  # type: ignore[assignment]
 
-    def __init__(self, items: Iterable[_T] = (), /) -> None:
-        for item in items:
-            self.append(item)
+    _shared_class = _native.sequence_class(_native.KIND_ARRAY)
 
-    @classmethod
-    def __field_class__(cls) -> _native.Function | None:
-        return _native.class_of(SendableArray())
+    __eq__ = _comparison(operator.eq)
+    __lt__ = _comparison(operator.lt)
+    __le__ = _comparison(operator.le)
+    __gt__ = _comparison(operator.gt)
+    __ge__ = _comparison(operator.ge)
+
+    # There is no `__radd__`: `a_list += array` would call it, and leave the list as it was.
+    def __add__(self, other: list[_T] | SendableArray[_T], /) -> SendableArray[_T]:
+        if not isinstance(other, list | SendableArray):
+            return NotImplemented
+        joined = self[:]
+        joined.extend(other)
+        return joined
+
+    def __iadd__(self, items: Iterable[_T], /) -> Self:  # type: ignore[override]
+        self.extend(items)
+        return self
+
+    def __mul__(self, times: SupportsIndex, /) -> SendableArray[_T]:
+        return self[:]._repeat(times) if hasattr(times, "__index__") else NotImplemented
+
+    __rmul__ = __mul__
+
+    def __imul__(self, times: SupportsIndex, /) -> Self:
+        return self._repeat(times)
 
     @recursive_repr
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({list(self)!r})"
+        return f"{type(self).__name__}({self.tolist()!r})"
+
+    @classmethod
+    def __field_class__(cls) -> _native.Function:
+        return SendableArray._shared_class
+
+    concat = method("concat")
+    containsAll = method("containsAll", _as_array)
+    extendTo = method("extendTo")
+    fill = method("fill")
+    includes = method("includes")
+    indexOf = method("indexOf")
+    lastIndexOf = method("lastIndexOf")
+    push = method("push")
+    shift = method("shift")
+    shrinkTo = method("shrinkTo")
+    splice = method("splice")
+    unshift = method("unshift")
+    findLast = callback_method("findLast", Answer.TRUTH)
+    findLastIndex = callback_method("findLastIndex", Answer.TRUTH)
+    map = callback_method("map", Answer.VALUE)
+
+    def retainAll(self, chooser: Iterable[_T] | Callable[[_T], object], /) -> bool:
+        """Keeps the items that are in `chooser`, or that it accepts; tells whether any went."""
+        return bool(call_with(self, "retainAll", Answer.TRUTH, _as_array(self, chooser)))
+
+    @staticmethod
+    def create(length: int, item: _T, /) -> SendableArray[_T]:
+        """An array that holds `item` so many times."""
+        return _native.call_arkts(SendableArray._shared_class, "create", length, item)  # type: ignore[no-any-return]
+
+    @staticmethod
+    def of(*items: _T) -> SendableArray[_T]:
+        """An array of the arguments."""
+        return SendableArray(items)
+
+    @staticmethod
+    def from_(items: Iterable[Any], function: Callable[..., Any] | None = None, /) -> Any:
+        """ArkTS's ``from``: an array of the items, or of ``function(item, index)`` for each."""
+        return SendableArray(mapped(items, function))
+
+    @staticmethod
+    def isArray(value: object, /) -> bool:
+        """Whether `value` is a SendableArray."""
+        return isinstance(value, SendableArray)
 
 
+MutableSequence.register(SendableArray)
 _native.slim_type(SendableArray)

@@ -1,0 +1,68 @@
+/** What the files for arrays, typed arrays, buffers and bit vectors share. */
+#ifndef NAPI_PY_SEQUENCE_H
+#define NAPI_PY_SEQUENCE_H
+
+#include "internal.h"
+
+#include "ark/elements.h"
+#include "ark/list.h"
+
+/** From so many elements on, a call that runs no Python code lets other threads have the GIL. */
+enum { NP_LONG_CALL_ELEMENTS = 1 << 16 };
+
+#define NP_BASE_TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE)
+
+/** Declares `root` and `cx` for the proxy of a shared object, or returns `failure`. */
+#define NP_ROOTED(proxy, failure)                                                                  \
+    ark_root root = np_root(proxy);                                                                \
+    np_context *cx = root == NULL ? NULL : np_here();                                              \
+    if (cx == NULL) return failure
+
+/** `ark_root_array_get` or `ark_root_element_get`. */
+typedef napi_status (*np_reader)(napi_env env, ark_root root, int64_t index, ark_datum *result);
+
+/** Gives -1 with an exception, like `PyNumber_AsSsize_t`. */
+static inline Py_ssize_t np_index(PyObject *key) {
+    ark_datum datum;
+    if (NP_LIKELY(PyLong_CheckExact(key) && np_box_simple(key, &datum))) return datum.as.integer;
+    return PyNumber_AsSsize_t(key, PyExc_IndexError);
+}
+
+PyObject *np_no_item(PyObject *self);
+
+static inline PyObject *np_item(PyObject *self, np_reader read, int64_t index) {
+    NP_ROOTED(self, NULL);
+    ark_datum datum;
+    if (np_check(cx->env, read(cx->env, root, index, &datum)) < 0) return NULL;
+    return NP_LIKELY(datum.type != ark_datum_absent) ? np_unbox(cx, &datum) : np_no_item(self);
+}
+
+/** An iterator from `first` on, by steps of 1 or -1. */
+PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step);
+/** The `tp_new` of a container whose Python class has a `_shared_class`: an empty instance. */
+PyObject *np_container_new(PyTypeObject *type, PyObject *args, PyObject *keywords);
+/** Takes an int, a float, or what has `__index__` or `__float__`. It is good until `scope` closes.
+ */
+int np_box_number_slow(np_context *cx, np_scope *scope, PyObject *object, ark_datum *result);
+
+static inline int np_box_number(np_context *cx, np_scope *scope, PyObject *object,
+                                ark_datum *result) {
+    if (NP_LIKELY((PyLong_CheckExact(object) || PyFloat_CheckExact(object)) &&
+                  np_box_simple(object, result)))
+        return 0;
+    return np_box_number_slow(cx, scope, object, result);
+}
+
+/** Adds a subtype of `base` to the module. */
+int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
+
+/* array_search.c: the methods of `Array` that compare. */
+int np_array_contains(PyObject *self, PyObject *item);
+PyObject *np_array_index(PyObject *self, PyObject *args);
+PyObject *np_array_count(PyObject *self, PyObject *item);
+PyObject *np_array_remove(PyObject *self, PyObject *item);
+PyObject *np_array_sort(PyObject *self, PyObject *args, PyObject *keywords);
+/** A list of the elements of an array that nobody else changes. */
+PyObject *np_array_items(np_context *cx, ark_root root);
+
+#endif

@@ -1,0 +1,8 @@
+"""Updates of one field or element that no other thread can come between."""
+
+from . import _native
+
+__all__ = ["add", "compare_exchange"]
+
+add = _native.atomic_add
+compare_exchange = _native.atomic_compare_exchange
