@@ -17,8 +17,8 @@ static bool check_size(napi_env env, size_t length, bool is_local) {
 
 static buffer_memory *memory_new(napi_env env, size_t length, const void *content) {
     size_t size = sizeof(buffer_memory) + sizeof(cell) + length; /* with room to align */
-    buffer_memory *m =
-        content != NULL ? env_allocate(env, size, LEAF) : env_allocate_zeroed(env, size, LEAF);
+    buffer_memory *m = content != NULL ? env_allocate(env, size, WITH_REFERENCES)
+                                       : env_allocate_zeroed(env, size, WITH_REFERENCES);
     if (m == NULL) return NULL;
     cell_init(m, KIND_BUFFER_MEMORY, length);
     m->bytes = (uint8_t *)(m + 1) + -(uintptr_t)(m + 1) % BYTES_ALIGNMENT;
