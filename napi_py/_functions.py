@@ -1,0 +1,231 @@
+"""Sendable functions: Python functions that the shared heap can hold, by name.
+
+Each interpreter runs the definition for itself. The first to do so makes the shared function and
+its `SendableEnv`, and the others take their captured values from that.
+"""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import functools
+import inspect
+import threading
+import types
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from . import _captures, _names, _native
+from ._channel import Channel
+from ._sendable import Sendable
+
+if TYPE_CHECKING:
+    from ._coroutines import LoopThread
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+#: What relative imports and warnings look for in a function's globals.
+_MODULE_NAMES = ("__name__", "__package__", "__spec__", "__file__", "__loader__", "__builtins__")
+
+_definitions: collections.Counter[str] = collections.Counter()
+#: This interpreter's functions by the key of their env, and the shared function for each.
+_local: dict[str, types.FunctionType] = {}
+_shared: dict[object, _native.Function] = {}
+
+
+class SendableEnv(Sendable):
+    """The sendable values that a sendable function has captured; its ``__sendable_env__``.
+
+    There is one per function in the process, so every interpreter sees the same objects.
+    """
+
+    __module__ = "napi_py"
+
+    #: The function's module and qualified name, and which definition of that name it is.
+    key: str
+    names: tuple[str, ...]
+    values: tuple[Any, ...]
+
+
+def sendable(function: _F) -> _F:
+    """Makes a top-level function, plain or ``async``, a value that shared objects can hold.
+
+    Any thread, interpreter or C code can call it. From outside itself it may use modules, classes,
+    functions, imported names and sendable values, which it captures as they are now. Any other
+    variable raises `FieldTypeError`.
+    """
+    if not isinstance(function, types.FunctionType):
+        raise TypeError(f"@sendable takes a Python function, not {type(function).__name__}")
+    if function in _shared:
+        return function
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError(f"{function.__qualname__} is a generator, which cannot be sendable")
+    names = _captures.global_names(function)
+    captured = _captured(function, names)
+    values = _sendable_among(function, captured)
+    if "<" in function.__qualname__:
+        raise TypeError(
+            f"{function.__qualname__} cannot be sendable: other interpreters find a function by "
+            "its name, so it must be a `def` at the top level of a module or of a class there"
+        )
+    name = f"{_names.module_name(function)} {function.__qualname__}"
+    key = f"{name} {function.__code__.co_firstlineno}"
+    _definitions[key] += 1
+    key = f"{key}.{_definitions[key]}"
+
+    def create() -> _native.Function:
+        env = SendableEnv(key, tuple(values), tuple(values.values()))
+        return _native.new_sendable_function(function.__name__, env)
+
+    shared = _native.shared_module_class(f"napi_py.function:{key}", create)
+    env = _native.sendable_env_of(shared)
+    result = _rebuilt(function, names, captured | dict(zip(env.names, env.values, strict=True)))
+    vars(result)["__sendable_env__"] = env
+    _shared[result] = shared
+    _local[key] = result
+    return cast(_F, result)
+
+
+def _defaults(function: types.FunctionType) -> dict[str, object]:
+    """Of the positional parameters. Each is under its name and a "=", as is a keyword's."""
+    code, values = function.__code__, function.__defaults__ or ()
+    names = code.co_varnames[code.co_argcount - len(values) : code.co_argcount]
+    return {f"{name}=": value for name, value in zip(names, values, strict=True)}
+
+
+def _cells(function: types.FunctionType) -> dict[str, types.CellType]:
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
+def _captured(function: types.FunctionType, names: list[str]) -> dict[str, object]:
+    outer = function.__globals__
+    captured = {name: outer[name] for name in names if name in outer and name not in _MODULE_NAMES}
+    captured.pop(function.__qualname__, None)  # that name is about to mean the function itself
+    for name, cell in _cells(function).items():
+        with contextlib.suppress(ValueError):  # it is empty
+            captured[name] = cell.cell_contents
+    keywords = {f"{name}=": value for name, value in (function.__kwdefaults__ or {}).items()}
+    return captured | _defaults(function) | keywords
+
+
+def _sendable_among(function: types.FunctionType, captured: dict[str, object]) -> dict[str, object]:
+    values = {}
+    for name, value in captured.items():
+        if _captures.is_code(value) or value is _native.UNDEFINED:
+            continue
+        if _native.is_sendable(value):
+            values[name] = value
+        elif name not in _captures.imported_names(function.__globals__):
+            _captures.refuse(
+                function,
+                name.rstrip("="),
+                f"a {type(value).__name__}, which is not sendable; pass it as an argument, "
+                "or make it sendable with napi_py.share()",
+            )
+    return values
+
+
+def _rebuilt(
+    function: types.FunctionType, names: list[str], captured: dict[str, object]
+) -> types.FunctionType:
+    """The function with globals of its own, so that a later assignment changes nothing in it."""
+    outer, built_in = function.__globals__, function.__builtins__
+    known = {name: outer[name] for name in _MODULE_NAMES if name in outer}
+    known |= {name: built_in[name] for name in names if name in built_in}
+    known |= {name: captured[name] for name in names if name in captured}
+    is_complete = all(name in known or name == function.__qualname__ for name in names)
+    namespace = known if is_complete else _LateGlobals(function, known)
+    result = types.FunctionType(
+        function.__code__,
+        namespace,
+        argdefs=tuple(captured[name] for name in _defaults(function)) or None,
+        closure=tuple(
+            types.CellType(captured[name]) if name in captured else cell
+            for name, cell in _cells(function).items()
+        ),
+    )
+    result.__kwdefaults__ = {name: captured[f"{name}="] for name in function.__kwdefaults__ or ()}
+    namespace[function.__qualname__] = result
+    functools.update_wrapper(result, function)
+    return result
+
+
+class _LateGlobals(dict[str, object]):
+    """The globals of a function that names something which is defined below it."""
+
+    def __init__(self, function: types.FunctionType, known: dict[str, object]) -> None:
+        super().__init__(known)
+        self._function = function
+
+    def __missing__(self, name: str) -> object:
+        value = self._function.__globals__[name]
+        if not _captures.is_code(value):
+            _captures.refuse(self._function, name, "which must be defined above the function")
+        return self.setdefault(name, value)
+
+
+def shared_function(function: object) -> object:
+    """The boxer for functions."""
+    is_function = type(function) is types.FunctionType
+    return _shared.get(function, NotImplemented) if is_function else NotImplemented
+
+
+def local_function(env: SendableEnv) -> types.FunctionType:
+    """This interpreter's copy of a sendable function."""
+    key = env.key
+    if key not in _local:
+        module, qualname, _ = key.rsplit(" ", 2)
+        _names.find(module, qualname)
+        if key not in _local:
+            raise _names.missing(module, qualname)
+    return _local[key]
+
+
+def call_for_native(env: SendableEnv, arguments: tuple[object, ...]) -> object:
+    """As in ArkTS, arguments that the function has no parameter for are dropped."""
+    function = local_function(env)
+    code = function.__code__
+    takes_all = code.co_flags & inspect.CO_VARARGS
+    return function(*(arguments if takes_all else arguments[: code.co_argcount]))
+
+
+def start_coroutine(coroutine: Coroutine[Any, Any, object]) -> Channel[Any]:
+    """For a native caller. The channel gets what `finish_coroutine` takes."""
+    from ._pool.failure import Failure
+    from ._pool.parcel import pack
+
+    outcome: Channel[Any] = Channel()
+    with _loop_lock:
+        loop = _native_callers_loop()
+    loop.start(
+        coroutine,
+        lambda result: outcome.send(pack(result)),
+        lambda error: outcome.send(Failure.of(error)),
+    )
+    return outcome
+
+
+def finish_coroutine(outcome: object) -> object:
+    """What a channel from `start_coroutine` got, as a result or a raised exception."""
+    from ._pool.failure import Failure
+    from ._pool.parcel import unpack
+
+    if type(outcome) is Failure:
+        raise outcome.to_exception()
+    return unpack(outcome)
+
+
+_loop_lock = threading.Lock()
+
+
+@functools.cache
+def _native_callers_loop() -> LoopThread:
+    from ._coroutines import LoopThread
+
+    loop = LoopThread("napi_py-sendable-functions")
+    threading._register_atexit(loop.close, cancel=True)  # type: ignore[attr-defined]
+    return loop
+
+
+_native.register_boxer(shared_function)
+_native.admit_native_threads()

@@ -1,0 +1,1 @@
+"""`TaskPool`. A worker's interpreter imports only `worker` and what that needs."""

@@ -1,0 +1,232 @@
+"""The life of a pool's workers: start, shutdown, breakage, interruption, exit and fork."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import itertools
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from concurrent import futures
+
+from .. import _native
+from .._channel import Channel
+from .._errors import ClosedError, Error
+from . import subinterpreter
+from .call import FINISHED, PENDING, RUNNING, Call
+from .future import Watcher
+from .worker import Seat, Worker
+
+#: As in ArkTS: after so many tasks of one priority, a lower one gets a turn.
+_TURN_AFTER = 5
+#: How long an interrupted task is waited for. One that is in a system call may never notice.
+_GRACE_SECONDS = 1.0
+
+_numbers = itertools.count()
+_started: set[Crew] = set()
+
+
+class BrokenTaskPool(Error, futures.BrokenExecutor):
+    """A worker could not start, as when the initializer raises. The pool runs no more tasks."""
+
+    __module__ = "napi_py"
+
+
+class Crew:
+    """The threads of one pool. They hold this and not the pool, so an unused pool is collected."""
+
+    def __init__(self, size: int, backend: str, initializer: tuple[object, object] | None) -> None:
+        self.queue: Channel[Call] = Channel(turn_after=_TURN_AFTER)
+        self.watcher = Watcher()
+        self.backend = backend
+        self.vacancies = size
+        self._initializer = initializer
+        self._name = f"TaskPool-{next(_numbers)}"
+        self._surroundings = b""
+        self._seats: list[Seat] = []
+        self._threads: list[threading.Thread] = []
+        self._departed: set[Seat] = set()
+        self._closed = self._interrupted = False
+        self._breakage: tuple[str, BaseException | None] | None = None
+        #: Closed at the end. Unlike the wait for an `Event`, one on this cannot miss Ctrl-C.
+        self._ended: Channel[None] = Channel()
+        # Reentrant, since a collection or a signal handler may close the pool at any moment.
+        self._lock = threading.RLock()
+
+    def hire(self) -> None:
+        """Starts one more worker, if there is room for it."""
+        if subinterpreter.is_loading_main():
+            raise RuntimeError(
+                "the main script submits tasks as it is imported, and each worker imports it; "
+                "put that code under `if __name__ == '__main__':`"
+            )
+        with self._lock:
+            if self._closed or not self.vacancies:
+                return
+            if not self._threads:
+                if self.backend == "interpreters":
+                    self._surroundings = subinterpreter.describe_surroundings()
+                self._start_thread("callbacks", self._watch)
+                _started.add(self)
+            initializer = self._initializer and Call(*self._initializer)
+            seat = Seat(f"{self._name}-{len(self._seats)}", self.queue, initializer, Channel())
+            self._seats.append(seat)
+            self.vacancies -= 1
+            try:
+                self._start_thread("supervisor", self._supervise, seat)
+            except RuntimeError:  # the system has no more threads
+                self._seats.pop()
+                self.vacancies += 1
+                raise
+
+    def _start_thread(self, role: str, target: Callable[..., None], *args: object) -> None:
+        is_main = _native.interpreter_id() == 0  # elsewhere there are no daemons
+        name = f"{self._name}-{role}"
+        thread = threading.Thread(target=target, args=args, name=name, daemon=is_main)
+        self._threads.append(thread)
+        try:
+            thread.start()
+        except RuntimeError:
+            self._threads.pop()
+            raise
+
+    def _supervise(self, seat: Seat) -> None:
+        try:
+            if self.backend == "interpreters":
+                subinterpreter.supervise(seat, self._surroundings)
+            else:
+                Worker(seat).supervise()
+            call = seat.initializer
+            if call is not None and call.state == FINISHED and (cause := call.open()[1]):
+                self._break(f"the pool's initializer raised {cause!r}", cause)
+        except BaseException as error:
+            self._break(f"a worker of the pool failed: {error}", error)
+        finally:
+            seat.control.close()
+            self._departed.add(seat)
+            self._end_if_deserted()
+
+    def _end_if_deserted(self) -> None:
+        with self._lock:
+            if self._closed and len(self._departed) >= len(self._seats):
+                self.watcher.close()
+
+    def _watch(self) -> None:
+        try:
+            self.watcher.run()
+        finally:
+            _started.discard(self)
+            self._ended.close()
+
+    def refusal(self) -> BaseException:
+        """Why the pool takes no more tasks."""
+        if self._breakage is None:
+            return RuntimeError("cannot schedule new futures after shutdown")
+        error = BrokenTaskPool(self._breakage[0])
+        error.__cause__ = self._breakage[1]
+        return error
+
+    def _break(self, reason: str, cause: BaseException | None) -> None:
+        self._breakage = self._breakage or (reason, cause)
+        self.close()
+        for call in self.queue:
+            if call.advance(PENDING, RUNNING):
+                call.fail(self.refusal())
+
+    def close(self) -> None:
+        """The workers end once they have run what is queued."""
+        with self._lock:
+            self._closed = True
+            self.queue.close()
+            self._end_if_deserted()
+
+    def cancel_queued(self) -> None:
+        self.close()
+        for call in self.queue:
+            call.cancel()
+
+    def interrupt(self) -> None:
+        grace, self._interrupted = 0 if self._interrupted else _GRACE_SECONDS, True
+        self.cancel_queued()
+        for seat in self._seats:
+            with contextlib.suppress(ClosedError):
+                seat.control.send(None)
+        self.join(grace)
+
+    def join(self, timeout: float | None = None) -> None:
+        """Waits for a closed pool, except on its own threads, which it would wait for."""
+        if not self._threads or threading.current_thread().name.startswith(f"{self._name}-"):
+            return
+        try:
+            self._ended.recv(timeout)
+        except TimeoutError:
+            return
+        except ClosedError:
+            pass
+        for thread in self._threads:
+            thread.join()
+
+    def finish_at_exit(self) -> None:
+        # A thread that is stuck can be left behind, but CPython must end every interpreter.
+        if not self._interrupted or self.backend == "interpreters":
+            self.join()
+
+    def abandon_after_fork(self) -> None:
+        self._lock = threading.RLock()
+        self._threads.clear()
+        self._break("the pool's workers stayed in the parent of this forked process", None)
+
+
+def _finish_all() -> None:
+    """Runs the tasks of open pools to their end, unless Ctrl-C is why the program ends."""
+    if not isinstance(getattr(sys, "last_value", None), KeyboardInterrupt) or hasattr(sys, "ps1"):
+        try:
+            for crew in _started.copy():
+                crew.close()
+            for crew in _started.copy():
+                crew.finish_at_exit()
+            return
+        except KeyboardInterrupt as error:
+            sys.excepthook(KeyboardInterrupt, error, error.__traceback__)
+    with contextlib.suppress(KeyboardInterrupt):
+        for crew in _started.copy():
+            crew.interrupt()
+    if any(crew.backend == "interpreters" for crew in _started.copy()):
+        _die_of_interrupt()
+
+
+def _die_of_interrupt() -> None:
+    """Ends as Python does after Ctrl-C, but without finalizing interpreters that are running."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    atexit.unregister(_finish_all)
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError, OSError, ValueError):
+            stream.flush()
+    signal.raise_signal(signal.SIGINT)
+
+
+def _warn_of_fork() -> None:
+    if any(crew.backend == "interpreters" for crew in _started.copy()):
+        warnings.warn(
+            "CPython crashes in the child of a fork while a TaskPool has sub-interpreters. "
+            'Shut the pool down first, or use TaskPool(backend="threads")',
+            RuntimeWarning,
+            stacklevel=2,
+        )
+
+
+def _abandon_all() -> None:
+    while _started:
+        _started.pop().abandon_after_fork()
+
+
+# Before threads are joined, as the standard executors do; and again for pools opened after that.
+with contextlib.suppress(RuntimeError):
+    threading._register_atexit(_finish_all)  # type: ignore[attr-defined]
+atexit.register(_finish_all)
+os.register_at_fork(before=_warn_of_fork, after_in_child=_abandon_all)

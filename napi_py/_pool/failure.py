@@ -1,0 +1,76 @@
+"""Carries an exception, with its traceback, from a worker to the caller."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import _native
+from .._errors import Error
+from .._sendable import Sendable
+from .parcel import pack, unpack
+
+#: CPython's words for a module that does not load in a sub-interpreter, and NumPy's and Cython's.
+_REFUSALS = ("subinterpreters", "more than once per process", "one interpreter per process")
+
+
+class TaskError(Error, RuntimeError):
+    """A task was stopped, tried to exit, or raised what cannot be copied to its caller."""
+
+    __module__ = "napi_py"
+
+
+class WorkerTraceback(Exception):
+    """The `__cause__` of an exception from a worker. It holds the traceback there, as text."""
+
+    __module__ = "napi_py"
+
+
+class Failure(Sendable):
+    #: Packed, or None if it cannot be.
+    exception: Any
+    summary: str
+    traceback: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> Failure:
+        import traceback
+
+        text = "".join(traceback.format_exception(error)).rstrip()
+        error = _for_the_caller(error)
+        summary = "".join(traceback.format_exception_only(error)).strip()
+        try:
+            return cls(pack(error), summary, text)
+        except Exception:
+            return cls(None, summary, text)
+
+    def to_exception(self) -> BaseException:
+        error: object
+        try:
+            error = unpack(self.exception)
+        except Exception:
+            error = None
+        if not isinstance(error, BaseException):
+            error = TaskError(f"the task's exception cannot be copied; it was {self.summary}")
+        error.__cause__ = WorkerTraceback(f"\n{self.traceback}")
+        return error
+
+
+def _for_the_caller(error: BaseException) -> BaseException:
+    if isinstance(error, SystemExit):  # raised again as it is, it would end the caller in silence
+        return TaskError(f"the task raised {error!r}; a worker cannot end the program")
+    if _native.interpreter_id() != 0 and (refusal := _refusal_behind(error)) is not None:
+        return ImportError(
+            f"a module cannot be loaded in this pool's sub-interpreters ({refusal}); "
+            'use TaskPool(backend="threads")',
+            name=refusal.name,
+        )
+    return error
+
+
+def _refusal_behind(error: BaseException | None) -> ImportError | None:
+    chain: list[ImportError] = []
+    while isinstance(error, ImportError) and error not in chain:
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    refusals = [link for link in chain if any(words in str(link) for words in _REFUSALS)]
+    return refusals[-1] if refusals else None

@@ -1,0 +1,144 @@
+"""What runs in a worker's interpreter, be it the caller's or a sub-interpreter."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import types
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any
+
+from .. import _native
+from .._channel import Channel
+from .._errors import ClosedError
+from .._sendable import Sendable
+from .._waiting import set_interruptible
+from .call import Call
+
+if TYPE_CHECKING:
+    from .._coroutines import LoopThread
+
+_INTERRUPT_POLL_SECONDS = 0.01
+
+
+class Seat(Sendable):
+    """All that a pool and one of its workers share."""
+
+    name: str
+    queue: Channel[Call]
+    initializer: Call | None
+    #: An item tells the worker to stop at once. The worker closes it when it has ended.
+    control: Channel[None]
+
+
+class Worker:
+    """Runs tasks on a new thread, which the thread that calls `supervise` can interrupt."""
+
+    def __init__(self, seat: Seat) -> None:
+        self._seat = seat
+        self._current: Call | None = None
+        self._loop: LoopThread | None = None
+        self._awaiting: set[Call] = set()
+        self._interruptible = True
+        self._lock = threading.Lock()
+        self._thread = threading.Thread(
+            target=self._run, name=seat.name, daemon=_native.interpreter_id() == 0
+        )
+
+    def supervise(self) -> None:
+        """Returns when the queue is closed and empty, or the initializer has failed."""
+        self._thread.start()
+        for _ in self._seat.control:
+            self._stop()
+        self._thread.join()
+
+    def _stop(self) -> None:
+        """The queue is closed and empty by now, so at most one more call can begin."""
+        while self._thread.is_alive():
+            if (call := self._current) is not None:
+                call.interrupt()
+                self._interrupt_once()
+            for call in self._awaiting.copy():
+                call.interrupt()
+            if self._loop is not None:
+                self._loop.close(cancel=True)
+            self._thread.join(_INTERRUPT_POLL_SECONDS)
+
+    def _interrupt_once(self) -> None:
+        with self._lock:
+            if self._interruptible:
+                self._interruptible = False
+                _native.interrupt_thread(self._thread.ident or 0)
+
+    def _run(self) -> None:
+        try:
+            try:
+                self._serve()
+            finally:
+                with self._lock:
+                    self._interruptible = False
+                _take_pending_interrupt()
+        except KeyboardInterrupt:
+            pass
+        finally:
+            if self._loop is not None:
+                self._loop.close(cancel=False)
+                self._loop.join()
+            self._seat.control.close()
+
+    def _serve(self) -> None:
+        set_interruptible(True)
+        if (initializer := self._seat.initializer) is not None:
+            self._execute(initializer)
+            if initializer.wait(None) is not None:
+                return
+        queue = self._seat.queue
+        with contextlib.suppress(ClosedError):
+            while True:
+                self._execute(queue.try_recv() or _sleep_until_call(queue))
+
+    def _execute(self, call: Call) -> None:
+        self._current = call
+        try:
+            if (coroutine := call.run()) is not None:
+                self._await(call, coroutine)
+        except BaseException as error:
+            call.fail(error)
+        self._current = None
+
+    def _await(self, call: Call, coroutine: Coroutine[Any, Any, object]) -> None:
+        def succeed(result: object) -> None:
+            call.succeed(result)
+            self._awaiting.discard(call)
+
+        def fail(error: BaseException) -> None:
+            call.fail(error)
+            self._awaiting.discard(call)
+
+        if self._loop is None:
+            from .._coroutines import LoopThread
+
+            self._loop = LoopThread(f"{self._seat.name}-loop")
+        self._awaiting.add(call)
+        self._loop.start(coroutine, succeed, fail)
+
+
+def initialize(initializer: Callable[..., object], *args: object) -> object:
+    """Drops the result, which nobody wants and which may be impossible to copy."""
+
+    async def finish(coroutine: Coroutine[Any, Any, object]) -> None:
+        await coroutine
+
+    result = initializer(*args)
+    return finish(result) if isinstance(result, types.CoroutineType) else None
+
+
+def _sleep_until_call(queue: Channel[Call]) -> Call:
+    set_interruptible(False)  # or it would wake now and then
+    call = queue.recv()
+    set_interruptible(True)
+    return call
+
+
+def _take_pending_interrupt() -> None:
+    """Entering any Python function raises what `interrupt_thread` has left for this thread."""
