@@ -3,8 +3,23 @@
 TYPE_CHECKING = False  # importing `typing` would cost more than all the rest
 if TYPE_CHECKING:
     from . import ason as ason
+    from . import atomic as atomic
     from . import gc as gc
     from ._array import SendableArray as SendableArray
+    from ._bit_vector import BitVector as BitVector
+    from ._buffers import BigInt64Array as BigInt64Array
+    from ._buffers import BigUint64Array as BigUint64Array
+    from ._buffers import Float32Array as Float32Array
+    from ._buffers import Float64Array as Float64Array
+    from ._buffers import Int8Array as Int8Array
+    from ._buffers import Int16Array as Int16Array
+    from ._buffers import Int32Array as Int32Array
+    from ._buffers import SendableArrayBuffer as SendableArrayBuffer
+    from ._buffers import TypedArray as TypedArray
+    from ._buffers import Uint8Array as Uint8Array
+    from ._buffers import Uint8ClampedArray as Uint8ClampedArray
+    from ._buffers import Uint16Array as Uint16Array
+    from ._buffers import Uint32Array as Uint32Array
     from ._channel import Channel as Channel
     from ._channel import Priority as Priority
     from ._declarations import field as field
@@ -43,6 +58,9 @@ if TYPE_CHECKING:
 
 #: The module of each public name, imported on first use. A submodule is its own.
 _EXPORTS = {
+    "BigInt64Array": "_buffers",
+    "BigUint64Array": "_buffers",
+    "BitVector": "_bit_vector",
     "Channel": "_channel",
     "ClosedError": "_errors",
     "ConcurrentMap": "_maps",
@@ -51,7 +69,12 @@ _EXPORTS = {
     "DeadlockError": "_errors",
     "Error": "_errors",
     "FieldTypeError": "_errors",
+    "Float32Array": "_buffers",
+    "Float64Array": "_buffers",
     "FrozenError": "_errors",
+    "Int16Array": "_buffers",
+    "Int32Array": "_buffers",
+    "Int8Array": "_buffers",
     "LayoutError": "_errors",
     "Lock": "_locks",
     "OutOfMemoryError": "_errors",
@@ -60,14 +83,21 @@ _EXPORTS = {
     "Promise": "_loop",
     "Sendable": "_sendable",
     "SendableArray": "_array",
+    "SendableArrayBuffer": "_buffers",
     "SendableMap": "_maps",
     "SendableSet": "_maps",
     "Snapshot": "_snapshot",
     "StackOverflowError": "_errors",
     "StaleHandleError": "_errors",
+    "TypedArray": "_buffers",
     "UNDEFINED": "_native",
+    "Uint16Array": "_buffers",
+    "Uint32Array": "_buffers",
+    "Uint8Array": "_buffers",
+    "Uint8ClampedArray": "_buffers",
     "WaitTimeoutError": "_errors",
     "ason": "ason",
+    "atomic": "atomic",
     "by_value": "_snapshot",
     "field": "_declarations",
     "freeze": "_deep",

@@ -43,6 +43,7 @@ def python_class(shared: _native.Function) -> Any:
     info = _info(shared)
     if info.is_built_in:
         kind_type = _native.kind_type(info.instance_kind)
+        kind_type = _native.known_class(info.id) or kind_type  # typed arrays go by their class
         required = getattr(kind_type, "__field_class__", lambda: None)()
         return kind_type if _native.same(required, shared) else shared
     if (known := _native.known_class(info.id)) is None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, dataclass_transform
 
 from . import _classes, _errors, _native
+from ._container import ContainerMeta
 from ._declarations import MISSING, Static, field
 from ._repr import recursive_repr
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     import inspect
 
 
-class SendableMeta(_native.Class, abc.ABCMeta):
+class SendableMeta(_native.Class, ContainerMeta):
     """Defines the shared class of each subclass of `Sendable`, and routes writes to its statics."""
 
     def __new__(
@@ -45,10 +46,6 @@ class SendableMeta(_native.Class, abc.ABCMeta):
         if _declare:
             _classes.declare(cls, kw_only)
         return cls
-
-    # A virtual subclass could not be stored in a field, and these are several times faster.
-    __instancecheck__ = type.__instancecheck__
-    __subclasscheck__ = type.__subclasscheck__
 
     def __setattr__(cls, name: str, value: object) -> None:
         member = _classes.class_attribute(cls, name)
