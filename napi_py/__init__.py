@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from ._errors import StackOverflowError as StackOverflowError
     from ._errors import StaleHandleError as StaleHandleError
     from ._errors import WaitTimeoutError as WaitTimeoutError
+    from ._functions import SendableEnv as SendableEnv
+    from ._functions import sendable as sendable
     from ._locks import Condition as Condition
     from ._locks import Lock as Lock
     from ._loop import Promise as Promise
@@ -49,6 +51,10 @@ if TYPE_CHECKING:
     from ._native import is_sendable as is_sendable
     from ._native import same as same
     from ._objects import PlainObject as PlainObject
+    from ._pool.crew import BrokenTaskPool as BrokenTaskPool
+    from ._pool.executor import TaskPool as TaskPool
+    from ._pool.failure import TaskError as TaskError
+    from ._pool.failure import WorkerTraceback as WorkerTraceback
     from ._sendable import Sendable as Sendable
     from ._shared_module import shared_module as shared_module
     from ._snapshot import Snapshot as Snapshot
@@ -61,6 +67,7 @@ _EXPORTS = {
     "BigInt64Array": "_buffers",
     "BigUint64Array": "_buffers",
     "BitVector": "_bit_vector",
+    "BrokenTaskPool": "_pool.crew",
     "Channel": "_channel",
     "ClosedError": "_errors",
     "ConcurrentMap": "_maps",
@@ -84,11 +91,14 @@ _EXPORTS = {
     "Sendable": "_sendable",
     "SendableArray": "_array",
     "SendableArrayBuffer": "_buffers",
+    "SendableEnv": "_functions",
     "SendableMap": "_maps",
     "SendableSet": "_maps",
     "Snapshot": "_snapshot",
     "StackOverflowError": "_errors",
     "StaleHandleError": "_errors",
+    "TaskError": "_pool.failure",
+    "TaskPool": "_pool.executor",
     "TypedArray": "_buffers",
     "UNDEFINED": "_native",
     "Uint16Array": "_buffers",
@@ -96,6 +106,7 @@ _EXPORTS = {
     "Uint8Array": "_buffers",
     "Uint8ClampedArray": "_buffers",
     "WaitTimeoutError": "_errors",
+    "WorkerTraceback": "_pool.failure",
     "ason": "ason",
     "atomic": "atomic",
     "by_value": "_snapshot",
@@ -108,6 +119,7 @@ _EXPORTS = {
     "join_asyncio": "_waiting",
     "run_event_loop": "_loop",
     "same": "_native",
+    "sendable": "_functions",
     "share": "_deep",
     "shared_module": "_shared_module",
     "unshare": "_deep",
