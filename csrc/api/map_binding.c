@@ -5,12 +5,6 @@
     API_REQUIRE(value_is_keyed(root_value(root)), napi_object_expected);                           \
     map *name = value_cell(root_value(root))
 
-/* Declares `m` and `key`. */
-#define API_ROOT_ENTRY(root, key_datum)                                                            \
-    API_ROOT_KEYED(m, root);                                                                       \
-    table_key key = {0};                                                                           \
-    API_TRY(datum_key(env, key_datum, &key))
-
 napi_status ark_root_map_size(napi_env env, ark_root root, size_t *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && result);
@@ -19,20 +13,42 @@ napi_status ark_root_map_size(napi_env env, ark_root root, size_t *result) {
     return api_ok(env);
 }
 
+static NOINLINE value get_by_value(napi_env env, const map *m, const ark_datum *key_datum) {
+    table_key key = {0};
+    return datum_key(env, key_datum, &key) ? map_get(env, m, &key) : VALUE_EMPTY;
+}
+
+/* In a big map, the fewer instructions a lookup takes, the more its cache misses overlap the next.
+ */
+INLINE value get_by_datum(napi_env env, const map *m, const ark_datum *key_datum) {
+    if (!datum_is_text(key_datum)) return get_by_value(env, m, key_datum);
+    table_key key = key_of_text(key_datum->as.text.bytes, key_datum->as.text.length, false);
+    return map_get(env, m, &key);
+}
+
+INLINE value set_by_datum(napi_env env, map *m, const ark_datum *key_datum, value v) {
+    if (datum_is_text(key_datum))
+        return map_set_by_text(env, m, key_datum->as.text.bytes, key_datum->as.text.length,
+                               key_datum->type == ark_datum_ascii, v);
+    table_key key;
+    return datum_key(env, key_datum, &key) ? map_exchange(env, m, &key, MAP_ANYTHING, v)
+                                           : VALUE_EMPTY;
+}
+
 napi_status ark_root_map_get(napi_env env, ark_root root, const ark_datum *key_datum,
                              ark_datum *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && key_datum && result);
-    API_ROOT_ENTRY(root, key_datum);
-    API_RETURN_DATUM(result, map_get(env, m, &key));
+    API_ROOT_KEYED(m, root);
+    API_RETURN_DATUM(result, get_by_datum(env, m, key_datum));
 }
 
 napi_status ark_root_map_has(napi_env env, ark_root root, const ark_datum *key_datum,
                              bool *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && key_datum && result);
-    API_ROOT_ENTRY(root, key_datum);
-    value found = map_get(env, m, &key);
+    API_ROOT_KEYED(m, root);
+    value found = get_by_datum(env, m, key_datum);
     API_TRY(found);
     API_RETURN(result, found != VALUE_REMOVED);
 }
@@ -41,9 +57,9 @@ napi_status ark_root_map_set(napi_env env, ark_root root, const ark_datum *key_d
                              const ark_datum *datum, bool *existed) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && key_datum && datum);
-    API_ROOT_ENTRY(root, key_datum);
+    API_ROOT_KEYED(m, root);
     value v = datum_value(env, datum), found;
-    API_TRY(v && (found = map_exchange(env, m, &key, MAP_ANYTHING, v)));
+    API_TRY(v && (found = set_by_datum(env, m, key_datum, v)));
     if (existed != NULL) *existed = found != VALUE_REMOVED;
     return api_ok(env);
 }
@@ -62,7 +78,9 @@ napi_status ark_root_map_exchange(napi_env env, ark_root root, const ark_datum *
                                   ark_datum *found_datum, bool *exchanged) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && key_datum && desired_datum && exchanged);
-    API_ROOT_ENTRY(root, key_datum);
+    API_ROOT_KEYED(m, root);
+    table_key key;
+    API_TRY(datum_key(env, key_datum, &key));
     value expected = MAP_ANYTHING, desired, found;
     API_TRY((expected_datum == NULL || (expected = datum_value(env, expected_datum))) &&
             (desired = datum_value(env, desired_datum)) && prepare_datum(env) &&

@@ -112,7 +112,7 @@ bool map_put(napi_env env, map *m, const table_key *key, value v) {
            exchange_as_writer(env, m, key, MAP_ANYTHING, v) != VALUE_EMPTY;
 }
 
-value map_exchange(napi_env env, map *m, const table_key *key, value expected, value desired) {
+INLINE value exchange(napi_env env, map *m, const table_key *key, value expected, value desired) {
     if (desired != VALUE_REMOVED) {
         if (!admit(env, m, key->v, desired)) return VALUE_EMPTY;
         const table *t = map_table(m);
@@ -121,10 +121,23 @@ value map_exchange(napi_env env, map *m, const table_key *key, value expected, v
             value found = swap_value(m, t, position, expected, desired);
             if (LIKELY(found != VALUE_REMOVED)) return found;
         }
+        /* Taking the scope holds back later loads, but not this. */
+        if (t != NULL && t->has_hints)
+            __builtin_prefetch((const void *)index_word(t, table_index(t), key->hash));
     }
     __attribute__((cleanup(map_write_end))) map_writer writer = {0};
     return begin_writing(env, m, &writer) ? exchange_as_writer(env, m, key, expected, desired)
                                           : VALUE_EMPTY;
+}
+
+value map_exchange(napi_env env, map *m, const table_key *key, value expected, value desired) {
+    return exchange(env, m, key, expected, desired);
+}
+
+value map_set_by_text(napi_env env, map *m, const char *bytes, size_t length, bool is_ascii,
+                      value v) {
+    table_key key = key_of_text(bytes, length, is_ascii);
+    return exchange(env, m, &key, MAP_ANYTHING, v);
 }
 
 value map_step(napi_env env, const map *m, ark_map_cursor *cursor, bool backwards, value *key) {

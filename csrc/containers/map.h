@@ -90,6 +90,9 @@ INLINE bool map_found_expected(value found, value expected) {
     return expected == MAP_ANYTHING || same_value_zero(found, expected);
 }
 
+/* The commonest exchange, compiled on its own. */
+value map_set_by_text(napi_env env, map *m, const char *bytes, size_t length, bool is_ascii,
+                      value v);
 INLINE value map_set(napi_env env, map *m, value key, value v) {
     table_key wanted = key_of_value(key);
     return map_exchange(env, m, &wanted, MAP_ANYTHING, v);

@@ -108,18 +108,21 @@ INLINE bool key_matches(const table_key *key, value stored) {
 /* Whether the key is there, and if so at which position. `t` may be NULL. */
 INLINE bool table_find(const table *t, const table_key *key, uint32_t *position) {
     if (UNLIKELY(t == NULL)) return false;
-    _Atomic uint32_t *index = table_index(t);
-    for (uint32_t mask = t->mask, at = key->hash;; at++) {
-        const _Atomic uint32_t *place = index_word(t, index, at);
+    const _Atomic uint32_t *index = table_index(t);
+    size_t width = t->width, has_hints = t->has_hints;
+    for (uint32_t mask = t->mask, hash = key->hash, at = hash;; at++) {
+        const _Atomic uint32_t *place = &index[(size_t)(at & mask) << has_hints];
         uint32_t word = LOAD_ACQUIRE(place);
-        if (word == INDEX_FREE) return false;
-        if (((word ^ key->hash) & ~mask) != 0 || word == INDEX_VACATED) continue;
-        if (t->has_hints) {
+        if (UNLIKELY((word ^ hash) > mask || word < INDEX_FIRST_POSITION)) {
+            if (word == INDEX_FREE) return false;
+            continue;
+        }
+        if (has_hints) {
             uint64_t hint = (uint64_t)LOAD_RELAXED(&t->hint_region) << 32 | LOAD_RELAXED(place + 1);
             __builtin_prefetch(value_cell(hint << HINT_SHIFT));
         }
         *position = (word & mask) - INDEX_FIRST_POSITION;
-        if (LIKELY(key_matches(key, slot_load(table_key_slot(t, *position))))) return true;
+        if (LIKELY(key_matches(key, slot_load(&t->entries[*position * width])))) return true;
     }
 }
 

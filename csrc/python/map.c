@@ -17,7 +17,7 @@ typedef struct {
 typedef enum { TO_FIND, TO_STORE } key_use;
 
 /** No map holds what is not sendable, but it may hold an equal: 1 for NumPy's 1. */
-static int box_key_to_find(entry *e, PyObject *key) {
+__attribute__((noinline)) static int box_key_to_find(entry *e, PyObject *key) {
     if (np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key) == 0) return 1;
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
     PyErr_Clear();
@@ -31,7 +31,7 @@ static int box_key_to_find(entry *e, PyObject *key) {
 }
 
 /** Gives 1, 0 if the key cannot be there, or -1. Close the entry whatever it gives. */
-static inline int entry_open(entry *e, PyObject *self, PyObject *key, key_use use) {
+NP_INLINE int entry_open(entry *e, PyObject *self, PyObject *key, key_use use) {
     e->scope = (np_scope){0};
     e->cx = NULL;
     if (!(e->root = np_root(self)) || !(e->cx = np_here())) return -1;
@@ -40,7 +40,7 @@ static inline int entry_open(entry *e, PyObject *self, PyObject *key, key_use us
     return np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key) < 0 ? -1 : 1;
 }
 
-static inline void entry_close(entry *e) { np_scope_close(e->cx, &e->scope); }
+NP_INLINE void entry_close(entry *e) { np_scope_close(e->cx, &e->scope); }
 
 /** A new reference to `fallback`; without one, a KeyError. */
 static PyObject *missing(PyObject *key, PyObject *fallback) {
@@ -52,8 +52,8 @@ static PyObject *missing(PyObject *key, PyObject *fallback) {
 }
 
 /** Ends a call whose status is that of `entry_open`, and which has read `found` if that is 1. */
-static inline PyObject *entry_result(entry *e, int status, const ark_datum *found, PyObject *key,
-                                     PyObject *fallback) {
+NP_INLINE PyObject *entry_result(entry *e, int status, const ark_datum *found, PyObject *key,
+                                 PyObject *fallback) {
     PyObject *result = status < 0                                      ? NULL
                        : status > 0 && found->type != ark_datum_absent ? np_unbox(e->cx, found)
                                                                        : missing(key, fallback);
@@ -71,7 +71,7 @@ static int exchange(entry *e, const ark_datum *expected, const ark_datum *desire
                : done;
 }
 
-static inline PyObject *get_or(PyObject *self, PyObject *key, PyObject *fallback) {
+NP_INLINE PyObject *get_or(PyObject *self, PyObject *key, PyObject *fallback) {
     entry e;
     ark_datum found;
     int status = entry_open(&e, self, key, TO_FIND);
@@ -91,7 +91,7 @@ static int keyed_contains(PyObject *self, PyObject *key) {
 }
 
 /** Stores, or deletes if `value` is NULL. Gives whether the key was there, or -1. */
-static inline int change(PyObject *self, PyObject *key, PyObject *value) {
+NP_INLINE int change(PyObject *self, PyObject *key, PyObject *value) {
     entry e;
     ark_datum datum = absent;
     bool existed = false;

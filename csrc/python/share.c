@@ -192,9 +192,8 @@ __attribute__((noinline)) static int begin_other(builder *b, PyObject *object, b
  * Gives 1 and a datum, 0 if it has opened a tuple, or -1. With no more references than `owners`,
  * an object cannot be met again.
  */
-__attribute__((always_inline)) static inline int begin_item(builder *b, PyObject *object,
-                                                            Py_ssize_t owners, conversion rule,
-                                                            bool is_key, ark_datum *result) {
+NP_INLINE int begin_item(builder *b, PyObject *object, Py_ssize_t owners, conversion rule,
+                         bool is_key, ark_datum *result) {
     if (np_box_simple(object, result)) {
         if (result->type != ark_datum_ascii || Py_REFCNT(object) <= owners) return 1;
         if (result->as.text.length <= LONGEST_COPIED)
@@ -234,8 +233,8 @@ static int finish_tuples(builder *b, conversion rule, ark_datum *result) {
     }
 }
 
-static inline int box_item(builder *b, PyObject *object, Py_ssize_t owners, conversion rule,
-                           bool is_key, ark_datum *result) {
+NP_INLINE int box_item(builder *b, PyObject *object, Py_ssize_t owners, conversion rule,
+                       bool is_key, ark_datum *result) {
     int status = begin_item(b, object, owners, rule, is_key, result);
     return status == 0 ? finish_tuples(b, rule, result) : status;
 }
