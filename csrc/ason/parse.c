@@ -35,7 +35,7 @@ static parsed parse_array(reader *r, const char *bracket, step **guess) {
 static parsed parse_map(reader *r, const char *brace, step **guess) {
     size_t base = r->top;
     const char *next = read_entries(r, brace, guess, parse_any, NULL);
-    return next != NULL ? (parsed){pop_map(r, base), next} : PARSE_FAILED;
+    return next != NULL ? (parsed){pop_map(r, base, ark_kind_map), next} : PARSE_FAILED;
 }
 
 /* As upstream's, it is of field type NONE and not configurable. */

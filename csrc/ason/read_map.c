@@ -37,11 +37,11 @@ const char *read_entries(reader *r, const char *brace, step **guess, value_reade
     return at;
 }
 
-value pop_map(reader *r, size_t base) {
+value pop_map(reader *r, size_t base, ark_kind kind) {
     const value *entries = reader_stack(r) + base;
     size_t count = (r->top - base) / 2;
     r->top = base;
-    map *m = map_new(r->env, ark_kind_map, count, false);
+    map *m = map_new(r->env, kind, count, false);
     if (m == NULL) return VALUE_EMPTY;
     table *t = map_table(m);
     for (size_t i = 0; i < count; i++) {

@@ -303,7 +303,7 @@ INLINE const char *read_items(reader *r, const char *bracket, step **guess, valu
 const char *read_entries(reader *r, const char *brace, step **guess, value_reader read_value,
                          const void *type);
 /* Of two entries with one key, the last value wins, at the first position. */
-value pop_map(reader *r, size_t base);
+value pop_map(reader *r, size_t base, ark_kind kind);
 
 /* Takes the values from `base` up off the stack. */
 INLINE vector *pop_vector(reader *r, size_t base) {

@@ -27,6 +27,8 @@ static const struct {
     [ark_ason_type_tuple] = {1 << TOKEN_ARRAY, 1},
     [ark_ason_type_fixed_tuple] = {1 << TOKEN_ARRAY, ANY_COUNT},
     [ark_ason_type_map] = {1 << TOKEN_OBJECT, 2},
+    [ark_ason_type_concurrent_map] = {1 << TOKEN_OBJECT, 2},
+    [ark_ason_type_object] = {1 << TOKEN_OBJECT, 0},
     [ark_ason_type_record] = {1 << TOKEN_OBJECT, ANY_COUNT},
     [ark_ason_type_union] = {0, ANY_COUNT},
 };

@@ -56,9 +56,11 @@ static COLD value wrong_value(reader *r, const schema_type *type, value v) {
     if (text == NULL) return VALUE_EMPTY;
     size_t length = string_length(text), shown = SMALLER(length, LONGEST_QUOTATION);
     while (utf8_continues(text->bytes[shown])) shown--;
+    bool is_iso = type->format == ark_ason_format_date || type->format == ark_ason_format_datetime;
     const char *quote = value_is(v, ark_kind_string) ? "\"" : "";
-    return note_mismatch(r, "expected %s, got %s%.*s%s%s", type->name, quote, (int)shown,
-                         text->bytes, shown < length ? "..." : "", quote);
+    return note_mismatch(r, "expected %s%s, got %s%.*s%s%s", type->name,
+                         is_iso ? " (ISO 8601)" : "", quote, (int)shown, text->bytes,
+                         shown < length ? "..." : "", quote);
 }
 
 static COLD parsed failed_at_index(reader *r, size_t index) {
@@ -298,7 +300,8 @@ static parsed read_map(reader *r, const char *brace, step **guess, const schema_
             reader_stack(r)[at] = key;
         }
     }
-    return (parsed){pop_map(r, base), next};
+    ark_kind kind = type->kind == ark_ason_type_map ? ark_kind_map : ark_kind_concurrent_map;
+    return (parsed){pop_map(r, base, kind), next};
 }
 
 /* ---- Arrays, sets and tuples ---- */
@@ -371,6 +374,16 @@ static parsed read_untyped(reader *r, const char *at, step **guess) {
     return read;
 }
 
+static parsed read_other_object(reader *r, const char *brace, step **guess,
+                                const schema_type *type) {
+    if (type->kind != ark_ason_type_object) return read_map(r, brace, guess, type);
+    ark_ason_return_type usual = r->objects;
+    r->objects = ark_ason_return_object;
+    parsed read = read_untyped(r, brace, guess);
+    r->objects = usual;
+    return read;
+}
+
 INLINE parsed read_scalar(reader *r, const char *at, char first, const schema_type *type) {
     parsed read = is_digit(first) || first == '-' ? read_number(r, at) : read_literal(r, at);
     if (UNLIKELY(read.v == VALUE_EMPTY)) return read;
@@ -403,9 +416,10 @@ INLINE parsed read_typed(reader *r, const char *at, step **guess, const void *wa
     const schema_type *handler = type->handlers[sort];
     if (UNLIKELY(handler == NULL)) return wrong_token(r, type, sort);
     return refine(r, handler,
-                  first == '['                            ? read_sequence(r, at, guess, handler)
-                  : handler->kind == ark_ason_type_record ? read_record(r, at, guess, handler)
-                                                          : read_map(r, at, guess, handler));
+                  first == '[' ? read_sequence(r, at, guess, handler)
+                  : handler->kind == ark_ason_type_record
+                      ? read_record(r, at, guess, handler)
+                      : read_other_object(r, at, guess, handler));
 }
 
 static parsed read_member(reader *r, const char *at, step **guess, const void *type) {

@@ -30,6 +30,10 @@ typedef enum {
      * string is read as the JSON text that it holds.
      */
     ark_ason_type_map,
+    /** The same as a ConcurrentMap. */
+    ark_ason_type_concurrent_map,
+    /** A shared object with no class, from any object. Its members may be anything. */
+    ark_ason_type_object,
     /**
      * An instance of the Sendable class `value`, made without its constructor. The members are its
      * fields, in order. Keys that name no field are skipped.

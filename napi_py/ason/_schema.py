@@ -8,12 +8,13 @@ import functools
 import inspect
 import types
 import typing
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import napi_py
 
 from .. import _classes, _codecs, _native
+from .._annotations import _Forward
 from .._declarations import MISSING, Declaration
 from .._field_types import _unwrap, from_annotation
 
@@ -34,6 +35,8 @@ class _Kind(enum.IntEnum):
     TUPLE = enum.auto()
     FIXED_TUPLE = enum.auto()
     MAP = enum.auto()
+    CONCURRENT_MAP = enum.auto()
+    OBJECT = enum.auto()
     RECORD = enum.auto()
     UNION = enum.auto()
 
@@ -96,6 +99,12 @@ _CONTAINERS: dict[type, _Kind] = {
     napi_py.SendableArray: _Kind.ARRAY,
     napi_py.SendableMap: _Kind.MAP,
     napi_py.SendableSet: _Kind.SET,
+    napi_py.ConcurrentMap: _Kind.CONCURRENT_MAP,
+}
+_EMPTY: dict[object, _Fallback] = {
+    napi_py.SendableArray: _Fallback.EMPTY_ARRAY,
+    napi_py.SendableMap: _Fallback.EMPTY_MAP,
+    napi_py.SendableSet: _Fallback.EMPTY_SET,
 }
 #: By brand. The core reads the usual spellings of these, and leaves the others to a hook.
 _FORMATS = {
@@ -212,7 +221,11 @@ class _Compiler:
             return [self._plain(_PRIMITIVES[cls])]
         if not isinstance(cls, type):
             raise TypeError(f"{item!r} is not a type that can be parsed from JSON")
-        if issubclass(cls, enum.Enum):
+        if isinstance(cls, _Forward):
+            raise TypeError(f"the name {cls.__name__} is not defined in the class's module")
+        if cls is napi_py.PlainObject:
+            return [self._plain(_Type(_Kind.OBJECT, "object"))]
+        if issubclass(cls, enum.Enum) and cls.__members__:
             return self._constants(cls.__name__, list(cls.__members__.values()), cls)
         if _classes.schema_of(cls) is not None:
             bound = tuple(self._choices_for(argument, context) for argument in arguments)
@@ -227,9 +240,12 @@ class _Compiler:
 
     def _container(self, cls: type, item: Any, context: _Context) -> int:
         arguments = typing.get_args(item)
+        is_map = issubclass(cls, Mapping)
         if cls is not tuple:
-            kind = _CONTAINERS[cls]
-            arguments = arguments or ((str, Any) if kind is _Kind.MAP else (Any,))
+            kind, unstated = _CONTAINERS[cls], (str, Any) if is_map else (Any,)
+            arguments = arguments or unstated
+            if len(arguments) != len(unstated):
+                raise TypeError(f"{item!r} has the wrong number of type arguments")
         elif item in (tuple, typing.Tuple) or arguments[1:] == (...,):  # noqa: UP006
             kind, arguments = _Kind.TUPLE, arguments[:1] or (Any,)
         else:
@@ -246,7 +262,7 @@ class _Compiler:
             context.evaluate,
             *context.variables.items(),
         )
-        return self._once(key, _Type(kind, "object" if kind is _Kind.MAP else "array"), finish)
+        return self._once(key, _Type(kind, "object" if is_map else "array"), finish)
 
     def _named_tuple(self, cls: Any, outline: _Type) -> _Type:
         hints = typing.get_type_hints(cls)
@@ -280,7 +296,7 @@ class _Compiler:
 
     def _coded(self, cls: type) -> list[int]:
         from_annotation(cls)  # it explains what to use in place of `list` and `dict`
-        if (codec := _codecs.codec_of(cls)) is None:
+        if issubclass(cls, enum.Enum) or (codec := _codecs.codec_of(cls)) is None:
             raise TypeError(f"{cls.__name__} is not a type that can be parsed from JSON")
 
         def finish(outline: _Type) -> _Type:
@@ -331,9 +347,9 @@ class _Compiler:
         if factory is None:
             starts_unset = not field.init and field.default is MISSING
             return _Member(index, _Fallback.UNDEFINED if starts_unset else _Fallback.DEFAULT)
-        for container, kind in _CONTAINERS.items():
+        for container, empty in _EMPTY.items():
             if (typing.get_origin(factory) or factory) is container:
-                return _Member(index, _Fallback[f"EMPTY_{kind.name}"])
+                return _Member(index, empty)
         return _Member(index, _Fallback.HOOK, self._hook(lambda _: factory()))
 
 

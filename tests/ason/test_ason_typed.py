@@ -8,7 +8,17 @@ from uuid import UUID
 
 import pytest
 
-from napi_py import Sendable, SendableArray, SendableMap, SendableSet, ason, field, gc
+from napi_py import (
+    ConcurrentMap,
+    PlainObject,
+    Sendable,
+    SendableArray,
+    SendableMap,
+    SendableSet,
+    ason,
+    field,
+    gc,
+)
 
 T = TypeVar("T")
 
@@ -135,6 +145,14 @@ def test_sets_and_the_keys_of_maps():
     assert ason.loads('{"2026-01-02": 1}', type=SendableMap[date, int])[date(2026, 1, 2)] == 1
 
 
+def test_plain_objects_and_concurrent_maps_can_be_demanded():
+    annotation = ConcurrentMap[str, PlainObject]
+    parsed = ason.loads('{"a": {"b": 1}}', type=annotation, return_type=ason.ParseReturnType.MAP)
+    assert (type(parsed), type(parsed["a"]), parsed["a"].b) == (ConcurrentMap, PlainObject, 1)
+    with pytest.raises(ason.ValidationError, match=r"expected object, got array at \$\.a"):
+        ason.loads('{"a": []}', type=annotation)
+
+
 def test_options_apply_only_where_anything_goes():
     options = {"return_type": ason.ParseReturnType.MAP, "big_int_mode": ason.BigIntMode.DEFAULT}
     text = f'[{2**53 + 1}, {{"a": {2**53 + 1}}}, {2**53 + 1}]'
@@ -163,7 +181,7 @@ def test_type_variables_stand_for_their_arguments(annotation):
         (Order, '{"id": 1, "parent": {}}', 'missing the field "id" of Order at $.parent'),
         (Order, '{"notes": {"a b": null}}', 'expected str, got null at $.notes["a b"]'),
         (Order, '{"status": "lost"}', 'expected Status, got "lost" at $.status'),
-        (Order, '{"due": "2026-02-29"}', 'expected date, got "2026-02-29" at $.due'),
+        (Order, '{"due": "2026-02-29"}', 'expected date (ISO 8601), got "2026-02-29" at $.due'),
         (Literal[1, 2], "3", "expected 1 | 2, got 3 at $"),
         (Point, "[1, 2, [3]]", "expected an array of length 2, got one of length 3 at $"),
         (SendableMap[int, int], '{"1x": 0}', 'expected int, got "1x" at $["1x"]'),
@@ -230,6 +248,8 @@ class Holder(Sendable):
         (Holder, "Holder.data: bytes is not a type that can be parsed"),
         (SendableArray["Line"], "quoted name 'Line'"),
         (5, "5 is not a type"),
+        (enum.Enum, "Enum is not a type that can be parsed"),
+        (SendableMap[int], "wrong number of type arguments"),
     ],
 )
 def test_types_that_cannot_be_parsed_are_explained(annotation, message):
