@@ -8,8 +8,7 @@ static value map_key(reader *r, const token_text *text) {
     uint32_t hash = string_hash_of(text->bytes, text->length);
     const string **recent = &r->space->recent_keys[hash % RECENT_KEYS];
     if (*recent != NULL && LOAD_RELAXED(&(*recent)->hash) == hash &&
-        string_length(*recent) == text->length &&
-        same_bytes((*recent)->bytes, text->bytes, text->length))
+        string_has_bytes(*recent, text->bytes, text->length))
         return cell_value(*recent);
     string *fresh = string_new(r->env, text->bytes, text->length, text->flags);
     if (fresh != NULL) STORE_RELAXED(&fresh->hash, hash);
