@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from . import _native
 from ._errors import FieldTypeError
-from ._maps import SendableMap
+from ._maps import SendableMap, sendable_equal
 
 _T = TypeVar("_T")
 
@@ -46,12 +46,7 @@ def _shared_binary(value: Any) -> object:
         name = _BY_FORMAT.get(view.format) if view.ndim == 1 else None
         if name is None or isinstance(value, bytes):
             return None
-        copy = public_class("SendableArrayBuffer" if isinstance(value, bytearray) else name)(
-            len(view)
-        )
-        with memoryview(copy) as target:
-            target.cast("B")[:] = view.cast("B") if view.c_contiguous and view else view.tobytes()
-        return copy
+        return public_class("SendableArrayBuffer" if isinstance(value, bytearray) else name)(view)
 
 
 def shareable(value: Any) -> object:
@@ -69,9 +64,11 @@ def shareable(value: Any) -> object:
         return set(value)
     if (binary := _shared_binary(value)) is not None:
         return binary
-    if not _native.is_sendable(value):
+    if _native.is_sendable(value):
+        return value
+    if isinstance(value, tuple) or (equal := sendable_equal(value)) is None:
         raise _Unshareable(value)
-    return value
+    return equal
 
 
 class _Unshareable(Exception):
@@ -120,9 +117,8 @@ def share(value: object, /) -> Any:
 
 
 def unpack_bits(packed: bytes, length: int) -> list[int]:
-    """The bits of a BitVector, the first of which is the first byte's least significant."""
-    digits = f"{int.from_bytes(packed, 'little'):0{length}b}"[::-1][:length]
-    return list(digits.encode().translate(bytes.maketrans(b"01", b"\0\1")))
+    """For the extension: the plain form of a BitVector."""
+    return list(public_class("BitVector").from_bytes(packed, length))
 
 
 def plain_binary(content: bytes, element_type: int) -> object:

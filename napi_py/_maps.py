@@ -17,6 +17,8 @@ from collections.abc import (
 from typing import Any, Self, TypeVar
 
 from . import _native
+from ._arkts import Answer, callback_method, getter, method
+from ._container import ContainerMeta, init_fields
 from ._repr import recursive_repr
 
 _K = TypeVar("_K")
@@ -43,27 +45,16 @@ def sendable_equal(key: Any) -> object:
         return None
 
 
-class _FromPrototype:
-    """An ArkTS member. A `__getattr__` would slow down every other attribute."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-        self.__doc__ = f"ArkTS's ``{name}``."
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else _native.get_attribute(instance, self._name)
-
-
 class _Keyed:
     """What maps and sets have in common."""
 
     __slots__ = ()
 
-    size = _FromPrototype()
-    has = _FromPrototype()
-    delete = _FromPrototype()
-    entries = _FromPrototype()
-    forEach = _FromPrototype()
+    size = getter("size")
+    has = method("has")
+    delete = method("delete")
+    entries = method("entries")
+    forEach = callback_method("forEach", Answer.IGNORED)
 
     def copy(self) -> Self:
         """A shallow copy, which is not frozen."""
@@ -122,17 +113,25 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
 
-    set = _FromPrototype()
-    put = _FromPrototype()
-    putAll = _FromPrototype()
-    remove = _FromPrototype()
-    containsValue = _FromPrototype()
+    set = method("set")
+    put = method("put")
+    putAll = method(
+        "putAll",
+        lambda _, source: source if isinstance(source, _native.Proxy) else SendableMap(source),
+    )
+    remove = method("remove")
+    containsValue = method("containsValue")
 
     def __init__(
         self, source: Mapping[_K, _V] | Iterable[tuple[_K, _V]] = (), /, **named: _V
     ) -> None:
+        is_record = isinstance(self, _native.Record)
+        declared = named.keys() & type(self).__schema__.fields if is_record else ()  # type: ignore[attr-defined]
+        fields: dict[str, object] = {name: named.pop(name) for name in declared} if declared else {}
         if named or type(source) is not tuple or source:
             _Map.update(self, source, **named)
+        if is_record:
+            init_fields(self, fields)
 
     @classmethod
     def fromkeys(cls, keys: Iterable[_K], value: Any = None, /) -> Self:
@@ -188,14 +187,13 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
         return f"{type(self).__name__}({{{entries}}})"
 
 
-class SendableMap(_Map[_K, _V]):
+class SendableMap(_Map[_K, _V], metaclass=ContainerMeta):
     """A dict of sendable keys and values in the shared heap, in insertion order.
 
     It never waits: a call that overlaps another thread's write raises
     :class:`ConcurrentModificationError`.
     """
 
-    __slots__ = ()
     __module__ = "napi_py"
 
     @classmethod
@@ -203,13 +201,12 @@ class SendableMap(_Map[_K, _V]):
         return _native.class_of(SendableMap())
 
 
-class ConcurrentMap(_Map[_K, _V], _native.ConcurrentMap[_K, _V]):
+class ConcurrentMap(_Map[_K, _V], _native.ConcurrentMap[_K, _V], metaclass=ContainerMeta):
     """A shared dict that any number of threads may read, write and iterate at once.
 
     Reads take no lock. `setdefault`, `pop` and `compute` are atomic for their key.
     """
 
-    __slots__ = ()
     __module__ = "napi_py"
 
     @classmethod
@@ -217,20 +214,20 @@ class ConcurrentMap(_Map[_K, _V], _native.ConcurrentMap[_K, _V]):
         return _native.class_of(ConcurrentMap())
 
 
-class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T]):
+class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMeta):
     """A set of sendable values in the shared heap, in insertion order.
 
     It never waits: a call that overlaps another thread's write raises
     :class:`ConcurrentModificationError`.
     """
 
-    __slots__ = ()
     __module__ = "napi_py"
     __hash__ = None  # type: ignore[assignment]
 
-    def __init__(self, items: Iterable[_T] = (), /) -> None:
+    def __init__(self, items: Iterable[_T] = (), /, **fields: object) -> None:
         if type(items) is not tuple or items:
             SendableSet.update(self, items)
+        init_fields(self, fields)
 
     @classmethod
     def __field_class__(cls) -> _native.Function | None:
@@ -332,7 +329,3 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T]):
     @recursive_repr
     def __repr__(self) -> str:
         return f"{type(self).__name__}({list(self)!r})"
-
-
-for _cls in (SendableMap, ConcurrentMap, SendableSet):
-    _native.slim_type(_cls)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from . import _classes, _native
-from ._deep import TYPED_ARRAYS, public_class, unpack_bits
+from ._deep import TYPED_ARRAYS, public_class
 from ._errors import InvalidValueError
 from ._maps import SendableSet
 
@@ -90,11 +90,14 @@ def _maker(kind: str, cls: Any) -> Callable[[], Any]:
     """Makes an empty object for a node; or None, for one that needs its items first."""
     if kind == "tuple" or (kind == "object" and cls is None):
         return types.NoneType
-    if cls is not None:
-        return functools.partial(_native.Record.__new__, cls)
-    if kind not in _CONTAINERS:
+    if cls is None and kind not in _CONTAINERS:
         raise InvalidValueError(f"the snapshot is damaged: it has a node of kind {kind!r}")
-    return functools.partial(public_class(kind).__new__, public_class(kind))
+    cls = cls or public_class(kind)
+    # The class's own `__new__` may need arguments.
+    candidates = (vars(base).get("__new__") for base in cls.__mro__)
+    return functools.partial(
+        next(new for new in candidates if isinstance(new, types.BuiltinFunctionType)), cls
+    )
 
 
 def _held_items(state: _State) -> list[Any]:
@@ -221,13 +224,15 @@ def _set_fields(instance: Any, stored: dict[Any, Any]) -> None:
 
 
 def _fill_binary(instance: Any, kind: str, contents: list[Any]) -> None:
-    initialize = public_class(kind).__init__
+    """Not by `__init__`, which would also set a subclass's fields."""
+    cls, first = public_class(kind), _read(contents[0])
     if kind == "BitVector":
-        initialize(instance, unpack_bits(_read(contents[0]), contents[1]))
+        cls.extend(instance, cls.from_bytes(first, contents[1]))
     elif kind == "SendableArrayBuffer":
-        initialize(instance, _read(*contents))
-    elif contents[0] is not _native.UNDEFINED:
-        initialize(instance, *contents)
+        _native.call_constructor(cls.__field_class__(), instance, (len(first),))
+        memoryview(instance)[:] = first
+    elif first is not None:
+        _native.call_constructor(cls.__field_class__(), instance, tuple(contents))
 
 
 def from_snapshot(version: int, /, *state: Any) -> Any:

@@ -260,6 +260,8 @@ def test_arkts_members_come_from_the_prototype():
     assert (m.put("a", 2), m.has("a"), m.size, m.containsValue(2)) == (1, True, 1, True)
     assert (m.remove("a"), m.delete("a")) == (2, False)
     assert SendableSet([1]).has(1)
+    m.putAll({(1, 2): 3})
+    assert list(m.entries()) == [((1, 2), 3)]
 
 
 def test_entries_that_python_cannot_spell_are_still_popped_and_computed():
@@ -286,6 +288,22 @@ def test_a_sendable_class_extends_a_map(base):
         Holder(SendableSet())
 
 
+def test_a_plain_subclass_is_sendable_and_takes_fields_by_keyword():
+    class Counts(SendableMap[str, int]):
+        unit: str
+
+    class Tags(SendableSet[str]):
+        owner: str = ""
+
+    counts, tags = SendableMap(
+        a=Counts({"x": 1}, y=2, unit="kg"), b=Tags("ab", owner="me")
+    ).values()
+    assert (type(counts), counts.unit, counts) == (Counts, "kg", {"x": 1, "y": 2})
+    assert (type(tags), tags.owner, tags) == (Tags, "me", {"a", "b"})
+    with pytest.raises(TypeError, match="unit"):
+        Counts()
+
+
 WRITES = {
     "assign": lambda m: m.__setitem__("a", 2),
     "delete": lambda m: m.__delitem__("a"),
@@ -295,6 +313,18 @@ WRITES = {
     "update": lambda m: m.update(z=1),
     "clear": lambda m: m.clear(),
 }
+
+
+@pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
+def test_a_write_inside_for_each_conflicts_and_leaves_no_scope_held(write):
+    m = SendableMap(a=1)
+    with pytest.raises(ConcurrentModificationError) as caught:
+        m.forEach(lambda value, key: (m[key], len(m), list(m), m.copy(), write(m)))
+    assert (caught.value.code, m) == (10200201, {"a": 1})
+    write(m)
+    concurrent, seen = ConcurrentMap(a=1), []
+    concurrent.forEach(lambda value, key: key != "a" or seen.append(write(concurrent)))
+    assert (len(seen), concurrent) == (1, m)
 
 
 @each_map

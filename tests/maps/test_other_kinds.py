@@ -9,7 +9,18 @@ from pathlib import Path
 import pytest
 
 import napi_py
-from napi_py import FieldTypeError, by_value, freeze, same, share, unshare
+from napi_py import (
+    BitVector,
+    ConcurrentModificationError,
+    FieldTypeError,
+    Float64Array,
+    SendableArrayBuffer,
+    by_value,
+    freeze,
+    same,
+    share,
+    unshare,
+)
 
 
 @pytest.fixture(scope="session")
@@ -67,3 +78,70 @@ def test_freezing_leaves_a_channel_and_its_items_usable():
     freeze(share([channel]))
     channel.send(1)
     assert not napi_py.is_frozen(channel.recv())
+
+
+class Samples(Float64Array):
+    unit: str
+
+
+class Mask(BitVector):
+    name: str
+
+
+def through_pickle(value):
+    return pickle.loads(pickle.dumps(by_value(value)))
+
+
+def test_binary_data_is_shared_and_unshared():
+    data = [bytearray(b"ab"), array.array("h", [1, -2]), bytearray(), array.array("d")]
+    shared = share(data)
+    assert [type(item) for item in shared[:2]] == [SendableArrayBuffer, napi_py.Int16Array]
+    assert repr(unshare(shared)) == repr(data)
+    assert unshare(BitVector([1, 0, 1, 0])) == [1, 0, 1, 0]
+
+
+def test_share_takes_numpy_rows_and_numbers():
+    numpy = pytest.importorskip("numpy")
+    row, number = share([numpy.arange(6)[::2], numpy.int32(4)])
+    assert (type(row), list(row), number) == (napi_py.BigInt64Array, [0, 2, 4], 4)
+    with pytest.raises(FieldTypeError, match="ndarray"):
+        share(numpy.zeros((2, 2)))
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, through_pickle])
+def test_copied_views_share_one_new_buffer_and_keep_their_classes(clone):
+    buffer = SendableArrayBuffer(24)
+    original = [Samples(buffer, 8, 1, unit="m"), Float64Array(buffer), Mask([1, 0] * 40, name="n")]
+    original[1][2] = 2.5
+    part, whole, mask = clone(freeze(share(original)))
+    part[0], mask[1] = 1.5, 1
+    assert (type(part), part.unit, list(whole)) == (Samples, "m", [0, 1.5, 2.5])
+    assert (type(mask), mask.name, list(mask)) == (Mask, "n", [1, 1] + [1, 0] * 39)
+    assert (original[0][0], original[2][1]) == (0, 0)
+
+
+def test_a_shallow_copy_of_a_view_has_its_own_bytes():
+    original = Float64Array([1])
+    copy.copy(original)[0] = 2
+    assert original[0] == 1
+
+
+@pytest.mark.parametrize("operation", [copy.deepcopy, by_value, unshare])
+def test_a_detached_buffer_is_refused(operation):
+    view = Float64Array(2)
+    view.buffer.detach()
+    with pytest.raises(ValueError, match="detached"):
+        operation(view)
+
+
+def test_freeze_refuses_a_writable_view_and_otherwise_reaches_the_bytes():
+    numbers, bits = Float64Array(1), BitVector(1)
+    other_view, holder = Float64Array(numbers.buffer), share([numbers, bits])
+    with memoryview(numbers), pytest.raises(ConcurrentModificationError, match="writable view"):
+        freeze(holder)
+    holder.append(None)
+    freeze(holder)
+    assert memoryview(numbers).readonly
+    for target in (numbers, other_view, bits):
+        with pytest.raises(napi_py.FrozenError):
+            target[0] = 1
