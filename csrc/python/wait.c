@@ -5,6 +5,12 @@
 
 /** A signal may go to another thread, or come just before the sleep. */
 enum { SIGNAL_CHECK_NS = 50000000 };
+enum { LINGER_NS = 2000 };
+#ifdef Py_GIL_DISABLED
+enum { HAS_GIL = 0 };
+#else
+enum { HAS_GIL = 1 };
+#endif
 #define NS_PER_SECOND 1e9
 #define LONGEST_TIMEOUT_NS 1e18
 
@@ -61,10 +67,25 @@ static int64_t now_ns(void) {
     return now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec;
 }
 
+/** A hint for each interpreter. They are static because a daemon thread outlives its state. */
+static struct {
+    _Alignas(64) atomic_bool is_taken;
+} gils[16];
+
+/**
+ * Whoever ends a wait often starts one of its own at once. Asking for the GIL a moment before that
+ * would cost a sleep, so this lingers while the last thread to come back from a wait may hold it.
+ */
 static bool block(ark_ticket ticket, int64_t timeout_ns) {
+    int64_t interpreter = PyInterpreterState_GetID(PyInterpreterState_Get());
+    atomic_bool *gil_is_taken = &gils[(size_t)interpreter % Py_ARRAY_LENGTH(gils)].is_taken;
     PyThreadState *thread = PyEval_SaveThread();
+    if (HAS_GIL) atomic_store_explicit(gil_is_taken, false, memory_order_relaxed);
     bool ready = ark_ticket_block(ticket, timeout_ns);
+    if (HAS_GIL && *gil_is_taken)
+        for (int64_t end = now_ns() + LINGER_NS; *gil_is_taken && now_ns() < end;) continue;
     PyEval_RestoreThread(thread);
+    if (HAS_GIL) atomic_store_explicit(gil_is_taken, true, memory_order_relaxed);
     return ready;
 }
 

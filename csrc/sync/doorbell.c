@@ -12,10 +12,10 @@
 enum { NS_PER_SECOND = 1000000000 };
 
 void doorbell_ring(doorbell *bell) {
-    if (atomic_load(&bell->state) == SIGNAL_SET) return;
+    if (atomic_load(&bell->state) >= SIGNAL_SET) return;
     uint32_t before = signal_set(&bell->state);
     if (before == SIGNAL_ASLEEP) os_wake(&bell->state, 1);
-    if (before != SIGNAL_SET && atomic_load(&bell->has_descriptors))
+    if (before < SIGNAL_SET && atomic_load(&bell->has_descriptors))
         eventfd_write(bell->ring_fd, 1);
 }
 
