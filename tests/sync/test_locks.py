@@ -1,0 +1,155 @@
+import asyncio
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from napi_py import Condition, Lock
+
+
+async def settle():
+    for _ in range(5):
+        await asyncio.sleep(0)
+
+
+def test_a_lock_excludes_threads_and_tasks(scale):
+    lock, rounds, total = Lock(), scale(200), 0
+
+    def add():
+        nonlocal total
+        seen = total
+        time.sleep(0)
+        total = seen + 1
+
+    def blocking():
+        for _ in range(rounds):
+            with lock:
+                add()
+
+    async def asynchronous():
+        for _ in range(rounds):
+            async with lock:
+                add()
+
+    with ThreadPoolExecutor(4) as pool:
+        jobs = [pool.submit(blocking), pool.submit(blocking)]
+        jobs += [pool.submit(asyncio.run, asynchronous()) for _ in range(2)]
+        for job in jobs:
+            job.result(60)
+    assert total == 4 * rounds
+
+
+def test_readers_share_and_a_timeout_names_the_state():
+    lock = Lock("stock")
+    with lock.shared(), Lock("stock").shared():
+        assert not lock.acquire(timeout=0.001)
+        assert not lock.acquire(blocking=False, timeout=-1)
+        with pytest.raises(TimeoutError, match="'stock' shared by 2"), lock.exclusive(timeout=0):
+            pass
+        with pytest.raises(RuntimeError, match="not held exclusively"):
+            lock.release()
+    assert (lock.locked(), lock.name, Lock().name) == (False, "stock", None)
+
+
+def test_tasks_are_granted_the_lock_in_order():
+    lock, order = Lock(), []
+
+    async def enter(name, hold):
+        async with hold:
+            order.append(name)
+            await asyncio.sleep(0)
+
+    async def main():
+        holds = [lock.shared(), lock.exclusive(), lock.shared(), lock.shared(), lock.exclusive(30)]
+        await asyncio.gather(*map(enter, "abcde", holds))
+
+    asyncio.run(main())
+    assert order == list("abcde")
+
+
+@pytest.mark.parametrize("steps", range(4))
+def test_cancelling_at_any_step_leaks_no_lock(steps):
+    lock = Lock()
+
+    async def enter():
+        async with lock:
+            await asyncio.sleep(30)
+
+    async def main():
+        lock.acquire()
+        task = asyncio.create_task(enter())
+        await settle()
+        lock.release()
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task])
+
+    asyncio.run(main())
+    assert not lock.locked()
+
+
+def test_a_condition_waits_for_a_predicate():
+    condition, items = Condition(), []
+
+    def produce():
+        with condition:
+            items.append(1)
+            condition.notify_all()
+
+    with pytest.raises(RuntimeError, match="without holding"):
+        condition.wait()
+    with condition:
+        assert not condition.wait(0.001)
+        assert condition.wait_for(lambda: items, 0.001) == []
+        threading.Thread(target=produce).start()
+        assert condition.wait_for(lambda: items, 30) == [1]
+
+
+def test_a_cancelled_waiter_passes_its_notification_on():
+    condition = Condition()
+
+    async def wait():
+        async with condition:
+            return await condition.wait_async(30)
+
+    async def main():
+        first, second = asyncio.create_task(wait()), asyncio.create_task(wait())
+        await settle()
+        async with condition:
+            condition.notify()
+            await settle()
+            first.cancel()
+            await settle()
+            assert not first.done()
+        return await second, (await asyncio.wait([first]), first.cancelled())[1]
+
+    assert asyncio.run(main()) == (True, True)
+    assert not condition.lock.locked()
+
+
+def test_a_discarded_waiter_does_not_release_anothers_hold():
+    condition = Condition()
+
+    async def wait():
+        async with condition:
+            await condition.wait_async()
+
+    async def main():
+        waiter = wait()
+        waiter.send(None)
+        with condition:
+            waiter.close()
+            return condition.lock.locked()
+
+    assert asyncio.run(main())
+
+
+def test_a_named_condition_keeps_its_lock():
+    condition = Condition(name="ready")
+    assert Condition(name="ready").lock == condition.lock
+    with pytest.raises(ValueError, match="another lock"):
+        Condition(Lock(), name="ready")
+    with pytest.raises(TypeError, match=r"napi_py\.Lock"):
+        Condition(threading.Lock())
