@@ -48,6 +48,17 @@ NAPI_EXTERN napi_status ark_root_lock_release(napi_env env, ark_root lock, ark_l
 NAPI_EXTERN napi_status ark_root_channel_put_back(napi_env env, ark_root channel, napi_value item,
                                                   ark_priority priority);
 
+/** How an interpreter that keeps state per thread lives with continuations. */
+typedef struct {
+    /** Identifies its innermost frame on this thread, or gives NULL. A newer one pins. */
+    const void *(*innermost_frame)(void);
+    /** Hears that this thread is moving to a continuation's stack, or with NULL to its own. */
+    void (*on_stack_change)(void *low, size_t size);
+} ark_stack_observer;
+
+/** There is one for the process. It is not copied, and its functions may be called at any time. */
+NAPI_EXTERN void ark_set_stack_observer(const ark_stack_observer *observer);
+
 EXTERN_C_END
 
 #endif
