@@ -2,19 +2,20 @@
 
 import asyncio
 import importlib.util
+import os
 import queue
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness import Report, race, timer
 
 from napi_py import Channel, Lock, shared_module
 
-TRIPS = 500
+TRIPS = 200
 Sampler = Callable[[], float]
 
 OUR_ECHO = """
@@ -30,19 +31,39 @@ while (item := receive("{0} requests")[1]) is not None:
 """
 
 
+class Placement(NamedTuple):
+    """Where the two ends of a round trip run."""
+
+    name: str
+    own_interpreter: bool
+    our_cores: set[int]
+    their_cores: set[int]
+
+
+def placements() -> Iterator[Placement]:
+    cores = os.sched_getaffinity(0)
+    first, last = {min(cores)}, {max(cores)}
+    for ends, own_interpreter in ("interpreters", True), ("threads", False):
+        yield Placement(f"two {ends}", own_interpreter, cores, cores)
+        yield Placement(f"two {ends}, a core each", own_interpreter, first, last)
+    yield Placement("two threads, one core", False, first, first)
+
+
 @contextmanager
-def running(source: str, *, own_interpreter: bool) -> Iterator[None]:
-    interpreter = None
-    if own_interpreter:
+def running(echo: str, where: Placement) -> Iterator[None]:
+    source = f"import sys; sys.path[:] = {sys.path!r}\n{echo.format(where.name)}"
+    cores, interpreter = os.sched_getaffinity(0), None
+    if where.own_interpreter:
         interpreter = importlib.import_module("concurrent.interpreters").create()
-        thread = threading.Thread(
-            target=interpreter.exec, args=[f"import sys; sys.path[:] = {sys.path!r}\n{source}"]
-        )
+        thread = threading.Thread(target=interpreter.exec, args=[source])
     else:
         thread = threading.Thread(target=exec, args=[source, {}])
+    os.sched_setaffinity(0, where.their_cores)  # which the new thread inherits
     thread.start()
+    os.sched_setaffinity(0, where.our_cores)
     yield
     thread.join()
+    os.sched_setaffinity(0, cores)
     if interpreter is not None:
         interpreter.close()
 
@@ -58,20 +79,20 @@ def trips(send: Callable[[Any], object], receive: Callable[[], object]) -> Sampl
     return sample
 
 
-def our_round_trip(name: str, *, own_interpreter: bool) -> float:
-    requests: Channel[int | None] = shared_module(f"{name} requests", Channel)
-    replies: Channel[int] = shared_module(f"{name} replies", Channel)
-    with running(OUR_ECHO.format(name), own_interpreter=own_interpreter):
-        best = race({0: trips(requests.send, replies.recv)}, 60)[0]
+def our_round_trip(where: Placement) -> float:
+    requests: Channel[int | None] = shared_module(f"{where.name} requests", Channel)
+    replies: Channel[int] = shared_module(f"{where.name} replies", Channel)
+    with running(OUR_ECHO, where):
+        best = race({0: trips(requests.send, replies.recv)}, 200)[0]
         requests.send(None)
     return best
 
 
-def bocpy_round_trip(name: str, *, own_interpreter: bool) -> float:
+def bocpy_round_trip(where: Placement) -> float:
     bocpy = importlib.import_module("bocpy")
     requests, replies, send, receive = (
-        f"{name} requests",
-        f"{name} replies",
+        f"{where.name} requests",
+        f"{where.name} replies",
         bocpy.send,
         bocpy.receive,
     )
@@ -83,8 +104,8 @@ def bocpy_round_trip(name: str, *, own_interpreter: bool) -> float:
             receive(replies)
         return (time.perf_counter_ns() - start) / TRIPS
 
-    with running(BOCPY_ECHO.format(name), own_interpreter=own_interpreter):
-        best = race({0: sample}, 60)[0]
+    with running(BOCPY_ECHO, where):
+        best = race({0: sample}, 200)[0]
         send(requests, None)
     return best
 
@@ -136,16 +157,15 @@ def thread_to_task_round_trip(*, ours: bool) -> float:
 
 
 def add_round_trips(report: Report) -> None:
-    between_threads = our_round_trip("threads", own_interpreter=False)
     if sys.version_info >= (3, 14) and importlib.util.find_spec("bocpy"):
-        ours = our_round_trip("interpreters", own_interpreter=True)
-        theirs = bocpy_round_trip("interpreters", own_interpreter=True)
-        report.add("round trip, two interpreters", ours, theirs, "bocpy", target=2)
-        theirs = bocpy_round_trip("threads", own_interpreter=False)
-        report.add("round trip, two threads", between_threads, theirs, "bocpy", target=2)
+        for where in placements():
+            ours, theirs = our_round_trip(where), bocpy_round_trip(where)
+            report.add(f"round trip, {where.name}", ours, theirs, "bocpy", target=2)
     else:
         report.note("The comparison with bocpy needs it installed, on Python 3.14.")
-    report.add("round trip, two threads", between_threads, simple_queue_round_trip(), "SimpleQueue")
+    cores = os.sched_getaffinity(0)
+    ours = our_round_trip(Placement("any threads", False, cores, cores))
+    report.add("round trip, two threads", ours, simple_queue_round_trip(), "SimpleQueue")
     ours, theirs = thread_to_task_round_trip(ours=True), thread_to_task_round_trip(ours=False)
     report.add("round trip, task and thread", ours, theirs, "asyncio.Queue")
 
