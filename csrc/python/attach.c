@@ -29,11 +29,17 @@ static _Thread_local size_t visits_to_main;
 static _Thread_local PyThreadState *innermost_visit;
 
 /** Before 3.12 the current state is that of whichever thread holds the GIL. */
-static PyThreadState *attached_state(void) {
+PyThreadState *np_attached_thread_state(void) {
     PyThreadState *current = PyThreadState_GetUnchecked();
     bool is_ours = PY_VERSION_HEX >= 0x030C0000 || current == PyGILState_GetThisThreadState() ||
                    current == innermost_visit;
     return is_ours ? current : NULL;
+}
+
+PyThreadState *np_latest_thread_state(void) {
+    // From 3.12 on, CPython's own record follows the thread from one interpreter to another.
+    return PY_VERSION_HEX < 0x030C0000 && innermost_visit != NULL ? innermost_visit
+                                                                  : PyGILState_GetThisThreadState();
 }
 
 static PyThreadState *own_state_in(PyInterpreterState *interpreter, PyThreadState *attached) {
@@ -74,13 +80,14 @@ static napi_env attach(napi_py_interpreter *api, napi_py_attachment *attachment)
     handle *self = (handle *)api;
     PyInterpreterState *interpreter = self->interpreter;
     if (interpreter == NULL) return NULL;
-    PyThreadState *before = attached_state(), *own = own_state_in(interpreter, before);
+    PyThreadState *before = np_attached_thread_state(), *own = own_state_in(interpreter, before);
     *attachment = (napi_py_attachment){api, before, own, innermost_visit, own == NULL};
     if (own == NULL && (attachment->during = begin_visit(self)) == NULL) return NULL;
     if (attachment->during != before) {
         if (before != NULL) PyEval_SaveThread();
         PyEval_RestoreThread(attachment->during);
     }
+    if (attachment->is_visit) np_protect_stack(attachment->during);
     np_context *cx = np_here();
     if (cx != NULL) return cx->env;
     PyErr_Clear();

@@ -36,5 +36,10 @@ PyObject *np_time_out(const char *message);
 
 /** The current interpreter's handle, to be released. */
 napi_py_interpreter *np_this_interpreter(void);
+/** These two need no GIL, and give NULL if the calling thread has no such state. */
+PyThreadState *np_attached_thread_state(void);
+PyThreadState *np_latest_thread_state(void);
+/** Makes Python's check for C stack overflow apply to the stack that is in use. */
+void np_protect_stack(PyThreadState *thread);
 
 #endif

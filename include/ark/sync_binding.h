@@ -48,6 +48,12 @@ NAPI_EXTERN napi_status ark_root_lock_release(napi_env env, ark_root lock, ark_l
 NAPI_EXTERN napi_status ark_root_channel_put_back(napi_env env, ark_root channel, napi_value item,
                                                   ark_priority priority);
 
+/** Whether two envs have the same local objects, as an async function's and its caller's do. */
+NAPI_EXTERN bool ark_envs_share_locals(napi_env first, napi_env second);
+/** A handle in `env` for a value of `source`, which this thread also uses, if `env` may hold it. */
+NAPI_EXTERN napi_status ark_copy_handle(napi_env env, napi_env source, napi_value value,
+                                        napi_value *result);
+
 /** How an interpreter that keeps state per thread lives with continuations. */
 typedef struct {
     /** Identifies its innermost frame on this thread, or gives NULL. A newer one pins. */

@@ -1,8 +1,10 @@
 /* An extension module that makes promises and calls Python from native threads. */
 #include <napi_py.h>
 
+#include <ark/continuation.h>
 #include <ark/promise.h>
 #include <ark/sync.h>
+#include <ark/values.h>
 #include <napi/native_api.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -54,7 +56,60 @@ static PyObject *call_from_thread(PyObject *Py_UNUSED(module), PyObject *functio
     Py_RETURN_NONE;
 }
 
+static napi_value await_argument(napi_env env, napi_callback_info info) {
+    napi_value argument, result = NULL;
+    napi_get_cb_info(env, info, &(size_t){1}, &argument, NULL, NULL);
+    ark_await(env, argument, &result);
+    return result;
+}
+
+/* Awaits its second argument, and gives that to its first. */
+static napi_value await_and_call(napi_env env, napi_callback_info info) {
+    napi_value argv[2], result = NULL;
+    napi_get_cb_info(env, info, &(size_t){2}, argv, NULL, NULL);
+    if (ark_await(env, argv[1], &argv[1]) == napi_ok)
+        napi_call_function(env, argv[0], argv[0], 1, &argv[1], &result);
+    return result;
+}
+
+static PyObject *async_function(PyObject *Py_UNUSED(module), PyObject *calls) {
+    napi_env env = napi_py_env();
+    napi_value function;
+    ark_create_async_function(env, "f", 1, calls == Py_True ? await_and_call : await_argument, NULL,
+                              &function);
+    PyObject *result = napi_py_from_value(env, function);
+    ark_delete_local(env, function);
+    return result;
+}
+
+static napi_env continuation_env;
+
+static PyObject *try_to_yield(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    napi_status status = ark_continuation_yield(continuation_env, NULL, NULL);
+    return status == napi_ok ? Py_NewRef(Py_None) : napi_py_raise(continuation_env, status);
+}
+
+static void call_between_yields(napi_env env, void *data) {
+    PyObject **function_then_result = data;
+    continuation_env = env;
+    if (ark_continuation_yield(env, NULL, NULL) != napi_ok) abort();
+    *function_then_result = PyObject_CallNoArgs(*function_then_result);
+    if (ark_continuation_yield(env, NULL, NULL) != napi_ok) abort();
+}
+
+static PyObject *call_in_continuation(PyObject *Py_UNUSED(module), PyObject *function_then_result) {
+    napi_env env = napi_py_env();
+    ark_continuation k;
+    ark_continuation_create(env, call_between_yields, &function_then_result, &k);
+    for (bool done = false; !done;) ark_continuation_run(env, k, NULL, NULL, &done);
+    ark_continuation_destroy(env, k);
+    return function_then_result;
+}
+
 static PyMethodDef functions[] = {
+    {"async_function", async_function, METH_O, NULL},
+    {"call_in_continuation", call_in_continuation, METH_O, NULL},
+    {"try_to_yield", try_to_yield, METH_NOARGS, NULL},
     {"next_item", next_item, METH_O, NULL},
     {"call_from_thread", call_from_thread, METH_O, NULL},
     {0},

@@ -24,7 +24,7 @@ class Mailbox(Sendable):
     changed: Condition
 
 
-@pytest.mark.parametrize("item", [None, True, 1, -0.0, 2**200, "é\ud800"])
+@pytest.mark.parametrize("item", [None, True, 1, -0.0, 2**200, "é\ud800", b"x", (1, ("a",))])
 def test_an_item_arrives_as_it_was_sent(item):
     channel = Channel()
     channel.send(item)

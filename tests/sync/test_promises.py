@@ -2,30 +2,11 @@ import asyncio
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 import napi_py
 from napi_py import Channel, ClosedError, DeadlockError, Promise, StaleHandleError
-
-
-@pytest.fixture(scope="module")
-def load_host(build_native):
-    """Source that binds `host`."""
-    path = build_native(Path(__file__).with_name("sync_host.c"), shared=True)
-    return (
-        "import importlib.util as u;"
-        f"spec = u.spec_from_file_location('sync_host', {str(path)!r});"
-        "host = u.module_from_spec(spec); spec.loader.exec_module(host)"
-    )
-
-
-@pytest.fixture(scope="module")
-def host(load_host):
-    names = {}
-    exec(load_host, names)
-    return names["host"]
 
 
 def test_a_promise_is_awaitable_in_one_loop_after_another(host):

@@ -1,0 +1,57 @@
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from napi_py import Channel, ClosedError, Error, Lock
+
+
+def test_python_awaits_many_native_bodies(host, scale):
+    wait, channel, count = host.async_function(False), Channel(), scale(500)
+
+    async def main():
+        promises = [wait(wait(channel)) for _ in range(count)]
+        threading.Timer(0.005, channel.send_many, [range(count)]).start()
+        return await asyncio.gather(*promises)
+
+    assert sorted(asyncio.run(main())) == list(range(count))
+
+
+def test_another_thread_calls_it_on_its_own_loop(host):
+    wait, lock = host.async_function(False), Lock()
+    with ThreadPoolExecutor(1) as pool:
+        with lock:
+            job = pool.submit(lambda: wait(lock).result(30))
+        job.result()
+    assert lock.locked()
+
+
+def test_what_the_body_throws_is_raised(host):
+    with Channel() as channel:
+        promise = host.async_function(False)(channel)
+    with pytest.raises(ClosedError):
+        promise.result()
+
+
+def test_a_thread_that_ends_cancels_its_bodies(host):
+    wait, lock = host.async_function(False), Lock()
+    with lock:
+        thread = threading.Thread(target=wait, args=[lock])
+        thread.start()
+        thread.join()
+    assert lock.acquire(timeout=30)
+
+
+def test_a_python_frame_pins_a_continuation(host):
+    with pytest.raises(Error, match="pinned: a Python frame"):
+        host.call_in_continuation(lambda: host.try_to_yield())
+    assert host.call_in_continuation(lambda: 5) == 5
+
+
+def test_deep_recursion_in_python_on_a_continuations_stack_is_an_error(host):
+    nested = []
+    for _ in range(100_000):
+        nested = [nested]
+    with pytest.raises(RecursionError):
+        host.call_in_continuation(lambda: repr(nested))
