@@ -109,6 +109,7 @@ class SendableTypedArrayRef : public detail::AnyTypedArray<SendableArrayBufferRe
 
 namespace detail {
 
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility): `View` only names the result of `New`
 template <typename View, napi_typedarray_type type> class LocalView : public TypedArrayRef {
 public:
     /** `length` counts elements. */
@@ -131,6 +132,7 @@ public:
                     static_cast<size_t>(byteOffset));
     }
 };
+// NOLINTEND(bugprone-crtp-constructor-accessibility)
 
 } // namespace detail
 
