@@ -79,11 +79,22 @@ def sendable(function: _F) -> _F:
 
     shared = _native.shared_module_class(f"napi_py.function:{key}", create)
     env = _native.sendable_env_of(shared)
-    result = _rebuilt(function, names, captured | dict(zip(env.names, env.values, strict=True)))
+    agreed = dict(zip(env.names, env.values, strict=True))
+    _adopt_objects(function.__globals__, values, agreed)
+    result = _rebuilt(function, names, captured | agreed)
     vars(result)["__sendable_env__"] = env
     _shared[result] = shared
     _local[key] = result
     return cast(_F, result)
+
+
+def _adopt_objects(
+    module: dict[str, object], own: dict[str, object], agreed: dict[str, object]
+) -> None:
+    """The rest of the module must mean the same objects by those names as the function does."""
+    for name, value in agreed.items():
+        if isinstance(value, _native.Proxy) and name in own and module.get(name) is own[name]:
+            module[name] = value
 
 
 def _defaults(function: types.FunctionType) -> dict[str, object]:
@@ -129,7 +140,7 @@ def _rebuilt(
     function: types.FunctionType, names: list[str], captured: dict[str, object]
 ) -> types.FunctionType:
     """The function with globals of its own, so that a later assignment changes nothing in it."""
-    outer, built_in = function.__globals__, function.__builtins__
+    outer, built_in = function.__globals__, cast(Any, function).__builtins__
     known = {name: outer[name] for name in _MODULE_NAMES if name in outer}
     known |= {name: built_in[name] for name in names if name in built_in}
     known |= {name: captured[name] for name in names if name in captured}

@@ -33,7 +33,7 @@ class Call(Sendable, _native.Call):
     def fail(self, error: BaseException) -> None:
         try:
             self.outcome = Failure.of(error)
-        except MemoryError:
+        except Exception:  # as when the heap is full
             self.interrupt()
         else:
             self.advance(RUNNING, FINISHED)

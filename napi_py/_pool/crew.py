@@ -47,6 +47,7 @@ class Crew:
         self._initializer = initializer
         self._name = f"TaskPool-{next(_numbers)}"
         self._surroundings = b""
+        self._expected = 0
         self._seats: list[Seat] = []
         self._threads: list[threading.Thread] = []
         self._departed: set[Seat] = set()
@@ -57,31 +58,37 @@ class Crew:
         # Reentrant, since a collection or a signal handler may close the pool at any moment.
         self._lock = threading.RLock()
 
-    def hire(self) -> None:
-        """Starts one more worker, if there is room for it."""
+    def expect_task(self) -> None:
+        """To be called for each task while there are vacancies. It fills one if nobody is free."""
+        with self._lock:
+            self._expected += 1
+            served = len(self._seats)
+            for seat in self._seats:
+                served += seat.finished
+            if self._expected > served and self.vacancies and not self._closed:
+                self._hire()
+
+    def _hire(self) -> None:
         if subinterpreter.is_loading_main():
             raise RuntimeError(
                 "the main script submits tasks as it is imported, and each worker imports it; "
                 "put that code under `if __name__ == '__main__':`"
             )
-        with self._lock:
-            if self._closed or not self.vacancies:
-                return
-            if not self._threads:
-                if self.backend == "interpreters":
-                    self._surroundings = subinterpreter.describe_surroundings()
-                self._start_thread("callbacks", self._watch)
-                _started.add(self)
-            initializer = self._initializer and Call(*self._initializer)
-            seat = Seat(f"{self._name}-{len(self._seats)}", self.queue, initializer, Channel())
-            self._seats.append(seat)
-            self.vacancies -= 1
-            try:
-                self._start_thread("supervisor", self._supervise, seat)
-            except RuntimeError:  # the system has no more threads
-                self._seats.pop()
-                self.vacancies += 1
-                raise
+        if not self._threads:
+            if self.backend == "interpreters":
+                self._surroundings = subinterpreter.describe_surroundings()
+            self._start_thread("callbacks", self._watch)
+            _started.add(self)
+        initializer = self._initializer and Call(*self._initializer)
+        seat = Seat(f"{self._name}-{len(self._seats)}", self.queue, initializer, Channel())
+        self._seats.append(seat)
+        self.vacancies -= 1
+        try:
+            self._start_thread("supervisor", self._supervise, seat)
+        except RuntimeError:  # the system has no more threads
+            self._seats.pop()
+            self.vacancies += 1
+            raise
 
     def _start_thread(self, role: str, target: Callable[..., None], *args: object) -> None:
         is_main = _native.interpreter_id() == 0  # elsewhere there are no daemons

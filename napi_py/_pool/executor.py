@@ -10,9 +10,9 @@ import sys
 import time
 import types
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent import futures
-from typing import Any, Literal, ParamSpec, Self, TypeVar
+from typing import Any, Literal, ParamSpec, Self, TypeVar, overload
 
 from .._channel import Priority
 from .._errors import ClosedError
@@ -33,7 +33,7 @@ _HAS_INTERPRETERS = sys.version_info >= (3, 14)
 class TaskPool(futures.Executor):
     """An executor whose tasks get Sendables by reference, and a copy of anything else.
 
-    Workers start as tasks arrive, up to `max_workers`, which defaults to the number of usable
+    Workers start as they are needed, up to `max_workers`, which defaults to the number of usable
     cores. Each first calls ``initializer(*initargs)``. `backend` is ``"threads"`` or
     ``"interpreters"``; by default it is whichever runs Python code in parallel on this build.
     """
@@ -90,9 +90,15 @@ class TaskPool(futures.Executor):
         vars(view).update(vars(self), _priority=Priority(priority))
         return view
 
+    @overload
+    def submit(
+        self, fn: Callable[_P, Coroutine[Any, Any, _T]], /, *args: _P.args, **kwargs: _P.kwargs
+    ) -> futures.Future[_T]: ...
+    @overload
     def submit(
         self, fn: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs
-    ) -> futures.Future[_T]:
+    ) -> futures.Future[_T]: ...
+    def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> futures.Future[Any]:
         """Schedules ``fn(*args, **kwargs)``. If that gives a coroutine, the worker awaits it.
 
         What cannot be sent to a worker fails the future, as any other error does.
@@ -109,7 +115,7 @@ class TaskPool(futures.Executor):
 
     def map(
         self,
-        fn: Callable[..., _T],
+        fn: Callable[..., Coroutine[Any, Any, _T]] | Callable[..., _T],
         *iterables: Iterable[Any],
         timeout: float | None = None,
         chunksize: int = 1,
@@ -147,7 +153,7 @@ class TaskPool(futures.Executor):
     def _send(self, call: Call) -> None:
         crew = self._crew
         if crew.vacancies:
-            crew.hire()
+            crew.expect_task()
         try:
             crew.queue.send(call, self._priority)
         except ClosedError:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import threading
 from concurrent import futures
 from typing import Any, TypeVar
 
 from .._channel import Channel
-from .call import CANCELLED, RUNNING, Call
+from .call import CANCELLED, FINISHED, RUNNING, Call
 
 _T = TypeVar("_T")
 
@@ -32,11 +31,15 @@ class TaskFuture(futures.Future[_T]):
     def __getattr__(self, name: str) -> Any:
         if name not in _BASE_ATTRIBUTES:
             raise AttributeError(f"'Future' object has no attribute {name!r}")
-        for attribute, value in vars(futures.Future()).items():
-            vars(self).setdefault(attribute, value)
-        self._is_watched = True
-        self._watcher.add(self._call, self)
-        self.done()
+        base: futures.Future[_T] = futures.Future()
+        if has_run := self._call.state == FINISHED:
+            base._state, (base._result, base._exception) = "FINISHED", self._open()
+        with self._watcher.lock:
+            if name not in vars(self):
+                vars(self).update(vars(base), _is_watched=not has_run)
+        if not has_run:
+            self._watcher.add(self._call, self)
+            self.done()
         return vars(self)[name]
 
     def __repr__(self) -> str:
@@ -92,7 +95,7 @@ class TaskFuture(futures.Future[_T]):
     def _publish(self) -> None:
         """Any number of threads may do this at once."""
         self._watcher.discard(self._call)
-        if super().done():
+        if self._state not in ("PENDING", "CANCELLED"):
             return
         if self._call.state == CANCELLED:
             super().cancel()
@@ -101,17 +104,21 @@ class TaskFuture(futures.Future[_T]):
                     self.set_running_or_notify_cancel()
             return
         result, error = self._open()
-        with contextlib.suppress(futures.InvalidStateError):
+        try:
             if error is None:
                 self.set_result(result)
             else:
                 self.set_exception(error)
+        except futures.InvalidStateError:
+            return
 
 
 class Watcher:
     """Publishes the watched futures of one pool as their calls end, which runs their callbacks."""
 
     def __init__(self) -> None:
+        #: For making the state of a future. It is reentrant for the sake of signal handlers.
+        self.lock = threading.RLock()
         self._ended: Channel[Call] = Channel()
         self._futures: dict[Call, TaskFuture[Any]] = {}
 

@@ -29,6 +29,8 @@ class Seat(Sendable):
     initializer: Call | None
     #: An item tells the worker to stop at once. The worker closes it when it has ended.
     control: Channel[None]
+    #: How many calls the worker is done with. One that it awaits never counts.
+    finished: int = 0
 
 
 class Worker:
@@ -39,6 +41,7 @@ class Worker:
         self._current: Call | None = None
         self._loop: LoopThread | None = None
         self._awaiting: set[Call] = set()
+        self._crash: BaseException | None = None
         self._interruptible = True
         self._lock = threading.Lock()
         self._thread = threading.Thread(
@@ -51,6 +54,8 @@ class Worker:
         for _ in self._seat.control:
             self._stop()
         self._thread.join()
+        if self._crash is not None:
+            raise self._crash
 
     def _stop(self) -> None:
         """The queue is closed and empty by now, so at most one more call can begin."""
@@ -80,6 +85,8 @@ class Worker:
                 _take_pending_interrupt()
         except KeyboardInterrupt:
             pass
+        except BaseException as error:
+            self._crash = error
         finally:
             if self._loop is not None:
                 self._loop.close(cancel=False)
@@ -92,19 +99,21 @@ class Worker:
             self._execute(initializer)
             if initializer.wait(None) is not None:
                 return
-        queue = self._seat.queue
+        seat, queue = self._seat, self._seat.queue
         with contextlib.suppress(ClosedError):
             while True:
-                self._execute(queue.try_recv() or _sleep_until_call(queue))
+                seat.finished += self._execute(queue.try_recv() or _sleep_until_call(queue))
 
-    def _execute(self, call: Call) -> None:
-        self._current = call
+    def _execute(self, call: Call) -> bool:
+        """False if the call goes on as a coroutine."""
+        self._current, coroutine = call, None
         try:
             if (coroutine := call.run()) is not None:
                 self._await(call, coroutine)
         except BaseException as error:
             call.fail(error)
         self._current = None
+        return coroutine is None
 
     def _await(self, call: Call, coroutine: Coroutine[Any, Any, object]) -> None:
         def succeed(result: object) -> None:

@@ -1,0 +1,45 @@
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from napi_py import TaskPool
+
+sys.path.append(str(Path(__file__).parent))  # for the modules that hold the tasks
+
+BACKENDS = ["threads", "interpreters"] if sys.version_info >= (3, 14) else ["threads"]
+
+
+@pytest.fixture(scope="module", params=BACKENDS)
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def pool(backend):
+    """Two workers, shared by the tests of one file. No interpreter outlives that file."""
+    with TaskPool(2, backend=backend) as pool:
+        yield pool
+
+
+@pytest.fixture
+def start_python(tmp_path):
+    """Starts Python in a folder of its own. `source`, if any, is saved there and run."""
+    processes = []
+
+    def start(source=None, *arguments):
+        if source is not None:
+            (tmp_path / "script.py").write_text(textwrap.dedent(source))
+            arguments = ("script.py", *arguments)
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        processes.append(
+            subprocess.Popen([sys.executable, *arguments], text=True, cwd=tmp_path, **pipes)
+        )
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        with process:
+            process.kill()

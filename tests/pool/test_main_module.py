@@ -1,0 +1,144 @@
+"""Functions and classes from `__main__`, however the program was started."""
+
+import sys
+import zipapp
+
+import pytest
+
+needs_interpreters = pytest.mark.skipif(sys.version_info < (3, 14), reason="needs Python 3.14")
+
+PROGRAM = """\
+from napi_py import Sendable, TaskPool, atomic
+
+class Account(Sendable):
+    owner: str
+    balance: int = 0
+    parent: "Account | None" = None
+
+    def deposit(self, amount: int) -> None:
+        atomic.add(self, "balance", amount)
+
+def pay(account: Account) -> None:
+    account.deposit(1)
+
+if __name__ == "__main__":
+    account = Account("ada")
+    with TaskPool() as pool:
+        list(pool.map(pay, [account] * 20))
+    print(account.balance, pool.parallel)
+
+"""
+PARALLEL = sys.version_info >= (3, 14) or "t" in sys.abiflags
+
+
+def finish(process, typed=None):
+    output, errors = process.communicate(typed, timeout=120)
+    assert process.returncode == 0, errors
+    return output, errors
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["app/bank.py"], ["-m", "app.bank"], ["-m", "app"], ["app.pyz"], ["-c", PROGRAM, "-c"]],
+    ids=["script", "module", "package", "zip", "command"],
+)
+def test_a_program_runs_in_parallel_however_it_is_started(start_python, tmp_path, arguments):
+    (tmp_path / "app").mkdir()
+    for name in ("bank.py", "__main__.py"):
+        (tmp_path / "app" / name).write_text(PROGRAM + "# é\n", "utf-8-sig", newline="\r\n")
+    zipapp.create_archive(tmp_path / "app")
+    assert finish(start_python(None, *arguments)) == (f"20 {PARALLEL}\n", "")
+
+
+@pytest.mark.parametrize("arguments", [["-i"], ["-"]], ids=["prompt", "standard input"])
+def test_a_program_that_is_typed_in_runs_on_threads(start_python, arguments):
+    typed = PROGRAM.replace("None\n\n    def", "None\n    def")
+    output, errors = finish(start_python(None, *arguments), typed)
+    assert output.splitlines()[-1] == f"20 {'t' in sys.abiflags}"
+    assert "Error" not in errors
+
+
+@needs_interpreters
+def test_interpreters_say_why_they_cannot_run_what_was_typed_in(start_python):
+    process = start_python(None, "-")
+    _, errors = process.communicate(PROGRAM.replace("Pool()", "Pool(backend='interpreters')"), 120)
+    assert "finds no pay in module __main__" in errors.splitlines()[-1]
+    assert 'backend="threads"' in errors.splitlines()[-1]
+
+
+def test_plain_classes_and_exceptions_from_main_travel_both_ways(run_python, backend):
+    output = run_python(f"""
+        import dataclasses, sys
+        from napi_py import TaskPool
+
+        @dataclasses.dataclass
+        class Point:
+            x: int
+
+        class Lost(Exception):
+            pass
+
+        def move(point):
+            print("moving", sys.argv[1:])
+            if point.x:
+                raise Lost(point)
+            return Point(1)
+
+        if __name__ == "__main__":
+            sys.argv.append("on")
+            with TaskPool(1, backend={backend!r}) as pool:
+                print(pool.submit(move, Point(0)).result() == Point(1), flush=True)
+                print(type(pool.submit(move, Point(1)).exception()) is Lost)
+    """)
+    assert output == "moving ['on']\nTrue\nmoving ['on']\nTrue\n"
+
+
+def test_workers_find_the_modules_that_the_caller_finds(run_python, tmp_path, backend):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "late.py").write_text("VALUE = 'on the path'")
+    (tmp_path / "plugin.v1.py").write_text("def task():\n    import late\n    return late.VALUE")
+    output = run_python(f"""
+        import importlib.util, sys
+        from napi_py import TaskPool
+
+        print("a script that no task needs runs once")
+        sys.path.append("lib")
+        spec = importlib.util.spec_from_file_location("plugins.one", "plugin.v1.py")
+        plugin = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(plugin)
+        with TaskPool(1, backend={backend!r}) as pool:
+            print(pool.submit(plugin.task).result())
+    """)
+    assert output == "a script that no task needs runs once\non the path\n"
+
+
+@needs_interpreters
+def test_a_script_with_no_guard_is_told_to_add_one(run_python):
+    output = run_python("""
+        from napi_py import TaskPool
+
+        def task():
+            pass
+
+        with TaskPool(1, backend="interpreters") as pool:
+            print(pool.submit(task).exception())
+    """)
+    assert "put that code under `if __name__ == '__main__':`" in output
+
+
+@needs_interpreters
+def test_a_worker_never_runs_an_older_function_of_the_same_name(run_python):
+    output = run_python("""
+        from napi_py import TaskPool
+
+        def task():
+            return "old"
+
+        if __name__ == "__main__":
+            with TaskPool(1, backend="interpreters") as pool:
+                print(pool.submit(task).result())
+                def task():
+                    return "new"
+                print(pool.submit(task).exception())
+    """)
+    assert output.startswith("old\nthis interpreter finds no task in module __main__, or not the")
