@@ -169,7 +169,7 @@ function *class_define(napi_env env, class_definition *definition) {
     s->class_function = f;
     if (!is_local && (s = add_fields(env, s, definition, parent)) == NULL) return NULL;
 
-    function_init(f, definition->name, definition->constructor);
+    function_init(env, f, definition->name, definition->constructor);
     if (f->callback == NULL && f->builtin == NULL) f->builtin = construct_record;
     f->class_id = unique_id();
     slot_init(&f->instance_shape, cell_value(s));

@@ -10,10 +10,11 @@ enum {
     MAX_DEPTH_ON_FOREIGN_STACK = 64,
 };
 
-void function_init(function *f, value name, function_body body) {
+void function_init(napi_env env, function *f, value name, function_body body) {
     f->callback = body.callback;
     f->builtin = body.builtin;
     f->data = body.data;
+    f->module = running_module(env);
     slot_init(&f->name, name);
 }
 
@@ -24,7 +25,7 @@ function *function_new_from(napi_env env, shape *root, value name, function_body
         !members_add_plain(&members, key_from_c_string(env, "name"), name, attributes))
         return NULL;
     function *f = members_object(env, root, &members);
-    if (f != NULL) function_init(f, name, body);
+    if (f != NULL) function_init(env, f, name, body);
     return f;
 }
 
@@ -82,6 +83,7 @@ INLINE value invoke(napi_env env, size_t argc, value new_target) {
     call frame;
     frame_open(env, &frame);
     frame.callee = value_cell(base[0].content);
+    frame.module = frame.callee->module;
     frame.receiver = base[1].content;
     frame.new_target = new_target;
     frame.argc = (uint32_t)argc;

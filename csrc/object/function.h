@@ -19,6 +19,7 @@ typedef struct function {
     napi_callback callback;
     builtin builtin;
     void *data;
+    const struct module *module;
     uint64_t class_id; /* 0 unless it is a class */
     slot name;
     slot owned; /* its body's own: the native that frees `data`, or a builtin's captured value */
@@ -41,7 +42,7 @@ typedef struct {
 /* `name` is a string; an empty one is a failure passing through. */
 function *function_new(napi_env env, value name, function_body body, bool is_local);
 function *function_new_from(napi_env env, shape *root, value name, function_body body);
-void function_init(function *f, value name, function_body body);
+void function_init(napi_env env, function *f, value name, function_body body);
 /* Gives the function a finalizer for its data. It must be the last step that can fail. */
 bool function_own_data(napi_env env, function *f, native_data data);
 

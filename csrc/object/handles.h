@@ -15,6 +15,7 @@ typedef struct napi_callback_info__ {
     napi_env env;
     struct napi_callback_info__ *caller;
     const struct function *callee; /* NULL for a finalizer or another host callback */
+    const struct module *module;   /* whose code it is; NULL for the host's */
     value receiver;
     value new_target; /* empty in a plain call */
     uint32_t argc;
@@ -23,6 +24,11 @@ typedef struct napi_callback_info__ {
     uint32_t first_pin;
     uint32_t depth;
 } call;
+
+/* Functions and finalizers remember it, since modules share an env but not its instance data. */
+INLINE const struct module *running_module(napi_env env) {
+    return env->call != NULL ? env->call->module : NULL;
+}
 
 /* The count of a reference that stands for a pinned handle. */
 #define PINNED_COUNT UINT32_MAX

@@ -25,7 +25,7 @@ static void push(native **list, native *record) {
 native *native_new(napi_env env, native_data data, bool is_local) {
     native *record = env_allocate(env, sizeof *record, LEAF);
     if (record == NULL) return NULL;
-    cell_init(record, KIND_NATIVE | (is_local ? CELL_LOCAL : 0), 0);
+    cell_init(record, KIND_NATIVE | (is_local ? CELL_LOCAL : 0), (uintptr_t)running_module(env));
     record->pointer = data.pointer;
     STORE_RELAXED(&record->finalize, data.finalize);
     record->hint = data.hint;
@@ -43,9 +43,11 @@ void native_finalize(napi_env env, native *record) {
     napi_finalize finalize = native_cancel(record);
     if (finalize == NULL) return;
     void *pointer = record->pointer, *hint = record->hint;
+    const struct module *maker = (const struct module *)(uintptr_t)cell_payload(record);
     value pending = env->exception;
     call frame;
     host_code_begin(env, &frame);
+    frame.module = maker;
     finalize(env, pointer, hint);
     host_code_end(env, &frame);
     if (pending == VALUE_EMPTY) env->exception = VALUE_EMPTY; /* nobody could catch it */

@@ -11,7 +11,7 @@
 #include "object/handles.h"
 
 typedef struct native {
-    cell cell;
+    cell cell; /* the payload is the module that made it */
     void *pointer;
     _Atomic(napi_finalize) finalize;
     void *hint;

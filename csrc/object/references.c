@@ -97,6 +97,14 @@ bool sendable_reference_delete(uint64_t token) {
     return entry != NULL;
 }
 
+size_t sendable_reference_count(void) {
+    size_t strong, weak;
+    pthread_mutex_lock(&sendable_lock);
+    references_count(&sendable_table, &strong, &weak);
+    pthread_mutex_unlock(&sendable_lock);
+    return strong;
+}
+
 static void trace_sendable_references(tracer *t) { references_trace(&sendable_table, t); }
 
 AT_LOAD void register_sendable_references(void) {

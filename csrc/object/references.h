@@ -62,3 +62,4 @@ void references_free(reference_table *table);
 uint64_t sendable_reference_new(value v);
 value sendable_reference_get(uint64_t token);
 bool sendable_reference_delete(uint64_t token);
+size_t sendable_reference_count(void);

@@ -31,7 +31,10 @@ static realm_part part = {.size = sizeof(watch_list), .close = close_watches};
 
 bool watch_reference(napi_env env, uint64_t token, napi_finalize finalize, void *data) {
     watch_list *list = realm_part_state(env, &part);
-    native *watch = list != NULL ? native_new(env, (native_data){data, finalize, (void *)(uintptr_t)token, 0}, true) : NULL;
+    native *watch =
+        list != NULL
+            ? native_new(env, (native_data){data, finalize, (void *)(uintptr_t)token, 0}, true)
+            : NULL;
     if (watch == NULL) return false;
     watch->next = list->first;
     list->first = watch;
@@ -41,7 +44,9 @@ bool watch_reference(napi_env env, uint64_t token, napi_finalize finalize, void 
 static void trace_watches(tracer *t) {
     for (napi_env env = env_list(); env != NULL; env = env->next) {
         const watch_list *list = env->owns_realm ? env->realm->parts[part.place] : NULL;
-        for (const native *watch = list != NULL ? list->first : NULL; watch != NULL; watch = watch->next) trace_cell(t, watch);
+        for (const native *watch = list != NULL ? list->first : NULL; watch != NULL;
+             watch = watch->next)
+            trace_cell(t, watch);
     }
 }
 
@@ -57,7 +62,8 @@ static size_t sweep_watches(void) {
                 make_due(owner, link);
             }
         }
-        if (owner->due_natives != NULL && owner->on_finalizers_due != NULL) owner->on_finalizers_due(owner);
+        if (owner->due_natives != NULL && owner->on_finalizers_due != NULL)
+            owner->on_finalizers_due(owner);
     }
     return 0;
 }
