@@ -1,7 +1,7 @@
 /**
  * One env per thread and interpreter.
  *
- * An env is destroyed only with its interpreter attached, since its finalizers may release Python
+ * An env is destroyed only while its interpreter lives, since its finalizers may release Python
  * objects. That happens when a Python thread ends, or when the interpreter does. A native thread
  * keeps its env from one visit to the next; once it has ended, another thread destroys the env.
  * The env of a thread that may be in mid-call (a daemon at exit, any other after a fork) is left.
@@ -87,7 +87,10 @@ static void close_selected(np_state *state, unsigned which) {
         cx->state = NULL;
         np_free_shells(cx);
         if (cx->thread_ended) ark_abandon_calls(env);
+        // A module's cleanup may wait for its threads, and those may be logging through Python.
+        cx->closer = PyEval_SaveThread();
         napi_destroy_ark_runtime(&env);
+        PyEval_RestoreThread(cx->closer);
         np_restore_exception(error);
         release(cx);
     }

@@ -148,6 +148,8 @@ struct np_context {
     napi_env env;
     /** Whether Python started the thread, so that the context ends with it. */
     bool is_guarded;
+    /** While the env is being destroyed: the thread state that its finalizers may attach. */
+    PyThreadState *closer;
     /** Dead proxies for reuse, by type; see proxy.c. */
     PyObject *shells[NP_SHELL_BUCKETS][NP_SHELLS_PER_BUCKET];
     /* The rest is private to context.c. */
