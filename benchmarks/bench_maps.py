@@ -1,6 +1,6 @@
-"""Maps, sets and deep conversions from Python, beside dict, Manager, cereggii and pickle.
+"""Maps, sets and deep conversions, beside dict, Manager, cereggii, pickle and unordered_map.
 
-The rows with two threads need a free-threaded build and two idle cores.
+The rows with two readers need a free-threaded build and two idle cores.
 """
 
 import copy
@@ -10,14 +10,17 @@ import itertools
 import multiprocessing
 import pickle
 import random
+import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from harness import Report, race, timer
+from harness import Report, compile_native, race, timer
 
 import napi_py
 from napi_py import ConcurrentMap, SendableMap, SendableSet, share, unshare
@@ -113,6 +116,16 @@ def whole_tables(report: Report) -> None:
         report.add(case, ns[0] / len(keys), ns[1] / len(keys), "built-in")
 
 
+def from_c(report: Report) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(__file__).with_name("native") / "maps.cpp"
+        program = compile_native(Path(folder) / "maps", source, flags=["-O2"])
+        output = subprocess.run([program], check=True, capture_output=True, text=True).stdout
+    for operation, size, ours, peer in map(str.split, output.splitlines()):
+        case = f"{operation} from C, {int(size):,} keys"
+        report.add(case, float(ours), float(peer), "unordered_map")
+
+
 def two_threads(report: Report) -> None:
     table, keys = shuffled_keys(100_000, 400_000)
     if getattr(sys, "_is_gil_enabled", lambda: True)():
@@ -184,7 +197,7 @@ def conversions(report: Report) -> None:
 
 def main() -> None:
     report = Report("Maps, sets and deep conversions")
-    for part in (single_entries, whole_tables, two_threads, conversions):
+    for part in (single_entries, whole_tables, from_c, two_threads, conversions):
         if len(sys.argv) == 1 or part.__name__ in sys.argv:
             part(report)
             gc.collect()

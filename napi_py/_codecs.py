@@ -64,11 +64,10 @@ def _parse_duration(cls: Any, text: str) -> object:
 
 def _zone_detail(zone: Any) -> tuple[str | None, str | None]:
     """An IANA key, and a fixed offset's own name."""
-    origin = type(zone).__module__.partition(".")[0], type(zone).__name__
-    if origin == ("datetime", "timezone"):
-        _, *name = zone.__getinitargs__()
-        return None, name[0] if name else None
-    if origin == ("zoneinfo", "ZoneInfo") and zone.key is not None:
+    if type(zone) is sys.modules["datetime"].timezone:
+        arguments = zone.__getinitargs__()
+        return None, arguments[1] if len(arguments) > 1 else None
+    if type(zone) is getattr(sys.modules.get("zoneinfo"), "ZoneInfo", None) and zone.key:
         return zone.key, None
     raise FieldTypeError(
         f"a time in the zone {zone!r} is not sendable; use datetime.timezone or a named ZoneInfo"
@@ -85,7 +84,7 @@ def _encode_moment(value: Any) -> _Parts:
     days = value.toordinal() if hasattr(value, "toordinal") else 0
     seconds = ((days * 24 + value.hour) * 60 + value.minute) * 60 + value.second
     instant = seconds * _MICROSECONDS + value.microsecond - _microseconds(offset)
-    return instant, text, detail if any(part not in (0, None) for part in detail) else None
+    return instant, text, None if detail == (0, None, None) else detail
 
 
 def _restore_moment(value: Any, fold: int, zone_key: str | None, zone_name: str | None) -> object:

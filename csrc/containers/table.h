@@ -95,10 +95,6 @@ INLINE _Atomic uint32_t *index_word(const table *t, _Atomic uint32_t *index, uin
     return &index[(size_t)(at & t->mask) << t->has_hints];
 }
 
-INLINE bool same_bytes(const char *a, const char *b, size_t length) {
-    return text_bytes_equal(a, b, length);
-}
-
 INLINE bool key_matches(const table_key *key, value stored) {
     if (key->v != VALUE_EMPTY) return same_value_zero(key->v, stored);
     return value_is(stored, ark_kind_string) &&

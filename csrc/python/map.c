@@ -90,12 +90,12 @@ static int keyed_contains(PyObject *self, PyObject *key) {
     return status < 0 ? -1 : found;
 }
 
-/** Stores, or deletes if `value` is NULL. Gives whether the key was there, or -1. */
-NP_INLINE int change(PyObject *self, PyObject *key, PyObject *value) {
+/** `value` is NULL to delete, and to add to a set. Gives whether the key was there, or -1. */
+NP_INLINE int change(PyObject *self, PyObject *key, PyObject *value, bool stores) {
     entry e;
-    ark_datum datum = absent;
+    ark_datum datum = {.type = stores ? ark_datum_null : ark_datum_absent};
     bool existed = false;
-    int status = entry_open(&e, self, key, value != NULL ? TO_STORE : TO_FIND);
+    int status = entry_open(&e, self, key, stores ? TO_STORE : TO_FIND);
     if (status > 0 && ((value != NULL && np_box(e.cx, &e.scope, value, &datum) < 0) ||
                        NP_FAILS(e.cx->env, ark_root_map_set, e.root, &e.key, &datum, &existed)))
         status = -1;
@@ -104,7 +104,7 @@ NP_INLINE int change(PyObject *self, PyObject *key, PyObject *value) {
 }
 
 static int map_assign(PyObject *self, PyObject *key, PyObject *value) {
-    int existed = change(self, key, value);
+    int existed = change(self, key, value, value != NULL);
     if (existed == 0 && value == NULL) return missing(key, NULL), -1;
     return existed < 0 ? -1 : 0;
 }
@@ -241,10 +241,10 @@ static PyObject *set_pop(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return np_scoped(pop_last, self, Py_False);
 }
 static PyObject *set_add(PyObject *self, PyObject *item) {
-    return change(self, item, Py_None) < 0 ? NULL : Py_NewRef(Py_None);
+    return change(self, item, NULL, true) < 0 ? NULL : Py_NewRef(Py_None);
 }
 static PyObject *set_discard(PyObject *self, PyObject *item) {
-    return change(self, item, NULL) < 0 ? NULL : Py_NewRef(Py_None);
+    return change(self, item, NULL, false) < 0 ? NULL : Py_NewRef(Py_None);
 }
 static PyObject *set_remove(PyObject *self, PyObject *item) {
     return map_assign(self, item, NULL) < 0 ? NULL : Py_NewRef(Py_None);
