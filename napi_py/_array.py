@@ -9,6 +9,7 @@ from typing import Any, Self, SupportsIndex, TypeVar
 
 from . import _native
 from ._arkts import Answer, SequenceMethods, call_with, callback_method, mapped, method
+from ._container import ContainerMeta
 from ._repr import recursive_repr
 
 _T = TypeVar("_T")
@@ -42,16 +43,16 @@ def _as_array(_: object, items: Any) -> object:
     return SendableArray(items) if is_plain else items
 
 
-class SendableArray(_native.Array[_T], SequenceMethods):
+class SendableArray(_native.Array[_T], SequenceMethods, metaclass=ContainerMeta):
     """A list in the shared heap: ``SendableArray(items=())``.
 
     It has the methods and operators of `list`, and ArkTS's methods beside them. A call that meets
     another thread's write raises `ConcurrentModificationError`; one that fails changes nothing.
     """
 
-    __slots__ = ()
     __module__ = "napi_py"
     __hash__ = None  # type: ignore[assignment]
+    __ne__ = object.__ne__
 
     _shared_class = _native.sequence_class(_native.KIND_ARRAY)
 
@@ -69,7 +70,7 @@ class SendableArray(_native.Array[_T], SequenceMethods):
         joined.extend(other)
         return joined
 
-    def __iadd__(self, items: Iterable[_T], /) -> Self:  # type: ignore[override]
+    def __iadd__(self, items: Iterable[_T], /) -> Self:
         self.extend(items)
         return self
 
@@ -131,4 +132,3 @@ class SendableArray(_native.Array[_T], SequenceMethods):
 
 
 MutableSequence.register(SendableArray)
-_native.slim_type(SendableArray)

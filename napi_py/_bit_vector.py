@@ -38,6 +38,7 @@ class BitVector(_native.Elements[int], metaclass=ContainerMeta):
 
     __module__ = "napi_py"
     __hash__ = None  # type: ignore[assignment]
+    __ne__ = object.__ne__
 
     _shared_class = _native.sequence_class(_native.KIND_BIT_VECTOR)
 

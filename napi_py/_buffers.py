@@ -46,6 +46,7 @@ class SendableArrayBuffer(_native.ArrayBuffer, metaclass=ContainerMeta):
 
     __module__ = "napi_py"
     __hash__ = None  # type: ignore[assignment]
+    __ne__ = object.__ne__
 
     _shared_class = _native.sequence_class(_native.KIND_ARRAY_BUFFER)
 
@@ -92,15 +93,24 @@ class SendableArrayBuffer(_native.ArrayBuffer, metaclass=ContainerMeta):
 
 
 def _as_element(array: TypedArray[Any], number: Any) -> object:
-    """What crosses to ArkTS as the array's kind of number."""
+    """What crosses to ArkTS as the array's kind of number. ArkTS would make one of anything."""
     if hasattr(number, "__index__"):
-        number = int(operator.index(number))
-        return _native.as_bigint(number) if array._holds_bigints else _as_number(number)
-    return float(number) if hasattr(number, "__float__") else number
+        integer = int(operator.index(number))
+        if array._holds_bigints:
+            return _native.as_bigint(integer)
+        return integer if abs(integer) < 2**53 else array._built_in([integer])[0]
+    if not hasattr(number, "__float__"):
+        raise TypeError(f"{type(array).__name__} holds numbers, not {type(number).__name__}")
+    return float(number)
 
 
-def _as_number(integer: int) -> float:
-    return integer if abs(integer) < 2**53 else float(integer)
+def _as_needle(array: TypedArray[Any], value: Any) -> object:
+    """The element that would be equal to `value`, or None."""
+    try:
+        number = int(value) if array._holds_bigints else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return _as_element(array, number) if number == value or value != value else None
 
 
 class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMeta):
@@ -112,6 +122,7 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
 
     __module__ = "napi_py"
     __hash__ = None  # type: ignore[assignment]
+    __ne__ = object.__ne__
 
     #: The size of an element.
     BYTES_PER_ELEMENT: ClassVar[int]
@@ -205,25 +216,17 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     def _delete(self, key: object) -> None:
         raise TypeError(f"{type(self).__name__} has a fixed length")
 
-    def _needle(self, value: Any) -> object:
-        """The element that would be equal to `value`, or None."""
-        try:
-            number = int(value) if self._holds_bigints else float(value)
-        except (TypeError, ValueError, OverflowError):
-            return None
-        return _as_element(self, number) if number == value or value != value else None
-
     def __contains__(self, value: object) -> bool:
-        return bool(_native.call_arkts(self, "includes", self._needle(value)))
+        return bool(_native.call_arkts(self, "includes", _as_needle(self, value)))
 
     def count(self, value: object, /) -> int:
         """The number of equal elements."""
-        return _native.count_elements(self, self._needle(value))
+        return _native.count_elements(self, _as_needle(self, value))
 
     def index(self, value: object, start: int = 0, stop: int = sys.maxsize, /) -> int:
         """The position of the first equal element."""
         places = range(len(self))[start:stop]
-        found: int = _native.call_arkts(self, "indexOf", self._needle(value), places.start)
+        found: int = _native.call_arkts(self, "indexOf", _as_needle(self, value), places.start)
         if found not in places:
             raise ValueError(f"{value!r} is not in {type(self).__name__}")
         return found
@@ -283,9 +286,9 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     byteLength = getter("byteLength")
     byteOffset = getter("byteOffset")
     fill = method("fill", _as_element)
-    includes = method("includes", _as_element)
-    indexOf = method("indexOf", _as_element)
-    lastIndexOf = method("lastIndexOf", _as_element)
+    includes = method("includes", _as_needle)
+    indexOf = method("indexOf", _as_needle)
+    lastIndexOf = method("lastIndexOf", _as_needle)
     set = method("set", lambda self, numbers: self._like(numbers))
     subarray = method("subarray")
 

@@ -201,7 +201,14 @@ value atomic_add(napi_env env, const atomic_place *place, value delta, number_ru
     }
 }
 
-/* The expected value is converted as a stored one would be, as in ECMAScript's Atomics. */
+static bool holds_exactly(element_type type, value integer) {
+    element_pattern pattern;
+    return type_is_bigint(type) && value_is_integer(integer)
+               ? type == napi_bigint64_array || value_integer(integer) >= 0
+               : element_pattern_of(type, integer, &pattern);
+}
+
+/* The expected value is converted as a stored one would be, unless that wraps an exact integer. */
 static value exchange_element(napi_env env, const atomic_place *place, value expected,
                               value desired, number_rule numbers, bool *exchanged) {
     element_place element = {0};
@@ -213,6 +220,9 @@ static value exchange_element(napi_env env, const atomic_place *place, value exp
         return VALUE_EMPTY;
     element_type type = element.type;
     uint64_t wanted = element_of_value(type, expected), seen = wanted, old;
+    *exchanged = false;
+    if (numbers == NUMBERS_EXACT && !type_is_float(type) && !holds_exactly(type, expected))
+        return result_of(env, result, element_swap(element, 0, 0), numbers);
     do {
         old = seen;
         seen = element_swap(element, old, element_of_value(type, desired));

@@ -1,0 +1,197 @@
+"""SendableArray beside list, typed arrays and BitVector beside NumPy, atomics beside a lock."""
+
+import random
+import subprocess
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from harness import Report, compile_native, race, timer
+
+import napi_py
+from napi_py import BitVector, Float64Array, Int32Array, Sendable, SendableArray, atomic
+
+SIZES = (10, 1_000_000)
+
+
+def compare(
+    report: Report, case: str, ours: str, theirs: str, peer: str, /, **names: object
+) -> None:
+    ns = race({0: timer(ours, **names), 1: timer(theirs, **names)}, rounds=5)
+    report.add(case, ns[0], ns[1], peer)
+
+
+def once(action: Callable[[Any], object], prepare: Callable[[], object]) -> Callable[[], float]:
+    """A sampler for a long action whose input has to be made afresh."""
+
+    def sample() -> float:
+        target = prepare()
+        started = time.perf_counter_ns()
+        action(target)
+        return time.perf_counter_ns() - started
+
+    return sample
+
+
+def lists() -> None:
+    report = Report("SendableArray")
+    for size in SIZES:
+        rng = random.Random(size)
+        numbers = [rng.random() for _ in range(size)]
+        names = {"a": SendableArray(numbers), "b": numbers, "q": deque(numbers), "i": size // 2}
+        for case, code in [
+            ("read", "{}[i]"),
+            ("write", "{}[i] = 0.5"),
+            ("append, pop", "{0}.append(0.5); {0}.pop()"),
+            ("search", "-1.0 in {}"),
+        ]:
+            compare(
+                report, f"{case}, {size:,}", code.format("a"), code.format("b"), "list", **names
+            )
+        compare(
+            report,
+            f"queue, {size:,}",
+            "a.append(a.pop(0))",
+            "q.append(q.popleft())",
+            "deque",
+            **names,
+        )
+        texts = [f"user:{rng.randrange(10**9)}" for _ in range(size)]
+        repeats = range(max(1, 10_000 // size))
+        for case, items, action in [
+            ("iterate", numbers, sum),
+            ("slice", numbers, lambda target: target[1:]),
+            ("extend", numbers, lambda target: target.extend(numbers)),  # noqa: B023
+            ("sort floats", numbers, lambda target: target.sort()),
+            ("sort strings", texts, lambda target: target.sort()),
+            ("sort by key", numbers, lambda target: target.sort(key=abs)),
+        ]:
+            ns = race(
+                {cls: each(action, cls, items, len(repeats)) for cls in (SendableArray, list)},
+                rounds=2 if size > 10 else 9,
+            )
+            report.add(f"{case}, {size:,}", ns[SendableArray], ns[list], "list")
+    report.print()
+
+
+def each(
+    action: Callable[[Any], object], make: Callable[[Any], object], items: object, count: int
+) -> Callable[[], float]:
+    """A sampler that runs `action` on `count` fresh copies of the items."""
+    sample = once(
+        lambda targets: deque(map(action, targets), 0), lambda: [make(items) for _ in range(count)]
+    )
+    return lambda: sample() / count
+
+
+def typed_arrays() -> None:
+    report = Report("Typed arrays and BitVector")
+    rng = np.random.default_rng(0)
+    for size in SIZES:
+        for name, numbers in [
+            ("Uint8Array", rng.integers(0, 200, size, np.uint8)),
+            ("Int32Array", rng.integers(256, 2**31, size, np.int32)),
+            ("Float64Array", rng.normal(size=size)),
+        ]:
+            cls = getattr(napi_py, name)
+            count = max(1, 10_000 // size)
+            ns = race(
+                {
+                    make: each(lambda target: target.sort(), make, numbers, count)
+                    for make in (cls, np.array)
+                },
+                rounds=5,
+            )
+            report.add(f"{name} sort, {size:,}", ns[cls], ns[np.array], "NumPy")
+            names = {"a": cls(numbers), "b": numbers}
+            for case, code in [("search", "255 in {}"), ("fill", "{}.fill(3)")]:
+                compare(
+                    report,
+                    f"{name} {case}, {size:,}",
+                    code.format("a"),
+                    code.format("b"),
+                    "NumPy",
+                    **names,
+                )
+        bits = {"a": BitVector(size), "b": np.zeros(size, bool), "n": size - 1, "np": np}
+        for case, ours, theirs in [
+            ("find", "a.getIndexOf(1, 1, n)", "b[1:n].argmax()"),
+            ("count", "a.getBitCountByRange(1, 1, n)", "np.count_nonzero(b[1:n])"),
+            ("set", "a.setBitsByRange(1, 1, n)", "b[1:n] = True"),
+            ("flip", "a.flipBitsByRange(1, n)", "np.invert(b[1:n], b[1:n])"),
+        ]:
+            compare(report, f"BitVector {case}, {size:,}", ours, theirs, "NumPy", **bits)
+    names = {"a": Float64Array(10), "b": np.zeros(10)}
+    compare(report, "read an element", "a[5]", "b[5]", "NumPy", **names)
+    compare(report, "write an element", "a[5] = 0.5", "b[5] = 0.5", "NumPy", **names)
+    report.print()
+
+
+class Counter(Sendable):
+    count: int = 0
+
+
+class PlainCounter:
+    __slots__ = ("count",)
+
+    def __init__(self) -> None:
+        self.count = 0
+
+
+def atomics() -> None:
+    report = Report("Atomic updates")
+    names = {
+        "add": atomic.add,
+        "exchange": atomic.compare_exchange,
+        "lock": threading.Lock(),
+        "ours": Counter(),
+        "plain": PlainCounter(),
+        "a": SendableArray([0]),
+        "t": Int32Array(1),
+        "b": [0],
+    }
+    for case, ours, theirs in [
+        ("add to a field", "add(ours, 'count', 1)", "with lock: plain.count += 1"),
+        ("add to an element", "add(a, 0, 1)", "with lock: b[0] += 1"),
+        ("add to a typed element", "add(t, 0, 1)", "with lock: b[0] += 1"),
+        (
+            "compare and exchange",
+            "exchange(t, 0, 0, 0)",
+            "with lock: b[0] = 0 if b[0] == 0 else b[0]",
+        ),
+    ]:
+        compare(report, case, ours, theirs, "a lock", **names)
+    report.print()
+
+
+def two_readers() -> None:
+    """From C, so that no GIL stands between them."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(__file__).parent / "native" / "array_readers.c"
+        program = compile_native(Path(folder) / "readers", source, flags=["-O2"])
+        output = subprocess.check_output([program], text=True)
+    report = Report("Two readers of one container")
+    for line in output.splitlines():
+        case, one, two = line.split("\t")
+        report.add(
+            case,
+            float(two),
+            float(one),
+            "one reader",
+            target=1.8,
+            unit="M/s",
+            higher_is_better=True,
+        )
+    report.print()
+
+
+if __name__ == "__main__":
+    lists()
+    typed_arrays()
+    atomics()
+    two_readers()

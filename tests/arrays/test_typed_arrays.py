@@ -1,0 +1,178 @@
+import array
+import io
+import math
+
+import numpy as np
+import pytest
+
+import napi_py
+from napi_py import (
+    BigInt64Array,
+    BigUint64Array,
+    BitVector,
+    Float32Array,
+    Float64Array,
+    FrozenError,
+    Int8Array,
+    Int32Array,
+    SendableArray,
+    SendableArrayBuffer,
+    Uint8Array,
+    Uint8ClampedArray,
+    freeze,
+)
+
+DTYPES = {
+    "Int8Array": "i1", "Uint8Array": "u1", "Uint8ClampedArray": "u1", "Int16Array": "i2",
+    "Uint16Array": "u2", "Int32Array": "i4", "Uint32Array": "u4", "Float32Array": "f4",
+    "Float64Array": "f8", "BigInt64Array": "i8", "BigUint64Array": "u8",
+}  # fmt: skip
+
+
+@pytest.fixture(params=DTYPES)
+def kind(request):
+    return getattr(napi_py, request.param), np.dtype(DTYPES[request.param])
+
+
+def test_numpy_sees_the_same_memory(kind):
+    cls, dtype = kind
+    typed = cls([1, 2, 3])
+    view = np.asarray(typed)
+    view[0], typed[2] = 7, 9
+    assert (view.dtype, cls.BYTES_PER_ELEMENT) == (dtype, dtype.itemsize)
+    assert list(typed) == view.tolist() == [7, 2, 9]
+    assert type(SendableArray([typed])[0]) is cls
+
+
+def samples(dtype, count):
+    """Every bit pattern, few values, clusters at many scales, and a reversed order."""
+    rng = np.random.default_rng(count)
+    anything = np.frombuffer(rng.bytes(count * dtype.itemsize), dtype)
+    unsigned = anything.view(f"u{dtype.itemsize}")
+    clustered = unsigned >> rng.integers(0, 8 * dtype.itemsize, count).astype(unsigned.dtype)
+    return [
+        anything,
+        rng.integers(0, 3, count).astype(dtype),
+        clustered.view(dtype),
+        np.sort(anything)[::-1],
+    ]
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 24, 25, 70, 1000, 9000, 150_000])
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_sort_and_reverse_agree_with_numpy(kind, count):
+    cls, dtype = kind
+    for numbers in samples(dtype, count):
+        typed = cls(numbers)
+        typed.reverse()
+        assert bytes(typed) == numbers[::-1].tobytes()
+        typed.sort()
+        assert np.array_equal(typed, np.sort(numbers), equal_nan=dtype.kind == "f")
+
+
+def test_fill_and_search_agree_with_a_list_at_every_alignment(kind):
+    cls, _ = kind
+    whole = cls(700)
+    for start, stop in [(0, 700), (1, 2), (3, 40), (5, 600), (259, 699), (690, 700), (9, 9)]:
+        whole.fill(0).fill(3, start, stop)
+        assert whole == [3 * (start <= i < stop) for i in range(700)]
+        assert whole.count(3) == stop - start
+        ends = (start, stop - 1) if start < stop else (-1, -1)
+        assert (whole.indexOf(3), whole.lastIndexOf(3)) == ends
+        assert (0 in whole.subarray(start, stop), 259 in whole, 3.5 in whole) == (False,) * 3
+
+
+def test_zeros_and_nans():
+    floats = Float32Array([math.nan, 0.0, -0.0, -math.nan, -math.inf, 0.1])
+    assert (floats.count(0), floats.count(math.nan), floats.indexOf(math.nan)) == (2, 2, -1)
+    assert 0.1 not in floats
+    assert "0" not in floats
+    floats.sort()
+    assert repr(floats[:3]) == "Float32Array([-inf, -0.0, 0.0])"
+    assert all(map(math.isnan, floats[4:]))
+
+
+def test_a_stored_number_is_wrapped_clamped_or_rounded():
+    assert Int8Array([200, -1.9, 2**70 + 3, math.inf, True, np.int64(5)]) == [-56, -1, 3, 0, 1, 5]
+    assert Uint8ClampedArray([-5, 0.5, 1.5, 2**70, math.nan]) == [0, 0, 2, 255, 0]
+    assert Float64Array([2**70 + 2**17 + 1, np.float32(0.5)]) == [float(2**70 + 2**17 + 1), 0.5]
+    assert BigUint64Array([-1, 2**64 + 2]) == [2**64 - 1, 2]
+    assert BigInt64Array([2**63, 3]).map(lambda item: item + 1) == [1 - 2**63, 4]
+    assert Int32Array(Float64Array([1.5, 2**32 + 2])) == Int32Array(BigInt64Array([1, 2]))
+
+
+def test_what_is_no_number_is_refused_and_changes_nothing():
+    typed, big = Int32Array([1, 2]), BigInt64Array(1)
+    for wrong in ("1", None, [1], 1j):
+        with pytest.raises(TypeError):
+            typed[0] = wrong
+        with pytest.raises(TypeError):
+            typed[:] = [0, wrong]
+        with pytest.raises(TypeError):
+            typed.fill(wrong)
+    with pytest.raises(TypeError, match="must be an integer"):
+        big[0] = 1.5
+    with pytest.raises(ValueError, match="3 numbers to a slice of 2"):
+        typed[:] = [0, 0, 0]
+    with pytest.raises(TypeError, match="fixed length"):
+        del typed[0]
+    assert typed == [1, 2]
+
+
+@pytest.mark.parametrize("size", [-1, 2**31, 2**61, 2**200])
+def test_a_size_out_of_range_is_refused(size):
+    for cls in (SendableArrayBuffer, Float64Array, BitVector):
+        with pytest.raises(ValueError, match=r"range|length"):
+            cls(size)
+
+
+def test_views_share_a_buffer_and_slices_copy():
+    buffer = SendableArrayBuffer(array.array("i", [1, 2, 3]))
+    tail = Int32Array(buffer, 4)
+    tail.subarray(1)[0] = 9
+    tail[:1][0] = 8
+    assert (Int32Array(buffer), tail.byteOffset, tail.byteLength) == ([1, 2, 9], 4, 8)
+    assert napi_py.same(tail.buffer, buffer)
+    assert io.BytesIO(b"ab").readinto(buffer) == 2
+    assert buffer.slice(0, 2) == b"ab"
+    with pytest.raises(ValueError, match="out of range"):
+        Int32Array(buffer, 4, 3)
+
+
+def test_a_memoryview_outlives_its_array_and_a_detach():
+    typed = Uint8Array(b"x" * 100_000)
+    view = memoryview(typed)
+    typed.buffer.detach()
+    assert (len(typed), typed.buffer.detached, typed.tolist()) == (0, True, [])
+    with pytest.raises(ValueError, match="detached"):
+        typed.fill(0)
+    del typed
+    napi_py.gc.collect()
+    assert view == b"x" * 100_000
+
+
+def test_a_writable_view_blocks_freezing_and_a_frozen_buffer_refuses_all_writes():
+    typed = Int32Array([2, 1])
+    other = typed.subarray()
+    with memoryview(other), pytest.raises(napi_py.Error):
+        freeze(typed)
+    freeze(typed)
+    assert not np.asarray(other).flags.writeable
+    for key, item in [(0, 0), (slice(None), [0, 0]), (slice(None, None, -1), [0, 0])]:
+        with pytest.raises(FrozenError):
+            other[key] = item
+    for write in (other.sort, other.reverse, other.buffer.detach, lambda: other.fill(0)):
+        with pytest.raises(FrozenError):
+            write()
+    assert other == [2, 1]
+
+
+def test_a_bit_vector_takes_false_as_zero():
+    bits = BitVector([True, False])
+    bits.push(False)
+    bits.setBitsByRange(False, 0, 1)
+    assert bits == [0, 0, 0]
+    with pytest.raises(TypeError, match="not NoneType"):
+        bits.push(None)
+    with pytest.raises(FrozenError):
+        freeze(bits)[0] = 1
