@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from . import _classes, _native
+from ._declarations import MISSING
 from ._deep import TYPED_ARRAYS, public_class
 from ._errors import InvalidValueError
 from ._maps import SendableSet
@@ -92,12 +93,7 @@ def _maker(kind: str, cls: Any) -> Callable[[], Any]:
         return types.NoneType
     if cls is None and kind not in _CONTAINERS:
         raise InvalidValueError(f"the snapshot is damaged: it has a node of kind {kind!r}")
-    cls = cls or public_class(kind)
-    # The class's own `__new__` may need arguments.
-    candidates = (vars(base).get("__new__") for base in cls.__mro__)
-    return functools.partial(
-        next(new for new in candidates if isinstance(new, types.BuiltinFunctionType)), cls
-    )
+    return functools.partial(_native.new_blank, cls or public_class(kind).__field_class__())
 
 
 def _held_items(state: _State) -> list[Any]:
@@ -162,7 +158,7 @@ class _Restorer:
         items, objects = self.items, self.objects
         for at, target in self.links.items():
             items[at] = objects[target]
-        binaries = []
+        binaries, field_setter = [], functools.cache(_field_setter)
         spans = itertools.pairwise(self.starts)
         for made, node, (start, end) in zip(objects, self.nodes, spans, strict=True):
             kind, cls, _, content_count = node
@@ -172,10 +168,8 @@ class _Restorer:
             elif kind in _CONTAINERS:
                 binaries.append((made, kind, items[middle:end]))
             if start < middle or (cls is not None and kind != "tuple"):
-                fields = dict(
-                    zip(self.names[start:middle:2], items[start + 1 : middle : 2], strict=True)
-                )
-                (_set_properties if cls is None else _set_fields)(made, fields)
+                setter = field_setter(cls, *self.names[start:middle:2])
+                setter(made, items[start + 1 : middle : 2])
         # A view needs its buffer's bytes.
         for binary in sorted(binaries, key=lambda binary: binary[1] != "SendableArrayBuffer"):
             _fill_binary(*binary)
@@ -200,27 +194,37 @@ def _new_tuple(cls: Any, items: list[Any]) -> object:
     return tuple.__new__(cls, items)
 
 
-def _set_properties(plain_object: Any, stored: dict[Any, Any]) -> None:
-    for name, value in stored.items():
-        _native.set_property(plain_object, str(name), value)
+def _field_setter(cls: Any, *names: Any) -> Callable[[Any, list[Any]], None]:
+    """Gives instances the values that were stored under these names, and defaults for the rest."""
 
+    def set_properties(plain_object: Any, values: list[Any]) -> None:
+        for name, value in zip(names, values, strict=True):
+            _native.set_property(plain_object, str(name), value)
 
-def _set_fields(instance: Any, stored: dict[Any, Any]) -> None:
-    cls = type(instance)
-    declared = cls.__schema__.fields
-    if stored.keys() != declared.keys():
-        for name in stored.keys() - declared.keys():
+    if cls is None:
+        return set_properties
+    added = {member.name: member for member in _classes.fields_of(cls)}
+    for name in names:
+        if added.pop(name, None) is None:
             raise InvalidValueError(
                 f"the snapshot has a field {name!r}, which {cls.__name__} lacks"
             )
-        for name in declared.keys() - stored.keys():
-            if declared[name].required:
-                raise InvalidValueError(
-                    f"the snapshot lacks {cls.__name__}.{name}, which has no default"
-                )
-    for name, value in stored.items():
-        if value is not _native.UNDEFINED or declared[name].type.takes_undefined:
-            getattr(cls, name).__set__(instance, value)  # not by way of its own __setattr__
+    for name, member in added.items():
+        if member.required:
+            raise InvalidValueError(
+                f"the snapshot lacks {cls.__name__}.{name}, which has no default"
+            )
+    # Through the descriptors, since the class may have a `__setattr__` of its own.
+    setters = [getattr(cls, name).__set__ for name in (*names, *added)]
+
+    def set_fields(instance: Any, values: list[Any]) -> None:
+        for member in added.values():
+            values.append(member.default_factory() if member.default_factory else member.default)
+        for setter, value in zip(setters, values, strict=True):
+            if value is not _native.UNDEFINED and value is not MISSING:
+                setter(instance, value)
+
+    return set_fields
 
 
 def _fill_binary(instance: Any, kind: str, contents: list[Any]) -> None:

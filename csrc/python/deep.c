@@ -42,6 +42,13 @@ NP_SCOPED(hold_bigint) {
     return NP_FAILS(cx->env, napi_create_bigint_int64, integer, &value) ? NULL : held(cx, value);
 }
 
+NP_SCOPED(new_blank) {
+    napi_value its_class = np_to_value(cx, argument, np_to_store), instance;
+    if (its_class == NULL || NP_FAILS(cx->env, ark_new_blank_instance, its_class, &instance))
+        return NULL;
+    return np_from_value(cx, instance);
+}
+
 NP_SCOPED(new_plain_object) {
     PyObject *names = PySequence_Tuple(argument);
     if (names == NULL) return NULL;
@@ -65,6 +72,7 @@ static PyMethodDef functions[] = {
     {"copy", copy, METH_VARARGS, "A shallow copy; or, given a map of earlier copies, a deep one."},
     {"hold", hold, METH_O, "A bare proxy for any sendable value, to store it without copying."},
     {"hold_bigint", hold_bigint, METH_O, "The same for an int as a BigInt, however small."},
+    {"new_blank", new_blank, METH_O, "An instance of a shared class, with its fields unset."},
     {"new_plain_object", new_plain_object, METH_O, "A shared object with these untyped fields."},
     {0},
 };

@@ -1,5 +1,6 @@
 import collections
 import copy
+import itertools
 import pickle
 import pickletools
 from concurrent.futures import ThreadPoolExecutor
@@ -35,6 +36,10 @@ class Node(Sendable):
 
 class Registry(Sendable, SendableMap):
     label: str
+
+
+class Ticket(Sendable):
+    number: int = napi_py.field(default_factory=itertools.count().__next__)
 
 
 class Pair(NamedTuple):
@@ -231,6 +236,14 @@ def test_a_snapshot_is_taken_when_by_value_is_called():
     snapshot = by_value(node)
     node.value = 2
     assert snapshot.load().value == pickle.loads(pickle.dumps(snapshot)).value == 1
+
+
+@each_deep_copy
+def test_a_deep_copy_runs_no_code_of_the_class(clone):
+    ticket = Ticket()
+    expected = ticket.number
+    assert clone(ticket).number == expected
+    assert Ticket().number == expected + 1
 
 
 def test_a_class_is_kept_by_copies_and_refused_by_snapshots():
