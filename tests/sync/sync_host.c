@@ -56,6 +56,8 @@ static PyObject *call_from_thread(PyObject *Py_UNUSED(module), PyObject *functio
     Py_RETURN_NONE;
 }
 
+static napi_py_interpreter *interpreter;
+
 static napi_value await_argument(napi_env env, napi_callback_info info) {
     napi_value argument, result = NULL;
     napi_get_cb_info(env, info, &(size_t){1}, &argument, NULL, NULL);
@@ -63,20 +65,32 @@ static napi_value await_argument(napi_env env, napi_callback_info info) {
     return result;
 }
 
-/* Awaits its second argument, and gives that to its first. */
+/* Awaits its argument, passes that through a Python function, and awaits the result. */
 static napi_value await_and_call(napi_env env, napi_callback_info info) {
-    napi_value argv[2], result = NULL;
-    napi_get_cb_info(env, info, &(size_t){2}, argv, NULL, NULL);
-    if (ark_await(env, argv[1], &argv[1]) == napi_ok)
-        napi_call_function(env, argv[0], argv[0], 1, &argv[1], &result);
-    return result;
+    napi_value value;
+    void *function;
+    napi_py_attachment attachment;
+    napi_get_cb_info(env, info, &(size_t){1}, &value, NULL, &function);
+    if (ark_await(env, value, &value) != napi_ok || !napi_py_attach(interpreter, &attachment))
+        return NULL;
+    if (ark_await(env, value, NULL) != napi_generic_failure) abort(); /* the GIL pins it */
+    PyObject *argument = napi_py_from_value(env, value);
+    PyObject *result = argument != NULL ? PyObject_CallOneArg(function, argument) : NULL;
+    value = result != NULL ? napi_py_to_value(env, result) : NULL;
+    if (value == NULL) napi_py_throw(env);
+    Py_XDECREF(argument);
+    Py_XDECREF(result);
+    napi_py_detach(&attachment);
+    return value != NULL && ark_await(env, value, &value) == napi_ok ? value : NULL;
 }
 
-static PyObject *async_function(PyObject *Py_UNUSED(module), PyObject *calls) {
+/* The caller keeps `callback`, if there is one, alive. */
+static PyObject *async_function(PyObject *Py_UNUSED(module), PyObject *callback) {
     napi_env env = napi_py_env();
     napi_value function;
-    ark_create_async_function(env, "f", 1, calls == Py_True ? await_and_call : await_argument, NULL,
-                              &function);
+    if (interpreter == NULL) interpreter = napi_py_this_interpreter();
+    ark_create_async_function(env, "f", 1, callback != Py_None ? await_and_call : await_argument,
+                              callback, &function);
     PyObject *result = napi_py_from_value(env, function);
     ark_delete_local(env, function);
     return result;

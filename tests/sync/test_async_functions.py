@@ -8,7 +8,7 @@ from napi_py import Channel, ClosedError, Error, Lock
 
 
 def test_python_awaits_many_native_bodies(host, scale):
-    wait, channel, count = host.async_function(False), Channel(), scale(500)
+    wait, channel, count = host.async_function(None), Channel(), scale(500)
 
     async def main():
         promises = [wait(wait(channel)) for _ in range(count)]
@@ -19,7 +19,7 @@ def test_python_awaits_many_native_bodies(host, scale):
 
 
 def test_another_thread_calls_it_on_its_own_loop(host):
-    wait, lock = host.async_function(False), Lock()
+    wait, lock = host.async_function(None), Lock()
     with ThreadPoolExecutor(1) as pool:
         with lock:
             job = pool.submit(lambda: wait(lock).result(30))
@@ -29,18 +29,28 @@ def test_another_thread_calls_it_on_its_own_loop(host):
 
 def test_what_the_body_throws_is_raised(host):
     with Channel() as channel:
-        promise = host.async_function(False)(channel)
+        promise = host.async_function(None)(channel)
     with pytest.raises(ClosedError):
         promise.result()
 
 
 def test_a_thread_that_ends_cancels_its_bodies(host):
-    wait, lock = host.async_function(False), Lock()
+    wait, lock = host.async_function(None), Lock()
     with lock:
         thread = threading.Thread(target=wait, args=[lock])
         thread.start()
         thread.join()
     assert lock.acquire(timeout=30)
+
+
+def test_a_body_calls_python_and_its_exception_comes_back(host):
+    def invert(number):
+        return 1 / number
+
+    function = host.async_function(invert)
+    assert function(4).result() == 0.25
+    with pytest.raises(ZeroDivisionError):
+        function(0).result()
 
 
 def test_a_python_frame_pins_a_continuation(host):
