@@ -1,6 +1,7 @@
 /** What `napi_py.h` calls, and the same for Python code that holds raw envs and handles. */
 #include "internal.h"
 
+#include "ark/sync_binding.h"
 #include "napi_py.h"
 
 /** The caller may be in an interpreter that has not imported us yet. */
@@ -29,29 +30,18 @@ static PyObject *api_from_value(napi_env env, napi_value value) {
     return cx == NULL ? NULL : np_from_foreign_value(cx, env, value);
 }
 
-/** Gives `env` a handle for a sendable value of another env. */
-static napi_value carry_over(napi_env from, napi_value value, napi_env env) {
-    ark_root root;
-    if (NP_FAILS(from, ark_root_create, value, &root)) return NULL;
-    bool failed = NP_FAILS(env, ark_root_get_value, root, &value);
-    ark_root_release(root);
-    return failed ? NULL : value;
-}
-
 napi_value np_to_foreign_value(napi_env env, PyObject *object) {
     np_context *cx = enter_with(env, object);
     if (cx == NULL) return NULL;
     if (env == cx->env) return np_to_value(cx, object, np_to_pass);
     np_scope scope = {0};
+    np_purpose purpose = ark_envs_share_locals(env, cx->env) ? np_to_pass : np_to_store;
     ark_datum datum;
     napi_value value = NULL;
-    if (np_box(cx, &scope, object, &datum) == 0) {
-        if (datum.type == ark_datum_handle) {
-            value = carry_over(cx->env, datum.as.handle, env);
-        } else if (NP_FAILS(env, ark_datum_to_value, &datum, &value)) {
-            value = NULL;
-        }
-    }
+    if (np_box_simple(object, &datum) || np_box_slow(cx, &scope, object, purpose, &datum) == 0)
+        np_check(env, datum.type == ark_datum_handle
+                          ? ark_copy_handle(env, cx->env, datum.as.handle, &value)
+                          : ark_datum_to_value(env, &datum, &value));
     np_scope_close(cx, &scope);
     return value;
 }

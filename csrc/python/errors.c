@@ -1,6 +1,8 @@
 /** Gathers why a call failed, for `napi_py._errors` to choose the exception; and scopes. */
 #include "internal.h"
 
+#include "ark/sync_binding.h"
+
 /** The key, in the thread state's dict, of the exception that `np_throw` threw last. */
 #define IN_FLIGHT "napi_py._native.in_flight"
 /** The hidden property that ties an error to that exception. */
@@ -56,7 +58,8 @@ static PyObject *detail(np_context *cx, napi_env env, napi_value error, const ch
 static PyObject *thrown_value(np_context *cx, napi_env env, napi_value thrown) {
     bool sendable = false;
     napi_is_sendable(env, thrown, &sendable);
-    return sendable || env == cx->env ? np_from_foreign_value(cx, env, thrown) : Py_NewRef(Py_None);
+    return sendable || ark_envs_share_locals(env, cx->env) ? np_from_foreign_value(cx, env, thrown)
+                                                           : Py_NewRef(Py_None);
 }
 
 /** The Python exception that `error` stands for, or NULL with no exception. */

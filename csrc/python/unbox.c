@@ -1,6 +1,8 @@
 /** Heap values into Python, and the tables that say which type stands for which object. */
 #include "internal.h"
 
+#include "ark/sync_binding.h"
+
 PyObject *np_ascii_string(ark_text text) {
     if (text.length == 1) return PyUnicode_FromOrdinal((unsigned char)text.bytes[0]);
     PyObject *string = PyUnicode_New((Py_ssize_t)text.length, 127);
@@ -169,7 +171,10 @@ PyObject *np_from_foreign_value(np_context *cx, napi_env env, napi_value value) 
     if (datum.type != ark_datum_handle) return np_unbox(cx, &datum);
     if (datum.kind == ark_kind_bigint) return big_integer(env, value);
     if (env == cx->env) return unbox_reference(cx, &datum);
-    return np_call_python("napi_py._errors:refuse_foreign_env", "()");
+    if (!ark_envs_share_locals(env, cx->env))
+        return np_call_python("napi_py._errors:refuse_foreign_env", "()");
+    if (NP_FAILS(cx->env, ark_copy_handle, env, value, &datum.as.handle)) return NULL;
+    return np_unbox(cx, &datum);
 }
 
 PyObject *np_from_value(np_context *cx, napi_value value) {
