@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import threading
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -15,6 +16,7 @@ class LoopThread:
         self._loop = asyncio.new_event_loop()
         self._closing = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
+        self._cancelled: set[asyncio.Task[None]] = set()
         self._thread = threading.Thread(
             target=self._run, name=name, daemon=_native.interpreter_id() == 0
         )
@@ -45,20 +47,24 @@ class LoopThread:
         if threading.current_thread() is not self._thread:
             begun.wait()
 
-    def close(self, *, cancel: bool) -> None:
-        """Ends the thread once its coroutines have ended. It may be repeated."""
+    def cancel(self) -> None:
+        """Cancels each coroutine, unless it has been cancelled before."""
 
-        def begin_closing() -> None:
-            self._closing.set()
-            for task in self._tasks if cancel else ():
+        def cancel_tasks() -> None:
+            for task in self._tasks - self._cancelled:
+                self._cancelled.add(task)
                 self._loop.call_soon(task.cancel)  # after its first step, so that it reports
 
-        try:
-            self._loop.call_soon_threadsafe(begin_closing)
-        except RuntimeError:  # the loop is closed
-            return
+        with contextlib.suppress(RuntimeError):  # the loop is closed
+            self._loop.call_soon_threadsafe(cancel_tasks)
 
-    def join(self) -> None:
+    def interrupt(self) -> None:
+        """For a coroutine that does not come to an ``await``."""
+        _native.interrupt_thread(self._thread.ident or 0)
+
+    def close(self) -> None:
+        """Waits for the coroutines and the thread to end. None may be started from now on."""
+        self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
 
     def _run(self) -> None:

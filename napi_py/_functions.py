@@ -234,7 +234,9 @@ def _native_callers_loop() -> LoopThread:
     from ._coroutines import LoopThread
 
     loop = LoopThread("napi_py-sendable-functions")
-    threading._register_atexit(loop.close, cancel=True)  # type: ignore[attr-defined]
+    if _native.interpreter_id() != 0:  # where its thread is no daemon
+        for step in (loop.close, loop.cancel):  # they run in reverse
+            threading._register_atexit(step)  # type: ignore[attr-defined]
     return loop
 
 

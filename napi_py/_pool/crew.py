@@ -109,7 +109,7 @@ class Crew:
                 Worker(seat).supervise()
             call = seat.initializer
             if call is not None and call.state == FINISHED and (cause := call.open()[1]):
-                self._break(f"the pool's initializer raised {cause!r}", cause)
+                self._break(f"the pool's initializer raised {type(cause).__name__}: {cause}", cause)
         except BaseException as error:
             self._break(f"a worker of the pool failed: {error}", error)
         finally:

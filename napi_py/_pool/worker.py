@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import threading
 import types
 from collections.abc import Callable, Coroutine
@@ -18,7 +19,9 @@ from .call import Call
 if TYPE_CHECKING:
     from .._coroutines import LoopThread
 
-_INTERRUPT_POLL_SECONDS = 0.01
+_POLL_SECONDS = 0.01
+#: A coroutine that outlasts so many polls after its cancellation is interrupted.
+_POLLS_FOR_CANCELLATION = 50
 
 
 class Seat(Sendable):
@@ -43,7 +46,8 @@ class Worker:
         self._awaiting: set[Call] = set()
         self._crash: BaseException | None = None
         self._interruptible = True
-        self._lock = threading.Lock()
+        #: Held where an interrupt would leave a thread or a lock half made.
+        self._shield = threading.Lock()
         self._thread = threading.Thread(
             target=self._run, name=seat.name, daemon=_native.interpreter_id() == 0
         )
@@ -59,28 +63,33 @@ class Worker:
 
     def _stop(self) -> None:
         """The queue is closed and empty by now, so at most one more call can begin."""
-        while self._thread.is_alive():
+        for poll in itertools.count():
             if (call := self._current) is not None:
                 call.interrupt()
                 self._interrupt_once()
             for call in self._awaiting.copy():
                 call.interrupt()
-            if self._loop is not None:
-                self._loop.close(cancel=True)
-            self._thread.join(_INTERRUPT_POLL_SECONDS)
+            if self._loop is not None and self._awaiting:
+                self._loop.cancel()
+                if poll == _POLLS_FOR_CANCELLATION:
+                    self._loop.interrupt()
+            self._thread.join(_POLL_SECONDS)
+            if not self._thread.is_alive():
+                return
 
     def _interrupt_once(self) -> None:
-        with self._lock:
+        if self._shield.acquire(blocking=False):
             if self._interruptible:
                 self._interruptible = False
                 _native.interrupt_thread(self._thread.ident or 0)
+            self._shield.release()
 
     def _run(self) -> None:
         try:
             try:
                 self._serve()
             finally:
-                with self._lock:
+                with self._shield:
                     self._interruptible = False
                 _take_pending_interrupt()
         except KeyboardInterrupt:
@@ -89,8 +98,7 @@ class Worker:
             self._crash = error
         finally:
             if self._loop is not None:
-                self._loop.close(cancel=False)
-                self._loop.join()
+                self._loop.close()
             self._seat.control.close()
 
     def _serve(self) -> None:
@@ -106,14 +114,19 @@ class Worker:
 
     def _execute(self, call: Call) -> bool:
         """False if the call goes on as a coroutine."""
-        self._current, coroutine = call, None
+        self._current, coroutine, awaited = call, None, False
         try:
             if (coroutine := call.run()) is not None:
-                self._await(call, coroutine)
+                with self._shield:
+                    _take_pending_interrupt()
+                    self._await(call, coroutine)
+                    awaited = True
         except BaseException as error:
+            if coroutine is not None and not awaited:
+                coroutine.close()
             call.fail(error)
         self._current = None
-        return coroutine is None
+        return not awaited
 
     def _await(self, call: Call, coroutine: Coroutine[Any, Any, object]) -> None:
         def succeed(result: object) -> None:

@@ -104,6 +104,10 @@ def spin(started):
         started.send("unwound")
 
 
+async def spin_later(started):
+    spin(started)
+
+
 def record(log, item):
     log.send(item)
 

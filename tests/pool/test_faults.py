@@ -5,6 +5,7 @@ import importlib.util
 import pickle
 import signal
 import sys
+import threading
 import time
 
 import pool_tasks as tasks
@@ -108,6 +109,27 @@ def test_interrupt_stops_running_waiting_and_queued_tasks(backend):
                 future.result(60)
         assert queued.cancelled()
     assert started.recv(timeout=0) == "unwound"
+
+
+def test_interrupt_stops_a_coroutine_that_never_waits(backend):
+    started = Channel()
+    with TaskPool(1, backend=backend) as pool:
+        future = pool.submit(tasks.spin_later, started)
+        started.recv(timeout=60)
+        pool.interrupt()
+    assert isinstance(future.exception(0), TaskError)
+    assert started.recv(timeout=0) == "unwound"
+
+
+def test_an_interrupt_at_any_moment_leaves_no_future_or_thread_behind(scale):
+    account, threads = Account(), threading.active_count()
+    for delay in range(scale(100, 5)):
+        with TaskPool(2, backend="threads") as pool:
+            submitted = [pool.submit(task, account, 1) for task in (tasks.pay, tasks.pay_later) * 3]
+            time.sleep(delay * 1e-5)
+            pool.interrupt()
+        assert all(future.done() for future in submitted)
+    assert threading.active_count() == threads
 
 
 INTERRUPTED = """
