@@ -112,7 +112,7 @@ def compare_executors(report: Report, pool: TaskPool, graph: SendableArray[Recor
             ]
             trips = round_trips(pool, graph, 200), round_trips(peer, plain, 1)
             add(f"round trip, {RECORDS:,} records", *trips, 1000, 5)
-        add("submit and wait", round_trips(pool, 1, 200), round_trips(peer, 1, 50), target, 20)
+        add("submit and wait", round_trips(pool, 1, 200), round_trips(peer, 1, 50), target, 60)
         add("submit many", submits(pool, 5000), submits(peer, 500), target, 10)
         add("submit many, futures.wait", completions(pool, 2000), completions(peer, 500), None, 10)
         copied: dict[str, Any] = {"names": ["a", "b"], "weights": [0.5] * 100}
@@ -127,14 +127,14 @@ def compare_sizes(report: Report, pool: TaskPool, graph: SendableArray[Record]) 
 
 
 def compare_cores(report: Report, pool: TaskPool, graph: SendableArray[Record]) -> None:
-    tasks, steps = 8, 100_000
+    tasks, steps = 8, 20_000
     starts = [graph[task * 1000] for task in range(tasks)]
 
     def walks(workers: TaskPool) -> Sampler:
         return per_task(lambda: list(workers.map(walk, starts, [steps] * tasks)), tasks)
 
     with TaskPool(1) as single:
-        best = race({WORKERS: walks(pool), 1: walks(single)}, 15)
+        best = race({WORKERS: walks(pool), 1: walks(single)}, 100)
     target = 1.8 if pool.parallel else None
     report.add("read one graph", best[WORKERS], best[1], "1 worker", target=target, unit="us")
 

@@ -121,6 +121,7 @@ def test_interrupt_stops_a_coroutine_that_never_waits(backend):
     assert started.recv(timeout=0) == "unwound"
 
 
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")  # it was interrupted first
 def test_an_interrupt_at_any_moment_leaves_no_future_or_thread_behind(scale):
     account, threads = Account(), threading.active_count()
     for delay in range(scale(100, 5)):
