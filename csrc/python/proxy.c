@@ -122,7 +122,7 @@ static PyObject *proxy_compare(PyObject *self, PyObject *other, int operation) {
     if (operation != Py_EQ && operation != Py_NE) Py_RETURN_NOTIMPLEMENTED;
     np_context *cx = np_here();
     if (cx == NULL) return NULL;
-    if (!np_is_proxy(cx->state, other)) Py_RETURN_NOTIMPLEMENTED;
+    if (operation == Py_EQ && !np_is_proxy(cx->state, other)) Py_RETURN_NOTIMPLEMENTED;
     // As `object` does, so that a subclass need only define `__eq__`.
     PyObject *equal = operation == Py_NE ? Py_TYPE(self)->tp_richcompare(self, other, Py_EQ)
                                          : same_object(self, other);

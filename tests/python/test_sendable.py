@@ -356,3 +356,13 @@ def test_attribute_hooks():
     logged = Logged()
     logged.size = -3
     assert {(logged.size, logged.other) for _ in range(200)} == {(3, "other")}
+
+
+def test_not_equal_follows_a_classes_own_eq_for_any_other_side():
+    class Code(Sendable):
+        number: int
+
+        def __eq__(self, other):
+            return self.number == other
+
+    assert (Code(1) != 1, Code(1) != 2) == (False, True)
