@@ -48,7 +48,7 @@ def call_with(
     if isinstance(function, _native.Proxy) or not callable(function):
         return _native.call_arkts(receiver, name, function, *rest)
     call = (receiver, name, function, *rest)
-    return _native.call_arkts_with(0, arity(function, least), answer, call)
+    return _native.call_arkts_with(arity(function, least), answer, call)
 
 
 def mapped(items: Iterable[Any], function: Callable[..., Any] | None) -> Iterable[Any]:
@@ -65,17 +65,7 @@ def _named(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def method(name: str, first: Callable[[Any, Any], object] | None = None) -> Callable[..., Any]:
-    """`first`, given the receiver too, converts the first argument."""
-    call = _native.call_arkts
-
-    def plain(self: object, /, *args: object) -> Any:
-        return call(self, name, *args)
-
-    def converting(self: object, argument: object, /, *args: object) -> Any:
-        return call(self, name, first(self, argument), *args)  # type: ignore[misc]
-
-    return _named(name, plain if first is None else converting)
+method = _native.ArkTSMethod
 
 
 def callback_method(name: str, answer: Answer) -> Callable[..., Any]:
@@ -97,7 +87,7 @@ def reducer(name: str) -> Callable[..., Any]:
             totals[:] = [function(totals[0] if totals else first, *rest)]
 
         call = (self, name, step, *[None] * len(totals))
-        only = _native.call_arkts_with(0, max(arity(function, 2), 1), Answer.IGNORED, call)
+        only = _native.call_arkts_with(max(arity(function, 2), 1), Answer.IGNORED, call)
         return totals[0] if totals else only
 
     return _named(name, reducing)

@@ -216,9 +216,6 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     def _delete(self, key: object) -> None:
         raise TypeError(f"{type(self).__name__} has a fixed length")
 
-    def __contains__(self, value: object) -> bool:
-        return bool(_native.call_arkts(self, "includes", _as_needle(self, value)))
-
     def count(self, value: object, /) -> int:
         """The number of equal elements."""
         return _native.count_elements(self, _as_needle(self, value))
@@ -285,11 +282,12 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     buffer = getter("buffer")
     byteLength = getter("byteLength")
     byteOffset = getter("byteOffset")
-    fill = method("fill", _as_element)
-    includes = method("includes", _as_needle)
-    indexOf = method("indexOf", _as_needle)
-    lastIndexOf = method("lastIndexOf", _as_needle)
+    fill = method("fill", _as_element, True)
+    includes = method("includes", _as_needle, True)
+    indexOf = method("indexOf", _as_needle, True)
+    lastIndexOf = method("lastIndexOf", _as_needle, True)
     set = method("set", lambda self, numbers: self._like(numbers))
+    __contains__ = includes
     subarray = method("subarray")
 
     def map(self, function: Any, /, *this: object) -> Any:
@@ -297,7 +295,7 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
         if isinstance(function, _native.Proxy) or not callable(function):
             return _native.call_arkts(self, "map", function, *this)
         call = (self, "map", lambda *args: _as_element(self, function(*args)))
-        return _native.call_arkts_with(0, arity(function, 1), Answer.VALUE, call)
+        return _native.call_arkts_with(arity(function, 1), Answer.VALUE, call)
 
     @classmethod
     def of(cls, *numbers: float) -> Self:
@@ -311,6 +309,17 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
 
 
 Sequence.register(TypedArray)
+
+
+class _BigIntMethods:
+    """Here even a small int has to be converted."""
+
+    __slots__ = ()
+
+    fill = method("fill", _as_element)
+    includes = __contains__ = method("includes", _as_needle)
+    indexOf = method("indexOf", _as_needle)
+    lastIndexOf = method("lastIndexOf", _as_needle)
 
 
 class Int8Array(TypedArray[int], element_type=0):
@@ -367,13 +376,13 @@ class Float64Array(TypedArray[float], element_type=8):
     __module__ = "napi_py"
 
 
-class BigInt64Array(TypedArray[int], element_type=9):
+class BigInt64Array(_BigIntMethods, TypedArray[int], element_type=9):
     """Signed 64-bit integers, which C sees as BigInts."""
 
     __module__ = "napi_py"
 
 
-class BigUint64Array(TypedArray[int], element_type=10):
+class BigUint64Array(_BigIntMethods, TypedArray[int], element_type=10):
     """Unsigned 64-bit integers, which C sees as BigInts."""
 
     __module__ = "napi_py"

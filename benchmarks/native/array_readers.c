@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { READS = 2000000, ROUNDS = 9 };
+enum { READS = 2000000, ROUNDS = 25 };
 
 typedef struct {
     napi_sendable_ref container;

@@ -202,11 +202,44 @@ static bool is_orderly(value v, bool as_text) {
     return as_text ? value_is(v, ark_kind_string) : value_is_number(v) && strict_equals(v, v);
 }
 
+/* Small integers, or doubles other than NaN and -0: then equal elements are the same word. */
+static bool are_alike(const slot *items, size_t count, bool as_doubles) {
+    for (size_t i = 0; i < count; i++) {
+        value v = slot_load(&items[i]);
+        if (as_doubles
+                ? !value_is_double(v) || v == double_value(-0.0) || __builtin_isnan(value_double(v))
+                : !value_is_small_integer(v))
+            return false;
+    }
+    return true;
+}
+
+/* Stability cannot be seen among such elements, so they are sorted as a typed array's are. */
+static bool sort_words(napi_env env, array *a, bool as_doubles, bool descending) {
+    element_type type = as_doubles ? napi_float64_array : napi_biguint64_array;
+    size_t count = array_length(a);
+    uint64_t offset = as_doubles ? FIRST_DOUBLE_WORD : 0;
+    FREED_AT_EXIT uint64_t *words =
+        work_memory(env, NULL, count * sizeof *words + elements_sort_room(type, count));
+    if (words == NULL) return false;
+    slot *items = array_items(a);
+    for (size_t i = 0; i < count; i++) words[i] = slot_load(&items[i]) - offset;
+    mutator_leave(env_mutator(env));
+    elements_sort(type, (span){(uint8_t *)words, count}, words + count);
+    mutator_resume(env_mutator(env));
+    for (size_t i = 0; i < count; i++)
+        slot_publish(&items[i], words[descending ? count - 1 - i : i] + offset);
+    return true;
+}
+
 bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted) {
     WRITE_SCOPE(env, a);
     bool as_text = value_is(array_at(a, 0), ark_kind_string);
     const slot *items = array_items(a);
+    bool as_doubles = value_is_double(array_at(a, 0));
     *sorted = true;
+    if (are_alike(items, array_length(a), as_doubles))
+        return sort_words(env, a, as_doubles, descending);
     for (size_t i = 0, length = array_length(a); i < length && *sorted; i++)
         *sorted = is_orderly(slot_load(&items[i]), as_text);
     if (!*sorted) return true;

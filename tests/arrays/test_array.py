@@ -137,7 +137,7 @@ def test_a_sort_or_a_predicate_that_fails_changes_nothing():
     with pytest.raises(ZeroDivisionError):
         array.retainAll(lambda item: 1 / item < 1)
     with pytest.raises(TypeError):
-        _native.call_arkts_with(0, 2, 2, (array, "sort", operator.sub))
+        _native.call_arkts_with(2, 2, (array, "sort", operator.sub))
     assert array == [3, 1, 0, 2, "x"]
 
 
@@ -154,7 +154,8 @@ def test_the_native_sort_is_stable_and_by_code_point(reverse, scale):
     numbers = [rng.choice([0, 0.0, -0.0, 1, 1.0, -(2**52), 2.5, -1e300]) for _ in range(scale(300))]
     letters = "a\0\ud7ff\ud800\ue000\U0001f600"
     texts = ["key:" + "".join(rng.choices(letters, k=rng.randrange(12))) for _ in numbers]
-    for items in (numbers, texts):
+    integers, floats = [rng.randrange(-99, 99) for _ in texts], [rng.gauss() for _ in texts]
+    for items in (numbers, texts, integers, floats, [*floats, 0.0, -0.0, 0.0]):
         array = SendableArray(items)
         array.sort(reverse=reverse)
         assert repr(array.tolist()) == repr(sorted(items, reverse=reverse))

@@ -73,7 +73,7 @@ PYTHON = {
 
 def call_arkts(target, row):
     if row.args == (accept,):
-        return _native.call_arkts_with(0, 1, 3, (target, row.name, accept))
+        return _native.call_arkts_with(1, 3, (target, row.name, accept))
     member = _native.get_attribute(target, row.name)
     return member(*row.args) if callable(member) else member
 
@@ -97,7 +97,7 @@ def conflicts(target, held, action):
         raise Escape(None)
 
     with pytest.raises(Escape) as escape:
-        _native.call_arkts_with(0, 1, 0, (target, "sort" if held == WRITE else "forEach", inside))
+        _native.call_arkts_with(1, 0, (target, "sort" if held == WRITE else "forEach", inside))
     assert escape.value.args[0] in (None, 10200201)
     return escape.value.args[0] is not None
 
