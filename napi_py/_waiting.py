@@ -28,7 +28,7 @@ class Wait(enum.IntEnum):
 
 
 _keys = itertools.count()
-_watchers: dict[int, asyncio.Future[None]] = {}
+_watchers: dict[int, tuple[asyncio.Future[None], _native.Ticket | None]] = {}
 _this_thread = threading.local()
 
 
@@ -74,17 +74,25 @@ def join_asyncio() -> asyncio.AbstractEventLoop:
 
 
 def on_settled(key: int) -> None:
-    future = _watchers.pop(key, None)
-    if future is not None and not future.done() and not future.get_loop().is_closed():
-        future.set_result(None)
+    if key not in _watchers:
+        return
+    future, ticket = _watchers.pop(key)
+    if not future.get_loop().is_closed():
+        if not future.done():
+            future.set_result(None)
+    elif ticket is not None:
+        ticket.end(False)  # its task will never run again
 
 
-async def until_settled(promise: _native.Object, deadline: float = math.inf) -> None:
+async def until_settled(
+    promise: _native.Object, deadline: float = math.inf, ticket: _native.Ticket | None = None
+) -> None:
     """Returns once the promise has settled or the deadline has passed."""
     loop, key = join_asyncio(), next(_keys)
     timer = None if deadline == math.inf else loop.call_later(time_left(deadline), on_settled, key)
     try:
-        future = _watchers[key] = loop.create_future()
+        future = loop.create_future()
+        _watchers[key] = future, ticket
         _native.promise_watch(promise, key)
         await future
     finally:
@@ -100,7 +108,7 @@ async def wait_in_line(target: _native.Proxy, kind: Wait, deadline: float) -> bo
 
 async def use_ticket(ticket: _native.Ticket, deadline: float) -> bool:
     try:
-        await until_settled(ticket.promise, deadline)
+        await until_settled(ticket.promise, deadline, ticket)
         return ticket.end(True)
     finally:
         ticket.end(False)

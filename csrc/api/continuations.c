@@ -76,6 +76,9 @@ napi_status ark_continuation_yield(napi_env env, napi_value out, napi_value *in)
     API_TRY_STATUS(check_suspension(env, k, false));
     API_CROSSING(yielded, out);
     API_TRY(locals_reserve(env, 1));
+    /* The entry's frame is always open, so closing a scope never gets to do this. */
+    if (UNLIKELY(env->realm->due_natives != NULL) && env->call->depth == 0)
+        natives_finalize_due(env);
     k->crossing = yielded;
     if (!continuation_suspend(k)) return report_cancellation(env);
     if (in != NULL) *in = handle_new(env, k->crossing);

@@ -124,6 +124,8 @@ promise *async_wait_start(napi_env env, wait_request request) {
         w->ticket.item = cell_value(w->lock_to_retake);
     }
     p->wait = w;
+    w->ticket.keeps_loop_alive = true;
+    loop_ref(w->ticket.loop);
     ticket_join(&w->ticket, request.target, request.kind, false);
     return p;
 }

@@ -26,7 +26,7 @@ bool channel_admits(napi_env env, value v) {
 
 INLINE void wake(channel_side *side, size_t count) {
     queue_wake(&side->threads, count);
-    queue_wake(&side->loops, count);
+    if (side->loops.first != NULL) queue_wake_parties(&side->loops, count);
 }
 
 INLINE size_t room(const channel *c) {
@@ -141,22 +141,23 @@ static bool is_worth_trying(const ticket *t) {
     return c->closed || (t->kind == ark_wait_item ? c->length : room(c)) != 0;
 }
 
-static ticket_queue *queue_for(const ticket *t) {
+static channel_side *side_of(const ticket *t) {
     channel *c = (channel *)t->target;
-    channel_side *side = t->kind == ark_wait_item ? &c->receivers : &c->senders;
-    return t->loop != NULL ? &side->loops : &side->threads;
+    return t->kind == ark_wait_item ? &c->receivers : &c->senders;
 }
 
 void channel_join(ticket *t, bool to_front) {
     if (is_worth_trying(t)) {
         ticket_make_ready(t);
+    } else if (t->loop != NULL) {
+        queue_add_to_party(&side_of(t)->loops, t, to_front);
     } else {
-        queue_add(queue_for(t), t, to_front);
+        queue_add(&side_of(t)->threads, t, to_front);
     }
 }
 
 void channel_pass_on(ticket *t) {
-    if (is_worth_trying(t)) queue_wake(queue_for(t), 1);
+    if (is_worth_trying(t)) wake(side_of(t), 1);
 }
 
 AT_LOAD void register_channels(void) {

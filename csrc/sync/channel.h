@@ -3,8 +3,8 @@
  *
  * - An item stays in the channel until a receiver takes it itself. A ready ticket only says "try
  *   again", so giving one up loses nothing; the hint then passes to the next in line.
- * - Blocked threads and event loops queue apart, and each change wakes one of either: a loop that
- *   is not being run must not hold up a thread.
+ * - Each change wakes one blocked thread and one ticket of every event loop, so a loop that is busy
+ *   or not being run holds up nobody else.
  * - Freezing does not stop a channel.
  */
 #pragma once

@@ -15,8 +15,7 @@ void doorbell_ring(doorbell *bell) {
     if (atomic_load(&bell->state) >= SIGNAL_SET) return;
     uint32_t before = signal_set(&bell->state);
     if (before == SIGNAL_ASLEEP) os_wake(&bell->state, 1);
-    if (before < SIGNAL_SET && atomic_load(&bell->has_descriptors))
-        eventfd_write(bell->ring_fd, 1);
+    if (before < SIGNAL_SET && atomic_load(&bell->has_descriptors)) eventfd_write(bell->ring_fd, 1);
 }
 
 void doorbell_mute(doorbell *bell) { atomic_store(&bell->state, SIGNAL_SET); }

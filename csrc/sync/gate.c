@@ -9,13 +9,55 @@ void queue_add(ticket_queue *queue, ticket *t, bool to_front) {
     t->worth_spinning = ++queue->length <= 2;
 }
 
-void queue_remove(ticket *t) {
+static void dequeue(ticket *t) {
     ticket_queue *queue = t->queue;
-    if (queue == NULL) return;
     *(t->ahead != NULL ? &t->ahead->behind : &queue->first) = t->behind;
     *(t->behind != NULL ? &t->behind->ahead : &queue->last) = t->ahead;
     queue->length--;
     t->queue = NULL;
+}
+
+static void hand_over_party(ticket *leader, ticket *successor) {
+    queue_add(leader->queue, successor, true);
+    dequeue(leader);
+}
+
+void queue_add_to_party(ticket_queue *queue, ticket *t, bool to_front) {
+    ticket *leader = queue->first;
+    while (leader != NULL && leader->loop != t->loop) leader = leader->behind;
+    if (leader == NULL) {
+        t->older = t->younger = t;
+        queue_add(queue, t, to_front);
+        return;
+    }
+    t->older = leader->older;
+    t->younger = leader;
+    t->older->younger = t;
+    leader->older = t;
+    if (to_front) hand_over_party(leader, t);
+}
+
+void queue_wake_parties(ticket_queue *queue, size_t count) {
+    /* Successors go to the front, so this meets each party once. */
+    for (ticket *leader = queue->first, *next; leader != NULL; leader = next) {
+        next = leader->behind;
+        for (size_t left = count; left > 0 && leader != NULL; left--) {
+            ticket *successor = leader->younger != leader ? leader->younger : NULL;
+            ticket_make_ready(leader);
+            leader = successor;
+        }
+    }
+}
+
+void queue_remove(ticket *t) {
+    ticket *younger = t->younger;
+    if (younger != NULL && younger != t) {
+        younger->older = t->older;
+        t->older->younger = younger;
+        if (t->queue != NULL) hand_over_party(t, younger);
+    }
+    t->older = t->younger = NULL;
+    if (t->queue != NULL) dequeue(t);
 }
 
 void ticket_make_ready(ticket *t) {

@@ -30,8 +30,11 @@ typedef struct ark_ticket__ {
     bool worth_spinning;
     bool posted; /* the loop has the task */
     bool ended;
+    bool keeps_loop_alive;
     ticket_queue *queue;
     struct ark_ticket__ *ahead, *behind;
+    /* In a party, these form a ring by age, and only the oldest is in the queue. */
+    struct ark_ticket__ *older, *younger;
     gate *target;
     pthread_t thread;
     loop *loop;
@@ -64,6 +67,10 @@ INLINE void gate_leave(gate *const *entered) {
 
 /* These are called inside the gate. */
 void queue_add(ticket_queue *queue, ticket *t, bool to_front);
+/* Queues it in the party of the tickets that have the same loop. */
+void queue_add_to_party(ticket_queue *queue, ticket *t, bool to_front);
+/* Wakes the oldest `count` of each party. */
+void queue_wake_parties(ticket_queue *queue, size_t count);
 void queue_remove(ticket *t);
 /* Takes it out of its queue, if it is in one. */
 void ticket_make_ready(ticket *t);

@@ -28,7 +28,6 @@ ticket *ticket_new(napi_env env, size_t size, ticket_handler handler) {
                   .link_in_realm = head};
     memset(t + 1, 0, size - sizeof *t);
     if (*head != NULL) (*head)->link_in_realm = &t->next_in_realm;
-    if (l != NULL) loop_ref(l);
     return *head = t;
 }
 
@@ -76,7 +75,7 @@ bool ticket_end(ticket *t, bool used) {
     if (t->next_in_realm != NULL) t->next_in_realm->link_in_realm = t->link_in_realm;
     if (t->promise != VALUE_EMPTY) ((promise *)value_cell(t->promise))->wait = NULL;
     if (t->timer != NULL) loop_stop_timer(t->loop, t->timer);
-    if (t->loop != NULL) loop_unref(t->loop);
+    if (t->keeps_loop_alive) loop_unref(t->loop);
     t->ended = true;
     if (!t->posted) free(t);
     return ready;

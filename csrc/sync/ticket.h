@@ -3,7 +3,6 @@
  *
  * - A ticket belongs to a realm, which keeps its values alive, and ends it when the realm closes or
  *   a fork loses its thread. So no queue ever holds a waiter that cannot come back.
- * - A ticket with a loop keeps that loop alive.
  */
 #pragma once
 

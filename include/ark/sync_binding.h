@@ -26,7 +26,10 @@ typedef enum {
 /** A place in the queue of a channel, lock or condition. It ends with its env at the latest. */
 typedef struct ark_ticket__ *ark_ticket;
 
-/** `promise` is NULL for a thread that will block. Otherwise it is fulfilled once it is ready. */
+/**
+ * `promise` is NULL for a thread that will block. Otherwise it is fulfilled once the ticket is
+ * ready, by a loop that the binding drives: a ticket does not count as outstanding work.
+ */
 NAPI_EXTERN napi_status ark_ticket_take(napi_env env, ark_root object, ark_wait_kind kind,
                                         napi_value *promise, ark_ticket *result);
 /** Spins briefly, then sleeps. False if it is not ready: time is up, or a signal arrived. */

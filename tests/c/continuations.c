@@ -98,6 +98,28 @@ TEST(destroying_cancels_only_those_that_have_started) {
     CHECK(cancellations == COUNT - 10);
 }
 
+static void count_finalized(napi_env env, void *count, void *hint) {
+    (void)env, (void)hint;
+    ++*(int *)count;
+}
+
+static void drop_an_external(napi_env env, void *count) {
+    napi_value external;
+    OK(napi_create_external(env, count, count_finalized, NULL, &external));
+    OK(ark_delete_local(env, external));
+    while (ark_continuation_yield(env, NULL, NULL) == napi_ok) continue;
+}
+
+TEST(its_due_finalizers_run_when_it_yields) {
+    int finalized = 0;
+    ark_continuation k = create(env, drop_an_external, &finalized);
+    run(env, k, NULL, false);
+    collected(env);
+    run(env, k, NULL, false);
+    CHECK(finalized == 1);
+    OK(ark_continuation_destroy(env, k));
+}
+
 typedef struct {
     ark_continuation parent;
     napi_env parent_env;

@@ -177,6 +177,27 @@ TEST(an_idle_loop_does_not_hold_up_a_blocked_thread) {
     join(&sender);
 }
 
+static void receive_nine_on_loop(napi_env env, napi_value channel) {
+    napi_value promise;
+    OK(ark_channel_recv_async(env, channel, ark_forever, &promise));
+    run_all(env);
+    CHECK(int_of(env, outcome(env, promise, ark_promise_fulfilled)) == 9);
+}
+
+TEST(an_idle_loop_does_not_hold_up_another_loop) {
+    napi_value channel = new_channel(env, 0), waits[3];
+    for (int i = 0; i < 3; i++) OK(ark_channel_recv_async(env, channel, ark_forever, &waits[i]));
+    worker receiver;
+    start(env, &receiver, receive_nine_on_loop, channel);
+    send_late(env, channel);
+    join(&receiver);
+    run_ready(env); /* the first finds nothing, and keeps its place */
+    for (int i = 0; i < 3; i++) send_int(env, channel, i);
+    run_all(env);
+    for (int i = 0; i < 3; i++)
+        CHECK(int_of(env, outcome(env, waits[i], ark_promise_fulfilled)) == i);
+}
+
 TEST(a_failed_allocation_changes_nothing) {
     napi_value channel = new_channel(env, 0), promise;
     for (size_t nth = 1; nth < 30; nth++) {

@@ -126,6 +126,24 @@ def test_cancelled_receivers_lose_no_item(scale):
     assert received == list(range(count))
 
 
+def test_tasks_left_in_a_closed_loop_hold_up_no_later_ones():
+    channel, lock = Channel(), Lock()
+    lock.acquire()
+    loop = asyncio.new_event_loop()
+    loop.set_exception_handler(lambda *_: None)
+    left = [loop.create_task(channel.recv_async()), loop.create_task(lock.acquire_async())]
+    loop.run_until_complete(asyncio.sleep(0))
+    loop.close()
+
+    async def main():
+        asyncio.get_running_loop().call_soon(channel.send, 1)
+        asyncio.get_running_loop().call_soon(lock.release)
+        return await channel.recv_async(20), await lock.acquire_async(20)
+
+    assert asyncio.run(main()) == (1, True)
+    assert not any(task.done() for task in left)
+
+
 def test_asynchronous_waits_time_out():
     async def main():
         channel = Channel(1)
