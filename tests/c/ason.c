@@ -248,6 +248,22 @@ TEST(json_stringify_takes_to_json_a_replacer_and_space) {
     CHECK_TEXT(result, "[\n-\xC3\xA9-456789a1,\n-\xC3\xA9-456789a{}\n]");
 }
 
+static napi_value push_to_holder(napi_env env, napi_callback_info info) {
+    napi_value holder;
+    OK(napi_get_cb_info(env, info, NULL, NULL, &holder, NULL));
+    if (kind_of(env, holder) == ark_kind_array) (void)ark_array_push(env, holder, new_int(env, 0));
+    return argument(env, info, 1);
+}
+
+TEST(a_sendable_array_cannot_change_while_it_is_written) {
+    napi_value items = parse(env, "[1]", NULL), result;
+    ark_ason_stringify_options options = {.replacer = function_of(env, push_to_holder)};
+    THROWS(ark_ason_stringify(env, items, &options, &result),
+           "BusinessError: Concurrent modification exception");
+    OK(ark_ason_stringify(env, parse(env, "[1]", &as_local), &options, &result));
+    CHECK_TEXT(result, "[1]");
+}
+
 TEST(json_parse_takes_a_reviver_and_parse_sendable_refuses_one) {
     napi_value text = new_string(env, "{\"a\":[1,{\"b\":2}],\"c\":3}"), result;
     napi_value reviver = function_of(env, double_numbers_and_drop_b);
