@@ -357,7 +357,7 @@ static PyMethodDef functions[] = {
     {"dumps", NP_FUNCTION(dumps), METH_FASTCALL | METH_KEYWORDS, dumps_doc},
     {"dumpb", NP_FUNCTION(dumpb), METH_FASTCALL | METH_KEYWORDS, dumpb_doc},
     {"ason_schema", ason_schema, METH_O, NULL},
-    {NULL},
+    {0},
 };
 
 static int ason_exec(PyObject *Py_UNUSED(module), np_state *state) {
