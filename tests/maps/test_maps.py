@@ -158,6 +158,7 @@ class SetAgainstSet(RuleBasedStateMachine):
                 "__le__",
                 "__gt__",
                 "__eq__",
+                "__ne__",
             ]
         ),
     )
@@ -183,7 +184,7 @@ def test_is_built_and_combined_like_a_dict(cls):
     m = cls({"a": 1}, b=2)
     assert isinstance(m, collections.abc.MutableMapping)
     assert m == {"b": 2, "a": 1} == cls([("a", 1), ("b", 2)]) == cls(m)
-    assert m != {"a": 1, "b": 3}
+    assert (m != {"a": 1, "b": 3}, m != {"a": 1, "b": 2}) == (True, False)
     assert (m | {"a": 0}, {"a": 0, "c": 3} | m) == ({"a": 0, "b": 2}, {"a": 1, "c": 3, "b": 2})
     assert type(m | {}) is type({} | m) is type(m.copy()) is cls
     assert cls.fromkeys("xy", 0) == {"x": 0, "y": 0}
