@@ -192,14 +192,6 @@ def local_function(env: SendableEnv) -> types.FunctionType:
     return _local[key]
 
 
-def call_for_native(env: SendableEnv, arguments: tuple[object, ...]) -> object:
-    """As in ArkTS, arguments that the function has no parameter for are dropped."""
-    function = local_function(env)
-    code = function.__code__
-    takes_all = code.co_flags & inspect.CO_VARARGS
-    return function(*(arguments if takes_all else arguments[: code.co_argcount]))
-
-
 def start_coroutine(coroutine: Coroutine[Any, Any, object]) -> Channel[Any]:
     """For a native caller. The channel gets what `finish_coroutine` takes."""
     from ._pool.failure import Failure

@@ -14,11 +14,29 @@
 
 static const napi_type_tag tag = {UINT64_C(0x6e6170695f707921), UINT64_C(0x73656e6461626c65)};
 static _Atomic(napi_py_interpreter *) main_interpreter;
+static np_part sendable_function_part;
 
-static PyObject *from_root(np_context *cx, napi_env env, ark_root root) {
+static PyObject *from_root(np_context *cx, ark_root root) {
+    np_scope scope = {0};
     napi_value value;
-    return NP_FAILS(env, ark_root_get_value, root, &value) ? NULL
-                                                           : np_from_foreign_value(cx, env, value);
+    bool failed =
+        np_scope_open(cx, &scope) < 0 || NP_FAILS(cx->env, ark_root_get_value, root, &value);
+    PyObject *result = failed ? NULL : np_from_value(cx, value);
+    np_scope_close(cx, &scope);
+    return result;
+}
+
+/** This interpreter's copy. Those found are kept by their roots, which are never released. */
+static PyObject *local_function(np_context *cx, ark_root root) {
+    PyObject *known = *(PyObject **)np_part_state(cx->state, &sendable_function_part);
+    PyObject *key = PyLong_FromVoidPtr(root);
+    PyObject *function = key == NULL ? NULL : Py_XNewRef(PyDict_GetItemWithError(known, key));
+    if (function == NULL && !PyErr_Occurred()) {
+        function = np_call_python(FUNCTIONS "local_function", "(N)", from_root(cx, root));
+        if (function != NULL && PyDict_SetDefault(known, key, function) == NULL) Py_CLEAR(function);
+    }
+    Py_XDECREF(key);
+    return function;
 }
 
 static PyObject *arguments_of(np_context *cx, napi_env env, napi_callback_info info, void **data) {
@@ -95,9 +113,19 @@ static napi_value promise_of(napi_env env, PyObject *coroutine) {
     return failed ? NULL : promise;
 }
 
+/** As in ArkTS, arguments that the function has no parameter for are dropped. */
+static PyObject *call_leniently(PyObject *function, PyObject *arguments) {
+    const PyCodeObject *code = (PyCodeObject *)PyFunction_GetCode(function);
+    if (code == NULL) return NULL;
+    Py_ssize_t count = PyTuple_GET_SIZE(arguments);
+    if (!(code->co_flags & CO_VARARGS)) count = Py_MIN(count, code->co_argcount);
+    return PyObject_Vectorcall(function, PySequence_Fast_ITEMS(arguments), (size_t)count, NULL);
+}
+
 static napi_value call(np_context *cx, napi_env env, PyObject *arguments, void *data) {
-    PyObject *result =
-        np_call_python(FUNCTIONS "call_for_native", "(NO)", from_root(cx, env, data), arguments);
+    PyObject *function = local_function(cx, data);
+    PyObject *result = function == NULL ? NULL : call_leniently(function, arguments);
+    Py_XDECREF(function);
     return result != NULL && PyCoro_CheckExact(result) ? promise_of(env, result)
                                                        : to_native(env, result);
 }
@@ -115,7 +143,7 @@ static ark_root env_root_of(napi_env env, napi_value function) {
 int np_from_sendable_function(np_context *cx, napi_value value, PyObject **result) {
     ark_root root = env_root_of(cx->env, value);
     if (root == NULL) return 0;
-    *result = np_call_python(FUNCTIONS "local_function", "(N)", from_root(cx, cx->env, root));
+    *result = local_function(cx, root);
     return *result == NULL ? -1 : 1;
 }
 
@@ -140,7 +168,7 @@ NP_SCOPED(sendable_env_of) {
     if (function == NULL) return NULL;
     ark_root root = env_root_of(cx->env, function);
     if (root == NULL) return PyErr_Format(PyExc_TypeError, "not a sendable Python function");
-    return from_root(cx, cx->env, root);
+    return from_root(cx, root);
 }
 
 static PyObject *admit_native_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
@@ -162,4 +190,10 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-NP_PART(sendable_function_part, .functions = functions);
+static int sendable_function_exec(PyObject *Py_UNUSED(module), np_state *state) {
+    PyObject **known = (PyObject **)np_part_state(state, &sendable_function_part);
+    return (*known = PyDict_New()) == NULL ? -1 : 0;
+}
+
+NP_PART(sendable_function_part, .functions = functions, .exec = sendable_function_exec,
+        .state_size = sizeof(PyObject *), .object_count = 1);

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 0.01
 #: A coroutine that outlasts so many polls after its cancellation is interrupted.
-_POLLS_FOR_CANCELLATION = 50
+_POLLS_FOR_CANCELLATION = 30
 
 
 class Seat(Sendable):

@@ -50,6 +50,15 @@ def test_a_program_runs_in_parallel_however_it_is_started(start_python, tmp_path
     assert finish(start_python(None, *arguments)) == (f"20 {PARALLEL}\n", "")
 
 
+@pytest.mark.parametrize("mode", ["prepend", "importlib"])
+def test_tasks_can_be_defined_in_a_module_that_pytest_runs(start_python, tmp_path, mode):
+    (tmp_path / "checks").mkdir()
+    test = PROGRAM.replace('if __name__ == "__main__"', "def test_pay()")
+    (tmp_path / "checks" / "test_bank.py").write_text(test)
+    output, _ = finish(start_python(None, "-P", "-m", "pytest", "-qs", f"--import-mode={mode}"))
+    assert output.startswith(f"20 {PARALLEL}\n")
+
+
 @pytest.mark.parametrize("arguments", [["-i"], ["-"]], ids=["prompt", "standard input"])
 def test_a_program_that_is_typed_in_runs_on_threads(start_python, arguments):
     typed = PROGRAM.replace("None\n\n    def", "None\n    def")
@@ -91,6 +100,28 @@ def test_plain_classes_and_exceptions_from_main_travel_both_ways(run_python, bac
                 print(type(pool.submit(move, Point(1)).exception()) is Lost)
     """)
     assert output == "moving ['on']\nTrue\nmoving ['on']\nTrue\n"
+
+
+def test_a_sendable_function_from_main_shares_what_it_captured(run_python, backend):
+    output = run_python(f"""
+        from napi_py import SendableArray, TaskPool, sendable
+
+        seen = SendableArray()
+
+        @sendable
+        def note(item):
+            seen.append(item)
+
+        def call_first(functions):
+            functions[0]("held")
+
+        if __name__ == "__main__":
+            with TaskPool(1, backend={backend!r}) as pool:
+                pool.submit(call_first, SendableArray([note])).result()
+                pool.submit(note, "sent").result()
+            print(list(seen))
+    """)
+    assert output == "['held', 'sent']\n"
 
 
 def test_workers_find_the_modules_that_the_caller_finds(run_python, tmp_path, backend):

@@ -6,7 +6,8 @@ from concurrent import futures
 import pytest
 from pool_tasks import Account
 
-from napi_py import Channel, SendableArray, SendableMap, gc, same
+import napi_py
+from napi_py import SendableArray, gc, same
 
 if sys.version_info[:2] != (3, 14):
     pytest.skip("CPython's private registry is used on 3.14 only", allow_module_level=True)
@@ -14,9 +15,17 @@ if sys.version_info[:2] != (3, 14):
 from concurrent import interpreters
 
 
-@pytest.mark.parametrize("kind", [Account, SendableArray, SendableMap, Channel])
-def test_a_queue_passes_the_object_itself(kind):
-    queue, value = interpreters.create_queue(), kind()
+@pytest.mark.parametrize(
+    "source",
+    [
+        *("Account()", "SendableArray()", "SendableMap()", "SendableSet()", "ConcurrentMap()"),
+        *("Channel()", "Lock()", "Condition()", "Float64Array(2)", "SendableArrayBuffer(8)"),
+        *("BitVector(3)", "ason.loads('{}')"),
+    ],
+)
+def test_a_queue_passes_the_object_itself(source):
+    names = {name: getattr(napi_py, name) for name in napi_py.__all__} | {"Account": Account}
+    queue, value = interpreters.create_queue(), eval(source, names)
     queue.put((1, value))
     assert interpreters.is_shareable(value)
     assert same(queue.get()[1], value)
