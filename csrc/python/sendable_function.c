@@ -113,6 +113,11 @@ static napi_value promise_of(napi_env env, PyObject *coroutine) {
     return failed ? NULL : promise;
 }
 
+napi_value np_result_for_native(napi_env env, PyObject *result) {
+    return result != NULL && PyCoro_CheckExact(result) ? promise_of(env, result)
+                                                       : to_native(env, result);
+}
+
 /** As in ArkTS, arguments that the function has no parameter for are dropped. */
 static PyObject *call_leniently(PyObject *function, PyObject *arguments) {
     const PyCodeObject *code = (PyCodeObject *)PyFunction_GetCode(function);
@@ -126,8 +131,7 @@ static napi_value call(np_context *cx, napi_env env, PyObject *arguments, void *
     PyObject *function = local_function(cx, data);
     PyObject *result = function == NULL ? NULL : call_leniently(function, arguments);
     Py_XDECREF(function);
-    return result != NULL && PyCoro_CheckExact(result) ? promise_of(env, result)
-                                                       : to_native(env, result);
+    return np_result_for_native(env, result);
 }
 
 static napi_value on_call(napi_env env, napi_callback_info info) {
