@@ -65,3 +65,17 @@ def test_deep_recursion_in_python_on_a_continuations_stack_is_an_error(host):
         nested = [nested]
     with pytest.raises(RecursionError):
         host.call_in_continuation(lambda: repr(nested))
+
+
+def test_a_body_exchanges_local_objects_with_python(host):
+    channel = Channel()
+
+    def follow(error):
+        assert "closed" in error.message
+        return host.next_item(channel)
+
+    with Channel() as closed:
+        rejected = host.next_item(closed)
+    function = host.async_function(follow)
+    channel.send("next")
+    assert function(rejected.catch(host.async_function(None))).result() == "next"

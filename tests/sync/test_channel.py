@@ -200,6 +200,49 @@ def test_ctrl_c_ends_each_wait_and_leaves_no_trace(run_python):
     assert output == "interrupted\n" * 4 + "[0] False False\n"
 
 
+def test_a_storm_of_signals_loses_no_item_and_leaks_no_lock(run_python):
+    output = run_python("""
+        import signal, threading
+        from napi_py import Channel, Condition, Lock
+
+        channel, lock, received, armed = Channel(2), Lock(), [], False
+        condition = Condition(lock)
+
+        def interrupt(*_):
+            global armed
+            if armed:
+                armed = False
+                raise KeyboardInterrupt
+
+        def produce():
+            with channel:
+                for item in range(1000):
+                    with lock:
+                        condition.notify()
+                    channel.send(item)
+
+        signal.signal(signal.SIGALRM, interrupt)
+        producer = threading.Thread(target=produce)
+        producer.start()
+        signal.setitimer(signal.ITIMER_REAL, 3e-4, 3e-4)
+        while not channel.closed or len(channel):
+            try:
+                armed = True
+                with lock.shared():
+                    pass
+                with condition:
+                    condition.wait(1e-5)
+                received.extend(channel)
+                armed = False
+            except KeyboardInterrupt:
+                pass
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        producer.join()
+        print(received == list(range(1000)), lock)
+    """)
+    assert output == "True <Lock free, 0 waiting>\n"
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_child_does_not_send_to_its_parents_threads():
     channel, lock = Channel(), Lock()
