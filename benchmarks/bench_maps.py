@@ -127,12 +127,12 @@ def from_c(report: Report) -> None:
 
 
 def two_threads(report: Report) -> None:
-    table, keys = shuffled_keys(100_000, 400_000)
+    table, keys = shuffled_keys(100_000, 100_000)
     if getattr(sys, "_is_gil_enabled", lambda: True)():
         report.note("The GIL is on, so two threads take turns; readers' scaling is left out.")
     else:
         for ours in (SendableMap(table), ConcurrentMap(table)):
-            ns = race({count: per_key(get_each, ours, keys, count) for count in (1, 2)}, 9)
+            ns = race({count: per_key(get_each, ours, keys, count) for count in (1, 2)}, 60)
             report.add(f"two readers, {type(ours).__name__}", ns[2], ns[1], "one", target=1.8)
     try:
         peer = importlib.import_module("cereggii").AtomicDict(table)
@@ -141,7 +141,7 @@ def two_threads(report: Report) -> None:
         return
     contenders = {"ours": ConcurrentMap(table), "peer": peer}
     for name, work in (("get", get_each), ("set", set_each)):
-        ns = race({who: per_key(work, table, keys, 2) for who, table in contenders.items()}, 5)
+        ns = race({who: per_key(work, table, keys, 2) for who, table in contenders.items()}, 20)
         report.add(f"ConcurrentMap {name}, 2 threads", ns["ours"], ns["peer"], "cereggii", target=2)
 
 
