@@ -29,6 +29,18 @@ INLINE void wake(channel_side *side, size_t count) {
     if (side->loops.first != NULL) queue_wake_parties(&side->loops, count);
 }
 
+/* A thread that is still spinning costs nothing to wake, and choosing it lets the others sleep. */
+INLINE void wake_receivers(channel *c, size_t count) {
+    const ticket_queue *threads = &c->receivers.threads;
+    size_t left = count;
+    for (;
+         left > 0 && threads->last != NULL && LOAD_RELAXED(&threads->last->signal) == SIGNAL_CLEAR;
+         left--)
+        ticket_make_ready(threads->last);
+    queue_wake(&c->receivers.threads, left);
+    if (c->receivers.loops.first != NULL) queue_wake_parties(&c->receivers.loops, count);
+}
+
 INLINE size_t room(const channel *c) {
     return c->capacity == 0 ? SIZE_MAX : c->capacity - SMALLER(c->length, c->capacity);
 }
@@ -71,7 +83,7 @@ sync_outcome channel_put(napi_env env, channel *c, const value *items, size_t co
         slot_publish(ring_slot(c, priority, c->rings[priority].count++), items[i]);
     c->length += fitting;
     *sent += fitting;
-    wake(&c->receivers, fitting);
+    wake_receivers(c, fitting);
     return fitting == count ? SYNC_DONE : SYNC_TIMEOUT;
 }
 
@@ -153,6 +165,7 @@ void channel_join(ticket *t, bool to_front) {
         queue_add_to_party(&side_of(t)->loops, t, to_front);
     } else {
         queue_add(&side_of(t)->threads, t, to_front);
+        t->worth_spinning |= t->kind == ark_wait_item && !to_front;
     }
 }
 
