@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -169,8 +170,28 @@ def atomics() -> None:
     report.print()
 
 
+def python_readers(container: Any, readers: int) -> Callable[[], float]:
+    """A sampler of the nanoseconds per element read, all threads taken together."""
+    places = [i % len(container) for i in range(250)] * 2000
+
+    def read(own_places: list[int]) -> None:
+        for place in own_places:
+            container[place]
+
+    def run(threads: list[threading.Thread]) -> None:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+
+    sample = once(
+        run, lambda: [threading.Thread(target=read, args=(places[:],)) for _ in range(readers)]
+    )
+    return lambda: sample() / (readers * len(places))
+
+
 def two_readers() -> None:
-    """From C, so that no GIL stands between them."""
+    """From C, and from Python if no GIL stands between them."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(__file__).parent / "native" / "array_readers.c"
         program = compile_native(Path(folder) / "readers", source, flags=["-O2"])
@@ -183,10 +204,18 @@ def two_readers() -> None:
             float(two),
             float(one),
             "one reader",
-            target=1.8,
+            target=None if case.startswith("private") else 1.8,
             unit="M/s",
             higher_is_better=True,
         )
+    if not getattr(sys, "_is_gil_enabled", lambda: True)():
+        for container in (SendableArray([0.5] * 250), Float64Array(250), [0.5] * 250):
+            ns = race({readers: python_readers(container, readers) for readers in (1, 2)})
+            target = None if isinstance(container, list) else 1.8
+            report.add(
+                f"{type(container).__name__} from Python", ns[2], ns[1], "one reader", target=target
+            )
+    report.note("The first row shares nothing: it is the most that this machine allows now.")
     report.print()
 
 

@@ -1,4 +1,5 @@
 /* Prints millions of element reads a second: a case, then one reader's rate, then that of two. */
+#define _GNU_SOURCE
 #include <ark/bit_vector.h>
 #include <napi/native_api.h>
 #include <pthread.h>
@@ -6,7 +7,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { READS = 2000000, ROUNDS = 25 };
+enum { READS = 1000000, ROUNDS = 60 };
 
 typedef struct {
     napi_sendable_ref container;
@@ -28,18 +29,36 @@ static void *read_elements(void *argument) {
     napi_env env;
     napi_value container, element;
     check(napi_create_ark_runtime(&env));
-    check(napi_get_strong_sendable_reference_value(env, j.container, &container));
+    check(j.container != NULL
+              ? napi_get_strong_sendable_reference_value(env, j.container, &container)
+              : napi_create_sendable_array_with_length(env, j.length, &container));
     for (uint32_t i = 0, index = 0; i < READS; i++, index = index + 1 < j.length ? index + 1 : 0)
         check(napi_get_element(env, container, index, &element));
     check(napi_destroy_ark_runtime(&env));
     return NULL;
 }
 
+/* On the nth processor that this process may use: a short thread is otherwise slow to move. */
+static pthread_t start_reader(job *j, int nth) {
+    cpu_set_t allowed, chosen;
+    pthread_attr_t attributes;
+    pthread_t thread;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) abort();
+    CPU_ZERO(&chosen);
+    nth %= CPU_COUNT(&allowed);
+    for (int cpu = 0; nth >= 0; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && nth-- == 0) CPU_SET(cpu, &chosen);
+    pthread_attr_init(&attributes);
+    pthread_attr_setaffinity_np(&attributes, sizeof chosen, &chosen);
+    if (pthread_create(&thread, &attributes, read_elements, j) != 0) abort();
+    pthread_attr_destroy(&attributes);
+    return thread;
+}
+
 static double rate(job *j, int readers) {
     pthread_t threads[2];
     double started = seconds();
-    for (int i = 0; i < readers; i++)
-        if (pthread_create(&threads[i], NULL, read_elements, j) != 0) abort();
+    for (int i = 0; i < readers; i++) threads[i] = start_reader(j, i);
     for (int i = 0; i < readers; i++) pthread_join(threads[i], NULL);
     return readers * (READS / 1e6) / (seconds() - started);
 }
@@ -47,12 +66,13 @@ static double rate(job *j, int readers) {
 static void measure(napi_env env, const char *name, napi_value container, uint32_t length) {
     job j = {.length = length};
     double best[2] = {0};
-    check(napi_create_strong_sendable_reference(env, container, &j.container));
+    if (container != NULL)
+        check(napi_create_strong_sendable_reference(env, container, &j.container));
     for (int round = 0; round < 2 * ROUNDS; round++) {
         double sample = rate(&j, 1 + round % 2);
         if (sample > best[round % 2]) best[round % 2] = sample;
     }
-    check(napi_delete_strong_sendable_reference(env, j.container));
+    if (container != NULL) check(napi_delete_strong_sendable_reference(env, j.container));
     printf("%s, %u\t%f\t%f\n", name, length, best[0], best[1]);
 }
 
@@ -61,6 +81,7 @@ int main(void) {
     napi_value container, buffer;
     void *data;
     check(napi_create_ark_runtime(&env));
+    measure(env, "private arrays", NULL, 10);
     for (uint32_t length = 10; length <= 1000000; length *= 100000) {
         check(napi_create_sendable_array_with_length(env, length, &container));
         measure(env, "SendableArray", container, length);

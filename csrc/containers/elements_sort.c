@@ -3,7 +3,6 @@
  * are counted if they have at most 16 bits, and otherwise dealt into buckets by their leading bits.
  */
 #include "containers/elements.h"
-#include "containers/wide.h"
 
 enum {
     FEW = 24,             /* up to so many, insertion is faster */
