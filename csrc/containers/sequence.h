@@ -3,6 +3,7 @@
  *
  * - A method checks its receiver, takes its scope, and only then converts its arguments.
  * - A callback may shorten a local array or detach a buffer, so every access is checked afresh.
+ * - Arrays are dense once the receiver has been checked.
  * - A result is of the built-in class, never of the receiver's subclass.
  */
 #pragma once
