@@ -10,6 +10,7 @@ enum { SPINS_BEFORE_SLEEP = 2000, LONGEST_COURTESY_NS = 2000000 };
 
 static struct {
     pthread_mutex_t lock;
+    pthread_mutex_t turnstile; /* held by whoever is next in line for the lock */
     mutator *mutators;
     bool prepared;
     bool can_fence_all;
@@ -17,11 +18,17 @@ static struct {
     _Atomic uint32_t parked; /* mutators that a stop has held up and that have not run since */
     uint64_t stopped_at;
     uint64_t courtesy_until;
-} world = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} world = {.lock = PTHREAD_MUTEX_INITIALIZER, .turnstile = PTHREAD_MUTEX_INITIALIZER};
 
 mutator dead_mutator = {.attention = ATTENTION_DEAD};
 
-void world_lock(void) { pthread_mutex_lock(&world.lock); }
+/* A bare mutex would go back to a thread that collects in a loop before any waiter had woken. */
+void world_lock(void) {
+    pthread_mutex_lock(&world.turnstile);
+    pthread_mutex_lock(&world.lock);
+    pthread_mutex_unlock(&world.turnstile);
+}
+
 void world_unlock(void) { pthread_mutex_unlock(&world.lock); }
 mutator *world_mutators(void) { return world.mutators; }
 
@@ -97,7 +104,8 @@ static void resume_in_parent(void) {
 }
 
 static void resume_in_child(void) {
-    /* The other threads are gone, perhaps halfway through parking. */
+    /* The other threads are gone, perhaps halfway through parking, or in line for the lock. */
+    pthread_mutex_init(&world.turnstile, NULL);
     atomic_store(&world.parked, 0);
     for (mutator *m = world.mutators; m != NULL; m = m->next) mutator_leave(m);
     resume_in_parent();
