@@ -44,12 +44,17 @@ const property *shape_search(const shape *s, value key) {
     }
 }
 
+/* A removed entry gives up its place, or a key that comes and goes would leave a long trail. */
+static bool place_is_free(const property_table *table, uint32_t number) {
+    return number == 0 || (table->removed != 0 && table->entries[number - 1].key == VALUE_REMOVED);
+}
+
 static void table_put(property_table *table, uint32_t position, const property *entry) {
     table->entries[position] = *entry;
     size_t size = index_size(table_capacity(table));
     if (size == 0) return;
     size_t at = hash_pair(entry->key, 0);
-    while (LOAD_RELAXED(&table_index(table)[at & (size - 1)]) != 0) at++;
+    while (!place_is_free(table, LOAD_RELAXED(&table_index(table)[at & (size - 1)]))) at++;
     STORE_RELAXED(&table_index(table)[at & (size - 1)], position + 1);
 }
 
@@ -142,7 +147,9 @@ static bool append(napi_env env, shape *s, property *wanted) {
     uint32_t expected = s->count;
     if (s->count == table_capacity(s->table) ||
         !atomic_compare_exchange_strong(&s->table->used, &expected, expected + 1)) {
-        property_table *table = table_copy(env, s, 1);
+        /* A dictionary needs slack, or each key that replaces another could copy it. */
+        size_t slack = s->is_dictionary ? (s->count - s->table->removed) / 2 : 0;
+        property_table *table = table_copy(env, s, 1 + slack);
         if (table == NULL) return false;
         s->table = table;
         s->count = atomic_fetch_add(&table->used, 1);
