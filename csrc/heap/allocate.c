@@ -54,6 +54,8 @@ void *heap_allocate_slowly(mutator *m, size_t size, cell_contents contents, bool
         small ? allocate_small(m, size, contents) : space_new_large(size, heap_room(m), zeroed);
     if (fresh == NULL) {
         m->refused = true;
+        /* This call cannot collect and start over, but the next need not fail for garbage too. */
+        if (LOAD_RELAXED(&m->state) == MUTATOR_COMMITTED) heap_ask_for_collection(m);
     } else if (!small || heap_is_stressed()) {
         heap_count_allocation(m, small ? 0 : size);
     }

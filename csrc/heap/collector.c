@@ -21,8 +21,10 @@ static struct {
     _Atomic int64_t allowance;
     _Atomic size_t used;
     _Atomic size_t limit;
-    ark_gc_stats stats; /* written in the pause */
-} heap = {.allowance = SMALLEST_ALLOWANCE};
+    /* These two are written in the pause. */
+    size_t used_when_due;
+    ark_gc_stats stats;
+} heap = {.allowance = SMALLEST_ALLOWANCE, .used_when_due = SMALLEST_ALLOWANCE};
 
 AT_LOAD void read_stress_setting(void) {
     const char *setting = getenv("ARK_GC_STRESS");
@@ -34,25 +36,47 @@ void heap_add_client(heap_client *client) {
     heap.clients = client;
 }
 
+/*
+ * A call that can start over is refused at the limit. The others get no second chance, so they are
+ * not charged for what may well be garbage, and overdraw until their next safepoint.
+ */
+static size_t bytes_charged(const mutator *m, size_t limit) {
+    size_t live = heap.stats.live_bytes;
+    switch (LOAD_RELAXED(&m->state)) {
+    case MUTATOR_RETRYING: return live + m->allocated;
+    case MUTATOR_COMMITTED: return m->overdrawn == 0 && live <= limit ? 0 : live + m->overdrawn;
+    default: return LOAD_RELAXED(&heap.used);
+    }
+}
+
 size_t heap_room(const mutator *m) {
-    size_t limit = LOAD_RELAXED(&heap.limit), used = LOAD_RELAXED(&heap.used);
+    size_t limit = LOAD_RELAXED(&heap.limit);
     if (limit == 0) return SIZE_MAX;
-    if (used > limit) return 0;
-    /* A call that cannot start over may overdraw once, since the excess may well be garbage. */
-    return LOAD_RELAXED(&m->state) == MUTATOR_COMMITTED ? limit : limit - used;
+    size_t charged = bytes_charged(m, limit);
+    return limit - SMALLER(charged, limit);
+}
+
+void heap_ask_for_collection(mutator *m) {
+    atomic_store(&heap.allowance, 0);
+    atomic_fetch_or(&m->attention, ATTENTION_COLLECT);
 }
 
 void heap_count_native(mutator *m, size_t bytes) {
     int64_t charge = (int64_t)SMALLER(bytes, LARGEST_CHARGE);
-    if (atomic_fetch_sub(&heap.allowance, charge) <= charge || heap_is_stressed()) {
-        atomic_store(&heap.allowance, 0);
-        atomic_fetch_or(&m->attention, ATTENTION_COLLECT);
-    }
+    if (atomic_fetch_sub(&heap.allowance, charge) <= charge || heap_is_stressed())
+        heap_ask_for_collection(m);
 }
 
 void heap_count_allocation(mutator *m, size_t bytes) {
     size_t used = atomic_fetch_add(&heap.used, bytes) + bytes, limit = LOAD_RELAXED(&heap.limit);
-    heap_count_native(m, limit != 0 && used > limit ? LARGEST_CHARGE : bytes);
+    bool overdraws = limit != 0 && used > limit;
+    m->allocated += bytes;
+    if (overdraws) m->overdrawn += bytes;
+    if (overdraws || used >= heap.used_when_due) {
+        heap_ask_for_collection(m);
+    } else {
+        heap_count_native(m, bytes);
+    }
 }
 
 void heap_set_limit(size_t bytes) { atomic_store(&heap.limit, bytes); }
@@ -72,10 +96,12 @@ static unsigned helpers_worth_starting(void) {
     return wanted == 0 ? 0 : (unsigned)SMALLER(wanted, os_cpu_count() - 1);
 }
 
-/* Gives the bytes held outside the heap by what survives, or SIZE_MAX if marking failed. */
+/* Gives the bytes that roots take, or SIZE_MAX if marking failed. */
 static size_t mark_and_clear_weak(tracer *t) {
-    for (mutator *m = world_mutators(); m != NULL; m = m->next)
+    for (mutator *m = world_mutators(); m != NULL; m = m->next) {
         memset(m->allocators, 0, sizeof m->allocators);
+        m->allocated = m->overdrawn = 0;
+    }
     space_set_marks(false);
     size_t root_bytes = roots_trace(t);
     for (heap_client *c = heap.clients; c != NULL; c = c->next)
@@ -87,14 +113,21 @@ static size_t mark_and_clear_weak(tracer *t) {
     heap.stats.native_bytes = 0;
     for (heap_client *c = heap.clients; c != NULL; c = c->next)
         if (c->sweep_weak != NULL) heap.stats.native_bytes += c->sweep_weak();
-    return SMALLER(heap.stats.native_bytes, LARGEST_CHARGE) + root_bytes;
+    return root_bytes;
 }
 
-static void sweep(collect_mode mode, size_t outside_bytes) {
+static size_t allowance_beside(size_t live_bytes) {
+    return LARGER(live_bytes / 4 * 3, SMALLEST_ALLOWANCE);
+}
+
+static void sweep(collect_mode mode, size_t root_bytes) {
     survivors live = space_count_survivors(heap_is_stressed());
-    size_t allowance = LARGER((live.bytes + outside_bytes) / 4 * 3, SMALLEST_ALLOWANCE);
-    space_sort_pages(mode == COLLECT_NOW ? SMALLEST_ALLOWANCE : allowance + allowance / 8);
-    atomic_store(&heap.allowance, (int64_t)allowance);
+    size_t native_bytes = SMALLER(heap.stats.native_bytes, LARGEST_CHARGE);
+    size_t growth = allowance_beside(live.bytes + root_bytes);
+    space_sort_pages(mode == COLLECT_NOW ? SMALLEST_ALLOWANCE : growth + growth / 8);
+    heap.used_when_due = live.bytes + growth;
+    atomic_store(&heap.allowance,
+                 (int64_t)allowance_beside(live.bytes + root_bytes + native_bytes));
     atomic_store(&heap.used, live.bytes);
     heap.stats.live_objects = live.objects;
     heap.stats.live_bytes = live.bytes;
@@ -109,10 +142,10 @@ static void record_pause(uint64_t pause) {
 
 static bool collect_under_lock(collect_mode mode, tracer *t, void (*before_resuming)(void *)) {
     uint64_t stopped_at = world_stop();
-    size_t outside_bytes = mark_and_clear_weak(t);
-    bool marked = outside_bytes != SIZE_MAX;
+    size_t root_bytes = mark_and_clear_weak(t);
+    bool marked = root_bytes != SIZE_MAX;
     if (marked && before_resuming != NULL) before_resuming(t->context);
-    sweep(mode, marked ? outside_bytes : 0);
+    sweep(mode, marked ? root_bytes : 0);
     record_pause(os_now_ns() - stopped_at);
     world_resume();
     tracer_join_helpers();

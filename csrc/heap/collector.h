@@ -3,8 +3,8 @@
  *
  * - A cell survives exactly when it is reachable from a root or a client's roots.
  * - It runs no user code and takes no lock that a mutator could hold.
- * - The next collection is due once as much has been allocated as the allowance, which keeps the
- *   heap within twice its live size.
+ * - The next collection is due before the heap has doubled, or the heap and native memory together
+ *   have. So a large native size does not let the heap's garbage pile up.
  */
 #pragma once
 
@@ -43,6 +43,8 @@ size_t heap_room(const mutator *m);
 void heap_count_allocation(mutator *m, size_t bytes);
 /* For memory outside the heap that a collection may free. It does not count toward the limit. */
 void heap_count_native(mutator *m, size_t bytes);
+/* The running mutator's next safepoint collects, unless another thread has by then. */
+void heap_ask_for_collection(mutator *m);
 void heap_set_limit(size_t bytes);
 
 extern _Atomic bool heap_stress;

@@ -45,6 +45,8 @@ typedef struct mutator {
     struct mutator *next;
     struct mutator **link;
     allocator allocators[PAGE_CLASSES];
+    /* Bytes allocated since the last collection, and those of them that went past the limit. */
+    size_t allocated, overdrawn;
 } mutator;
 
 /* Entering it always fails. */

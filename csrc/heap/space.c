@@ -200,8 +200,8 @@ void space_sort_pages(size_t spare_bytes_to_keep) {
         }
         if (empty) {
             /* Keep all of it: discarding a part would split a huge page. */
-            spare_bytes_to_keep = LARGER(spare_bytes_to_keep, (size_t)CHUNK_BYTES - sizeof *c);
-            sort_pages_of(c, &spare_bytes_to_keep);
+            sort_pages_of(c, &(size_t){SIZE_MAX});
+            spare_bytes_to_keep -= SMALLER(spare_bytes_to_keep, CHUNK_BYTES - sizeof *c);
         }
         link = &c->next;
     }

@@ -1,0 +1,138 @@
+/* The heap and its tables under contention and churn: no starving, false refusal or hoarding. */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "check.h"
+
+static bool stressed(void) { return getenv("ARK_GC_STRESS") != NULL; }
+
+static ark_gc_stats stats_of(napi_env env) {
+    ark_gc_stats stats;
+    OK(ark_gc_get_stats(env, &stats));
+    return stats;
+}
+
+static void make_garbage(napi_env env, size_t length) {
+    napi_value array;
+    OK(napi_create_sendable_array_with_length(env, length, &array));
+    OK(ark_delete_local(env, array));
+}
+
+static atomic_bool stopping;
+static void (*chore)(napi_env env);
+
+static void *repeat_chore(void *unused) {
+    napi_env env;
+    CHECK(napi_create_ark_runtime(&env) == napi_ok);
+    while (!stopping) chore(env);
+    CHECK(napi_destroy_ark_runtime(&env) == napi_ok);
+    return unused;
+}
+
+/* Runs `work` while other threads keep repeating `repeated`. */
+static void beside(napi_env env, int count, void (*repeated)(napi_env), void (*work)(napi_env)) {
+    pthread_t threads[4];
+    stopping = false;
+    chore = repeated;
+    for (int i = 0; i < count; i++)
+        CHECK(pthread_create(&threads[i], NULL, repeat_chore, NULL) == 0);
+    work(env);
+    stopping = true;
+    for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
+}
+
+static void litter(napi_env env) { make_garbage(env, 2000); }
+
+static void litter_in_big_pieces(napi_env env) {
+    for (int i = 0; i < 300; i++) make_garbage(env, 60000);
+}
+
+TEST(other_threads_garbage_does_not_fail_a_call_at_the_limit) {
+    OK(ark_gc_set_limit(env, collected(env).live_bytes + (1 << 20)));
+    beside(env, 3, litter, litter_in_big_pieces);
+    OK(ark_gc_set_limit(env, 0));
+}
+
+static napi_value next_name(napi_env env, napi_callback_info info) {
+    static int names;
+    char name[32];
+    (void)info;
+    (void)snprintf(name, sizeof name, "name%d", names++);
+    return new_string(env, name);
+}
+
+TEST(garbage_does_not_fail_a_call_that_has_run_a_callback) {
+    napi_value key = made_by(env, napi_create_object);
+    napi_property_descriptor to_string = {.utf8name = "toString", .method = next_name};
+    OK(napi_define_properties(env, key, 1, &to_string));
+    size_t live = collected(env).live_bytes;
+    for (size_t pages = 12; pages < 24; pages++) {
+        OK(ark_gc_set_limit(env, live + (pages << 15)));
+        for (int i = 0; i < scaled(10000); i++) {
+            napi_handle_scope scope;
+            OK(napi_open_handle_scope(env, &scope));
+            OK(napi_set_property(env, made_by(env, napi_create_object), key, key));
+            OK(napi_close_handle_scope(env, scope));
+        }
+    }
+    OK(ark_gc_set_limit(env, 0));
+}
+
+TEST(a_large_native_size_does_not_let_garbage_pile_up) {
+    int64_t total, mapped_file = INT64_C(100) << 30;
+    OK(napi_adjust_external_memory(env, mapped_file, &total));
+    collected(env);
+    for (int i = 0; i < scaled(8000); i++) litter(env);
+    CHECK(stats_of(env).used_bytes < 32 << 20);
+    OK(napi_adjust_external_memory(env, -mapped_file, &total));
+}
+
+TEST(memory_goes_back_when_a_heap_dies_in_two_steps) {
+    enum { KEEP_ONE_IN = 64 };
+    if (stressed()) return;
+    napi_handle_scope scope;
+    napi_value arrays[16000];
+    OK(napi_open_handle_scope(env, &scope));
+    for (int i = 0; i < 16000; i++)
+        OK(napi_create_sendable_array_with_length(env, 1000, &arrays[i]));
+    for (int i = 0; i < 16000; i++)
+        if (i % KEEP_ONE_IN > KEEP_ONE_IN / 2) OK(ark_delete_local(env, arrays[i]));
+    CHECK(collected(env).committed_bytes > 48 << 20);
+    OK(napi_close_handle_scope(env, scope));
+    for (int i = 0; i < 2000; i++) /* these fill the spare pages that were kept */
+        OK(napi_create_sendable_array_with_length(env, 500, &arrays[i]));
+    CHECK(collected(env).committed_bytes < 40 << 20);
+}
+
+static void set_or_delete(napi_env env, napi_value object, int index, bool set) {
+    napi_value key = new_int(env, index);
+    OK(set ? napi_set_property(env, object, key, key)
+           : napi_delete_property(env, object, key, NULL));
+}
+
+TEST(an_object_used_as_a_full_cache_is_not_copied_for_each_key) {
+    int size = stressed() ? 64 : 1024, steps = scaled(20000);
+    napi_value cache = made_by(env, napi_create_object);
+    for (int i = 0; i < size; i++) set_or_delete(env, cache, i, true);
+    uint64_t before = collected(env).collections;
+    for (int i = 0; i < steps; i++) {
+        set_or_delete(env, cache, i, false);
+        set_or_delete(env, cache, i + size, true);
+    }
+    CHECK(stats_of(env).collections - before < (stressed() ? 50 : 3));
+}
+
+TEST(keys_that_come_and_go_leave_the_others_in_reach) {
+    napi_value object = made_by(env, napi_create_object);
+    bool present[100] = {false}, found;
+    for (uint32_t i = 0, random = 1; i < (uint32_t)scaled(5000); i++) {
+        random = random * 1664525 + 1013904223;
+        int index = (int)(random >> 16) % 100;
+        set_or_delete(env, object, index, present[index] = !present[index]);
+        for (uint32_t key = 0; key < 100; key++) {
+            OK(napi_has_element(env, object, key, &found));
+            CHECK(found == present[key]);
+        }
+    }
+}
