@@ -103,9 +103,12 @@ static size_t mark_and_clear_weak(tracer *t) {
         m->allocated = m->overdrawn = 0;
     }
     space_set_marks(false);
+    trace_roots_as(t, "proxy", NULL);
     size_t root_bytes = roots_trace(t);
-    for (heap_client *c = heap.clients; c != NULL; c = c->next)
+    for (heap_client *c = heap.clients; c != NULL; c = c->next) {
+        trace_roots_as(t, "runtime", NULL);
         if (c->trace_roots != NULL) c->trace_roots(t);
+    }
     if (!tracer_finish(t, t->on_edge == NULL ? helpers_worth_starting() : 0)) {
         space_set_marks(true); /* with no memory to find the garbage, keep it all */
         return SIZE_MAX;
@@ -179,16 +182,15 @@ void heap_collect(collect_mode mode) {
     ASSERT(broken == NULL, broken);
 }
 
-bool heap_walk(void (*on_edge)(void *, const cell *, const cell *, bool),
-               void (*before_resuming)(void *), void *context) {
+bool heap_walk(tracer *t, void (*before_resuming)(void *context)) {
     world_lock();
-    bool complete = collect_under_lock(
-        COLLECT_NOW, &(tracer){.on_edge = on_edge, .context = context}, before_resuming);
+    bool complete = collect_under_lock(COLLECT_NOW, t, before_resuming);
     world_unlock();
     return complete;
 }
 
 const char *heap_verify(void) {
     const char *broken = NULL;
-    return heap_walk(verify_edge, NULL, (void *)&broken) ? broken : "no memory to verify the heap";
+    tracer t = {.on_edge = verify_edge, .context = (void *)&broken};
+    return heap_walk(&t, NULL) ? broken : "no memory to verify the heap";
 }

@@ -33,8 +33,7 @@ typedef enum {
 /* The caller of these three is not running. */
 void heap_collect(collect_mode mode);
 /* Collects and reports every reference, as `tracer.on_edge`. False if that ran out of memory. */
-bool heap_walk(void (*on_edge)(void *, const cell *, const cell *, bool),
-               void (*before_resuming)(void *), void *context);
+bool heap_walk(tracer *t, void (*before_resuming)(void *context));
 /* Collects, and says which rule a reachable cell breaks. NULL if none does. */
 const char *heap_verify(void);
 

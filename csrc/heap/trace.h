@@ -20,6 +20,9 @@ typedef struct tracer {
     void (*on_edge)(void *context, const cell *from, const cell *to, bool first);
     void *context;
     const cell *from;
+    /* For on_edge: the kind of root that is being traced, and the env that has it, if any. */
+    const char *root_kind;
+    void *root_env;
     bool overflowed;
 } tracer;
 
@@ -54,6 +57,12 @@ INLINE void trace_value(tracer *t, value v) {
 }
 
 INLINE void trace_slot(tracer *t, const slot *s) { trace_value(t, slot_load(s)); }
+
+/* Names the roots that are traced next, for those who hunt leaks. */
+INLINE void trace_roots_as(tracer *t, const char *kind, void *env) {
+    t->root_kind = kind;
+    t->root_env = env;
+}
 
 enum { TRACE_BATCH = 128 };
 

@@ -111,12 +111,17 @@ bool env_exists(napi_env env) {
 
 static void trace_envs(tracer *t) {
     for (napi_env env = envs.live; env != NULL; env = env->next) {
+        trace_roots_as(t, "local handle", env);
         for (uint32_t i = 0; i < env->top; i++) trace_value(t, env->locals[i].content);
+        trace_roots_as(t, "pending exception", env);
         trace_value(t, env->exception);
+        trace_roots_as(t, "runtime", env);
         trace_value(t, env->borrowed);
         if (env->owns_runner) memset(&env->runner->caches, 0, sizeof env->runner->caches);
         if (!env->owns_realm) continue;
+        trace_roots_as(t, "reference", env);
         references_trace(&env->realm->references, t);
+        trace_roots_as(t, "runtime", env);
         for (unsigned i = 0; i < MAX_LOCAL_INTRINSICS; i++)
             trace_value(t, env->realm->intrinsics[i]);
     }

@@ -105,7 +105,10 @@ size_t sendable_reference_count(void) {
     return strong;
 }
 
-static void trace_sendable_references(tracer *t) { references_trace(&sendable_table, t); }
+static void trace_sendable_references(tracer *t) {
+    trace_roots_as(t, "sendable reference", NULL);
+    references_trace(&sendable_table, t);
+}
 
 AT_LOAD void register_sendable_references(void) {
     static heap_client client = {.trace_roots = trace_sendable_references};
