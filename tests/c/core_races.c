@@ -88,21 +88,20 @@ TEST(a_large_native_size_does_not_let_garbage_pile_up) {
     OK(napi_adjust_external_memory(env, -mapped_file, &total));
 }
 
-TEST(memory_goes_back_when_a_heap_dies_in_two_steps) {
-    enum { KEEP_ONE_IN = 64 };
+TEST(memory_goes_back_when_a_thinned_out_heap_dies) {
+    enum { ALL = 16000, OLD = 13000 };
+    static napi_value arrays[ALL];
     if (stressed()) return;
-    napi_handle_scope scope;
-    napi_value arrays[16000];
-    OK(napi_open_handle_scope(env, &scope));
-    for (int i = 0; i < 16000; i++)
-        OK(napi_create_sendable_array_with_length(env, 1000, &arrays[i]));
-    for (int i = 0; i < 16000; i++)
-        if (i % KEEP_ONE_IN > KEEP_ONE_IN / 2) OK(ark_delete_local(env, arrays[i]));
-    CHECK(collected(env).committed_bytes > 48 << 20);
-    OK(napi_close_handle_scope(env, scope));
-    for (int i = 0; i < 2000; i++) /* these fill the spare pages that were kept */
+    for (int i = 0; i < ALL; i++) OK(napi_create_sendable_array_with_length(env, 1000, &arrays[i]));
+    for (int i = 0; i < OLD; i++)
+        if (i % 64 >= 32) OK(ark_delete_local(env, arrays[i]));
+    collected(env);
+    for (int i = OLD; i < ALL; i++) /* these fill the spare pages that were kept */
         OK(napi_create_sendable_array_with_length(env, 500, &arrays[i]));
-    CHECK(collected(env).committed_bytes < 40 << 20);
+    for (int i = 0; i < 10000; i++)
+        if (i % 64 < 32) OK(ark_delete_local(env, arrays[i]));
+    ark_gc_stats stats = collected(env);
+    CHECK(stats.committed_bytes < stats.live_bytes + (20 << 20));
 }
 
 static void set_or_delete(napi_env env, napi_value object, int index, bool set) {
