@@ -19,8 +19,10 @@ from napi_py import (
     SendableArrayBuffer,
     Uint8Array,
     Uint8ClampedArray,
+    _native,
     freeze,
 )
+from napi_py.jsnapi import ffi, lib
 
 DTYPES = {
     "Int8Array": "i1", "Uint8Array": "u1", "Uint8ClampedArray": "u1", "Int16Array": "i2",
@@ -176,3 +178,17 @@ def test_a_bit_vector_takes_false_as_zero():
         bits.push(None)
     with pytest.raises(FrozenError):
         freeze(bits)[0] = 1
+
+
+@pytest.mark.keeps_objects  # the global object and its classes last as long as the env
+def test_a_local_typed_array_exports_its_memory_too():
+    address = _native.current_env()
+    env, out = ffi.cast("napi_env", address), ffi.new("napi_value *")
+    scope = ffi.new("napi_handle_scope *")
+    assert lib.napi_open_handle_scope(env, scope) == lib.napi_get_global(env, out) == lib.napi_ok
+    global_object = _native.from_handle(address, int(ffi.cast("uintptr_t", out[0])))
+    assert lib.napi_close_handle_scope(env, scope[0]) == lib.napi_ok
+    local = _native.get_attribute(global_object, "Int16Array")(3)
+    memoryview(local)[1] = -2
+    assert local.join() == "0,-2,0"
+    assert bytes(local.buffer) == b"\0\0\xfe\xff\0\0"
