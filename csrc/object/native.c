@@ -8,8 +8,9 @@
 static struct {
     pthread_mutex_t lock; /* for `orphans`; taken only while running */
     native *orphans;      /* armed by realms that have since closed */
-    native *due;          /* filled in the pause, emptied by the finalizer thread while running */
-    bool any_due;         /* as of the last pause */
+    native *due;          /* filled in the pause, taken by the finalizer thread while running */
+    native *taken; /* one round's worth, so that a round ends even if more keep falling due */
+    bool any_due;  /* as of the last pause */
     _Atomic bool thread_started;
     _Atomic uint32_t rounds_asked, rounds_done;
     _Atomic int64_t external_bytes;
@@ -119,7 +120,10 @@ static void *run_shared_finalizers(void *unused) {
     for (;;) {
         uint32_t asked = atomic_load(&shared.rounds_asked);
         mutator_enter(env_mutator(env));
-        finalize_list(env, &shared.due);
+        finalize_list(env, &shared.taken); /* left by the thread that a fork lost */
+        shared.taken = shared.due;
+        shared.due = NULL;
+        finalize_list(env, &shared.taken);
         natives_finalize_due(env);
         mutator_leave(env_mutator(env));
         atomic_store(&shared.rounds_done, asked);
@@ -142,6 +146,7 @@ static void trace_list(tracer *t, const native *record) {
 
 static void trace_due_natives(tracer *t) {
     trace_list(t, shared.due);
+    trace_list(t, shared.taken);
     for (napi_env env = env_list(); env != NULL; env = env->next)
         if (env->owns_realm) trace_list(t, env->realm->due_natives);
 }
@@ -171,7 +176,7 @@ static size_t sweep_natives(void) {
         if (owner->due_natives != NULL && owner->on_finalizers_due != NULL)
             owner->on_finalizers_due(owner);
     }
-    shared.any_due = shared.due != NULL;
+    shared.any_due = shared.due != NULL || shared.taken != NULL;
     return live_bytes;
 }
 

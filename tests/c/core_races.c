@@ -1,7 +1,7 @@
 /* The heap and its tables under contention and churn: no starving, false refusal or hoarding. */
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
+#include <time.h>
 
 #include "check.h"
 
@@ -134,4 +134,25 @@ TEST(keys_that_come_and_go_leave_the_others_in_reach) {
             CHECK(found == present[key]);
         }
     }
+}
+
+static time_t patience_ends;
+
+static void finalize_and_breed(napi_env env, void *data, void *hint) {
+    (void)hint;
+    CHECK(time(NULL) < patience_ends);
+    if (stopping) return;
+    napi_value array = made_by(env, napi_create_sendable_array);
+    OK(napi_wrap_sendable(env, array, data, finalize_and_breed, NULL));
+    OK(ark_delete_local(env, array));
+    OK(ark_gc_collect(env));
+}
+
+TEST(a_collection_does_not_wait_for_finalizers_that_fall_due_later) {
+    stopping = false;
+    patience_ends = time(NULL) + 30;
+    finalize_and_breed(env, &stopping, NULL);
+    stopping = true;
+    collected(env);
+    collected(env);
 }
