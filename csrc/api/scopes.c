@@ -26,6 +26,7 @@ napi_status napi_destroy_ark_runtime(napi_env *doomed) {
 napi_status ark_abandon_calls(napi_env env) {
     API_ENTER(env);
     env->call = NULL;
+    env->readers = NULL;
     return api_ok(env);
 }
 

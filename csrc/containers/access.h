@@ -7,6 +7,8 @@
  * - A read of one element counts nothing. It looks at the word before and after instead.
  * - A scope only reports races. Backing stores carry their own bounds, so memory is safe without
  *   it.
+ * - A forked child forgets the readers of the threads that it lost. Their writers it keeps, since
+ *   those containers may be half changed.
  * - Local containers take no scope: their algorithms must survive a callback that changes them.
  */
 #pragma once
@@ -21,10 +23,13 @@ typedef struct {
 
 #define ACCESS_WRITER (UINT64_C(1) << 31)
 
-typedef struct {
+typedef struct access_scope {
     napi_env env;
     container *held;
     uint64_t release_to; /* for a writer; 0 for a reader */
+    /* For a reader. */
+    struct access_scope *outer;
+    const void *thread;
 } access_scope;
 
 INLINE bool access_conflict(napi_env env) {
@@ -45,7 +50,8 @@ INLINE bool access_read(napi_env env, container *c, access_scope *scope) {
     do {
         if (UNLIKELY(seen & ACCESS_WRITER)) return access_conflict(env);
     } while (!atomic_compare_exchange_weak(&c->mod_record, &seen, seen + 1));
-    *scope = (access_scope){env, c, 0};
+    *scope = (access_scope){env, c, 0, env->readers, __builtin_thread_pointer()};
+    env->readers = scope;
     env->open_accesses++;
     return true;
 }
@@ -58,7 +64,8 @@ INLINE bool access_write(napi_env env, container *c, access_scope *scope) {
         if (UNLIKELY((uint32_t)seen != 0)) return access_conflict(env);
     } while (!atomic_compare_exchange_weak(&c->mod_record, &seen, seen | ACCESS_WRITER));
     /* When the count of writes wraps round it skips 0, which would mean a reader. */
-    *scope = (access_scope){env, c, LARGER(seen + 2 * ACCESS_WRITER, 2 * ACCESS_WRITER)};
+    *scope = (access_scope){
+        .env = env, .held = c, .release_to = LARGER(seen + 2 * ACCESS_WRITER, 2 * ACCESS_WRITER)};
     env->open_accesses++;
     return true;
 }
@@ -69,6 +76,9 @@ INLINE void access_end(access_scope *scope) {
         STORE_RELEASE(&scope->held->mod_record, scope->release_to);
     } else {
         atomic_fetch_sub_explicit(&scope->held->mod_record, 1, memory_order_release);
+        access_scope **link = &scope->env->readers;
+        while (UNLIKELY(*link != scope)) link = &(*link)->outer;
+        *link = scope->outer;
     }
     scope->env->open_accesses--;
     scope->held = NULL;

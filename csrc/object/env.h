@@ -78,6 +78,7 @@ struct napi_env__ {
     uint32_t open_accesses;            /* container scopes that this env holds */
     uintptr_t stack_floor, stack_span; /* calls are allowed while the stack pointer is in here */
     value borrowed;                    /* the string whose bytes a binding was last given */
+    struct access_scope *readers;      /* those of its container scopes that read, latest first */
     void *host_data;
     napi_env next, *link;
 };

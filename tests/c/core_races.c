@@ -1,7 +1,10 @@
 /* The heap and its tables under contention and churn: no starving, false refusal or hoarding. */
+#include <ark/sendable.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -155,4 +158,55 @@ TEST(a_collection_does_not_wait_for_finalizers_that_fall_due_later) {
     stopping = true;
     collected(env);
     collected(env);
+}
+
+static napi_sendable_ref contested;
+
+static napi_value contested_value(napi_env env) {
+    napi_value v;
+    OK(napi_get_strong_sendable_reference_value(env, contested, &v));
+    return v;
+}
+
+static atomic_bool inside_callback;
+
+static napi_value linger(napi_env env, napi_callback_info info) {
+    (void)env, (void)info;
+    inside_callback = true;
+    while (!stopping) usleep(100);
+    return NULL;
+}
+
+static void for_each(napi_env env, napi_callback visit) {
+    napi_value array = contested_value(env), visitor;
+    OK(napi_create_function(env, NULL, 0, visit, NULL, &visitor));
+    OK(napi_call_function(env, array, get_named(env, array, "forEach"), 1, &visitor, NULL));
+}
+
+static void read_slowly(napi_env env) { for_each(env, linger); }
+
+static pid_t child;
+
+static napi_value fork_while_reading(napi_env env, napi_callback_info info) {
+    (void)info;
+    child = fork();
+    THROWS(ark_array_push(env, contested_value(env), new_int(env, 1)),
+           "BusinessError: Concurrent modification exception");
+    return NULL;
+}
+
+static void fork_and_write(napi_env env) {
+    while (!inside_callback) usleep(100);
+    for_each(env, fork_while_reading);
+    if (child == 0) _exit(ark_array_push(env, contested_value(env), new_int(env, 1)) != napi_ok);
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+TEST(a_forked_child_keeps_only_its_own_readers) {
+    napi_value array;
+    OK(napi_create_sendable_array_with_length(env, 1, &array));
+    OK(napi_create_strong_sendable_reference(env, array, &contested));
+    beside(env, 1, read_slowly, fork_and_write);
+    OK(napi_delete_strong_sendable_reference(env, contested));
 }
