@@ -1,0 +1,47 @@
+/*
+ * What a realm's modules leave to be finished when it closes, in the order of Node.js: it completes
+ * their asynchronous work, runs their hooks newest first, and repeats until neither is left. Only
+ * then does its loop close and do its finalizers run.
+ *
+ * All of it belongs to the realm's thread.
+ */
+#pragma once
+
+#include "sync/loop.h"
+#include "sync/module.h"
+#include "sync/ring.h"
+
+/* Embed it in your own record. It has been removed when it runs, which it does like a task. */
+typedef struct cleanup_hook {
+    ring link;
+    void (*run)(napi_env env, struct cleanup_hook *hook);
+} cleanup_hook;
+
+typedef struct {
+    ring hooks, begun_hooks;
+    void *hooks_by_callback; /* a tsearch tree of the hooks that are no more than a callback */
+    size_t awaited;          /* work that is outstanding, and asynchronous hooks that have begun */
+    bool finished;
+    /* For the API's checks and counts. */
+    size_t async_works, threadsafe_functions, callback_scopes;
+    bool in_critical_scope;
+} module_ledger;
+
+module_ledger *ledger_if_any(napi_env env);
+/* Makes it on first use. */
+module_ledger *ledger_of(napi_env env);
+/* The same for what must be finished later: it makes the loop too, and throws if it is too late. */
+module_ledger *ledger_for_work(napi_env env);
+
+/* `added` is false if the realm has that pair already. */
+bool cleanup_add(napi_env env, napi_cleanup_hook callback, void *data, bool *added);
+bool cleanup_remove(napi_env env, napi_cleanup_hook callback, void *data);
+napi_async_cleanup_hook_handle cleanup_add_async(napi_env env, napi_async_cleanup_hook callback,
+                                                 void *data);
+void cleanup_remove_async(napi_async_cleanup_hook_handle hook);
+
+/* While a realm closes, nobody is left to catch what a callback throws. */
+INLINE void forget_failure(napi_env env) {
+    env->exception = VALUE_EMPTY;
+    env->out_of_memory = false;
+}
