@@ -55,6 +55,11 @@ napi_status ark_call_reference(napi_env env, napi_ref callee, napi_ref receiver,
           self = receiver != NULL ? referenced(env, receiver) : VALUE_UNDEFINED;
     if (UNLIKELY(f == VALUE_EMPTY || self == VALUE_EMPTY)) return api_stale_reference(env);
     API_REQUIRE(value_is_function(f), napi_function_expected);
+    /* As closing a scope would. A finalizer may delete either reference, so this starts over. */
+    if (UNLIKELY(env->realm->due_natives != NULL) && env->call == NULL && !env->realm->finalizing) {
+        natives_finalize_due(env);
+        goto api_retry;
+    }
     uint32_t top = env->top;
     API_TRY(call_begin(env, value_cell(f), self, count));
     for (size_t i = 0; i < count; i++) {

@@ -1,0 +1,29 @@
+/** What Python passes to native code, in any env that the calling thread may use. */
+#ifndef NAPI_PY_PASS_H
+#define NAPI_PY_PASS_H
+
+#include "sync.h"
+
+/** As `np_to_value` with `np_to_pass`, but `env` need not be Python's own. */
+napi_value np_pass(np_context *cx, napi_env env, PyObject *object);
+
+/** A local function that calls `callable`. The same callable gives the same one while it lives. */
+napi_value np_pass_callable(np_context *cx, napi_env env, PyObject *callable);
+/** The function behind an attribute of a `Module`, or NULL with no exception. It is borrowed. */
+PyObject *np_exported_function(np_state *state, PyObject *object);
+
+/** A Buffer or typed array: over the object's own memory if that is writable, or else a copy. */
+napi_value np_pass_buffer(np_context *cx, napi_env env, PyObject *object);
+
+/** Lets an env's callbacks and finalizers, which hold no GIL, get back to Python. */
+typedef struct {
+    napi_py_interpreter *interpreter;
+    /** NULL unless the env is Python's own. It outlives that env. */
+    np_context *owner;
+} np_way_back;
+
+int np_way_back_open(np_context *cx, napi_env env, np_way_back *result);
+/** Calls `release` with the GIL, unless the interpreter has ended. Then the way is closed. */
+void np_way_back_close(const np_way_back *way, void (*release)(void *data), void *data);
+
+#endif

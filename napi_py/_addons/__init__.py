@@ -1,0 +1,1 @@
+"""Native modules: loading them, and what passes between them and Python."""
