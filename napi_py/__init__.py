@@ -5,6 +5,10 @@ if TYPE_CHECKING:
     from . import ason as ason
     from . import atomic as atomic
     from . import gc as gc
+    from ._addons.loading import load as load
+    from ._addons.stand_ins import stand_in as stand_in
+    from ._addons.values import BigInt as BigInt
+    from ._addons.values import global_object as global_object
     from ._array import SendableArray as SendableArray
     from ._bit_vector import BitVector as BitVector
     from ._buffers import BigInt64Array as BigInt64Array
@@ -64,6 +68,7 @@ if TYPE_CHECKING:
 
 #: The module of each public name, imported on first use. A submodule is its own.
 _EXPORTS = {
+    "BigInt": "_addons.values",
     "BigInt64Array": "_buffers",
     "BigUint64Array": "_buffers",
     "BitVector": "_bit_vector",
@@ -114,14 +119,17 @@ _EXPORTS = {
     "freeze": "_deep",
     "from_snapshot": "_snapshot",
     "gc": "gc",
+    "global_object": "_addons.values",
     "is_frozen": "_deep",
     "is_sendable": "_native",
     "join_asyncio": "_waiting",
+    "load": "_addons.loading",
     "run_event_loop": "_loop",
     "same": "_native",
     "sendable": "_functions",
     "share": "_deep",
     "shared_module": "_shared_module",
+    "stand_in": "_addons.stand_ins",
     "unshare": "_deep",
 }
 
