@@ -32,3 +32,6 @@ file(RELATIVE_PATH include_from_lib "${CMAKE_INSTALL_FULL_LIBDIR}"
 configure_file(cmake/ark_jsruntime.pc.in ark_jsruntime.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/ark_jsruntime.pc"
         DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+configure_file(cmake/ohos.toolchain.cmake.in ohos.toolchain.cmake @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/ohos.toolchain.cmake" DESTINATION "${package_dir}")

@@ -13,6 +13,7 @@ _OPTIONS = {
     "--libs": "linker flags, with the run path, quoted for a shell",
     "--cmake-dir": "the directory for CMake's ark_jsruntime_DIR",
     "--pkgconfig-dir": "the directory for PKG_CONFIG_PATH",
+    "--toolchain": "the CMake toolchain file for an OpenHarmony module",
 }
 
 
@@ -37,6 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
             directories.append(_installed("lib/cmake/ark_jsruntime"))
         if arguments.pkgconfig_dir:
             directories.append(_installed("lib/pkgconfig"))
+        if arguments.toolchain:
+            directories.append(_installed("lib/cmake/ark_jsruntime/ohos.toolchain.cmake"))
     except FileNotFoundError as error:
         return _fail(str(error))
     if not flags and not directories:
