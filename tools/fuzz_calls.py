@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from pycparser import c_ast, c_generator  # type: ignore[import-untyped, unused-ignore]
 
 ROOT = Path(__file__).resolve().parents[1]
-# These end the process or an env, wait without bound, or control the test itself.
+# These end the process or an env, wait without bound, write files, or control the test itself.
 UNFIT = re.compile(
     r"fatal|ark_runtime|abandon_calls|run_event_loop|gc_set_|gc_fail_|get_cb_info|delete_serial"
-    r"|deserialize|condition_wait$"
+    r"|deserialize|heap_snapshot|condition_wait$"
 )
 # Checked by the library, so stale and foreign ones are fair game.
 TOKENS = {
