@@ -12,6 +12,7 @@ import functools
 import inspect
 import threading
 import types
+import weakref
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -28,9 +29,10 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 _MODULE_NAMES = ("__name__", "__package__", "__spec__", "__file__", "__loader__", "__builtins__")
 
 _definitions: collections.Counter[str] = collections.Counter()
-#: This interpreter's functions by the key of their env, and the shared function for each.
-_local: dict[str, types.FunctionType] = {}
-_shared: dict[object, _native.Function] = {}
+#: This interpreter's functions by the key of their env, and the shared function for each. Their
+#: modules own them, so that at exit they and what they capture go when Python's modules do.
+_local: weakref.WeakValueDictionary[str, types.FunctionType] = weakref.WeakValueDictionary()
+_shared: weakref.WeakKeyDictionary[object, _native.Function] = weakref.WeakKeyDictionary()
 
 
 class SendableEnv(Sendable):
@@ -83,6 +85,7 @@ def sendable(function: _F) -> _F:
     _adopt_objects(function.__globals__, values, agreed)
     result = _rebuilt(function, names, captured | agreed)
     vars(result)["__sendable_env__"] = env
+    function.__globals__.setdefault("__sendable_functions__", []).append(result)
     _shared[result] = shared
     _local[key] = result
     return cast(_F, result)

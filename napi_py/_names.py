@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import importlib
 import itertools
 import sys
@@ -20,6 +21,9 @@ _serials = itertools.count()
 #: Only what was importable is here, so these grow with the program's source, not its run time.
 _tokens: dict[Function, str] = {}
 by_token: dict[str, Function] = {}
+# Or the extension would hold these functions, and so their modules' globals, past finalization.
+atexit.register(by_token.clear)
+atexit.register(_tokens.clear)
 
 
 def module_name(thing: object) -> str:

@@ -168,8 +168,9 @@ static PyObject *unpack(const call *c, PyObject *packed) {
 static PyObject *function_of(const call *c) {
     PyObject *packed = load(c, FUNCTION), *known = NULL;
     if (packed == NULL) return NULL;
-    if (PyUnicode_CheckExact(packed)) // tokens are never removed, so it can be borrowed
-        known = Py_XNewRef(PyDict_GetItemWithError(c->python->functions_by_token, packed));
+    if (PyUnicode_CheckExact(packed))
+        known = PyObject_GetItem(c->python->functions_by_token, packed);
+    if (known == NULL) PyErr_Clear();
     Py_SETREF(packed, known ? known : PyObject_CallOneArg(c->python->unpack_function, packed));
     return packed;
 }

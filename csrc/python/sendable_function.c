@@ -26,14 +26,18 @@ static PyObject *from_root(np_context *cx, ark_root root) {
     return result;
 }
 
-/** This interpreter's copy. Those found are kept by their roots, which are never released. */
+/** This interpreter's copy. Those found are remembered, weakly, by their lasting roots. */
 static PyObject *local_function(np_context *cx, ark_root root) {
     PyObject *known = *(PyObject **)np_part_state(cx->state, &sendable_function_part);
     PyObject *key = PyLong_FromVoidPtr(root);
-    PyObject *function = key == NULL ? NULL : Py_XNewRef(PyDict_GetItemWithError(known, key));
+    PyObject *weak = key == NULL ? NULL : PyDict_GetItemWithError(known, key);
+    PyObject *function = weak == NULL ? NULL : PyObject_CallNoArgs(weak);
+    if (function == Py_None) Py_CLEAR(function);
     if (function == NULL && !PyErr_Occurred()) {
         function = np_call_python(FUNCTIONS "local_function", "(N)", from_root(cx, root));
-        if (function != NULL && PyDict_SetDefault(known, key, function) == NULL) Py_CLEAR(function);
+        weak = function == NULL ? NULL : PyWeakref_NewRef(function, NULL);
+        if (weak == NULL || PyDict_SetDefault(known, key, weak) == NULL) Py_CLEAR(function);
+        Py_XDECREF(weak);
     }
     Py_XDECREF(key);
     return function;

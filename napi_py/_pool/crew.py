@@ -236,4 +236,5 @@ def _abandon_all() -> None:
 with contextlib.suppress(RuntimeError):
     threading._register_atexit(_finish_all)  # type: ignore[attr-defined]
 atexit.register(_finish_all)
-os.register_at_fork(before=_warn_of_fork, after_in_child=_abandon_all)
+if _native.interpreter_id() == 0:  # no other can fork, and the hooks would keep its memory for good
+    os.register_at_fork(before=_warn_of_fork, after_in_child=_abandon_all)
