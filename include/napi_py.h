@@ -2,13 +2,14 @@
  * Converts between `napi_value` and `PyObject *`, for hosts that embed Python and for extensions.
  * Include it first, as you would `Python.h`. Call these with the GIL held (a thread state
  * attached); the first call imports `napi_py`. Each fails with NULL and a Python exception set.
+ * The functions that take a `napi_py_interpreter` are different: any thread may call them.
  */
 #ifndef ARK_NAPI_PY_H
 #define ARK_NAPI_PY_H
 
 #include <Python.h>
 
-#include "js_native_api_types.h"
+#include "js_native_api.h"
 
 #define NAPI_PY_CAPSULE "napi_py._native.c_api"
 
@@ -20,6 +21,8 @@ typedef struct {
     napi_value (*to_value)(napi_env env, PyObject *object);
     PyObject *(*raise_status)(napi_env env, napi_status status);
     void (*throw_exception)(napi_env env);
+    napi_status (*call)(napi_env env, napi_value object, const char *name, size_t argc,
+                        const napi_value *argv, napi_value *result);
 } napi_py_api;
 
 /** The table behind the functions below. */
@@ -132,6 +135,41 @@ static inline napi_env napi_py_attach(napi_py_interpreter *interpreter,
 /** Returns the thread to the state that it was in before. */
 static inline void napi_py_detach(napi_py_attachment *attachment) {
     attachment->interpreter->detach(attachment);
+}
+
+/**
+ * Calls the method `name` of `object` as Python sees it, from any thread, with or without the GIL.
+ *
+ * `env` is the caller's own, and the arguments and the result must be sendable. `result` may be
+ * NULL, which drops whatever Python returns. A Python exception gives `napi_pending_exception`, and
+ * an error as from `napi_py_throw`. So does an interpreter that has ended. An `async def` gives a
+ * promise.
+ */
+static inline napi_status napi_py_call_method(napi_py_interpreter *interpreter, napi_env env,
+                                              napi_value object, const char *name, size_t argc,
+                                              const napi_value *argv, napi_value *result) {
+    bool pending;
+    napi_status status = napi_is_exception_pending(env, &pending);
+    if (status != napi_ok) return status;
+    if (pending) return napi_pending_exception;
+    if (interpreter == NULL || name == NULL || (argc > 0 && argv == NULL)) return napi_invalid_arg;
+    napi_py_attachment attachment;
+    if (napi_py_attach(interpreter, &attachment) == NULL) {
+        napi_throw_error(env, NULL, "A Python function was called, but Python is not running");
+        return napi_pending_exception;
+    }
+    const napi_py_api *api = napi_py_get_api();
+    status = api == NULL ? napi_generic_failure : api->call(env, object, name, argc, argv, result);
+    if (api == NULL) PyErr_Clear();
+    napi_py_detach(&attachment);
+    return status;
+}
+
+/** Likewise for a function, class or static method named "module:name". It imports the module. */
+static inline napi_status napi_py_call(napi_py_interpreter *interpreter, napi_env env,
+                                       const char *target, size_t argc, const napi_value *argv,
+                                       napi_value *result) {
+    return napi_py_call_method(interpreter, env, NULL, target, argc, argv, result);
 }
 
 #endif

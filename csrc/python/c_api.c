@@ -1,8 +1,11 @@
 /** What `napi_py.h` calls, and the same for Python code that holds raw envs and handles. */
 #include "internal.h"
 
+#include "ark/copies.h"
 #include "ark/sync_binding.h"
+#include "ark/version.h"
 #include "napi_py.h"
+#include "pool.h"
 
 /** The caller may be in an interpreter that has not imported us yet. */
 static np_context *enter(void) {
@@ -46,8 +49,64 @@ napi_value np_to_foreign_value(napi_env env, PyObject *object) {
     return value;
 }
 
-static const napi_py_api api = {sizeof api,          api_env,  api_from_value,
-                                np_to_foreign_value, np_raise, np_throw};
+/** "module:name", where the name may have dots in it. */
+static PyObject *find_target(const char *target) {
+    const char *colon = strchr(target, ':');
+    if (colon != NULL && strchr(colon, '.') == NULL) {
+        // The usual case, a function of a module that is loaded, needs no Python code.
+        PyObject *name = PyUnicode_FromStringAndSize(target, colon - target);
+        PyObject *module = name == NULL ? NULL : PyImport_GetModule(name);
+        PyObject *found = module == NULL ? NULL : PyObject_GetAttrString(module, colon + 1);
+        Py_XDECREF(module);
+        Py_XDECREF(name);
+        if (found != NULL) return found;
+        PyErr_Clear();
+    }
+    return np_call_python("pkgutil:resolve_name", "(s)", target);
+}
+
+static PyObject *find_method(np_context *cx, napi_env env, napi_value object, const char *name) {
+    PyObject *self = np_from_foreign_value(cx, env, object);
+    PyObject *method = self == NULL ? NULL : PyObject_GetAttrString(self, name);
+    Py_XDECREF(self);
+    return method;
+}
+
+static PyObject *call_with_values(np_context *cx, napi_env env, PyObject *callable, size_t argc,
+                                  const napi_value *argv) {
+    PyObject *arguments = PyTuple_New((Py_ssize_t)argc);
+    for (size_t i = 0; i < argc && arguments != NULL; i++) {
+        PyObject *item = np_from_foreign_value(cx, env, argv[i]);
+        PyTuple_SET_ITEM(arguments, (Py_ssize_t)i, item);
+        if (item == NULL) Py_CLEAR(arguments);
+    }
+    PyObject *outcome = arguments == NULL ? NULL : PyObject_Call(callable, arguments, NULL);
+    Py_XDECREF(arguments);
+    return outcome;
+}
+
+static napi_status api_call(napi_env env, napi_value object, const char *name, size_t argc,
+                            const napi_value *argv, napi_value *result) {
+    PyObject *earlier = np_take_exception(), *callable = NULL, *outcome = NULL;
+    np_context *cx = enter();
+    if (cx != NULL)
+        callable = object == NULL ? find_target(name) : find_method(cx, env, object, name);
+    if (callable != NULL) outcome = call_with_values(cx, env, callable, argc, argv);
+    Py_XDECREF(callable);
+    bool succeeded = outcome != NULL;
+    if (succeeded && (result != NULL || PyCoro_CheckExact(outcome))) {
+        napi_value value = np_result_for_native(env, Py_NewRef(outcome));
+        succeeded = value != NULL;
+        if (succeeded && result != NULL) *result = value;
+    }
+    if (!succeeded) np_throw(env);
+    Py_XDECREF(outcome);
+    np_restore_exception(earlier);
+    return succeeded ? napi_ok : napi_pending_exception;
+}
+
+static const napi_py_api api = {sizeof api, api_env,  api_from_value, np_to_foreign_value,
+                                np_raise,   np_throw, api_call};
 
 static int address(PyObject *integer, void *result) {
     *(void **)result = PyLong_AsVoidPtr(integer);
@@ -100,7 +159,31 @@ static PyMethodDef functions[] = {
     {0},
 };
 
+/** The loader may have given us the host's copy of the library, or added ours beside it. */
+static int check_library(void) {
+    static atomic_bool passed; // a copy that comes later refuses to work, so it does no harm
+    if (passed) return 0;
+    const ark_version *loaded = ark_get_version();
+    if (ark_get_library_file(1) != NULL) {
+        PyErr_Format(PyExc_ImportError,
+                     "this process has two copies of libark_jsruntime, %s and %s, which cannot "
+                     "share objects; link the host with `napi-py config --libs`",
+                     ark_get_library_file(0), ark_get_library_file(1));
+    } else if (loaded->major != ARK_VERSION_MAJOR || loaded->minor != ARK_VERSION_MINOR ||
+               loaded->patch != ARK_VERSION_PATCH) {
+        PyErr_Format(PyExc_ImportError,
+                     "napi_py needs libark_jsruntime %d.%d.%d, but this process has loaded %s from "
+                     "%s; link the host with `napi-py config --libs`",
+                     ARK_VERSION_MAJOR, ARK_VERSION_MINOR, ARK_VERSION_PATCH, loaded->text,
+                     ark_get_library_file(0));
+    } else {
+        passed = true;
+    }
+    return passed ? 0 : -1;
+}
+
 static int c_api_exec(PyObject *module, np_state *Py_UNUSED(state)) {
+    if (check_library() < 0) return -1;
     PyObject *capsule = PyCapsule_New((void *)&api, NAPI_PY_CAPSULE, NULL);
     int status = PyModule_AddObjectRef(module, "c_api", capsule);
     Py_XDECREF(capsule);
