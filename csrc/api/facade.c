@@ -3,6 +3,7 @@
 
 #include "api/descriptors.h"
 #include "containers/buffer.h"
+#include "object/bigint_text.h"
 #include "object/property.h"
 #include "object/watch.h"
 
@@ -104,6 +105,13 @@ napi_status ark_get_function_body(napi_env env, napi_value handle, ark_native_bo
         result->native_size = record->size;
     }
     return api_ok(env);
+}
+
+napi_status ark_coerce_to_bigint(napi_env env, napi_value handle, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    API_RETURN_HANDLE(result, value_to_bigint(env, v));
 }
 
 napi_status ark_set_function_name(napi_env env, napi_value handle, napi_value name) {

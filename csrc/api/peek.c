@@ -16,7 +16,8 @@ _Static_assert(ark_handle_undefined == VALUE_UNDEFINED && ark_handle_null == VAL
                    ark_handle_false == VALUE_FALSE && ark_handle_true == VALUE_TRUE &&
                    TOKEN_TAG >> ark_handle_scoped_shift == 3 &&
                    FIRST_INTEGER_WORD >> ark_handle_integer_shift == 1 && ZERO_WORD >> 49 == 3 &&
-                   FIRST_DOUBLE_WORD >> 51 == 1,
+                   FIRST_DOUBLE_WORD >> 51 == 1 &&
+                   offsetof(struct napi_env__, exception) == ark_env_exception_offset,
                "programs that use the facade have these numbers compiled in");
 
 enum { KNOWN_ENVS = 8, FIRST_REACH = 1 << 20 };

@@ -7,7 +7,7 @@
 
 EXTERN_C_START
 
-/** How handles are encoded, as far as the facade has it compiled in. Each is part of the ABI. */
+/** What the facade has compiled in about handles and envs. Each is part of the ABI. */
 typedef enum {
     /** These four are the only handles below 2^48, and the only ones of their values. */
     ark_handle_undefined = 2,
@@ -19,6 +19,8 @@ typedef enum {
     /** Any other from 2^50 to 2^51 is an integer plus 1.5 times 2^50; above, a double's bits plus
        2^51. */
     ark_handle_integer_shift = 50,
+    /** At this offset in an env is a word that is 0 unless an exception is pending. */
+    ark_env_exception_offset = 32,
 } ark_handle_encoding;
 
 /*
@@ -81,6 +83,8 @@ NAPI_EXTERN napi_status ark_create_local_class(napi_env env, const ark_native_bo
 /** What a function was made from. */
 NAPI_EXTERN napi_status ark_get_function_body(napi_env env, napi_value function,
                                               ark_native_body *result);
+/** ECMAScript's ToBigInt. It may run `valueOf`, and takes text of up to 320,000 digits. */
+NAPI_EXTERN napi_status ark_coerce_to_bigint(napi_env env, napi_value value, napi_value *result);
 /** Renames a local or shared function. */
 NAPI_EXTERN napi_status ark_set_function_name(napi_env env, napi_value function, napi_value name);
 

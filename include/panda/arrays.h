@@ -10,7 +10,7 @@ namespace detail {
 class AnyArray : public ObjectRef {
 public:
     uint32_t Length(const EcmaVM *vm) const {
-        return Read<uint32_t>(vm, napi_get_array_length, Handle());
+        return Query<uint32_t>(vm, napi_get_array_length, Handle());
     }
     /** An element of `object`, not of the receiver; `undefined` past the end. */
     static Local<JSValueRef> GetValueAt(const EcmaVM *vm, Local<JSValueRef> object,

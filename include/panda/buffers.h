@@ -12,7 +12,7 @@ class AnyBuffer : public ObjectRef {
 public:
     int32_t ByteLength(const EcmaVM *vm) const {
         return static_cast<int32_t>(
-            Read<size_t>(vm, ark_ohos_get_arraybuffer_info, Handle(), nullptr));
+            Query<size_t>(vm, ark_ohos_get_arraybuffer_info, Handle(), nullptr));
     }
     /** Good as long as the buffer lives, even if it is detached. */
     void *GetBuffer(const EcmaVM *vm) const {
@@ -20,7 +20,7 @@ public:
         Read<size_t>(vm, ark_ohos_get_arraybuffer_info, Handle(), &bytes);
         return bytes;
     }
-    void Detach(const EcmaVM *vm) { Call(vm, DETACH_ARRAYBUFFER, Handle()); }
+    void Detach(const EcmaVM *vm) { Act(vm, DETACH_ARRAYBUFFER, Handle()); }
     bool IsDetach(const EcmaVM *vm) const {
         return Read<bool>(vm, napi_is_detached_arraybuffer, Handle());
     }
@@ -28,7 +28,7 @@ public:
 protected:
     template <typename F> static Value Allocate(const EcmaVM *vm, F create, int32_t length) {
         void *bytes = nullptr;
-        return IsSize(vm, length) ? Make(vm, create, static_cast<size_t>(length), &bytes)
+        return IsSize(vm, length) ? Create(vm, create, static_cast<size_t>(length), &bytes)
                                   : Value(Undefined(vm));
     }
     /** As upstream, a null `bytes` makes it empty, and the deleter of an empty one never runs. */
@@ -40,7 +40,7 @@ protected:
         Deleter deleter(size == 0 ? nullptr : callback, hint);
         napi_value result = nullptr;
         if (!deleter.HandOver(
-                Call(vm, create, bytes, size, deleter.Finalize(), deleter.Hint(), &result)))
+                Act(vm, create, bytes, size, deleter.Finalize(), deleter.Hint(), &result)))
             return Undefined(vm);
         return Value::FromNapiValue(result);
     }
@@ -52,11 +52,11 @@ public:
     uint32_t ByteLength(const EcmaVM *vm) const { return Length(vm, ark_ohos_get_typedarray_info); }
     uint32_t ByteOffset(const EcmaVM *vm) const {
         return static_cast<uint32_t>(
-            Read<size_t>(vm, GET_TYPEDARRAY_INFO, Handle(), nullptr, nullptr, nullptr, nullptr));
+            Query<size_t>(vm, GET_TYPEDARRAY_INFO, Handle(), nullptr, nullptr, nullptr, nullptr));
     }
     Local<Buffer> GetArrayBuffer(const EcmaVM *vm) const {
         napi_value buffer = nullptr;
-        if (!Call(vm, GET_TYPEDARRAY_INFO, Handle(), nullptr, nullptr, nullptr, &buffer, nullptr))
+        if (!Act(vm, GET_TYPEDARRAY_INFO, Handle(), nullptr, nullptr, nullptr, &buffer, nullptr))
             return Undefined(vm);
         return Value::FromNapiValue(buffer);
     }
@@ -64,7 +64,7 @@ public:
 private:
     template <typename F> uint32_t Length(const EcmaVM *vm, F describe) const {
         size_t length = 0;
-        Call(vm, describe, Handle(), nullptr, &length, nullptr, nullptr, nullptr);
+        Act(vm, describe, Handle(), nullptr, &length, nullptr, nullptr, nullptr);
         return static_cast<uint32_t>(length);
     }
 };
@@ -82,8 +82,10 @@ public:
         return Adopt(vm, napi_create_external_arraybuffer, buffer, length, deleter, hint);
     }
     void *GetBufferAndLength(const EcmaVM *vm, int32_t *length) const {
-        *length = ByteLength(vm);
-        return GetBuffer(vm);
+        void *bytes = nullptr;
+        *length = static_cast<int32_t>(
+            detail::Read<size_t>(vm, ark_ohos_get_arraybuffer_info, Handle(), &bytes));
+        return bytes;
     }
 };
 
@@ -101,6 +103,46 @@ public:
                                                             size, result);
         };
         return Adopt(vm, create, buffer, length, deleter, hint);
+    }
+};
+
+/** A Buffer of Node-API, which is a local Uint8Array. The `context` forms ignore it. */
+class BufferRef : public ObjectRef {
+public:
+    static Local<BufferRef> New(const EcmaVM *vm, int32_t length) {
+        return Over(vm, ArrayBufferRef::New(vm, length));
+    }
+    static Local<BufferRef> New(const EcmaVM *vm, void *buffer, int32_t length,
+                                const NativePointerCallback &deleter, void *hint) {
+        return Over(vm, ArrayBufferRef::New(vm, buffer, length, deleter, hint));
+    }
+    static Local<BufferRef> New(const EcmaVM *vm, const Local<JSValueRef> & /* context */,
+                                int32_t length) {
+        return New(vm, length);
+    }
+    static Local<BufferRef> New(const EcmaVM *vm, const Local<JSValueRef> & /* context */,
+                                void *buffer, int32_t length, const NativePointerCallback &deleter,
+                                void *hint) {
+        return New(vm, buffer, length, deleter, hint);
+    }
+
+    int32_t ByteLength(const EcmaVM *vm) const {
+        size_t length = 0;
+        detail::Act(vm, detail::GET_TYPEDARRAY_INFO, Handle(), nullptr, &length, nullptr, nullptr,
+                    nullptr);
+        return static_cast<int32_t>(length);
+    }
+    void *GetBuffer(const EcmaVM *vm) const {
+        void *bytes = nullptr;
+        detail::Call(vm, detail::GET_TYPEDARRAY_INFO, Handle(), nullptr, nullptr, &bytes, nullptr,
+                     nullptr);
+        return bytes;
+    }
+
+private:
+    static Local<BufferRef> Over(const EcmaVM *vm, Local<ArrayBufferRef> bytes) {
+        return detail::Create(vm, ark_ohos_create_typedarray, napi_uint8_array,
+                              static_cast<size_t>(bytes->ByteLength(vm)), bytes, size_t{0});
     }
 };
 
@@ -166,6 +208,10 @@ public:
                                   uint32_t byteOffset, uint32_t byteLength) {
         return detail::Make(vm, napi_create_dataview, size_t{byteLength}, buffer,
                             size_t{byteOffset});
+    }
+    static Local<DataViewRef> NewWithoutSwitchState(const EcmaVM *vm, Local<ArrayBufferRef> buffer,
+                                                    uint32_t byteOffset, uint32_t byteLength) {
+        return New(vm, buffer, byteOffset, byteLength);
     }
     uint32_t ByteLength() const {
         size_t length = 0;

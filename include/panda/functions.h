@@ -129,6 +129,19 @@ public:
                                             bool = false, size_t nativeSize = 0) {
         return New(vm, callback, deleter, data, false, nativeSize);
     }
+    /** It ignores `context`. */
+    static Local<FunctionRef> NewConcurrentWithName(const EcmaVM *vm,
+                                                    const Local<JSValueRef> & /* context */,
+                                                    InternalFunctionCallback callback,
+                                                    NativePointerCallback deleter, const char *name,
+                                                    void *data = nullptr, bool = false,
+                                                    size_t nativeSize = 0) {
+        napi_value text = StringRef::NewFromUtf8(vm, name).ToNapiValue();
+        return Create(vm, callback, deleter, data, nativeSize,
+                      [&](napi_env env, const ark_native_body *body, napi_value *result) {
+                          return ark_create_function(env, text, body, false, result);
+                      });
+    }
     static Local<FunctionRef> NewClassFunction(const EcmaVM *vm, FunctionCallback callback,
                                                NativePointerCallback deleter, void *data,
                                                bool = false, size_t nativeSize = 0) {
@@ -186,9 +199,21 @@ public:
                             Handles(argv));
     }
 
+    /** As `Call`, on what `*local` gives. A failure gives the hole, and a null `thisObj` is
+     * `undefined`. */
+    JSValueRef *CallForNapi(const EcmaVM *vm, JSValueRef *thisObj, JSValueRef *const argv[],
+                            int32_t length) const {
+        Local<JSValueRef> receiver = thisObj == nullptr ? detail::Undefined(vm) : LocalAt(thisObj);
+        Local<JSValueRef> result = Call(vm, receiver, LocalsAt(argv, length).data(), length);
+        return detail::IsPending(vm) ? *Hole(vm) : *result;
+    }
+    JSValueRef *ConstructorOptimize(const EcmaVM *vm, JSValueRef *argv[], int32_t length) const {
+        return *Constructor(vm, LocalsAt(argv, length).data(), length);
+    }
+
     /** The prototype of a class's instances; `undefined` for a function that is no class. */
     Local<JSValueRef> GetFunctionPrototype(const EcmaVM *vm) const {
-        napi_value prototype = ClassInfo(vm).prototype;
+        napi_value prototype = detail::IsPending(vm) ? nullptr : ClassInfo(vm).prototype;
         return prototype == nullptr ? detail::Undefined(vm)
                                     : detail::Value::FromNapiValue(prototype);
     }
@@ -200,17 +225,17 @@ public:
     void SetName(const EcmaVM *vm, Local<StringRef> name) {
         detail::Call(vm, ark_set_function_name, Handle(), name);
     }
-    bool IsNative(const EcmaVM *vm) const { return IsFunction(vm); }
+    bool IsNative(const EcmaVM *vm) const { return !detail::IsPending(vm) && IsFunction(vm); }
 
     void *GetData(const EcmaVM *vm) const {
-        auto body = detail::Read<ark_native_body>(vm, ark_get_function_body, Handle());
+        auto body = detail::Query<ark_native_body>(vm, ark_get_function_body, Handle());
         if (body.hint != detail::FunctionBody::Mark()) return body.data;
         return static_cast<detail::FunctionBody *>(body.data)->data.load(std::memory_order_acquire);
     }
     /** For functions that the facade made. Each deleter gets the data that it came with. */
     void SetData(const EcmaVM *vm, void *data, NativePointerCallback callback = nullptr,
                  bool = false) {
-        auto body = detail::Read<ark_native_body>(vm, ark_get_function_body, Handle());
+        auto body = detail::Query<ark_native_body>(vm, ark_get_function_body, Handle());
         if (body.hint != detail::FunctionBody::Mark()) {
             detail::Refuse(detail::Env(vm), "SetData needs a function that FunctionRef made");
             return;
@@ -224,6 +249,16 @@ public:
     }
 
 private:
+    static Local<JSValueRef> LocalAt(const JSValueRef *value) {
+        return Local<JSValueRef>(reinterpret_cast<uintptr_t>(value));
+    }
+    static std::vector<Local<JSValueRef>> LocalsAt(JSValueRef *const values[], int32_t count) {
+        std::vector<Local<JSValueRef>> locals;
+        for (int32_t i = 0; values != nullptr && i < count; i++)
+            locals.push_back(LocalAt(values[i]));
+        return locals;
+    }
+
     template <bool sendable>
     static napi_status Plain(napi_env env, const ark_native_body *body, napi_value *result) {
         return ark_create_function(env, nullptr, body, sendable, result);
@@ -239,7 +274,7 @@ private:
         ark_native_body body{JsiRuntimeCallInfo::Enter<F>, owned.get(), FunctionBody::Finalize,
                              FunctionBody::Mark(), nativeSize};
         napi_value result = nullptr;
-        if (!detail::Call(vm, make, &body, &result)) return Undefined(vm);
+        if (!detail::Act(vm, make, &body, &result)) return Undefined(vm);
         static_cast<void>(owned.release());
         return detail::Value::FromNapiValue(result);
     }

@@ -10,6 +10,7 @@
 #ifndef ARK_PANDA_LOCAL_H
 #define ARK_PANDA_LOCAL_H
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -23,6 +24,7 @@
 #define ARK_INLINE inline __attribute__((always_inline))
 #define ARK_COLD __attribute__((cold, noinline)) inline
 
+#define ECMA_ASSERT(condition) assert(condition)
 #define ECMA_DISALLOW_COPY(Class)                                                                  \
     Class(const Class &) = delete;                                                                 \
     Class &operator=(const Class &) = delete
@@ -206,12 +208,40 @@ ARK_INLINE Value Make(const EcmaVM *vm, F function, A... arguments) {
     return Call(vm, function, arguments..., &result) ? Value::FromNapiValue(result) : Undefined(vm);
 }
 
-inline bool IsPending(const EcmaVM *vm) { return Read<bool>(vm, napi_is_exception_pending); }
+ARK_INLINE bool IsPending(const EcmaVM *vm) {
+    uint64_t exception = 0;
+    if (__builtin_expect(vm != nullptr, 1))
+        std::memcpy(&exception, reinterpret_cast<const char *>(vm) + ark_env_exception_offset,
+                    sizeof exception);
+    return __builtin_expect(exception != 0, 0);
+}
 
-/** As `Make`, for what upstream does not create while an exception is pending. */
+/* As `Call`, `Read` and `Make`, for what upstream does not do while an exception is pending. */
+template <typename F, typename... A>
+ARK_INLINE bool Act(const EcmaVM *vm, F function, A... arguments) {
+    return !IsPending(vm) && Call(vm, function, arguments...);
+}
+template <typename R, typename F, typename... A>
+ARK_INLINE R Query(const EcmaVM *vm, F function, A... arguments) {
+    return IsPending(vm) ? R{} : Read<R>(vm, function, arguments...);
+}
 template <typename F, typename... A>
 ARK_INLINE Value Create(const EcmaVM *vm, F function, A... arguments) {
     return IsPending(vm) ? Undefined(vm) : Make(vm, function, arguments...);
+}
+
+/** As `Make`, for what upstream does, and Node-API refuses, while an exception is pending. */
+template <typename F, typename... A>
+inline Value MakeRegardless(const EcmaVM *vm, F function, A... arguments) {
+    if (!IsPending(vm)) return Make(vm, function, arguments...);
+    Value pending = Make(vm, napi_get_and_clear_last_exception);
+    napi_value result = nullptr;
+    if (function(Env(vm), Argument(arguments)..., &result) != napi_ok) {
+        Make(vm, napi_get_and_clear_last_exception); // the first exception is the one that stays
+        result = Undefined(vm).ToNapiValue();
+    }
+    Call(vm, napi_throw, pending);
+    return Value::FromNapiValue(result);
 }
 
 /** Refuses a negative length or offset, which upstream's signatures allow. */

@@ -21,17 +21,18 @@ public:
 template <typename Size> class AnyTable : public ObjectRef {
 public:
     /** The slots in use, those of deleted entries included. */
-    Size GetTotalElements(const EcmaVM *vm) const {
-        return static_cast<Size>(Read<uint32_t>(vm, ark_map_get_slot_count, Handle()));
-    }
+    Size GetTotalElements(const EcmaVM *vm) const { return Count(vm, ark_map_get_slot_count); }
     /** The value in a slot, or the hole if it has none. */
     Local<JSValueRef> GetValue(const EcmaVM *vm, int entry) const { return Slot(vm, entry, false); }
 
 protected:
+    template <typename F> Size Count(const EcmaVM *vm, F count) const {
+        return static_cast<Size>(Query<uint32_t>(vm, count, Handle()));
+    }
     Local<JSValueRef> Slot(const EcmaVM *vm, int entry, bool wantsKey) const {
         napi_value key = nullptr, value = nullptr;
-        if (!Call(vm, ark_map_get_slot, Handle(), static_cast<uint32_t>(entry), &key,
-                  wantsKey ? nullptr : &value))
+        if (!Act(vm, ark_map_get_slot, Handle(), static_cast<uint32_t>(entry), &key,
+                 wantsKey ? nullptr : &value))
             return Undefined(vm);
         if (key == nullptr) return Hole(vm);
         return Value::FromNapiValue(wantsKey ? key : value);
@@ -40,9 +41,7 @@ protected:
 
 template <typename Size, typename Iterator> class AnyMap : public AnyTable<Size> {
 public:
-    Size GetSize(const EcmaVM *vm) const {
-        return static_cast<Size>(Read<uint32_t>(vm, napi_map_get_size, this->Handle()));
-    }
+    Size GetSize(const EcmaVM *vm) const { return this->Count(vm, napi_map_get_size); }
     /** The key in a slot, or the hole if it has none. */
     Local<JSValueRef> GetKey(const EcmaVM *vm, int entry) const {
         return this->Slot(vm, entry, true);
@@ -84,9 +83,7 @@ public:
 
 template <typename Size> class AnySet : public AnyTable<Size> {
 public:
-    Size GetSize(const EcmaVM *vm) const {
-        return static_cast<Size>(Read<uint32_t>(vm, ark_set_get_size, this->Handle()));
-    }
+    Size GetSize(const EcmaVM *vm) const { return this->Count(vm, ark_set_get_size); }
     void Add(const EcmaVM *vm, Local<JSValueRef> value) {
         Call(vm, ark_set_add, this->Handle(), value);
     }

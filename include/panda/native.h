@@ -97,8 +97,8 @@ private:
                                           size_t nativeSize, bool sendable) {
         detail::Deleter deleter(callback, hint);
         napi_value result = nullptr;
-        bool made = detail::Call(vm, ark_create_external, pointer, deleter.Finalize(),
-                                 deleter.Hint(), nativeSize, sendable, &result);
+        bool made = detail::Act(vm, ark_create_external, pointer, deleter.Finalize(),
+                                deleter.Hint(), nativeSize, sendable, &result);
         return deleter.HandOver(made) ? detail::Value::FromNapiValue(result)
                                       : detail::Undefined(vm);
     }

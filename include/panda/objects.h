@@ -80,6 +80,8 @@ public:
     static ObjectRef *Cast(JSValueRef *value) { return static_cast<ObjectRef *>(value); }
 
     static Local<ObjectRef> New(const EcmaVM *vm) { return detail::Create(vm, napi_create_object); }
+    /** As `New`, for `Local<ObjectRef>(address)`. */
+    static uintptr_t NewObject(const EcmaVM *vm) { return reinterpret_cast<uintptr_t>(*New(vm)); }
     static Local<ObjectRef> NewWithProperties(const EcmaVM *vm, size_t count,
                                               const Local<JSValueRef> *keys,
                                               const PropertyAttribute *attributes) {
@@ -101,7 +103,7 @@ public:
     }
     /** An empty shared object. */
     static Local<ObjectRef> NewS(const EcmaVM *vm) {
-        return detail::Make(vm, ark_new_s_with_properties, size_t{0}, nullptr);
+        return detail::Create(vm, ark_new_s_with_properties, size_t{0}, nullptr);
     }
     /** A shared object with these properties and no others. Each keeps its type. */
     static Local<ObjectRef> NewSWithProperties(const EcmaVM *vm, SendablePropertiesInfo &info) {
@@ -135,6 +137,9 @@ public:
     bool Set(const EcmaVM *vm, const char *utf8, Local<JSValueRef> value) {
         return detail::Call(vm, ark_ohos_set_named_property, Handle(), utf8, value);
     }
+    bool SetWithoutSwitchState(const EcmaVM *vm, const char *utf8, Local<JSValueRef> value) {
+        return Set(vm, utf8, value);
+    }
     /** Past the end, an array grows. */
     bool Set(const EcmaVM *vm, uint32_t key, Local<JSValueRef> value) {
         return detail::Call(vm, ark_ohos_set_element, Handle(), key, value);
@@ -158,7 +163,7 @@ public:
     bool GetOwnProperty(const EcmaVM *vm, Local<JSValueRef> key,
                         PropertyAttribute &property) const {
         auto info =
-            detail::Read<ark_property_info>(vm, ark_get_own_property, Handle(), Name(vm, key));
+            detail::Query<ark_property_info>(vm, ark_get_own_property, Handle(), Name(vm, key));
         if (info.key == nullptr) return false;
         property.SetValue(detail::Value::FromNapiValue(info.value));
         property.SetGetter(detail::Value::FromNapiValue(info.getter));
@@ -181,10 +186,10 @@ public:
     }
 
     Local<ArrayRef> GetOwnPropertyNames(const EcmaVM *vm) const {
-        return detail::Make(vm, ark_ohos_get_property_names, Handle());
+        return detail::Create(vm, ark_ohos_get_property_names, Handle());
     }
     Local<ArrayRef> GetOwnEnumerablePropertyNames(const EcmaVM *vm) const {
-        return detail::Make(vm, ark_get_keys, Handle());
+        return detail::Create(vm, ark_get_keys, Handle());
     }
     /** `filter` holds upstream's `NATIVE_KEY_` bits, the lowest five of which are Node-API's. */
     Local<ArrayRef> GetAllPropertyNames(const EcmaVM *vm, uint32_t filter) const {
@@ -196,10 +201,10 @@ public:
             (filter & numbersToStrings) != 0 ? napi_key_numbers_to_strings : napi_key_keep_numbers);
     }
     Local<JSValueRef> GetPrototype(const EcmaVM *vm) const {
-        return detail::Make(vm, napi_get_prototype, Handle());
+        return detail::Create(vm, napi_get_prototype, Handle());
     }
     bool SetPrototype(const EcmaVM *vm, Local<ObjectRef> prototype) {
-        return detail::Call(vm, ark_set_prototype, Handle(), prototype);
+        return detail::Act(vm, ark_set_prototype, Handle(), prototype);
     }
     Local<JSValueRef> Freeze(const EcmaVM *vm) {
         return detail::Call(vm, napi_object_freeze, Handle()) ? Self() : detail::Undefined(vm);
@@ -211,7 +216,7 @@ public:
     /** Only the first count takes effect. Field 0 is that of `napi_wrap_sendable`. */
     void SetNativePointerFieldCount(const EcmaVM *vm, int32_t count) {
         if (detail::IsSize(vm, count))
-            detail::Call(vm, ark_set_native_field_count, Handle(), static_cast<uint32_t>(count));
+            detail::Act(vm, ark_set_native_field_count, Handle(), static_cast<uint32_t>(count));
     }
     int32_t GetNativePointerFieldCount(const EcmaVM *vm) const {
         return static_cast<int32_t>(
@@ -227,9 +232,9 @@ public:
                                size_t nativeSize = 0) {
         if (index < 0 || index >= GetNativePointerFieldCount(vm)) return;
         detail::Deleter deleter(pointer == nullptr ? nullptr : callback, hint);
-        deleter.HandOver(detail::Call(vm, ark_set_native_field, Handle(),
-                                      static_cast<uint32_t>(index), pointer, deleter.Finalize(),
-                                      deleter.Hint(), nativeSize));
+        deleter.HandOver(detail::Act(vm, ark_set_native_field, Handle(),
+                                     static_cast<uint32_t>(index), pointer, deleter.Finalize(),
+                                     deleter.Hint(), nativeSize));
     }
     void SetConcurrentNativePointerField(const EcmaVM *vm, int32_t index, void *pointer = nullptr,
                                          NativePointerCallback callback = nullptr,

@@ -13,9 +13,8 @@ class PrimitiveRef : public JSValueRef {
 public:
     /** The primitive in a box from `ToObject`; empty for any other value. */
     Local<JSValueRef> GetValue(const EcmaVM *vm) const {
-        if (!IsJSPrimitiveRef(vm)) return {};
-        Local<JSValueRef> valueOf = detail::Make(vm, napi_get_named_property, Handle(), "valueOf");
-        return detail::Make(vm, napi_call_function, Handle(), valueOf, size_t{0}, nullptr);
+        if (detail::IsPending(vm)) return Undefined(vm);
+        return IsJSPrimitiveRef(vm) ? Unboxed(vm) : Local<JSValueRef>();
     }
 };
 
@@ -74,6 +73,15 @@ public:
                                                            int length = -1) {
         return NewFromUtf16(vm, utf16, length);
     }
+    /** Malformed UTF-8 becomes U+FFFD, as it does in `NewFromUtf8`. */
+    static Local<StringRef> NewFromUtf8Replacement(const EcmaVM *vm, const char *utf8,
+                                                   int length = -1) {
+        return NewFromUtf8(vm, utf8, length);
+    }
+    static Local<StringRef>
+    NewFromUtf8WithoutStringTableReplacement(const EcmaVM *vm, const char *utf8, int length = -1) {
+        return NewFromUtf8(vm, utf8, length);
+    }
     static Local<StringRef> GetNapiWrapperString(const EcmaVM *vm) {
         return NewFromUtf8(vm, "_napiwrapper");
     }
@@ -104,6 +112,20 @@ public:
     uint32_t WriteLatin1(const EcmaVM *vm, char *buffer, uint32_t length) const {
         return CopyUnterminated(vm, napi_get_value_string_latin1, buffer, length);
     }
+    uint32_t WriteLatin1WithoutSwitchState(const EcmaVM *vm, char *buffer, uint32_t length) const {
+        return WriteLatin1(vm, buffer, length);
+    }
+    /** A local Uint8Array of its UTF-8. As upstream, the empty string gives `undefined`. */
+    Local<TypedArrayRef> EncodeIntoUint8Array(const EcmaVM *vm) const {
+        std::string text(Utf8Length(vm), '\0');
+        size_t size = Copy(vm, napi_get_value_string_utf8, text.data(), text.size());
+        void *bytes = nullptr;
+        if (size == 0) return Undefined(vm);
+        Local<JSValueRef> buffer = detail::Create(vm, napi_create_arraybuffer, size, &bytes);
+        if (bytes != nullptr) std::memcpy(bytes, text.data(), size);
+        return detail::Create(vm, ark_ohos_create_typedarray, napi_uint8_array, size, buffer,
+                              size_t{0});
+    }
 
 private:
     static size_t Extent(int length) {
@@ -126,14 +148,14 @@ private:
 class BigIntRef : public PrimitiveRef {
 public:
     static Local<BigIntRef> New(const EcmaVM *vm, uint64_t input) {
-        return detail::Create(vm, napi_create_bigint_uint64, input);
+        return detail::Make(vm, napi_create_bigint_uint64, input);
     }
     static Local<BigIntRef> New(const EcmaVM *vm, int64_t input) {
-        return detail::Create(vm, napi_create_bigint_int64, input);
+        return detail::Make(vm, napi_create_bigint_int64, input);
     }
     static Local<JSValueRef> CreateBigWords(const EcmaVM *vm, bool sign, uint32_t size,
                                             const uint64_t *words) {
-        return detail::Create(vm, napi_create_bigint_words, int{sign}, size_t{size}, words);
+        return detail::MakeRegardless(vm, napi_create_bigint_words, int{sign}, size_t{size}, words);
     }
 
     void BigIntToInt64(const EcmaVM *vm, int64_t *value, bool *lossless) const {
@@ -157,7 +179,7 @@ public:
 class SymbolRef : public PrimitiveRef {
 public:
     static Local<SymbolRef> New(const EcmaVM *vm, Local<StringRef> description = {}) {
-        return detail::Create(vm, ark_ohos_create_symbol, description);
+        return detail::MakeRegardless(vm, ark_ohos_create_symbol, description);
     }
     Local<StringRef> GetDescription(const EcmaVM *vm) const {
         return detail::Make(vm, ark_get_symbol_description, Handle());

@@ -57,6 +57,8 @@ public:
         SHARED_CC
     };
 
+    enum class MemoryReduceDegree : uint8_t { LOW, MIDDLE, HIGH };
+
     /** Null if there is no memory. A thread may hold any number of VMs. */
     static EcmaVM *CreateJSVM(const RuntimeOption &) {
         napi_env env = nullptr;
@@ -96,6 +98,19 @@ public:
         TriggerGC(vm);
     }
 
+    /** Only a high degree collects; the heap paces itself otherwise. */
+    static void HintGC(const EcmaVM *vm, MemoryReduceDegree degree, ecmascript::GCReason) {
+        if (degree == MemoryReduceDegree::HIGH) TriggerGC(vm);
+    }
+    static size_t GetGlobalHandleCount(const EcmaVM *vm) {
+        auto stats = detail::Query<ark_env_stats>(vm, ark_get_env_stats);
+        return stats.strong_references + stats.weak_references;
+    }
+
+    /* Any thread may use a VM, one at a time, so there is nothing to allow. */
+    static void AllowCrossThreadExecution(EcmaVM *) {}
+    static void DisallowCrossThreadExecution(EcmaVM *) {}
+
     /** An exception that is already pending stays. */
     static void ThrowException(const EcmaVM *vm, Local<JSValueRef> error) {
         detail::Call(vm, napi_throw, error);
@@ -109,12 +124,17 @@ public:
         if (!HasPendingException(vm)) return {};
         return detail::Make(vm, ark_ohos_get_and_clear_last_exception);
     }
-    /** Writes the pending exception to standard error, and leaves it pending. */
+    /** Writes the pending exception and its `stack` to standard error, and leaves it pending. */
     static void PrintExceptionInfo(const EcmaVM *vm) {
         LocalScope scope(vm);
         Local<ObjectRef> error = GetUncaughtException(vm);
         if (error.IsEmpty()) return;
-        std::fprintf(stderr, "%s\n", TakeExceptionText(vm).c_str());
+        std::string text = TakeExceptionText(vm);
+        Local<StringRef> stack =
+            error->IsError(vm) ? error->Get(vm, "stack") : detail::Undefined(vm);
+        if (stack->IsString(vm) && stack->ToString(vm) != text) text += "\n" + stack->ToString(vm);
+        GetAndClearUncaughtException(vm); // a getter may have thrown
+        std::fprintf(stderr, "%s\n", text.c_str());
         ThrowException(vm, error);
     }
 

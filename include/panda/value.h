@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "../ark/maps.h"
+#include "absent_kinds.h"
 #include "local.h"
 
 namespace panda {
@@ -18,8 +19,9 @@ class NumberRef;
 class ObjectRef;
 class PrimitiveRef;
 class StringRef;
+class TypedArrayRef;
 
-class JSValueRef {
+class JSValueRef : public detail::AbsentKinds {
 public:
     JSValueRef() = default;
     /** `**local`. In a callback, the copy stays good until that returns, whatever scopes close. */
@@ -80,14 +82,15 @@ public:
     bool IsJSPrimitiveRef(const EcmaVM *vm) const { return Kind(vm) == ark_kind_boxed; }
     bool IsBitVector(const EcmaVM *vm) const { return Kind(vm) == ark_kind_bit_vector; }
 
-    /* The heap has no value of these kinds. */
-    bool IsProxy(const EcmaVM *) const { return false; }
-    bool IsRegExp(const EcmaVM *) const { return false; }
-    bool IsWeakMap(const EcmaVM *) const { return false; }
-    bool IsWeakSet(const EcmaVM *) const { return false; }
-    bool IsWeakRef(const EcmaVM *) const { return false; }
-    /** ECMAScript's, not SendableArrayBuffer. */
-    bool IsSharedArrayBuffer(const EcmaVM *) const { return false; }
+    bool IsJSPrimitiveNumber(const EcmaVM *vm) const { return Unboxed(vm)->IsNumber(); }
+    bool IsJSPrimitiveInt(const EcmaVM *vm) const { return Unboxed(vm)->IsInt(); }
+    bool IsJSPrimitiveBoolean(const EcmaVM *vm) const { return Unboxed(vm)->IsBoolean(); }
+    bool IsJSPrimitiveString(const EcmaVM *vm) const { return Unboxed(vm)->IsString(vm); }
+    bool IsJSPrimitiveSymbol(const EcmaVM *vm) const { return Unboxed(vm)->IsSymbol(vm); }
+    bool IsStringWithoutSwitchState(const EcmaVM *vm) const { return IsString(vm); }
+    bool IsObjectWithoutSwitchState(const EcmaVM *vm) const { return IsObject(vm); }
+    /** As upstream, this asks for an ArrayBuffer, and not for what `BufferRef` makes. */
+    bool IsBuffer(const EcmaVM *vm) const { return IsArrayBuffer(vm); }
 
     bool IsArray(const EcmaVM *vm) const { return Is(vm, ark_kind_array, false); }
     bool IsJSArray(const EcmaVM *vm) const { return IsArray(vm); }
@@ -150,7 +153,7 @@ public:
     /** Its truth. Upstream spells the name so. */
     bool BooleaValue(const EcmaVM *vm) const {
         return detail::Read<bool>(vm, napi_get_value_bool,
-                                  detail::Make(vm, napi_coerce_to_bool, Handle()));
+                                  detail::MakeRegardless(vm, napi_coerce_to_bool, Handle()));
     }
     int32_t Int32Value(const EcmaVM *vm) const {
         return Coerced<int32_t>(vm, napi_get_value_int32);
@@ -183,50 +186,83 @@ public:
         return IsTrue();
     }
     void *GetNativePointerValue(const EcmaVM *vm, bool &isNativePointer) const {
-        isNativePointer = IsNativePointer(vm);
+        isNativePointer = !detail::IsPending(vm) && IsNativePointer(vm);
         return isNativePointer ? detail::Read<void *>(vm, ark_ohos_get_value_external, Handle())
                                : nullptr;
     }
 
+    /** Only for a local ArrayBuffer. */
+    bool IsDetachedArraybuffer(const EcmaVM *vm, bool &isArrayBuffer) const {
+        isArrayBuffer = IsArrayBuffer(vm);
+        return isArrayBuffer && detail::Read<bool>(vm, napi_is_detached_arraybuffer, Handle());
+    }
+    /** Detaches a local or Sendable buffer. As upstream, a second time leaves the flag alone. */
+    void DetachedArraybuffer(const EcmaVM *vm, bool &isArrayBuffer) {
+        if (Kind(vm) != ark_kind_array_buffer) {
+            isArrayBuffer = false;
+        } else if (!detail::Read<bool>(vm, napi_is_detached_arraybuffer, Handle())) {
+            isArrayBuffer = detail::Call(vm, detail::DETACH_ARRAYBUFFER, Handle());
+        }
+    }
+    /** Any of the pointers may be null. As upstream, `*data` is the start of the whole buffer. */
+    void GetDataViewInfo(const EcmaVM *vm, bool &isDataView, size_t *byteLength, void **data,
+                         JSValueRef **arrayBuffer, size_t *byteOffset) const {
+        napi_value buffer = nullptr;
+        isDataView = IsDataView(vm) && detail::Call(vm, napi_get_dataview_info, Handle(),
+                                                    byteLength, nullptr, &buffer, byteOffset);
+        if (isDataView && data != nullptr)
+            detail::Read<size_t>(vm, ark_ohos_get_arraybuffer_info, buffer, data);
+        if (isDataView && arrayBuffer != nullptr)
+            *arrayBuffer = *detail::Value::FromNapiValue(buffer);
+    }
+    void TryGetArrayLength(const EcmaVM *vm, bool *isPendingException, bool *isArrayOrSharedArray,
+                           uint32_t *arrayLength) const {
+        *isPendingException = detail::IsPending(vm);
+        *isArrayOrSharedArray = Kind(vm) == ark_kind_array;
+        if (*isArrayOrSharedArray)
+            *arrayLength = detail::Query<uint32_t>(vm, napi_get_array_length, Handle());
+    }
+
     Local<NumberRef> ToNumber(const EcmaVM *vm) const {
-        return detail::Make(vm, napi_coerce_to_number, Handle());
+        return detail::Create(vm, napi_coerce_to_number, Handle());
     }
     Local<BooleanRef> ToBoolean(const EcmaVM *vm) const {
-        return detail::Make(vm, napi_coerce_to_bool, Handle());
+        return detail::Create(vm, napi_coerce_to_bool, Handle());
     }
     Local<StringRef> ToString(const EcmaVM *vm) const {
-        return detail::Make(vm, napi_coerce_to_string, Handle());
+        return detail::Create(vm, napi_coerce_to_string, Handle());
     }
-    /** Takes a BigInt or a boolean; text is not parsed. */
     Local<BigIntRef> ToBigInt(const EcmaVM *vm) const {
-        if (IsBigInt(vm)) return Self();
-        if (IsBoolean()) return detail::Make(vm, napi_create_bigint_int64, int64_t{Boolean()});
-        detail::Refuse(detail::Env(vm), "Only a BigInt or a boolean converts to a BigInt");
-        return Undefined(vm);
+        return detail::Make(vm, ark_coerce_to_bigint, Handle());
     }
     /** Boxes a primitive. Null and `undefined` give `undefined`, and throw nothing. */
     Local<ObjectRef> ToObject(const EcmaVM *vm) const {
         int kind = Kind(vm);
         if (kind == ark_kind_undefined || kind == ark_kind_null) return Undefined(vm);
-        return detail::Make(vm, napi_coerce_to_object, Handle());
+        return detail::Create(vm, napi_coerce_to_object, Handle());
     }
     Local<ObjectRef> ToEcmaObject(const EcmaVM *vm) const {
-        return IsObject(vm) ? Self() : detail::Undefined(vm);
+        return !detail::IsPending(vm) && IsObject(vm) ? Self() : detail::Undefined(vm);
     }
-    Local<NativePointerRef> ToNativePointer(const EcmaVM *) const { return Self(); }
+    Local<ObjectRef> ToEcmaObjectWithoutSwitchState(const EcmaVM *vm) const {
+        return ToEcmaObject(vm);
+    }
+    Local<NativePointerRef> ToNativePointer(const EcmaVM *vm) const {
+        return detail::IsPending(vm) ? detail::Undefined(vm) : Self();
+    }
 
     Local<StringRef> Typeof(const EcmaVM *vm) const {
         static constexpr const char *names[] = {"undefined", "object", "boolean", "number",
                                                 "string",    "symbol", "object",  "function",
                                                 "object",    "bigint"};
         const char *name = names[detail::Read<napi_valuetype>(vm, napi_typeof, Handle())];
-        return detail::Make(vm, napi_create_string_utf8, name, NAPI_AUTO_LENGTH);
+        return detail::Create(vm, napi_create_string_utf8, name, NAPI_AUTO_LENGTH);
     }
     bool IsStrictEquals(const EcmaVM *vm, Local<JSValueRef> value) const {
-        return detail::Read<bool>(vm, napi_strict_equals, Handle(), value);
+        return detail::Query<bool>(vm, napi_strict_equals, Handle(), value);
     }
     bool InstanceOf(const EcmaVM *vm, Local<JSValueRef> constructor) const {
-        return IsObject(vm) && detail::Read<bool>(vm, napi_instanceof, Handle(), constructor);
+        return IsObject(vm) && detail::Query<bool>(vm, napi_instanceof, Handle(), constructor);
     }
 
     ARK_INLINE napi_value Handle() const {
@@ -246,6 +282,14 @@ protected:
     }
     bool Is(const EcmaVM *vm, ark_kind kind, bool sendable) const {
         return Kind(vm) == kind && IsSendable(vm) == sendable;
+    }
+    /** The primitive in a box, or else `undefined`. */
+    Local<JSValueRef> Unboxed(const EcmaVM *vm) const {
+        if (!IsJSPrimitiveRef(vm)) return Undefined(vm);
+        Local<JSValueRef> valueOf =
+            detail::MakeRegardless(vm, napi_get_named_property, Handle(), "valueOf");
+        return detail::MakeRegardless(vm, napi_call_function, Handle(), valueOf, size_t{0},
+                                      nullptr);
     }
     ark_class_info ClassInfo(const EcmaVM *vm) const {
         return detail::Read<ark_class_info>(vm, ark_get_class_info, Handle());
@@ -293,6 +337,7 @@ private:
     }
 
     template <typename R, typename F> ARK_INLINE R Coerced(const EcmaVM *vm, F read) const {
+        if (detail::IsPending(vm)) return 0;
         R result;
         if (read(detail::Env(vm), Handle(), &result) == napi_ok) return result;
         return detail::Read<R>(vm, read, ToNumber(vm));
