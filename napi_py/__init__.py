@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from ._maps import ConcurrentMap as ConcurrentMap
     from ._maps import SendableMap as SendableMap
     from ._maps import SendableSet as SendableSet
+    from ._methods import methods_of as methods_of
     from ._native import UNDEFINED as UNDEFINED
     from ._native import is_sendable as is_sendable
     from ._native import same as same
@@ -124,6 +125,7 @@ _EXPORTS = {
     "is_sendable": "_native",
     "join_asyncio": "_waiting",
     "load": "_addons.loading",
+    "methods_of": "_methods",
     "run_event_loop": "_loop",
     "same": "_native",
     "sendable": "_functions",

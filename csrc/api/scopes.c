@@ -1,11 +1,13 @@
 /* Envs, scopes and local handles. */
 #include "api/api.h"
+#include "api/copies.h"
 #include "ark/binding.h"
+#include "containers/leaks.h"
 #include "object/native.h"
 
 napi_status napi_create_ark_runtime(napi_env *result) {
     if (result == NULL) return napi_invalid_arg;
-    napi_env env = env_new();
+    napi_env env = library_is_first_copy() ? env_new() : NULL;
     if (env == NULL) return napi_generic_failure;
     *result = env;
     return napi_ok;
@@ -99,9 +101,5 @@ napi_status ark_pin(napi_env env, napi_value handle, napi_value *result) {
 napi_status ark_get_env_stats(napi_env env, ark_env_stats *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
-    *result = (ark_env_stats){.local_handles = locals_count(env),
-                              .open_scopes = env->scope_count,
-                              .abandoned_scopes = env->realm->abandoned_scopes};
-    references_count(&env->realm->references, &result->strong_references, &result->weak_references);
-    return api_ok(env);
+    API_RETURN(result, env_get_stats(env));
 }
