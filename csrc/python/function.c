@@ -158,12 +158,21 @@ static PyMemberDef members[] = {
     {0},
 };
 
+/** Classes and tables hold functions. Unseen, this edge keeps a whole sub-interpreter's memory. */
+static int function_traverse(PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(self));
+    return 0;
+}
+
 PyType_Spec np_function_spec = {
     .name = "napi_py._native.Function",
     .basicsize = sizeof(function_proxy),
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL,
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL |
+             Py_TPFLAGS_HAVE_GC,
     .slots = (PyType_Slot[]){{Py_tp_doc, "A native function. Calling a class constructs it."},
                              {Py_tp_dealloc, np_proxy_dealloc},
+                             {Py_tp_traverse, function_traverse},
+                             {Py_tp_free, PyObject_GC_Del},
                              {Py_tp_call, PyVectorcall_Call},
                              {Py_tp_descr_get, function_get},
                              {Py_tp_methods, methods},
