@@ -1,6 +1,7 @@
 /** Calls from Python into native functions. Any of them may block, so none runs under the GIL. */
 #include "internal.h"
 
+#include "ark/module.h"
 #include "pool.h"
 
 #include <structmember.h>
@@ -68,15 +69,43 @@ static PyObject *call_in_scope(np_context *cx, function_proxy *self, PyObject *c
     return np_invoke(cx, function, receiver, args, count);
 }
 
+/** The reference of a proxy of one of this thread's local objects, or NULL. */
+static inline napi_ref own_reference(np_context *cx, PyObject *object) {
+    np_local *local = np_is_proxy(cx->state, object) ? ((np_proxy *)object)->local : NULL;
+    return local != NULL && local->owner == cx ? local->ref : NULL;
+}
+
+/** Calls a local function with simple arguments, which need no scope. False for any other call. */
+static inline bool call_simply(np_context *cx, function_proxy *self, PyObject *const *args,
+                               size_t count, PyObject **result) {
+    size_t first = self->is_method;
+    if (self->is_class || count - first > STACK_ARGUMENTS) return false;
+    napi_ref function = own_reference(cx, (PyObject *)self);
+    napi_ref receiver = self->is_method ? own_reference(cx, args[0]) : NULL;
+    if (function == NULL || (self->is_method && receiver == NULL)) return false;
+    ark_datum data[STACK_ARGUMENTS], returned;
+    for (size_t i = first; i < count; i++)
+        if (!np_box_simple(args[i], &data[i - first])) return false;
+    napi_env env = cx->env;
+    PyThreadState *thread = PyEval_SaveThread();
+    napi_status status =
+        ark_call_reference(env, function, receiver, count - first, data, &returned);
+    PyEval_RestoreThread(thread);
+    *result = np_check(env, status) < 0 ? NULL : np_unbox(cx, &returned);
+    return true;
+}
+
 static PyObject *function_call(PyObject *self, PyObject *const *args, size_t flags,
                                PyObject *names) {
     if (names != NULL && PyTuple_GET_SIZE(names) != 0)
         return PyErr_Format(PyExc_TypeError, "%R takes no keyword arguments", self);
     np_context *cx = np_here();
     np_scope scope = {0};
-    if (cx == NULL || np_scope_open(cx, &scope) < 0) return NULL;
-    PyObject *result =
-        call_in_scope(cx, (function_proxy *)self, args, (size_t)PyVectorcall_NARGS(flags));
+    size_t count = (size_t)PyVectorcall_NARGS(flags);
+    PyObject *result = NULL;
+    if (cx == NULL || call_simply(cx, (function_proxy *)self, args, count, &result)) return result;
+    if (np_scope_open(cx, &scope) < 0) return NULL;
+    result = call_in_scope(cx, (function_proxy *)self, args, count);
     np_scope_close(cx, &scope);
     return result;
 }
