@@ -10,6 +10,7 @@ from . import _classes, _native
 from ._annotations import BRAND_PREFIX, MAIN_MODULES
 from ._declarations import MISSING, Declaration, Static
 from ._field_types import FieldType, Refinement, SharedFieldType
+from ._methods import modules_with_methods
 from ._sendable import Sendable, SendableMeta
 
 #: What the runtime adds to classes and prototypes, unless a member has the name.
@@ -65,17 +66,21 @@ def _import_definition(brand: str | None) -> None:
     if "<locals>" in qualname:
         return
     for name in MAIN_MODULES if module_name == "__main__" else (module_name,):
-        try:
-            found = sys.modules.get(name) if name in MAIN_MODULES else importlib.import_module(name)
-        except ModuleNotFoundError as error:
-            # A module that exists but fails must not pass for one that has no methods to give.
-            if not f"{name}.".startswith(f"{error.name}."):
-                raise
-            return
+        found = sys.modules.get(name) if name in MAIN_MODULES else _import_if_present(name)
         for part in qualname.split("."):
             found = getattr(found, part, None)
         if isinstance(found, SendableMeta):
             _classes.shared_class(found)
+
+
+def _import_if_present(name: str) -> object:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        # A module that exists but fails must not pass for one that has no methods to give.
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        return None
 
 
 def _declaration(name: str, mask: int, refinements: int, has_value: bool, *_: bool) -> Declaration:
@@ -103,6 +108,8 @@ def _mirror(shared: _native.Function, info: _ClassInfo) -> type:
         type.__setattr__(cls, name, member)
     first = _mirrors.setdefault(info.id, cls)
     _classes.bind(first, vars(first)["__schema__"], shared)
+    for name in modules_with_methods(info.id):
+        _import_if_present(name)
     return first
 
 

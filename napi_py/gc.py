@@ -3,8 +3,33 @@
 from typing import NamedTuple
 
 from . import _native
+from ._leaks import (
+    Census,
+    Handles,
+    Path,
+    Step,
+    Usage,
+    census,
+    path_to,
+    path_to_instance,
+    write_snapshot,
+)
 
-__all__ = ["Stats", "collect", "set_limit", "stats"]
+__all__ = [
+    "Census",
+    "Handles",
+    "Path",
+    "Stats",
+    "Step",
+    "Usage",
+    "census",
+    "collect",
+    "path_to",
+    "path_to_instance",
+    "set_limit",
+    "stats",
+    "write_snapshot",
+]
 
 
 class Stats(NamedTuple):
