@@ -180,6 +180,8 @@ void heap_collect(collect_mode mode) {
         collect_under_lock(mode, &t, NULL);
     world_unlock();
     ASSERT(broken == NULL, broken);
+    for (heap_client *c = heap.clients; c != NULL && mode == COLLECT_IF_DUE; c = c->next)
+        if (c->hold_back != NULL) c->hold_back();
 }
 
 bool heap_walk(tracer *t, void (*before_resuming)(void *context)) {

@@ -19,6 +19,8 @@ typedef struct heap_client {
     size_t (*sweep_weak)(void);
     /* Runs once the world has resumed, still under its lock. */
     void (*after_pause)(void);
+    /* May delay a thread whose allocation made a collection due. It runs under no lock. */
+    void (*hold_back)(void);
     struct heap_client *next;
 } heap_client;
 

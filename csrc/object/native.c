@@ -5,6 +5,8 @@
 #include "heap/collector.h"
 #include "heap/os.h"
 
+enum { ROUNDS_BEHIND_ALLOWED = 2, STUCK_AFTER_NS = 20000000 };
+
 static struct {
     pthread_mutex_t lock; /* for `orphans`; taken only while running */
     native *orphans;      /* armed by realms that have since closed */
@@ -13,8 +15,9 @@ static struct {
     bool any_due;  /* as of the last pause */
     _Atomic bool thread_started;
     _Atomic uint32_t rounds_asked, rounds_done;
+    _Atomic uint64_t finished, stuck_at; /* counts of shared finalizers */
     _Atomic int64_t external_bytes;
-} shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} shared = {.lock = PTHREAD_MUTEX_INITIALIZER, .stuck_at = UINT64_MAX};
 
 static _Thread_local bool on_finalizer_thread;
 
@@ -68,6 +71,8 @@ static void finalize_list(napi_env env, native **list) {
     for (native *record; (record = *list) != NULL;) {
         *list = record->next;
         native_finalize(env, record);
+        if (list == &shared.taken)
+            STORE_RELAXED(&shared.finished, LOAD_RELAXED(&shared.finished) + 1);
     }
 }
 
@@ -140,6 +145,18 @@ void natives_await_shared(void) {
         os_wait(&shared.rounds_done, done, OS_FOREVER);
 }
 
+/* Gives up on a finalizer that seems stuck: it may need a lock that the caller holds. */
+static void let_finalizers_catch_up(void) {
+    if (on_finalizer_thread || !shared.thread_started) return;
+    uint32_t wanted = atomic_load(&shared.rounds_asked) - ROUNDS_BEHIND_ALLOWED;
+    for (uint32_t done; (int32_t)(wanted - (done = atomic_load(&shared.rounds_done))) > 0;) {
+        uint64_t finished = shared.finished, deadline = os_now_ns() + STUCK_AFTER_NS;
+        if (finished == shared.stuck_at) return;
+        os_wait(&shared.rounds_done, done, deadline);
+        if (shared.finished == finished && os_now_ns() >= deadline) shared.stuck_at = finished;
+    }
+}
+
 static void trace_list(tracer *t, const native *record) {
     for (; record != NULL; record = record->next) trace_cell(t, record);
 }
@@ -197,7 +214,8 @@ AT_LOAD void register_natives(void) {
     static const cell_descriptor descriptor = {.name = "native"};
     static heap_client client = {.trace_roots = trace_due_natives,
                                  .sweep_weak = sweep_natives,
-                                 .after_pause = wake_finalizer_thread};
+                                 .after_pause = wake_finalizer_thread,
+                                 .hold_back = let_finalizers_catch_up};
     cell_descriptors[KIND_NATIVE] = &descriptor;
     heap_add_client(&client);
     pthread_atfork(NULL, NULL, forget_thread_in_child);

@@ -4,6 +4,7 @@
  * - A native is a leaf cell that its owner refers to, so the two die together.
  * - Once armed, its finalizer runs exactly once unless it is cancelled: a local one on its realm's
  *   thread, at teardown at the latest, and a shared one on the finalizer thread.
+ * - Threads that outrun the finalizer thread wait for it, so that its queue stays bounded.
  * - Arm last, when nothing can fail any more, or a failed call would free the caller's data.
  */
 #pragma once

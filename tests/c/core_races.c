@@ -139,6 +139,46 @@ TEST(keys_that_come_and_go_leave_the_others_in_reach) {
     }
 }
 
+static atomic_int unfinalized;
+static pthread_mutex_t host_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void finalize_slowly(napi_env env, void *data, void *hint) {
+    (void)env, (void)data, (void)hint;
+    pthread_mutex_lock(&host_lock);
+    pthread_mutex_unlock(&host_lock);
+    nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    unfinalized--;
+}
+
+static void drop_large_natives(napi_env env, int count) {
+    for (int i = 0; i < count; i++) {
+        napi_value array = made_by(env, napi_create_sendable_array);
+        unfinalized++;
+        OK(napi_wrap_sendable_with_size(env, array, &host_lock, finalize_slowly, NULL, 1 << 20));
+        OK(ark_delete_local(env, array));
+    }
+}
+
+TEST(slow_finalizers_hold_back_the_thread_that_feeds_them) {
+    /* Each spell in which a busy machine does not run the finalizer thread lets a burst through. */
+    bool kept_up = false;
+    for (int attempt = 0; attempt < 20 && !kept_up; attempt++) {
+        drop_large_natives(env, 300);
+        kept_up = unfinalized < 100;
+        collected(env);
+    }
+    CHECK(kept_up && unfinalized == 0);
+}
+
+TEST(a_finalizer_that_waits_for_a_lock_does_not_stop_its_holder) {
+    pthread_mutex_lock(&host_lock);
+    drop_large_natives(env, 200);
+    CHECK(unfinalized == 200);
+    pthread_mutex_unlock(&host_lock);
+    collected(env);
+    CHECK(unfinalized == 0);
+}
+
 static time_t patience_ends;
 
 static void finalize_and_breed(napi_env env, void *data, void *hint) {
