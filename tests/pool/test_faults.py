@@ -248,6 +248,47 @@ def test_a_fork_beside_sub_interpreters_warns_of_the_crash(start_python):
     assert "Shut the pool down first" in start_python(source).communicate(timeout=60)[1]
 
 
+HOLDS_MUCH = """
+    import sys
+    from napi_py import Channel, Float64Array, TaskPool, sendable
+
+    channel, numbers = Channel(), Float64Array(1)
+
+    @sendable
+    def captures():
+        return channel, numbers
+
+    def task():
+        return [captures(), open_file]
+
+    open_file = None
+    if __name__ == "__main__":
+"""
+
+
+@needs_interpreters
+def test_a_workers_interpreter_gives_its_memory_back(run_python):
+    """CPython keeps all of an interpreter's arenas if one object is left, and counts its blocks."""
+    output = run_python(f"""{HOLDS_MUCH}
+        for _ in range(4):
+            before = sys.getallocatedblocks()
+            with TaskPool(1, backend="interpreters") as pool:
+                pool.submit(task).result()
+        print(sys.getallocatedblocks() - before)
+    """)
+    assert int(output) < 1000
+
+
+def test_the_globals_of_a_task_are_finalized_at_exit(run_python, tmp_path):
+    run_python(f"""{HOLDS_MUCH}
+        with TaskPool(1, backend="threads") as pool:
+            pool.submit(task).result()
+        open_file = open("unclosed", "w")
+        open_file.write("buffered")
+    """)
+    assert (tmp_path / "unclosed").read_text() == "buffered"
+
+
 @pytest.mark.bulky
 def test_pool_lifetimes_leave_the_heap_flat(backend):
     def live_after(lifetimes):
