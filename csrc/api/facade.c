@@ -52,10 +52,11 @@ napi_status ark_get_argument(napi_env env, napi_callback_info info, size_t index
 
 void ark_read_call(napi_callback_info info, ark_call *result) {
     const local *arguments = call_arguments(info);
-    result->argc = info->argc;
+    size_t argc = result->argc = info->argc;
     result->this_arg = local_handle(&arguments[-1]);
     result->data = info->callee->data;
-    for (size_t i = 0; i < SMALLER(info->argc, COUNT_OF(result->argv)); i++)
+#pragma GCC unroll 6
+    for (size_t i = 0; i < COUNT_OF(result->argv) && i < argc; i++)
         result->argv[i] = local_handle(&arguments[i]);
 }
 

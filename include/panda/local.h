@@ -74,9 +74,6 @@ ARK_INLINE napi_env Env(const EcmaVM *vm) {
 
 ARK_INLINE EcmaVM *VmOf(napi_env env) { return reinterpret_cast<EcmaVM *>(env); }
 
-/** True for nearly every handle, and for no address. */
-ARK_INLINE bool IsLarge(uintptr_t bits) { return __builtin_expect(bits >> 48 != 0, 1); }
-
 /** False for a handle that is its own value, and so outlasts every scope. */
 ARK_INLINE bool IsScoped(napi_value handle) {
     return reinterpret_cast<uintptr_t>(handle) >> ark_handle_scoped_shift == 3;
@@ -97,25 +94,22 @@ ARK_INLINE bool ReadInlineNumber(napi_value handle, double *result) {
     return true;
 }
 
+/** Keeps `this` from being null in the methods of an empty `Local`. */
+constexpr uintptr_t EMPTY_RECEIVER = ark_handle_true + 1;
+
 /* Out of line, so that the compiler cannot hoist the load to where the address is a handle. */
 __attribute__((noinline, pure)) inline napi_value LoadHandle(uintptr_t address) {
     napi_value handle = nullptr;
-    std::memcpy(static_cast<void *>(&handle), reinterpret_cast<const void *>(address),
-                sizeof address);
+    if (address != EMPTY_RECEIVER)
+        std::memcpy(static_cast<void *>(&handle), reinterpret_cast<const void *>(address),
+                    sizeof address);
     return handle;
 }
 
-/** Keeps `this` from being null: an empty `Local` points to a `JSValueRef` with a NULL handle. */
-__attribute__((noinline, const)) inline uintptr_t SmallReceiver(napi_value handle) {
-    static constexpr uintptr_t nothing = 0;
-    return handle != nullptr ? reinterpret_cast<uintptr_t>(handle)
-                             : reinterpret_cast<uintptr_t>(&nothing);
-}
-
-/** The handle that a `JSValueRef *` stands for. */
+/** The handle that a `JSValueRef *` stands for. Addresses lie between the small ones and 2^48. */
 ARK_INLINE napi_value Resolve(uintptr_t bits) {
-    return IsLarge(bits) || bits <= ark_handle_true ? reinterpret_cast<napi_value>(bits)
-                                                    : LoadHandle(bits);
+    bool isHandle = bits - EMPTY_RECEIVER >= (uintptr_t{1} << 48) - EMPTY_RECEIVER;
+    return __builtin_expect(isHandle, 1) ? reinterpret_cast<napi_value>(bits) : LoadHandle(bits);
 }
 
 /** Throws a TypeError, unless something is pending already. */
@@ -154,9 +148,7 @@ public:
 
     ARK_INLINE T *operator*() const { return reinterpret_cast<T *>(handle_); }
     ARK_INLINE T *operator->() const {
-        // `Resolve` repeats this test, which the compiler then makes only once.
-        if (detail::IsLarge(reinterpret_cast<uintptr_t>(handle_))) return **this;
-        return reinterpret_cast<T *>(detail::SmallReceiver(handle_));
+        return handle_ != nullptr ? **this : reinterpret_cast<T *>(detail::EMPTY_RECEIVER);
     }
 
     bool IsEmpty() const { return handle_ == nullptr; }

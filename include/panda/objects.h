@@ -106,10 +106,11 @@ public:
         return detail::Create(vm, ark_new_s_with_properties, size_t{0}, nullptr);
     }
     /** A shared object with these properties and no others. Each keeps its type. */
-    static Local<ObjectRef> NewSWithProperties(const EcmaVM *vm, SendablePropertiesInfo &info) {
+    ARK_INLINE static Local<ObjectRef> NewSWithProperties(const EcmaVM *vm,
+                                                          SendablePropertiesInfo &info) {
         PropertyList properties(vm, info);
-        return detail::Make(vm, ark_new_s_with_properties, properties.List().count,
-                            properties.List().items);
+        ark_property_list list = properties.List();
+        return detail::Make(vm, ark_new_s_with_properties, list.count, list.items);
     }
     /** The value of an accessor property. A half may be empty or `undefined`. */
     static Local<ObjectRef> CreateAccessorData(const EcmaVM *vm, Local<FunctionRef> getter,
@@ -256,7 +257,7 @@ protected:
             }
             if (count_ > MAX_PROPERTIES_ON_STACK) many_.reset(new ark_property[count_]);
             ark_property *items = many_ ? many_.get() : few_;
-            for (size_t i = 0; i < count_; i++) {
+            for (size_t i = 0, count = count_; i < count; i++) {
                 const PropertyAttribute &attribute = info.attributes[i];
                 items[i] = {info.keys[i].ToNapiValue(), attribute.value_.ToNapiValue(),
                             attribute.Bits(), static_cast<ark_sendable_type>(info.types[i]),
