@@ -105,7 +105,7 @@ static size_t compared_items(const tuple *t) {
 }
 
 value tuple_finish(napi_env env, tuple *t) {
-    uint64_t hash = t->length, weight = t->length + 1;
+    uint64_t hash = t->length, weight = t->length + 1, inner_depth = 0;
     bool holds_mutable = false;
     for (size_t i = 0; i < t->length; i++) {
         value item = tuple_at(t, i);
@@ -116,6 +116,8 @@ value tuple_finish(napi_env env, tuple *t) {
         if (!value_is_object(item)) continue;
         holds_mutable |=
             !kind_is_immutable(value_kind(item)) || cell_has(value_cell(item), TUPLE_HOLDS_MUTABLE);
+        if (value_has_items(item))
+            inner_depth = LARGER(inner_depth, (uint64_t)((const tuple *)value_cell(item))->depth);
         if ((weight += weight_of(item)) > MAX_TUPLE_WEIGHT)
             return throw_error(env, ERROR_RANGE, ark_cause_out_of_range,
                                "Written out, this tuple would have over 2^48 items");
@@ -125,6 +127,7 @@ value tuple_finish(napi_env env, tuple *t) {
                                 "The parts of a coded value must be immutable");
     t->hash = (uint32_t)hash;
     t->weight = weight;
+    t->depth = SMALLER(inner_depth, MAX_KEY_DEPTH) + 1;
     if (holds_mutable) cell_set_flags(t, TUPLE_HOLDS_MUTABLE);
     return cell_value(t);
 }

@@ -18,7 +18,8 @@ enum { TUPLE_HOLDS_MUTABLE = OBJECT_KIND_FLAG };
 typedef struct {
     object base;
     uint32_t length, hash;
-    uint64_t weight; /* its items, and those of the tuples in it, each time that they occur */
+    uint64_t weight : 49; /* its items, and those of the tuples in it, each time that they occur */
+    uint64_t depth : 15;  /* of tuples in tuples, from 1; it stops counting past MAX_KEY_DEPTH */
     slot items[];
 } tuple;
 
@@ -36,6 +37,12 @@ INLINE bool value_has_items(value v) {
     return value_is(v, ark_kind_tuple) || value_is(v, ark_kind_coded);
 }
 INLINE value tuple_at(const tuple *t, size_t index) { return slot_load(&t->items[index]); }
+
+/* Hosts hash a key by recursion, and comparing one reaches no safepoint, so keys are bounded. */
+enum { MAX_KEY_DEPTH = 1000, MAX_KEY_WEIGHT = 1 << 28 };
+INLINE bool tuple_fits_key(const tuple *t) {
+    return t->depth <= MAX_KEY_DEPTH && t->weight <= MAX_KEY_WEIGHT;
+}
 
 /* The tag for tuples or for coded values. A NULL name gives the class of those with no tag. */
 function *immutable_tag(napi_env env, ark_kind kind, const string *name);

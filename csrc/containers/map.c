@@ -1,5 +1,6 @@
 #include "containers/map.h"
 
+#include "containers/immutable.h"
 #include "heap/os.h"
 #include "object/store.h"
 
@@ -63,15 +64,23 @@ INLINE bool admit(napi_env env, const map *m, value key, value v) {
 }
 
 INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
+    if (UNLIKELY(value_has_items(key->v) && !tuple_fits_key(value_cell(key->v))))
+        return throw_error(env, ERROR_RANGE, ark_cause_out_of_range,
+                           "A tuple that is a key nests at most 1000 deep and, written out, has at "
+                           "most 2^28 items");
     value stored = key->v != VALUE_EMPTY ? key->v
                                          : cell_value(string_new(env, key->bytes, key->length,
                                                                  key->is_ascii ? STRING_ASCII : 0));
     if (UNLIKELY(stored == VALUE_EMPTY)) return false;
     if (key->v == VALUE_EMPTY) STORE_RELAXED(&((string *)value_cell(stored))->hash, key->hash);
-    const table *t = map_table(m);
+    table *t = map_table(m);
     if (UNLIKELY(!has_room(t, 1)) && !map_reserve(env, m, t != NULL ? 1 : SMALLEST_GROWTH))
         return false;
-    table_append(map_table(m), stored, key->hash, v);
+    t = map_table(m);
+    /* The value comes last, so that walks and lookups begin to see the entry at the same moment. */
+    slot *place = table_value_slot(t, LOAD_RELAXED(&t->used));
+    table_append(t, stored, key->hash, VALUE_REMOVED);
+    if (t->width == 2) slot_publish(place, v);
     return true;
 }
 
@@ -170,8 +179,8 @@ bool map_put_all(napi_env env, map *m, map *source) {
     if (source == m) return true;
     MAP_READ_SCOPE(env, source);
     const table *from = map_table(source);
-    /* Meanwhile a ConcurrentMap's entries below `used` can go, but none can come. */
-    size_t used = table_used(from), incoming = 0;
+    /* Meanwhile a ConcurrentMap's entries below `used` can go, and only the last can come. */
+    size_t used = table_used(from), incoming = used > 0 && map_is_concurrent(source);
     value key, v;
     for (size_t at = 0; at < used; at++) {
         if (!table_entry(from, at, &key, &v)) continue;

@@ -5,8 +5,9 @@
  *   is a key and a value, or in a set one slot that serves as both.
  * - In a table too big for the cache, each index word is followed by a hint of its key's address.
  *   A lookup then waits for the entry and the key's cell at once, not in turn.
- * - One writer at a time adds and removes; readers need no lock. An entry is complete before it is
- *   counted or indexed, and its position is never used again.
+ * - One writer at a time adds and removes; readers need no lock. An entry has its key before it is
+ *   counted or indexed, is absent while its value is VALUE_REMOVED, and never gives up its
+ * position.
  * - Each entry has a serial number that grows with insertion order and survives a rebuild. A
  *   cursor is such a number, so it outlives the table that it was taken from.
  * - A table is good until the next safepoint. Only then may the one that it replaced be freed.

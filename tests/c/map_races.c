@@ -84,6 +84,26 @@ TEST(a_concurrent_map_loses_no_update_to_a_rebuild) {
     CHECK(size_of(env, map) == STEADY_KEYS + THREADS * 5);
 }
 
+static void find_the_newest_keys(napi_env env, napi_value map, int me) {
+    if (me == 0) {
+        for (int key = STEADY_KEYS; key < scaled(200000); key++)
+            OK(napi_map_set_property(env, map, new_int(env, key), map));
+        successes = 1;
+    }
+    ark_map_cursor cursor = {0};
+    while (successes == 0) {
+        napi_value key;
+        bool found = true;
+        OK(ark_map_next(env, map, &cursor, &key, NULL));
+        if (key != NULL) OK(napi_map_has_property(env, map, key, &found));
+        CHECK(found);
+    }
+}
+
+TEST(a_key_that_a_walk_has_seen_is_found_by_a_lookup) {
+    run_race(env, made_by(env, ark_create_concurrent_map), find_the_newest_keys);
+}
+
 /* Whether the call succeeded. If it did not, that must be for the given cause. */
 static bool passed(napi_env env, napi_status status, ark_cause excuse) {
     if (status == napi_ok) return true;
