@@ -96,6 +96,31 @@ def _restore_moment(value: Any, fold: int, zone_key: str | None, zone_name: str 
     return value.replace(tzinfo=zone, fold=fold)
 
 
+def _rank(item: Any) -> tuple[object, ...]:
+    """Orders immutable values alike in every interpreter. Equal keys have equal ranks."""
+    cls = type(item)
+    if cls in (int, float):
+        return ("number", item) if item == item else ("nan",)
+    if cls in (str, bytes, bool, type(None)):
+        return cls.__name__, item
+    if cls is tuple or _family(cls) == "namedtuple":
+        return "tuple", *map(_rank, item)
+    if cls is frozenset:
+        return "frozenset", *sorted(map(_rank, item))
+    if (codec := codec_of(cls)) is None or codec[1] is None:
+        raise FieldTypeError(
+            f"a frozenset that holds a {cls.__name__} is not sendable, since its items must be "
+            "immutable values; use a SendableSet"
+        )
+    return "coded", brand_of(cls), _rank(codec[1](item)[0])
+
+
+def _encode_frozenset(value: frozenset[Any]) -> _Parts:
+    is_uniform = set(map(type, value)) in ({str}, {int})
+    items = tuple(sorted(value, key=None if is_uniform else _rank))
+    return items, items, None
+
+
 def _parse_iso(cls: Any, text: str) -> object:
     return cls.fromisoformat(text)
 
@@ -112,6 +137,7 @@ class _Codec(NamedTuple):
 
 #: By module and name. A subclass has none, since it would not come back as itself.
 _CODECS = {
+    ("builtins", "frozenset"): _Codec("frozenset", _encode_frozenset, _parse_text),
     ("datetime", "date"): _Codec("date", _encode_text, _parse_iso),
     ("datetime", "datetime"): _Codec("date:datetime", _encode_moment, _parse_iso),
     ("datetime", "time"): _Codec("time", _encode_moment, _parse_iso),

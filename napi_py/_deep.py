@@ -60,7 +60,7 @@ def shareable(value: Any) -> object:
         return dict(value.items())
     if isinstance(value, list | collections.deque):
         return list(value)
-    if isinstance(value, set | frozenset):
+    if isinstance(value, set | frozenset) and not _native.is_sendable(value):
         return set(value)
     if (binary := _shared_binary(value)) is not None:
         return binary
@@ -131,7 +131,8 @@ def plain_binary(content: bytes, element_type: int) -> object:
 def unshare(value: object, /) -> Any:
     """A deep copy of a shared or local object as plain data, with its cycles and aliasing.
 
-    Maps and instances become dicts, arrays lists, and sets sets. Functions, channels, locks and
+    Maps and instances become dicts, arrays lists, and sets sets. A container that also has fields
+    becomes a dict of those, with its contents under `"__items__"`. Functions, channels, locks and
     objects with native data have no plain form, and are kept as they are.
     """
     return _native.unshare(value if isinstance(value, _native.Proxy) else share(value))

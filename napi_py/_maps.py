@@ -90,6 +90,9 @@ class _Items(ItemsView[_K, _V]):
     __slots__ = ()
     _mapping: Any
 
+    def __contains__(self, item: object) -> bool:
+        return isinstance(item, tuple) and len(item) == 2 and super().__contains__(item)
+
     def __iter__(self) -> Iterator[tuple[_K, _V]]:
         return _native.iterate_values(self._mapping, True, False)
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import itertools
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from . import _classes, _native
@@ -24,6 +24,8 @@ _VERSION = 1
 _LONGEST_COPIED = 64
 _FILLED = frozenset({"SendableArray", "SendableMap", "SendableSet", "ConcurrentMap"})
 _CONTAINERS = _FILLED | {"SendableArrayBuffer", "BitVector", *dict(TYPED_ARRAYS)}
+_FIXED_CONTENTS = {"object": 0, "SendableArrayBuffer": 1, "BitVector": 2}
+_VIEW_CONTENTS = 3
 
 #: The name of its kind, its class unless that is the kind's own, and its numbers of fields and of
 #: other items.
@@ -39,17 +41,57 @@ class _State(NamedTuple):
     bigints: list[int]
 
 
-def _describe(cls: type, field_count: int, content_count: int) -> _Node:
-    if issubclass(cls, tuple):
-        return "tuple", None if cls is tuple else cls, field_count, content_count
+def _kind_of(cls: type) -> str:
     kinds = (base.__name__ for base in cls.__mro__ if base.__module__ == "napi_py")
-    own_class = cls if _classes.schema_of(cls) else None
-    return (
-        next(filter(_CONTAINERS.__contains__, kinds), "object"),
-        own_class,
-        field_count,
-        content_count,
+    plain_kind = "tuple" if issubclass(cls, tuple) else "object"
+    return next(filter(_CONTAINERS.__contains__, kinds), plain_kind)
+
+
+def _is_users_class(cls: type) -> bool:
+    return hasattr(cls, "_fields") if issubclass(cls, tuple) else bool(_classes.schema_of(cls))
+
+
+def _describe(cls: type, field_count: int, content_count: int) -> _Node:
+    return _kind_of(cls), cls if _is_users_class(cls) else None, field_count, content_count
+
+
+def _damaged(how: str) -> InvalidValueError:
+    return InvalidValueError(f"the snapshot is damaged: {how}")
+
+
+def _check_node(kind: str, cls: Any, field_count: int, content_count: int) -> None:
+    """Refuses a node that would be restored as something else, or with items left out."""
+    if kind not in _CONTAINERS and kind not in ("object", "tuple"):
+        raise _damaged(f"it has a node of kind {kind!r}")
+    if cls is not None and not (isinstance(cls, type) and _is_users_class(cls)):
+        raise InvalidValueError(f"the snapshot needs {cls!r} to be a Sendable class or named tuple")
+    if cls is not None and (now := _kind_of(cls)) != kind:
+        raise InvalidValueError(
+            f"the snapshot has a {cls.__name__} of kind {kind!r}, but the class is now {now!r}"
+        )
+    if kind in _FILLED or kind == "tuple":
+        contents_fit = content_count >= 0 and not (kind.endswith("Map") and content_count % 2)
+    else:
+        contents_fit = content_count == _FIXED_CONTENTS.get(kind, _VIEW_CONTENTS)
+    has_fields = kind == "object" or (cls is not None and kind != "tuple")
+    if not contents_fit or field_count < 0 or (field_count and not has_fields):
+        raise _damaged(f"a node of kind {kind!r} has the wrong number of items")
+
+
+def _are_indices(values: Collection[Any], limit: int) -> bool:
+    return not values or (
+        {*map(type, values)} == {int} and min(values) >= 0 and max(values) < limit
     )
+
+
+def _check(state: _State) -> None:
+    for node in set(state.nodes):
+        _check_node(*node)
+    positions = [*state.references, *state.undefined, *state.bigints]
+    if not _are_indices(positions, len(state.items)):
+        raise _damaged("it lists a position that is not among its items")
+    if not _are_indices([state.items[at] for at in state.references], len(state.nodes)):
+        raise _damaged("it refers to a node that it lacks")
 
 
 def _starts(nodes: list[_Node]) -> list[int]:
@@ -91,8 +133,6 @@ def _maker(kind: str, cls: Any) -> Callable[[], Any]:
     """Makes an empty object for a node; or None, for one that needs its items first."""
     if kind == "tuple" or (kind == "object" and cls is None):
         return types.NoneType
-    if cls is None and kind not in _CONTAINERS:
-        raise InvalidValueError(f"the snapshot is damaged: it has a node of kind {kind!r}")
     return functools.partial(_native.new_blank, cls or public_class(kind).__field_class__())
 
 
@@ -117,7 +157,7 @@ class _Restorer:
         self.nodes, self.starts = state.nodes, _starts(state.nodes)
         self.items = items = _held_items(state)
         if self.starts[-1] != len(items):
-            raise InvalidValueError("the snapshot is damaged: its nodes do not match its items")
+            raise _damaged("its nodes do not match its items")
         self.names = state.items
         self.links = {at: items[at] for at in state.references}
         makers = {node: _maker(*node[:2]) for node in set(self.nodes)}
@@ -134,7 +174,7 @@ class _Restorer:
             links = [(at, self.links[at]) for at in places if at in self.links]
             waiting = [node for _, node in links if self.objects[node] is None]
             if waiting and index in entered:
-                raise InvalidValueError("the snapshot is damaged: a tuple holds itself")
+                raise _damaged("a tuple holds itself")
             if waiting:
                 entered.add(index)
                 pending += waiting
@@ -246,7 +286,11 @@ def from_snapshot(version: int, /, *state: Any) -> Any:
             f"the snapshot has format {version!r}, and this napi_py reads up to {_VERSION}; "
             "upgrade napi_py"
         )
-    return _Restorer(_State(*state)).run()
+    try:
+        _check(whole := _State(*state))
+    except TypeError as error:
+        raise _damaged("its parts are not of the types that the format has") from error
+    return _Restorer(whole).run()
 
 
 from_snapshot.__module__ = "napi_py"

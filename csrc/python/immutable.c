@@ -129,6 +129,7 @@ static PyObject *read_items(np_context *cx, const ark_datum *datum, PyObject *ty
     size_t length;
     if (NP_FAILS(cx->env, ark_root_tuple_get, root, SIZE_MAX, &item, &length)) return NULL;
     PyObject *tuple = np_new_tuple(type, length);
+    uint64_t previous = 0;
     for (size_t i = 0; i < length && tuple != NULL; i++) {
         bool found = !NP_FAILS(cx->env, ark_root_tuple_get, root, i, &item, NULL);
         if (found && item.type == ark_datum_root && item.kind == ark_kind_tuple &&
@@ -137,7 +138,15 @@ static PyObject *read_items(np_context *cx, const ark_datum *datum, PyObject *ty
             Py_DECREF(tuple);
             return read_by_handle(cx, datum, read_nested_tuple);
         }
-        PyObject *content = found ? np_unbox(cx, &item) : NULL;
+        /* A frozenset's items are two of its parts, which would double the work at each level. */
+        uint64_t identity =
+            found && item.type == ark_datum_root ? ark_root_identity(item.as.object.root) : 0;
+        bool repeats = identity != 0 && identity == previous;
+        previous = identity;
+        if (repeats) ark_root_release(item.as.object.root);
+        PyObject *content = repeats ? Py_NewRef(PyTuple_GET_ITEM(tuple, i - 1))
+                            : found ? np_unbox(cx, &item)
+                                    : NULL;
         np_set_tuple_item(tuple, i, content);
         if (content == NULL) Py_CLEAR(tuple);
     }

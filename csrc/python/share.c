@@ -150,7 +150,10 @@ static napi_value convert(builder *b, PyObject *object) {
     bool is_sendable = PyUnicode_CheckExact(object) || PyLong_CheckExact(object) ||
                        PyBytes_CheckExact(object) ||
                        (np_is_proxy(cx->state, object) && ((np_proxy *)object)->root != NULL);
-    PyObject *codec = is_sendable ? Py_True : np_codec_of(cx, Py_TYPE(object));
+    /* Whether a frozenset is sendable depends on its items. */
+    PyObject *codec = is_sendable                      ? Py_True
+                      : PyFrozenSet_CheckExact(object) ? Py_None
+                                                       : np_codec_of(cx, Py_TYPE(object));
     if (codec != Py_None) return codec == NULL ? NULL : np_to_value(cx, object, np_to_store);
     PyObject *twin = np_call_python("napi_py._deep:shareable", "(O)", object);
     if (twin == NULL) return NULL;

@@ -110,7 +110,8 @@ static PyObject *new_list(const ark_graph_node *node) {
     return list;
 }
 
-static PyObject *new_object(reader *r, size_t index) {
+/** What takes a node's contents. */
+static PyObject *new_container(reader *r, size_t index) {
     const ark_graph_node *node = &r->nodes[index];
     if (node->kind == ark_kind_array) return new_list(node);
     if (node->kind == ark_kind_set) return PySet_New(NULL);
@@ -119,10 +120,16 @@ static PyObject *new_object(reader *r, size_t index) {
     return type == NULL ? NULL : np_new_tuple(type, node->content_count);
 }
 
+/** Whether a node becomes a dict of its fields. */
+static bool is_record(const ark_graph_node *node) {
+    return node->kind == ark_kind_object || node->field_count > 0;
+}
+
 /** Borrowed. */
 static inline PyObject *object_of(reader *r, size_t index) {
-    return r->objects[index] != NULL ? r->objects[index]
-                                     : (r->objects[index] = new_object(r, index));
+    if (r->objects[index] == NULL)
+        r->objects[index] = is_record(&r->nodes[index]) ? PyDict_New() : new_container(r, index);
+    return r->objects[index];
 }
 
 static inline PyObject *unbox_item(reader *r, const ark_datum *datum, bool is_key) {
@@ -161,13 +168,10 @@ static inline int add_entry(PyObject *keyed, PyObject *key, PyObject *value, siz
 }
 
 /** It converts a chunk and then adds it, so that the cache misses of the additions overlap. */
-static int fill_keyed(reader *r, const ark_graph_node *node, PyObject *keyed) {
+static int fill_keyed(reader *r, size_t first, size_t total, PyObject *keyed) {
     ark_datum data[CHUNK];
     PyObject *items[CHUNK];
-    bool has_fields = node->kind == ark_kind_object;
-    size_t pairs = node->kind != ark_kind_set;
-    size_t first = has_fields ? node->first_item : first_content(node);
-    size_t total = has_fields ? 2 * (size_t)node->field_count : node->content_count;
+    size_t pairs = PyDict_CheckExact(keyed);
     int status = 0;
     for (size_t at = 0; at < total && status == 0; at += CHUNK) {
         size_t count = Py_MIN(total - at, CHUNK), made = 0;
@@ -184,13 +188,35 @@ static int fill_keyed(reader *r, const ark_graph_node *node, PyObject *keyed) {
     return status;
 }
 
+static int fill_container(reader *r, const ark_graph_node *node, PyObject *container) {
+    if (node->kind == ark_kind_tuple || node->kind == ark_kind_array)
+        return fill_sequence(r, node, container);
+    return is_binary(node) ? 0 : fill_keyed(r, first_content(node), node->content_count, container);
+}
+
+static int fill_record(reader *r, size_t index, PyObject *record) {
+    static const char contents_key[] = "__items__";
+    const ark_graph_node *node = &r->nodes[index];
+    if (fill_keyed(r, node->first_item, 2 * (size_t)node->field_count, record) < 0) return -1;
+    if (node->kind == ark_kind_object) return 0;
+    PyObject *container = new_container(r, index);
+    int status = container == NULL || fill_container(r, node, container) < 0
+                     ? -1
+                     : PyDict_SetItemString(record, contents_key, container);
+    Py_XDECREF(container);
+    if (status < 0 || (size_t)PyDict_GET_SIZE(record) > node->field_count) return status;
+    PyErr_Format(PyExc_ValueError, "cannot unshare a container with a field named %s",
+                 contents_key);
+    return -1;
+}
+
 static int fill_objects(reader *r, bool tuples) {
     for (size_t i = 0; i < r->node_count; i++) {
         const ark_graph_node *node = &r->nodes[i];
-        if ((node->kind == ark_kind_tuple) != tuples || is_binary(node)) continue;
+        if ((node->kind == ark_kind_tuple) != tuples) continue;
         PyObject *object = object_of(r, i);
-        bool is_sequence = tuples || node->kind == ark_kind_array;
-        if (object == NULL || (is_sequence ? fill_sequence : fill_keyed)(r, node, object) < 0)
+        if (object == NULL ||
+            (is_record(node) ? fill_record(r, i, object) : fill_container(r, node, object)) < 0)
             return -1;
     }
     return 0;

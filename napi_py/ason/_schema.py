@@ -296,7 +296,7 @@ class _Compiler:
 
     def _coded(self, cls: type) -> list[int]:
         from_annotation(cls)  # it explains what to use in place of `list` and `dict`
-        if issubclass(cls, enum.Enum) or (codec := _codecs.codec_of(cls)) is None:
+        if issubclass(cls, enum.Enum | frozenset) or (codec := _codecs.codec_of(cls)) is None:
             raise TypeError(f"{cls.__name__} is not a type that can be parsed from JSON")
 
         def finish(outline: _Type) -> _Type:

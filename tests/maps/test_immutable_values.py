@@ -1,5 +1,6 @@
 import datetime as dt
 import enum
+import pickle
 import uuid
 from decimal import Decimal
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import napi_py
 from napi_py import FieldTypeError, Sendable, SendableMap, SendableSet, _codecs, is_sendable, same
 
 
@@ -114,9 +116,48 @@ def test_what_would_not_come_back_is_refused():
 
     with pytest.raises(FieldTypeError, match=r"datetime\.timezone or a named ZoneInfo"):
         stored(dt.datetime(2024, 1, 1, tzinfo=Zone()))
-    for value in (Day(2024, 1, 1), (1, ([],)), frozenset()):
+    for value in (Day(2024, 1, 1), (1, ([],)), frozenset([1j])):
         with pytest.raises(FieldTypeError, match="not sendable"):
             stored(value)
+
+
+def test_equal_frozensets_are_one_key_whatever_their_order():
+    items = [1, 2.5, "a", b"a", None, False, (1, ("x",)), dt.date(2030, 1, 1), frozenset([8, 0])]
+    table = SendableMap({frozenset(items): 1, frozenset(): 2})
+    assert table[frozenset([frozenset([0.0, 8]), *reversed(items[:-1])])] == 1
+    assert frozenset(items[1:]) not in table
+    assert [(type(key), key) for key in table] == [(frozenset, {*items}), (frozenset, set())]
+    assert pickle.loads(pickle.dumps(napi_py.by_value(table))) == napi_py.unshare(table)
+
+
+def test_a_field_can_demand_a_frozenset():
+    class Post(Sendable):
+        tags: frozenset[str] = frozenset()
+
+    assert napi_py.ason.dumps(Post(frozenset("ba"))) == '{"tags":["a","b"]}'
+    with pytest.raises(FieldTypeError, match="tags"):
+        Post(("a",))
+    with pytest.raises(TypeError, match="parsed from JSON"):
+        napi_py.ason.loads('{"tags": "ab"}', type=Post)
+
+
+def test_nested_frozensets_are_read_in_linear_time():
+    nested = frozenset()
+    for _ in range(40):
+        nested = frozenset([nested])
+    assert stored(nested) == nested
+
+
+@pytest.mark.bulky
+@pytest.mark.parametrize(("width", "most"), [(1, 1000), (2, 27)])
+def test_a_key_that_python_could_not_hash_safely_is_refused(width, most):
+    key = ()
+    for _ in range(most - 1):
+        key = (key,) * width
+    items = SendableSet([key])
+    with pytest.raises(ValueError, match="nests at most 1000 deep"):
+        items.update([1, (key,) * width])
+    assert len(items) == 1
 
 
 def test_a_tuple_holds_sendables_by_reference():
@@ -130,7 +171,7 @@ def test_a_deep_or_repetitive_tuple_costs_what_it_holds(scale):
         chain = (chain,)
     for _ in range(40):
         repeated = (repeated, repeated)
-    assert chain in SendableSet([chain])
+    assert SendableMap(a=chain).containsValue(chain)
     read = stored(repeated)
     assert read[0] is read[1]
     with pytest.raises(ValueError, match=r"2\^48"):

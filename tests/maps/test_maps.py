@@ -399,3 +399,8 @@ def test_racing_writers_of_a_sendable_map_succeed_or_fail_whole(scale):
 
     run_threads(write)
     assert set(m) == set(stored)
+
+
+def test_only_a_pair_is_among_a_maps_items():
+    items = SendableMap(a="b").items()
+    assert [item in items for item in (("a", "b"), ["a", "b"], "ab", 1, ("a",))] == [1, 0, 0, 0, 0]

@@ -114,8 +114,8 @@ def test_a_big_value_that_is_held_many_times_is_copied_once():
 def test_share_says_where_the_value_is_that_it_refuses():
     with pytest.raises(FieldTypeError, match=r"cannot share the complex at \['a'\]\[1\]\[0\]"):
         share({"z": [[]], "a": [0, (1j,)]})
-    with pytest.raises(FieldTypeError, match="frozenset is not sendable"):
-        share({frozenset(): 1})
+    with pytest.raises(FieldTypeError, match="complex is not sendable"):
+        share({1j: 1})
 
 
 def test_share_notices_a_list_that_changes_under_it():
@@ -134,6 +134,29 @@ def test_unshare_turns_instances_into_dicts_even_inside_plain_data():
     first, second = unshare([node, node])
     assert first == {"value": {"a": 1}, "next": None}
     assert first is second
+
+
+def test_share_keeps_a_frozenset_unless_it_holds_sendables():
+    assert list(map(type, share([frozenset("a"), frozenset([Node()])]))) == [frozenset, SendableSet]
+
+
+@pytest.mark.parametrize(
+    ("base", "contents"),
+    [(SendableMap, {"a": 1}), (SendableSet, {1}), (SendableArray, [1]), (napi_py.BitVector, [1])],
+)
+def test_unshare_keeps_the_fields_of_a_container(base, contents):
+    class Bare(base):
+        pass
+
+    class Owned(base):
+        owner: object = None
+
+    owned = Owned(contents)
+    owned.owner = owned
+    plain = unshare(owned)
+    assert plain.pop("owner") is plain
+    assert plain == {"__items__": contents}
+    assert unshare(Bare(contents)) == contents
 
 
 def test_unshare_refuses_to_lose_an_entry():
@@ -255,7 +278,7 @@ def test_a_class_is_kept_by_copies_and_refused_by_snapshots():
 
 def test_a_snapshot_follows_a_class_that_has_changed():
     def load(*fields):
-        nodes = [("object", Registry, len(fields) // 2, 0)]
+        nodes = [("SendableMap", Registry, len(fields) // 2, 0)]
         return napi_py.from_snapshot(1, nodes, [0, *fields], [0], [], [])
 
     assert napi_py.from_snapshot(1, [("object", Node, 0, 0)], [0], [0], [], []).value is None
@@ -274,6 +297,28 @@ def test_a_damaged_or_newer_snapshot_is_refused():
         napi_py.from_snapshot(1, [("SendableArray", None, 0, 5)], [0], [0], [], [])
     with pytest.raises(ValueError, match="damaged"):
         napi_py.from_snapshot(1, [("tuple", None, 0, 1)], [0, 0], [0, 1], [], [])
+
+
+@pytest.mark.parametrize(
+    ("node", "items", "references", "message"),
+    [
+        (("SendableSet", Registry, 1, 2), ["label", "", 1, 2], [], "now 'SendableMap'"),
+        (("SendableArray", Node, 0, 1), [1], [], "now 'object'"),
+        (("object", Pair, 0, 0), [], [], "now 'tuple'"),
+        (("object", dict, 0, 0), [], [], "to be a Sendable class"),
+        (("SendableMap", None, 0, 3), [1, 2, 3], [], "wrong number"),
+        (("object", Node, 0, 1), [1], [], "wrong number"),
+        (("tuple", None, 1, 0), ["a", 1], [], "wrong number"),
+        (("Int8Array", None, 0, 1), [5], [], "wrong number"),
+        (("SendableArray", None, 0, 1), [-1], [1], "node that it lacks"),
+        (("SendableArray", None, 0, 1), [1], [1], "node that it lacks"),
+        (("SendableArray", None, 0, 1), [0], [-1], "not among its items"),
+        (("SendableArray", None), [], [], "not of the types"),
+    ],
+)
+def test_a_snapshot_is_not_restored_as_something_else(node, items, references, message):
+    with pytest.raises(ValueError, match=message):
+        napi_py.from_snapshot(1, [node], [0, *items], [0, *references], [], [])
 
 
 def test_a_snapshot_names_nothing_private():
