@@ -39,6 +39,11 @@ INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }
 
 /* For a function that may run a callback or throw: it refuses while an exception is pending. */
 #define API_ENTER_GUARDED(env)                                                                     \
+    API_ENTER_INSPECTING(env);                                                                     \
+    (env)->keeping_calls++
+
+/* The same if it stores none of its arguments, and gives them to no callback. */
+#define API_ENTER_INSPECTING(env)                                                                  \
     API_ENTER(env);                                                                                \
     if (UNLIKELY((env)->exception != VALUE_EMPTY)) return api_failure(env)
 

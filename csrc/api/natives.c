@@ -63,7 +63,7 @@ static napi_status refuse_unwrapped(napi_env env) {
 }
 
 napi_status napi_unwrap(napi_env env, napi_value js_object, void **result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
     API_VALUE_IF(value_is_object, v, js_object, napi_invalid_arg);
     const native *record = object_is_local(value_cell(v)) ? object_wrapped(value_cell(v)) : NULL;
@@ -72,7 +72,7 @@ napi_status napi_unwrap(napi_env env, napi_value js_object, void **result) {
 }
 
 napi_status ark_ohos_unwrap(napi_env env, napi_value js_object, void **result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
     API_OBJECT(o, js_object);
     API_RETURN(result, object_is_local(o) ? pointer_of(object_wrapped(o)) : NULL);
@@ -130,7 +130,7 @@ napi_status napi_wrap_sendable_s(napi_env env, napi_value js_object, void *nativ
 }
 
 napi_status napi_unwrap_sendable(napi_env env, napi_value js_object, void **result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
     API_VALUE_IF(value_is_shared_object, v, js_object, napi_object_expected);
     API_RETURN(result, pointer_of(object_wrapped(value_cell(v))));
@@ -185,7 +185,7 @@ napi_status ark_ohos_type_tag_object(napi_env env, napi_value target,
 
 napi_status napi_check_object_type_tag(napi_env env, napi_value target,
                                        const napi_type_tag *type_tag, bool *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(type_tag && result);
     API_OBJECT(o, target);
     API_RETURN(result, object_has_tag(o, type_tag));

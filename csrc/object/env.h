@@ -74,6 +74,7 @@ struct napi_env__ {
     realm *realm;
     handle_scope *scopes;
     uint32_t scope_count, scope_capacity;
+    uint32_t keeping_calls;            /* counts the API calls that may have kept a value */
     uint32_t first_hole;               /* where to look for a deleted local */
     uint32_t open_accesses;            /* container scopes that this env holds */
     uintptr_t stack_floor, stack_span; /* calls are allowed while the stack pointer is in here */
