@@ -93,6 +93,15 @@ bool mutator_attend(mutator *m) {
     }
 }
 
+void mutator_await_others(mutator *m) {
+    mutator_leave(m);
+    world_lock();
+    world_stop();
+    world_resume();
+    world_unlock();
+    mutator_resume(m);
+}
+
 static void stop_for_fork(void) {
     world_lock();
     world_stop();

@@ -75,6 +75,9 @@ INLINE void mutator_poll(mutator *m) {
 /* Says that the current call must not be started over if it runs out of memory from here on. */
 INLINE void mutator_commit(mutator *m) { STORE_RELAXED(&m->state, MUTATOR_COMMITTED); }
 
+/* A safepoint that returns once every other running mutator has reached one too. */
+void mutator_await_others(mutator *m);
+
 /* The caller is not running. The lock keeps others from stopping the world; a stop needs it. */
 void world_lock(void);
 void world_unlock(void);

@@ -224,6 +224,8 @@ bool object_freeze(napi_env env, object *o) {
                                 "Cannot update sendable object's attributes");
     object_seal(o);
     cell_set_flags(o, CELL_FROZEN | (is_array ? OBJECT_CONTENTS_FROZEN : 0));
+    /* Another thread may have passed the check and not yet written. */
+    if (!object_is_local(o)) mutator_await_others(env_mutator(env));
     return true;
 }
 

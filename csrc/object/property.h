@@ -83,6 +83,6 @@ bool object_define_named(napi_env env, object *local_object, const char *name, v
 /* The attributes as they are now, after any freezing or sealing. */
 unsigned property_attributes(const object *o, const property *p);
 
-/* Shallow, as Object.freeze and Object.seal. */
+/* Shallow, as Object.freeze and Object.seal. Freezing a shared object is a safepoint. */
 bool object_freeze(napi_env env, object *o);
 void object_seal(object *o);
