@@ -111,7 +111,8 @@ def _c_entry(item: Item) -> tuple[str, str, str] | None:
         assert match, head
         return match[match.lastindex or 0], f"c:type:: {head.removeprefix('typedef ')}", ""
     if match := re.match(r"[\w *]+[ *](\w+)\(", head):
-        return match[1], f"c:function:: {head}", ""
+        domain = "cpp" if "::" in head else "c"  # A C header may have a part for C++ alone.
+        return match[1], f"{domain}:function:: {head}", ""
     return None
 
 
