@@ -122,6 +122,7 @@ static fiber *map_fiber(void) {
     char *guard = mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (guard == MAP_FAILED) return NULL;
+    madvise(guard, MAPPED_BYTES, MADV_NOHUGEPAGE); /* or one touch could commit megabytes */
     fiber *f = mprotect(guard, GUARD_BYTES, PROT_NONE) == 0 ? calloc(1, sizeof *f) : NULL;
     if (f == NULL) {
         munmap(guard, MAPPED_BYTES);

@@ -10,7 +10,8 @@
 
 #include "heap/base.h"
 
-enum { FIBER_STACK_BYTES = 1 << 20 };
+/* As large as a thread's, since that is what the recursion limits of Python before 3.14 assume. */
+enum { FIBER_STACK_BYTES = 8 << 20 };
 
 typedef struct fiber fiber;
 

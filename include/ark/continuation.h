@@ -1,7 +1,7 @@
 /**
  * Continuations: C code that can stop and go on later, and the async functions built on them.
  *
- * A continuation has a stack of 1 MiB and an env of its own. The env works only while it runs.
+ * A continuation has a stack of 8 MiB and an env of its own. The env works only while it runs.
  */
 #ifndef ARK_CONTINUATION_H
 #define ARK_CONTINUATION_H

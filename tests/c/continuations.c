@@ -210,7 +210,7 @@ TEST(an_overflow_is_an_error_that_reaches_the_runner) {
 #if !SANITIZED /* they take over faults, and reserve much address space */
 static void write_below_the_stack(napi_env env, void *data) {
     (void)env, (void)data;
-    *(volatile char *)((uintptr_t)__builtin_frame_address(0) - (1 << 20)) = 1;
+    *(volatile char *)((uintptr_t)__builtin_frame_address(0) - (8 << 20)) = 1;
 }
 
 TEST(a_guard_lies_below_the_stack) {

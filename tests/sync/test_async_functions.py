@@ -67,6 +67,14 @@ def test_deep_recursion_in_python_on_a_continuations_stack_is_an_error(host):
         host.call_in_continuation(lambda: repr(nested))
 
 
+def test_recursion_through_large_c_frames_on_a_continuations_stack_is_an_error(host):
+    def recurse(_=None):
+        return sorted([1], key=recurse)
+
+    with pytest.raises(RecursionError):
+        host.call_in_continuation(recurse)
+
+
 def test_a_body_exchanges_local_objects_with_python(host):
     channel = Channel()
 
