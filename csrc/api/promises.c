@@ -88,6 +88,7 @@ napi_status ark_promise_get_state(napi_env env, napi_value handle, ark_promise_s
     API_PROMISE(p, handle);
     API_TRY(locals_reserve(env, 1));
     if (result != NULL) *result = handle_new(env, promise_result(p));
+    if (result != NULL && p->state == ark_promise_rejected) promise_note_handled(env, p);
     API_RETURN(state, p->state);
 }
 

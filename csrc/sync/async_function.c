@@ -94,6 +94,7 @@ sync_outcome async_await(continuation *k, value awaited, value *result) {
     promise *p = promise_for(env, awaited, &is_wait);
     if (p == NULL) return SYNC_FAILED;
     mutator_commit(env_mutator(env));
+    promise_note_handled(env, p);
     if (!is_wait || p->state == ark_promise_pending) {
         uint64_t token = continuation_token(k);
         reaction->values[TOKEN_HIGH] = small_integer_value((int64_t)(token >> 32));

@@ -88,7 +88,9 @@ static void on_ready(napi_env env, loop_task *task, bool closing) {
 
 static bool give_up(napi_env env, async_wait *w, sync_outcome why) {
     if (w->outcome != SYNC_FAILED) {
-        w->outcome = why; /* it still needs the lock */
+        /* A condition's wait that still needs the lock. Its notification goes to the next. */
+        if (w->outcome == SYNC_DONE) condition_notify(value_cell(w->ticket.item), 1);
+        w->outcome = why;
         return true;
     }
     ticket_leave(&w->ticket, false);
@@ -99,7 +101,10 @@ static void on_timeout(napi_env env, loop_timer *expired) {
     give_up(env, (async_wait *)((char *)expired - offsetof(async_wait, timer)), SYNC_TIMEOUT);
 }
 
-bool async_wait_cancel(napi_env env, promise *p) { return give_up(env, p->wait, SYNC_CANCELLED); }
+bool async_wait_cancel(napi_env env, promise *p) {
+    promise_note_handled(env, p);
+    return give_up(env, p->wait, SYNC_CANCELLED);
+}
 
 promise *async_wait_start(napi_env env, wait_request request) {
     promise *p = promise_new(env);
@@ -121,7 +126,7 @@ promise *async_wait_start(napi_env env, wait_request request) {
     w->priority = request.priority;
     if (request.kind == ark_wait_notice) {
         w->lock_to_retake = condition_lock(request.target);
-        w->ticket.item = cell_value(w->lock_to_retake);
+        w->ticket.item = cell_value(request.target);
     }
     p->wait = w;
     w->ticket.keeps_loop_alive = true;

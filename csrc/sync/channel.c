@@ -78,7 +78,10 @@ sync_outcome channel_put(napi_env env, channel *c, const value *items, size_t co
     INSIDE_GATE(c);
     if (c->closed) return SYNC_CLOSED;
     size_t fitting = SMALLER(count, room(c));
-    if (!ring_reserve(env, c, priority, fitting)) return SYNC_FAILED;
+    if (!ring_reserve(env, c, priority, fitting)) {
+        wake(&c->senders, 1); /* the hint that brought this sender here is still good */
+        return SYNC_FAILED;
+    }
     for (size_t i = 0; i < fitting; i++)
         slot_publish(ring_slot(c, priority, c->rings[priority].count++), items[i]);
     c->length += fitting;

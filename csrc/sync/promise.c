@@ -1,11 +1,49 @@
 #include "sync/promise.h"
 
+#include "hilog/log.h"
+#include "object/convert.h"
 #include "object/error.h"
+#include "object/native.h"
 #include "object/property.h"
 #include "object/unicode.h"
 
 enum { ON_FULFILLED, ON_REJECTED, DERIVED };
 enum { FOLLOWER, THENABLE, THEN };
+
+/* `held` is a reference to the reason. */
+static void log_rejection(napi_env env, void *held, void *hint) {
+    (void)hint;
+    mutator_resume(env_mutator(env));
+    const string *text = value_to_string(env, slot_load(&((reference *)held)->content));
+    reference_delete(&env->realm->references, held);
+    bool has_text = text != NULL && env_keep(env, cell_value(text));
+    const char *reason = has_text ? text->bytes : "";
+    int length = has_text ? (int)string_length(text) : 0;
+    env->exception = VALUE_EMPTY;
+    env->out_of_memory = false;
+    mutator_leave(env_mutator(env));
+    ark_log_print(LOG_APP, LOG_ERROR, 0, "promise", "Unhandled rejection: %{public}.*s", length,
+                  reason);
+}
+
+/* Without memory there is no report. */
+static void report_on_death(napi_env env, promise *p, value reason) {
+    bool was_out_of_memory = env->out_of_memory;
+    native *report = native_new(env, (native_data){.finalize = log_rejection}, true);
+    env->out_of_memory = was_out_of_memory;
+    if (report == NULL ||
+        (report->pointer = reference_new(&env->realm->references, reason, 1)) == NULL)
+        return;
+    slot_publish(&p->report, cell_value(report));
+    native_arm(env, report);
+}
+
+void promise_note_handled(napi_env env, promise *p) {
+    p->handled = true;
+    native *report = value_cell(slot_load(&p->report));
+    if (report != NULL && native_cancel(report) != NULL)
+        reference_delete(&env->realm->references, report->pointer);
+}
 
 void promise_settle(napi_env env, promise *p, ark_promise_state state, value v) {
     if (p->resolved) return;
@@ -19,9 +57,12 @@ void promise_settle(napi_env env, promise *p, ark_promise_state state, value v) 
     p->state = state;
     slot_publish(&p->outcome, v);
     for (job *j; (j = oldest) != NULL; job_queue(env, j)) oldest = j->next;
+    if (state == ark_promise_rejected && !p->handled && !env->realm->closing)
+        report_on_death(env, p, v);
 }
 
 void promise_add_reaction(napi_env env, promise *p, job *reaction) {
+    promise_note_handled(env, p);
     reaction->values[REACTION_SOURCE] = cell_value(p);
     if (p->state != ark_promise_pending) {
         job_queue(env, reaction);

@@ -3,6 +3,8 @@
  *
  * - A promise is resolved at most once. It may then stay pending while it follows a thenable.
  * - A reaction is a job that is made when it is added, so settling cannot fail.
+ * - A rejection that nobody has seen is logged when its promise dies. Any earlier would be too
+ *   early, since a host may read the outcome whenever it likes.
  */
 #pragma once
 
@@ -13,9 +15,10 @@
 typedef struct promise {
     object base;
     ark_promise_state state;
-    bool resolved;
+    bool resolved, handled;
     void *wait;   /* the asynchronous wait that will settle it, if any */
     slot outcome; /* while it is pending: its reactions, newest first */
+    slot report;  /* while it is rejected and not handled: the native whose finalizer logs that */
 } promise;
 
 /* A reaction finds the promise that settled in this one of its values. The others are its own. */
@@ -38,6 +41,8 @@ bool promise_conclude(napi_env env, promise *p, value result);
 /* `v` if it is a promise, otherwise a new one resolved with it, and kept. A safepoint. */
 promise *promise_from(napi_env env, value v);
 
+/* Says that somebody has seen its rejection, or will. Adding a reaction does so too. */
+void promise_note_handled(napi_env env, promise *p);
 void promise_add_reaction(napi_env env, promise *p, job *reaction);
 /* A handler that is no function passes the outcome on. Gives the derived promise. */
 promise *promise_then(napi_env env, promise *p, value on_fulfilled, value on_rejected);

@@ -13,7 +13,10 @@ NAPI_EXTERN napi_status ark_promise_create(napi_env env, napi_value *result);
 /** As `napi_resolve_deferred`. Only the first resolution or rejection has any effect. */
 NAPI_EXTERN napi_status ark_promise_resolve(napi_env env, napi_value promise, napi_value value);
 NAPI_EXTERN napi_status ark_promise_reject(napi_env env, napi_value promise, napi_value reason);
-/** `result` may be NULL. It gets the value or the reason, or `undefined` while pending. */
+/**
+ * `result` may be NULL. It gets the value or the reason, or `undefined` while pending. Reading the
+ * reason counts as handling the rejection.
+ */
 NAPI_EXTERN napi_status ark_promise_get_state(napi_env env, napi_value promise,
                                               ark_promise_state *state, napi_value *result);
 /** As `promise.then(on_fulfilled, on_rejected)`. Either function may be NULL; so may `result`. */

@@ -210,3 +210,20 @@ TEST(a_failed_allocation_changes_nothing) {
                                  : recv_int(env, channel)) == 5);
     }
 }
+
+TEST(a_sender_that_runs_out_of_memory_passes_its_turn_on) {
+    napi_value channel = new_channel(env, 1), sends[2];
+    send_int(env, channel, 0);
+    /* The first needs a ring for a new priority. */
+    OK(ark_channel_send_async(env, channel, new_int(env, 1), ark_priority_low, ark_forever,
+                              &sends[0]));
+    OK(ark_channel_send_async(env, channel, new_int(env, 2), ark_priority_medium, ark_forever,
+                              &sends[1]));
+    CHECK(recv_int(env, channel) == 0);
+    OK(ark_gc_fail_allocation(env, 1));
+    FAILS(napi_run_event_loop(env, napi_event_mode_nowait), napi_generic_failure,
+          ark_cause_out_of_memory);
+    run_ready(env);
+    outcome(env, sends[0], ark_promise_rejected);
+    outcome(env, sends[1], ark_promise_fulfilled);
+}

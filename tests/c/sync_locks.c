@@ -160,3 +160,23 @@ TEST(the_child_of_a_fork_keeps_only_its_own_holds_and_waits) {
     join(&other);
     expect_success(child);
 }
+
+TEST(a_wait_cancelled_after_its_notification_passes_that_on) {
+    napi_value lock = new_lock(env, NULL), condition, waits[2];
+    OK(ark_condition_create(env, NULL, lock, &condition));
+    for (int i = 0; i < 2; i++) {
+        OK(ark_lock_acquire(env, lock, ark_lock_exclusive, 0));
+        OK(ark_condition_wait_async(env, condition, ark_forever, &waits[i]));
+    }
+    OK(ark_lock_acquire(env, lock, ark_lock_exclusive, 0));
+    OK(ark_condition_notify(env, condition, 1));
+    run_ready(env); /* the first now waits for the lock */
+    OK(ark_cancel_wait(env, waits[0], NULL));
+    for (int i = 0; i < 2; i++) {
+        OK(ark_lock_release(env, lock, ark_lock_exclusive));
+        run_ready(env);
+        run_ready(env);
+    }
+    CHECK(rejection_cause(env, waits[0]) == ark_cause_cancelled);
+    outcome(env, waits[1], ark_promise_fulfilled);
+}

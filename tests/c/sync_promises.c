@@ -1,6 +1,8 @@
 /* Promises and the event loop. */
 #include <poll.h>
 
+#include <hilog/log.h>
+
 #include "waiting.h"
 
 static char trail[16];
@@ -207,4 +209,46 @@ TEST(a_collection_elsewhere_wakes_the_loop_to_run_finalizers) {
     CHECK(is_readable(fd, 0) && !finalized);
     run_ready(env);
     CHECK(finalized);
+}
+
+static char logged[256];
+
+static bool keep_message(int level, unsigned domain, const char *tag, const char *message) {
+    (void)domain;
+    size_t used = strlen(logged);
+    (void)snprintf(logged + used, sizeof logged - used, "%d %s: %s;", level, tag, message);
+    return true;
+}
+
+static napi_value rejected_with(napi_env env, const char *reason) {
+    napi_value promise = made_by(env, ark_promise_create);
+    OK(ark_promise_reject(env, promise, new_string(env, reason)));
+    return promise;
+}
+
+static void leave_a_rejection(napi_env env, napi_value unused) {
+    (void)unused;
+    rejected_with(env, "at the end");
+}
+
+TEST(only_a_rejection_that_nobody_has_seen_is_logged) {
+    ark_log_set_handler(keep_message);
+    napi_handle_scope scope;
+    napi_value wait;
+    OK(napi_open_handle_scope(env, &scope));
+    OK(ark_promise_then(env, rejected_with(env, "passed on"), NULL, NULL, NULL));
+    outcome(env, rejected_with(env, "read"), ark_promise_rejected);
+    OK(ark_channel_recv_async(env, new_channel(env, 0), ark_forever, &wait));
+    OK(ark_cancel_wait(env, wait, NULL));
+    run_ready(env);
+    OK(napi_close_handle_scope(env, scope));
+    collected(env);
+    worker w;
+    start(env, &w, leave_a_rejection, new_int(env, 0));
+    join(&w);
+    ark_log_set_handler(NULL);
+    check_text(logged,
+               "6 promise: Unhandled rejection: passed on;"
+               "6 promise: Unhandled rejection: at the end;",
+               __FILE__, __LINE__);
 }
