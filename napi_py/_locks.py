@@ -153,6 +153,14 @@ class Condition(_native.Condition):
         """Its lock. Only native code can make a condition that has none."""
         return cast("Lock | None", self._lock())
 
+    def acquire(self, blocking: bool = True, timeout: float | None = None) -> bool:
+        """Takes its lock exclusively, as `Lock.acquire` does."""
+        return (lock := self.lock) is None or lock.acquire(blocking, timeout)
+
+    def release(self) -> None:
+        """Releases its lock."""
+        _leave(self.lock)
+
     def notify(self, n: int = 1) -> None:
         """Wakes up to `n` waiters, oldest first."""
         self._notify(n)

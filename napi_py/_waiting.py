@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import itertools
 import math
+import os
 import threading
 import time
 import weakref
@@ -15,6 +16,7 @@ from ._errors import Cause, WaitTimeoutError
 
 if TYPE_CHECKING:
     import asyncio
+    from collections.abc import MutableMapping
 
 
 class Wait(enum.IntEnum):
@@ -29,6 +31,7 @@ class Wait(enum.IntEnum):
 
 _keys = itertools.count()
 _watchers: dict[int, tuple[asyncio.Future[None], _native.Ticket | None]] = {}
+_watched: MutableMapping[asyncio.AbstractEventLoop, _Doorbell] = weakref.WeakKeyDictionary()
 _this_thread = threading.local()
 
 
@@ -43,7 +46,10 @@ def time_left(deadline: float) -> float:
 def time_out(reason: str) -> NoReturn:
     error = WaitTimeoutError(f"timed out: {reason}")
     error.cause = Cause.TIMEOUT
-    raise error
+    try:
+        raise error
+    finally:
+        del error  # or a cycle through this frame would keep all that the callers' frames hold
 
 
 def set_interruptible(enabled: bool) -> None:
@@ -58,6 +64,31 @@ def can_be_interrupted() -> bool:
     )
 
 
+class _Doorbell:
+    """A descriptor that is readable while one thread's native loop has work.
+
+    It is a duplicate, which each `asyncio` loop that watches it keeps open. Such a loop may outlive
+    the thread, and would take a later descriptor of the same number for one that it has already.
+    """
+
+    def __init__(self) -> None:
+        self.process, self.thread = os.getpid(), threading.get_ident()
+        self.descriptor = os.dup(_native.loop_fd())
+        weakref.finalize(self, os.close, self.descriptor).atexit = False
+
+    def answer(self, loop: asyncio.AbstractEventLoop) -> None:
+        if threading.get_ident() == self.thread:
+            _native.loop_run_once(0)
+        else:
+            _stop_watching(loop)
+
+
+def _stop_watching(loop: asyncio.AbstractEventLoop) -> None:
+    """For a loop that has moved to another thread."""
+    if (bell := _watched.pop(loop, None)) is not None:
+        loop.remove_reader(bell.descriptor)
+
+
 def join_asyncio() -> asyncio.AbstractEventLoop:
     """Makes the running `asyncio` loop drive this thread's native event loop, and gives it.
 
@@ -66,10 +97,13 @@ def join_asyncio() -> asyncio.AbstractEventLoop:
     import asyncio
 
     loop = asyncio.get_running_loop()
-    joined = getattr(_this_thread, "joined", None)
-    if joined is None or joined() is not loop:
-        loop.add_reader(_native.loop_fd(), _native.loop_run_once, 0)
-        _this_thread.joined = weakref.ref(loop)
+    bell: _Doorbell | None = getattr(_this_thread, "doorbell", None)
+    if bell is None or _watched.get(loop) is not bell:
+        if bell is None or bell.process != os.getpid():
+            bell = _this_thread.doorbell = _Doorbell()
+        _stop_watching(loop)
+        loop.add_reader(bell.descriptor, bell.answer, loop)
+        _watched[loop] = bell
     return loop
 
 

@@ -70,10 +70,29 @@ static PyObject *channel_try_send(PyObject *self, PyObject *const *args, Py_ssiz
     return send_item(&r, given[0], false);
 }
 
-/** Whether the exception says nothing about the item, so that a later try may well convert it. */
-static bool is_passing_failure(void) {
+static bool is_interruption(void) {
     return !PyErr_ExceptionMatches(PyExc_Exception) || PyErr_ExceptionMatches(PyExc_MemoryError) ||
            PyErr_ExceptionMatches(PyExc_RecursionError);
+}
+
+/**
+ * Whether the exception says nothing about the item, so that a later try may well convert it. A
+ * signal handler can raise anything, so only a second failure counts against the item.
+ */
+static bool is_passing_failure(np_context *cx, napi_value item) {
+    if (is_interruption()) return true;
+    np_scope scope = {0};
+    PyObject *error = np_take_exception(),
+             *converted = np_scope_open(cx, &scope) < 0 ? NULL : np_from_value(cx, item);
+    np_scope_close(cx, &scope);
+    if (converted == NULL && is_interruption()) {
+        Py_DECREF(error);
+        return true;
+    }
+    PyErr_Clear();
+    Py_XDECREF(converted);
+    np_restore_exception(error);
+    return converted != NULL;
 }
 
 /** Converting an object may run Python code, and so be interrupted. */
@@ -84,7 +103,7 @@ static PyObject *deliver(request *r, const ark_datum *datum) {
         ark_datum_to_value(env, datum, &spare);
     PyObject *item = np_unbox(r->cx, datum);
     if (spare == NULL) return item;
-    if (item == NULL && is_passing_failure())
+    if (item == NULL && is_passing_failure(r->cx, spare))
         ark_root_channel_put_back(env, r->channel, spare, r->priority);
     ark_delete_local(env, spare);
     return item;
@@ -192,7 +211,7 @@ static PyObject *deliver_batch(request *r, const batch *taken) {
     while (list != NULL && done < taken->count && (item = np_from_value(r->cx, taken->items[done])))
         PyList_SET_ITEM(list, (Py_ssize_t)done++, item);
     if (done == taken->count) return list;
-    bool passing = is_passing_failure();
+    bool passing = is_passing_failure(r->cx, taken->items[done]);
     for (size_t i = taken->count; i > (passing ? 0 : Py_MAX(done, 1)); i--)
         ark_root_channel_put_back(r->cx->env, r->channel, taken->items[i - 1],
                                   taken->priorities[i - 1]);

@@ -27,6 +27,8 @@ int np_parse_timeout(PyObject *timeout, np_patience *result);
 
 /** 1 once the ticket was ready and is used, 0 when time is up, -1 with an exception. */
 int np_wait(np_context *cx, ark_root object, ark_wait_kind kind, np_patience *patience);
+/** A signal handler's own wait has taken this one out of its queue. Never for a condition. */
+enum { NP_WITHDRAWN = 2 };
 /** The second half of `np_wait`. With no `patience` it has no limit and runs no signal handler. */
 int np_use_ticket(np_context *cx, ark_ticket ticket, ark_wait_kind kind, np_patience *patience);
 int np_take_ticket(np_context *cx, ark_root object, ark_wait_kind kind, napi_value *promise,

@@ -96,24 +96,42 @@ static int can_be_interrupted(void) {
     return answer == NULL ? -1 : answer == Py_True;
 }
 
-/** As `np_wait`, but it leaves the ticket to the caller. */
-static int wait_for(ark_ticket ticket, bool is_hint, np_patience *patience) {
+/**
+ * The ticket of a wait that has paused to run Python code, such as a signal handler. If that code
+ * waits too, it must not wait behind this ticket, which cannot use its turn meanwhile.
+ */
+static NP_THREAD_LOCAL struct {
+    napi_env env;
+    ark_ticket ticket;
+} paused;
+
+static void withdraw_paused_ticket(void) {
+    if (paused.ticket != NULL) ark_ticket_end(paused.env, paused.ticket, false, NULL);
+    paused.ticket = NULL;
+}
+
+/** As `np_wait`, but it leaves the ticket to the caller, or else sets it to NULL. */
+static int wait_for(napi_env env, ark_ticket *ticket, bool may_withdraw, np_patience *patience) {
     for (int in_slices = 1;;) {
         int64_t left = patience->left_ns, start = left > 0 ? now_ns() : 0;
         bool sliced = in_slices && (left < 0 || left > SIGNAL_CHECK_NS);
-        bool ready = block(ticket, sliced ? SIGNAL_CHECK_NS : left);
+        bool ready = block(*ticket, sliced ? SIGNAL_CHECK_NS : left);
         if (left > 0) left -= now_ns() - start;
         if (patience->left_ns > 0) patience->left_ns = left > 0 ? left : 0;
-        if (PyErr_CheckSignals() < 0) return -1;
-        if (ready || patience->left_ns == 0) return ready;
-        if ((in_slices = can_be_interrupted()) < 0) return -1;
-        // The hint for a signal handler's wait may have gone to the wait that it interrupted.
-        if (in_slices && is_hint) return 1;
+        bool is_over = ready || patience->left_ns == 0;
+        paused.env = env;
+        paused.ticket = may_withdraw ? *ticket : NULL;
+        bool failed =
+            PyErr_CheckSignals() < 0 || (!is_over && (in_slices = can_be_interrupted()) < 0);
+        if (may_withdraw) *ticket = paused.ticket;
+        paused.ticket = NULL;
+        if (failed || is_over || *ticket == NULL) return failed ? -1 : ready;
     }
 }
 
 int np_take_ticket(np_context *cx, ark_root object, ark_wait_kind kind, napi_value *promise,
                    ark_ticket *result) {
+    withdraw_paused_ticket();
     napi_status status = ark_ticket_take(cx->env, object, kind, promise, result);
     if (status == napi_pending_exception && kind == ark_wait_notice)
         PyErr_SetString(PyExc_RuntimeError,
@@ -122,10 +140,11 @@ int np_take_ticket(np_context *cx, ark_root object, ark_wait_kind kind, napi_val
 }
 
 int np_use_ticket(np_context *cx, ark_ticket ticket, ark_wait_kind kind, np_patience *patience) {
-    bool is_hint = kind == ark_wait_item || kind == ark_wait_room, ready = false;
+    bool ready = false;
     int outcome = 1;
     if (patience != NULL) {
-        outcome = wait_for(ticket, is_hint, patience);
+        outcome = wait_for(cx->env, &ticket, kind != ark_wait_notice, patience);
+        if (ticket == NULL) return outcome < 0 ? -1 : NP_WITHDRAWN;
     } else {
         while (!block(ticket, ark_forever)) continue;
     }
@@ -134,10 +153,13 @@ int np_use_ticket(np_context *cx, ark_ticket ticket, ark_wait_kind kind, np_pati
 }
 
 int np_wait(np_context *cx, ark_root object, ark_wait_kind kind, np_patience *patience) {
-    ark_ticket ticket;
     if (patience != NULL && patience->left_ns == 0) return 0;
-    if (np_take_ticket(cx, object, kind, NULL, &ticket) < 0) return -1;
-    return np_use_ticket(cx, ticket, kind, patience);
+    int outcome = NP_WITHDRAWN;
+    for (ark_ticket ticket; outcome == NP_WITHDRAWN;)
+        outcome = np_take_ticket(cx, object, kind, NULL, &ticket) < 0
+                      ? -1
+                      : np_use_ticket(cx, ticket, kind, patience);
+    return outcome;
 }
 
 typedef struct {

@@ -1,7 +1,10 @@
 import asyncio
+import gc
 import os
 import random
 import threading
+import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -172,6 +175,77 @@ def test_an_item_survives_an_interrupt_while_it_is_converted(monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             channel.recv()
     assert channel.recv_many() == [2**200, 3]
+
+
+@pytest.mark.parametrize("receive", [Channel.recv, Channel.recv_many])
+def test_an_item_survives_a_signal_handlers_ordinary_exception(monkeypatch, receive):
+    def interrupt_once(*_):
+        monkeypatch.undo()
+        raise TimeoutError("alarm")
+
+    channel = Channel()
+    channel.send(2**200)
+    monkeypatch.setattr("napi_py._values.from_words", interrupt_once)
+    with pytest.raises(TimeoutError, match="alarm"):
+        receive(channel)
+    assert channel.try_recv() == 2**200
+
+
+def test_an_item_that_can_never_be_converted_fails_one_call(monkeypatch):
+    channel = Channel()
+    channel.send_many([1, 2**200, 3])
+    monkeypatch.setattr("napi_py._values.from_words", lambda *_: 1 / 0)
+    assert channel.recv_many() == [1]
+    with pytest.raises(ZeroDivisionError):
+        channel.recv()
+    assert channel.recv_many() == [3]
+
+
+def test_a_timeout_keeps_nothing_of_its_caller_alive():
+    def wait():
+        local = threading.Event()
+        try:
+            Channel().recv(0)
+        except TimeoutError:
+            return weakref.ref(local)
+
+    gc.disable()
+    try:
+        assert wait()() is None
+    finally:
+        gc.enable()
+
+
+def test_the_main_thread_is_not_starved_by_other_senders():
+    channel = Channel(1)
+    channel.send("first")
+
+    def drain_slowly():
+        for _ in channel:
+            time.sleep(0.08)  # longer than the main thread sleeps between looks for signals
+
+    with ThreadPoolExecutor(3) as pool, channel:
+        for _ in range(2):
+            pool.submit(channel.send_many, range(1000))
+        pool.submit(drain_slowly)
+        time.sleep(0.01)
+        channel.send("main", timeout=30)
+
+
+def test_an_asyncio_loop_can_move_from_thread_to_thread():
+    channel, loop, received = Channel(), asyncio.new_event_loop(), []
+
+    async def receive(item):
+        loop.call_later(0.001, channel.send, item)
+        async with asyncio.timeout(20):
+            received.append(await channel.recv_async())
+
+    for item in range(3):
+        thread = threading.Thread(target=loop.run_until_complete, args=[receive(item)])
+        thread.start()
+        thread.join()
+    loop.close()
+    assert received == [0, 1, 2]
 
 
 def test_ctrl_c_ends_each_wait_and_leaves_no_trace(run_python):

@@ -153,3 +153,37 @@ def test_a_named_condition_keeps_its_lock():
         Condition(Lock(), name="ready")
     with pytest.raises(TypeError, match=r"napi_py\.Lock"):
         Condition(threading.Lock())
+
+
+def test_a_condition_is_acquired_and_released_like_threadings():
+    condition = Condition()
+    assert (condition.acquire(), condition.acquire(timeout=0.001)) == (True, False)
+    condition.release()
+    assert not condition.lock.locked()
+
+
+def test_a_signal_handler_can_wait_for_what_its_thread_waits_for(run_python):
+    output = run_python("""
+        import signal, threading
+        from napi_py import Channel, Lock
+
+        lock, channel = Lock(), Channel()
+
+        def take_lock(*_):
+            threading.Timer(0.01, lock.release).start()
+            with lock.exclusive(20):
+                print("handler")
+
+        def take_item(*_):
+            threading.Timer(0.06, channel.send, ["handler"]).start()
+            print(channel.recv(20))
+            channel.send("main")
+
+        lock.acquire()
+        for handler, wait in (take_lock, lock.acquire), (take_item, channel.recv):
+            signal.signal(signal.SIGALRM, handler)
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            print(wait())
+        print(lock)
+    """)
+    assert output == "handler\nTrue\nhandler\nmain\n<Lock held exclusively, 0 waiting>\n"
