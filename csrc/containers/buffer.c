@@ -104,6 +104,7 @@ span buffer_escape(array_buffer *b) {
 bool view_init(napi_env env, buffer_view *v, array_buffer *b, size_t offset, size_t length) {
     unsigned shift = element_shift(view_type(v));
     size_t available = buffer_span(b).length;
+    WRITE_SCOPE(env, v); /* or racing constructors could mix their ranges and buffers */
     if (view_buffer(v) != NULL) return throw_initialized(env);
     if (offset % (1u << shift) != 0)
         return throw_range(env, "The offset cannot be an integral multiple of elementSize.");

@@ -85,9 +85,11 @@ static int drain(np_context *cx, PyObject *iterator, ark_root target, ark_root *
 /** Assigns an iterable to a slice, or deletes the slice if `items` is NULL. */
 static int replace_slice(PyObject *self, const ark_slice *slice, PyObject *items) {
     NP_ROOTED(self, -1);
-    if (items == NULL || is_array(cx->state, items))
-        return np_check(cx->env, ark_root_array_replace(cx->env, root, slice,
-                                                        items ? ((np_proxy *)items)->root : NULL));
+    if (items == NULL || is_array(cx->state, items)) {
+        ark_root source = items == NULL ? NULL : np_root(items);
+        if (items != NULL && source == NULL) return -1;
+        return np_check(cx->env, ark_root_array_replace(cx->env, root, slice, source));
+    }
     PyObject *iterator = PyObject_GetIter(items);
     if (iterator == NULL) return -1;
     ark_root staged = NULL;

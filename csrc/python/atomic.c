@@ -24,15 +24,25 @@ __attribute__((noinline)) static ark_root other_root(np_state *state, PyObject *
     return layout == NULL ? NULL : layout->shared_class;
 }
 
+/** A new reference, or NULL. With no GIL, another thread could free a borrowed one. */
+NP_INLINE PyObject *class_member(PyTypeObject *type, PyObject *name) {
+#ifdef Py_GIL_DISABLED
+    return _PyType_LookupRef(type, name);
+#else
+    return Py_XNewRef(_PyType_Lookup(type, name));
+#endif
+}
+
 NP_INLINE int open_place(place *p, PyObject *object, PyObject *key) {
     np_state *state = p->cx->state;
     p->root = NP_LIKELY(np_is_proxy(state, object)) ? np_root(object) : other_root(state, object);
     if (p->root == NULL) return -1;
-    PyObject *member = PyUnicode_CheckExact(key) ? _PyType_Lookup(Py_TYPE(object), key) : NULL;
+    PyObject *member = PyUnicode_CheckExact(key) ? class_member(Py_TYPE(object), key) : NULL;
     if (member != NULL && Py_IS_TYPE(member, state->field_type)) {
-        p->field = (np_field *)Py_NewRef(member);
+        p->field = (np_field *)member;
         return 0;
     }
+    Py_XDECREF(member);
     return np_box_simple(key, &p->key) ? 0 : box_key(p, key);
 }
 

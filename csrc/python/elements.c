@@ -124,6 +124,8 @@ static int get_buffer(PyObject *self, Py_buffer *view, int flags) {
         end_loan(out);
         return -1;
     }
+    np_local *local = ((np_proxy *)self)->local;
+    if (local != NULL) local->owner->loans++;
     view->internal = out;
     view->itemsize = out->stride = types[borrowed->type].size;
     out->shape = (Py_ssize_t)borrowed->count;
@@ -133,7 +135,11 @@ static int get_buffer(PyObject *self, Py_buffer *view, int flags) {
     return 0;
 }
 
-static void release_buffer(PyObject *Py_UNUSED(self), Py_buffer *view) { end_loan(view->internal); }
+static void release_buffer(PyObject *self, Py_buffer *view) {
+    np_local *local = ((np_proxy *)self)->local;
+    end_loan(view->internal);
+    if (local != NULL) local->owner->loans--;
+}
 
 #define BUFFER_SLOTS                                                                               \
     {Py_bf_getbuffer, get_buffer}, { Py_bf_releasebuffer, release_buffer }

@@ -5,6 +5,8 @@
  */
 #include "internal.h"
 
+#define WHILE_CONSTRUCTING " while constructing a Sendable"
+
 enum { STACK_FIELDS = 16 };
 
 /** The value of each field on its way into an instance: a new reference, or NULL for none. */
@@ -85,11 +87,20 @@ static int check_required(const draft *d) {
     return 0;
 }
 
+/** A factory or hook may lead back to the class with no Python frame to count the depth. */
+static PyObject *call_hook(PyObject *object, const char *method) {
+    if (Py_EnterRecursiveCall(WHILE_CONSTRUCTING)) return NULL;
+    PyObject *result =
+        method == NULL ? PyObject_CallNoArgs(object) : PyObject_CallMethod(object, method, NULL);
+    Py_LeaveRecursiveCall();
+    return result;
+}
+
 static int run_factories(draft *d) {
     for (Py_ssize_t i = 0; i < d->count; i++) {
         PyObject *factory = field_at(d->layout, i)->factory;
         if (d->values[i] != NULL || factory == NULL) continue;
-        if ((d->values[i] = PyObject_CallNoArgs(factory)) == NULL) return -1;
+        if ((d->values[i] = call_hook(factory, NULL)) == NULL) return -1;
     }
     return 0;
 }
@@ -135,7 +146,7 @@ static int assign_values(const draft *d, PyObject *self) {
 
 static int run_post_init(const np_layout *layout, PyObject *self) {
     if (NP_LIKELY(!layout->has_post_init)) return 0;
-    PyObject *result = PyObject_CallMethod(self, "__post_init__", NULL);
+    PyObject *result = call_hook(self, "__post_init__");
     Py_XDECREF(result);
     return result == NULL ? -1 : 0;
 }
@@ -209,7 +220,7 @@ static PyObject *call_as_type(PyObject *type, PyObject *const *args, Py_ssize_t 
         PyTuple_SET_ITEM(positional, i, Py_NewRef(args[i]));
     for (Py_ssize_t i = 0; packed && names != NULL && i < PyTuple_GET_SIZE(names); i++)
         packed = PyDict_SetItem(keywords, PyTuple_GET_ITEM(names, i), args[count + i]) == 0;
-    if (packed && !Py_EnterRecursiveCall(" while constructing a Sendable")) {
+    if (packed && !Py_EnterRecursiveCall(WHILE_CONSTRUCTING)) {
         result = Py_TYPE(type)->tp_call(type, positional, keywords);
         Py_LeaveRecursiveCall();
     }

@@ -4,6 +4,7 @@
 #include <ark/shared_module.h>
 #include <napi/native_api.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #define TRY(call)                                                                                  \
     if ((call) != napi_ok) return NULL
@@ -147,6 +148,26 @@ static napi_value shared_object(napi_env env, napi_callback_info info) {
     return result;
 }
 
+static atomic_int bytes_freed;
+
+static void free_bytes(napi_env env, void *bytes, void *hint) {
+    (void)env, (void)hint;
+    free(bytes);
+    bytes_freed++;
+}
+
+static napi_value local_bytes(napi_env env, napi_callback_info info) {
+    (void)info;
+    napi_value result;
+    TRY(napi_create_external_arraybuffer(env, strdup("host"), 4, free_bytes, NULL, &result));
+    return result;
+}
+
+static napi_value freed_bytes(napi_env env, napi_callback_info info) {
+    (void)info;
+    return number(env, bytes_freed);
+}
+
 static napi_value throw_value(napi_env env, napi_callback_info info) {
     napi_throw(env, read_call(env, info).argv[0]);
     return NULL;
@@ -201,6 +222,8 @@ static napi_value make_exports(napi_env env) {
         FUNCTION(construct),
         FUNCTION(local_object),
         FUNCTION(shared_object),
+        FUNCTION(local_bytes),
+        FUNCTION(freed_bytes),
         FUNCTION(throw_value),
         FUNCTION(throw_business),
         FUNCTION(throw_range),
