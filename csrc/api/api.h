@@ -17,7 +17,12 @@
 
 INLINE napi_status api_ok(napi_env env) { return env->last_error.error_code = napi_ok; }
 /* A NULL message means the status's usual one. A message must be static. */
-COLD napi_status api_fail(napi_env env, napi_status status, ark_cause cause, const char *message);
+COLD void api_note_failure(napi_env env, napi_status status, ark_cause cause, const char *message);
+INLINE napi_status api_fail(napi_env env, napi_status status, ark_cause cause,
+                            const char *message) {
+    api_note_failure(env, status, cause, message);
+    return status;
+}
 /* For what the runtime left behind: a lack of memory, or else the pending exception. */
 COLD napi_status api_failure(napi_env env);
 COLD bool api_collect_and_retry(napi_env env);

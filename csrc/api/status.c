@@ -28,10 +28,9 @@ static const char *const usual_messages[] = {
     [napi_cannot_run_js] = "The env is closing",
 };
 
-napi_status api_fail(napi_env env, napi_status status, ark_cause cause, const char *message) {
+void api_note_failure(napi_env env, napi_status status, ark_cause cause, const char *message) {
     env->last_error = (napi_extended_error_info){message != NULL ? message : usual_messages[status],
                                                  NULL, cause, status};
-    return status;
 }
 
 napi_status api_failure(napi_env env) {

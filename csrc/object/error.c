@@ -79,21 +79,21 @@ static bool throw_with(napi_env env, value thrown, const char *name, value conte
     return throw_value(env, thrown);
 }
 
-bool throw_error(napi_env env, error_type type, ark_cause cause, const char *format, ...) {
+void raise_error(napi_env env, error_type type, ark_cause cause, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     value message = cell_value(string_format_list(env, format, arguments));
     va_end(arguments);
-    return throw_value(env, error_new(env, type, cause, VALUE_EMPTY, message));
+    throw_value(env, error_new(env, type, cause, VALUE_EMPTY, message));
 }
 
-bool throw_business_error(napi_env env, int code, ark_cause cause, const char *format, ...) {
+void raise_business_error(napi_env env, int code, ark_cause cause, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     value message = cell_value(string_format_list(env, format, arguments));
     va_end(arguments);
     value thrown = error_new(env, ERROR_PLAIN, cause, small_integer_value(code), message);
-    return throw_with(env, thrown, "name", cell_value(string_from_c(env, "BusinessError")));
+    throw_with(env, thrown, "name", cell_value(string_from_c(env, "BusinessError")));
 }
 
 bool throw_about_key(napi_env env, ark_cause cause, value key, const char *message) {

@@ -38,14 +38,18 @@ INLINE bool throw_value(napi_env env, value v) {
     return false;
 }
 
-__attribute__((cold, format(printf, 4, 5))) bool
-throw_error(napi_env env, error_type type, ark_cause cause, const char *format, ...);
-__attribute__((cold, format(printf, 4, 5))) bool
-throw_business_error(napi_env env, int code, ark_cause cause, const char *format, ...);
+__attribute__((cold, format(printf, 4, 5))) void
+raise_error(napi_env env, error_type type, ark_cause cause, const char *format, ...);
+__attribute__((cold, format(printf, 4, 5))) void
+raise_business_error(napi_env env, int code, ark_cause cause, const char *format, ...);
+
+/* The compiler sees the false, so it knows that what follows a throw is not reached. */
+INLINE bool thrown_failure(void) { return false; }
+#define throw_error(...) (raise_error(__VA_ARGS__), thrown_failure())
+#define throw_business_error(...) (raise_business_error(__VA_ARGS__), thrown_failure())
 #define throw_type_error(env, cause, ...) throw_error(env, ERROR_TYPE, cause, __VA_ARGS__)
 
-/* A TypeError with a `key` property, unless the key is empty. Upstream's messages rarely name it.
- */
+/* A TypeError with a `key` property, if there is a key: upstream's messages rarely name it. */
 COLD bool throw_about_key(napi_env env, ark_cause cause, value key, const char *message);
 INLINE bool throw_read_only(napi_env env, ark_cause cause, value key) {
     return throw_about_key(env, cause, key, "Cannot assign to read only property");
