@@ -33,7 +33,7 @@ napi_status napi_is_bitvector(napi_env env, napi_value handle, bool *result) {
 
 static napi_status create_buffer(napi_env env, size_t length, bool is_local, void **data,
                                  napi_value *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(result && (data || is_local));
     array_buffer *b;
     API_TRY(locals_reserve(env, 1) && (b = buffer_new(env, length, NULL, is_local)));
@@ -51,7 +51,7 @@ napi_status napi_create_sendable_arraybuffer(napi_env env, size_t length, void *
 
 static napi_status create_external(napi_env env, native_data data, size_t length, bool is_local,
                                    napi_value *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
     API_TRY(locals_reserve(env, 1));
     API_RETURN_HANDLE(result, cell_value(buffer_new_external(env, data, length, is_local)));
