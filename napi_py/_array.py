@@ -15,10 +15,8 @@ from ._repr import recursive_repr
 _T = TypeVar("_T")
 
 
-def sorted_indices(items: list[Any], compare: Any, key: Any, reverse: bool) -> list[int]:
+def sorted_indices(items: list[Any], compare: Any, reverse: bool) -> list[int]:
     """The order that `sort` applies, where the core cannot find it alone."""
-    if key is not None:
-        items = list(map(key, items))
     if compare is not None:
         items = list(map(functools.cmp_to_key(compare), items))
     return sorted(range(len(items)), key=items.__getitem__, reverse=reverse)

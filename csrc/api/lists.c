@@ -44,7 +44,26 @@ napi_status ark_root_array_insert(napi_env env, ark_root root, int64_t index, si
     return api_ok(env);
 }
 
-static bool receive_datum(napi_env env, value item, void *result) {
+typedef struct {
+    ark_source source;
+    void *context;
+} host_source;
+
+INLINE value ask_source(napi_env env, size_t index, const void *context) {
+    const host_source *host = context;
+    ark_datum datum;
+    return host->source(host->context, index, &datum) ? datum_value(env, &datum) : VALUE_REMOVED;
+}
+
+napi_status ark_root_array_extend(napi_env env, ark_root root, size_t count, ark_source source,
+                                  void *context, bool *extended) {
+    API_LIST(a, root);
+    API_NOT_NULL(source && extended);
+    API_TRY(list_extend(env, a, count, ask_source, &(host_source){source, context}, extended));
+    return api_ok(env);
+}
+
+INLINE bool receive_datum(napi_env env, value item, void *result) {
     return datum_set(env, item, result);
 }
 
@@ -117,6 +136,14 @@ napi_status ark_root_array_sort(napi_env env, ark_root root, bool descending, bo
     API_LIST(a, root);
     API_NOT_NULL(sorted);
     API_TRY(list_sort_plain(env, a, descending, sorted));
+    return api_ok(env);
+}
+
+napi_status ark_root_array_order(napi_env env, ark_root root, bool descending, uint32_t *order,
+                                 size_t count, bool *ordered) {
+    API_LIST(a, root);
+    API_NOT_NULL((order || count == 0) && ordered);
+    API_TRY(list_order_plain(env, a, descending, order, count, ordered));
     return api_ok(env);
 }
 

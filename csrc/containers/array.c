@@ -91,6 +91,10 @@ static NOINLINE bool relocate(napi_env env, array *a, plan p, size_t front, size
     return true;
 }
 
+INLINE bool is_wasteful(size_t length, size_t capacity) {
+    return UNLIKELY(length < capacity / 4) && capacity > SMALLEST_STORE_TO_SHRINK;
+}
+
 /* Giving memory back is optional, so it never makes a removal fail. */
 static bool try_to_shrink(napi_env env, array *a, plan p) {
     size_t spare = (p.head + p.gap + p.tail) / 4;
@@ -125,9 +129,7 @@ bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t add
     size_t capacity = capacity_of(a), front = LOAD_RELAXED(&a->start),
            back = capacity - front - old_length;
     if (added < removed) {
-        if (UNLIKELY(length < capacity / 4) && capacity > SMALLEST_STORE_TO_SHRINK &&
-            try_to_shrink(env, a, p))
-            return true;
+        if (is_wasteful(length, capacity) && try_to_shrink(env, a, p)) return true;
     } else if (UNLIKELY(added - removed > (p.head < p.tail ? front : back))) {
         /* The other end keeps some room, or growing at both ends in turn would be quadratic. */
         size_t spare = LARGER(old_length + old_length / 2 + 3, length) - length, kept = length / 8;
@@ -142,6 +144,8 @@ bool array_resize(napi_env env, array *a, size_t length) {
     size_t old_length = array_length(a), kept = SMALLER(length, old_length);
     return array_reshape(env, a, kept, old_length - kept, length - kept);
 }
+
+void array_truncate(array *a, size_t length) { slide(a, (plan){length, 0, 0}); }
 
 bool array_get_length(napi_env env, const array *a, size_t *length) {
     if (access_stamp(&a->base) % 2 == 1) return access_conflict(env);
@@ -173,6 +177,16 @@ bool array_set(napi_env env, array *a, int64_t index, value v, element_write how
     if (LIKELY(place != NULL)) return store(env, a, NULL, place, v, NUMBERS_LOOSE);
     if (index >= 0 && how == ELEMENT_MAY_APPEND) return grow_and_set(env, a, (size_t)index, v);
     return throw_bad_index(env);
+}
+
+bool array_remove(napi_env env, array *a, size_t index) {
+    size_t length = array_length(a) - 1, capacity = capacity_of(a);
+    if ((index != 0 && index != length) || object_is_local(a) || is_wasteful(length, capacity))
+        return array_reshape(env, a, index, 1, 0);
+    slot_init(array_items(a) + index, VALUE_EMPTY);
+    if (index != length) STORE_RELEASE(&a->start, LOAD_RELAXED(&a->start) + 1);
+    STORE_RELEASE(&a->length, (uint32_t)length);
+    return true;
 }
 
 bool array_push(napi_env env, array *a, value v) {

@@ -62,6 +62,10 @@ void slots_move(slot *to, const slot *from, size_t count);
 bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t added);
 /* The same at the end. New elements are empty. */
 bool array_resize(napi_env env, array *a, size_t length);
+/* The same for one element, and quicker at the ends. */
+bool array_remove(napi_env env, array *a, size_t index);
+/* Shortens a shared array and keeps its store, so it allocates nothing. */
+void array_truncate(array *a, size_t length);
 
 COLD bool throw_bad_index(napi_env env);
 

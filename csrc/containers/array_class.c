@@ -138,7 +138,7 @@ static value take_end(napi_env env, const call *c, bool last) {
     if (array_length(self) == 0) return VALUE_UNDEFINED;
     size_t at = last ? array_length(self) - 1 : 0;
     value element = array_at(self, at);
-    return array_reshape(env, self, at, 1, 0) ? element : VALUE_EMPTY;
+    return array_remove(env, self, at) ? element : VALUE_EMPTY;
 }
 
 static value pop(napi_env env, const call *c) { return take_end(env, c, true); }

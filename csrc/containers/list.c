@@ -106,13 +106,6 @@ bool list_reverse(napi_env env, array *a) {
     return sequence_reverse(env, a);
 }
 
-bool list_take(napi_env env, array *a, int64_t index, item_visitor receive, void *context) {
-    WRITE_SCOPE(env, a);
-    size_t length = array_length(a), at = (size_t)index + (index < 0 ? length : 0);
-    if (at >= length) return receive(env, VALUE_REMOVED, context);
-    return receive(env, array_at(a, at), context) && array_reshape(env, a, at, 1, 0);
-}
-
 /* The next element that is equal to the wanted one, or that only the host can judge. */
 static size_t next_candidate(const array *a, index_range range, const value_words *wanted) {
     const slot *items = array_items(a);

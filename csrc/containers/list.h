@@ -13,11 +13,39 @@ array *list_slice(napi_env env, array *a, ark_slice slice);
 bool list_replace(napi_env env, array *a, ark_slice slice, array *items);
 /* Before the position that `index` is cut to. */
 bool list_insert(napi_env env, array *a, int64_t index, const value *items, size_t count);
+
+/* Gives an element, VALUE_REMOVED to give up, or a failure. It is no safepoint. */
+typedef value (*list_source)(napi_env env, size_t index, const void *context);
+
+/* Inline, so that the source is too. */
+INLINE bool list_extend(napi_env env, array *a, size_t count, list_source source,
+                        const void *context, bool *extended) {
+    WRITE_SCOPE(env, a);
+    size_t at = array_length(a);
+    if (!array_reshape(env, a, at, 0, count)) return false;
+    slot *gap = array_items(a) + at;
+    for (size_t i = 0; i < count; i++) {
+        value v = source(env, i, context);
+        if (LIKELY(v != VALUE_EMPTY && v != VALUE_REMOVED) &&
+            (LIKELY(store(env, a, NULL, &gap[i], v, NUMBERS_LOOSE))))
+            continue;
+        array_truncate(a, at);
+        *extended = false;
+        return v == VALUE_REMOVED;
+    }
+    return *extended = true;
+}
+
 bool list_repeat(napi_env env, array *a, size_t times);
 bool list_reverse(napi_env env, array *a);
 
 /* Hands the element to `receive` first, or VALUE_REMOVED if there is none, and then removes it. */
-bool list_take(napi_env env, array *a, int64_t index, item_visitor receive, void *context);
+INLINE bool list_take(napi_env env, array *a, int64_t index, item_visitor receive, void *context) {
+    WRITE_SCOPE(env, a);
+    size_t length = array_length(a), at = (size_t)index + (index < 0 ? length : 0);
+    if (at >= length) return receive(env, VALUE_REMOVED, context);
+    return receive(env, array_at(a, at), context) && array_remove(env, a, at);
+}
 
 /* Gives VALUE_TRUE or VALUE_FALSE, VALUE_REMOVED to give up, or a failure. It may be a safepoint.
  */
@@ -28,6 +56,9 @@ bool list_search(napi_env env, array *a, const ark_search *search, value wanted,
                  int64_t *result);
 
 bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted);
+/* The same order as indices, if the array has `count` elements. */
+bool list_order_plain(napi_env env, array *a, bool descending, uint32_t *indices, size_t count,
+                      bool *ordered);
 
 /* Fills `order` with indices of the snapshot, or sets `*given_up`. It may be a safepoint. */
 typedef bool (*list_arranger)(napi_env env, array *snapshot, uint32_t *order, bool *given_up,

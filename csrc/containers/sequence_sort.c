@@ -232,22 +232,43 @@ static bool sort_words(napi_env env, array *a, bool as_doubles, bool descending)
     return true;
 }
 
-bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted) {
-    WRITE_SCOPE(env, a);
+/* Leaves `*sorted` NULL unless all are numbers other than NaN, or all are strings. */
+static bool order_plain(napi_env env, const array *a, bool descending, snapshot *taken,
+                        entry **sorted) {
     bool as_text = value_is(array_at(a, 0), ark_kind_string);
     const slot *items = array_items(a);
-    bool as_doubles = value_is_double(array_at(a, 0));
-    *sorted = true;
-    if (are_alike(items, array_length(a), as_doubles))
-        return sort_words(env, a, as_doubles, descending);
-    for (size_t i = 0, length = array_length(a); i < length && *sorted; i++)
-        *sorted = is_orderly(slot_load(&items[i]), as_text);
-    if (!*sorted) return true;
+    for (size_t i = 0, length = array_length(a); i < length; i++)
+        if (!is_orderly(slot_load(&items[i]), as_text)) return true;
     uint32_t top = env->top;
-    snapshot taken;
-    bool done = take_snapshot(env, a, &taken);
-    sorter s = {env, as_text ? compare_code_points : NULL, taken.items, .descending = descending};
-    done = done && sort_snapshot(&s, a, &taken);
+    if (take_snapshot(env, a, taken)) {
+        sorter s = {env, as_text ? compare_code_points : NULL, taken->items,
+                    .descending = descending};
+        *sorted = order(&s, taken->count);
+    }
     env->top = top;
-    return done;
+    return *sorted != NULL;
+}
+
+bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted) {
+    WRITE_SCOPE(env, a);
+    bool as_doubles = value_is_double(array_at(a, 0));
+    if ((*sorted = are_alike(array_items(a), array_length(a), as_doubles)))
+        return sort_words(env, a, as_doubles, descending);
+    snapshot taken;
+    FREED_AT_EXIT entry *entries = NULL;
+    if (!order_plain(env, a, descending, &taken, &entries)) return false;
+    *sorted = entries != NULL;
+    return entries == NULL || write_back(env, a, &taken, entries);
+}
+
+bool list_order_plain(napi_env env, array *a, bool descending, uint32_t *indices, size_t count,
+                      bool *ordered) {
+    WRITE_SCOPE(env, a); /* under the read scope, an atomic update could change a type */
+    snapshot taken;
+    FREED_AT_EXIT entry *entries = NULL;
+    if (array_length(a) != count) return throw_range(env, "The order must name each index once");
+    if (!order_plain(env, a, descending, &taken, &entries)) return false;
+    *ordered = entries != NULL;
+    for (size_t i = 0; *ordered && i < count; i++) indices[i] = (uint32_t)entries[i].index;
+    return true;
 }

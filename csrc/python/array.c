@@ -82,6 +82,25 @@ static int drain(np_context *cx, PyObject *iterator, ark_root target, ark_root *
     return 0;
 }
 
+static bool simple_item(void *items, size_t index, ark_datum *result) {
+    return np_box_simple(((PyObject **)items)[index], result);
+}
+
+int np_extend_simply(np_context *cx, ark_root root, PyObject *items) {
+    if (!PyList_CheckExact(items) && !PyTuple_CheckExact(items)) return 0;
+    bool extended = false;
+    napi_status status;
+#ifdef Py_GIL_DISABLED
+    Py_BEGIN_CRITICAL_SECTION(items);
+#endif
+    status = ark_root_array_extend(cx->env, root, (size_t)PySequence_Fast_GET_SIZE(items),
+                                   simple_item, (void *)PySequence_Fast_ITEMS(items), &extended);
+#ifdef Py_GIL_DISABLED
+    Py_END_CRITICAL_SECTION();
+#endif
+    return np_check(cx->env, status) < 0 ? -1 : extended;
+}
+
 /** Assigns an iterable to a slice, or deletes the slice if `items` is NULL. */
 static int replace_slice(PyObject *self, const ark_slice *slice, PyObject *items) {
     NP_ROOTED(self, -1);
@@ -90,6 +109,8 @@ static int replace_slice(PyObject *self, const ark_slice *slice, PyObject *items
         if (items != NULL && source == NULL) return -1;
         return np_check(cx->env, ark_root_array_replace(cx->env, root, slice, source));
     }
+    int extended = slice == &the_end ? np_extend_simply(cx, root, items) : 0;
+    if (extended != 0) return extended < 0 ? -1 : 0;
     PyObject *iterator = PyObject_GetIter(items);
     if (iterator == NULL) return -1;
     ark_root staged = NULL;
@@ -193,7 +214,7 @@ static PyObject *array_repeat(PyObject *self, PyObject *argument) {
                : Py_NewRef(self);
 }
 
-PyObject *np_array_items(np_context *cx, ark_root root) {
+PyObject *np_array_items(np_context *cx, ark_root root, PyObject *convert) {
     size_t length;
     if (NP_FAILS(cx->env, ark_root_array_length, root, &length)) return NULL;
     PyObject *list = PyList_New((Py_ssize_t)length);
@@ -204,6 +225,7 @@ PyObject *np_array_items(np_context *cx, ark_root root) {
         PyObject *item = NP_FAILS(cx->env, ark_root_array_get, root, (int64_t)i, &datum)
                              ? NULL
                              : np_unbox(cx, &datum);
+        if (item != NULL && convert != NULL) Py_SETREF(item, PyObject_CallOneArg(convert, item));
         if (item == NULL) {
             Py_DECREF(list);
             return NULL;
@@ -218,7 +240,7 @@ static PyObject *array_tolist(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     NP_ROOTED(self, NULL);
     ark_root snapshot;
     if (NP_FAILS(cx->env, ark_root_array_slice, root, &everything, &snapshot)) return NULL;
-    PyObject *list = np_array_items(cx, snapshot);
+    PyObject *list = np_array_items(cx, snapshot, NULL);
     ark_root_release(snapshot);
     return list;
 }

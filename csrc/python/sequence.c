@@ -1,6 +1,8 @@
 /** What the sequence types share: iterators, empty instances and the boxing of numbers. */
 #include "sequence.h"
 
+#include "spare.h"
+
 typedef struct {
     PyTypeObject *iterator_type;
 } sequence_state;
@@ -57,6 +59,8 @@ typedef struct {
     /** Negative once it has finished. */
     _Atomic int64_t next;
     int step;
+    /** See spare.h. They take turns, since a loop's variable still holds the last element. */
+    PyObject *spares[2];
 } sequence_iterator;
 
 PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step) {
@@ -70,6 +74,7 @@ PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step) {
     iterator->read = read;
     atomic_init(&iterator->next, first);
     iterator->step = step;
+    iterator->spares[0] = iterator->spares[1] = NULL;
     return (PyObject *)iterator;
 }
 
@@ -84,12 +89,18 @@ static PyObject *iterator_next(PyObject *self) {
     bool finished = datum.type == ark_datum_absent;
     atomic_store_explicit(&iterator->next, finished ? -1 : index + iterator->step,
                           memory_order_relaxed);
+    PyObject **spare = &iterator->spares[index % 2];
+    if (datum.type == ark_datum_double) return spare_float(spare, datum.as.number);
+    if (datum.type == ark_datum_integer) return spare_integer(spare, datum.as.integer);
     return finished ? NULL : np_unbox(cx, &datum);
 }
 
 static void iterator_dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
-    Py_DECREF(((sequence_iterator *)self)->source);
+    sequence_iterator *iterator = (sequence_iterator *)self;
+    Py_DECREF(iterator->source);
+    Py_XDECREF(iterator->spares[0]);
+    Py_XDECREF(iterator->spares[1]);
     type->tp_free(self);
     Py_DECREF(type);
 }

@@ -62,7 +62,11 @@ PyObject *np_array_index(PyObject *self, PyObject *args);
 PyObject *np_array_count(PyObject *self, PyObject *item);
 PyObject *np_array_remove(PyObject *self, PyObject *item);
 PyObject *np_array_sort(PyObject *self, PyObject *args, PyObject *keywords);
-/** A list of the elements of an array that nobody else changes. */
-PyObject *np_array_items(np_context *cx, ark_root root);
+
+/** Appends a list or tuple of what `np_box_simple` takes. Gives 1, 0 for anything else, or -1. */
+int np_extend_simply(np_context *cx, ark_root root, PyObject *items);
+/** A list of the elements of an array that nobody else changes, each through `convert` if that is
+ * not NULL. */
+PyObject *np_array_items(np_context *cx, ark_root root, PyObject *convert);
 
 #endif

@@ -1,7 +1,7 @@
 /**
- * The object that a field gave out last. Most reads are used once and dropped; when only the field
- * still holds the object, it takes the next value in place, as `zip` reuses its tuple. That saves
- * an allocation and a release. It needs the GIL, so free-threaded builds keep no spare.
+ * The object that a field or an iterator gave out last. Most reads are used once and dropped; when
+ * nobody else holds the object, it takes the next value in place, as `zip` reuses its tuple. That
+ * saves an allocation and a release. It needs the GIL, so free-threaded builds keep no spare.
  */
 #ifndef NAPI_PY_SPARE_H
 #define NAPI_PY_SPARE_H

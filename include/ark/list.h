@@ -21,6 +21,13 @@ NAPI_EXTERN napi_status ark_root_array_create(napi_env env, size_t count, const 
 /** Inserts before `index`, which is cut to the array. */
 NAPI_EXTERN napi_status ark_root_array_insert(napi_env env, ark_root array, int64_t index,
                                               size_t count, const ark_datum *values);
+
+/** Gives an element, or false. It runs inside the runtime: it may neither call it nor block. */
+typedef bool (*ark_source)(void *context, size_t index, ark_datum *result);
+
+/** Appends `count` elements in one pass, or none if the source declines one. */
+NAPI_EXTERN napi_status ark_root_array_extend(napi_env env, ark_root array, size_t count,
+                                              ark_source source, void *context, bool *extended);
 /** Removes an element and gives it. Out of range, the result is absent. */
 NAPI_EXTERN napi_status ark_root_array_take(napi_env env, ark_root array, int64_t index,
                                             ark_datum *result);
@@ -57,6 +64,11 @@ NAPI_EXTERN napi_status ark_root_array_search(napi_env env, ark_root array,
 /** Sorts stably if all are numbers other than NaN, or all are strings, by code point. */
 NAPI_EXTERN napi_status ark_root_array_sort(napi_env env, ark_root array, bool descending,
                                             bool *sorted);
+
+/** Likewise, but leaves the array alone and writes which of its `count` indices goes to each place.
+ */
+NAPI_EXTERN napi_status ark_root_array_order(napi_env env, ark_root array, bool descending,
+                                             uint32_t *order, size_t count, bool *ordered);
 
 /** Writes which index of the snapshot goes to each place, or gives false. It takes over the root.
  */

@@ -161,6 +161,31 @@ def test_the_native_sort_is_stable_and_by_code_point(reverse, scale):
         assert repr(array.tolist()) == repr(sorted(items, reverse=reverse))
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(
+    "key",
+    [abs, str, bool, lambda n: n % 7 or -0.0, lambda n: n << 50, lambda n: "é" * (n % 3)],
+)
+def test_a_sort_by_key_is_stable_for_every_kind_of_key(key, reverse, scale):
+    items = random.Random(3).sample(range(-999, 999), scale(1500))
+    array = SendableArray(items)
+    array.sort(key=key, reverse=reverse)
+    assert array == sorted(items, key=key, reverse=reverse)
+
+
+def test_an_extension_that_fails_late_leaves_nothing_behind():
+    array = SendableArray([1, 2])
+    with pytest.raises(FieldTypeError):
+        array.extend([3, "four", 5.0, []])
+    array.extend([3, "four", True])
+    assert array == [1, 2, 3, "four", True]
+
+
+def test_numbers_that_an_iterator_gave_out_do_not_change():
+    numbers = [n + 0.5 if n % 3 else 5000 + n for n in range(30)]
+    assert [n for n in SendableArray(numbers) if n % 5 > 1] == [n for n in numbers if n % 5 > 1]
+
+
 @pytest.mark.bulky
 def test_long_loops_at_both_ends_keep_the_order_and_give_memory_back():
     array, count = SendableArray(range(100_000)), 100_000
