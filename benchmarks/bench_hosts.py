@@ -70,12 +70,10 @@ def run_threads(library: ctypes.CDLL, cls: type, python_is_busy: bool) -> Outcom
     return Outcome(sum(job.per_second for job in jobs), cuts[49], cuts[98])
 
 
-def time_threads() -> None:
+def time_threads(library: ctypes.CDLL) -> None:
     report = Report(f"{THREADS} native threads update shared state")
     has_gil = getattr(sys, "_is_gil_enabled", lambda: True)()
     peer = "Python objects, GIL" if has_gil else "Python objects, no GIL"
-    with tempfile.TemporaryDirectory() as folder:
-        library = ctypes.CDLL(compile_native(Path(folder) / "threads.so", SOURCE, flags=["-O2"]))
     for state, is_busy in (("busy", True), ("idle", False)):
         ours, theirs = (run_threads(library, cls, is_busy) for cls in (SharedCounter, PlainCounter))
         report.add(
@@ -90,6 +88,22 @@ def time_threads() -> None:
         report.add(f"Python {state}: p50 latency", ours.p50, theirs.p50, peer)
         report.add(f"Python {state}: p99 latency", ours.p99, theirs.p99, peer)
     report.note("Each latency includes one reading of the clock.")
+    report.print()
+
+
+def plugin(counter: SharedCounter) -> float:
+    return counter.count
+
+
+def time_calls(library: ctypes.PyDLL) -> None:
+    report = Report("A native thread calls a Python plug-in")
+    rounds = [(ctypes.c_double * 4)() for _ in range(10)]
+    for times in rounds:
+        library.time_calls(ctypes.py_object(plugin), ctypes.py_object(SharedCounter()), times)
+    best = [min(column) for column in zip(*rounds, strict=True)]
+    report.add("attached already", best[0], best[1], "CPython's API")
+    report.add("not attached", best[2], best[3], "CPython's API")
+    report.note("The peer keeps the function and a proxy, and converts no result.")
     report.print()
 
 
@@ -131,5 +145,8 @@ def time_surveys() -> None:
 
 
 if __name__ == "__main__":
-    time_threads()
+    with tempfile.TemporaryDirectory() as folder:
+        native = compile_native(Path(folder) / "threads.so", SOURCE, flags=["-O2"])
+        time_threads(ctypes.CDLL(native))
+        time_calls(ctypes.PyDLL(native))
     time_surveys()

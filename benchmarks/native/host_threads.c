@@ -91,3 +91,57 @@ void run_threads(job *jobs, size_t count) {
         if (pthread_create(&threads[i], NULL, run, &jobs[i]) != 0) abort();
     for (size_t i = 0; i < count; i++) pthread_join(threads[i], NULL);
 }
+
+enum { CALLS = 2000 };
+
+typedef struct {
+    napi_py_interpreter *python;
+    PyObject *counter, *function;
+    double *ns;
+} call_job;
+
+static double time_plugin_calls(const call_job *j, napi_env env, napi_value counter) {
+    napi_value result;
+    double start = now_ns();
+    for (int i = 0; i < CALLS; i++)
+        OK(napi_py_call(j->python, env, "__main__:plugin", 1, &counter, &result));
+    return (now_ns() - start) / CALLS;
+}
+
+/* As a host would by hand, with the function kept and nothing to convert. */
+static double time_bare_calls(const call_job *j) {
+    double start = now_ns();
+    for (int i = 0; i < CALLS; i++) {
+        PyGILState_STATE state = PyGILState_Ensure();
+        Py_DECREF(PyObject_CallOneArg(j->function, j->counter));
+        PyGILState_Release(state);
+    }
+    return (now_ns() - start) / CALLS;
+}
+
+static void *run_calls(void *data) {
+    const call_job *j = data;
+    napi_env env;
+    napi_py_attachment attachment;
+    OK(napi_create_ark_runtime(&env));
+    if (napi_py_attach(j->python, &attachment) == NULL) abort();
+    napi_value counter = napi_py_to_value(env, j->counter);
+    j->ns[0] = time_plugin_calls(j, env, counter);
+    j->ns[1] = time_bare_calls(j);
+    napi_py_detach(&attachment);
+    j->ns[2] = time_plugin_calls(j, env, counter);
+    j->ns[3] = time_bare_calls(j);
+    OK(napi_destroy_ark_runtime(&env));
+    return NULL;
+}
+
+/* Called with the GIL. Gives ours and then the bare time, for an attached thread and a free one. */
+void time_calls(PyObject *function, PyObject *counter, double ns[4]) {
+    call_job j = {napi_py_this_interpreter(), counter, function, ns};
+    pthread_t thread;
+    PyThreadState *state = PyEval_SaveThread();
+    if (pthread_create(&thread, NULL, run_calls, &j) != 0) abort();
+    pthread_join(thread, NULL);
+    PyEval_RestoreThread(state);
+    napi_py_release_interpreter(j.python);
+}

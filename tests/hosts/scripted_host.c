@@ -11,7 +11,7 @@
 #include "check.h"
 #undef main
 
-enum { RACERS = 3 };
+enum { RACERS = 3, WARM_UP_CALLS = 50 };
 
 static napi_py_interpreter *python;
 static atomic_int calls_of_racers;
@@ -90,6 +90,7 @@ static void *call_until_refused(void *target) {
     napi_status status;
     while ((status = call(env, target, NULL)) == napi_ok) calls_of_racers++;
     print_outcome(env, status, NULL);
+    calls_of_racers += WARM_UP_CALLS; /* so that an early failure leaves nobody waiting */
     CHECK(napi_destroy_ark_runtime(&env) == napi_ok);
     return NULL;
 }
@@ -171,7 +172,7 @@ int main(int argc, char **argv) {
             i++;
             for (int t = 0; t < RACERS; t++)
                 CHECK(pthread_create(&threads[t], NULL, call_until_refused, argv[i]) == 0);
-            while (calls_of_racers < 50) usleep(1000);
+            while (calls_of_racers < WARM_UP_CALLS) usleep(1000);
         } else if (strcmp(word, "join") == 0) {
             for (int t = 0; t < RACERS; t++) pthread_join(threads[t], NULL);
         } else if (strcmp(word, "misuse") == 0) {

@@ -2,6 +2,7 @@ import itertools
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,8 @@ def host(build_native):
 def run(host, tmp_path):
     def run(script, *, errors=False, **variables):
         path = os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")]))
-        env = os.environ | {"PYTHONPATH": path} | variables
+        # Without a home, CPython 3.14 in a venv loses its own extension modules on a restart.
+        env = os.environ | {"PYTHONPATH": path, "PYTHONHOME": sys.base_prefix} | variables
         result = subprocess.run(
             [host, *script.split()],
             capture_output=True,
