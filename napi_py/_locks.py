@@ -88,7 +88,7 @@ class Lock(_native.Lock):
 
     async def acquire_async(self, timeout: float | None = None, shared: bool = False) -> bool:
         """As `acquire`. If the task is cancelled, it does not hold the lock."""
-        deadline = deadline_after(timeout)
+        deadline = deadline_after(None if timeout == -1 else timeout)
         return self.acquire(False, None, shared) or await wait_in_line(
             self, Wait.SHARED if shared else Wait.EXCLUSIVE, deadline
         )

@@ -18,6 +18,7 @@ ALLOWED_GROWTH = {"live_objects": 500, "live_bytes": 64 << 10, "resident_bytes":
 
 
 @pytest.mark.bulky
+@pytest.mark.timeout(SECONDS + 400)
 def test_the_total_is_conserved_and_memory_stays_flat(build_native, tmp_path):
     # It uses the helpers of the C tests, but not their list of tests.
     library = build_native(SOAK / "tellers.c", shared=True, flags=["-Wno-unused-variable"])

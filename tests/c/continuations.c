@@ -228,7 +228,7 @@ TEST(running_out_of_stacks_is_a_status_and_passes) {
     pid_t child = fork();
     if (child == 0) {
         /* Some systems allow millions of mappings. */
-        setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)64 << 30, (rlim_t)64 << 30});
+        setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)512 << 30, (rlim_t)512 << 30});
         ark_continuation last = NULL, k;
         while (ark_continuation_create(env, add_up, NULL, &k) == napi_ok) last = k;
         CHECK(strstr(last_error(env).error_message, "vm.max_map_count") != NULL);

@@ -53,6 +53,29 @@ def test_a_body_calls_python_and_its_exception_comes_back(host):
         function(0).result()
 
 
+def test_an_error_that_nobody_awaits_is_logged(load_host, run_python):
+    output = run_python(f"""
+        {load_host}
+        import contextlib, os, napi_py
+
+        def fail(message):
+            raise ValueError(message)
+
+        os.dup2(1, 2)
+        function = host.async_function(fail)
+        function("dropped")
+        read, kept = function("read"), function("kept")
+        napi_py.run_event_loop()
+        napi_py.gc.collect()
+        with contextlib.suppress(Exception):
+            read.result()
+    """)
+    assert output.splitlines() == [
+        f"E 00000/promise: Unhandled rejection: ValueError: {message}"
+        for message in ("dropped", "kept")
+    ]
+
+
 def test_a_python_frame_pins_a_continuation(host):
     with pytest.raises(Error, match="pinned: a Python frame"):
         host.call_in_continuation(lambda: host.try_to_yield())

@@ -162,6 +162,11 @@ def test_a_condition_is_acquired_and_released_like_threadings():
     assert not condition.lock.locked()
 
 
+def test_minus_one_is_no_limit_in_both_forms():
+    assert Lock().acquire(timeout=-1)
+    assert asyncio.run(Lock().acquire_async(-1))
+
+
 def test_a_signal_handler_can_wait_for_what_its_thread_waits_for(run_python):
     output = run_python("""
         import signal, threading
