@@ -48,6 +48,11 @@ def set_each(table: Any, keys: list[str]) -> None:
         table[key] = 7000
 
 
+def visit_items(table: Any) -> None:
+    for _key, _value in table.items():
+        pass
+
+
 def per_key(work: Work, table: Any, keys: list[str], threads: int = 1) -> Callable[[], float]:
     """Nanoseconds of wall time per operation. Each thread has its own copy of the keys."""
 
@@ -105,14 +110,13 @@ def single_entries(report: Report) -> None:
 
 def whole_tables(report: Report) -> None:
     table, keys = shuffled_keys(100_000, 100_000)
-    cases = {
-        "insert 100,000 keys": "new = cls()\nfor key in keys: new[key] = 1",
-        "iterate 100,000 items": "for _ in table.items(): pass",
-        "set of 100,000 keys": "set_cls(keys)",
+    cases: dict[str, tuple[Callable[[Any], object], object, object]] = {
+        "insert 100,000 keys": (lambda cls: set_each(cls(), keys), SendableMap, dict),
+        "iterate 100,000 items": (visit_items, share(table), table),
+        "set of 100,000 keys": (lambda cls: cls(keys), SendableSet, set),
     }
-    for case, code in cases.items():
-        ours = timer(code, cls=SendableMap, set_cls=SendableSet, table=share(table), keys=keys)
-        ns = race({0: ours, 1: timer(code, cls=dict, set_cls=set, table=table, keys=keys)}, 3)
+    for case, (work, ours, peer) in cases.items():
+        ns = race({0: timer(partial(work, ours)), 1: timer(partial(work, peer))}, 20)
         report.add(case, ns[0] / len(keys), ns[1] / len(keys), "built-in")
 
 

@@ -90,12 +90,12 @@ napi_status ark_root_map_exchange(napi_env env, ark_root root, const ark_datum *
     API_RETURN(exchanged, map_found_expected(found, expected));
 }
 
-static bool give_entry(napi_env env, value key, value v, ark_datum *key_result,
+INLINE bool give_entry(napi_env env, value key, value v, ark_datum *key_result,
                        ark_datum *value_result) {
     if (key_result == NULL) return datum_set(env, v, value_result);
     if (value_result == NULL) return datum_set(env, key, key_result);
-    if (!locals_reserve(env, 2)) return false;
-    if (value_is(key, ark_kind_string)) {
+    if (value_is(v, ark_kind_string) && value_is(key, ark_kind_string)) {
+        if (!locals_reserve(env, 1)) return false;
         *key_result =
             (ark_datum){ark_datum_handle, ark_kind_string, .as.handle = handle_new(env, key)};
     } else if (!datum_set(env, key, key_result)) {
@@ -112,7 +112,7 @@ napi_status ark_root_map_step(napi_env env, ark_root root, ark_map_cursor *curso
     API_NOT_NULL(root && cursor && (key_result || value_result));
     API_ROOT_KEYED(m, root);
     ark_map_cursor moved = *cursor;
-    value key, v = map_step(env, m, &moved, backwards, &key);
+    value key = VALUE_REMOVED, v = map_step(env, m, &moved, backwards, &key);
     API_TRY(v && give_entry(env, v != VALUE_REMOVED ? key : v, v, key_result, value_result));
     API_RETURN(cursor, moved);
 }

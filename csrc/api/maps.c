@@ -255,7 +255,7 @@ napi_status ark_map_next(napi_env env, napi_value target, ark_map_cursor *cursor
     API_ENTER_GUARDED(env);
     API_NOT_NULL(cursor && key_result);
     API_KEYED(value_is_keyed, m, target);
-    value key, v;
+    value key = VALUE_REMOVED, v;
     API_TRY(locals_reserve(env, 2) && (v = map_step(env, m, cursor, false, &key)));
     give(env, v != VALUE_REMOVED ? key : v, key_result);
     give(env, v, value_result);

@@ -11,7 +11,7 @@
 #include "object/number.h"
 #include "object/property.h"
 
-enum { FIRST_NODES = 32, FIRST_ITEMS = 128, MAX_NODES = 1 << 30 };
+enum { FIRST_NODES = 32, FIRST_ITEMS = 128, MAX_NODES = 1 << 30, MOST_TO_VALIDATE = 32 };
 
 static struct {
     pthread_mutex_t lock; /* taken only while running, or under the world's lock */
@@ -110,17 +110,18 @@ INLINE bool list_entries(graph *g, const table *t) {
     return true;
 }
 
-/* Less than the length if the array is sparse. */
-INLINE size_t stored_length(const array *a) {
-    return SMALLER(array_length(a), vector_length(value_cell(slot_load(&a->store))));
+/* The store is shorter than the array if that is sparse, or if a writer is at work. */
+INLINE bool list_elements(graph *g, const array *a) {
+    const vector *store = value_cell(slot_load(&a->store));
+    size_t start = LOAD_ACQUIRE(&a->start), length = array_length(a), room = vector_length(store);
+    return start >= room || list_slots(g, store->items + start, SMALLER(length, room - start));
 }
 
-/* The values that a container holds. No writer may be at work on it. */
+/* The values that a container holds. If a writer is at work, they may be wrong. */
 INLINE bool list_values(graph *g, const object *o) {
     unsigned kind = cell_kind(o);
     if (kind_is_keyed(kind)) return list_entries(g, map_table((const map *)o));
-    if (kind == ark_kind_array)
-        return list_slots(g, array_items((const array *)o), stored_length((const array *)o));
+    if (kind == ark_kind_array) return list_elements(g, (const array *)o);
     if (kind == ark_kind_tuple)
         return list_slots(g, ((const tuple *)o)->items, ((const tuple *)o)->length);
     return kind != ark_kind_typed_array || list_slots(g, &((const buffer_view *)o)->buffer, 1);
@@ -196,11 +197,24 @@ static NOINLINE bool add_rare_contents(napi_env env, graph *g, object *o, bool a
     }
 }
 
+/* Taking the scope would cost more than reading a small container, so check afterwards instead. */
+INLINE bool list_if_small_and_still(graph *g, const object *o) {
+    const container *c = (const container *)o;
+    uint64_t stamp = access_stamp(c);
+    size_t first = g->item_count, size = cell_kind(o) == ark_kind_array
+                                             ? array_length((const array *)o)
+                                             : table_used(map_table((const map *)o));
+    if (size <= MOST_TO_VALIDATE && list_values(g, o) && access_unchanged(c, stamp)) return true;
+    g->item_count = first;
+    return false;
+}
+
 INLINE bool add_contents(napi_env env, graph *g, object *o, bool as_data) {
     unsigned kind = cell_kind(o);
     if (kind == ark_kind_object) return true;
     if (kind != ark_kind_array && !kind_is_keyed(kind))
         return add_rare_contents(env, g, o, as_data);
+    if (list_if_small_and_still(g, o)) return true;
     ACCESS_SCOPE(scope);
     return (kind == ark_kind_concurrent_map || access_read(env, (container *)o, &scope)) &&
            (list_values(g, o) || env_out_of_memory(env));
@@ -258,14 +272,13 @@ static bool fill_node(napi_env env, graph *g, const graph_policy *policy, graph_
 }
 
 static graph *graph_new(napi_env env) {
-    graph *g = heap_may_malloc(env_mutator(env)) ? calloc(1, sizeof *g) : NULL;
+    graph *g = heap_may_malloc(env_mutator(env)) ? malloc(sizeof *g) : NULL;
     if (g == NULL) {
         env_out_of_memory(env);
         return NULL;
     }
     pthread_mutex_lock(&graphs.lock);
-    g->next = graphs.all;
-    g->link = &graphs.all;
+    *g = (graph){.next = graphs.all, .link = &graphs.all};
     if (g->next != NULL) g->next->link = &g->next;
     graphs.all = g;
     pthread_mutex_unlock(&graphs.lock);

@@ -3,9 +3,8 @@
  *
  * - An object that is entered becomes one node, however often it is met. Items are values, or links
  *   that give a node's index. Nodes are filled in the order of their indices, so nothing recurses.
- * - A graph lies outside the heap and roots all that it holds. It changes only while its owner
- * runs.
- * - Each container is read under its own scope. The whole is not one moment's picture.
+ * - A graph lies outside the heap and roots all it holds. It changes only while its owner runs.
+ * - Each container is read between two writes. The whole is not one moment's picture.
  */
 #pragma once
 

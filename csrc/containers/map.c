@@ -149,20 +149,6 @@ value map_set_by_text(napi_env env, map *m, const char *bytes, size_t length, bo
     return exchange(env, m, &key, MAP_ANYTHING, v);
 }
 
-value map_step(napi_env env, const map *m, ark_map_cursor *cursor, bool backwards, value *key) {
-    for (;;) {
-        uint64_t stamp = map_stamp(m);
-        ark_map_cursor moved = *cursor;
-        value v;
-        bool found = (backwards ? table_previous : table_next)(map_table(m), &moved, key, &v);
-        if (LIKELY(access_unchanged(&m->base, stamp))) {
-            *cursor = moved;
-            return found ? v : VALUE_REMOVED;
-        }
-        if (stamp % 2 == 1) return access_conflict(env);
-    }
-}
-
 bool map_clear(napi_env env, map *m) {
     MAP_WRITE_SCOPE(env, m);
     table *t = map_table(m);

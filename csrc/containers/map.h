@@ -103,7 +103,23 @@ INLINE value map_lookup(napi_env env, const map *m, value key) {
 }
 
 /* Gives the next value and its key, or VALUE_REMOVED at the end. */
-value map_step(napi_env env, const map *m, ark_map_cursor *cursor, bool backwards, value *key);
+INLINE value map_step(napi_env env, const map *m, ark_map_cursor *cursor, bool backwards,
+                      value *key) {
+    for (;;) {
+        uint64_t stamp = map_stamp(m);
+        ark_map_cursor moved = *cursor;
+        const table *t = map_table(m);
+        value v = VALUE_REMOVED;
+        bool found =
+            backwards ? table_previous(t, &moved, key, &v) : table_next(t, &moved, key, &v);
+        if (LIKELY(access_unchanged(&m->base, stamp))) {
+            *cursor = moved;
+            return found ? v : VALUE_REMOVED;
+        }
+        if (stamp % 2 == 1) return access_conflict(env);
+    }
+}
+
 bool map_clear(napi_env env, map *m);
 /* All or nothing. Both are maps, or both sets. */
 bool map_put_all(napi_env env, map *m, map *source);

@@ -4,22 +4,9 @@
 
 enum { PREFETCH_DISTANCE = 16, FEWEST_WITH_HINTS = 1 << 18 };
 
-static uint64_t *listed_serials(const table *t) {
-    return (uint64_t *)(table_index(t) + (((size_t)t->mask + 1) << t->has_hints));
-}
-
-static uint64_t serial_at(const table *t, uint32_t position) {
-    return position < t->listed ? listed_serials(t)[position]
-                                : t->first_unlisted_serial + (position - t->listed);
-}
-
-/* How many of the `used` entries are before the cursor. */
-static uint32_t cursor_position(const table *t, const ark_map_cursor *cursor, uint32_t used) {
-    uint64_t serial = cursor->serial;
-    if (LIKELY(serial >= t->first_unlisted_serial))
-        return t->listed + (uint32_t)SMALLER(serial - t->first_unlisted_serial, used - t->listed);
+uint32_t table_listed_position(const table *t, uint64_t serial, uint32_t hint) {
     const uint64_t *serials = listed_serials(t);
-    uint32_t low = 0, high = t->listed, hint = cursor->hint;
+    uint32_t low = 0, high = t->listed;
     if (hint > 0 && hint <= high && serials[hint - 1] < serial) low = hint;
     if (hint < high && serials[hint] >= serial) high = hint;
     while (low < high) {
@@ -31,18 +18,6 @@ static uint32_t cursor_position(const table *t, const ark_map_cursor *cursor, ui
         }
     }
     return low;
-}
-
-bool table_next(const table *t, ark_map_cursor *cursor, value *key, value *v) {
-    if (t == NULL) return false;
-    uint32_t first = LOAD_RELAXED(&t->first), used = LOAD_ACQUIRE(&t->used);
-    uint32_t start = cursor_position(t, cursor, used);
-    for (uint32_t at = LARGER(start, first); at < used; at++) {
-        if (!table_entry(t, at, key, v)) continue;
-        *cursor = (ark_map_cursor){serial_at(t, at) + 1, at + 1};
-        return true;
-    }
-    return false;
 }
 
 /* Where the live entries before `end` end. */

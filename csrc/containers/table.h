@@ -141,8 +141,36 @@ INLINE bool table_entry(const table *t, size_t position, value *key, value *v) {
            (*v = table_value(t, (uint32_t)position, &place)) != VALUE_REMOVED;
 }
 
+INLINE uint64_t *listed_serials(const table *t) {
+    return (uint64_t *)(table_index(t) + (((size_t)t->mask + 1) << t->has_hints));
+}
+
+INLINE uint64_t serial_at(const table *t, uint32_t position) {
+    return position < t->listed ? listed_serials(t)[position]
+                                : t->first_unlisted_serial + (position - t->listed);
+}
+
+uint32_t table_listed_position(const table *t, uint64_t serial, uint32_t hint);
+/* How many of the `used` entries are before the cursor. */
+INLINE uint32_t cursor_position(const table *t, const ark_map_cursor *cursor, uint32_t used) {
+    uint64_t serial = cursor->serial;
+    if (serial < t->first_unlisted_serial) return table_listed_position(t, serial, cursor->hint);
+    return t->listed + (uint32_t)SMALLER(serial - t->first_unlisted_serial, used - t->listed);
+}
+
 /* Gives the entry after the cursor, or before it, and moves the cursor over that entry. */
-bool table_next(const table *t, ark_map_cursor *cursor, value *key, value *v);
+INLINE bool table_next(const table *t, ark_map_cursor *cursor, value *key, value *v) {
+    if (t == NULL) return false;
+    uint32_t first = LOAD_RELAXED(&t->first), used = LOAD_ACQUIRE(&t->used);
+    uint32_t start = cursor_position(t, cursor, used);
+    for (uint32_t at = LARGER(start, first); at < used; at++) {
+        if (!table_entry(t, at, key, v)) continue;
+        *cursor = (ark_map_cursor){serial_at(t, at) + 1, at + 1};
+        return true;
+    }
+    return false;
+}
+
 bool table_previous(const table *t, ark_map_cursor *cursor, value *key, value *v);
 
 /* The rest are for the writer. */

@@ -1,8 +1,8 @@
 /** The type slots of `SendableMap`, `ConcurrentMap` and `SendableSet`. */
-#include "internal.h"
+#include "deep.h"
 
-#include "ark/deep.h"
 #include "ark/maps.h"
+#include "spare.h"
 
 static const ark_datum absent = {.type = ark_datum_absent};
 
@@ -261,6 +261,8 @@ typedef struct {
     atomic_bool finished;
     bool backwards;
     iteration mode;
+    /** See spare.h. A loop's variables still hold the last step's objects, so two take turns. */
+    PyObject *spare_keys[2], *spare_values[2], *spare_pair;
 } keyed_iterator;
 
 typedef struct {
@@ -297,17 +299,52 @@ static PyObject *iterate_values(PyObject *module, PyObject *args) {
     return new_iterator(keyed, with_keys ? ITEMS : VALUES, backwards);
 }
 
-/** The value comes first, since it may be text on loan. */
-static PyObject *unbox_pair(np_context *cx, const ark_datum *key, const ark_datum *value) {
-    PyObject *second = np_unbox(cx, value), *error = second == NULL ? np_take_exception() : NULL;
-    bool is_string = key->type == ark_datum_handle && key->kind == ark_kind_string;
-    PyObject *first = is_string ? np_from_value(cx, key->as.handle) : np_unbox(cx, key);
-    if (is_string) ark_delete_local(cx->env, key->as.handle);
-    if (error != NULL) np_restore_exception(error);
-    PyObject *pair = first != NULL && second != NULL ? PyTuple_Pack(2, first, second) : NULL;
+NP_INLINE PyObject *unbox_reusing(np_context *cx, const ark_datum *datum, PyObject **spare) {
+    if (datum->type == ark_datum_ascii) return spare_ascii(spare, datum->as.text);
+    if (datum->type == ark_datum_integer) return spare_integer(spare, datum->as.integer);
+    if (datum->type == ark_datum_double) return spare_float(spare, datum->as.number);
+    if (datum->type != ark_datum_handle || datum->kind != ark_kind_string)
+        return np_unbox_slow(cx, datum);
+    PyObject *string = np_from_value(cx, datum->as.handle);
+    ark_delete_local(cx->env, datum->as.handle);
+    return string;
+}
+
+/** Steals both. A spare pair holds nothing collectable, so it is safe once untracked. */
+NP_INLINE PyObject *make_pair(PyObject **spare, PyObject *key, PyObject *value) {
+    bool is_atomic = !PyType_IS_GC(Py_TYPE(key)) && !PyType_IS_GC(Py_TYPE(value));
+    PyObject *pair;
+    if (is_atomic && spare_is_free(*spare, &PyTuple_Type)) {
+        pair = Py_NewRef(*spare);
+#if PY_VERSION_HEX >= 0x030E0000
+        ((PyTupleObject *)pair)->ob_hash = -1;
+#endif
+    } else if ((pair = PyTuple_New(2)) == NULL) {
+        return Py_DECREF(key), Py_DECREF(value), NULL;
+    } else if (is_atomic) {
+        spare_replace(spare, pair);
+    }
+    np_set_tuple_item(pair, 0, key);
+    np_set_tuple_item(pair, 1, value);
+    return pair;
+}
+
+/** Text on loan is read first. Both are read even if one fails, since either may own a root. */
+NP_INLINE PyObject *unbox_pair(np_context *cx, keyed_iterator *it, size_t turn,
+                               const ark_datum *key, const ark_datum *value) {
+    bool key_is_first = key->type == ark_datum_ascii || key->type == ark_datum_utf8;
+    PyObject *first = key_is_first ? unbox_reusing(cx, key, &it->spare_keys[turn])
+                                   : unbox_reusing(cx, value, &it->spare_values[turn]);
+    PyObject *error = first == NULL ? np_take_exception() : NULL;
+    PyObject *second = key_is_first ? unbox_reusing(cx, value, &it->spare_values[turn])
+                                    : unbox_reusing(cx, key, &it->spare_keys[turn]);
+    if (NP_LIKELY(first != NULL && second != NULL))
+        return make_pair(&it->spare_pair, key_is_first ? first : second,
+                         key_is_first ? second : first);
     Py_XDECREF(first);
     Py_XDECREF(second);
-    return pair;
+    if (error != NULL) np_restore_exception(error);
+    return NULL;
 }
 
 static PyObject *iterator_next(PyObject *self) {
@@ -322,15 +359,23 @@ static PyObject *iterator_next(PyObject *self) {
         return NULL;
     atomic_store_explicit(&it->serial, cursor.serial, memory_order_relaxed);
     atomic_store_explicit(&it->hint, cursor.hint, memory_order_relaxed);
+    size_t turn = cursor.hint % 2;
     if (item->type != ark_datum_absent)
-        return it->mode == ITEMS ? unbox_pair(cx, &key, &value) : np_unbox(cx, item);
+        return it->mode == ITEMS ? unbox_pair(cx, it, turn, &key, &value)
+                                 : unbox_reusing(cx, item, &it->spare_values[turn]);
     atomic_store_explicit(&it->finished, true, memory_order_relaxed);
     return NULL;
 }
 
 static void iterator_dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
-    Py_XDECREF(((keyed_iterator *)self)->keyed);
+    keyed_iterator *it = (keyed_iterator *)self;
+    for (size_t turn = 0; turn < 2; turn++) {
+        Py_XDECREF(it->spare_keys[turn]);
+        Py_XDECREF(it->spare_values[turn]);
+    }
+    Py_XDECREF(it->spare_pair);
+    Py_XDECREF(it->keyed);
     type->tp_free(self);
     Py_DECREF(type);
 }

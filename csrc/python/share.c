@@ -293,7 +293,7 @@ static int fill_chunk(builder *b, conversion rule) {
 
 /** Runs the jobs unless it has failed already, and frees the builder. */
 static int finish(builder *b, conversion rule, int status) {
-    enum { CHUNKS_BEFORE_CACHING = 4 };
+    enum { CHUNKS_BEFORE_CACHING = 32 };
     for (size_t chunks = 0; status >= 0 && b->jobs.count > 0; chunks++) {
         if (chunks == CHUNKS_BEFORE_CACHING) b->strings = PyMem_Calloc(2, sizeof *b->strings);
         status = fill_chunk(b, rule);

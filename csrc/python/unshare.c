@@ -3,6 +3,7 @@
 #include "deep.h"
 
 enum { CHUNK = 64, CACHED_STRINGS = 128, LONGEST_COPIED = 64, FEWEST_NODES_TO_CACHE = 8 };
+enum { FEWEST_TO_PRESIZE = 1 << 17 };
 
 /** The string is borrowed from whatever it was put in. */
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
     PyObject **objects;
     /** What was costly to convert, by its address in the heap. */
     PyObject *memo;
-    /** For values, then for keys. NULL if too few are expected. */
+    /** By address, then ASCII keys by content. NULL if too few are expected. */
     cached_string (*strings)[CACHED_STRINGS];
 } reader;
 
@@ -49,7 +50,7 @@ static PyObject *unbox_lent(np_context *cx, const ark_datum *datum) {
 }
 
 /** Something big that is held many times must not be copied many times. */
-static PyObject *unbox_once(reader *r, const ark_datum *datum) {
+__attribute__((noinline)) static PyObject *unbox_once(reader *r, const ark_datum *datum) {
     if (r->memo == NULL && (r->memo = PyDict_New()) == NULL) return NULL;
     PyObject *address = PyLong_FromUnsignedLongLong(datum->type == ark_datum_root
                                                         ? ark_root_identity(datum->as.object.root)
@@ -63,15 +64,37 @@ static PyObject *unbox_once(reader *r, const ark_datum *datum) {
     return object;
 }
 
-static inline PyObject *unbox_leaf(reader *r, const ark_datum *datum, bool is_key) {
+static inline size_t cache_place(uint64_t word) {
+    return (word * UINT64_C(0x9E3779B97F4A7C15) >> 40) % CACHED_STRINGS;
+}
+
+/** By content, since maps that were filled one at a time each have their own copy of a key. */
+static inline PyObject *unbox_ascii_key(reader *r, ark_text text) {
+    const uint8_t *bytes = (const uint8_t *)text.bytes;
+    size_t length = text.length;
+    uint64_t sample = length << 24 | bytes[0] << 16 | bytes[length / 2] << 8 | bytes[length - 1];
+    cached_string *entry = &r->strings[true][cache_place(sample)];
+    size_t same = entry->bytes == text.bytes ? length : 0;
+    if (entry->string != NULL && (size_t)PyUnicode_GET_LENGTH(entry->string) == length)
+        while (same < length && entry->bytes[same] == text.bytes[same]) same++;
+    if (same == length) {
+        entry->bytes = text.bytes;
+        return Py_NewRef(entry->string);
+    }
+    *entry = (cached_string){text.bytes, np_ascii_string(text)};
+    return entry->string;
+}
+
+NP_INLINE PyObject *unbox_leaf(reader *r, const ark_datum *datum, bool is_key) {
     if (datum->type == ark_datum_root) return unbox_once(r, datum);
     if (datum->type != ark_datum_ascii && datum->type != ark_datum_utf8)
         return np_unbox(r->cx, datum);
     const char *bytes = datum->as.text.bytes;
     if (datum->as.text.length > LONGEST_COPIED) return unbox_once(r, datum);
     if (r->strings == NULL) return np_unbox_slow(r->cx, datum);
-    size_t place = ((uintptr_t)bytes * UINT64_C(0x9E3779B97F4A7C15) >> 40) % CACHED_STRINGS;
-    cached_string *entry = &r->strings[is_key][place];
+    if (is_key && datum->type == ark_datum_ascii && datum->as.text.length > 0)
+        return unbox_ascii_key(r, datum->as.text);
+    cached_string *entry = &r->strings[false][cache_place((uintptr_t)bytes)];
     if (entry->bytes == bytes) return Py_NewRef(entry->string);
     *entry = (cached_string){bytes, np_unbox_slow(r->cx, datum)};
     return entry->string;
@@ -110,12 +133,19 @@ static PyObject *new_list(const ark_graph_node *node) {
     return list;
 }
 
+/** A presized dict keeps its keys' hashes, so filling a huge one does not miss the cache on them.
+ */
+static PyObject *new_dict(size_t count) {
+    return count >= FEWEST_TO_PRESIZE ? _PyDict_NewPresized((Py_ssize_t)count) : PyDict_New();
+}
+
 /** What takes a node's contents. */
 static PyObject *new_container(reader *r, size_t index) {
     const ark_graph_node *node = &r->nodes[index];
     if (node->kind == ark_kind_array) return new_list(node);
     if (node->kind == ark_kind_set) return PySet_New(NULL);
-    if (node->kind != ark_kind_tuple) return is_binary(node) ? new_binary(r, node) : PyDict_New();
+    if (is_binary(node)) return new_binary(r, node);
+    if (node->kind != ark_kind_tuple) return new_dict(node->content_count / 2);
     PyObject *type = tuple_type(r, index);
     return type == NULL ? NULL : np_new_tuple(type, node->content_count);
 }
@@ -132,7 +162,7 @@ static inline PyObject *object_of(reader *r, size_t index) {
     return r->objects[index];
 }
 
-static inline PyObject *unbox_item(reader *r, const ark_datum *datum, bool is_key) {
+NP_INLINE PyObject *unbox_item(reader *r, const ark_datum *datum, bool is_key) {
     return datum->type == ark_datum_absent ? Py_XNewRef(object_of(r, (size_t)datum->as.integer))
                                            : unbox_leaf(r, datum, is_key);
 }

@@ -75,7 +75,7 @@ NAPI_EXTERN napi_status ark_root_map_exchange(napi_env env, ark_root map, const 
                                               ark_datum *found, bool *exchanged);
 /**
  * As `ark_map_next`, in either direction; the end is absent. One of `key` and `value` may be NULL.
- * If neither is, a key that is a string comes as a handle, since only one text can be on loan.
+ * If both are strings, the key comes as a handle, since only one text can be on loan.
  */
 NAPI_EXTERN napi_status ark_root_map_step(napi_env env, ark_root map, ark_map_cursor *cursor,
                                           bool backwards, ark_datum *key, ark_datum *value);

@@ -1,5 +1,6 @@
 import collections.abc
 import copy
+import itertools
 import math
 import threading
 
@@ -404,3 +405,14 @@ def test_racing_writers_of_a_sendable_map_succeed_or_fail_whole(scale):
 def test_only_a_pair_is_among_a_maps_items():
     items = SendableMap(a="b").items()
     assert [item in items for item in (("a", "b"), ["a", "b"], "ab", 1, ("a",))] == [1, 0, 0, 0, 0]
+
+
+def test_iteration_never_changes_an_object_that_it_has_given_out():
+    values = [5000, 2.5, "text", "é" * 3, (1,), 7000, 9000, 0.5, 1.5, "words", "other"]
+    plain = {f"key {n}" if n % 5 else n + 2000: values[n % len(values)] for n in range(60)}
+    table = SendableMap(plain)
+    for view in ("keys", "values", "items"):
+        ours, expected = getattr(table, view)(), list(getattr(plain, view)())
+        assert list(map(hash, ours)) == list(map(hash, expected))
+        assert list(itertools.islice(ours, 0, None, 3)) == expected[::3]
+    assert [key for key, _ in table.items()] == list(plain)

@@ -159,6 +159,18 @@ def test_unshare_keeps_the_fields_of_a_container(base, contents):
     assert unshare(Bare(contents)) == contents
 
 
+def test_unshare_tells_similar_keys_apart():
+    rows = [{"a1-1z": n, "a2-2z": n, "": n, "é": n, "a": n} for n in range(20)]
+    assert unshare(SendableArray(map(SendableMap, rows))) == rows
+
+
+@pytest.mark.parametrize("length", [5, 100])
+def test_deep_operations_read_an_array_that_has_lost_its_head(length):
+    items = SendableArray(range(length))
+    items.pop(0)
+    assert unshare(items) == copy.deepcopy(items) == through_pickle(items) == [*range(1, length)]
+
+
 def test_unshare_refuses_to_lose_an_entry():
     with pytest.raises(ValueError, match="1 and True"):
         unshare(SendableSet([1, True]))
