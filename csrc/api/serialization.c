@@ -55,6 +55,7 @@ napi_status ark_serialize(napi_env env, napi_value object, napi_value transfer_l
 napi_status napi_deserialize(napi_env env, void *data, napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(data && result);
+    API_TRY(locals_reserve(env, 1)); /* transferred buffers arrive only once */
     API_RETURN_HANDLE(result, deserialize(env, data));
 }
 

@@ -141,16 +141,6 @@ static PyObject *map_get(PyObject *self, PyObject *const *args, Py_ssize_t count
                                                               : NULL;
 }
 
-static PyObject *map_pop(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
-    PyObject *fallback = NULL;
-    if (!find_default("pop", args, count, names, &fallback)) return NULL;
-    entry e;
-    ark_datum found;
-    int status = entry_open(&e, self, args[0], TO_FIND);
-    if (status > 0 && exchange(&e, NULL, &absent, &found) < 0) status = -1;
-    return entry_result(&e, status, &found, args[0], fallback);
-}
-
 static PyObject *map_setdefault(PyObject *self, PyObject *const *args, Py_ssize_t count,
                                 PyObject *names) {
     PyObject *fallback = Py_None;
@@ -216,22 +206,51 @@ static PyObject *map_compute(PyObject *self, PyObject *const *args, Py_ssize_t c
     return updated;
 }
 
+/** Reading an object can fail, as for an enum that cannot be imported. Then it is put back. */
+static PyObject *unbox_removed(entry *e, ark_datum *removed) {
+    if (removed->type != ark_datum_root) return np_unbox(e->cx, removed);
+    if (keep(e, removed) < 0) return NULL;
+    PyObject *value = unbox_kept(e->cx, removed);
+    if (value != NULL) return value;
+    PyObject *error = np_take_exception();
+    if (exchange(e, &absent, removed, NULL) < 0) PyErr_Clear();
+    np_restore_exception(error);
+    return NULL;
+}
+
+static PyObject *map_pop(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    PyObject *fallback = NULL;
+    if (!find_default("pop", args, count, names, &fallback)) return NULL;
+    entry e;
+    ark_datum found;
+    int status = entry_open(&e, self, args[0], TO_FIND);
+    if (status > 0 && exchange(&e, NULL, &absent, &found) < 0) status = -1;
+    if (status <= 0 || found.type != ark_datum_root)
+        return entry_result(&e, status, &found, args[0], fallback);
+    PyObject *value = np_scope_open(e.cx, &e.scope) < 0 ? NULL : unbox_removed(&e, &found);
+    entry_close(&e);
+    return value;
+}
+
 /** Removes the newest entry, and gives a map's pair or a set's key. */
 static PyObject *pop_last(np_context *cx, PyObject *self, PyObject *wants_pair) {
     entry e = {cx, np_root(self), {0}, absent};
     ark_datum found = absent;
+    PyObject *key = NULL;
     while (found.type == ark_datum_absent) {
+        Py_CLEAR(key);
         ark_map_cursor end = {.serial = UINT64_MAX};
         if (e.root == NULL ||
             NP_FAILS(cx->env, ark_root_map_step, e.root, &end, true, &e.key, NULL))
             return NULL;
         if (e.key.type == ark_datum_absent)
             return PyErr_Format(PyExc_KeyError, "pop from an empty %s", Py_TYPE(self)->tp_name);
-        if (keep(&e, &e.key) < 0 || exchange(&e, NULL, &absent, &found) < 0) return NULL;
+        if (keep(&e, &e.key) < 0 || (wants_pair == Py_True && !(key = unbox_kept(cx, &e.key))))
+            return NULL;
+        if (exchange(&e, NULL, &absent, &found) < 0) return Py_XDECREF(key), NULL;
     }
-    PyObject *value = np_unbox(cx, &found);
-    if (value == NULL || wants_pair != Py_True) return value;
-    return Py_BuildValue("NN", unbox_kept(cx, &e.key), value);
+    PyObject *value = unbox_removed(&e, &found);
+    return key != NULL ? Py_BuildValue("NN", key, value) : value;
 }
 
 static PyObject *map_popitem(PyObject *self, PyObject *Py_UNUSED(ignored)) {

@@ -74,12 +74,11 @@ static inline PyObject *unbox_ascii_key(reader *r, ark_text text) {
     size_t length = text.length;
     uint64_t sample = length << 24 | bytes[0] << 16 | bytes[length / 2] << 8 | bytes[length - 1];
     cached_string *entry = &r->strings[true][cache_place(sample)];
-    size_t same = entry->bytes == text.bytes ? length : 0;
-    if (entry->string != NULL && (size_t)PyUnicode_GET_LENGTH(entry->string) == length)
+    if (entry->string != NULL && (size_t)PyUnicode_GET_LENGTH(entry->string) == length) {
+        size_t same = entry->bytes == text.bytes ? length : 0;
         while (same < length && entry->bytes[same] == text.bytes[same]) same++;
-    if (same == length) {
         entry->bytes = text.bytes;
-        return Py_NewRef(entry->string);
+        if (same == length) return Py_NewRef(entry->string);
     }
     *entry = (cached_string){text.bytes, np_ascii_string(text)};
     return entry->string;

@@ -132,6 +132,35 @@ TEST(a_sendable_map_gives_the_right_answer_or_a_conflict) {
     CHECK(size_of(env, map) == STEADY_KEYS + successes);
 }
 
+static void copy_a_small_queue(napi_env env, napi_value map, int me) {
+    const ark_cause conflict = ark_cause_concurrent_modification;
+    napi_value queue = value_at(env, map, new_string(env, "queue")), copy, item;
+    for (int round = 0; round < scaled(20000); round++) {
+        if (me == 0) {
+            napi_value push = get_named(env, queue, "push"), shift = get_named(env, queue, "shift");
+            napi_value next = new_int(env, round);
+            while (!passed(env, napi_call_function(env, queue, push, 1, &next, &item), conflict))
+                continue;
+            if (round >= 5)
+                passed(env, napi_call_function(env, queue, shift, 0, NULL, &item), conflict);
+        } else if (passed(env, ark_copy(env, queue, false, NULL, &copy), conflict)) {
+            uint32_t length;
+            OK(napi_get_array_length(env, copy, &length));
+            for (int64_t i = 0, first = 0; i < length; i++) {
+                OK(napi_get_element(env, copy, (uint32_t)i, &item));
+                if (i == 0) first = int_of(env, item);
+                CHECK(int_of(env, item) == first + i);
+            }
+        }
+    }
+}
+
+TEST(a_small_container_is_copied_as_it_was_between_two_writes) {
+    napi_value map = made_by(env, ark_create_concurrent_map);
+    OK(napi_map_set_named_property(env, map, "queue", made_by(env, napi_create_sendable_array)));
+    run_race(env, map, copy_a_small_queue);
+}
+
 static atomic_int size_when_frozen;
 
 static void write_until_frozen(napi_env env, napi_value map, int me) {

@@ -178,6 +178,17 @@ def test_a_deep_or_repetitive_tuple_costs_what_it_holds(scale):
         stored(tuple([repeated] * 1000))
 
 
+def test_a_pop_that_cannot_read_its_entry_leaves_it_there(monkeypatch):
+    member = enum.Enum("Fickle", "A").A
+    by_key, by_value, items = SendableMap({member: 1}), SendableMap(a=member), SendableSet([member])
+    with monkeypatch.context() as patch:
+        patch.delitem(type(member)._member_map_, "A")
+        for pop in (by_key.popitem, by_value.popitem, lambda: by_value.pop("a"), items.pop):
+            with pytest.raises(KeyError, match="'A'"):
+                pop()
+    assert (by_key.popitem(), by_value.pop("a"), items.pop()) == ((member, 1), member, member)
+
+
 def test_enums_of_one_name_stay_apart():
     first, second = (enum.Enum("Twin", "A") for _ in range(2))
     assert (stored(first.A), stored(second.A)) == (first.A, second.A)
