@@ -159,7 +159,7 @@ napi_status napi_close_callback_scope(napi_env env, napi_callback_scope scope) {
 napi_status napi_make_callback(napi_env env, napi_async_context context, napi_value recv,
                                napi_value func, size_t argc, const napi_value *argv,
                                napi_value *result) {
-    napi_callback_scope scope;
+    napi_callback_scope scope = NULL;
     napi_status status = napi_open_callback_scope(env, NULL, context, &scope);
     if (status != napi_ok) return status;
     status = napi_call_function(env, recv, func, argc, argv, result);

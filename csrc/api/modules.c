@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/datum.h"
+#include "object/property.h"
 #include "sync/cleanup.h"
 
 void napi_module_register(napi_module *mod) {
@@ -69,6 +70,20 @@ napi_status ark_call_reference(napi_env env, napi_ref callee, napi_ref receiver,
         locals_push(env, argument != VALUE_REMOVED ? argument : VALUE_UNDEFINED);
     }
     API_RETURN_DATUM(result, call_finish(env, count));
+}
+
+napi_status ark_find_method(napi_env env, napi_ref target, const char *utf8name, uint64_t *result) {
+    API_ENTER(env);
+    API_NOT_NULL(utf8name && result);
+    value v = referenced(env, target), key = key_from_c_string(env, utf8name);
+    API_REQUIRE(value_is_object(v), napi_object_expected);
+    API_TRY(key);
+    object *holder;
+    const property *p = key_is_index(key) ? NULL : object_lookup(env, value_cell(v), key, &holder);
+    value found = p != NULL && cell_value(holder) != v
+                      ? slot_load(property_slot(holder, object_shape(holder), p))
+                      : VALUE_UNDEFINED;
+    API_RETURN(result, value_is_function(found) ? found : 0);
 }
 
 napi_status napi_set_instance_data(napi_env env, void *data, napi_finalize finalize, void *hint) {

@@ -72,19 +72,35 @@ static napi_value property_key(passing *p, PyObject *key) {
 /** Defining, unlike assigning, is not hindered by what the object inherits. */
 static int fill_object(passing *p, napi_value object, PyObject *entries) {
     PyObject *key, *item;
-    for (Py_ssize_t at = 0; PyDict_Next(entries, &at, &key, &item);) {
+    bool failed = false;
+    for (Py_ssize_t at = 0; !failed && PyDict_Next(entries, &at, &key, &item);) {
         napi_property_descriptor entry = {.attributes = napi_default_jsproperty};
-        if ((entry.name = property_key(p, key)) == NULL || (entry.value = pass(p, item)) == NULL ||
-            NP_FAILS(p->env, napi_define_properties, object, 1, &entry))
-            return -1;
+        Py_INCREF(key);
+        Py_INCREF(item);
+        // The core remembers a C name by its address, and most keys are constants.
+        if (PyUnicode_CheckExact(key) && PyUnicode_IS_COMPACT_ASCII(key) &&
+            strlen(PyUnicode_DATA(key)) == (size_t)PyUnicode_GET_LENGTH(key))
+            entry.utf8name = PyUnicode_DATA(key);
+        failed = (entry.utf8name == NULL && (entry.name = property_key(p, key)) == NULL) ||
+                 (entry.value = pass(p, item)) == NULL ||
+                 NP_FAILS(p->env, napi_define_properties, object, 1, &entry);
+        Py_DECREF(item);
+        Py_DECREF(key);
     }
-    return 0;
+    return failed ? -1 : 0;
 }
 
-/**
- * Makes `original` stand for an array of a list, or for an object with the entries of a dict. It
- * works on a copy, since converting may run code that changes them.
- */
+/** Converting may run code that changes a container, and with no GIL so may other threads. */
+static PyObject *safe_to_read(PyObject *content) {
+    if (PyList_Check(content)) return PyList_AsTuple(content);
+#ifdef Py_GIL_DISABLED
+    return PyDict_Copy(content);
+#else
+    return Py_NewRef(content);
+#endif
+}
+
+/** Makes `original` stand for an array of a list, or for an object with the entries of a dict. */
 static int convert_container(passing *p, PyObject *original, PyObject *content,
                              napi_value *result) {
     bool is_list = PyList_Check(content);
@@ -92,7 +108,7 @@ static int convert_container(passing *p, PyObject *original, PyObject *content,
         : PyType_Check(original) ? (*result = np_pass_callable(p->cx, p->env, original)) == NULL
                                  : NP_FAILS(p->env, napi_create_object, result))
         return -1;
-    PyObject *copy = is_list ? PyList_AsTuple(content) : PyDict_Copy(content);
+    PyObject *copy = safe_to_read(content);
     bool failed = copy == NULL || memoize(p, original, *result) < 0 ||
                   (is_list ? fill_array : fill_object)(p, *result, copy) < 0;
     Py_XDECREF(copy);

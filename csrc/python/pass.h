@@ -4,6 +4,8 @@
 
 #include "sync.h"
 
+#include "ark/module.h"
+
 /** As `np_to_value` with `np_to_pass`, but `env` need not be Python's own. */
 napi_value np_pass(np_context *cx, napi_env env, PyObject *object);
 
@@ -14,6 +16,19 @@ PyObject *np_exported_function(np_state *state, PyObject *object);
 
 /** A Buffer or typed array: over the object's own memory if that is writable, or else a copy. */
 napi_value np_pass_buffer(np_context *cx, napi_env env, PyObject *object);
+
+static inline bool np_has_loans(PyObject *const *args, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (PyByteArray_CheckExact(args[i])) return true;
+    return false;
+}
+
+/**
+ * After a call: lets its bytearrays be resized again, unless it may have kept them. `lent` is from
+ * just before the call. It sets no exception.
+ */
+void np_end_loans(napi_env env, PyObject *const *args, const napi_value *values, size_t count,
+                  ark_moment lent, napi_value returned);
 
 /** Lets an env's callbacks and finalizers, which hold no GIL, get back to Python. */
 typedef struct {

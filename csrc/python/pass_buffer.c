@@ -16,6 +16,8 @@ static void end_loan(napi_env Py_UNUSED(env), void *Py_UNUSED(bytes), void *hint
 
 static int element_type(const Py_buffer *view, napi_typedarray_type *result) {
     static const char codes[] = "bB?hHiIfdqQ"; // in the order of the types
+    *result = napi_uint8_array;
+    if (view->format == NULL || strcmp(view->format, "B") == 0) return 0;
     const char *format =
         view->format + (strchr("@=<", view->format[0]) != NULL && view->format[0] != '\0');
     int code = format[0] == 'c' || format[0] == '?' ? 'B'
@@ -83,4 +85,10 @@ napi_value np_pass_buffer(np_context *cx, napi_env env, PyObject *object) {
             ? node_api_create_buffer_from_arraybuffer(env, buffer, 0, count, &value)
             : napi_create_typedarray(env, type, count, buffer, 0, &value);
     return np_check(env, status) < 0 ? NULL : value;
+}
+
+void np_end_loans(napi_env env, PyObject *const *args, const napi_value *values, size_t count,
+                  ark_moment lent, napi_value returned) {
+    for (size_t i = 0; i < count; i++)
+        if (PyByteArray_CheckExact(args[i])) ark_reclaim_buffer(env, values[i], lent, returned);
 }

@@ -6,7 +6,7 @@
 /** The key, in the thread state's dict, of a dict from callables to their functions' records. */
 #define KNOWN "napi_py._native.callables"
 
-enum { STACK_ARGUMENTS = 8 };
+enum { STACK_ARGUMENTS = 4 };
 
 typedef struct {
     np_way_back way_back;
@@ -51,31 +51,36 @@ static PyObject *take_argument(np_context *cx, napi_env env, napi_value value) {
     return copy;
 }
 
-static PyObject *take_arguments(np_context *cx, napi_env env, napi_callback_info info,
-                                size_t count) {
-    napi_value few[STACK_ARGUMENTS];
-    napi_value *values = count <= STACK_ARGUMENTS ? few : PyMem_New(napi_value, count);
-    if (values == NULL) return PyErr_NoMemory();
-    size_t room = count;
-    PyObject *args = NP_FAILS(env, napi_get_cb_info, info, &room, values, NULL, NULL)
-                         ? NULL
-                         : PyTuple_New((Py_ssize_t)count);
-    for (size_t i = 0; i < count && args != NULL; i++) {
-        PyObject *item = take_argument(cx, env, values[i]);
-        if (item == NULL)
-            Py_CLEAR(args);
-        else
-            PyTuple_SET_ITEM(args, i, item);
+static PyObject *call_with(np_context *cx, napi_env env, PyObject *callable,
+                           const napi_value *values, PyObject **args, size_t count) {
+    size_t taken = 0;
+    while (taken < count && (args[taken] = take_argument(cx, env, values[taken])) != NULL) taken++;
+    PyObject *result = taken == count ? PyObject_Vectorcall(callable, args, count, NULL) : NULL;
+    while (taken > 0) Py_DECREF(args[--taken]);
+    return result;
+}
+
+static PyObject *call_with_many(np_context *cx, napi_env env, PyObject *callable,
+                                napi_callback_info info, size_t count) {
+    napi_value *values = PyMem_New(napi_value, count);
+    PyObject **args = PyMem_New(PyObject *, count), *result = NULL;
+    if (values == NULL || args == NULL) {
+        PyErr_NoMemory();
+    } else if (!NP_FAILS(env, napi_get_cb_info, info, &(size_t){count}, values, NULL, NULL)) {
+        result = call_with(cx, env, callable, values, args, count);
     }
-    if (values != few) PyMem_Free((void *)values);
-    return args;
+    PyMem_Free((void *)args);
+    PyMem_Free((void *)values);
+    return result;
 }
 
 static napi_value call_python(napi_env env, napi_callback_info info) {
     const callback *c;
-    size_t count = 0;
+    napi_value values[STACK_ARGUMENTS];
+    PyObject *args[STACK_ARGUMENTS];
+    size_t count = STACK_ARGUMENTS;
     napi_py_attachment attachment;
-    if (napi_get_cb_info(env, info, &count, NULL, NULL, (void **)&c) != napi_ok) return NULL;
+    if (napi_get_cb_info(env, info, &count, values, NULL, (void **)&c) != napi_ok) return NULL;
     np_context *owner = c->way_back.owner;
     if ((owner != NULL && owner->state == NULL) ||
         napi_py_attach(c->way_back.interpreter, &attachment) == NULL) {
@@ -83,12 +88,13 @@ static napi_value call_python(napi_env env, napi_callback_info info) {
         return NULL;
     }
     np_context *cx = np_recent;
-    PyObject *args = take_arguments(cx, env, info, Py_MAX(Py_MIN(count, c->most), c->least));
-    PyObject *result = args == NULL ? NULL : PyObject_Call(c->callable, args, NULL);
+    count = Py_MAX(Py_MIN(count, c->most), c->least);
+    PyObject *result = count <= STACK_ARGUMENTS
+                           ? call_with(cx, env, c->callable, values, args, count)
+                           : call_with_many(cx, env, c->callable, info, count);
     napi_value value = result == NULL ? NULL : np_pass(cx, env, result);
     if (value == NULL) np_throw(env);
     Py_XDECREF(result);
-    Py_XDECREF(args);
     napi_py_detach(&attachment);
     return value;
 }

@@ -1,6 +1,7 @@
 #include "sync/threadsafe.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "heap/os.h"
 #include "object/function.h"
@@ -10,6 +11,8 @@ enum {
     CALLS_PER_TURN = 1024, /* then the loop's other tasks have theirs */
     LARGEST_IDLE_BATCH = 1 << 16,
     QUARANTINE = 1024,
+    NS_PER_SECOND = 1000000000,
+    LONGEST_NAP_NS = NS_PER_SECOND / 100,
 };
 
 typedef struct {
@@ -35,6 +38,7 @@ struct napi_threadsafe_function__ {
     /* Under the lock, which is never held across a safepoint. */
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
     pthread_cond_t has_room;
+    _Atomic bool has_sleepers;
     batch waiting;
     _Atomic size_t backlog; /* calls that have not begun, if there is a limit; falls with no lock */
     size_t posted;          /* calls with a priority that have not ended */
@@ -132,11 +136,24 @@ static void take_waiting(threadsafe *f) {
     f->next_taken = 0;
 }
 
+/* Wakes blocked callers only when the queue is half empty: a wake per call would cost far more. */
 static void make_room(threadsafe *f) {
-    if (atomic_fetch_sub(&f->backlog, 1) != f->options.limit) return;
-    lock(f); /* a caller that found the queue full is asleep by now */
+    if (--f->backlog > f->options.limit / 2 || !f->has_sleepers) return;
+    lock(f);
+    f->has_sleepers = false;
     unlock(f, napi_ok);
     pthread_cond_broadcast(&f->has_room);
+}
+
+/* Under the lock. It also looks by itself, in case a callback is waiting for this very thread. */
+static COLD void await_room(threadsafe *f) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    long nanoseconds = until.tv_nsec + LONGEST_NAP_NS;
+    until =
+        (struct timespec){until.tv_sec + nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};
+    f->has_sleepers = true;
+    if (f->backlog >= f->options.limit) pthread_cond_timedwait(&f->has_room, &f->lock, &until);
 }
 
 static bool has_taken(const threadsafe *f) { return f->next_taken < f->taken.count; }
@@ -238,7 +255,7 @@ napi_status threadsafe_call(threadsafe *f, void *data, bool may_block) {
     while (UNLIKELY(limit != 0 && f->backlog >= limit) && !f->is_closing) {
         if (!may_block) return unlock(f, napi_queue_full);
         if (pthread_equal(f->home, pthread_self())) return unlock(f, napi_would_deadlock);
-        pthread_cond_wait(&f->has_room, &f->lock);
+        await_room(f);
     }
     if (UNLIKELY(f->is_closing)) return refuse_closing(f);
     if (f->waiting.count == f->waiting.capacity && !grow(&f->waiting))

@@ -37,6 +37,29 @@ NAPI_EXTERN napi_status ark_call_reference(napi_env env, napi_ref function, napi
                                            size_t count, const ark_datum *arguments,
                                            ark_datum *result);
 
+/**
+ * For bindings: the `ark_get_identity` of the function that an object inherits under a name, or 0
+ * if it has anything else there. It runs no getter.
+ */
+NAPI_EXTERN napi_status ark_find_method(napi_env env, napi_ref object, const char *utf8name,
+                                        uint64_t *result);
+
+/** The start of a call, for `ark_reclaim_buffer`. */
+typedef struct {
+    uint32_t calls;
+    uint32_t references;
+} ark_moment;
+
+/** Just before `callee` is called. */
+NAPI_EXTERN napi_status ark_get_moment(napi_env env, napi_value callee, ark_moment *result);
+/**
+ * For bindings: ends the loan of a view's external memory, by detaching it and running its
+ * finalizer, unless something may have kept the view since `lent`. `returned` is NULL, or a value
+ * that the caller keeps. Until `lent`, only handles may have held the view.
+ */
+NAPI_EXTERN napi_status ark_reclaim_buffer(napi_env env, napi_value view, ark_moment lent,
+                                           napi_value returned);
+
 EXTERN_C_END
 
 #endif

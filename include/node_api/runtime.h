@@ -6,6 +6,8 @@
 
 EXTERN_C_START
 
+typedef void (*node_api_noenv_finalize)(void *finalize_data, void *finalize_hint);
+
 /** The highest version of Node-API that is complete here: 9. */
 NAPI_EXTERN napi_status napi_get_version(napi_env env, uint32_t *result);
 /**

@@ -5,6 +5,16 @@
 #include "../../node_api.h"
 #include "../common.h"
 
+/* OpenHarmony's libc++ brings these in with any of its headers, and modules rely on that. */
+#ifdef __cplusplus
+extern "C++" {
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+}
+#endif
+
 EXTERN_C_START
 
 typedef struct napi_critical_scope__ *napi_critical_scope;

@@ -1,0 +1,105 @@
+"""The way that an author of a module works: CMake with the toolchain file, then pytest."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import toolchain
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "ohos_module"
+needs_cmake = pytest.mark.skipif(shutil.which("cmake") is None, reason="needs CMake")
+
+
+def build(source, folder, *options):
+    configure = ["-S", source, "-B", "build", *options]
+    configure.append(f"-DCMAKE_TOOLCHAIN_FILE={toolchain.config('--toolchain')}")
+    for arguments in configure, ["--build", "build"]:
+        result = subprocess.run(["cmake", *arguments], cwd=folder, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+
+
+def run_pytest(folder, **variables):
+    command = [sys.executable, "-m", "pytest", "-p", "napi_py.pytest_plugin", "-v", "-s"]
+    environment = os.environ | variables | {"COLUMNS": "200"}
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300
+    )
+
+
+@needs_cmake
+@pytest.mark.bulky
+def test_the_example_builds_from_its_own_cmakelists_and_passes_its_tests(tmp_path):
+    folder = tmp_path / "my app"
+    shutil.copytree(EXAMPLE / "tests", folder)
+    build(EXAMPLE / "cpp", folder)
+    result = run_pytest(folder)
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout
+    assert "4 passed" in result.stdout
+
+
+@needs_cmake
+def test_address_sanitizer_finds_an_overflow_in_a_module(tmp_path):
+    runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True).strip()
+    if not Path(runtime).is_absolute():
+        pytest.skip("needs libasan")
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.4.1)
+        project(overflow C)
+        find_library(hilog hilog_ndk.z REQUIRED)
+        add_library(entry SHARED init.c)
+        target_link_libraries(entry PUBLIC ace_napi.z ${hilog} libc++.a)
+    """)
+    (tmp_path / "init.c").write_text("""
+        #include <bits/alltypes.h>
+        #include <napi/native_node_api.h>
+        #include <uv.h>
+        NAPI_MODULE_INIT() { char name[4]; volatile size_t at = 4; name[at] = 0; return exports; }
+    """)
+    (tmp_path / "test_it.py").write_text("def test(load_module): load_module('build/libentry.so')")
+    build(tmp_path, tmp_path, "-DOHOS_ENABLE_ASAN=ON", "-DCMAKE_C_COMPILER=cc")
+    result = run_pytest(tmp_path, LD_PRELOAD=runtime, ASAN_OPTIONS="detect_leaks=0")
+    assert re.search(r"stack-buffer-overflow .*init\.c:5", result.stderr), result.stderr
+
+
+@pytest.mark.bulky
+def test_the_fixture_fails_exactly_the_tests_that_leak(probe_path, tmp_path):
+    (tmp_path / "test_it.py").write_text(f"""if True:
+        import pytest
+        kept = []
+
+        @pytest.fixture
+        def probe(load_module):
+            return load_module({str(probe_path)!r})
+
+        @pytest.mark.parametrize("what", ["reference", "scope", "work", "sendable"])
+        def test_leak(probe, what):
+            getattr(probe, "leak_" + what)()
+
+        def test_sound(probe):
+            kept.append(probe.Box({{"callback": lambda: 1, "data": bytearray(1)}}))
+            probe.increment_later(b"x", 50)
+            probe.count_in_thread(lambda: None, 100)
+
+        def test_a_leak_is_not_hidden_by_what_python_lets_go(probe):
+            kept.clear()
+            probe.leak_reference()
+
+        @pytest.mark.napi_keeps(references=1)
+        def test_declared(probe):
+            probe.leak_reference()
+    """)
+    output = run_pytest(tmp_path).stdout
+    leaks = re.findall(r"teardown of (\S+) _+\nthe native module leaked:\n  (.*)\n", output)
+    assert leaks == [
+        ("test_leak[reference]", "1 x napi_ref never deleted"),
+        ("test_leak[scope]", "1 x handle scope never closed"),
+        ("test_leak[work]", "1 x async work never deleted"),
+        ("test_leak[sendable]", "1 x napi_sendable_ref never deleted"),
+        ("test_a_leak_is_not_hidden_by_what_python_lets_go", "1 x napi_ref never deleted"),
+    ], output
+    assert "7 passed, 5 errors" in output
