@@ -40,8 +40,10 @@ INLINE bool access_conflict(napi_env env) {
 
 /* Throws if the contents are frozen. No safepoint may come between this and the write. */
 INLINE bool contents_admit(napi_env env, const void *o) {
-    return LIKELY(!cell_has(o, OBJECT_CONTENTS_FROZEN)) ||
-           throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+    if (LIKELY(!cell_has(o, OBJECT_CONTENTS_FROZEN))) return true;
+    /* If the cold call seemed able to succeed, GCC would take all that follows for cold too. */
+    throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+    return false;
 }
 
 INLINE bool access_read(napi_env env, container *c, access_scope *scope) {

@@ -166,11 +166,6 @@ static bool grow_and_set(napi_env env, array *a, size_t index, value v) {
     return true;
 }
 
-bool throw_bad_index(napi_env env) {
-    return throw_business_error(env, BUSINESS_OUT_OF_RANGE, ark_cause_out_of_range,
-                                "The value of index is out of range.");
-}
-
 bool array_set(napi_env env, array *a, int64_t index, value v, element_write how) {
     WRITE_SCOPE(env, a);
     slot *place = array_slot(a, (size_t)index + (index < 0 ? array_length(a) : 0));

@@ -67,7 +67,10 @@ bool array_remove(napi_env env, array *a, size_t index);
 /* Shortens a shared array and keeps its store, so it allocates nothing. */
 void array_truncate(array *a, size_t length);
 
-COLD bool throw_bad_index(napi_env env);
+INLINE bool throw_bad_index(napi_env env) {
+    return throw_business_error(env, BUSINESS_OUT_OF_RANGE, ark_cause_out_of_range,
+                                "The value of index is out of range.");
+}
 
 /* These take the scope themselves. A negative index counts from the end. */
 bool array_get_length(napi_env env, const array *a, size_t *length);

@@ -2,14 +2,6 @@
 
 enum { BYTES_ALIGNMENT = 16 };
 
-bool throw_range(napi_env env, const char *message) {
-    return throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "%s", message);
-}
-
-bool throw_detached(napi_env env, const char *message) {
-    return throw_type_error(env, ark_cause_detached, "%s", message);
-}
-
 static bool check_size(napi_env env, size_t length, bool is_local) {
     return length <= (is_local ? MAX_LOCAL_BUFFER_BYTES : MAX_SENDABLE_BUFFER_BYTES) ||
            throw_range(env, "Out of range");

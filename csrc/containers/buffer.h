@@ -73,8 +73,12 @@ bool buffer_detach(napi_env env, array_buffer *b);
 INLINE bool buffer_is_detached(const array_buffer *b) {
     return slot_load(&b->memory) == VALUE_NULL;
 }
-COLD bool throw_range(napi_env env, const char *message);
-COLD bool throw_detached(napi_env env, const char *message);
+INLINE bool throw_range(napi_env env, const char *message) {
+    return throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "%s", message);
+}
+INLINE bool throw_detached(napi_env env, const char *message) {
+    return throw_type_error(env, ark_cause_detached, "%s", message);
+}
 
 INLINE span memory_span(value memory) {
     const buffer_memory *m = value_cell(memory);

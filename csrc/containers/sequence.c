@@ -38,10 +38,6 @@ bool throw_needs_new(napi_env env, const call *c, const char *class_name) {
                                 class_name);
 }
 
-bool throw_bad_parameter(napi_env env, ark_cause cause, const char *message) {
-    return throw_business_error(env, BUSINESS_BAD_PARAMETER, cause, "%s", message);
-}
-
 bool integer_argument(napi_env env, value v, int64_t if_undefined, int64_t *result) {
     if (v == VALUE_UNDEFINED || value_is_small_integer(v)) {
         *result = v == VALUE_UNDEFINED ? if_undefined : value_integer(v);

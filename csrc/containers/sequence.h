@@ -29,7 +29,9 @@ INLINE bool family_has(const family *f, value v) {
 /* A BusinessError for a Sendable class, and a TypeError for a local one. */
 COLD bool throw_bad_receiver(napi_env env, const call *c);
 COLD bool throw_needs_new(napi_env env, const call *c, const char *class_name);
-COLD bool throw_bad_parameter(napi_env env, ark_cause cause, const char *message);
+INLINE bool throw_bad_parameter(napi_env env, ark_cause cause, const char *message) {
+    return throw_business_error(env, BUSINESS_BAD_PARAMETER, cause, "%s", message);
+}
 
 /* Declares `self`, or makes the method fail. */
 #define RECEIVER(type)                                                                             \

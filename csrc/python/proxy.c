@@ -194,11 +194,30 @@ NP_SCOPED(kind_of) {
     return PyLong_FromLong(kind);
 }
 
+/** CPython calls a C method directly only on an instance of the very type that defines it. */
+static int adopt_methods(PyTypeObject *type) {
+    for (PyMethodDef *method = type->tp_base->tp_methods; method && method->ml_name; method++) {
+        PyObject *inherited = PyObject_GetAttrString((PyObject *)type, method->ml_name);
+        if (inherited == NULL) return -1;
+        bool is_that_method = Py_IS_TYPE(inherited, &PyMethodDescr_Type) &&
+                              ((PyMethodDescrObject *)inherited)->d_method == method;
+        Py_DECREF(inherited);
+        if (!is_that_method || method->ml_name[0] == '_') continue;
+        PyObject *own = PyDescr_NewMethod(type, method);
+        int status =
+            own == NULL ? -1 : PyObject_SetAttrString((PyObject *)type, method->ml_name, own);
+        Py_XDECREF(own);
+        if (status < 0) return -1;
+    }
+    return 0;
+}
+
 static PyObject *slim_type(PyObject *module, PyObject *type) {
     np_state *state = PyModule_GetState(module);
     if (!PyType_Check(type) || !PyType_IsSubtype((PyTypeObject *)type, state->proxy_type))
         return PyErr_Format(PyExc_TypeError, "%R is not a proxy class", type);
     np_slim_type((PyTypeObject *)type, false);
+    if (adopt_methods((PyTypeObject *)type) < 0) return NULL;
     return np_share_across_interpreters((PyTypeObject *)type) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
