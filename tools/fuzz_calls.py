@@ -51,7 +51,7 @@ MAKERS = {
 INTEGERS = {"int", "int32_t", "uint32_t", "int64_t", "uint64_t", "size_t"}
 # What a function may write without handing over something that must be released.
 PLAIN_RESULTS = INTEGERS | {"bool", "double", "char", "char16_t", "void *", "const char *"}
-PLAIN_STRUCTS = re.compile(r"_(info|stats)( \*)?$")
+PLAIN_STRUCTS = re.compile(r"^ark_\w+_(info|stats)$|napi_extended_error_info")
 
 
 class Parameter(NamedTuple):
