@@ -34,7 +34,7 @@ def _count() -> collections.Counter[str]:
     pythons_own = module.pop("context_holders") + _native.callable_count()
     references = env["strong_references"] + env["weak_references"] - pythons_own
     scopes = env["open_scopes"] + env["abandoned_scopes"]
-    return collections.Counter(module, references=references, scopes=scopes)
+    return collections.Counter(module | {"references": references, "scopes": scopes})
 
 
 def _count_after_collecting() -> collections.Counter[str]:

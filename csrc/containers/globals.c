@@ -1,5 +1,6 @@
-/* The globals `Object` and `Symbol`, through which addons reach what Node-API has no function for.
- */
+/* `Object` and `Symbol`. */
+#include "containers/globals.h"
+
 #include "containers/array.h"
 #include "object/convert.h"
 #include "object/enumerate.h"
@@ -166,16 +167,20 @@ static value call_object(napi_env env, const call *c) {
                                                               : value_to_object(env, v));
 }
 
-static object *global_function(napi_env env, const char *name, builtin body,
-                               const builtin_member *statics) {
-    object *f = (object *)function_new(env, cell_value(string_from_c(env, name)),
-                                       (function_body){.builtin = body}, true);
-    for (const builtin_member *m = statics; f != NULL && m->name != NULL; m++)
-        if (!object_define_named(env, f, m->name,
+bool global_add_methods(napi_env env, object *o, const builtin_member *methods) {
+    for (const builtin_member *m = methods; o != NULL && m->name != NULL; m++)
+        if (!object_define_named(env, o, m->name,
                                  builtin_function(env, m->name, m->method, m->data),
                                  napi_default_method))
-            return NULL;
-    return f;
+            return false;
+    return o != NULL;
+}
+
+object *global_function(napi_env env, const char *name, builtin body,
+                        const builtin_member *statics) {
+    object *f = (object *)function_new(env, cell_value(string_from_c(env, name)),
+                                       (function_body){.builtin = body}, true);
+    return global_add_methods(env, f, statics) ? f : NULL;
 }
 
 static value build_object(napi_env env, intrinsic *self) {

@@ -136,7 +136,9 @@ value module_load(napi_env env, const char *path) {
     tenant *t = m != NULL ? tenant_of(env, m) : NULL;
     if (t == NULL) return VALUE_EMPTY;
     if (t->exports != NULL) return slot_load(&t->exports->content);
-    value exports = cell_value(plain_object_new(env, true));
+    /* Building the global object completes the prototypes, as with `constructor` and `bind`. */
+    value exports =
+        global_object(env) != NULL ? cell_value(plain_object_new(env, true)) : VALUE_EMPTY;
     if (exports == VALUE_EMPTY) return VALUE_EMPTY;
     /* Before Init, so that modules can load each other. */
     t->exports = reference_new(&env->realm->references, exports, 1);

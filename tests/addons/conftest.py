@@ -14,7 +14,6 @@ def probe_path(build_native):
 
 @pytest.fixture(scope="session")
 def probe(probe_path):
-    napi_py.global_object()  # its classes last, and would count as some test's leak
     return napi_py.load(probe_path)
 
 

@@ -290,3 +290,31 @@ def test_the_global_object_has_what_addons_look_up(probe):
     assert getattr(js.Buffer, "from")("héllo").toString("utf8", 1, 3) == "é"
     assert bytes(getattr(js.Buffer, "from")([1, 2])) + bytes(js.Buffer.alloc(1)) == b"\1\2\0"
     assert js.JSON.stringify(js.Object.keys(data)) == '["b"]'
+
+
+def test_functions_can_be_bound_and_applied(probe):
+    js, listed = napi_py.global_object(), probe.echo(lambda *items: list(items))
+    assert listed.bind(None, 1).apply(None, [2, 3]) == [1, 2, 3]
+    assert probe.echo(probe.receiver).bind("me")() == "me"
+    assert js.Function.prototype.isPrototypeOf(listed)
+
+
+@pytest.mark.parametrize(
+    ("text", "ends", "part"),
+    [("abc", (1,), "bc"), ("abc", (2, 1), ""), ("é😀z", (1, -1), "😀"), ("é😀", (0, 2), "é\ud83d")],
+)
+def test_a_string_is_sliced_by_utf16_units(probe, text, ends, part):
+    assert napi_py.global_object().Object(text).slice(*ends) == part
+
+
+def test_a_weak_map_holds_a_value_as_long_as_its_key(probe, caplog):
+    first, second = (napi_py.global_object().WeakMap() for _ in range(2))
+    key = probe.echo({})
+    first.set(key, [probe.finalizable(), key])
+    second.set(key, 2)
+    assert (second.get(key), second.delete(key), second.has(key)) == (2, True, False)
+    napi_py.gc.collect()
+    assert (first.has(key), caplog.messages) == (True, [])
+    del key
+    napi_py.gc.collect()
+    assert caplog.messages == ["finalizer of probe"]
