@@ -1,21 +1,53 @@
 /* Access to one property, by handle, by C string, by index or by field. */
 #include "api/api.h"
+#include "object/convert.h"
 #include "object/field.h"
 
-napi_status napi_get_property(napi_env env, napi_value target, napi_value key, napi_value *result) {
+typedef enum { AS_NODE, AS_OPENHARMONY } dialect;
+
+/* Declares `name`, or returns a status. Node.js boxes a primitive that has properties. */
+#define API_READABLE(name, handle, as)                                                             \
+    value name##_value = handle_value(env, handle);                                                \
+    if (UNLIKELY(!value_is_object(name##_value))) {                                                \
+        if ((as) != AS_NODE || name##_value == VALUE_EMPTY || name##_value == VALUE_UNDEFINED ||   \
+            name##_value == VALUE_NULL)                                                            \
+            return api_bad_handle(env, handle, napi_object_expected);                              \
+        API_TRY(name##_value = cell_value(value_to_object(env, name##_value)));                    \
+        API_TRY(env_keep(env, name##_value));                                                      \
+    }                                                                                              \
+    object *name = value_cell(name##_value)
+
+INLINE napi_status get_property(napi_env env, napi_value target, napi_value key, napi_value *result,
+                                dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(key && result);
-    API_OBJECT(o, target);
+    API_READABLE(o, target, as);
     API_VALUE(name, key);
     API_RETURN_HANDLE(result, object_get(env, o, name));
 }
 
-napi_status napi_get_named_property(napi_env env, napi_value target, const char *utf8name,
-                                    napi_value *result) {
+INLINE napi_status get_named_property(napi_env env, napi_value target, const char *utf8name,
+                                      napi_value *result, dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(utf8name && result);
-    API_OBJECT(o, target);
+    API_READABLE(o, target, as);
     API_RETURN_HANDLE(result, object_get_named(env, o, utf8name));
+}
+
+napi_status napi_get_property(napi_env env, napi_value target, napi_value key, napi_value *result) {
+    return get_property(env, target, key, result, AS_NODE);
+}
+napi_status ark_ohos_get_property(napi_env env, napi_value target, napi_value key,
+                                  napi_value *result) {
+    return get_property(env, target, key, result, AS_OPENHARMONY);
+}
+napi_status napi_get_named_property(napi_env env, napi_value target, const char *utf8name,
+                                    napi_value *result) {
+    return get_named_property(env, target, utf8name, result, AS_NODE);
+}
+napi_status ark_ohos_get_named_property(napi_env env, napi_value target, const char *utf8name,
+                                        napi_value *result) {
+    return get_named_property(env, target, utf8name, result, AS_OPENHARMONY);
 }
 
 napi_status napi_get_element(napi_env env, napi_value target, uint32_t index, napi_value *result) {
@@ -24,8 +56,6 @@ napi_status napi_get_element(napi_env env, napi_value target, uint32_t index, na
     API_OBJECT(o, target);
     API_RETURN_HANDLE(result, object_get_element(env, o, index));
 }
-
-typedef enum { AS_NODE, AS_OPENHARMONY } dialect;
 
 /* Node.js writes in sloppy mode: a local object that refuses a write ignores it. */
 static COLD bool is_forgiven(napi_env env, dialect as, const object *o) {

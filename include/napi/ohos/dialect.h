@@ -7,6 +7,11 @@
 
 EXTERN_C_START
 
+/** Refuses a primitive, which Node.js boxes. */
+NAPI_EXTERN napi_status ark_ohos_get_property(napi_env env, napi_value object, napi_value key,
+                                              napi_value *result);
+NAPI_EXTERN napi_status ark_ohos_get_named_property(napi_env env, napi_value object,
+                                                    const char *utf8name, napi_value *result);
 /** Throws for a read-only property of a local object, where Node.js ignores the write. */
 NAPI_EXTERN napi_status ark_ohos_set_property(napi_env env, napi_value object, napi_value key,
                                               napi_value value);
@@ -51,6 +56,8 @@ NAPI_EXTERN napi_status ark_ohos_create_symbol(napi_env env, napi_value descript
                                                napi_value *result);
 
 #ifndef ARK_NODE_DIALECT
+#define napi_get_property ark_ohos_get_property
+#define napi_get_named_property ark_ohos_get_named_property
 #define napi_set_property ark_ohos_set_property
 #define napi_set_named_property ark_ohos_set_named_property
 #define napi_set_element ark_ohos_set_element
