@@ -45,7 +45,10 @@ typedef struct {
 typedef struct {
     np_context *cx;
     stack jobs, tuples, tuple_items, kept;
-    /** A local Map from the addresses of aliased objects. */
+    /** The first object that may be met again, which is often the only one. Owned. */
+    PyObject *first;
+    napi_value first_value;
+    /** A local Map from the addresses of the others. */
     napi_value memo;
     /** For values, then for keys. NULL if too few are expected. */
     cached_string (*strings)[CACHED_STRINGS];
@@ -53,7 +56,7 @@ typedef struct {
 
 static inline void *push(stack *s, size_t size) {
     if (s->count == s->capacity) {
-        size_t capacity = 2 * s->capacity + 8;
+        size_t capacity = 2 * s->capacity + 12;
         char *items = PyMem_Realloc(s->items, capacity * size);
         if (items == NULL) return PyErr_NoMemory();
         *s = (stack){items, s->count, capacity};
@@ -74,6 +77,7 @@ static int recall(builder *b, PyObject *object, ark_datum *result) {
     napi_env env = b->cx->env;
     napi_value address, value;
     bool absent;
+    if (object == b->first) return give_handle(result, b->first_value);
     if (b->memo == NULL) return 0;
     if (NP_FAILS(env, napi_create_int64, (int64_t)((uintptr_t)object / 8), &address) ||
         NP_FAILS(env, ark_map_compare_exchange, b->memo, address, NULL, NULL, &value, &absent))
@@ -91,6 +95,11 @@ static int keep_alive(builder *b, PyObject *object) {
 static int memoize(builder *b, PyObject *object, napi_value value) {
     napi_env env = b->cx->env;
     napi_value address;
+    if (b->first == NULL) {
+        b->first = Py_NewRef(object);
+        b->first_value = value;
+        return 0;
+    }
     if (b->memo == NULL && NP_FAILS(env, napi_create_map, &b->memo)) return -1;
     if (NP_FAILS(env, napi_create_int64, (int64_t)((uintptr_t)object / 8), &address) ||
         NP_FAILS(env, napi_map_set_property, b->memo, address, value))
@@ -300,6 +309,7 @@ static int finish(builder *b, conversion rule, int status) {
     }
     for (; b->jobs.count > 0; b->jobs.count--) Py_DECREF(TOP(b->jobs, fill_job)->source);
     for (; b->kept.count > 0; b->kept.count--) Py_DECREF(*TOP(b->kept, PyObject *));
+    Py_XDECREF(b->first);
     PyMem_Free(b->kept.items);
     PyMem_Free(b->strings);
     PyMem_Free(b->jobs.items);
