@@ -1,5 +1,6 @@
 #include "containers/table.h"
 
+#include "heap/os.h"
 #include "object/error.h"
 
 enum { PREFETCH_DISTANCE = 16, FEWEST_WITH_HINTS = 1 << 18 };
@@ -51,6 +52,7 @@ static table *allocate(napi_env env, size_t capacity, uint32_t width, uint32_t l
     size_t size = sizeof(table) + (capacity * width + listed) * sizeof(slot);
     table *t = env_allocate(env, size + index_bytes, WITH_REFERENCES);
     if (UNLIKELY(t == NULL)) return NULL;
+    if (has_hints) os_prefer_huge_pages(t, size + index_bytes);
     *t = (table){.mask = (uint32_t)(words - 1),
                  .width = (uint8_t)width,
                  .has_hints = has_hints,

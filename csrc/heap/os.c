@@ -48,6 +48,13 @@ void os_unmap(void *start, size_t size) {
     munmap(start, size);
 }
 
+void os_prefer_huge_pages(void *start, size_t size) {
+    enum { HUGE_PAGE_BYTES = 2 << 20 };
+    size_t before = -(uintptr_t)start % HUGE_PAGE_BYTES;
+    if (size >= before + HUGE_PAGE_BYTES)
+        madvise((char *)start + before, (size - before) & -(size_t)HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+}
+
 void os_discard(void *start, size_t size) {
     /* With 64 KiB system pages a heap page may be too small to discard; rounding up would not do.
      */

@@ -10,6 +10,8 @@
 /* Zeroed memory aligned to its size, a power of two. NULL if there is none. */
 void *os_map_aligned(size_t size, bool prefer_huge_pages);
 void os_unmap(void *start, size_t size);
+/* For memory that will all be used, in no order: fewer faults, and fewer misses of the TLB. */
+void os_prefer_huge_pages(void *start, size_t size);
 /* Gives the memory back but keeps the addresses. */
 void os_discard(void *start, size_t size);
 /* Asks malloc to give its free memory back. */
