@@ -88,6 +88,7 @@ static void close_selected(np_state *state, unsigned which) {
         cx->interpreter = NULL;
         cx->state = NULL;
         np_free_shells(cx);
+        Py_CLEAR(cx->methods);
         if (cx->thread_ended) ark_abandon_calls(env);
         // A module's cleanup may wait for its threads, and those may be logging through Python.
         cx->closer = PyEval_SaveThread();

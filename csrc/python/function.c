@@ -1,7 +1,7 @@
 /** Calls from Python into native functions. Any of them may block, so none runs under the GIL. */
 #include "internal.h"
 
-#include "ark/module.h"
+#include "pass.h"
 #include "pool.h"
 
 #include <structmember.h>
@@ -41,9 +41,12 @@ static PyObject *call_with(np_context *cx, caller call, napi_value function, nap
     PyObject *result = NULL;
     if (boxed == count) {
         napi_env env = cx->env;
+        ark_moment start;
+        bool lends = np_has_loans(args, count) && ark_get_moment(env, function, &start) == napi_ok;
         PyThreadState *thread = PyEval_SaveThread();
         napi_status status = call(env, receiver, function, count, argv, &value);
         PyEval_RestoreThread(thread);
+        if (lends && status == napi_ok) np_end_loans(env, args, argv, count, start, value);
         if (np_check(env, status) == 0) result = np_from_value(cx, value);
     }
     if (argv != few) PyMem_Free((void *)argv);

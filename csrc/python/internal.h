@@ -150,6 +150,8 @@ struct np_context {
     bool is_guarded;
     /** While the env is being destroyed: the thread state that its finalizers may attach. */
     PyThreadState *closer;
+    /** A dict from a name to the `Function` that a local object last inherited under it. */
+    PyObject *methods;
     /** Dead proxies for reuse, by type; see proxy.c. */
     PyObject *shells[NP_SHELL_BUCKETS][NP_SHELLS_PER_BUCKET];
     /** Python buffers over its local objects, whose bytes a finalizer of the env may free. */

@@ -1,6 +1,8 @@
 /** `Object`, a proxy whose attributes are the properties of its object, found by name. */
 #include "internal.h"
 
+#include "ark/module.h"
+
 /** Gives 1 and the value of an own or inherited property, 0 if there is none, or -1. */
 static int find_property(np_context *cx, PyObject *proxy, PyObject *name, napi_value *result) {
     napi_value object = np_to_value(cx, proxy, np_to_pass);
@@ -33,6 +35,24 @@ static bool type_has(PyTypeObject *type, PyObject *name) {
     return _PyType_Lookup(type, name) != NULL;
 }
 
+/** Making a function's proxy costs more than calling it, so those of methods are kept. */
+static PyObject *get_local_member(np_context *cx, PyObject *self, PyObject *name) {
+    uint64_t identity = 0;
+    ark_find_method(cx->env, ((np_proxy *)self)->local->ref, PyUnicode_DATA(name), &identity);
+    if (identity == 0 || strlen(PyUnicode_DATA(name)) != (size_t)PyUnicode_GET_LENGTH(name))
+        return get_member(self, name);
+    if (cx->methods == NULL && (cx->methods = PyDict_New()) == NULL) return NULL;
+    np_proxy *known = (np_proxy *)PyDict_GetItemWithError(cx->methods, name);
+    if (known != NULL && known->local->identity == identity)
+        return PyMethod_New((PyObject *)known, self);
+    PyObject *member = get_member(self, name);
+    PyObject *function = member && PyMethod_Check(member) ? PyMethod_GET_FUNCTION(member) : NULL;
+    if (function != NULL && Py_IS_TYPE(function, cx->state->function_type) &&
+        ((np_proxy *)function)->local != NULL && PyDict_SetItem(cx->methods, name, function) < 0)
+        Py_CLEAR(member);
+    return member;
+}
+
 static PyObject *object_getattr(PyObject *self, PyObject *name) {
     if (!PyUnicode_CheckExact(name) || type_has(Py_TYPE(self), name))
         return PyObject_GenericGetAttr(self, name);
@@ -40,6 +60,9 @@ static PyObject *object_getattr(PyObject *self, PyObject *name) {
     np_local *local = ((np_proxy *)self)->local;
     if (local != NULL && is_special(name) && local->owner != np_recent)
         return PyObject_GenericGetAttr(self, name);
+    if (local != NULL && local->owner == np_recent && local->owner->state != NULL &&
+        PyUnicode_IS_COMPACT_ASCII(name))
+        return get_local_member(local->owner, self, name);
     return get_member(self, name);
 }
 
