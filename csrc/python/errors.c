@@ -1,9 +1,9 @@
 /** Gathers why a call failed, for `napi_py._errors` to choose the exception; and scopes. */
-#include "internal.h"
+#include "pass.h"
 
 #include "ark/sync_binding.h"
 
-/** The key, in the thread state's dict, of the exception that `np_throw` threw last. */
+/** The key, in the thread state's dict, of a dict of the exceptions that `np_throw` threw. */
 #define IN_FLIGHT "napi_py._native.in_flight"
 /** The hidden property that ties an error to that exception. */
 #define THROW_NUMBER "pythonException"
@@ -62,17 +62,25 @@ static PyObject *thrown_value(np_context *cx, napi_env env, napi_value thrown) {
                                                            : Py_NewRef(Py_None);
 }
 
+PyObject *np_thread_dict(const char *key) {
+    PyObject *thread = PyThreadState_GetDict();
+    if (thread == NULL) return PyErr_NoMemory();
+    PyObject *dict = Py_XNewRef(PyDict_GetItemString(thread, key));
+    if (dict == NULL && (dict = PyDict_New()) != NULL &&
+        PyDict_SetItemString(thread, key, dict) < 0)
+        Py_CLEAR(dict);
+    return dict;
+}
+
 /** The Python exception that `error` stands for, or NULL with no exception. */
 static PyObject *original_exception(np_context *cx, napi_env env, napi_value error) {
     PyObject *thread = PyThreadState_GetDict(), *original = NULL;
-    PyObject *entry = thread == NULL ? NULL : Py_XNewRef(PyDict_GetItemString(thread, IN_FLIGHT));
-    PyObject *number = entry == NULL ? NULL : detail(cx, env, error, THROW_NUMBER);
-    if (number != NULL && PyObject_RichCompareBool(number, PyTuple_GET_ITEM(entry, 0), Py_EQ) > 0) {
-        original = Py_NewRef(PyTuple_GET_ITEM(entry, 1));
-        PyDict_DelItemString(thread, IN_FLIGHT);
-    }
+    PyObject *all = thread == NULL ? NULL : Py_XNewRef(PyDict_GetItemString(thread, IN_FLIGHT));
+    PyObject *number = all == NULL ? NULL : detail(cx, env, error, THROW_NUMBER);
+    if (number != NULL && (original = Py_XNewRef(PyDict_GetItem(all, number))) != NULL)
+        PyDict_DelItem(all, number);
     Py_XDECREF(number);
-    Py_XDECREF(entry);
+    Py_XDECREF(all);
     PyErr_Clear();
     return original;
 }
@@ -143,16 +151,42 @@ static void describe_exception(napi_env env, napi_value error, PyObject *excepti
     PyErr_Clear();
 }
 
-/** Gives `error` a number, and keeps `exception` under it until this thread throws another. */
+typedef struct {
+    np_way_back way_back;
+    PyObject *all, *number;
+} flight;
+
+static void forget_exception(void *data) {
+    flight *f = data;
+    if (f->all != NULL && f->number != NULL) PyDict_DelItem(f->all, f->number);
+    PyErr_Clear();
+    Py_XDECREF(f->all);
+    Py_XDECREF(f->number);
+}
+
+static void end_flight(napi_env Py_UNUSED(env), void *data, void *Py_UNUSED(hint)) {
+    np_way_back_close(&((flight *)data)->way_back, forget_exception, data);
+    free(data);
+}
+
+/** Gives `error` a number, and keeps `exception` under it until it is raised or `error` dies. */
 static void remember_exception(napi_env env, napi_value error, PyObject *exception) {
     static atomic_llong throws;
     long long number = ++throws;
-    napi_property_descriptor mark = {.utf8name = THROW_NUMBER};
-    PyObject *thread = PyThreadState_GetDict(), *entry = Py_BuildValue("(LO)", number, exception);
-    if (thread != NULL && entry != NULL && PyDict_SetItemString(thread, IN_FLIGHT, entry) == 0 &&
-        napi_create_int64(env, number, &mark.value) == napi_ok)
-        napi_define_properties(env, error, 1, &mark);
-    Py_XDECREF(entry);
+    np_context *cx = np_here();
+    flight *f = cx == NULL ? NULL : calloc(1, sizeof *f);
+    if (f == NULL || np_way_back_open(cx, env, &f->way_back) < 0) {
+        free(f);
+    } else if (napi_add_finalizer(env, error, f, end_flight, NULL, NULL) != napi_ok) {
+        end_flight(env, f, NULL);
+    } else {
+        napi_property_descriptor mark = {.utf8name = THROW_NUMBER};
+        if ((f->all = np_thread_dict(IN_FLIGHT)) != NULL &&
+            (f->number = PyLong_FromLongLong(number)) != NULL &&
+            PyDict_SetItem(f->all, f->number, exception) == 0 &&
+            napi_create_int64(env, number, &mark.value) == napi_ok)
+            napi_define_properties(env, error, 1, &mark);
+    }
     PyErr_Clear();
 }
 

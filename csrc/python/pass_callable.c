@@ -121,17 +121,6 @@ static void free_callback(napi_env env, void *data, void *Py_UNUSED(hint)) {
     free(c);
 }
 
-/** A new reference. */
-static PyObject *known_callables(void) {
-    PyObject *thread = PyThreadState_GetDict();
-    if (thread == NULL) return PyErr_NoMemory();
-    PyObject *known = Py_XNewRef(PyDict_GetItemString(thread, KNOWN));
-    if (known == NULL && (known = PyDict_New()) != NULL &&
-        PyDict_SetItemString(thread, KNOWN, known) < 0)
-        Py_CLEAR(known);
-    return known;
-}
-
 /** Each read of a method makes a new object, so that goes by its function and instance. */
 static PyObject *identity_of(PyObject *callable) {
     if (PyCFunction_Check(callable)) return Py_NewRef(callable);
@@ -167,7 +156,7 @@ static callback *new_callback(np_context *cx, napi_env env, PyObject *callable,
 napi_value np_pass_callable(np_context *cx, napi_env env, PyObject *callable) {
     napi_value value = NULL;
     if (env != cx->env) return new_callback(cx, env, callable, &value) == NULL ? NULL : value;
-    PyObject *known = known_callables(), *key = known == NULL ? NULL : identity_of(callable);
+    PyObject *known = np_thread_dict(KNOWN), *key = known == NULL ? NULL : identity_of(callable);
     callback *c = key == NULL ? NULL : listed(known, key);
     if (c != NULL) napi_get_reference_value(env, c->function, &value);
     if (value == NULL && !PyErr_Occurred() &&
@@ -179,7 +168,7 @@ napi_value np_pass_callable(np_context *cx, napi_env env, PyObject *callable) {
 }
 
 static PyObject *callable_count(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
-    PyObject *known = known_callables();
+    PyObject *known = np_thread_dict(KNOWN);
     if (known != NULL) Py_SETREF(known, PyLong_FromSsize_t(PyDict_GET_SIZE(known)));
     return known;
 }

@@ -110,3 +110,13 @@ def test_a_body_exchanges_local_objects_with_python(host):
     function = host.async_function(follow)
     channel.send("next")
     assert function(rejected.catch(host.async_function(None))).result() == "next"
+
+
+def test_each_of_several_rejections_keeps_its_python_exception(host):
+    def fail(message):
+        raise KeyError(message)
+
+    function = host.async_function(fail)
+    for message, promise in [(message, function(message)) for message in "abc"][::-1]:
+        with pytest.raises(KeyError, match=message):
+            promise.result()
