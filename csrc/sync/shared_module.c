@@ -115,6 +115,7 @@ static void drop_claims_of_lost_threads(void) {
 }
 
 static void trace_modules(tracer *t) {
+    trace_roots_as(t, "shared module", NULL);
     for (size_t i = 0; i < BUCKETS; i++)
         for (const shared_module *module = modules.buckets[i]; module != NULL;
              module = module->next)
