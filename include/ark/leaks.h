@@ -9,7 +9,8 @@
  * - "sendable reference": a `napi_sendable_ref`, or a C++ `SendableGlobal`.
  * - "proxy": an `ark_root`, which is what a Python proxy holds. So are the built-in classes held.
  * - "pending exception".
- * - "runtime": a shared module, a queued job, a wait in progress or a global object.
+ * - "shared module".
+ * - "runtime": a queued job, a wait in progress or a global object.
  */
 #ifndef ARK_LEAKS_H
 #define ARK_LEAKS_H

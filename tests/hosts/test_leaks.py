@@ -83,6 +83,15 @@ def test_a_path_leads_through_keys_and_members(hold, edge):
     del holder
 
 
+def test_a_path_starts_at_a_shared_module():
+    registry = napi_py.shared_module("tests.leaks", Holder)
+    registry.held = target = Leaked()
+    del registry
+    path = gc.path_to(target)
+    napi_py.shared_module("tests.leaks").held = None
+    assert (path.root, edges(path)) == ("shared module", ["", ".held"])
+
+
 def test_an_index_counts_from_the_arrays_present_start():
     array = SendableArray([1, 2, target := Leaked()])
     array.pop(0)
