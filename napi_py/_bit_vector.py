@@ -43,10 +43,12 @@ class BitVector(_native.Elements[int], metaclass=ContainerMeta):
     _shared_class = _native.sequence_class(_native.KIND_BIT_VECTOR)
 
     def __init__(self, source: Any = 0, /, **fields: object) -> None:
-        if (length := as_length(source)) is not None:
-            self.resize(length)
-        elif isinstance(source, BitVector):
+        if isinstance(source, BitVector):
             _native.bits_replace(self, 0, _END, source)
+        elif len(self):  # it runs again, and a refused bit must leave the old ones
+            _native.bits_replace(self, 0, _END, BitVector(source))
+        elif (length := as_length(source)) is not None:
+            self.resize(length)
         else:
             bits = tuple(source)
             self.resize(len(bits))

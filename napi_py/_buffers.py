@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -111,6 +110,19 @@ def _as_needle(array: TypedArray[Any], value: Any) -> object:
     except (TypeError, ValueError, OverflowError):
         return None
     return _as_element(array, number) if number == value or value != value else None
+
+
+def _once_per_number(key: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A cache by equality would confuse the two zeros, and never find a NaN."""
+    known: dict[object, Any] = {}
+
+    def cached(number: float) -> Any:
+        token = number if number and number == number else repr(number)
+        if token not in known:
+            known[token] = key(number)
+        return known[token]
+
+    return cached
 
 
 class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMeta):
@@ -246,7 +258,7 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
             if reverse:
                 self.reverse()
             return
-        key_of = functools.cache(key) if key else lambda number: number
+        key_of = (lambda number: number) if key is None else _once_per_number(key)
 
         def ordering(left: _N, right: _N) -> float:
             a, b = (key_of(right), key_of(left)) if reverse else (key_of(left), key_of(right))

@@ -192,3 +192,18 @@ def test_a_local_typed_array_exports_its_memory_too():
     memoryview(local)[1] = -2
     assert local.join() == "0,-2,0"
     assert bytes(local.buffer) == b"\0\0\xfe\xff\0\0"
+
+
+def test_a_sort_key_tells_the_two_zeros_apart():
+    zeros = Float64Array([-0.0, 0.0, 0.0, -0.0])
+    zeros.sort(key=lambda number: math.copysign(1, number))
+    assert repr(zeros.tolist()) == "[-0.0, -0.0, 0.0, 0.0]"
+
+
+def test_a_bit_vector_whose_init_runs_again_is_replaced_whole_or_not_at_all():
+    bits = BitVector([1, 1, 1])
+    with pytest.raises(TypeError):
+        bits.__init__([0, "x"])
+    assert bits == [1, 1, 1]
+    bits.__init__(2)
+    assert bits == [0, 0]
