@@ -258,7 +258,7 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
             if reverse:
                 self.reverse()
             return
-        key_of = (lambda number: number) if key is None else _once_per_number(key)
+        key_of = operator.pos if key is None else _once_per_number(key)
 
         def ordering(left: _N, right: _N) -> float:
             a, b = (key_of(right), key_of(left)) if reverse else (key_of(left), key_of(right))

@@ -181,6 +181,18 @@ def test_an_extension_that_fails_late_leaves_nothing_behind():
     assert array == [1, 2, 3, "four", True]
 
 
+def test_an_extension_that_runs_out_of_memory_adds_all_or_nothing():
+    texts, outcomes = ["one", "two", "three"], set()
+    for nth in range(1, 8):
+        array = SendableArray([0])
+        _native.gc_fail_allocation(nth)
+        with contextlib.suppress(MemoryError):
+            array.extend(texts)
+        _native.gc_fail_allocation(0)
+        outcomes.add(tuple(array))
+    assert outcomes == {(0,), (0, *texts)}
+
+
 def test_numbers_that_an_iterator_gave_out_do_not_change():
     numbers = [n + 0.5 if n % 3 else 5000 + n for n in range(30)]
     assert [n for n in SendableArray(numbers) if n % 5 > 1] == [n for n in numbers if n % 5 > 1]
