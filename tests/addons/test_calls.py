@@ -116,6 +116,13 @@ def test_a_typed_buffer_keeps_its_type(probe):
     assert memoryview(probe.echo(np.array([-1]))).format == "q"
 
 
+def test_a_bytearray_can_be_resized_after_a_call_that_kept_nothing(probe):
+    data = bytearray(1)
+    result = probe.increment(data)
+    data += bytes(1000)
+    assert bytes(result) == b"\1"
+
+
 def by_property(probe, data):
     holder = probe.echo({})
     probe.store(holder, data)

@@ -28,7 +28,10 @@ def test_bufferutil_unmasks_in_place():
 
 
 def test_crc32():
-    assert addon("@node-rs/crc32-{}-*/*.node").crc32("123456789") == 3421780262
+    crc32, data = addon("@node-rs/crc32-{}-*/*.node").crc32, bytearray(b"1234")
+    first = crc32(data)
+    data[:] = b"56789"  # it must be resizable again
+    assert crc32("123456789") == crc32(data, first) == 3421780262
 
 
 def test_bcrypt_in_both_forms():
