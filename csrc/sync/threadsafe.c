@@ -29,8 +29,8 @@ struct napi_threadsafe_function__ {
     pthread_t home;
     threadsafe_options options; /* `holders` is under the lock */
     _Atomic bool is_closing;    /* set under the lock; from then on calls are refused or dropped */
-    /* The realm's thread's own. */
-    reference *callee;
+    /* The realm's thread's own. It writes them for each call, so they have a line to themselves. */
+    _Alignas(CACHE_LINE) reference *callee;
     bool keeps_loop_alive, is_finalized;
     batch taken;
     size_t next_taken;
