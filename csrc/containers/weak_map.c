@@ -9,7 +9,8 @@
 enum { MAP, CONTENT };
 
 static value construct(napi_env env, const call *c) {
-    if (c->new_target == VALUE_EMPTY) return throw_needs_new(env, c, "WeakMap");
+    if (c->new_target == VALUE_EMPTY)
+        return throw_type_error(env, ark_cause_bad_argument, "Constructor WeakMap requires 'new'");
     if (call_arg(c, 0) == VALUE_UNDEFINED) return c->receiver;
     return throw_type_error(env, ark_cause_unsupported, "A WeakMap starts empty");
 }

@@ -325,3 +325,8 @@ def test_a_weak_map_holds_a_value_as_long_as_its_key(probe, caplog):
     del key
     napi_py.gc.collect()
     assert caplog.messages == ["finalizer of probe"]
+
+
+def test_a_weak_map_refuses_a_plain_call(probe):
+    with pytest.raises(TypeError, match="WeakMap"):
+        probe.call(napi_py.global_object().WeakMap)
