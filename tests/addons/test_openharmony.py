@@ -16,7 +16,7 @@ needs_cmake = pytest.mark.skipif(shutil.which("cmake") is None, reason="needs CM
 
 
 def build(source, folder, *options):
-    configure = ["-S", source, "-B", "build", *options]
+    configure = ["-S", source, "-B", "build", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5", *options]
     configure.append(f"-DCMAKE_TOOLCHAIN_FILE={toolchain.config('--toolchain')}")
     for arguments in configure, ["--build", "build"]:
         result = subprocess.run(["cmake", *arguments], cwd=folder, capture_output=True, text=True)
