@@ -20,8 +20,7 @@ void Must(napi_status status) {
 }
 
 // Each round takes the next batch of keys, so it finds the cache as cold as the map is big.
-template <typename Work>
-double BestNs(const std::vector<std::string> &keys, Work work) {
+template <typename Work> double BestNs(const std::vector<std::string> &keys, Work work) {
     double best = 1e18;
     for (size_t round = 0; round < kRounds; round++) {
         auto start = std::chrono::steady_clock::now();
