@@ -14,9 +14,9 @@ from . import _native
 class LoopThread:
     def __init__(self, name: str) -> None:
         self._loop = asyncio.new_event_loop()
-        self._closing = asyncio.Event()
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._cancelled: set[asyncio.Task[None]] = set()
+        self._closing = False
+        self._tasks: set[asyncio.Task[object]] = set()
+        self._cancelled: set[asyncio.Task[object]] = set()
         self._thread = threading.Thread(
             target=self._run, name=name, daemon=_native.interpreter_id() == 0
         )
@@ -30,17 +30,20 @@ class LoopThread:
     ) -> None:
         """Returns when the coroutine first waits, so that a busy loop is given no more."""
 
-        async def run() -> None:
-            self._loop.call_soon(begun.set)
+        def report(task: asyncio.Task[object]) -> None:
             try:
-                succeed(await coroutine)
+                succeed(task.result())
             except BaseException as error:
                 fail(error)
+            finally:
+                self._tasks.discard(task)
+                self._stop_if_over()
 
         def create_task() -> None:
-            task = self._loop.create_task(run())
+            task = self._loop.create_task(coroutine)
             self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            task.add_done_callback(report)
+            self._loop.call_soon(begun.set)
 
         begun = threading.Event()
         self._loop.call_soon_threadsafe(create_task)
@@ -53,7 +56,7 @@ class LoopThread:
         def cancel_tasks() -> None:
             for task in self._tasks - self._cancelled:
                 self._cancelled.add(task)
-                self._loop.call_soon(task.cancel)  # after its first step, so that it reports
+                task.cancel()
 
         with contextlib.suppress(RuntimeError):  # the loop is closed
             self._loop.call_soon_threadsafe(cancel_tasks)
@@ -64,19 +67,24 @@ class LoopThread:
 
     def close(self) -> None:
         """Waits for the coroutines and the thread to end. None may be started from now on."""
-        self._loop.call_soon_threadsafe(self._closing.set)
+        self._loop.call_soon_threadsafe(self._begin_closing)
         self._thread.join()
 
-    def _run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            main = self._loop.create_task(self._serve())
-            while not main.done():
-                try:
-                    runner.get_loop().run_until_complete(main)
-                except (SystemExit, KeyboardInterrupt):
-                    continue  # asyncio lets these out of any task, whose awaiter gets them too
+    def _is_over(self) -> bool:
+        return self._closing and not self._tasks
 
-    async def _serve(self) -> None:
-        await self._closing.wait()
-        while self._tasks:
-            await asyncio.wait(self._tasks)
+    def _stop_if_over(self) -> None:
+        if self._is_over():
+            self._loop.stop()
+
+    def _begin_closing(self) -> None:
+        self._closing = True
+        self._stop_if_over()
+
+    def _run(self) -> None:
+        """It has no task of its own, which a coroutine could cancel or wait for."""
+        with asyncio.Runner(loop_factory=lambda: self._loop):
+            while not self._is_over():
+                # asyncio lets these out of any task, whose awaiter gets them too.
+                with contextlib.suppress(SystemExit, KeyboardInterrupt):
+                    self._loop.run_forever()

@@ -31,9 +31,11 @@ class Call(Sendable, _native.Call):
         return cls(outcome=Failure.of(error), state=FINISHED)
 
     def fail(self, error: BaseException) -> None:
+        if self.state != RUNNING:  # an interrupt can arrive just after the result
+            return
         try:
             self.outcome = Failure.of(error)
-        except Exception:  # as when the heap is full
+        except BaseException:  # as when the heap is full
             self.interrupt()
         else:
             self.advance(RUNNING, FINISHED)

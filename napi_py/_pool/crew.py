@@ -17,7 +17,7 @@ from .. import _native
 from .._channel import Channel
 from .._errors import ClosedError, Error
 from . import subinterpreter
-from .call import FINISHED, PENDING, RUNNING, Call
+from .call import PENDING, RUNNING, Call
 from .future import Watcher
 from .worker import Seat, Worker
 
@@ -45,11 +45,13 @@ class Crew:
         self.backend = backend
         self.vacancies = size
         self._initializer = initializer
-        self._name = f"TaskPool-{next(_numbers)}"
+        # `join` knows its own threads by this, and each interpreter counts from 0.
+        self._name = f"TaskPool-{_native.interpreter_id()}.{next(_numbers)}"
         self._surroundings = b""
         self._expected = 0
         self._seats: list[Seat] = []
         self._threads: list[threading.Thread] = []
+        self._workers: list[Worker] = []  # those in this interpreter
         self._departed: set[Seat] = set()
         self._closed = self._interrupted = False
         self._breakage: tuple[str, BaseException | None] | None = None
@@ -106,9 +108,11 @@ class Crew:
             if self.backend == "interpreters":
                 subinterpreter.supervise(seat, self._surroundings)
             else:
-                Worker(seat).supervise()
+                self._workers.append(worker := Worker(seat))
+                worker.supervise()
             call = seat.initializer
-            if call is not None and call.state == FINISHED and (cause := call.open()[1]):
+            cause = None if call is None or self._interrupted else call.open()[1]
+            if cause is not None:
                 self._break(f"the pool's initializer raised {type(cause).__name__}: {cause}", cause)
         except BaseException as error:
             self._break(f"a worker of the pool failed: {error}", error)
@@ -152,9 +156,10 @@ class Crew:
             self._end_if_deserted()
 
     def cancel_queued(self) -> None:
-        self.close()
-        for call in self.queue:
-            call.cancel()
+        with self._lock:  # or the watcher could end before it hears of the last one
+            self.close()
+            for call in self.queue:
+                call.cancel()
 
     def interrupt(self) -> None:
         grace, self._interrupted = 0 if self._interrupted else _GRACE_SECONDS, True
@@ -186,6 +191,11 @@ class Crew:
         self._lock = threading.RLock()
         self._threads.clear()
         self._break("the pool's workers stayed in the parent of this forked process", None)
+        for worker in self._workers:
+            for call in worker.calls():
+                call.advance(PENDING, RUNNING)
+                call.fail(self.refusal())
+        self.watcher.abandon_after_fork()
 
 
 def _finish_all() -> None:

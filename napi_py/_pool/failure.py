@@ -40,7 +40,7 @@ class Failure(Sendable):
         summary = "".join(traceback.format_exception_only(error)).strip()
         try:
             return cls(pack(error), summary, text)
-        except Exception:
+        except (Exception, SystemExit):
             return cls(None, summary, text)
 
     def to_exception(self) -> BaseException:

@@ -7,7 +7,7 @@ from concurrent import futures
 from typing import Any, TypeVar
 
 from .._channel import Channel
-from .call import CANCELLED, FINISHED, RUNNING, Call
+from .call import CANCELLED, FINISHED, PENDING, RUNNING, Call
 
 _T = TypeVar("_T")
 
@@ -18,7 +18,8 @@ class TaskFuture(futures.Future[_T]):
     """The base class's state is made only when something asks for it, as callbacks and `wait` do.
 
     From then on the future is watched: the end of the call is published to that state, by the
-    watcher's thread or by whichever thread sees it sooner.
+    watcher's thread or by whichever thread sees it sooner. Callbacks are left to the watcher, or to
+    a `cancel` that succeeds: a thread that only asks may hold a lock that they take.
     """
 
     _is_watched = False
@@ -35,11 +36,11 @@ class TaskFuture(futures.Future[_T]):
         if has_run := self._call.state == FINISHED:
             base._state, (base._result, base._exception) = "FINISHED", self._open()
         with self._watcher.lock:
-            if name not in vars(self):
+            if is_first := name not in vars(self):
                 vars(self).update(vars(base), _is_watched=not has_run)
-        if not has_run:
+        if is_first and not has_run:
             self._watcher.add(self._call, self)
-            self.done()
+            self.conclude()
         return vars(self)[name]
 
     def __repr__(self) -> str:
@@ -60,7 +61,17 @@ class TaskFuture(futures.Future[_T]):
         return self.done() and self._call.state == CANCELLED
 
     def cancel(self) -> bool:
-        return self._call.cancel() and self.done()
+        if self._call.advance(PENDING, CANCELLED):
+            self.conclude()
+        return self.cancelled()
+
+    def conclude(self) -> None:
+        """Runs the callbacks, if the call has ended and no other thread has taken that on."""
+        if self.done() and self._watcher.discard(self._call):
+            super()._invoke_callbacks()  # type: ignore[misc]
+
+    def _invoke_callbacks(self) -> None:
+        """The base class would run them in whichever thread publishes."""
 
     def result(self, timeout: float | None = None) -> _T:
         call = self._call
@@ -94,7 +105,6 @@ class TaskFuture(futures.Future[_T]):
 
     def _publish(self) -> None:
         """Any number of threads may do this at once."""
-        self._watcher.discard(self._call)
         if self._state not in ("PENDING", "CANCELLED"):
             return
         if self._call.state == CANCELLED:
@@ -126,8 +136,14 @@ class Watcher:
         self._futures[call] = future
         call.watch(self._ended)
 
-    def discard(self, call: Call) -> None:
-        self._futures.pop(call, None)
+    def discard(self, call: Call) -> bool:
+        return self._futures.pop(call, None) is not None
+
+    def abandon_after_fork(self) -> None:
+        """The callbacks are the parent's to run."""
+        self.lock = threading.RLock()
+        while self._futures:
+            self._futures.popitem()[1].done()
 
     def close(self) -> None:
         self._ended.close()
@@ -142,7 +158,7 @@ class Watcher:
     def _publish(self, call: Call) -> None:
         try:
             if (future := self._futures.get(call)) is not None:
-                future.done()
+                future.conclude()
         except BaseException as error:  # the base class lets a callback's SystemExit through
             details = type(error), error, error.__traceback__, threading.current_thread()
             threading.excepthook(threading.ExceptHookArgs(details))

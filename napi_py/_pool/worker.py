@@ -61,6 +61,10 @@ class Worker:
         if self._crash is not None:
             raise self._crash
 
+    def calls(self) -> list[Call]:
+        """Those that it has taken from the queue and is not done with."""
+        return [call for call in (self._current, *self._awaiting) if call is not None]
+
     def _stop(self) -> None:
         """The queue is closed and empty by now, so at most one more call can begin."""
         for poll in itertools.count():

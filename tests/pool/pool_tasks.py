@@ -168,3 +168,30 @@ def use_inner_pool(account):
 
     with TaskPool(1) as pool:
         return pool.submit(pay, account).result(), os.getpid()
+
+
+class NoFaults(Exception):
+    def __len__(self):
+        return 0
+
+
+class ExitsWhenCopied(Exception):
+    def __reduce__(self):
+        sys.exit(1)
+
+
+async def cancel_other_tasks():
+    import asyncio
+
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in others:
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)
+    return await asyncio.sleep(0.01, "survived")
+
+
+async def stop_loop():
+    import asyncio
+
+    asyncio.get_running_loop().stop()
+    return await asyncio.sleep(0.01, "survived")

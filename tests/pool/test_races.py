@@ -1,0 +1,121 @@
+"""Orders of events that once lost a result or hung a pool."""
+
+import threading
+import time
+from concurrent import futures
+
+import pool_tasks as tasks
+import pytest
+
+from napi_py import BrokenTaskPool, Channel, TaskPool
+from napi_py._pool.call import RUNNING, Call
+
+
+@pytest.mark.parametrize("ask", ["done", "result", "exception", "cancelled", "cancel"])
+def test_asking_about_a_future_never_runs_its_callbacks(ask):
+    """The thread that asks may hold a lock that they take."""
+    started, release, callers = Channel(), Channel(), []
+    with TaskPool(1, backend="threads") as pool:
+        busy, resume = threading.Event(), threading.Event()
+        first = pool.submit(tasks.hold, started, release)
+        second = pool.submit(tasks.hold, started, release)
+        first.add_done_callback(lambda _: (busy.set(), resume.wait(60)))
+        second.add_done_callback(lambda _: callers.append(threading.current_thread()))
+        release.send(None)
+        busy.wait(60)
+        release.send(None)
+        pool.submit(int).result()
+        getattr(second, ask)()
+        finished = futures.wait([second], 0).done
+        resume.set()
+    assert len(callers) == 1
+    assert callers[0] is not threading.current_thread()
+    assert finished == {second} or ask == "cancel"
+
+
+def test_a_task_that_is_cancelled_as_the_workers_end_is_reported(monkeypatch):
+    started, release, heard = Channel(), Channel(), []
+    pool = TaskPool(1, backend="threads")
+    pool.submit(tasks.hold, started, release)
+    started.recv(timeout=60)
+    pool.submit(int).add_done_callback(heard.append)
+    cancel = Call.cancel
+
+    def cancel_late(call):
+        release.send(None)
+        time.sleep(0.2)
+        return cancel(call)
+
+    monkeypatch.setattr(Call, "cancel", cancel_late)
+    pool.shutdown(cancel_futures=True)
+    assert [future.cancelled() for future in heard] == [True]
+
+
+def test_an_interrupt_just_after_a_task_leaves_its_result_alone():
+    call = Call(state=RUNNING)
+    call.succeed("done")
+    call.fail(KeyboardInterrupt())
+    assert call.open() == ("done", None)
+
+
+def test_a_pool_inside_the_first_pool_waits_for_its_tasks(run_python, backend):
+    script = f"""
+        import time
+        from napi_py import TaskPool
+
+        def inner():
+            with TaskPool(1, backend="threads") as pool:
+                future = pool.submit(time.sleep, 0.2)
+            return future.done()
+
+        if __name__ == "__main__":
+            with TaskPool(1, backend={backend!r}) as pool:
+                print(pool.submit(inner).result())
+    """
+    assert run_python(script).split() == ["True"]
+
+
+@pytest.mark.parametrize("task", [tasks.cancel_other_tasks, tasks.stop_loop])
+def test_an_async_task_cannot_end_its_workers_loop(task):
+    pool = TaskPool(1, backend="threads")
+    assert pool.submit(task).result(20) == "survived"
+    assert pool.submit(task).result(20) == "survived"
+    pool.shutdown()
+
+
+def test_an_initializers_false_exception_breaks_the_pool():
+    with TaskPool(1, backend="threads", initializer=tasks.throw, initargs=[tasks.NoFaults]) as pool:
+        with pytest.raises(BrokenTaskPool, match="NoFaults"):
+            pool.submit(int).result(20)
+
+
+def test_an_exception_that_exits_as_it_is_copied_settles_its_future():
+    with TaskPool(1, backend="threads") as pool:
+        assert pool.submit(tasks.throw, tasks.ExitsWhenCopied).exception(20) is not None
+        assert pool.submit(abs, -1).result(20) == 1
+
+
+def test_a_forked_child_does_not_wait_for_tasks_that_run_in_the_parent(run_python):
+    script = """
+        import os, warnings
+        from concurrent import futures
+        from napi_py import Channel, TaskPool
+
+        def hold(started, release):
+            started.send(None)
+            release.recv()
+
+        warnings.simplefilter("ignore")
+        started, release = Channel(), Channel()
+        with TaskPool(1, backend="threads") as pool:
+            both = [pool.submit(hold, started, release), pool.submit(int)]
+            started.recv()
+            futures.wait(both, 0)
+            if os.fork() == 0:
+                ended = futures.wait(both, 5).done
+                print(*(type(future.exception()).__name__ for future in ended), flush=True)
+                os._exit(0)
+            os.wait()
+            release.send(None)
+    """
+    assert run_python(script).split() == ["BrokenTaskPool"] * 2
