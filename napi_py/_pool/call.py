@@ -15,7 +15,8 @@ PENDING, RUNNING, FINISHED, CANCELLED, INTERRUPTED = range(5)
 class Call(Sendable, _native.Call):
     """The extension, which has the hot methods, knows the fields and states by their order."""
 
-    #: These four are packed. The keywords are pairs, and a lone plain argument needs no tuple.
+    #: These four are packed. The keywords name the last arguments, so that all are copied together.
+    #: A lone plain argument needs no tuple.
     function: Any = None
     arguments: Any = None
     keywords: Any = None
@@ -61,8 +62,8 @@ class Call(Sendable, _native.Call):
 
 
 def call_with_keywords(function: _names.Function, arguments: object, keywords: object) -> object:
-    positional = arguments if type(arguments) is tuple else (arguments,)
-    return function(*positional, **dict(unpack(keywords)))
+    values, names = arguments if type(arguments) is tuple else (arguments,), unpack(keywords)
+    return function(*values[: -len(names)], **dict(zip(names, values[-len(names) :], strict=True)))
 
 
 _native.set_call_helpers(pack, unpack, unpack_function, _names.by_token, Parcel, Failure)

@@ -105,9 +105,9 @@ class TaskPool(futures.Executor):
         """
         crew = self._crew
         try:
-            call = Call.make(pack_function(fn), args)
+            call = Call.make(pack_function(fn), (*args, *kwargs.values()) if kwargs else args)
             if kwargs:
-                call.keywords = pack(tuple(kwargs.items()))
+                call.keywords = pack(tuple(kwargs))
         except Exception as error:
             call = Call.failed(error)
         self._send(call)

@@ -51,7 +51,8 @@ class Failure(Sendable):
             error = None
         if not isinstance(error, BaseException):
             error = TaskError(f"the task's exception cannot be copied; it was {self.summary}")
-        error.__cause__ = WorkerTraceback(f"\n{self.traceback}")
+        # Its class may be frozen.
+        object.__setattr__(error, "__cause__", WorkerTraceback(f"\n{self.traceback}"))
         return error
 
 

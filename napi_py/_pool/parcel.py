@@ -86,9 +86,24 @@ class _Packer(pickle.Pickler):
         if (token := _names.token_of(value)) is not None:
             return _Resolve, (token,)
         if isinstance(value, BaseException) and _has_own_init_only(type(value)):
-            reduced = value.__reduce__()
-            return _Rebuild, (type(value), reduced[1]), *reduced[2:]
+            return _reduce_exception(value)
         return NotImplemented
+
+
+def _reduce_exception(error: BaseException) -> tuple[object, ...]:
+    """With what its `__init__` would have set: slots too, and the fields of a frozen one."""
+    reduced: Any = error.__reduce__()
+    rebuild = _Rebuild, (type(error), reduced[1])
+    if isinstance(type(error).__setstate__, types.FunctionType) and len(reduced) > 2:
+        return *rebuild, reduced[2]
+    own = object.__getstate__(error)
+    state = dict(*reduced[2:], **own[1] if isinstance(own, tuple) else {})
+    return *rebuild, state, None, None, _set_attributes
+
+
+def _set_attributes(error: BaseException, state: dict[str, object]) -> None:
+    for name, value in state.items():
+        object.__setattr__(error, name, value)
 
 
 def _has_own_init_only(kind: type[BaseException]) -> bool:

@@ -195,3 +195,17 @@ async def stop_loop():
 
     asyncio.get_running_loop().stop()
     return await asyncio.sleep(0.01, "survived")
+
+
+@dataclasses.dataclass(slots=True)
+class SlottedFault(Exception):
+    account: Account
+
+
+@dataclasses.dataclass(frozen=True)
+class FrozenFault(Exception):
+    account: Account
+
+
+def are_same(one, other):
+    return one is other

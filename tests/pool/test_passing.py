@@ -157,3 +157,19 @@ def test_statics_and_shared_module_values_are_made_once(pool):
         assert future.result() == (tasks.Bank.reserve, tasks.ledger, 7)
     assert tasks.Bank.reserve.balance == tasks.ledger.balance == before + 2
     assert tasks.runs.balance == 2
+
+
+def test_an_argument_and_a_keyword_stay_one_object(pool):
+    local = []
+    assert pool.submit(tasks.are_same, local, other=local).result() is True
+    assert pool.submit(tasks.echo, only=(1, 2)).result() == ((), {"only": (1, 2)})
+    assert pool.submit(tasks.echo, only=1).result() == ((), {"only": 1})
+
+
+@pytest.mark.parametrize("kind", [tasks.SlottedFault, tasks.FrozenFault])
+def test_an_exception_keeps_slots_and_frozen_fields(pool, kind):
+    account = Account()
+    error = pool.submit(tasks.throw, kind, account).exception()
+    assert type(error) is kind
+    error.account.deposit()
+    assert account.balance == 1

@@ -84,9 +84,9 @@ def test_an_async_task_cannot_end_its_workers_loop(task):
 
 
 def test_an_initializers_false_exception_breaks_the_pool():
-    with TaskPool(1, backend="threads", initializer=tasks.throw, initargs=[tasks.NoFaults]) as pool:
-        with pytest.raises(BrokenTaskPool, match="NoFaults"):
-            pool.submit(int).result(20)
+    pool = TaskPool(1, backend="threads", initializer=tasks.throw, initargs=[tasks.NoFaults])
+    with pool, pytest.raises(BrokenTaskPool, match="NoFaults"):
+        pool.submit(int).result(20)
 
 
 def test_an_exception_that_exits_as_it_is_copied_settles_its_future():
