@@ -9,6 +9,7 @@ import io
 import marshal
 import os
 import sys
+import threading
 import types
 from typing import Any
 
@@ -150,14 +151,16 @@ class _LazyMain:
         self.loading = False
         self._error: BaseException | None = None
         self._loaded = code is None
+        self._lock = threading.RLock()
         self._module = types.ModuleType(_WORKER_MAIN)
         vars(self._module).update(names, __getattr__=self._find)
         sys.modules["__main__"] = sys.modules[_WORKER_MAIN] = self._module
 
     def _find(self, name: str) -> Any:
         if not name.startswith("__"):
-            if not self._loaded:
-                self._load()
+            with self._lock:
+                if not self._loaded:
+                    self._load()
             if self._error is not None:
                 raise ImportError(
                     f"a worker needs {name} from the main script, but running that raised "

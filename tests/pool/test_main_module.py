@@ -173,3 +173,27 @@ def test_a_worker_never_runs_an_older_function_of_the_same_name(run_python):
                 print(pool.submit(task).exception())
     """)
     assert output.startswith("old\nthis interpreter finds no task in module __main__, or not the")
+
+
+def test_threads_of_a_worker_wait_while_one_runs_the_main_script(run_python, tmp_path, backend):
+    (tmp_path / "readers.py").write_text(
+        "from concurrent.futures import ThreadPoolExecutor\n"
+        "def read(items):\n"
+        "    with ThreadPoolExecutor(2) as threads:\n"
+        "        return list(threads.map(lambda i: items[i].side(), [0, 1]))\n"
+    )
+    output = run_python(f"""
+        import time, readers
+        from napi_py import Sendable, SendableArray, TaskPool
+
+        time.sleep(0.1)
+        class Left(Sendable):
+            def side(self): return "Left"
+        class Right(Sendable):
+            def side(self): return "Right"
+
+        if __name__ == "__main__":
+            with TaskPool(1, backend={backend!r}) as pool:
+                print(*pool.submit(readers.read, SendableArray([Left(), Right()])).result())
+    """)
+    assert output == "Left Right\n"
