@@ -271,7 +271,8 @@ static value convert_key(reader *r, const schema_type *type, value key) {
                                    : key;
     uint32_t mark = r->env->top;
     bool may_be_scalar = strchr("[{\"", text->bytes[0]) == NULL && text->bytes[0] > ' ' &&
-                         (uint8_t)text->bytes[0] < 0x80;
+                         (uint8_t)text->bytes[0] < 0x80 &&
+                         text->bytes[string_length(text) - 1] > ' ';
     value v = may_be_scalar && reader_pin(r)
                   ? ason_parse(r->env, text->bytes, string_length(text), true,
                                &(ark_ason_parse_options){.big_int_mode = ark_ason_exact_integers})

@@ -217,10 +217,10 @@ class _Compiler:
         cls, arguments = typing.get_origin(item) or item, typing.get_args(item)
         if cls in (Any, object):
             return [self._plain(_ANYTHING)]
-        if cls in _PRIMITIVES:
-            return [self._plain(_PRIMITIVES[cls])]
         if not isinstance(cls, type):
             raise TypeError(f"{item!r} is not a type that can be parsed from JSON")
+        if cls in _PRIMITIVES:
+            return [self._plain(_PRIMITIVES[cls])]
         if isinstance(cls, _Forward):
             raise TypeError(f"the name {cls.__name__} is not defined in the class's module")
         if cls is napi_py.PlainObject:

@@ -1,6 +1,9 @@
+import contextlib
 import enum
 import io
+import json
 import math
+import threading
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from uuid import UUID
@@ -129,3 +132,23 @@ def test_a_text_file_in_a_legacy_encoding_gets_escapes(tmp_path):
     with path.open("w", encoding="cp1252") as file:
         ason.dump("é😀", file)
     assert path.read_bytes() == rb'"\u00e9\ud83d\ude00"'
+
+
+def test_a_value_that_another_thread_changes_gives_whole_text_or_an_error(scale):
+    items, table, node = SendableArray(), ConcurrentMap(), Node()
+    root = SendableArray([items, table, node])
+
+    def change():
+        for turn in range(scale(3000)):
+            node.value = table[turn % 50] = "é" * turn
+            with contextlib.suppress(napi_py.ConcurrentModificationError):
+                items.append(node.value) if turn % 100 else items.clear()
+
+    changer = threading.Thread(target=change)
+    changer.start()
+    while changer.is_alive():
+        with contextlib.suppress(napi_py.ConcurrentModificationError):
+            texts, entries, _ = json.loads(ason.dumps(root))
+            assert list(map(len, texts)) == sorted(set(map(len, texts)))
+            assert all(len(text) % 50 == int(key) for key, text in entries.items())
+    assert ason.dumps(root).endswith(ason.dumps(node) + "]")

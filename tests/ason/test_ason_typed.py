@@ -255,3 +255,14 @@ class Holder(Sendable):
 def test_types_that_cannot_be_parsed_are_explained(annotation, message):
     with pytest.raises(TypeError, match=message):
         ason.loads("null", type=annotation)
+
+
+@pytest.mark.parametrize("key", [" 1", "1 ", "1\n"])
+def test_a_numeric_key_has_no_space_around_it(key):
+    with pytest.raises(ason.ValidationError, match="expected int"):
+        ason.loads(json.dumps({"1": 1, key: 2}), type=SendableMap[int, int])
+
+
+def test_a_list_in_place_of_a_type_is_refused_by_name():
+    with pytest.raises(TypeError, match=r"\[<class 'int'>\] is not a type"):
+        ason.loads("[1]", type=[int])
