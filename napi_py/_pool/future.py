@@ -61,9 +61,12 @@ class TaskFuture(futures.Future[_T]):
         return self.done() and self._call.state == CANCELLED
 
     def cancel(self) -> bool:
-        if self._call.advance(PENDING, CANCELLED):
-            self.conclude()
-        return self.cancelled()
+        with self._watcher.lock:  # so that the callbacks have run when this returns
+            is_ours = self._call.advance(PENDING, CANCELLED) and self._watcher.discard(self._call)
+        is_cancelled = self.cancelled()
+        if is_ours:
+            super()._invoke_callbacks()  # type: ignore[misc]
+        return is_cancelled
 
     def conclude(self) -> None:
         """Runs the callbacks, if the call has ended and no other thread has taken that on."""
@@ -127,7 +130,7 @@ class Watcher:
     """Publishes the watched futures of one pool as their calls end, which runs their callbacks."""
 
     def __init__(self) -> None:
-        #: For making the state of a future. It is reentrant for the sake of signal handlers.
+        #: For making a future's state and claiming its callbacks. Signal handlers may reenter.
         self.lock = threading.RLock()
         self._ended: Channel[Call] = Channel()
         self._futures: dict[Call, TaskFuture[Any]] = {}
@@ -137,7 +140,8 @@ class Watcher:
         call.watch(self._ended)
 
     def discard(self, call: Call) -> bool:
-        return self._futures.pop(call, None) is not None
+        with self.lock:
+            return self._futures.pop(call, None) is not None
 
     def abandon_after_fork(self) -> None:
         """The callbacks are the parent's to run."""
