@@ -106,7 +106,7 @@ class BitVector(_native.Elements[int], metaclass=ContainerMeta):
 
     def append(self, bit: object, /) -> None:
         """Adds a bit at the end."""
-        self.push(bit)
+        self.push(_as_bit(self, bit))
 
     def extend(self, bits: Iterable[Any], /) -> None:
         """Adds all the bits at the end, or none if one is refused."""

@@ -299,8 +299,18 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
         """Whether this set has every item of `other`."""
         return all(item in self for item in other)
 
+    def __le__(self, other: Set[Any]) -> bool:
+        if not isinstance(other, Set):
+            return NotImplemented
+        return len(self) <= len(other) and self.issubset(other)
+
+    def __lt__(self, other: Set[Any]) -> bool:
+        if not isinstance(other, Set):
+            return NotImplemented
+        return len(self) < len(other) and self.issubset(other)
+
     # Those of `Proxy` come first among the bases.
-    __le__, __lt__, __ge__, __gt__ = Set.__le__, Set.__lt__, Set.__ge__, Set.__gt__
+    __ge__, __gt__ = Set.__ge__, Set.__gt__
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Set):

@@ -207,3 +207,9 @@ def test_a_bit_vector_whose_init_runs_again_is_replaced_whole_or_not_at_all():
     assert bits == [1, 1, 1]
     bits.__init__(2)
     assert bits == [0, 0]
+
+
+def test_a_tiny_number_is_a_set_bit_however_it_is_added():
+    bits = BitVector([1e-9])
+    bits.append(1e-9)
+    assert list(bits) == [1, 1]

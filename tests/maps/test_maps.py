@@ -416,3 +416,9 @@ def test_iteration_never_changes_an_object_that_it_has_given_out():
         assert list(map(hash, ours)) == list(map(hash, expected))
         assert list(itertools.islice(ours, 0, None, 3)) == expected[::3]
     assert [key for key, _ in table.items()] == list(plain)
+
+
+def test_set_comparisons_agree_that_true_is_not_one():
+    ones = SendableSet([1])
+    assert (ones == {True}, ones <= {True}, ones < {True, 2}, ones >= {True}) == (False,) * 4
+    assert (ones <= {1.0}, ones < {1, 2}, ones < {1}) == (True, True, False)
