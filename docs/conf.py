@@ -12,7 +12,13 @@ project = "napi_py"
 html_title = project
 html_theme = "furo"
 html_show_copyright = False
-extensions = ["sphinx.ext.autodoc", "sphinx.ext.doctest", "sphinx.ext.napoleon", "reference"]
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.doctest",
+    "sphinx.ext.napoleon",
+    "ratio_chart",
+    "reference",
+]
 default_role = "py:obj"
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False
