@@ -34,7 +34,7 @@ struct napi_threadsafe_function__ {
     bool keeps_loop_alive, is_finalized;
     batch taken;
     size_t next_taken;
-    threadsafe *next_abandoned;
+    ring among_all;
     /* Under the lock, which is never held across a safepoint. */
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
     pthread_cond_t has_room;
@@ -50,6 +50,10 @@ typedef struct {
     threadsafe *function;
     void *data;
 } posted_call;
+
+/* All that have not been freed. Only running threads change it, so a fork finds it whole. */
+static ring all;
+static pthread_mutex_t all_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void lock(threadsafe *f) { pthread_mutex_lock(&f->lock); }
 
@@ -78,18 +82,18 @@ static void close_with_realm(napi_env env, cleanup_hook *hook) {
 }
 
 static void retire(threadsafe *f) {
-    static _Atomic(threadsafe *) quarantine[QUARANTINE], abandoned;
+    static _Atomic(threadsafe *) quarantine[QUARANTINE];
     static _Atomic size_t retired;
     threadsafe *oldest = atomic_exchange(&quarantine[retired++ % QUARANTINE], f);
     if (oldest == NULL) return;
     lock(oldest);
     bool is_held = oldest->options.holders != 0;
     unlock(oldest, napi_ok);
-    if (is_held) {
-        oldest->next_abandoned = atomic_exchange(&abandoned, oldest);
-    } else {
-        free(oldest);
-    }
+    if (is_held) return;
+    pthread_mutex_lock(&all_lock);
+    ring_remove(&oldest->among_all);
+    pthread_mutex_unlock(&all_lock);
+    free(oldest);
 }
 
 static void finalize(napi_env env, threadsafe *f) {
@@ -221,6 +225,9 @@ threadsafe *threadsafe_new(napi_env env, value callee, threadsafe_options option
                       .callee = held,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .has_room = PTHREAD_COND_INITIALIZER};
+    pthread_mutex_lock(&all_lock);
+    ring_append(&all, &f->among_all);
+    pthread_mutex_unlock(&all_lock);
     ring_append(&ledger->hooks, &f->hook.link);
     ledger->threadsafe_functions++;
     threadsafe_keep_loop_alive(f, true);
@@ -291,4 +298,33 @@ napi_status threadsafe_release(threadsafe *f, bool abort) {
     if (!f->is_closing && abort) begin_closing(f);
     if (!f->is_closing && f->options.holders == 0) schedule(f);
     return unlock(f, napi_ok);
+}
+
+static void for_each_function(void (*visit)(threadsafe *f)) {
+    for (ring *link = ring_first(&all); link != NULL && link != &all; link = link->next)
+        visit((threadsafe *)((char *)link - offsetof(threadsafe, among_all)));
+}
+
+/* One that is finalized has no queue that a caller could leave half changed. */
+static void hold_if_open(threadsafe *f) {
+    if (!f->is_finalized) lock(f);
+}
+
+static void release_if_open(threadsafe *f) {
+    if (!f->is_finalized) unlock(f, napi_ok);
+}
+
+static void forget_lost_callers(threadsafe *f) {
+    release_if_open(f);
+    f->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    f->has_room = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+}
+
+static void hold_for_fork(void) { for_each_function(hold_if_open); }
+static void release_in_parent(void) { for_each_function(release_if_open); }
+static void release_in_child(void) { for_each_function(forget_lost_callers); }
+
+/* The world must stop first, and handlers prepare in reverse. */
+__attribute__((constructor(101))) static void prepare_for_forks(void) {
+    pthread_atfork(hold_for_fork, release_in_parent, release_in_child);
 }
