@@ -36,6 +36,12 @@ bool datum_set_other(napi_env env, value v, ark_datum *result) {
     return result->as.handle != NULL;
 }
 
+napi_status ark_check_stack(napi_env env) {
+    API_ENTER(env);
+    API_TRY(stack_check(env));
+    return api_ok(env);
+}
+
 napi_status ark_root_create(napi_env env, napi_value handle, ark_root *result) {
     API_ENTER(env);
     API_NOT_NULL(result);

@@ -78,7 +78,7 @@ static int try_boxers(np_context *cx, PyObject *object, np_purpose purpose, napi
 }
 
 static napi_value other_object(np_context *cx, PyObject *object, np_purpose purpose) {
-    if (Py_EnterRecursiveCall(" while converting a value for the shared heap")) return NULL;
+    if (np_enter_recursion(" while converting a value for the shared heap")) return NULL;
     napi_value value = NULL;
     int found = try_boxers(cx, object, purpose, &value);
     if (found == 0 && purpose == np_to_pass) found = try_boxers(cx, object, np_to_store, &value);

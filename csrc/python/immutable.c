@@ -154,7 +154,7 @@ static PyObject *read_items(np_context *cx, const ark_datum *datum, PyObject *ty
 }
 
 static PyObject *read_coded(np_context *cx, const ark_datum *datum, PyObject *decode) {
-    if (Py_EnterRecursiveCall(" while reading a coded value")) return NULL;
+    if (np_enter_recursion(" while reading a coded value")) return NULL;
     PyObject *parts = read_items(cx, datum, (PyObject *)&PyTuple_Type);
     Py_LeaveRecursiveCall();
     PyObject *result = parts == NULL ? NULL : PyObject_CallObject(decode, parts);

@@ -224,6 +224,13 @@ static inline int np_check(napi_env env, napi_status status) {
 /** `if (NP_FAILS(cx->env, napi_typeof, value, &type)) return NULL;` */
 #define NP_FAILS(env, function, ...) (np_check(env, function(env, __VA_ARGS__)) < 0)
 
+/** As `Py_EnterRecursiveCall`, which before 3.14 counts calls and cannot see the stack's size. */
+static inline int np_enter_recursion(const char *where) {
+    np_context *cx = np_here();
+    if (cx == NULL || np_check(cx->env, ark_check_stack(cx->env)) < 0) return -1;
+    return Py_EnterRecursiveCall(where);
+}
+
 /** A handle scope that opens only if something needs it. It starts as `{0}`. */
 typedef struct {
     napi_handle_scope handle;

@@ -18,7 +18,7 @@ static napi_value pass(passing *p, PyObject *object) {
     napi_value value = NULL;
     if (np_box_simple(object, &datum))
         return NP_FAILS(p->env, ark_datum_to_value, &datum, &value) ? NULL : value;
-    if (Py_EnterRecursiveCall(" while converting an argument")) return NULL;
+    if (np_enter_recursion(" while converting an argument")) return NULL;
     int found = convert(p, object, &value);
     Py_LeaveRecursiveCall();
     return found == 0 ? np_to_foreign_value(p->env, object) : found > 0 ? value : NULL;

@@ -89,7 +89,7 @@ static int check_required(const draft *d) {
 
 /** A factory or hook may lead back to the class with no Python frame to count the depth. */
 static PyObject *call_hook(PyObject *object, const char *method) {
-    if (Py_EnterRecursiveCall(WHILE_CONSTRUCTING)) return NULL;
+    if (np_enter_recursion(WHILE_CONSTRUCTING)) return NULL;
     PyObject *result =
         method == NULL ? PyObject_CallNoArgs(object) : PyObject_CallMethod(object, method, NULL);
     Py_LeaveRecursiveCall();
@@ -220,7 +220,7 @@ static PyObject *call_as_type(PyObject *type, PyObject *const *args, Py_ssize_t 
         PyTuple_SET_ITEM(positional, i, Py_NewRef(args[i]));
     for (Py_ssize_t i = 0; packed && names != NULL && i < PyTuple_GET_SIZE(names); i++)
         packed = PyDict_SetItem(keywords, PyTuple_GET_ITEM(names, i), args[count + i]) == 0;
-    if (packed && !Py_EnterRecursiveCall(WHILE_CONSTRUCTING)) {
+    if (packed && !np_enter_recursion(WHILE_CONSTRUCTING)) {
         result = Py_TYPE(type)->tp_call(type, positional, keywords);
         Py_LeaveRecursiveCall();
     }

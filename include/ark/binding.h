@@ -64,6 +64,9 @@ typedef struct {
  */
 NAPI_EXTERN napi_status ark_abandon_calls(napi_env env);
 
+/** For code that recurses: throws a RangeError, as a call would, if the stack is nearly used up. */
+NAPI_EXTERN napi_status ark_check_stack(napi_env env);
+
 NAPI_EXTERN napi_status ark_root_create(napi_env env, napi_value value, ark_root *result);
 NAPI_EXTERN napi_status ark_root_get_value(napi_env env, ark_root root, napi_value *result);
 /** Once per root, from any thread, at any time. It never blocks. NULL is ignored. */
