@@ -34,7 +34,17 @@ static void *or_null(fuzzer *f, const void *pointer) {
     return below(f, 40) == 0 ? NULL : (void *)pointer;
 }
 
+/* A sparse array can be billions long, and walking it would take minutes. */
+static bool may_be_endless(napi_env env, napi_value handle) {
+    bool is_array = false;
+    uint32_t length = UINT32_MAX;
+    if (napi_is_array(env, handle, &is_array) != napi_ok || !is_array) return false;
+    (void)napi_get_array_length(env, handle, &length);
+    return length > 1 << 24;
+}
+
 static void keep(fuzzer *f, pool which, void *token) {
+    if (which == VALUES && may_be_endless(f->env, token)) return;
     f->pools[which][below(f, POOL_SIZE)] = token;
     atomic_store_explicit(&exchange[which][below(f, POOL_SIZE)], token, memory_order_relaxed);
 }

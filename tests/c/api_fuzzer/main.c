@@ -19,6 +19,14 @@ typedef struct {
 
 #include "api_calls.inc"
 
+/*
+ * A buffer's bytes are plain memory, which users must guard themselves, and these threads do not.
+ * The loops over such bytes are all in these files.
+ */
+__attribute__((visibility("default"))) const char *__tsan_default_suppressions(void) {
+    return "race:containers/elements\nrace:containers/borrow.c\n";
+}
+
 static __thread fuzzer *current;
 static napi_sendable_ref meeting_place; /* through which the threads pass shared objects */
 
