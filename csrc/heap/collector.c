@@ -8,6 +8,7 @@
 
 enum {
     SMALLEST_ALLOWANCE = 8 << 20,
+    MOST_ALLOWANCES = 8,
     OBJECTS_PER_HELPER = 100000, /* below this, starting a thread costs more than it saves */
 };
 
@@ -119,18 +120,26 @@ static size_t mark_and_clear_weak(tracer *t) {
     return root_bytes;
 }
 
-static size_t allowance_beside(size_t live_bytes) {
-    return LARGER(live_bytes / 4 * 3, SMALLEST_ALLOWANCE);
+/* A pause holds up every busy thread, so each earns an allowance; else they would not scale. */
+static size_t least_allowance(void) {
+    size_t busy = 0;
+    for (const mutator *m = world_mutators(); m != NULL; m = m->next)
+        busy += m->allocated >= SMALLEST_ALLOWANCE / MOST_ALLOWANCES;
+    return SMALLEST_ALLOWANCE * LARGER(SMALLER(busy, MOST_ALLOWANCES), 1);
 }
 
-static void sweep(collect_mode mode, size_t root_bytes) {
+static size_t allowance_beside(size_t live_bytes, size_t least) {
+    return LARGER(live_bytes / 4 * 3, least);
+}
+
+static void sweep(collect_mode mode, size_t root_bytes, size_t least) {
     survivors live = space_count_survivors(heap_is_stressed());
     size_t native_bytes = SMALLER(heap.stats.native_bytes, LARGEST_CHARGE);
-    size_t growth = allowance_beside(live.bytes + root_bytes);
+    size_t growth = allowance_beside(live.bytes + root_bytes, least);
     space_sort_pages(mode == COLLECT_NOW ? SMALLEST_ALLOWANCE : growth + growth / 8);
     heap.used_when_due = live.bytes + growth;
     atomic_store(&heap.allowance,
-                 (int64_t)allowance_beside(live.bytes + root_bytes + native_bytes));
+                 (int64_t)allowance_beside(live.bytes + root_bytes + native_bytes, least));
     atomic_store(&heap.used, live.bytes);
     heap.stats.live_objects = live.objects;
     heap.stats.live_bytes = live.bytes;
@@ -145,10 +154,11 @@ static void record_pause(uint64_t pause) {
 
 static bool collect_under_lock(collect_mode mode, tracer *t, void (*before_resuming)(void *)) {
     uint64_t stopped_at = world_stop();
+    size_t least = mode == COLLECT_NOW ? SMALLEST_ALLOWANCE : least_allowance();
     size_t root_bytes = mark_and_clear_weak(t);
     bool marked = root_bytes != SIZE_MAX;
     if (marked && before_resuming != NULL) before_resuming(t->context);
-    sweep(mode, marked ? root_bytes : 0);
+    sweep(mode, marked ? root_bytes : 0, least);
     record_pause(os_now_ns() - stopped_at);
     world_resume();
     tracer_join_helpers();
