@@ -82,9 +82,10 @@ napi_status ark_datum_to_value(napi_env env, const ark_datum *datum, napi_value 
 bool ark_root_peek_field(ark_root root, ark_field field, ark_datum *result) {
     if (UNLIKELY(!root || !field || !result || !value_is_object(root_value(root)))) return false;
     const object *o = value_cell(root_value(root));
-    const property *p = field_guess(field, object_shape(o));
+    const shape *s = object_shape(o);
+    const property *p = field_guess(field, s);
     if (UNLIKELY(p == NULL)) return false;
-    value v = slot_load(object_word(o, p->word));
+    value v = slot_load(field_guessed_slot(field, o, s, p));
     return v != VALUE_UNDEFINED && datum_set_immediate(v, result);
 }
 

@@ -17,12 +17,13 @@ INLINE napi_status set_number(napi_env env, ark_root root, ark_field field, valu
     object *o = value_cell(root_value(root));
     if (UNLIKELY(env->exception != VALUE_EMPTY || !value_is_object(cell_value(o))))
         return set_slowly(env, root, field, number);
-    const property *p = field_guess(field, object_shape(o));
+    const shape *s = object_shape(o);
+    const property *p = field_guess(field, s);
     if (UNLIKELY(p == NULL)) return set_slowly(env, root, field, number);
     if (value_is_cell(number) || value_is_double(number) != is_double ||
         number < FIRST_INTEGER_WORD)
         __builtin_unreachable();
-    bool stored = store(env, o, p, object_word(o, p->word), number, NUMBERS_EXACT);
+    bool stored = store(env, o, p, field_guessed_slot(field, o, s, p), number, NUMBERS_EXACT);
     napi_status status = LIKELY(stored) ? api_ok(env) : api_failure(env);
     mutator_leave(env_mutator(env));
     return status;

@@ -17,7 +17,7 @@ ark_field field_new(napi_env env, const char *name, size_t length) {
         env_out_of_memory(env);
         return NULL;
     }
-    *field = (struct ark_field__){key, root, UNKNOWN_POSITION};
+    *field = (struct ark_field__){.key = key, .root = root, .position = UNKNOWN_POSITION};
     return field;
 }
 
@@ -30,5 +30,7 @@ void field_learn(napi_env env, ark_field field, const shape *s) {
     /* Only once: threads that kept rewriting it would fight over its cache line. */
     if (LOAD_RELAXED(&field->position) != UNKNOWN_POSITION) return;
     const property *p = shape_find(env, s, field->key);
-    if (p != NULL) STORE_RELAXED(&field->position, (uint32_t)(p - s->table->entries));
+    if (p == NULL) return;
+    STORE_RELAXED(&field->word, p->word);
+    STORE_RELAXED(&field->position, (uint32_t)(p - s->table->entries));
 }

@@ -13,6 +13,7 @@ struct ark_field__ {
     value key;
     slot *root; /* holds the key */
     _Atomic uint32_t position;
+    _Atomic uint32_t word; /* where that entry said the slot was; only a guess, like the position */
 };
 
 ark_field field_new(napi_env env, const char *name, size_t length);
@@ -26,12 +27,24 @@ INLINE const property *field_guess(ark_field field, const shape *s) {
     return LIKELY(p->key == field->key && !(p->flags & PROPERTY_ACCESSOR)) ? p : NULL;
 }
 
+/*
+ * The slot of what field_guess found. With the remembered word its address is known long before the
+ * table has been read, so the access need not wait for the checks.
+ */
+INLINE slot *field_guessed_slot(ark_field field, const object *o, const shape *s,
+                                const property *p) {
+    uint32_t word = LOAD_RELAXED(&field->word), unproven = word;
+    __asm__("" : "+r"(unproven)); /* or else the compiler would use `p->word` after all */
+    return LIKELY(word == p->word && word < s->words) ? object_word(o, unproven)
+                                                      : property_slot(o, s, p);
+}
+
 void field_learn(napi_env env, ark_field field, const shape *s);
 
 INLINE value field_get(napi_env env, object *o, ark_field field) {
     const shape *s = object_shape(o);
     const property *p = field_guess(field, s);
-    if (LIKELY(p != NULL)) return slot_load(property_slot(o, s, p));
+    if (LIKELY(p != NULL)) return slot_load(field_guessed_slot(field, o, s, p));
     field_learn(env, field, s);
     return object_get(env, o, field->key);
 }
@@ -39,7 +52,7 @@ INLINE value field_get(napi_env env, object *o, ark_field field) {
 INLINE bool field_set(napi_env env, object *o, ark_field field, value v, number_rule numbers) {
     const shape *s = object_shape(o);
     const property *p = field_guess(field, s);
-    if (LIKELY(p != NULL)) return store(env, o, p, property_slot(o, s, p), v, numbers);
+    if (LIKELY(p != NULL)) return store(env, o, p, field_guessed_slot(field, o, s, p), v, numbers);
     field_learn(env, field, s);
     return object_set_slowly(env, o, field->key, v, numbers);
 }
