@@ -34,7 +34,8 @@ void doorbell_reset(doorbell *bell, uint64_t deadline_ns) {
     eventfd_t rings;
     if (bell->has_descriptors) eventfd_read(bell->ring_fd, &rings);
     doorbell_set_alarm(bell, deadline_ns);
-    atomic_store(&bell->state, SIGNAL_CLEAR);
+    /* The owner looks for work next. Under qemu-user that load can overtake a mere store. */
+    atomic_exchange(&bell->state, SIGNAL_CLEAR);
 }
 
 void doorbell_wait(doorbell *bell, uint64_t deadline_ns) {
