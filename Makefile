@@ -3,6 +3,9 @@ PYTHON ?= python3
 # Holds the virtual environment and all that is built. Give each Python a folder of its own.
 BUILD ?= build/default
 JOBS ?= $(shell nproc)
+# For `make bench`: the factor on the large inputs, and the seed of the random ones.
+SCALE ?= 1
+SEED ?= 0
 
 VENV := $(BUILD)/venv
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
@@ -42,7 +45,7 @@ docs: install $(VENV)/extra-docs
 # Node.js and Bun are peers if they are on the PATH. With npm, Bun is fetched.
 bench: install $(VENV)/extra-bench
 	-command -v bun || test -x build/node_modules/.bin/bun || npm install --silent --prefix build bun
-	$(VENV)/bin/python benchmarks/run.py $(AREAS)
+	$(VENV)/bin/python benchmarks/run.py --scale $(SCALE) --seed $(SEED) $(AREAS)
 
 install: $(VENV)/installed
 

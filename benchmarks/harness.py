@@ -6,9 +6,12 @@ Every figure is a ratio to a peer that was timed in the same run::
     ns = race({"ours": timer("p.x", p=ours), "nanobind": timer("p.x", p=theirs)})
     report.add("get a float", ns["ours"], ns["nanobind"], "nanobind", target=1.5)
     report.print()
+
+Each benchmark multiplies its large inputs by `SCALE`, and seeds its random ones with `SEED`.
 """
 
 import math
+import os
 import sys
 import timeit
 from collections.abc import Callable, Mapping
@@ -20,11 +23,13 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tools"))
 
 from toolchain import ROOT, compile_native, select_package
 
-__all__ = ["ROOT", "Report", "best_ns", "compile_native", "race", "timer"]
+__all__ = ["ROOT", "SCALE", "SEED", "Report", "best_ns", "compile_native", "race", "timer"]
 
 select_package()
 
 Key = TypeVar("Key")
+SCALE = int(os.environ.get("NAPI_PY_BENCH_SCALE", "1"))
+SEED = int(os.environ.get("NAPI_PY_BENCH_SEED", "0"))
 SAMPLE_SECONDS = 0.005  # Short, so that some samples escape the machine's other work.
 
 

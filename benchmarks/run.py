@@ -13,10 +13,15 @@ def main() -> int:
     areas = {script.stem.removeprefix("bench_"): script for script in scripts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("areas", nargs="*", metavar="AREA", help=f"any of {', '.join(areas)}")
-    chosen = parser.parse_args().areas or list(areas)
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the large inputs")
+    parser.add_argument("--seed", type=int, default=0, help="gives other random inputs")
+    options = parser.parse_args()
+    chosen = options.areas or list(areas)
     if unknown := [area for area in chosen if area not in areas]:
         parser.error(f"no benchmark is called {unknown[0]}; choose from {', '.join(areas)}")
 
+    os.environ["NAPI_PY_BENCH_SCALE"] = str(options.scale)
+    os.environ["NAPI_PY_BENCH_SEED"] = str(options.seed)
     cores = len(os.sched_getaffinity(0))
     print(f"Python {sys.version}, {platform.machine()}, {cores} cores", flush=True)
     missed, failed = [], []
