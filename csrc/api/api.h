@@ -3,8 +3,8 @@
  *
  * - API_ENTER leaves again on every return.
  * - API_TRY may jump back to API_ENTER: a call that ran out of memory before it had any effect
- *   collects and starts over, once. So change nothing before the last API_TRY that can fail, or
- * call mutator_commit; and do not overwrite parameters.
+ *   collects and starts over, once. So change nothing before the last API_TRY that can fail,
+ *   or call mutator_commit; and do not overwrite parameters.
  * - Results are written only on success.
  */
 #pragma once
@@ -109,6 +109,14 @@ INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }
         *(result) = (content);                                                                     \
         return api_ok(env);                                                                        \
     } while (0)
+
+/* The whole body of a function such as napi_is_array. */
+INLINE napi_status api_is_kind(napi_env env, napi_value handle, ark_kind kind, bool *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    API_RETURN(result, value_is(v, kind));
+}
 
 /* Resolves NAPI_AUTO_LENGTH. */
 INLINE size_t api_text_length(const char *text, size_t length) {

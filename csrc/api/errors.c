@@ -30,10 +30,7 @@ napi_status node_api_create_syntax_error(napi_env env, napi_value code, napi_val
 }
 
 napi_status napi_is_error(napi_env env, napi_value handle, bool *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    API_RETURN(result, value_is(v, ark_kind_error));
+    return api_is_kind(env, handle, ark_kind_error, result);
 }
 
 napi_status ark_get_error_cause(napi_env env, napi_value error, ark_cause *result) {
