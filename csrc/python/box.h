@@ -1,0 +1,64 @@
+/** Python values into the heap. */
+#ifndef NAPI_PY_BOX_H
+#define NAPI_PY_BOX_H
+
+#include "errors.h"
+#include "proxy.h"
+
+#define NP_MAX_SAFE_INTEGER ((INT64_C(1) << 53) - 1)
+
+int np_box_slow(np_context *cx, np_scope *scope, PyObject *object, np_purpose purpose,
+                ark_datum *result);
+
+/** Boxes the commonest values, with no env and no error. False means that it takes `np_box`. */
+NP_INLINE bool np_box_simple(PyObject *object, ark_datum *result) {
+    PyTypeObject *type = Py_TYPE(object);
+    if (type == &PyFloat_Type) {
+        result->type = ark_datum_double;
+        result->as.number = PyFloat_AS_DOUBLE(object);
+        return true;
+    }
+    if (type == &PyLong_Type) {
+        result->type = ark_datum_integer;
+#if PY_VERSION_HEX >= 0x030C0000
+        if (NP_LIKELY(PyUnstable_Long_IsCompact((PyLongObject *)object))) {
+            result->as.integer = PyUnstable_Long_CompactValue((PyLongObject *)object);
+            return true;
+        }
+#endif
+        int overflow;
+        result->as.integer = PyLong_AsLongLongAndOverflow(object, &overflow);
+        return overflow == 0;
+    }
+    if (type == &PyUnicode_Type && PyUnicode_IS_COMPACT_ASCII(object)) {
+        result->type = ark_datum_ascii;
+        result->as.text.bytes = (const char *)((PyASCIIObject *)object + 1);
+        result->as.text.length = (size_t)PyUnicode_GET_LENGTH(object);
+        return true;
+    }
+    if (type->tp_dealloc == np_proxy_dealloc && ((np_proxy *)object)->root != NULL) {
+        result->type = ark_datum_root;
+        result->as.object.root = ((np_proxy *)object)->root;
+        return true;
+    }
+    if (object != Py_None) return false;
+    result->type = ark_datum_null;
+    return true;
+}
+
+/** A datum to store, good while `object` lives and until `scope` closes. May run Python code. */
+static inline int np_box(np_context *cx, np_scope *scope, PyObject *object, ark_datum *result) {
+    if (NP_LIKELY(np_box_simple(object, result))) return 0;
+    return np_box_slow(cx, scope, object, np_to_store, result);
+}
+
+/** A handle in the innermost scope, which the caller has opened. */
+napi_value np_to_value(np_context *cx, PyObject *object, np_purpose purpose);
+/** Likewise in any env of this thread; but only the thread's own takes what is not sendable. */
+napi_value np_to_foreign_value(napi_env env, PyObject *object);
+/** Adds a fallback. Those for `np_to_pass` go first when a value is passed. Only from `exec`. */
+int np_register_boxer(np_state *state, np_purpose purpose, np_boxer boxer);
+/** Likewise for "module:name", which gives a value to box instead, or `NotImplemented`. */
+int np_register_python_boxer(np_state *state, np_purpose purpose, const char *import);
+
+#endif

@@ -1,0 +1,46 @@
+/** Heap values into Python. */
+#ifndef NAPI_PY_UNBOX_H
+#define NAPI_PY_UNBOX_H
+
+#include "proxy.h"
+
+PyObject *np_ascii_string(ark_text text);
+PyObject *np_unbox_slow(np_context *cx, const ark_datum *datum);
+
+/** The Python value of a datum that was just read. It takes over a root and deletes a handle. */
+static inline PyObject *np_unbox(np_context *cx, const ark_datum *datum) {
+    if (datum->type == ark_datum_double) return PyFloat_FromDouble(datum->as.number);
+    if (datum->type == ark_datum_integer) return PyLong_FromLongLong(datum->as.integer);
+    return np_unbox_slow(cx, datum);
+}
+
+/** The Python value of a handle, which stays good. NULL gives None. */
+PyObject *np_from_value(np_context *cx, napi_value value);
+/** Likewise from any env of this thread; but a local object converts only from `cx`'s own. */
+PyObject *np_from_foreign_value(np_context *cx, napi_env env, napi_value value);
+/** What `np_unbox` does with a root or a handle when its kind has no unboxer. */
+PyObject *np_unbox_object(np_context *cx, const ark_datum *datum);
+
+/**
+ * Names what stands for shared or local objects of a kind: "module:name", imported on first sight.
+ * It is a subtype of `Proxy`, or else a function that turns an `Object` proxy into the value.
+ * Instances of Sendable classes that extend the kind keep their own class.
+ */
+void np_register_kind(np_state *state, ark_kind kind, bool shared, const char *import);
+/** Takes over the unboxing of a kind altogether. Only from `exec`. */
+void np_register_unboxer(np_state *state, ark_kind kind, bool shared, np_unboxer unboxer);
+/** Makes `type` stand for the instances of a shared class, in place of any earlier one. */
+np_class_entry *np_register_class(np_state *state, uint64_t id, PyTypeObject *type);
+
+/** A borrowed reference, or NULL with no exception. */
+static inline PyTypeObject *np_known_class(np_state *state, uint64_t id) {
+    np_class_entry *entry =
+        atomic_load_explicit(&state->classes[id % NP_CLASS_BUCKETS], memory_order_acquire);
+    for (; entry != NULL; entry = entry->next) {
+        PyTypeObject *type = atomic_load_explicit(&entry->type, memory_order_relaxed);
+        if (entry->id == id && type != NULL) return type;
+    }
+    return NULL;
+}
+
+#endif
