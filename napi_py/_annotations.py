@@ -18,15 +18,15 @@ _GENERIC_SCOPE = "<generic parameters of "
 _CO_OPTIMIZED = 1  # set for functions, but not for class bodies
 
 
-class _Forward(abc.ABCMeta):
+class UndefinedName(abc.ABCMeta):
     """Stands for a name that is not defined, in any expression that an annotation may hold."""
 
     def __getattr__(cls, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return _Forward(name, (), {})
+        return UndefinedName(name, (), {})
 
-    def __getitem__(cls, arguments: object) -> _Forward:
+    def __getitem__(cls, arguments: object) -> UndefinedName:
         return cls
 
 
@@ -68,9 +68,9 @@ class Scope:
         """A class statement further down will have a known brand. Other names go unchecked."""
         body = self._frame and _class_body(self._frame.f_code, name)
         if body is None:
-            return _Forward(name, (), {})
+            return UndefinedName(name, (), {})
         brand = brand_of(self._cls.__module__, body.co_qualname)
-        return _Forward(name, (), {"__field_class__": lambda: brand})
+        return UndefinedName(name, (), {"__field_class__": lambda: brand})
 
     def qualifier(self, annotation: object) -> object:
         """The outermost part of an annotation, such as `ClassVar`."""

@@ -131,7 +131,7 @@ def union_members(annotation: object, evaluate: Callable[[str], object] = eval) 
             continue
         seen.append(item)
         try:
-            inner = _unwrap(item, evaluate)
+            inner = unwrap(item, evaluate)
         except NameError:
             # A lazy alias or bound that is not ready is a forward reference like any other.
             inner = (evaluate("undefined_alias"),)
@@ -142,7 +142,8 @@ def union_members(annotation: object, evaluate: Callable[[str], object] = eval) 
     return members
 
 
-def _unwrap(item: Any, evaluate: Callable[[str], object]) -> tuple[object, ...] | None:
+def unwrap(item: Any, evaluate: Callable[[str], object]) -> tuple[object, ...] | None:
+    """What a union, quote, alias or qualifier stands for, one level down; None for a plain type."""
     origin, arguments = typing.get_origin(item), typing.get_args(item)
     if item is None:
         return (types.NoneType,)

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import napi_py
 
 from .. import _classes, _codecs, _native
-from .._annotations import _Forward
+from .._annotations import UndefinedName
 from .._declarations import MISSING, Declaration
-from .._field_types import _unwrap, from_annotation
+from .._field_types import from_annotation, unwrap
 
 _MOST_CACHED = 1024
 
@@ -142,7 +142,7 @@ def _alternatives(annotation: object, context: _Context) -> Iterator[Any]:
             continue
         seen.append(item)
         stays = typing.get_origin(item) is typing.Literal or _is_bound(item, context)
-        inner = None if stays else _unwrap(item, context.evaluate)
+        inner = None if stays else unwrap(item, context.evaluate)
         if inner is None:
             yield item
         else:
@@ -221,7 +221,7 @@ class _Compiler:
             raise TypeError(f"{item!r} is not a type that can be parsed from JSON")
         if cls in _PRIMITIVES:
             return [self._plain(_PRIMITIVES[cls])]
-        if isinstance(cls, _Forward):
+        if isinstance(cls, UndefinedName):
             raise TypeError(f"the name {cls.__name__} is not defined in the class's module")
         if cls is napi_py.PlainObject:
             return [self._plain(_Type(_Kind.OBJECT, "object"))]
