@@ -3,6 +3,7 @@
 import gc as python_gc
 import importlib.util
 import json
+import random
 import subprocess
 import sys
 import sysconfig
@@ -11,33 +12,48 @@ import time
 from pathlib import Path
 from typing import Any
 
-from harness import Report, compile_native, race, timer
+from harness import SCALE, SEED, Report, compile_native, race, timer
 
-from napi_py import Sendable, SendableArray, gc
+from napi_py import Sendable, SendableArray, ason, gc
 
-RECORDS = 2_000_000
+HEAP_RECORDS = 1_000_000 * SCALE
+MANY = 20_000 * SCALE
+CLASSES = 12
 
 
-class Record(Sendable):
+class Methods:
+    """Both sides get these Python methods."""
+
+    __slots__ = ()
+
+    def nothing(self) -> None:
+        pass
+
+    def product(self: Any) -> Any:
+        return self.x * self.n
+
+
+class Record(Sendable, Methods):
     x: float
     n: int
     s: str
 
-    def method(self) -> None:
-        pass
+
+class Node(Sendable):
+    value: int
+    next: "Node | None"
+    flag: bool = False
+    limit: int | None = None
 
 
-class Slots:
+class Slots(Methods):
     __slots__ = ("n", "s", "x")
 
     def __init__(self, x: float, n: int, s: str) -> None:
         self.x, self.n, self.s = x, n, s
 
-    def method(self) -> None:
-        pass
 
-
-def build_nanobind_record(folder: Path) -> Any:
+def build_nanobind_peer(folder: Path) -> Any:
     """Builds the peer with the flags of nanobind's own release builds, but for speed."""
     import nanobind
 
@@ -54,41 +70,117 @@ def build_nanobind_record(folder: Path) -> Any:
     assert spec.loader is not None
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    return module.Record
+    module.Record.product = Methods.product
+    return module
 
 
-def compare(report: Report, case: str, code: str, peer: Any, name: str, **target: float) -> None:
-    samplers = {
-        cls: timer(code, R=cls, r=cls(1.5, 123456, "hello world")) for cls in (Record, peer)
-    }
-    ns = race(samplers, rounds=40)
-    report.add(case, ns[Record], ns[peer], name, **target)
+def compare(
+    report: Report,
+    case: str,
+    code: str,
+    ours: dict[str, Any],
+    theirs: dict[str, Any],
+    peer: str = "nanobind",
+    *,
+    per: int = 1,
+    target: float | None = None,
+) -> None:
+    """Times `code` with each side's variables. It does the case `per` times."""
+    ns = race({0: timer(code, **ours), 1: timer(code, **theirs)}, rounds=15 if per < MANY else 3)
+    report.add(case, ns[0] / per, ns[1] / per, peer, target=target)
+
+
+def one_record(cls: Any) -> dict[str, Any]:
+    return {"R": cls, "r": cls(1.5, 123456, "hello world")}
 
 
 def fields(report: Report, peer: Any) -> None:
-    for kind, name, value in [
-        ("float", "x", 2.5),
-        ("int", "n", 654321),
-        ("str", "s", "other words"),
+    sides = one_record(Record), one_record(peer.Record)
+    for kind, name, value in [("float", "x", 2.5), ("int", "n", 654321), ("str", "s", "some text")]:
+        compare(report, f"get {kind}", f"r.{name}", *sides, target=1.5)
+        compare(report, f"set {kind}", f"r.{name} = {value!r}", *sides, target=1.5)
+    compare(report, "add to an int", "r.n += 1", *sides)
+    for kind, text in [
+        ("not ASCII", "grüße, 世界"),
+        ("1 kB", "x" * 1000),
+        ("10 kB, not ASCII", "grüße, 世界" * 700),
     ]:
-        compare(report, f"get {kind}", f"r.{name}", peer, "nanobind", target=1.5)
-        compare(report, f"set {kind}", f"r.{name} = {value!r}", peer, "nanobind", target=1.5)
-    compare(report, "construct", "R(1.5, 123456, 'hello world')", peer, "nanobind", target=1)
-    compare(report, "set str, not ASCII", "r.s = 'grüße, welt'", peer, "nanobind")
-    compare(report, "set and get str, not ASCII", "r.s = 'grüße, welt'; r.s", peer, "nanobind")
-    compare(report, "set and get str, 1 kB", f"r.s = {'x' * 1000!r}; r.s", peer, "nanobind")
+        compare(report, f"set str, {kind}", f"r.s = {text!r}", *sides)
+        compare(report, f"get str, {kind}", "r.s", *sides)
+    compare(report, "method that reads 2 fields", "r.product()", *sides)
+    compare(report, "construct", "R(1.5, 123456, 'hello world')", *sides, target=1)
+    by_keyword = "R(x=1.5, n=123456, s='hello world')"
+    compare(report, "construct by keyword", by_keyword, {"R": Record}, {"R": peer.NamedRecord})
+
+
+def nodes(report: Report, peer: Any) -> None:
+    ours, theirs = (
+        {"N": cls, "r": cls(1, cls(2, None)), "other": cls(3, None)} for cls in (Node, peer.Node)
+    )
+    for case, code in [
+        ("get bool", "r.flag"),
+        ("set bool", "r.flag = True"),
+        ("get None", "r.limit"),
+        ("set None", "r.limit = None"),
+        ("get object", "r.next"),
+        ("set object", "r.next = other"),
+        ("construct with an object", "N(1, other)"),
+    ]:
+        compare(report, case, code, ours, theirs)
+
+
+def linked_lists(report: Report, peer: Any) -> None:
+    def chain(cls: Any, length: int) -> Any:
+        head = None
+        for i in range(length):
+            head = cls(i, head)
+        return head
+
+    walk = "r = head\nwhile r is not None:\n r.value; r = r.next"
+    for length in (100, MANY):
+        head = chain(peer.Node, length)
+        sides = {"head": chain(Node, length)}, {"head": head}
+        compare(report, f"walk a list of {length:,}", walk, *sides, per=length)
+        while head is not None:  # or else the destructors recurse
+            head.next, head = None, head.next
 
 
 def many_records(report: Report, peer: Any) -> None:
     """Different values on every read, both used once and kept."""
-    rows = [(i + 0.5, i * 7919, "name" * (i % 5) + str(i)) for i in range(1000)]
-    lists = {cls: [cls(*row) for row in rows] for cls in (Record, peer)}
-    for case, code in [
-        ("use 3 fields of each record", "for r in rs: r.x * r.n > len(r.s)"),
-        ("keep 3 fields of each record", "[(r.x, r.n, r.s) for r in rs]"),
-    ]:
-        ns = race({cls: timer(code, rs=records) for cls, records in lists.items()})
-        report.add(case, ns[Record] / len(rows), ns[peer] / len(rows), "nanobind")
+    rng = random.Random(SEED)
+    rows = [
+        (rng.random(), rng.randrange(10**7), "name" * rng.randrange(5) + str(i))
+        for i in range(MANY)
+    ]
+    use, keep = "for r in rs: r.x * r.n > len(r.s)", "[(r.x, r.n, r.s) for r in rs]"
+    for count in (1000, MANY):
+        ours, theirs = (
+            {"R": cls, "rows": rows[:count], "rs": [cls(*row) for row in rows[:count]]}
+            for cls in (Record, peer.Record)
+        )
+        for case, code in [
+            ("use 3 fields of", use),
+            ("keep 3 fields of", keep),
+            ("construct and keep", "[R(x, n, s) for x, n, s in rows]"),
+        ]:
+            compare(report, f"{case} {count:,} records", code, ours, theirs, per=count)
+    ours, theirs = (
+        {"rs": [classes[row[1] % CLASSES](*row) for row in rows[:1000]]}
+        for base in (Record, peer.Record)
+        for classes in [[type(base)(f"Kind{i}", (base,), {}) for i in range(CLASSES)]]
+    )
+    compare(report, f"use 3 fields of {CLASSES} classes", use, ours, theirs, per=1000)
+
+
+def beside_python(report: Report) -> None:
+    sides = one_record(Record), one_record(Slots)
+    compare(report, "call a method", "r.nothing()", *sides, "__slots__")
+    compare(report, "method that reads 2 fields", "r.product()", *sides, "__slots__")
+    compare(report, "construct by keyword", "R(x=1.5, n=7, s='hello world')", *sides, "__slots__")
+    text = '{"id": 123456, "name": "hello world"}'
+    sides = {"o": ason.loads(text)}, {"o": json.loads(text)}
+    for code in ['o["id"]', 'o["name"]', 'o.get("id")', '"id" in o', 'o["id"] = 7', "len(o)"]:
+        compare(report, f"no class: {code}", code, *sides, "dict")
 
 
 def resident_bytes() -> int:
@@ -101,14 +193,14 @@ def measure_heap(ours: bool) -> None:
     collect = gc.collect if ours else python_gc.collect
     collect()
     before = resident_bytes()
-    for i in range(RECORDS):
+    for i in range(HEAP_RECORDS):
         records.append(cls(i + 0.5, i + 1000, f"name{i:07}"))
     seconds = []
-    for _ in range(5):
+    for _ in range(3):
         start = time.perf_counter()
         collect()
         seconds.append(time.perf_counter() - start)
-    print(json.dumps([(resident_bytes() - before) / RECORDS, min(seconds)]))
+    print(json.dumps([(resident_bytes() - before) / HEAP_RECORDS, min(seconds)]))
 
 
 def heap(report: Report) -> None:
@@ -117,7 +209,7 @@ def heap(report: Report) -> None:
         for side in ("ours", "theirs")
     )
     report.add("memory of a record", our_bytes, their_bytes, "__slots__", target=2, unit="B")
-    case = f"collect {RECORDS:,} records"
+    case = f"collect {HEAP_RECORDS:,} records"
     report.add(case, our_time * 1e3, their_time * 1e3, "gc.collect", target=3, unit="ms")
 
 
@@ -127,11 +219,10 @@ def main() -> None:
         report.note("nanobind is not installed, so its rows are left out")
     else:
         with tempfile.TemporaryDirectory() as folder:
-            peer = build_nanobind_record(Path(folder))
-        fields(report, peer)
-        many_records(report, peer)
-    compare(report, "call a Python method", "r.method()", Slots, "__slots__")
-    compare(report, "construct by keyword", "R(x=1.5, n=7, s='hello world')", Slots, "__slots__")
+            peer = build_nanobind_peer(Path(folder))
+        for cases in (fields, nodes, linked_lists, many_records):
+            cases(report, peer)
+    beside_python(report)
     heap(report)
     report.print()
 
