@@ -1,9 +1,11 @@
 """Maps, sets and deep conversions, beside dict, Manager, cereggii, pickle and unordered_map.
 
-The rows with two readers need a free-threaded build and two idle cores.
+The rows with two readers need a free-threaded build and two idle cores. Arguments name the parts
+to run, such as `conversions`.
 """
 
 import copy
+import dataclasses
 import gc
 import importlib
 import itertools
@@ -15,37 +17,75 @@ import sys
 import tempfile
 import threading
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness import Report, compile_native, race, timer
+from harness import SCALE, SEED, Report, compile_native, race, timer
 
-import napi_py
-from napi_py import ConcurrentMap, SendableMap, SendableSet, share, unshare
+from napi_py import (
+    ConcurrentMap,
+    Sendable,
+    SendableMap,
+    SendableSet,
+    by_value,
+    freeze,
+    share,
+    unshare,
+)
 
-MILLION = 1_000_000
+HUGE = 1_000_000 * SCALE
+LARGE = 100_000 * SCALE
 BATCH = 10_000
-Work = Callable[[Any, list[str]], None]
+#: Of a sample that takes long.
+FEW_ROUNDS = max(1, 5 // SCALE)
+Work = Callable[[Any, list[Any]], None]
 
 
-def shuffled_keys(size: int, count: int) -> tuple[dict[str, int], list[str]]:
-    """A table, and `count` of its own key objects in random order: the best case for dict."""
-    table = {f"user:{number * 7919}": number for number in range(size)}
-    keys = list(table) * -(-count // size)
-    random.Random(1).shuffle(keys)
-    return table, keys[:count]
+def text_key(number: int) -> str:
+    return f"user:{number * 7919}"
 
 
-def get_each(table: Any, keys: list[str]) -> None:
+def table_of(size: int, key: Callable[[int], Any] = text_key) -> dict[Any, int]:
+    return {key(number): number for number in range(size)}
+
+
+def shuffled_keys(table: dict[Any, int], count: int) -> list[Any]:
+    """`count` of the table's own key objects in random order: the best case for dict."""
+    return random.Random(SEED).sample(list(table) * -(-count // len(table)), count)
+
+
+def sampler(work: Callable[[], object], size: int) -> Callable[[], float]:
+    """As `timer`, which would spend a whole run of a large input on calibration."""
+    return timer(work) if size < BATCH else lambda: timeit.timeit(work, number=1) * 1e9
+
+
+def get_each(table: Any, keys: list[Any]) -> None:
     for key in keys:
         table[key]
 
 
-def set_each(table: Any, keys: list[str]) -> None:
+def set_each(table: Any, keys: list[Any]) -> None:
     for key in keys:
         table[key] = 7000
+
+
+def test_each(table: Any, keys: list[Any]) -> None:
+    for key in keys:
+        _ = key in table
+
+
+def churn(table: Any, keys: list[Any]) -> None:
+    for key in keys:
+        del table[key]
+        table[key] = 7000
+
+
+def visit(items: Any) -> None:
+    for _item in items:
+        pass
 
 
 def visit_items(table: Any) -> None:
@@ -53,7 +93,7 @@ def visit_items(table: Any) -> None:
         pass
 
 
-def per_key(work: Work, table: Any, keys: list[str], threads: int = 1) -> Callable[[], float]:
+def per_key(work: Work, table: Any, keys: list[Any], threads: int = 1) -> Callable[[], float]:
     """Nanoseconds of wall time per operation. Each thread has its own copy of the keys."""
 
     def run(start: threading.Barrier, number: int) -> None:
@@ -78,7 +118,7 @@ def per_key(work: Work, table: Any, keys: list[str], threads: int = 1) -> Callab
     return sample_threads
 
 
-def alone(work: Work, table: Any, keys: list[str]) -> Callable[[], float]:
+def alone(work: Work, table: Any, keys: list[Any]) -> Callable[[], float]:
     """Each sample takes the next batch of keys, so it is short and yet finds the cache cold."""
     batches = itertools.cycle([keys[at : at + BATCH] for at in range(0, len(keys), BATCH)])
 
@@ -91,16 +131,26 @@ def alone(work: Work, table: Any, keys: list[str]) -> Callable[[], float]:
     return sample
 
 
+def race_entries(work: Work, ours: Any, table: Any, keys: list[Any]) -> tuple[float, float]:
+    # In opposite orders, so that neither warms the keys for the other.
+    ns = race({"ours": alone(work, ours, keys), "dict": alone(work, table, keys[::-1])}, 40)
+    return ns["ours"], ns["dict"]
+
+
 def single_entries(report: Report) -> None:
-    for size, count, target in ((10, BATCH, 0.333), (MILLION, MILLION, 1.0)):
-        table, keys = shuffled_keys(size, count)
-        ours = SendableMap(table)
+    for size, target in ((10, 0.333), (HUGE, 1.0)):
+        table = table_of(size)
+        keys, ours = shuffled_keys(table, BATCH if size < BATCH else 80 * BATCH), SendableMap(table)
         for name, work in (("get", get_each), ("set", set_each)):
-            # In opposite orders, so that neither warms the keys for the other.
-            samplers = {"ours": alone(work, ours, keys), "dict": alone(work, table, keys[::-1])}
-            ns = race(samplers, 40)
-            report.add(f"{name}, {size:,} keys", ns["ours"], ns["dict"], "dict", target=target)
-    table, keys = shuffled_keys(10, 200)
+            ns = race_entries(work, ours, table, keys)
+            report.add(f"{name}, {size:,} keys", *ns, "dict", target=target)
+        for name, work, tried in (
+            ("miss", test_each, [f"{key}?" for key in keys]),
+            ("delete and add", churn, keys),
+        ):
+            report.add(f"{name}, {size:,} keys", *race_entries(work, ours, table, tried), "dict")
+    table = table_of(10)
+    keys = shuffled_keys(table, 200)
     with multiprocessing.get_context("spawn").Manager() as manager:
         contenders = {"ours": SendableMap(table), "manager": manager.dict(table)}
         for name, work in (("get", get_each), ("set", set_each)):
@@ -108,30 +158,86 @@ def single_entries(report: Report) -> None:
             report.add(f"{name}, 10 keys", ns["ours"], ns["manager"], "Manager().dict", target=100)
 
 
-def whole_tables(report: Report) -> None:
-    table, keys = shuffled_keys(100_000, 100_000)
-    cases: dict[str, tuple[Callable[[Any], object], object, object]] = {
-        "insert 100,000 keys": (lambda cls: set_each(cls(), keys), SendableMap, dict),
-        "iterate 100,000 items": (visit_items, share(table), table),
-        "set of 100,000 keys": (lambda cls: cls(keys), SendableSet, set),
+def other_keys(report: Report) -> None:
+    kinds: dict[str, Callable[[int], object]] = {
+        "int": lambda number: number * 7919,
+        "tuple": lambda number: (text_key(number // 100), number % 100),
     }
-    for case, (work, ours, peer) in cases.items():
-        ns = race({0: timer(partial(work, ours)), 1: timer(partial(work, peer))}, 20)
-        report.add(case, ns[0] / len(keys), ns[1] / len(keys), "built-in")
+    for (kind, key), size in itertools.product(kinds.items(), (10, LARGE)):
+        table = table_of(size, key)
+        keys, ours = shuffled_keys(table, max(size, BATCH)), SendableMap(table)
+        for name, work in (("get", get_each), ("set", set_each)):
+            ns = race_entries(work, ours, table, keys)
+            report.add(f"{name}, {size:,} {kind} keys", *ns, "dict")
+
+
+def race_per_item(
+    report: Report, cases: dict[str, Callable[..., object]], ours: Any, peer: Any, size: int
+) -> None:
+    """Each case is called with the arguments `ours`, and with `peer`."""
+    for case, work in cases.items():
+        both = {0: sampler(partial(work, *ours), size), 1: sampler(partial(work, *peer), size)}
+        ns = race(both, FEW_ROUNDS)
+        report.add(f"{case}, per item of {size:,}", ns[0] / size, ns[1] / size, "built-in")
+
+
+def whole_maps(report: Report, size: int) -> None:
+    table = table_of(size)
+    keys = shuffled_keys(table, size)
+    cases: dict[str, Callable[..., object]] = {
+        "insert from empty": lambda a, _: set_each(type(a)(), keys),
+        "iterate keys": lambda a, _: visit(a),
+        "iterate values": lambda a, _: visit(a.values()),
+        "iterate items": lambda a, _: visit_items(a),
+        "map from dict": lambda a, _: type(a)(table),
+        "dict(map)": lambda a, _: dict(a),
+        "map.copy()": lambda a, _: a.copy(),
+        "update from map": lambda a, b: a.update(b),
+        "map == map": lambda a, b: a == b,
+        "map == dict": lambda a, _: a == table,
+    }
+    # Each has key objects of its own, as each of ours has.
+    peers = round_trip(table), round_trip(table)
+    race_per_item(report, cases, (share(table), share(table)), peers, size)
+
+
+def whole_sets(report: Report, size: int) -> None:
+    keys = shuffled_keys(table_of(size * 3 // 2), size * 3 // 2)
+    first, second = keys[:size], keys[-size:]
+    cases: dict[str, Callable[..., object]] = {
+        "set from list": lambda a, _b, _same: type(a)(first),
+        "set | set": lambda a, b, _: a | b,
+        "set & set": lambda a, b, _: a & b,
+        "set - set": lambda a, b, _: a - b,
+        "set ^ set": lambda a, b, _: a ^ b,
+        "set <= set": lambda a, _, same: a <= same,
+        "set == set": lambda a, _, same: a == same,
+    }
+    lists = first, second, first
+    ours, peers = [*map(SendableSet, lists)], [*map(set, map(round_trip, lists))]
+    race_per_item(report, cases, ours, peers, size)
+
+
+def whole_tables(report: Report) -> None:
+    for part, size in itertools.product((whole_maps, whole_sets), (10, LARGE)):
+        part(report, size)
 
 
 def from_c(report: Report) -> None:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(__file__).with_name("native") / "maps.cpp"
         program = compile_native(Path(folder) / "maps", source, flags=["-O2"])
-        output = subprocess.run([program], check=True, capture_output=True, text=True).stdout
+        output = subprocess.run(
+            [program, str(HUGE), str(SEED)], check=True, capture_output=True, text=True
+        ).stdout
     for operation, size, ours, peer in map(str.split, output.splitlines()):
         case = f"{operation} from C, {int(size):,} keys"
         report.add(case, float(ours), float(peer), "unordered_map")
 
 
 def two_threads(report: Report) -> None:
-    table, keys = shuffled_keys(100_000, 100_000)
+    table = table_of(LARGE)
+    keys = shuffled_keys(table, 10 * BATCH)
     if getattr(sys, "_is_gil_enabled", lambda: True)():
         report.note("The GIL is on, so two threads take turns; readers' scaling is left out.")
     else:
@@ -161,47 +267,80 @@ def round_trip(data: object) -> object:
 
 
 def conversions(report: Report) -> None:
-    shapes: dict[str, Callable[[], object]] = {
-        "10 keys": lambda: shuffled_keys(10, 0)[0],
-        "10 records": lambda: records(10),
-        "100,000 records": lambda: records(100_000),
-        "100,000 tuples": lambda: [(number, f"n{number}") for number in range(100_000)],
-        "a million floats": lambda: [number / 7 for number in range(MILLION)],
-        "a million keys": lambda: shuffled_keys(MILLION, 0)[0],
-    }
-    for name, make in shapes.items():
-        data = make()
-        shared = share(data)
-        samplers = {
-            "share": timer(partial(share, data)),
-            "unshare": timer(partial(unshare, shared)),
-            "pickle": timer(partial(round_trip, data)),
+    shapes: list[tuple[str, int, Callable[[int], object]]] = [
+        ("keys", 10, table_of),
+        ("records", 10, records),
+        ("records", LARGE, records),
+        ("tuples", LARGE, lambda size: [(number, f"n{number}") for number in range(size)]),
+        ("floats", HUGE, lambda size: [number / 7 for number in range(size)]),
+        ("keys", HUGE, table_of),
+    ]
+    for name, size, make in shapes:
+        data = make(size)
+        ways = {"share": (share, data), "unshare": (unshare, share(data)), "": (round_trip, data)}
+        samplers = {way: sampler(partial(*call), size) for way, call in ways.items()}
+        us = {
+            way: ns / 1000 for way, ns in race(samplers, 15 if size < BATCH else FEW_ROUNDS).items()
         }
-        ns = race(samplers, 15 if name.startswith("10 ") else 5)
         for way in ("share", "unshare"):
-            report.add(
-                f"{way} {name}", ns[way] / 1000, ns["pickle"] / 1000, "pickle", target=2, unit="us"
-            )
-    data = records(10_000)
-    shared = share(data)
-    for case, peer_name, ours, theirs in (
-        ("deepcopy", "deepcopy", partial(copy.deepcopy, shared), partial(copy.deepcopy, data)),
-        (
-            "by_value",
-            "pickle",
-            lambda: round_trip(napi_py.by_value(shared)),
-            lambda: round_trip(data),
-        ),
-    ):
-        ns = race({"ours": timer(ours), "peer": timer(theirs)}, 3)
-        report.add(
-            f"{case} 10,000 records", ns["ours"] / 1000, ns["peer"] / 1000, peer_name, unit="us"
-        )
+            report.add(f"{way} {size:,} {name}", us[way], us[""], "pickle", target=2, unit="us")
+
+
+class User(Sendable):
+    id: int
+    name: str
+    score: float
+
+
+@dataclasses.dataclass
+class PlainUser:
+    id: int
+    name: str
+    score: float
+
+
+def users(cls: Callable[[int, str, float], object], count: int) -> list[object]:
+    return [cls(number, f"user {number}", number / 7) for number in range(count)]
+
+
+def copies(report: Report) -> None:
+    for size in (10, LARGE // 10):
+        tuples = [(number, f"n{number}") for number in range(size)]
+        shapes: dict[str, tuple[object, object]] = {
+            "records": (share(records(size)), records(size)),
+            "instances": (share(users(User, size)), users(PlainUser, size)),
+            "tuples": (share(tuples), tuples),
+        }
+        for name, (shared, plain) in shapes.items():
+            ways: dict[str, Callable[[], object]] = {
+                "by_value": lambda: round_trip(by_value(shared)),  # noqa: B023
+                "pickle": partial(round_trip, plain),
+                "deepcopy": partial(copy.deepcopy, shared),
+                "plain deepcopy": partial(copy.deepcopy, plain),
+                "freeze": partial(freeze, copy.deepcopy(shared)),
+            }
+            ns = race({way: sampler(work, size) for way, work in ways.items()}, FEW_ROUNDS)
+            for way, peer in (
+                ("by_value", "pickle"),
+                ("deepcopy", "plain deepcopy"),
+                ("freeze", "plain deepcopy"),
+            ):
+                report.add(
+                    f"{way} {size:,} {name}", ns[way] / 1000, ns[peer] / 1000, peer, unit="us"
+                )
 
 
 def main() -> None:
     report = Report("Maps, sets and deep conversions")
-    for part in (single_entries, whole_tables, from_c, two_threads, conversions):
+    for part in (
+        single_entries,
+        other_keys,
+        whole_tables,
+        from_c,
+        two_threads,
+        conversions,
+        copies,
+    ):
         if len(sys.argv) == 1 or part.__name__ in sys.argv:
             part(report)
             gc.collect()

@@ -1,4 +1,5 @@
 // Prints "case<TAB>our ns<TAB>std::unordered_map's ns" for maps used from C.
+// The arguments are the size of the large map, and a seed.
 #include <napi/native_api.h>
 
 #include <algorithm>
@@ -31,7 +32,7 @@ template <typename Work> double BestNs(const std::vector<std::string> &keys, Wor
     return best;
 }
 
-void Compare(napi_env env, size_t size) {
+void Compare(napi_env env, size_t size, size_t seed) {
     std::unordered_map<std::string, long> peer;
     std::vector<std::string> keys;
     napi_value map, number;
@@ -42,7 +43,7 @@ void Compare(napi_env env, size_t size) {
         peer[keys.back()] = 7;
         Must(napi_map_set_named_property(env, map, keys.back().c_str(), number));
     }
-    std::shuffle(keys.begin(), keys.end(), std::mt19937(1));
+    std::shuffle(keys.begin(), keys.end(), std::mt19937(seed));
     volatile long sink = 0;
     napi_value found;
     double ours = BestNs(keys, [&](const std::string &key) {
@@ -59,9 +60,10 @@ void Compare(napi_env env, size_t size) {
 
 } // namespace
 
-int main() {
+int main(int argc, char **argv) {
+    if (argc != 3) return 2;
     napi_env env;
     Must(napi_create_ark_runtime(&env));
-    for (size_t size : {10, 1000000}) Compare(env, size);
+    for (size_t size : {10UL, std::stoul(argv[1])}) Compare(env, size, std::stoul(argv[2]));
     Must(napi_destroy_ark_runtime(&env));
 }
