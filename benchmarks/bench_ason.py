@@ -5,9 +5,11 @@ over enough calls to take in several collections.
 """
 
 import argparse
+import ctypes
 import enum
 import json
 import random
+import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -18,16 +20,20 @@ from typing import Any
 
 import msgspec
 import orjson
-from harness import Report, race
+from harness import SCALE, SEED, Report, compile_native, race, timer
 
-from napi_py import Sendable, SendableArray, ason, gc
+from napi_py import Sendable, SendableArray, ason, gc, share
 
 SAMPLE_BYTES = 24 << 20
 ROUNDS = 5
 WORDS = ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot", "golf", "hotel", "india"]
 FOREIGN_WORDS = ["café", "Zürich", "東京", "привет", "🙂", 'a "quote"', "two\nlines"]
+#: The documents of the shorter tables.
+FEW = ["one order", "log records", "posts, not ASCII"]
+#: An `ark_ason_return_type` and an `ark_ason_dialect`.
+C_STRINGIFIERS = {"ASON.stringify": (0, 0), "JSON.stringify of local objects": (2, 1)}
 
-rng = random.Random(6)
+rng = random.Random(6 + SEED)
 
 
 class Status(enum.Enum):
@@ -108,35 +114,47 @@ def log_record() -> dict[str, Any]:
 
 
 def own_documents() -> dict[str, bytes]:
-    points = [[rng.uniform(-180, 180), rng.uniform(-90, 90)] for _ in range(20_000)]
-    posts = [{"id": i, "text": sentence(20, WORDS + FOREIGN_WORDS)} for i in range(3000)]
+    def many(count: int, make: Callable[[], object]) -> list[object]:
+        return [make() for _ in range(count * SCALE)]
+
+    def post() -> dict[str, object]:
+        return {"id": rng.randrange(10**4), "text": sentence(20, WORDS + FOREIGN_WORDS)}
+
+    def dictionary(prefix: str, count: int, digits: int) -> dict[str, int]:
+        return {f"{prefix}{rng.randrange(10**digits)}": i for i in range(count)}
+
     return {
         "small message": orjson.dumps({"op": "move", "id": 48213, "to": [12.5, -3.25], "ok": True}),
         "one order": orjson.dumps(order()),
         "one log record": orjson.dumps(log_record()),
-        "5,000 log records": orjson.dumps([log_record() for _ in range(5000)]),
-        "3,000 orders": orjson.dumps([order() for _ in range(3000)]),
-        "1,000 orders, indented": json.dumps([order() for _ in range(1000)], indent=2).encode(),
-        "20,000 points": orjson.dumps(points),
-        "3,000 posts, not ASCII": orjson.dumps(posts),
-        "dictionary of 20,000": orjson.dumps(
-            {f"user-{rng.randrange(10**9)}": i for i in range(20_000)}
+        "log records": orjson.dumps(many(5000, log_record)),
+        "orders": orjson.dumps(many(3000, order)),
+        "orders, indented": json.dumps(many(1000, order), indent=2).encode(),
+        "points": orjson.dumps(
+            many(20_000, lambda: [rng.uniform(-180, 180), rng.uniform(-90, 90)])
         ),
-        "2,000 dictionaries of 10": orjson.dumps(
-            [{f"k{rng.randrange(10**6)}": i for i in range(10)} for _ in range(2000)]
-        ),
+        "posts, not ASCII": orjson.dumps(many(3000, post)),
+        "one large dictionary": orjson.dumps(dictionary("user-", 20_000 * SCALE, 9)),
+        "dictionaries of 10": orjson.dumps(many(2000, lambda: dictionary("k", 10, 6))),
     }
 
 
 def sampler(call: Callable[[Any], object], argument: object, size: int) -> Callable[[], float]:
+    def run(calls: int) -> None:
+        for _ in range(calls):
+            call(argument)
+
+    return batch_sampler(run, size)
+
+
+def batch_sampler(run: Callable[[int], object], size: int) -> Callable[[], float]:
     """Microseconds of CPU time per call, the collector's helper threads included."""
-    calls = range(max(2, SAMPLE_BYTES // (size + 200)))
+    calls = max(2, SAMPLE_BYTES // (size + 200))
 
     def sample() -> float:
         start = time.process_time()
-        for _ in calls:
-            call(argument)
-        return (time.process_time() - start) / len(calls) * 1e6
+        run(calls)
+        return (time.process_time() - start) / calls * 1e6
 
     return sample
 
@@ -159,13 +177,64 @@ def parsing(documents: dict[str, bytes]) -> None:
     report.print()
 
 
-def dumping(documents: dict[str, bytes]) -> None:
-    report = Report("Dump to bytes")
+def dumping(
+    title: str,
+    documents: dict[str, bytes],
+    load: Callable[[bytes], object],
+    dump: Callable[[Any], object] = ason.dumpb,
+    peer_dump: Callable[[Any], object] = orjson.dumps,
+    target: float = 1,
+) -> None:
+    """A dump leaves nothing to collect, so its samples can be short."""
+    report = Report(title)
     for name, text in documents.items():
-        ours = sampler(ason.dumpb, ason.loads(text), len(text))
-        peer = sampler(orjson.dumps, orjson.loads(text), len(text))
-        report.add(name, *compare(ours, peer), "orjson", unit="us", target=1)
-    report.add_mean("orjson", target=2)
+        ours = timer(partial(dump, load(text)))
+        peer = timer(partial(peer_dump, orjson.loads(text)))
+        report.add(name, *(ns / 1000 for ns in compare(ours, peer)), "orjson", unit="us")
+    report.add_mean("orjson", target=target)
+    report.print()
+
+
+def all_dumping(documents: dict[str, bytes], few: dict[str, bytes]) -> None:
+    def peer_to_str(value: object) -> str:
+        return orjson.dumps(value).decode()
+
+    dumping("Dump shared data to bytes", documents, ason.loads, target=2)
+    dumping("Dump dicts and lists to bytes", documents, json.loads)
+    dumping("Dump shared data to str", few, ason.loads, ason.dumps, peer_to_str)
+    dumping("Dump dicts and lists to str", few, json.loads, ason.dumps, peer_to_str)
+    dumping("Dump SendableMaps to bytes", few, lambda text: share(json.loads(text)))
+    dumping(
+        "Dump dicts and lists, sorted and indented",
+        few,
+        json.loads,
+        partial(ason.dumpb, indent=2, sort_keys=True),
+        partial(orjson.dumps, option=orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS),
+    )
+
+
+def from_c(documents: dict[str, bytes]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(__file__).with_name("native") / "ason.c"
+        native = ctypes.CDLL(compile_native(Path(folder) / "ason.so", source, flags=["-O2"]))
+    native.parse.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_size_t
+    native.keep.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_int
+    native.keep.restype = ctypes.c_void_p
+    native.stringify.argtypes = ctypes.c_void_p, ctypes.c_int, ctypes.c_size_t
+    report = Report("From C, collection included")
+    for name, text in documents.items():
+        size = len(text)
+        ours = batch_sampler(partial(native.parse, text, size), size)
+        times = compare(ours, sampler(orjson.loads, text, size))
+        report.add(f"ASON.parse: {name}", *times, "orjson", unit="us")
+    for name, text in documents.items():
+        size = len(text)
+        peer = sampler(orjson.dumps, orjson.loads(text), size)
+        for case, (objects, dialect) in C_STRINGIFIERS.items():
+            document = native.keep(text, size, objects)
+            ours = batch_sampler(partial(native.stringify, document, dialect), size)
+            report.add(f"{case}: {name}", *compare(ours, peer), "orjson", unit="us")
+    report.add_mean("orjson", target=1)
     report.print()
 
 
@@ -173,10 +242,10 @@ def typed_parsing(documents: dict[str, bytes]) -> None:
     report = Report("Typed parse, collection included")
     cases: dict[str, tuple[object, Any]] = {
         "one order": (Order, PeerOrder),
-        "3,000 orders": (SendableArray[Order], list[PeerOrder]),
-        "1,000 orders, indented": (SendableArray[Order], list[PeerOrder]),
-        "20,000 points": (SendableArray[tuple[float, float]], list[tuple[float, float]]),
-        "5,000 log records": (SendableArray[Event], list[PeerEvent]),
+        "orders": (SendableArray[Order], list[PeerOrder]),
+        "orders, indented": (SendableArray[Order], list[PeerOrder]),
+        "points": (SendableArray[tuple[float, float]], list[tuple[float, float]]),
+        "log records": (SendableArray[Event], list[PeerEvent]),
     }
     for name, (own_type, peer_type) in cases.items():
         text = documents[name]
@@ -187,7 +256,9 @@ def typed_parsing(documents: dict[str, bytes]) -> None:
     report.print()
 
 
-def seconds_to_parse(text: bytes, thread_count: int, total: int = 120) -> float:
+def seconds_to_parse(text: bytes, thread_count: int) -> float:
+    total = 2 * max(1, 60 // SCALE)
+
     def work() -> None:
         for _ in range(total // thread_count):
             ason.loads(text)
@@ -228,14 +299,17 @@ def scaling(text: bytes, megabytes: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--megabytes", type=int, default=500, help="of the largest document")
+    largest = min(500 * SCALE, 1500)
+    parser.add_argument("--megabytes", type=int, default=largest, help="of the largest document")
     arguments = parser.parse_args()
     files = sorted(arguments.folder.glob("*.json")) if arguments.folder else []
     documents = {file.name: file.read_bytes() for file in files} | own_documents()
     parsing(documents)
     typed_parsing(documents)
-    dumping(documents)
-    scaling(documents["5,000 log records"], arguments.megabytes)
+    few = {name: documents[name] for name in [*(file.name for file in files), *FEW]}
+    all_dumping(documents, few)
+    scaling(documents["log records"], arguments.megabytes)
+    from_c(few)  # last, since its documents stay in the heap
 
 
 if __name__ == "__main__":
