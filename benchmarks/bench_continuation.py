@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import ROOT, Report, compile_native
+from harness import ROOT, SCALE, Report, compile_native
 
 KIB = 1024
 BUDGET_KIB = 16
@@ -13,7 +13,9 @@ BUDGET_KIB = 16
 def measure() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         source = ROOT / "benchmarks" / "native" / "continuations.c"
-        program = compile_native(Path(folder) / "continuations", source, flags=["-O2"])
+        program = compile_native(
+            Path(folder) / "continuations", source, flags=["-O2", f"-DSCALE={SCALE}"]
+        )
         output = subprocess.run([program], check=True, capture_output=True, text=True).stdout
     return {name: float(figure) for name, figure in map(str.split, output.splitlines())}
 

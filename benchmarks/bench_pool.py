@@ -4,19 +4,21 @@ The targets are for Python 3.14; run the free-threaded build too for the figure 
 The round trip of a channel is in bench_channel.py.
 """
 
+import asyncio
 import importlib
 import importlib.util
+import random
 import sys
 import time
 from collections.abc import Callable
 from concurrent import futures
 from typing import Any
 
-from harness import Report, race
+from harness import SCALE, SEED, Report, race
 
 from napi_py import Sendable, SendableArray, TaskPool, gc
 
-RECORDS = 100_000
+RECORDS = 100_000 * SCALE
 WORKERS = 2
 Sampler = Callable[[], float]
 
@@ -29,6 +31,18 @@ class Record(Sendable):
 
 
 def identity(value: object) -> object:
+    return value
+
+
+def several(a: int, b: float, c: str, scale: int = 1) -> tuple[int, float, str]:
+    return a * scale, b, c
+
+
+def fail(value: object) -> None:
+    raise ValueError(value)
+
+
+async def later(value: object) -> object:
     return value
 
 
@@ -69,6 +83,26 @@ def maps(pool: futures.Executor, count: int) -> Sampler:
     return per_task(lambda: list(pool.map(identity, range(count))), count)
 
 
+def each_in_turn(step: Callable[[], object], count: int = 50) -> Sampler:
+    return per_task(lambda: [step() for _ in range(count)], count)
+
+
+def awaits(runner: asyncio.Runner, pool: futures.Executor, count: int = 100) -> Sampler:
+    async def run() -> None:
+        for number in range(count):
+            await asyncio.wrap_future(pool.submit(identity, number))
+
+    return per_task(lambda: runner.run(run()), count)
+
+
+def lifetimes(kind: Callable[[int], futures.Executor]) -> Sampler:
+    def run() -> None:
+        with kind(1) as pool:
+            pool.submit(abs, 1).result()
+
+    return per_task(run, 1)
+
+
 def bocpy_task(count: int) -> float:
     """Empty behaviours with no cown, which is bocpy at its quickest: they give no result."""
     bocpy = importlib.import_module("bocpy")
@@ -92,8 +126,9 @@ def bocpy_task(count: int) -> float:
 
 def build_graph() -> SendableArray[Record]:
     records = [Record(n * 0.5, n, f"record{n:05}") for n in range(RECORDS)]
+    stride = random.Random(SEED).randrange(7, 100, 10)
     for number, record in enumerate(records):
-        record.neighbour = records[(number + 7) % RECORDS]
+        record.neighbour = records[(number + stride) % RECORDS]
     return SendableArray(records)
 
 
@@ -105,19 +140,40 @@ def compare_executors(report: Report, pool: TaskPool, graph: SendableArray[Recor
         best = race({"ours": ours, "peer": theirs}, rounds)
         report.add(case, best["ours"], best["peer"], name, target=goal, unit="us")
 
-    with (copying or futures.ThreadPoolExecutor)(WORKERS) as peer:
+    def add_both(case: str, sampler: Callable[[futures.Executor], Sampler]) -> None:
+        add(case, sampler(pool), sampler(peer), None, 15)
+
+    kind = copying or futures.ThreadPoolExecutor
+    add("start, run one task, shut down", lifetimes(TaskPool), lifetimes(kind), None, 7)
+    with kind(WORKERS) as peer:
         if copying:
             plain = [
                 {"x": record.x, "count": record.count, "name": record.name} for record in graph
             ]
             trips = round_trips(pool, graph, 200), round_trips(peer, plain, 1)
-            add(f"round trip, {RECORDS:,} records", *trips, 1000, 5)
+            add(f"round trip, {RECORDS:,} records", *trips, 1000, 3)
         add("submit and wait", round_trips(pool, 1, 200), round_trips(peer, 1, 50), target, 60)
-        add("submit many", submits(pool, 5000), submits(peer, 500), target, 10)
+        add("submit many", submits(pool, 5000 * SCALE), submits(peer, 500), target, 10)
         add("submit many, futures.wait", completions(pool, 2000), completions(peer, 500), None, 10)
         copied: dict[str, Any] = {"names": ["a", "b"], "weights": [0.5] * 100}
         trips = round_trips(pool, copied, 100), round_trips(peer, copied, 50)
         add("round trip, a copied dict", *trips, None, 20)
+        add_both(
+            "three arguments and results",
+            lambda it: each_in_turn(lambda: it.submit(several, 1, 2.5, "three").result()),
+        )
+        add_both(
+            "the same with a keyword",
+            lambda it: each_in_turn(lambda: it.submit(several, 1, 2.5, "three", scale=2).result()),
+        )
+        add_both(
+            "a task that raises",
+            lambda it: each_in_turn(lambda: it.submit(fail, 1).exception(), 10),
+        )
+        with asyncio.Runner() as runner:
+            add_both("await a future", lambda it: awaits(runner, it))
+        coroutines = each_in_turn(lambda: pool.submit(later, 1).result())
+        add("an async task, beside a plain one", coroutines, round_trips(peer, 1, 50), None, 15)
 
 
 def compare_sizes(report: Report, pool: TaskPool, graph: SendableArray[Record]) -> None:
@@ -140,15 +196,14 @@ def compare_cores(report: Report, pool: TaskPool, graph: SendableArray[Record]) 
 
 
 def note_lifetimes(report: Report) -> None:
-    live, start, lifetimes = [], time.perf_counter(), 30
-    for count in (1, lifetimes - 1):
+    live, total = [], 10 * SCALE
+    for count in (1, total - 1):
         for _ in range(count):
             with TaskPool(1) as pool:
                 pool.submit(walk, Record(0.0, 0, ""), 1).result()
         gc.collect()
         live.append(gc.stats().live_objects)
-    each = (time.perf_counter() - start) / lifetimes * 1000
-    report.note(f"A pool's life takes {each:.1f} ms; {lifetimes} left {live[1] - live[0]} objects.")
+    report.note(f"The lives of {total} pools left {live[1] - live[0]} objects.")
 
 
 def main() -> None:
@@ -159,7 +214,7 @@ def main() -> None:
         compare_executors(report, pool, graph)
         compare_sizes(report, pool, graph)
         compare_cores(report, pool, graph)
-        ours = race({0: maps(pool, 20_000)}, 20)[0]
+        ours = race({0: maps(pool, 20_000 * SCALE)}, 20)[0]
     if importlib.util.find_spec("bocpy"):
         report.add("map of tiny tasks", ours, bocpy_task(20_000), "bocpy", target=2, unit="us")
     else:

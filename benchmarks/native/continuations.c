@@ -8,7 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TASKS = 10000, ROUNDS = 40, SWITCHES = 20000, HAND_OFFS = 200, STARTS = 200 };
+/* TASKS is not scaled: the kernel's usual limit on mappings allows 28,000 stacks. */
+#ifndef SCALE
+#define SCALE 1
+#endif
+enum { TASKS = 10000, ROUNDS = 40, HAND_OFFS = 200 };
+enum { SWITCHES = 20000 * SCALE, STARTS = 200 * SCALE };
 
 #define MUST(call) ((call) == 0 ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(1)))
 
