@@ -1,5 +1,9 @@
-"""SendableArray beside list, typed arrays and BitVector beside NumPy, atomics beside a lock."""
+"""SendableArray beside list, typed arrays and BitVector beside NumPy, atomics beside a lock.
 
+Arguments name the parts to run, such as `lists`; with none, all run.
+"""
+
+import json
 import random
 import subprocess
 import sys
@@ -7,17 +11,19 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sized
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import Report, compile_native, race, timer
+from harness import SCALE, SEED, Report, compile_native, race, timer
 
 import napi_py
 from napi_py import BitVector, Float64Array, Int32Array, Sendable, SendableArray, atomic
 
-SIZES = (10, 1_000_000)
+LIST_SIZES = (10, 200_000 * SCALE)
+TYPED_SIZES = (10, 1_000_000 * SCALE)
 
 
 def compare(
@@ -25,6 +31,18 @@ def compare(
 ) -> None:
     ns = race({0: timer(ours, **names), 1: timer(theirs, **names)}, rounds=5)
     report.add(case, ns[0], ns[1], peer)
+
+
+def compare_bulk(
+    report: Report, case: str, size: int, code: str, peer: str, sides: list[dict[str, Any]]
+) -> None:
+    """One expression over our names and the peer's. A long one is not unrolled."""
+    ours, theirs = (
+        timer(code, **names) if size < 1000 else timer(eval(f"lambda: {code}", names))
+        for names in sides
+    )
+    ns = race({0: ours, 1: theirs}, rounds=3)
+    report.add(f"{case}, {size:,}", ns[0], ns[1], peer)
 
 
 def once(action: Callable[[Any], object], prepare: Callable[[], object]) -> Callable[[], float]:
@@ -39,86 +57,116 @@ def once(action: Callable[[Any], object], prepare: Callable[[], object]) -> Call
     return sample
 
 
-def lists() -> None:
-    report = Report("SendableArray")
-    for size in SIZES:
-        rng = random.Random(size)
-        numbers = [rng.random() for _ in range(size)]
-        names = {"a": SendableArray(numbers), "b": numbers, "q": deque(numbers), "i": size // 2}
-        for case, code in [
-            ("read", "{}[i]"),
-            ("write", "{}[i] = 0.5"),
-            ("append, pop", "{0}.append(0.5); {0}.pop()"),
-            ("search", "-1.0 in {}"),
-        ]:
-            compare(
-                report, f"{case}, {size:,}", code.format("a"), code.format("b"), "list", **names
-            )
-        compare(
-            report,
-            f"queue, {size:,}",
-            "a.append(a.pop(0))",
-            "q.append(q.popleft())",
-            "deque",
-            **names,
-        )
-        texts = [f"user:{rng.randrange(10**9)}" for _ in range(size)]
-        repeats = range(max(1, 10_000 // size))
-        for case, items, action in [
-            ("iterate", numbers, sum),
-            ("slice", numbers, lambda target: target[1:]),
-            ("extend", numbers, lambda target: target.extend(numbers)),  # noqa: B023
-            ("sort floats", numbers, lambda target: target.sort()),
-            ("sort strings", texts, lambda target: target.sort()),
-            ("sort by key", numbers, lambda target: target.sort(key=abs)),
-        ]:
-            ns = race(
-                {cls: each(action, cls, items, len(repeats)) for cls in (SendableArray, list)},
-                rounds=2 if size > 10 else 9,
-            )
-            report.add(f"{case}, {size:,}", ns[SendableArray], ns[list], "list")
-    report.print()
-
-
 def each(
-    action: Callable[[Any], object], make: Callable[[Any], object], items: object, count: int
+    action: Callable[[Any], object], make: Callable[[Any], object], items: Sized
 ) -> Callable[[], float]:
-    """A sampler that runs `action` on `count` fresh copies of the items."""
+    """A sampler that runs `action` on fresh copies of the items."""
+    count = max(1, 10_000 // len(items))
     sample = once(
         lambda targets: deque(map(action, targets), 0), lambda: [make(items) for _ in range(count)]
     )
     return lambda: sample() / count
 
 
+def elements() -> None:
+    report = Report("One element of a SendableArray")
+    rng = random.Random(SEED)
+    for size in LIST_SIZES:
+        numbers = [rng.random() for _ in range(size)]
+        names = {"a": SendableArray(numbers), "b": numbers, "q": deque(numbers), "i": size // 2}
+        for case, ours, theirs, peer in [
+            ("read", "a[i]", "b[i]", "list"),
+            ("write", "a[i] = 0.5", "b[i] = 0.5", "list"),
+            ("append, pop", "a.append(0.5); a.pop()", "b.append(0.5); b.pop()", "list"),
+            ("queue", "a.append(a.pop(0))", "q.append(q.popleft())", "deque"),
+        ]:
+            compare(report, f"{case}, {size:,}", ours, theirs, peer, **names)
+    report.print()
+
+
+def lists() -> None:
+    report = Report("A whole SendableArray of floats")
+    rng = random.Random(SEED)
+    for size in LIST_SIZES:
+        numbers = [rng.random() for _ in range(size)]
+        texts = [f"user:{rng.randrange(10**9)}" for _ in range(size)]
+        # Equal data from another source: a list would otherwise compare addresses alone.
+        plain, plain_texts = json.loads(json.dumps([numbers, texts]))
+        common = {"plain": plain, "last": plain[-1], "word": plain_texts[-1]}
+        sides = [
+            {"cls": cls, "a": cls(numbers), "b": cls(plain), "s": cls(texts), "t": cls(plain_texts)}
+            | common
+            for cls in (SendableArray, list)
+        ]
+        for case, code in [
+            ("make", "cls(plain)"),
+            ("==", "a == b"),
+            ("== of strings", "s == t"),
+            ("== a list", "a == plain"),
+            ("list()", "list(a)"),
+            ("list() of strings", "list(s)"),
+            ("slice", "a[1:]"),
+            ("slice with a step", "a[::2]"),
+            ("+", "a + b"),
+            ("*", "a * 3"),
+            ("in", "-1.0 in a"),
+            ("in of strings", "word in s"),
+            ("index", "a.index(last)"),
+            ("count", "a.count(last)"),
+            ("sum", "sum(a)"),
+            ("sorted", "sorted(a)"),
+            ("repr", "repr(a)"),
+            ("reverse", "a.reverse()"),
+        ]:
+            compare_bulk(report, case, size, code, "list", sides)
+        for case, items, action in [
+            ("extend", numbers, methodcaller("extend", numbers)),
+            ("sort", numbers, lambda target: target.sort()),
+            ("sort strings", texts, lambda target: target.sort()),
+            ("sort by key", numbers, lambda target: target.sort(key=abs)),
+        ]:
+            samplers = {cls: each(action, cls, items) for cls in (SendableArray, list)}
+            ns = race(samplers, rounds=2 if size > 10 else 9)
+            report.add(f"{case}, {size:,}", ns[SendableArray], ns[list], "list")
+    report.print()
+
+
 def typed_arrays() -> None:
-    report = Report("Typed arrays and BitVector")
-    rng = np.random.default_rng(0)
-    for size in SIZES:
+    report = Report("Typed arrays")
+    rng = np.random.default_rng(SEED)
+    for size in TYPED_SIZES:
         for name, numbers in [
             ("Uint8Array", rng.integers(0, 200, size, np.uint8)),
             ("Int32Array", rng.integers(256, 2**31, size, np.int32)),
             ("Float64Array", rng.normal(size=size)),
         ]:
             cls = getattr(napi_py, name)
-            count = max(1, 10_000 // size)
-            ns = race(
-                {
-                    make: each(lambda target: target.sort(), make, numbers, count)
-                    for make in (cls, np.array)
-                },
-                rounds=5,
-            )
+            samplers = {make: each(lambda a: a.sort(), make, numbers) for make in (cls, np.array)}
+            ns = race(samplers, rounds=5)
             report.add(f"{name} sort, {size:,}", ns[cls], ns[np.array], "NumPy")
-            names = {"a": cls(numbers), "b": numbers}
-            for case, code in [("search", "255 in {}"), ("fill", "{}.fill(3)")]:
-                compare(
-                    report,
-                    f"{name} {case}, {size:,}",
-                    code.format("a"),
-                    code.format("b"),
-                    "NumPy",
-                    **names,
-                )
+            sides = [{"a": cls(numbers)}, {"a": numbers}]
+            for case, code in [("search", "255 in a"), ("copy", "a.copy()"), ("fill", "a.fill(3)")]:
+                compare_bulk(report, f"{name} {case}", size, code, "NumPy", sides)
+            compare(
+                report,
+                f"{name} ==, {size:,}",
+                "a == b",
+                "(c == d).all()",
+                "NumPy",
+                a=cls(numbers),
+                b=cls(numbers),
+                c=numbers,
+                d=numbers.copy(),
+            )
+    names = {"a": Float64Array(10), "b": np.zeros(10)}
+    compare(report, "read an element", "a[5]", "b[5]", "NumPy", **names)
+    compare(report, "write an element", "a[5] = 0.5", "b[5] = 0.5", "NumPy", **names)
+    report.print()
+
+
+def bit_vectors() -> None:
+    report = Report("BitVector")
+    for size in TYPED_SIZES:
         bits = {"a": BitVector(size), "b": np.zeros(size, bool), "n": size - 1, "np": np}
         for case, ours, theirs in [
             ("find", "a.getIndexOf(1, 1, n)", "b[1:n].argmax()"),
@@ -126,10 +174,7 @@ def typed_arrays() -> None:
             ("set", "a.setBitsByRange(1, 1, n)", "b[1:n] = True"),
             ("flip", "a.flipBitsByRange(1, n)", "np.invert(b[1:n], b[1:n])"),
         ]:
-            compare(report, f"BitVector {case}, {size:,}", ours, theirs, "NumPy", **bits)
-    names = {"a": Float64Array(10), "b": np.zeros(10)}
-    compare(report, "read an element", "a[5]", "b[5]", "NumPy", **names)
-    compare(report, "write an element", "a[5] = 0.5", "b[5] = 0.5", "NumPy", **names)
+            compare(report, f"{case}, {size:,}", ours, theirs, "NumPy", **bits)
     report.print()
 
 
@@ -195,7 +240,7 @@ def two_readers() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(__file__).parent / "native" / "array_readers.c"
         program = compile_native(Path(folder) / "readers", source, flags=["-O2"])
-        output = subprocess.check_output([program], text=True)
+        output = subprocess.check_output([program, str(TYPED_SIZES[-1])], text=True)
     report = Report("Two readers of one container")
     for line in output.splitlines():
         case, one, two = line.split("\t")
@@ -220,7 +265,6 @@ def two_readers() -> None:
 
 
 if __name__ == "__main__":
-    lists()
-    typed_arrays()
-    atomics()
-    two_readers()
+    for part in (elements, lists, typed_arrays, bit_vectors, atomics, two_readers):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

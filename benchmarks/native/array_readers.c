@@ -1,4 +1,5 @@
-/* Prints millions of element reads a second: a case, then one reader's rate, then that of two. */
+/* Prints millions of element reads a second: a case, then one reader's rate, then that of two.
+ * The argument is the length of the large containers. */
 #define _GNU_SOURCE
 #include <ark/bit_vector.h>
 #include <napi/native_api.h>
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { READS = 1000000, ROUNDS = 60 };
+enum { READS = 1000000, ROUNDS = 40 };
 
 typedef struct {
     napi_sendable_ref container;
@@ -76,13 +77,16 @@ static void measure(napi_env env, const char *name, napi_value container, uint32
     printf("%s, %u\t%f\t%f\n", name, length, best[0], best[1]);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    if (argc != 2) return 2;
+    const uint32_t lengths[] = {10, (uint32_t)strtoul(argv[1], NULL, 10)};
     napi_env env;
     napi_value container, buffer;
     void *data;
     check(napi_create_ark_runtime(&env));
     measure(env, "private arrays", NULL, 10);
-    for (uint32_t length = 10; length <= 1000000; length *= 100000) {
+    for (int i = 0; i < 2; i++) {
+        uint32_t length = lengths[i];
         check(napi_create_sendable_array_with_length(env, length, &container));
         measure(env, "SendableArray", container, length);
         check(napi_create_sendable_arraybuffer(env, length * sizeof(int32_t), &data, &buffer));
