@@ -11,13 +11,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import Report, compile_native
+from harness import SCALE, Report, compile_native
 
 from napi_py import Sendable, SendableArray, gc
 
 SOURCE = Path(__file__).parent / "native" / "host_threads.c"
-THREADS, SECONDS, SAMPLES = 2, 1.5, 400
-HEAP_SIZES = 1_000_000, 10_000_000
+THREADS, SECONDS, SAMPLES = 2, 1.0, 300
+HEAP_SIZES = 200_000 * SCALE, 2_000_000 * SCALE
 
 
 class SharedCounter(Sendable):
