@@ -1,23 +1,32 @@
 """Time ``napi-py lint`` as users run it: a new process each time, on generated libraries.
 
-Arguments, if any, are those of one more run to time, such as a real library's.
+The peer is abicheck, which compares headers with a library but reads no map. So the cases with
+large maps stand beside a time limit. Arguments, if any, are those of one more run to time, such as
+a real library's.
 """
 
+import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
-from harness import Report
+from harness import SCALE, SEED, Report, race
 
-REPEATS = 2
-SYMBOLS, GLOBS = 100_000, 500
-rng = random.Random(0)
+SYMBOLS, GLOBS = 100_000 * SCALE, 500
+LIMIT = 5.0 * SCALE
+rng = random.Random(SEED)
 WORDS = sorted({"".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=6)) for _ in range(2000)})
+TYPES = ["int", "size_t", "const char *", "FILE *", "uint64_t *", "pthread_t", "void *", "double"]
+LINT = [sys.executable, "-P", "-m", "napi_py", "lint", "--no-config"]
+ABICHECK = [sys.executable, "-P", "-m", "abicheck", "compare", "--no-baseline"]
 
 Case = tuple[str, float, list[str]]  # what it is, its time limit in seconds, and the arguments
 
@@ -35,25 +44,50 @@ def link(path: Path, names: list[str], script: str) -> list[str]:
     return ["--library", str(path)]
 
 
-def cases(directory: Path) -> Iterator[Case]:
-    parts = sorted({tuple(rng.choices(WORDS, k=3)) for _ in range(SYMBOLS)})
-    names = ["lib_" + "_".join(words) for words in parts]
+def random_names(count: int) -> list[tuple[str, ...]]:
+    return sorted({tuple(rng.choices(WORDS, k=3)) for _ in range(count)})
 
-    for count, target in ((400, 1.0), (10_000, 5.0)):
-        header = directory / "api.h"
-        header.write_text(
-            "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "stdint", "pthread"))
-            + "".join(
-                f"int {name}(const char *path, size_t n, FILE *f);\n" for name in names[:count]
-            )
+
+def write_header(path: Path, names: list[str]) -> str:
+    lines = [f"#include <{name}.h>" for name in ("stdio", "stdlib", "stdint", "pthread")]
+    for name in names:
+        parameters = (
+            f"{rng.choice(TYPES)} {word}" for word in rng.sample(WORDS, rng.randint(1, 5))
         )
-        script = write_map(directory / "exact.map", names[:count])
-        library = link(directory / "exact.so", names[:count], script)
-        label = f"{count:,} functions: map, header and library"
-        yield label, target, [script, "--header", str(header), *library]
+        lines.append(f"{rng.choice(TYPES)} {name}({', '.join(parameters)});")
+    path.write_text("\n".join([*lines, ""]))
+    return str(path)
 
+
+def time_headers(report: Report, directory: Path) -> None:
+    has_peer = find_spec("abicheck") and shutil.which("clang")
+    os.environ["ABICHECK_AST_FRONTEND"] = "clang"
+    for count, limit, rounds in ((400, 1.0, 2), (10_000, 5.0, 1)):
+        names = ["lib_" + "_".join(words) for words in random_names(count)]
+        header = write_header(directory / "api.h", names)
+        script = write_map(directory / "exact.map", names)
+        library = link(directory / "exact.so", names, script)
+        commands = {"ours": [*LINT, script, "--header", header, *library]}
+        if has_peer:
+            commands["peer"] = [*ABICHECK, library[1], "--header", header]
+        times = race({who: partial(seconds, words, {0}) for who, words in commands.items()}, rounds)
+        label = f"{count:,} functions: map, header and library"
+        report.add(label, times["ours"], limit, "time limit", target=1, unit="s")
+        if has_peer:
+            report.add(label, times["ours"], times["peer"], "abicheck", target=2, unit="s")
+    if not has_peer:
+        report.note("abicheck was skipped: it and clang must be installed.")
+
+
+def map_cases(directory: Path) -> Iterator[Case]:
+    parts = random_names(SYMBOLS)
+    names = ["lib_" + "_".join(words) for words in parts]
     script = write_map(directory / "exact.map", names)
-    yield f"{SYMBOLS:,} exact entries", 5.0, [script, *link(directory / "exact.so", names, script)]
+    yield (
+        f"{SYMBOLS:,} exact entries",
+        LIMIT,
+        [script, *link(directory / "exact.so", names, script)],
+    )
 
     # Linking with 500 globs takes the linker far longer than it takes the lint, so link with
     # one. The lint then reports each symbol that the globs leave out, which only adds to its work.
@@ -66,33 +100,31 @@ def cases(directory: Path) -> Iterator[Case]:
     }
     for shape, glob in shapes.items():
         script = write_map(directory / "globs.map", [glob(w) for w in rng.sample(WORDS, GLOBS)])
-        yield f"{SYMBOLS:,} symbols, {GLOBS} {shape} globs", 5.0, [script, *library]
+        yield f"{SYMBOLS:,} symbols, {GLOBS} {shape} globs", LIMIT, [script, *library]
 
     mangled = [f"_ZN3lib6{a}6{b}6{c}ERKSt6vectorIiSaIiEE" for a, b, c in parts]
     globs = [f"*lib::{word}::*" for word in rng.sample(WORDS, GLOBS)]
     script = write_map(directory / "cxx.map", globs, "C++")
     library = link(directory / "cxx.so", mangled, everything)
-    yield f"{SYMBOLS:,} C++ symbols, {GLOBS} globs", 5.0, [script, *library]
+    yield f"{SYMBOLS:,} C++ symbols, {GLOBS} globs", LIMIT, [script, *library]
 
 
-def seconds(arguments: list[str]) -> float:
-    command = [sys.executable, "-P", "-m", "napi_py", "lint", "--no-config", *arguments]
-    times = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        run = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        times.append(time.perf_counter() - start)
-        if run.stderr:
-            sys.exit(run.stderr.decode())
-    return min(times)
+def seconds(command: list[str], statuses: set[int]) -> float:
+    start = time.perf_counter()
+    run = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if run.returncode not in statuses or "Traceback" in run.stderr:
+        sys.exit(f"{command} gave the status {run.returncode}\n{run.stderr}")
+    return time.perf_counter() - start
 
 
 def main() -> None:
     report = Report("napi-py lint, whole command")
     given: list[Case] = [("the given library", 1.0, sys.argv[1:])] if sys.argv[1:] else []
     with tempfile.TemporaryDirectory() as directory:
-        for label, limit, arguments in chain(given, cases(Path(directory))):
-            report.add(label, seconds(arguments), limit, "time limit", target=1, unit="s")
+        time_headers(report, Path(directory))
+        for label, limit, arguments in chain(given, map_cases(Path(directory))):
+            taken = seconds([*LINT, *arguments], {0, 1})
+            report.add(label, taken, limit, "time limit", target=1, unit="s")
     report.print()
 
 
