@@ -25,6 +25,8 @@ _LEAKS = {
 _SETTLING_SECONDS = 2.0
 _MOST_COLLECTIONS = 20
 _PASSED = pytest.StashKey[bool]()
+#: Present while the test's reports are held back, so that a leak can still fail it.
+_FOUND = pytest.StashKey[list[str]]()
 
 
 def _count() -> collections.Counter[str]:
@@ -69,6 +71,8 @@ class _Watch:
         return module
 
     def leaks(self, expected: dict[str, int]) -> list[str]:
+        if unknown := expected.keys() - _LEAKS.keys():
+            raise TypeError(f"{_MARKER} takes {', '.join(_LEAKS)}, not {', '.join(unknown)}")
         self._allowed.update(expected)
         if self._excess(_count()):
             with contextlib.suppress(napi_py.WaitTimeoutError):  # the counts will show it
@@ -92,6 +96,32 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     item.stash[_PASSED] = True
 
 
+def _fail(leaks: list[str]) -> None:
+    pytest.fail("\n  ".join(["the native module leaked:", *leaks]), pytrace=False)
+
+
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+    """A leak shows only once the fixtures have ended, when pytest would have reported a pass."""
+    if "load_module" not in getattr(item, "fixturenames", ()):
+        return None
+    from _pytest.runner import runtestprotocol  # as the plug-ins that rerun tests do
+
+    hook = item.ihook
+    hook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    leaks = item.stash[_FOUND] = []
+    for report in runtestprotocol(item, log=False, nextitem=nextitem):
+        if leaks and report.when == "call":
+            call = pytest.CallInfo.from_call(lambda: _fail(leaks), "call")
+            call.start, call.stop, call.duration = report.start, report.stop, report.duration
+            hook.pytest_runtest_logreport(
+                report=hook.pytest_runtest_makereport(item=item, call=call)
+            )
+        else:
+            hook.pytest_runtest_logreport(report=report)
+    hook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
+
+
 @pytest.fixture
 def load_module(
     request: pytest.FixtureRequest,
@@ -103,5 +133,8 @@ def load_module(
         return  # its traceback holds whatever the test made
     item.funcargs.clear()  # so do the fixtures that have ended
     marker = item.get_closest_marker(_MARKER)
-    if leaks := watch.leaks(dict(marker.kwargs) if marker else {}):
-        pytest.fail("\n  ".join(["the native module leaked:", *leaks]), pytrace=False)
+    leaks = watch.leaks(dict(marker.kwargs) if marker else {})
+    if _FOUND in item.stash:
+        item.stash[_FOUND].extend(leaks)
+    elif leaks:
+        _fail(leaks)  # the pass has been reported, so this is an error of the teardown

@@ -92,9 +92,27 @@ def test_the_fixture_fails_exactly_the_tests_that_leak(probe_path, tmp_path):
         @pytest.mark.napi_keeps(references=1)
         def test_declared(probe):
             probe.leak_reference()
+
+        @pytest.mark.xfail(strict=True)
+        def test_known(probe):
+            probe.leak_reference()
+
+        @pytest.fixture
+        def holder(probe):
+            yield probe.Box([])
+
+        def test_what_a_fixture_holds_is_let_go_first(holder):
+            pass
+
+        def test_asked_for_late(request):
+            request.getfixturevalue("probe").leak_work()
+
+        @pytest.mark.napi_keeps(refs=1)
+        def test_misspelt(probe):
+            pass
     """)
     output = run_pytest(tmp_path).stdout
-    leaks = re.findall(r"teardown of (\S+) _+\nthe native module leaked:\n  (.*)\n", output)
+    leaks = re.findall(r"_ (\S+) _+\nthe native module leaked:\n  (.*)\n", output)
     assert leaks == [
         ("test_leak[reference]", "1 x napi_ref never deleted"),
         ("test_leak[scope]", "1 x handle scope never closed"),
@@ -102,4 +120,6 @@ def test_the_fixture_fails_exactly_the_tests_that_leak(probe_path, tmp_path):
         ("test_leak[sendable]", "1 x napi_sendable_ref never deleted"),
         ("test_a_leak_is_not_hidden_by_what_python_lets_go", "1 x napi_ref never deleted"),
     ], output
-    assert "7 passed, 5 errors" in output
+    assert re.search(r"teardown of test_asked_for_late _+\nthe native module leaked", output)
+    assert re.search(r"napi_keeps takes references, .* not refs", output)
+    assert "5 failed, 5 passed, 1 xfailed, 2 errors" in output
