@@ -23,6 +23,7 @@ struct napi_async_work__ {
     lane *lane;
     loop_task task;
     napi_status status;
+    unsigned forks; /* the pool's, when it was queued */
     bool is_outstanding, is_deleted;
     napi_env env;
     loop *loop;
@@ -39,6 +40,7 @@ static struct {
     ring ready[QOS_LEVELS], running;
     void *lanes; /* a tsearch tree */
     size_t ready_count, workers, busy_workers;
+    unsigned forks; /* that have made this copy of it */
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
 
 static void lock_pool(void) { pthread_mutex_lock(&pool.lock); }
@@ -122,7 +124,7 @@ static void run_completion(napi_env env, loop_task *task, bool closing) {
     if (done.complete != NULL) {
         call frame;
         module_code_begin(env, &frame, done.module);
-        done.complete(env, done.status, done.data);
+        done.complete(env, done.forks == pool.forks ? done.status : napi_cancelled, done.data);
         host_code_end(env, &frame);
     }
     if (done.is_deleted) free(w);
@@ -174,6 +176,7 @@ bool work_queue(napi_env env, async_work *w, napi_qos_t qos, uintptr_t lane_id) 
     if (ledger_for_work(env) == NULL) return false;
     lock_pool();
     w->env = env;
+    w->forks = pool.forks;
     w->qos = SMALLER((unsigned)qos, napi_qos_user_initiated);
     w->lane = NULL;
     w->is_outstanding = provide_worker() && (lane_id == 0 || join_lane(w, lane_id));
@@ -195,6 +198,7 @@ bool work_cancel(async_work *w) {
 }
 
 static void cancel_all_in_child(void) {
+    pool.forks++;
     pool.workers = pool.busy_workers = 0;
     pool.has_work = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     for (async_work *w; (w = ring_first(&pool.running)) != NULL;) finish(w, napi_cancelled);

@@ -34,6 +34,7 @@ struct napi_threadsafe_function__ {
     bool keeps_loop_alive, is_finalized;
     batch taken;
     size_t next_taken;
+    size_t inherited; /* so many of the next calls were queued before a fork */
     ring among_all;
     /* Under the lock, which is never held across a safepoint. */
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
@@ -41,6 +42,7 @@ struct napi_threadsafe_function__ {
     _Atomic bool has_sleepers;
     batch waiting;
     _Atomic size_t backlog; /* calls that have not begun, if there is a limit; falls with no lock */
+    unsigned forks;         /* that have made this copy of it */
     size_t posted;          /* calls with a priority that have not ended */
     bool is_scheduled;      /* the task is posted or running, or it is all over */
 };
@@ -49,6 +51,7 @@ typedef struct {
     loop_task task;
     threadsafe *function;
     void *data;
+    unsigned forks;
 } posted_call;
 
 /* All that have not been freed. Only running threads change it, so a fork finds it whole. */
@@ -111,8 +114,8 @@ static void finalize(napi_env env, threadsafe *f) {
 static bool has_failed(napi_env env) { return env->exception != VALUE_EMPTY || env->out_of_memory; }
 
 /* False if it leaves a failure for the loop to report. */
-INLINE bool deliver(napi_env env, threadsafe *f, void *data) {
-    bool drops = LOAD_RELAXED(&f->is_closing);
+INLINE bool deliver(napi_env env, threadsafe *f, void *data, bool is_inherited) {
+    bool drops = is_inherited || LOAD_RELAXED(&f->is_closing);
     value callee = f->callee != NULL && !drops ? slot_load(&f->callee->content) : VALUE_EMPTY;
     if (f->options.call_js == NULL)
         return drops ||
@@ -176,7 +179,11 @@ static void run_calls(napi_env env, loop_task *task, bool closing) {
         unlock(f, napi_ok);
         for (size_t left = CALLS_PER_TURN; left > 0 && has_taken(f); left--) {
             if (f->options.limit != 0) make_room(f);
-            if (!deliver(env, f, f->taken.items[f->next_taken++]) || !loop_run_jobs(env)) break;
+            bool is_inherited = f->inherited != 0;
+            f->inherited -= is_inherited;
+            if (!deliver(env, f, f->taken.items[f->next_taken++], is_inherited) ||
+                !loop_run_jobs(env))
+                break;
         }
         if (closing) forget_failure(env);
     } while (closing && (has_taken(f) || f->waiting.count != 0));
@@ -194,7 +201,7 @@ static void run_posted(napi_env env, loop_task *task, bool closing) {
     posted_call due = *(posted_call *)task;
     threadsafe *f = due.function;
     free(task);
-    deliver(env, f, due.data);
+    deliver(env, f, due.data, due.forks != f->forks);
     lock(f);
     f->posted--;
     if (is_over(f)) schedule(f);
@@ -278,7 +285,7 @@ napi_status threadsafe_post(threadsafe *f, void *data, napi_task_priority priori
     if (f->is_closing) return unlock(f, napi_closing);
     posted_call *posted = malloc(sizeof *posted);
     if (posted == NULL) return unlock(f, napi_generic_failure);
-    *posted = (posted_call){{.run = run_posted}, f, data};
+    *posted = (posted_call){{.run = run_posted}, f, data, f->forks};
     f->posted++;
     loop_post(f->loop, &posted->task, priority, to_front); /* the loop closes after `f` does */
     return unlock(f, napi_ok);
@@ -314,7 +321,9 @@ static void release_if_open(threadsafe *f) {
     if (!f->is_finalized) unlock(f, napi_ok);
 }
 
-static void forget_lost_callers(threadsafe *f) {
+static void renew_in_child(threadsafe *f) {
+    f->forks++;
+    f->inherited = f->taken.count - f->next_taken + f->waiting.count;
     release_if_open(f);
     f->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     f->has_room = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
@@ -322,7 +331,7 @@ static void forget_lost_callers(threadsafe *f) {
 
 static void hold_for_fork(void) { for_each_function(hold_if_open); }
 static void release_in_parent(void) { for_each_function(release_if_open); }
-static void release_in_child(void) { for_each_function(forget_lost_callers); }
+static void release_in_child(void) { for_each_function(renew_in_child); }
 
 /* The world must stop first, and handlers prepare in reverse. */
 __attribute__((constructor(101))) static void prepare_for_forks(void) {

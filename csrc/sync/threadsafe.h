@@ -2,6 +2,7 @@
  * Thread-safe functions: a queue that any thread fills and the realm's loop empties.
  *
  * - A call that was accepted reaches `call_js` exactly once: with no env if it is dropped.
+ * - The child of a fork drops the calls that were queued: the parent is making them.
  * - The loop takes all waiting calls at once, so it meets the callers' lock once per batch.
  * - The finalizer runs once, on the loop, after the last call.
  * - Modules use one after its finalizer has run, so its memory stays a while longer, and for good
