@@ -142,8 +142,8 @@ def single_entries(report: Report) -> None:
         table = table_of(size)
         keys, ours = shuffled_keys(table, BATCH if size < BATCH else 80 * BATCH), SendableMap(table)
         for name, work in (("get", get_each), ("set", set_each)):
-            ns = race_entries(work, ours, table, keys)
-            report.add(f"{name}, {size:,} keys", *ns, "dict", target=target)
+            both = race_entries(work, ours, table, keys)
+            report.add(f"{name}, {size:,} keys", *both, "dict", target=target)
         for name, work, tried in (
             ("miss", test_each, [f"{key}?" for key in keys]),
             ("delete and add", churn, keys),
@@ -242,8 +242,8 @@ def two_threads(report: Report) -> None:
         report.note("The GIL is on, so two threads take turns; readers' scaling is left out.")
     else:
         for ours in (SendableMap(table), ConcurrentMap(table)):
-            ns = race({count: per_key(get_each, ours, keys, count) for count in (1, 2)}, 60)
-            report.add(f"two readers, {type(ours).__name__}", ns[2], ns[1], "one", target=1.8)
+            by = race({count: per_key(get_each, ours, keys, count) for count in (1, 2)}, 60)
+            report.add(f"two readers, {type(ours).__name__}", by[2], by[1], "one", target=1.8)
     try:
         peer = importlib.import_module("cereggii").AtomicDict(table)
     except ImportError:
@@ -262,7 +262,7 @@ def records(count: int) -> list[dict[str, object]]:
     ]
 
 
-def round_trip(data: object) -> object:
+def round_trip(data: object) -> Any:
     return pickle.loads(pickle.dumps(data))
 
 
@@ -277,13 +277,18 @@ def conversions(report: Report) -> None:
     ]
     for name, size, make in shapes:
         data = make(size)
-        ways = {"share": (share, data), "unshare": (unshare, share(data)), "": (round_trip, data)}
-        samplers = {way: sampler(partial(*call), size) for way, call in ways.items()}
+        samplers = {
+            "share": sampler(partial(share, data), size),
+            "unshare": sampler(partial(unshare, share(data)), size),
+            "pickle": sampler(partial(round_trip, data), size),
+        }
         us = {
             way: ns / 1000 for way, ns in race(samplers, 15 if size < BATCH else FEW_ROUNDS).items()
         }
         for way in ("share", "unshare"):
-            report.add(f"{way} {size:,} {name}", us[way], us[""], "pickle", target=2, unit="us")
+            report.add(
+                f"{way} {size:,} {name}", us[way], us["pickle"], "pickle", target=2, unit="us"
+            )
 
 
 class User(Sendable):
