@@ -9,6 +9,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from . import _native
+from ._waiting import new_thread
 
 
 class LoopThread:
@@ -17,9 +18,7 @@ class LoopThread:
         self._closing = False
         self._tasks: set[asyncio.Task[object]] = set()
         self._cancelled: set[asyncio.Task[object]] = set()
-        self._thread = threading.Thread(
-            target=self._run, name=name, daemon=_native.interpreter_id() == 0
-        )
+        self._thread = new_thread(name, self._run)
         self._thread.start()
 
     def start(

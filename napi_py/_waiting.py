@@ -16,7 +16,7 @@ from ._errors import Cause, WaitTimeoutError
 
 if TYPE_CHECKING:
     import asyncio
-    from collections.abc import MutableMapping
+    from collections.abc import Callable, MutableMapping
 
 
 class Wait(enum.IntEnum):
@@ -36,7 +36,7 @@ _this_thread = threading.local()
 
 
 def deadline_after(timeout: float | None) -> float:
-    return time.monotonic() + _native.check_timeout(timeout)
+    return math.inf if timeout is None else time.monotonic() + _native.check_timeout(timeout)
 
 
 def time_left(deadline: float) -> float:
@@ -50,6 +50,11 @@ def time_out(reason: str) -> NoReturn:
         raise error
     finally:
         del error  # or a cycle through this frame would keep all that the callers' frames hold
+
+
+def new_thread(name: str, target: Callable[[], object]) -> threading.Thread:
+    """A daemon, except in a sub-interpreter, which may have none."""
+    return threading.Thread(target=target, name=name, daemon=_native.interpreter_id() == 0)
 
 
 def set_interruptible(enabled: bool) -> None:

@@ -10,12 +10,12 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable
 from concurrent import futures
 
 from .. import _native
 from .._channel import Channel
 from .._errors import ClosedError, Error
+from .._waiting import new_thread
 from . import subinterpreter
 from .call import PENDING, RUNNING, Call
 from .future import Watcher
@@ -37,20 +37,25 @@ class BrokenTaskPool(Error, futures.BrokenExecutor):
 
 
 class Crew:
-    """The threads of one pool. They hold this and not the pool, so an unused pool is collected."""
+    """The threads of one pool. They hold this and not the pool, so an unused pool is collected.
+
+    Ctrl-C can fall anywhere in the start of a thread, and leave it running or not. So a thread is
+    entered in `_threads` last, in one step, and one that does not find itself there ends at once.
+    """
 
     def __init__(self, size: int, backend: str, initializer: tuple[object, object] | None) -> None:
         self.queue: Channel[Call] = Channel(turn_after=_TURN_AFTER)
         self.watcher = Watcher()
         self.backend = backend
-        self.vacancies = size
+        self.may_hire = True
+        self._size = size
         self._initializer = initializer
         # `join` knows its own threads by this, and each interpreter counts from 0.
         self._name = f"TaskPool-{_native.interpreter_id()}.{next(_numbers)}"
         self._surroundings = b""
         self._expected = 0
-        self._seats: list[Seat] = []
-        self._threads: list[threading.Thread] = []
+        #: The watcher's thread, which has no seat, and then each worker's supervisor.
+        self._threads: dict[threading.Thread, Seat | None] = {}
         self._workers: list[Worker] = []  # those in this interpreter
         self._departed: set[Seat] = set()
         self._closed = self._interrupted = False
@@ -60,15 +65,19 @@ class Crew:
         # Reentrant, since a collection or a signal handler may close the pool at any moment.
         self._lock = threading.RLock()
 
+    def _seats(self) -> list[Seat]:
+        return [seat for seat in self._threads.copy().values() if seat is not None]
+
     def expect_task(self) -> None:
-        """To be called for each task while there are vacancies. It fills one if nobody is free."""
+        """To be called for each task while `may_hire`. It adds a worker if none is free."""
         with self._lock:
             self._expected += 1
-            served = len(self._seats)
-            for seat in self._seats:
-                served += seat.finished
-            if self._expected > served and self.vacancies and not self._closed:
+            served = 0
+            for seat in self._threads.copy().values():
+                served += 0 if seat is None else 1 + seat.finished
+            if self._expected > served and len(self._threads) <= self._size and not self._closed:
                 self._hire()
+                self.may_hire = len(self._threads) <= self._size
 
     def _hire(self) -> None:
         if subinterpreter.is_loading_main():
@@ -79,29 +88,28 @@ class Crew:
         if not self._threads:
             if self.backend == "interpreters":
                 self._surroundings = subinterpreter.describe_surroundings()
-            self._start_thread("callbacks", self._watch)
-            _started.add(self)
+            self._start_thread("callbacks", None)
+        name = f"{self._name}-{len(self._threads) - 1}"
         initializer = self._initializer and Call(*self._initializer)
-        seat = Seat(f"{self._name}-{len(self._seats)}", self.queue, initializer, Channel())
-        self._seats.append(seat)
-        self.vacancies -= 1
-        try:
-            self._start_thread("supervisor", self._supervise, seat)
-        except RuntimeError:  # the system has no more threads
-            self._seats.pop()
-            self.vacancies += 1
-            raise
+        self._start_thread("supervisor", Seat(name, self.queue, initializer, Channel()))
 
-    def _start_thread(self, role: str, target: Callable[..., None], *args: object) -> None:
-        is_main = _native.interpreter_id() == 0  # elsewhere there are no daemons
-        name = f"{self._name}-{role}"
-        thread = threading.Thread(target=target, args=args, name=name, daemon=is_main)
-        self._threads.append(thread)
-        try:
-            thread.start()
-        except RuntimeError:
-            self._threads.pop()
-            raise
+    def _start_thread(self, role: str, seat: Seat | None) -> None:
+        thread = new_thread(f"{self._name}-{role}", self._run_thread)
+        thread.start()
+        _started.add(self)
+        self._threads[thread] = seat
+
+    def _run_thread(self) -> None:
+        thread = threading.current_thread()
+        with self._lock:
+            if thread not in self._threads:
+                if not self._threads:
+                    _started.discard(self)
+                return
+        if (seat := self._threads[thread]) is None:
+            self._watch()
+        else:
+            self._supervise(seat)
 
     def _supervise(self, seat: Seat) -> None:
         try:
@@ -123,7 +131,7 @@ class Crew:
 
     def _end_if_deserted(self) -> None:
         with self._lock:
-            if self._closed and len(self._departed) >= len(self._seats):
+            if self._closed and len(self._departed) >= len(self._seats()):
                 self.watcher.close()
 
     def _watch(self) -> None:
@@ -164,7 +172,7 @@ class Crew:
     def interrupt(self) -> None:
         grace, self._interrupted = 0 if self._interrupted else _GRACE_SECONDS, True
         self.cancel_queued()
-        for seat in self._seats:
+        for seat in self._seats():
             with contextlib.suppress(ClosedError):
                 seat.control.send(None)
         self.join(grace)
@@ -179,7 +187,7 @@ class Crew:
             return
         except ClosedError:
             pass
-        for thread in self._threads:
+        for thread in self._threads.copy():
             thread.join()
 
     def finish_at_exit(self) -> None:

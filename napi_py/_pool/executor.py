@@ -152,7 +152,7 @@ class TaskPool(futures.Executor):
 
     def _send(self, call: Call) -> None:
         crew = self._crew
-        if crew.vacancies:
+        if crew.may_hire:
             crew.expect_task()
         try:
             crew.queue.send(call, self._priority)

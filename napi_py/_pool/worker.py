@@ -13,7 +13,7 @@ from .. import _native
 from .._channel import Channel
 from .._errors import ClosedError
 from .._sendable import Sendable
-from .._waiting import set_interruptible
+from .._waiting import new_thread, set_interruptible
 from .call import Call
 
 if TYPE_CHECKING:
@@ -48,9 +48,7 @@ class Worker:
         self._interruptible = True
         #: Held where an interrupt would leave a thread or a lock half made.
         self._shield = threading.Lock()
-        self._thread = threading.Thread(
-            target=self._run, name=seat.name, daemon=_native.interpreter_id() == 0
-        )
+        self._thread = new_thread(seat.name, self._run)
 
     def supervise(self) -> None:
         """Returns when the queue is closed and empty, or the initializer has failed."""

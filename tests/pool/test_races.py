@@ -1,8 +1,12 @@
 """Orders of events that once lost a result or hung a pool."""
 
+import contextlib
+import itertools
+import sys
 import threading
 import time
 from concurrent import futures
+from pathlib import Path
 
 import pool_tasks as tasks
 import pytest
@@ -119,3 +123,40 @@ def test_a_forked_child_does_not_wait_for_tasks_that_run_in_the_parent(run_pytho
             release.send(None)
     """
     assert run_python(script).split() == ["BrokenTaskPool"] * 2
+
+
+class CtrlC:
+    """Raises at the nth place in the pool's own code where Python would handle a signal."""
+
+    def __init__(self, nth):
+        self.left = nth
+
+    def __call__(self, frame, event, function):
+        is_ours = any(
+            "_pool" in Path(near.f_code.co_filename).parts[-2:] for near in (frame, frame.f_back)
+        )
+        name = getattr(function, "__name__", "") if event == "c_return" else ""
+        if is_ours and event in ("call", "return", "c_return") and name != "__enter__":
+            self.left -= 1
+            if self.left == 0:
+                raise KeyboardInterrupt
+
+
+@pytest.mark.bulky
+@pytest.mark.parametrize("used_again", [True, False])
+def test_ctrl_c_anywhere_in_the_start_of_a_worker_leaves_a_sound_pool(used_again):
+    for nth in itertools.count(1):
+        pool, ctrl_c = TaskPool(1, backend="threads"), CtrlC(nth)
+        with contextlib.suppress(KeyboardInterrupt):
+            sys.setprofile(ctrl_c)
+            pool.submit(int)
+        sys.setprofile(None)
+        if used_again:
+            assert pool.submit(abs, -1).result(20) == 1
+        closer = threading.Thread(target=pool.shutdown, daemon=True)
+        closer.start()
+        closer.join(20)
+        assert not closer.is_alive()
+        if ctrl_c.left > 0:
+            break
+    assert nth > 20
