@@ -7,10 +7,13 @@ import functools
 import sys
 import types
 from collections.abc import Iterator
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from . import _names
 from ._errors import FieldTypeError
+
+#: How the names of the instructions begin that make a constant, a list, a dict or a set.
+_MAKERS_OF_DATA = ("LOAD_CONST", "LOAD_SMALL_INT", "BUILD_", "LIST_", "DICT_", "SET_UPDATE")
 
 
 def _bodies(code: types.CodeType) -> Iterator[types.CodeType]:
@@ -40,25 +43,52 @@ def is_code(value: object) -> bool:
     return is_definition or (callable(value) and _names.is_importable(value))
 
 
-def imported_names(namespace: dict[str, object]) -> frozenset[str]:
-    """The names bound by ``from ... import`` in the module that is being run in `namespace`."""
-    frame: types.FrameType | None = sys._getframe(1)
-    while frame is not None:
-        if frame.f_globals is namespace and frame.f_code.co_name == "<module>":
-            return _imported_by(frame.f_code)
-        frame = frame.f_back
-    return frozenset()
+class Binding(NamedTuple):
+    """A place in a module's code that gives a global name a value."""
+
+    offset: int
+    #: The instruction that makes the value.
+    source: str
+
+
+class RunningModule:
+    """What the code of the module that is being run in `namespace` says about its names."""
+
+    def __init__(self, namespace: dict[str, object]) -> None:
+        frame: types.FrameType | None = sys._getframe(1)
+        while frame and not (frame.f_globals is namespace and frame.f_code.co_name == "<module>"):
+            frame = frame.f_back
+        self._bindings = _bindings_in(frame.f_code) if frame else {}
+        self._reached = frame.f_lasti if frame else 0
+
+    def only_imports(self, name: str) -> bool:
+        """Whether ``from ... import`` binds it, and nothing else does."""
+        return {binding.source for binding in self._bindings.get(name, ())} == {"IMPORT_FROM"}
+
+    def _sources_below(self, name: str) -> list[str]:
+        return [source for at, source in self._bindings.get(name, ()) if at > self._reached]
+
+    def binds_below(self, name: str) -> bool:
+        return bool(self._sources_below(name))
+
+    def assigns_data_below(self, name: str) -> bool:
+        """Whether it is plain already that the name will not be a module, class or function."""
+        sources = self._sources_below(name)
+        return bool(sources) and all(source.startswith(_MAKERS_OF_DATA) for source in sources)
 
 
 @functools.lru_cache(maxsize=1)
-def _imported_by(module: types.CodeType) -> frozenset[str]:
-    imported, assigned, previous = set[str](), set[str](), ""
+def _bindings_in(module: types.CodeType) -> dict[str, list[Binding]]:
+    bindings: dict[str, list[Binding]] = {}
+    previous = ""
     for step in dis.get_instructions(module):
+        if step.is_jump_target:  # as after `a if b else c`, whose value has two sources
+            previous = ""
         if step.opname in ("STORE_NAME", "STORE_GLOBAL"):
-            (imported if previous == "IMPORT_FROM" else assigned).add(step.argval)
+            bindings.setdefault(step.argval, []).append(Binding(step.offset, previous))
         if step.opname != "EXTENDED_ARG":
             previous = step.opname
-    return frozenset(imported - assigned)
+    return bindings
 
 
 def refuse(function: types.FunctionType, name: str, why: str) -> NoReturn:

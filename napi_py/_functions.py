@@ -14,7 +14,7 @@ import threading
 import types
 import weakref
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from . import _captures, _names, _native
 from ._channel import Channel
@@ -64,7 +64,11 @@ def sendable(function: _F) -> _F:
         raise TypeError(f"{function.__qualname__} is a generator, which cannot be sendable")
     names = _captures.global_names(function)
     captured = _captured(function, names)
-    values = _sendable_among(function, captured)
+    module = _captures.RunningModule(function.__globals__)
+    values = _sendable_among(function, captured, module)
+    late = [name for name in names if name not in captured and module.binds_below(name)]
+    for variable in filter(module.assigns_data_below, late):
+        _refuse_late(function, variable)
     if "<" in function.__qualname__:
         raise TypeError(
             f"{function.__qualname__} cannot be sendable: other interpreters find a function by "
@@ -83,7 +87,7 @@ def sendable(function: _F) -> _F:
     env = _native.sendable_env_of(shared)
     agreed = dict(zip(env.names, env.values, strict=True))
     _adopt_objects(function.__globals__, values, agreed)
-    result = _rebuilt(function, names, captured | agreed)
+    result = _rebuilt(function, names, captured | agreed, late)
     vars(result)["__sendable_env__"] = env
     function.__globals__.setdefault("__sendable_functions__", []).append(result)
     _shared[result] = shared
@@ -122,14 +126,16 @@ def _captured(function: types.FunctionType, names: list[str]) -> dict[str, objec
     return captured | _defaults(function) | keywords
 
 
-def _sendable_among(function: types.FunctionType, captured: dict[str, object]) -> dict[str, object]:
+def _sendable_among(
+    function: types.FunctionType, captured: dict[str, object], module: _captures.RunningModule
+) -> dict[str, object]:
     values = {}
     for name, value in captured.items():
         if _captures.is_code(value) or value is _native.UNDEFINED:
             continue
         if _native.is_sendable(value):
             values[name] = value
-        elif name not in _captures.imported_names(function.__globals__):
+        elif not module.only_imports(name):
             _captures.refuse(
                 function,
                 name.rstrip("="),
@@ -140,12 +146,12 @@ def _sendable_among(function: types.FunctionType, captured: dict[str, object]) -
 
 
 def _rebuilt(
-    function: types.FunctionType, names: list[str], captured: dict[str, object]
+    function: types.FunctionType, names: list[str], captured: dict[str, object], late: list[str]
 ) -> types.FunctionType:
     """The function with globals of its own, so that a later assignment changes nothing in it."""
     outer, built_in = function.__globals__, cast(Any, function).__builtins__
     known = {name: outer[name] for name in _MODULE_NAMES if name in outer}
-    known |= {name: built_in[name] for name in names if name in built_in}
+    known |= {name: built_in[name] for name in names if name in built_in and name not in late}
     known |= {name: captured[name] for name in names if name in captured}
     is_complete = all(name in known or name == function.__qualname__ for name in names)
     namespace = known if is_complete else _LateGlobals(function, known)
@@ -164,6 +170,10 @@ def _rebuilt(
     return result
 
 
+def _refuse_late(function: types.FunctionType, name: str) -> NoReturn:
+    _captures.refuse(function, name, "which must be defined above the function")
+
+
 class _LateGlobals(dict[str, object]):
     """The globals of a function that names something which is defined below it."""
 
@@ -174,7 +184,7 @@ class _LateGlobals(dict[str, object]):
     def __missing__(self, name: str) -> object:
         value = self._function.__globals__[name]
         if not _captures.is_code(value):
-            _captures.refuse(self._function, name, "which must be defined above the function")
+            _refuse_late(self._function, name)
         return self.setdefault(name, value)
 
 

@@ -103,7 +103,28 @@ def test_a_closure_over_a_local_variable_is_refused_by_name():
         sendable(lambda: seen)
 
 
-def test_a_variable_defined_below_the_function_is_refused_when_it_is_read():
+@pytest.mark.parametrize("name", ["late", "max"])
+@pytest.mark.parametrize("data", ["1", "'a'", "(1, 2)", "[1, 2, 3]", "{}", "{'a': 1}", "{1, 2, 3}"])
+def test_data_defined_below_the_function_is_refused_at_definition(name, data):
+    with pytest.raises(FieldTypeError, match=f"captures '{name}', which must be defined above"):
+        define(f"@sendable\ndef f(): return {name}\n{name} = {data}")
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "def {0}(number): return 2",
+        "from math import isqrt as {0}",
+        "{0} = (lambda number: 2) if sendable else None",
+        "try: from math import isqrt as {0}\nexcept ImportError: {0} = None",
+    ],
+)
+@pytest.mark.parametrize("name", ["late", "abs"])
+def test_a_function_defined_below_is_found_even_if_it_hides_a_built_in(name, definition):
+    assert define(f"@sendable\ndef f(): return {name}(4)\n{definition.format(name)}")["f"]() == 2
+
+
+def test_a_computed_variable_below_the_function_is_refused_when_it_is_read():
     with pytest.raises(FieldTypeError, match="captures 'late', which must be defined above"):
         functions.read_late()
     with pytest.raises(NameError, match="nowhere"):
