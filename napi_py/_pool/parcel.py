@@ -19,8 +19,9 @@ from .._sendable import Sendable, SendableMeta
 class Parcel(Sendable):
     """A pickle, beside the Sendables that it refers to by index."""
 
-    data: bytes
-    shared: tuple[Any, ...]
+    #: Bytes and a tuple. Checking that would have every worker import the codecs.
+    data: Any
+    shared: Any
 
 
 def pack(value: object) -> object:
