@@ -242,15 +242,19 @@ def take_turns(condition: Any, state: list[int], own: int, count: int) -> None:
 
 
 def contention(report: Report) -> None:
-    for threads in 2, 8:
+    def crowd(lock: Any, threads: int) -> Sampler:
+        """All start in the lock's queue, as after one slow hold."""
         count = 10 * ITEMS // threads
-        ours, theirs = medians(
-            *(
-                together(*[partial(hold, lock, count)] * threads, count=count * threads)
-                for lock in (Lock(), threading.Lock())
-            ),
-            rounds=3,
-        )
+
+        def open_the_way() -> None:
+            time.sleep(0.001)
+            lock.release()
+
+        run = together(*[partial(hold, lock, count)] * threads, open_the_way, count=10 * ITEMS)
+        return lambda: lock.acquire() and run()
+
+    for threads in 2, 8, 64:
+        ours, theirs = medians(crowd(Lock(), threads), crowd(threading.Lock(), threads), rounds=3)
         report.add(f"{threads} threads on one lock", ours, theirs, "threading.Lock")
 
     def turns(condition: Any) -> Sampler:

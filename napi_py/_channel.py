@@ -53,16 +53,6 @@ class Channel(_native.Channel[_T]):
     def __field_class__(cls) -> _native.Function | None:
         return _native.class_of(Channel())
 
-    @property
-    def capacity(self) -> int | None:
-        """The most items that it holds, or None."""
-        return self._info()[1] or None
-
-    @property
-    def closed(self) -> bool:
-        """Whether it refuses further items. It may still hold some."""
-        return self._info()[2]
-
     async def send_async(
         self, item: _T, priority: int = Priority.MEDIUM, timeout: float | None = None
     ) -> None:
@@ -127,16 +117,13 @@ class Channel(_native.Channel[_T]):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __len__(self) -> int:
-        return self._info()[0]
-
     def __bool__(self) -> bool:
         return True
 
     def __repr__(self) -> str:
-        length, capacity, closed = self._info()
-        bound = f" of {capacity}" if capacity else ""
-        return f"<{type(self).__name__} {'closed' if closed else 'open'}, holding {length}{bound}>"
+        state = "closed" if self.closed else "open"
+        bound = f" of {self.capacity}" if self.capacity else ""
+        return f"<{type(self).__name__} {state}, holding {len(self)}{bound}>"
 
 
 _native.slim_type(Channel)

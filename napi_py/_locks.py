@@ -24,9 +24,8 @@ _this_thread = threading.local()
 
 def _leave(lock: Lock | None, shared: bool = False) -> None:
     """Ends an ``async with``, unless a discarded wait inside it never got the lock back."""
-    if getattr(_this_thread, "not_retaken", None) == lock and isinstance(
-        sys.exception(), GeneratorExit
-    ):
+    is_discarded = isinstance(sys.exception(), GeneratorExit)
+    if is_discarded and getattr(_this_thread, "not_retaken", None) == lock:
         _this_thread.not_retaken = None
     elif lock is not None:
         lock.release(shared)
@@ -55,7 +54,7 @@ class Hold(_native.Hold):
 class Lock(_native.Lock):
     """A sendable lock, held by one writer or by many readers. It is not reentrant.
 
-    Requests are granted in the order of arrival. ``with`` and ``async with`` hold it exclusively.
+    Waiters get it in the order of their queue. ``with`` and ``async with`` hold it exclusively.
     All locks of the process that have the same `name` are one lock.
     """
 
@@ -94,7 +93,8 @@ class Lock(_native.Lock):
         )
 
     async def __aenter__(self) -> Self:
-        await self.acquire_async()
+        if not self.acquire(False):
+            await self.acquire_async()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -161,14 +161,6 @@ class Condition(_native.Condition):
         """Releases its lock."""
         _leave(self.lock)
 
-    def notify(self, n: int = 1) -> None:
-        """Wakes up to `n` waiters, oldest first."""
-        self._notify(n)
-
-    def notify_all(self) -> None:
-        """Wakes all waiters."""
-        self._notify(sys.maxsize)
-
     def wait_for(self, predicate: Callable[[], _T], timeout: float | None = None) -> _T:
         """Waits until `predicate()` is true or time is up, and gives its last result."""
         deadline = deadline_after(timeout)
@@ -191,7 +183,7 @@ class Condition(_native.Condition):
                 if lock is not None:
                     await _retake(lock)
         except BaseException as error:
-            self._notify(notified)
+            self.notify(notified)
             if isinstance(error, GeneratorExit):
                 _this_thread.not_retaken = self.lock
             raise

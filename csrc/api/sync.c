@@ -163,7 +163,7 @@ napi_status ark_lock_acquire_async(napi_env env, napi_value handle, ark_lock_mod
                     .deadline_ns = deadline_after(timeout_ns));
 }
 
-static napi_status release(napi_env env, lock *l, ark_lock_mode mode) {
+INLINE napi_status release(napi_env env, lock *l, ark_lock_mode mode) {
     API_MODE(mode);
     return lock_release(l, mode) ? api_ok(env)
                                  : api_fail(env, napi_invalid_arg, ark_cause_bad_argument,
@@ -221,14 +221,10 @@ napi_status ark_condition_notify(napi_env env, napi_value handle, size_t count) 
     return api_ok(env);
 }
 
-static bool can_have_name(value v) {
-    return value_is(v, ark_kind_lock) || value_is(v, ark_kind_condition);
-}
-
 napi_status ark_get_sync_name(napi_env env, napi_value handle, napi_value *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
-    API_VALUE_IF(can_have_name, v, handle, napi_invalid_arg);
+    API_VALUE_IF(is_named_gate, v, handle, napi_invalid_arg);
     API_RETURN_HANDLE(result, or_undefined(slot_load(&((named_gate *)value_cell(v))->name)));
 }
 
@@ -245,8 +241,8 @@ napi_status ark_ticket_take(napi_env env, ark_root root, ark_wait_kind kind, nap
                             ark_ticket *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && result);
-    API_REQUIRE(ticket_fits(root_value(root), kind), napi_invalid_arg);
-    void *target = value_cell(root_value(root));
+    void *target = ticket_target(root_value(root), kind);
+    API_REQUIRE(target != NULL, napi_invalid_arg);
     API_TRY((kind != ark_wait_notice || condition_admits_wait(env, target)) &&
             locals_reserve(env, 1));
     ticket *t = ready != NULL ? ticket_with_promise(env) : ticket_new(env, sizeof *t, NULL);
@@ -313,17 +309,42 @@ napi_status ark_root_channel_put_back(napi_env env, ark_root root, napi_value it
     return api_ok(env);
 }
 
+napi_status ark_root_channel_get_info(napi_env env, ark_root root, ark_channel_info *result) {
+    API_ENTER(env);
+    API_NOT_NULL(root && result);
+    API_ROOT_CELL(channel, c, root, ark_kind_channel, napi_invalid_arg);
+    API_RETURN(result, channel_info(c));
+}
+
+#define API_ROOT_LOCK(name, root)                                                                  \
+    API_NOT_NULL(root);                                                                            \
+    API_REQUIRE(is_named_gate(root_value(root)), napi_invalid_arg);                                \
+    lock *name = lock_behind(value_cell(root_value(root)))
+
 napi_status ark_root_lock_acquire(napi_env env, ark_root root, ark_lock_mode mode) {
     API_ENTER(env);
-    API_NOT_NULL(root);
-    API_ROOT_CELL(lock, l, root, ark_kind_lock, napi_invalid_arg);
+    API_ROOT_LOCK(l, root);
     API_MODE(mode);
-    return lock_try_acquire(l, mode) ? api_ok(env) : unfinished(env, SYNC_TIMEOUT);
+    return l == NULL || lock_try_acquire(l, mode) ? api_ok(env) : unfinished(env, SYNC_TIMEOUT);
 }
 
 napi_status ark_root_lock_release(napi_env env, ark_root root, ark_lock_mode mode) {
     API_ENTER(env);
+    API_ROOT_LOCK(l, root);
+    return l == NULL ? api_ok(env) : release(env, l, mode);
+}
+
+bool ark_root_lock_avoid_convoy(ark_root root, int64_t timeout_ns) {
+    const lock *l = root != NULL ? ticket_target(root_value(root), ark_wait_exclusive) : NULL;
+    if (l == NULL || !lock_has_convoy(l)) return false;
+    if (timeout_ns != 0) lock_let_convoy_pass(l, deadline_after(timeout_ns));
+    return true;
+}
+
+napi_status ark_root_condition_notify(napi_env env, ark_root root, size_t count) {
+    API_ENTER(env);
     API_NOT_NULL(root);
-    API_ROOT_CELL(lock, l, root, ark_kind_lock, napi_invalid_arg);
-    return release(env, l, mode);
+    API_ROOT_CELL(condition, c, root, ark_kind_condition, napi_invalid_arg);
+    condition_notify(c, count);
+    return api_ok(env);
 }

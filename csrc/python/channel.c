@@ -8,7 +8,7 @@ typedef struct {
     np_patience patience;
 } request;
 
-static inline int start_request(PyObject *self, PyObject *priority, PyObject *timeout, request *r) {
+NP_INLINE int start_request(PyObject *self, PyObject *priority, PyObject *timeout, request *r) {
     long level = priority == NULL ? ark_priority_medium : PyLong_AsLong(priority);
     if (level < ark_priority_high || level > ark_priority_idle) {
         if (!PyErr_Occurred()) PyErr_Format(PyExc_ValueError, "%R is not a Priority", priority);
@@ -33,7 +33,7 @@ static bool may_retry(request *r, napi_status status, ark_wait_kind kind) {
 }
 
 /** Without `waits`, a full channel gives False. */
-static PyObject *send_item(request *r, PyObject *item, bool waits) {
+NP_INLINE PyObject *send_item(request *r, PyObject *item, bool waits) {
     np_scope scope = {0};
     ark_datum datum;
     napi_status status = napi_generic_failure;
@@ -96,11 +96,10 @@ static bool is_passing_failure(np_context *cx, napi_value item) {
 }
 
 /** Converting an object may run Python code, and so be interrupted. */
-static PyObject *deliver(request *r, const ark_datum *datum) {
+static PyObject *deliver_object(request *r, const ark_datum *datum) {
     napi_env env = r->cx->env;
     napi_value spare = NULL;
-    if (datum->type == ark_datum_root || datum->type == ark_datum_handle)
-        ark_datum_to_value(env, datum, &spare);
+    ark_datum_to_value(env, datum, &spare);
     PyObject *item = np_unbox(r->cx, datum);
     if (spare == NULL) return item;
     if (item == NULL && is_passing_failure(r->cx, spare))
@@ -109,9 +108,14 @@ static PyObject *deliver(request *r, const ark_datum *datum) {
     return item;
 }
 
-/** An empty channel gives `if_empty`, if there is one. With `iterating`, a closed one gives NULL.
- */
-static PyObject *receive(request *r, PyObject *if_empty, bool iterating) {
+NP_INLINE PyObject *deliver(request *r, const ark_datum *datum) {
+    bool is_object = datum->type == ark_datum_root || datum->type == ark_datum_handle;
+    if (!is_object) return np_unbox(r->cx, datum);
+    return deliver_object(r, datum);
+}
+
+/** An empty channel gives `if_empty`, if any. With `iterating`, a closed one gives NULL. */
+NP_INLINE PyObject *receive(request *r, PyObject *if_empty, bool iterating) {
     for (;;) {
         ark_datum datum;
         napi_status status = ark_root_channel_recv(r->cx->env, r->channel, &datum, &r->priority);
@@ -271,11 +275,26 @@ NP_SCOPED(channel_close) {
                                                                             : Py_NewRef(Py_None);
 }
 
-NP_SCOPED(channel_info) {
-    napi_value channel = np_to_value(cx, self, np_to_store);
+static int get_info(PyObject *self, ark_channel_info *info) {
+    request r;
+    if (start_request(self, NULL, NULL, &r) < 0) return -1;
+    return np_check(r.cx->env, ark_root_channel_get_info(r.cx->env, r.channel, info));
+}
+
+static Py_ssize_t channel_length(PyObject *self) {
     ark_channel_info info;
-    if (channel == NULL || NP_FAILS(cx->env, ark_channel_get_info, channel, &info)) return NULL;
-    return Py_BuildValue("(nnN)", info.length, info.capacity, PyBool_FromLong(info.closed));
+    return get_info(self, &info) < 0 ? -1 : (Py_ssize_t)info.length;
+}
+
+static PyObject *channel_capacity(PyObject *self, void *Py_UNUSED(closure)) {
+    ark_channel_info info;
+    if (get_info(self, &info) < 0) return NULL;
+    return info.capacity == 0 ? Py_NewRef(Py_None) : PyLong_FromSize_t(info.capacity);
+}
+
+static PyObject *channel_closed(PyObject *self, void *Py_UNUSED(closure)) {
+    ark_channel_info info;
+    return get_info(self, &info) < 0 ? NULL : PyBool_FromLong(info.closed);
 }
 
 NP_SCOPED(channel_create) {
@@ -312,9 +331,15 @@ static PyMethodDef methods[] = {
      "Waits as `recv` does, then takes a list of up to `limit` items."},
     {"close", channel_close, METH_NOARGS,
      "close($self, /)\n--\n\nRefuses further items. Those that it holds can still be received."},
-    {"_info", channel_info, METH_NOARGS, NULL},
     {"_create", channel_create, METH_VARARGS | METH_CLASS, NULL},
     {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL},
+    {0},
+};
+
+static PyGetSetDef getters[] = {
+    {"capacity", channel_capacity, NULL, "The most items that it holds, or None.", NULL},
+    {"closed", channel_closed, NULL, "Whether it refuses further items. It may still hold some.",
+     NULL},
     {0},
 };
 
@@ -323,6 +348,8 @@ static PyType_Spec channel_spec = {
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
     .slots = (PyType_Slot[]){{Py_tp_iter, PyObject_SelfIter},
                              {Py_tp_iternext, channel_next},
+                             {Py_sq_length, channel_length},
+                             {Py_tp_getset, getters},
                              {Py_tp_methods, methods},
                              {0}},
 };

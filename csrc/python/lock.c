@@ -4,10 +4,10 @@
  */
 #include "sync.h"
 
-/** 1, 0 when time is up, or -1. */
-static int acquire(np_context *cx, ark_root lock, ark_lock_mode mode, np_patience *patience) {
+/** 1, 0 when time is up, or -1. Here a condition stands for its lock. */
+NP_INLINE int acquire(np_context *cx, ark_root lock, ark_lock_mode mode, np_patience *patience) {
     napi_status status = ark_root_lock_acquire(cx->env, lock, mode);
-    if (status == napi_cancelled) return np_wait(cx, lock, (ark_wait_kind)mode, patience);
+    if (status == napi_cancelled) return np_wait_for_lock(cx, lock, mode, patience);
     return np_check(cx->env, status) < 0 ? -1 : 1;
 }
 
@@ -175,17 +175,6 @@ static PyMethodDef hold_methods[] = {
     {0},
 };
 
-/** A plain proxy for the condition's lock, or None. Making it runs no Python code. */
-NP_SCOPED(bare_lock_of) {
-    napi_value condition = np_to_value(cx, self, np_to_store), lock;
-    ark_kind kind;
-    if (condition == NULL || NP_FAILS(cx->env, ark_condition_get_lock, condition, &lock) ||
-        NP_FAILS(cx->env, ark_get_kind, lock, &kind))
-        return NULL;
-    if (kind != ark_kind_lock) Py_RETURN_NONE;
-    return np_wrap(cx, cx->state->proxy_type, lock);
-}
-
 NP_SCOPED(condition_lock) {
     napi_value condition = np_to_value(cx, self, np_to_store), lock;
     if (condition == NULL || NP_FAILS(cx->env, ark_condition_get_lock, condition, &lock))
@@ -193,31 +182,13 @@ NP_SCOPED(condition_lock) {
     return np_from_value(cx, lock);
 }
 
-static PyObject *condition_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    PyObject *lock = bare_lock_of(self, NULL);
-    bool failed =
-        lock == NULL || (lock != Py_None &&
-                         acquire_proxy(lock, ark_lock_exclusive, (np_patience){ark_forever}) < 0);
-    Py_XDECREF(lock);
-    return failed ? NULL : Py_NewRef(self);
-}
-
-static PyObject *condition_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
-                                Py_ssize_t Py_UNUSED(count)) {
-    PyObject *lock = bare_lock_of(self, NULL);
-    if (lock != NULL && lock != Py_None) Py_SETREF(lock, release_proxy(lock, ark_lock_exclusive));
-    return lock;
-}
-
-static int wait_and_retake(np_context *cx, ark_root condition, PyObject *lock,
-                           np_patience *patience) {
+static int wait_and_retake(np_context *cx, ark_root condition, np_patience *patience) {
     ark_ticket ticket;
     if (np_take_ticket(cx, condition, ark_wait_notice, NULL, &ticket) < 0) return -1;
     int notified = np_use_ticket(cx, ticket, ark_wait_notice, patience);
-    if (lock == Py_None) return notified;
     // Nothing interrupts this, or the caller's `with` would release another thread's hold.
     PyObject *error = np_take_exception();
-    int acquired = acquire(cx, np_root(lock), ark_lock_exclusive, NULL);
+    int acquired = acquire(cx, condition, ark_lock_exclusive, NULL);
     np_restore_exception(error);
     return acquired < 0 ? -1 : notified;
 }
@@ -225,25 +196,36 @@ static int wait_and_retake(np_context *cx, ark_root condition, PyObject *lock,
 static PyObject *condition_wait(PyObject *self, PyObject *const *args, Py_ssize_t count,
                                 PyObject *keywords) {
     static const char *const names[] = {"timeout", NULL};
-    PyObject *timeout = NULL, *lock;
+    PyObject *timeout = NULL;
     np_patience patience;
-    np_context *cx = np_here();
+    ark_root root = np_root(self);
+    np_context *cx = root == NULL ? NULL : np_here();
     if (cx == NULL || np_sort_arguments("wait", names, 0, args, count, keywords, &timeout) < 0 ||
-        np_parse_timeout(timeout, &patience) < 0 || (lock = bare_lock_of(self, NULL)) == NULL)
+        np_parse_timeout(timeout, &patience) < 0)
         return NULL;
-    int notified = wait_and_retake(cx, np_root(self), lock, &patience);
-    Py_DECREF(lock);
+    int notified = wait_and_retake(cx, root, &patience);
     return notified < 0 ? NULL : PyBool_FromLong(notified);
 }
 
-NP_SCOPED(condition_notify) {
-    Py_ssize_t count = PyNumber_AsSsize_t(argument, NULL);
-    if (count < 0)
-        return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "n must be at least 0");
-    napi_value condition = np_to_value(cx, self, np_to_store);
-    if (condition == NULL || NP_FAILS(cx->env, ark_condition_notify, condition, (size_t)count))
-        return NULL;
+static PyObject *notify(PyObject *self, size_t count) {
+    ark_root root = np_root(self);
+    np_context *cx = root == NULL ? NULL : np_here();
+    if (cx == NULL || NP_FAILS(cx->env, ark_root_condition_notify, root, count)) return NULL;
     Py_RETURN_NONE;
+}
+
+static PyObject *condition_notify(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                                  PyObject *keywords) {
+    static const char *const names[] = {"n", NULL};
+    PyObject *given = NULL;
+    if (np_sort_arguments("notify", names, 0, args, count, keywords, &given) < 0) return NULL;
+    Py_ssize_t n = given == NULL ? 1 : PyNumber_AsSsize_t(given, NULL);
+    if (n >= 0) return notify(self, (size_t)n);
+    return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "n must be at least 0");
+}
+
+static PyObject *condition_notify_all(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return notify(self, SIZE_MAX);
 }
 
 NP_SCOPED(condition_create) {
@@ -262,9 +244,12 @@ static PyMethodDef condition_methods[] = {
      "wait($self, timeout=None)\n--\n\n"
      "Releases the lock until it is notified, or `timeout` seconds pass; says which.\n\n"
      "However it ends, it takes the lock again first."},
-    {"__enter__", condition_enter, METH_NOARGS, NULL},
-    {"__exit__", NP_FUNCTION(condition_exit), METH_FASTCALL, NULL},
-    {"_notify", condition_notify, METH_O, NULL},
+    {"notify", NP_FUNCTION(condition_notify), METH_FASTCALL | METH_KEYWORDS,
+     "notify($self, n=1)\n--\n\nWakes up to `n` waiters, oldest first."},
+    {"notify_all", condition_notify_all, METH_NOARGS,
+     "notify_all($self, /)\n--\n\nWakes all waiters."},
+    {"__enter__", lock_enter, METH_NOARGS, NULL},
+    {"__exit__", NP_FUNCTION(lock_exit), METH_FASTCALL, NULL},
     {"_lock", condition_lock, METH_NOARGS, NULL},
     {"_name", name_of, METH_NOARGS, NULL},
     {"_create", condition_create, METH_VARARGS | METH_CLASS, NULL},

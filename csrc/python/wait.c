@@ -14,9 +14,9 @@ enum { HAS_GIL = 1 };
 #define NS_PER_SECOND 1e9
 #define LONGEST_TIMEOUT_NS 1e18
 
-int np_sort_arguments(const char *function, const char *const *names, Py_ssize_t required,
-                      PyObject *const *args, Py_ssize_t count, PyObject *keywords,
-                      PyObject **sorted) {
+int np_sort_arguments_slowly(const char *function, const char *const *names, Py_ssize_t required,
+                             PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+                             PyObject **sorted) {
     for (Py_ssize_t i = 0; i < count; i++) {
         if (names[i] == NULL) {
             PyErr_Format(PyExc_TypeError, "%s() takes at most %zd arguments", function, i);
@@ -44,9 +44,7 @@ int np_sort_arguments(const char *function, const char *const *names, Py_ssize_t
     return 0;
 }
 
-int np_parse_timeout(PyObject *timeout, np_patience *result) {
-    result->left_ns = ark_forever;
-    if (timeout == NULL || timeout == Py_None) return 0;
+int np_parse_seconds(PyObject *timeout, np_patience *result) {
     double ns = PyFloat_AsDouble(timeout) * NS_PER_SECOND;
     if (ns >= 0) {
         if (ns < LONGEST_TIMEOUT_NS) result->left_ns = (int64_t)ceil(ns);
@@ -65,6 +63,17 @@ static int64_t now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec;
+}
+
+/** For `spend`. A wait with no limit needs no clock. */
+static int64_t start_clock(const np_patience *patience) {
+    return patience->left_ns > 0 ? now_ns() : 0;
+}
+
+static void spend(np_patience *patience, int64_t start) {
+    if (patience->left_ns <= 0) return;
+    int64_t left = patience->left_ns - (now_ns() - start);
+    patience->left_ns = Py_MAX(left, 0);
 }
 
 /** A hint for each interpreter. They are static because a daemon thread outlives its state. */
@@ -113,11 +122,10 @@ static void withdraw_paused_ticket(void) {
 /** As `np_wait`, but it leaves the ticket to the caller, or else sets it to NULL. */
 static int wait_for(napi_env env, ark_ticket *ticket, bool may_withdraw, np_patience *patience) {
     for (int in_slices = 1;;) {
-        int64_t left = patience->left_ns, start = left > 0 ? now_ns() : 0;
+        int64_t left = patience->left_ns, start = start_clock(patience);
         bool sliced = in_slices && (left < 0 || left > SIGNAL_CHECK_NS);
         bool ready = block(*ticket, sliced ? SIGNAL_CHECK_NS : left);
-        if (left > 0) left -= now_ns() - start;
-        if (patience->left_ns > 0) patience->left_ns = left > 0 ? left : 0;
+        spend(patience, start);
         bool is_over = ready || patience->left_ns == 0;
         paused.env = env;
         paused.ticket = may_withdraw ? *ticket : NULL;
@@ -160,6 +168,19 @@ int np_wait(np_context *cx, ark_root object, ark_wait_kind kind, np_patience *pa
                       ? -1
                       : np_use_ticket(cx, ticket, kind, patience);
     return outcome;
+}
+
+int np_wait_for_lock(np_context *cx, ark_root lock, ark_lock_mode mode, np_patience *patience) {
+    if (patience != NULL && patience->left_ns != 0 && ark_root_lock_avoid_convoy(lock, 0)) {
+        int64_t start = start_clock(patience);
+        PyThreadState *thread = PyEval_SaveThread();
+        ark_root_lock_avoid_convoy(lock, patience->left_ns);
+        PyEval_RestoreThread(thread);
+        spend(patience, start);
+        if (PyErr_CheckSignals() < 0) return -1;
+        if (ark_root_lock_acquire(cx->env, lock, mode) == napi_ok) return 1;
+    }
+    return np_wait(cx, lock, (ark_wait_kind)mode, patience);
 }
 
 typedef struct {

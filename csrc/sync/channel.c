@@ -24,13 +24,17 @@ bool channel_admits(napi_env env, value v) {
            throw_type_error(env, ark_cause_not_sendable, "A channel takes only sendable values");
 }
 
-INLINE void wake(channel_side *side, size_t count) {
+INLINE bool has_waiters(const channel_side *side) {
+    return side->threads.first != NULL || side->loops.first != NULL;
+}
+
+static void wake(channel_side *side, size_t count) {
     queue_wake(&side->threads, count);
     if (side->loops.first != NULL) queue_wake_parties(&side->loops, count);
 }
 
 /* A thread that is still spinning costs nothing to wake, and choosing it lets the others sleep. */
-INLINE void wake_receivers(channel *c, size_t count) {
+static void wake_receivers(channel *c, size_t count) {
     const ticket_queue *threads = &c->receivers.threads;
     size_t left = count;
     for (;
@@ -86,7 +90,7 @@ sync_outcome channel_put(napi_env env, channel *c, const value *items, size_t co
         slot_publish(ring_slot(c, priority, c->rings[priority].count++), items[i]);
     c->length += fitting;
     *sent += fitting;
-    wake_receivers(c, fitting);
+    if (has_waiters(&c->receivers)) wake_receivers(c, fitting);
     return fitting == count ? SYNC_DONE : SYNC_TIMEOUT;
 }
 
@@ -135,7 +139,7 @@ sync_outcome channel_take(napi_env env, channel *c, size_t limit, channel_sink s
         return SYNC_FAILED;
     }
     env->out_of_memory = false; /* a later item's failure only shortens the batch */
-    if (c->capacity != 0) wake(&c->senders, taken);
+    if (c->capacity != 0 && has_waiters(&c->senders)) wake(&c->senders, taken);
     return SYNC_DONE;
 }
 

@@ -2,6 +2,15 @@
 
 #include "sync/names.h"
 
+enum {
+    HAND_OVERS_OF_A_CONVOY = 4,
+    /* The first pause is spun, and is enough for waiters that are spinning too. */
+    FIRST_PAUSE_NS = 4000,
+    /* Each waiter is allowed one of these, which is longer than it takes to wake. */
+    NAP_NS = 50000,
+    MOST_NAPS = 100,
+};
+
 #define NAMED_GATE_CLASS(its_name, kind)                                                           \
     {                                                                                              \
         .intrinsic = BUILTIN_SHARED, .name = (its_name),                                           \
@@ -60,19 +69,32 @@ INLINE bool take_hold(lock *l, ark_lock_mode mode, pthread_t thread) {
     return true;
 }
 
-static void grant(lock *l) {
+INLINE void grant(lock *l) {
     for (ticket *t;
          (t = l->queue.first) != NULL && take_hold(l, (ark_lock_mode)t->kind, t->thread);)
         ticket_make_ready(t);
 }
 
-static bool drop_hold(lock *l, ark_lock_mode mode) {
+/* The last holder has just left. */
+INLINE void track_convoy(lock *l) {
+    l->hand_overs = l->queue.first == NULL ? 0 : SMALLER(l->hand_overs + 1, HAND_OVERS_OF_A_CONVOY);
+    STORE_RELAXED(&l->convoy, l->hand_overs < HAND_OVERS_OF_A_CONVOY ? 0 : l->queue.length);
+}
+
+void lock_let_convoy_pass(const lock *l, uint64_t deadline_ns) {
+    uint32_t naps = SMALLER(LOAD_RELAXED(&l->convoy), MOST_NAPS);
+    signal_pause(SMALLER(os_now_ns() + FIRST_PAUSE_NS, deadline_ns), true);
+    for (; naps > 0 && lock_has_convoy(l) && !deadline_has_passed(deadline_ns); naps--)
+        signal_pause(SMALLER(os_now_ns() + NAP_NS, deadline_ns), false);
+}
+
+INLINE bool drop_hold(lock *l, ark_lock_mode mode) {
     if (l->holds == 0 || l->exclusive != (mode == ark_lock_exclusive)) {
         if (mode == ark_lock_exclusive || l->forgiven_holds == 0) return false;
         l->forgiven_holds--;
         return true;
     }
-    l->holds--;
+    if (--l->holds == 0) track_convoy(l);
     l->exclusive = false;
     grant(l);
     return true;

@@ -2,6 +2,8 @@
  * Fair locks, exclusive or shared, and conditions.
  *
  * - A lock is handed to the first in its queue, so nobody overtakes, and a ready ticket holds it.
+ * - So threads that keep coming back would form a convoy, and pay for a wake-up on every hold. A
+ *   thread that finds one waits beside the queue for a bounded time, and so lets it drain.
  * - Any thread may release a lock. Its holder is recorded only to check a condition's wait, and so
  *   that the child of a fork can drop the holds of threads that it does not have.
  * - A condition's gate is entered before its lock's, never after.
@@ -19,6 +21,9 @@ typedef struct named_gate {
     size_t forgiven_holds;         /* shared ones from before a fork, which block nobody */
     pthread_t holder;
     uint32_t forks; /* how many the process had been through when it was last used */
+    /* In a convoy, how many were waiting when it was last released; or else 0. */
+    _Atomic uint32_t convoy;
+    uint8_t hand_overs; /* in a row, with the lock never free in between */
     bool exclusive, several_holders;
     slot name;
     slot lock; /* a condition's, if it has one */
@@ -27,6 +32,10 @@ typedef struct named_gate {
 typedef named_gate lock;
 typedef named_gate condition;
 
+INLINE bool is_named_gate(value v) {
+    return value_is(v, ark_kind_lock) || value_is(v, ark_kind_condition);
+}
+
 /* `name` is a string or empty. */
 lock *lock_new(napi_env env, value name);
 bool lock_try_acquire(lock *l, ark_lock_mode mode);
@@ -34,9 +43,16 @@ bool lock_try_acquire(lock *l, ark_lock_mode mode);
 bool lock_release(lock *l, ark_lock_mode mode);
 ark_lock_info lock_info(lock *l);
 bool lock_is_mine(lock *l);
+/* These two need no running mutator. The second lets a convoy pass, or gives up on that. */
+INLINE bool lock_has_convoy(const lock *l) { return LOAD_RELAXED(&l->convoy) != 0; }
+void lock_let_convoy_pass(const lock *l, uint64_t deadline_ns);
 
 condition *condition_new(napi_env env, value name, lock *its_lock);
 INLINE lock *condition_lock(const condition *c) { return value_cell(slot_load(&c->lock)); }
+/* A lock itself, or a condition's lock, which may be NULL. */
+INLINE lock *lock_behind(named_gate *g) {
+    return cell_kind(g) == ark_kind_lock ? g : condition_lock(g);
+}
 void condition_notify(condition *c, size_t count);
 
 /* For tickets, inside the gate. `unused` says that the one that left was ready but not used. */

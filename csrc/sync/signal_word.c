@@ -47,3 +47,12 @@ bool signal_wait(_Atomic uint32_t *word, uint64_t deadline_ns, bool spin) {
     habit.last_signal = seen;
     return true;
 }
+
+void signal_pause(uint64_t deadline_ns, bool spin) {
+    _Atomic uint32_t unsignalled = SIGNAL_CLEAR;
+    if (spin) {
+        spin_until(&unsignalled, deadline_ns);
+    } else {
+        os_wait(&unsignalled, SIGNAL_CLEAR, deadline_ns);
+    }
+}

@@ -16,3 +16,5 @@ INLINE uint32_t signal_set(_Atomic uint32_t *word) {
 }
 /* False if the deadline passed or the sleep was interrupted. */
 bool signal_wait(_Atomic uint32_t *word, uint64_t deadline_ns, bool spin);
+/* Waits for nothing but the time. It may return early. */
+void signal_pause(uint64_t deadline_ns, bool spin);

@@ -31,13 +31,16 @@ ticket *ticket_new(napi_env env, size_t size, ticket_handler handler) {
     return *head = t;
 }
 
-bool ticket_fits(value target, ark_wait_kind kind) {
-    static const ark_kind kinds[] = {[ark_wait_item] = ark_kind_channel,
-                                     [ark_wait_room] = ark_kind_channel,
-                                     [ark_wait_shared] = ark_kind_lock,
-                                     [ark_wait_exclusive] = ark_kind_lock,
-                                     [ark_wait_notice] = ark_kind_condition};
-    return (unsigned)kind < COUNT_OF(kinds) && value_is(target, kinds[kind]);
+void *ticket_target(value target, ark_wait_kind kind) {
+    void *found = value_cell(target);
+    switch (kind) {
+    case ark_wait_item:
+    case ark_wait_room: return value_is(target, ark_kind_channel) ? found : NULL;
+    case ark_wait_notice: return value_is(target, ark_kind_condition) ? found : NULL;
+    case ark_wait_shared:
+    case ark_wait_exclusive: return is_named_gate(target) ? lock_behind(found) : NULL;
+    default: return NULL;
+    }
 }
 
 void ticket_join(ticket *t, void *target, ark_wait_kind kind, bool to_front) {
@@ -128,9 +131,14 @@ sync_outcome channel_recv(napi_env env, channel *c, size_t limit, uint64_t deadl
 }
 
 sync_outcome lock_acquire(napi_env env, lock *l, ark_lock_mode mode, uint64_t deadline_ns) {
-    return lock_try_acquire(l, mode)
-               ? SYNC_DONE
-               : wait_in_line(env, l, (ark_wait_kind)mode, deadline_ns, false);
+    if (lock_try_acquire(l, mode)) return SYNC_DONE;
+    if (deadline_ns != 0 && lock_has_convoy(l)) {
+        mutator_leave(env_mutator(env));
+        lock_let_convoy_pass(l, deadline_ns);
+        mutator_resume(env_mutator(env));
+        if (lock_try_acquire(l, mode)) return SYNC_DONE;
+    }
+    return wait_in_line(env, l, (ark_wait_kind)mode, deadline_ns, false);
 }
 
 bool condition_admits_wait(napi_env env, const condition *c) {

@@ -23,8 +23,8 @@ bool ticket_end(ticket *t, bool used);
 /* A handler's first step. NULL if the ticket had been ended, and is now freed. */
 ticket *ticket_arrive(loop_task *task);
 
-/* Whether the value is what that kind of ticket waits on. */
-bool ticket_fits(value target, ark_wait_kind kind);
+/* What that kind of ticket waits on, given this value; NULL if there is no such thing. */
+void *ticket_target(value target, ark_wait_kind kind);
 /* Throws unless this thread may wait on the condition. */
 bool condition_admits_wait(napi_env env, const condition *c);
 

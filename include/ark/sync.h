@@ -78,7 +78,11 @@ typedef struct {
 
 /** `name` is NULL, or a string that finds or makes the process's one lock of that name. */
 NAPI_EXTERN napi_status ark_lock_create(napi_env env, napi_value name, napi_value *result);
-/** Requests are granted in order, adjacent shared ones together. A lock is not reentrant. */
+/**
+ * Requests are granted in the order in which they are queued, adjacent shared ones together. While
+ * a lock keeps going from waiter to waiter, a thread first gives the queue a moment to drain. A
+ * lock is not reentrant.
+ */
 NAPI_EXTERN napi_status ark_lock_acquire(napi_env env, napi_value lock, ark_lock_mode mode,
                                          int64_t timeout_ns);
 NAPI_EXTERN napi_status ark_lock_acquire_async(napi_env env, napi_value lock, ark_lock_mode mode,

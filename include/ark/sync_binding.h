@@ -45,8 +45,21 @@ NAPI_EXTERN napi_status ark_root_channel_send(napi_env env, ark_root channel, co
                                               ark_priority priority);
 NAPI_EXTERN napi_status ark_root_channel_recv(napi_env env, ark_root channel, ark_datum *item,
                                               ark_priority *priority);
+NAPI_EXTERN napi_status ark_root_channel_get_info(napi_env env, ark_root channel,
+                                                  ark_channel_info *result);
+/**
+ * Likewise. Here and for a ticket, a condition can stand for its lock. If it has none, these two
+ * succeed and do nothing.
+ */
 NAPI_EXTERN napi_status ark_root_lock_acquire(napi_env env, ark_root lock, ark_lock_mode mode);
 NAPI_EXTERN napi_status ark_root_lock_release(napi_env env, ark_root lock, ark_lock_mode mode);
+/**
+ * Whether the lock keeps going straight from one waiter to the next. If so, it waits for that to
+ * end, for a short time and no longer than the timeout. A thread does this before it takes a
+ * ticket.
+ */
+NAPI_EXTERN bool ark_root_lock_avoid_convoy(ark_root lock, int64_t timeout_ns);
+NAPI_EXTERN napi_status ark_root_condition_notify(napi_env env, ark_root condition, size_t count);
 /** Returns an item that could not be delivered to the front, even if it is full or closed. */
 NAPI_EXTERN napi_status ark_root_channel_put_back(napi_env env, ark_root channel, napi_value item,
                                                   ark_priority priority);

@@ -1,4 +1,5 @@
 /* Locks and conditions. */
+#include "ark/sync_binding.h"
 #include "waiting.h"
 
 static napi_value request(napi_env env, napi_value lock, ark_lock_mode mode) {
@@ -22,6 +23,25 @@ TEST(requests_are_granted_in_order_and_shared_ones_together) {
     OK(ark_lock_release(env, lock, ark_lock_exclusive));
     run_all(env);
     CHECK(lock_info(env, lock).shared_holders == 2);
+}
+
+TEST(a_convoy_lasts_until_the_lock_is_free_and_nobody_overtakes_it) {
+    enum { WAITERS = 8 };
+    napi_value lock = new_lock(env, NULL);
+    ark_root root;
+    OK(ark_root_create(env, lock, &root));
+    OK(ark_lock_acquire(env, lock, ark_lock_exclusive, 0));
+    for (int i = 0; i < WAITERS; i++) request(env, lock, ark_lock_exclusive);
+    CHECK(!ark_root_lock_avoid_convoy(root, 0));
+    for (int i = 0; i < WAITERS; i++) {
+        OK(ark_lock_release(env, lock, ark_lock_exclusive));
+        TIMES_OUT(ark_lock_acquire(env, lock, ark_lock_exclusive, MILLISECOND));
+        run_ready(env);
+    }
+    CHECK(ark_root_lock_avoid_convoy(root, ark_forever)); /* which gives up by itself */
+    OK(ark_lock_release(env, lock, ark_lock_exclusive));
+    CHECK(!ark_root_lock_avoid_convoy(root, 0));
+    ark_root_release(root);
 }
 
 TEST(cancelling_lets_those_behind_in_and_leaks_no_hold) {

@@ -40,6 +40,31 @@ def test_a_lock_excludes_threads_and_tasks(scale):
     assert total == 4 * rounds
 
 
+def test_threads_that_keep_a_lock_busy_neither_overlap_nor_starve_another(scale):
+    lock, inside, stop = Lock(), [], threading.Event()
+
+    def visit():
+        with lock.exclusive(30):
+            inside.append(None)
+            time.sleep(0)
+            assert len(inside) == 1
+            inside.clear()
+
+    def keep_busy():
+        while not stop.is_set():
+            visit()
+
+    with ThreadPoolExecutor(6) as pool:
+        jobs = [pool.submit(keep_busy) for _ in range(6)]
+        try:
+            for _ in range(scale(50, 5)):
+                visit()
+        finally:
+            stop.set()
+    assert [job.result() for job in jobs] == [None] * 6
+    assert not lock.locked()
+
+
 def test_readers_share_and_a_timeout_names_the_state():
     lock = Lock("stock")
     with lock.shared(), Lock("stock").shared():
