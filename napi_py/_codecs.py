@@ -164,7 +164,7 @@ def _decode_member(cls: Any, key: Any, plain: object, detail: object) -> object:
     return cls[key] if type(key) is str else cls(*key)
 
 
-def _is_named_tuple(cls: type) -> bool:
+def is_named_tuple(cls: type) -> bool:
     return issubclass(cls, tuple) and hasattr(cls, "_make") and cls.__dictoffset__ == 0
 
 
@@ -198,7 +198,7 @@ def _find_class(tag: str) -> Any:
 def _family(cls: type) -> str | None:
     if issubclass(cls, enum.Enum):
         return "enum"
-    return "namedtuple" if _is_named_tuple(cls) else None
+    return "namedtuple" if is_named_tuple(cls) else None
 
 
 def brand_of(cls: type) -> str | None:
@@ -223,11 +223,16 @@ def from_plain(cls: type, plain: Any) -> object:
         raise ValueError(f"{plain!r} is not a valid {cls.__name__}") from None
 
 
+def tuple_tag(cls: type) -> _native.Function:
+    return _native.get_tag(_class_tag("namedtuple", cls), True)
+
+
 def codec_of(cls: type) -> tuple[_native.Function, Callable[[Any], _Parts] | None] | None:
     """For the extension: a type's tag and encoder. A named tuple needs no encoder."""
-    if (family := _family(cls)) is not None:
-        encode = _encode_member if family == "enum" else None
-        return _native.get_tag(_class_tag(family, cls), encode is None), encode
+    if (family := _family(cls)) == "enum":
+        return _native.get_tag(_class_tag(family, cls), False), _encode_member
+    if family is not None:
+        return tuple_tag(cls), None
     codec = _CODECS.get((cls.__module__, cls.__qualname__))
     return codec and (_native.get_tag(codec.tag, False), codec.encode)
 

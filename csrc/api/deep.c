@@ -67,8 +67,12 @@ void ark_graph_read(ark_graph g, size_t first, size_t count, ark_datum *items) {
     for (size_t i = 0; i < count; i++) lend(&g->items[first + i], &items[i]);
 }
 
-void ark_graph_get_source(ark_graph g, size_t node, ark_datum *result) {
-    lend(&g->nodes[node].source, result);
+void ark_graph_get_source(const ark_graph_node *node, ark_datum *result) {
+    lend(&node->source, result);
+}
+
+uint64_t ark_graph_get_layout(const ark_graph_node *node) {
+    return object_shape(value_cell(node->source))->id;
 }
 
 void ark_graph_delete(ark_graph g) {

@@ -1,4 +1,4 @@
-/** Bindings of deep freezing and copying, and of the steps that restore a snapshot. */
+/** Bindings of deep freezing and copying. */
 #include "deep.h"
 
 NP_SCOPED(freeze) {
@@ -27,53 +27,10 @@ NP_SCOPED(copy) {
     return np_from_value(cx, result);
 }
 
-static PyObject *held(np_context *cx, napi_value value) {
-    return value == NULL ? NULL : np_wrap(cx, cx->state->proxy_type, value);
-}
-
-NP_SCOPED(hold) { return held(cx, np_to_value(cx, argument, np_to_store)); }
-
-NP_SCOPED(hold_bigint) {
-    int overflow;
-    int64_t integer = PyLong_AsLongLongAndOverflow(argument, &overflow);
-    if (integer == -1 && PyErr_Occurred()) return NULL;
-    if (overflow != 0) return held(cx, np_to_value(cx, argument, np_to_store));
-    napi_value value;
-    return NP_FAILS(cx->env, napi_create_bigint_int64, integer, &value) ? NULL : held(cx, value);
-}
-
-NP_SCOPED(new_blank) {
-    napi_value its_class = np_to_value(cx, argument, np_to_store), instance;
-    if (its_class == NULL || NP_FAILS(cx->env, ark_new_blank_instance, its_class, &instance))
-        return NULL;
-    return np_from_value(cx, instance);
-}
-
-NP_SCOPED(new_plain_object) {
-    PyObject *names = PySequence_Tuple(argument);
-    if (names == NULL) return NULL;
-    Py_ssize_t count = PyTuple_GET_SIZE(names);
-    ark_property *properties = PyMem_Calloc((size_t)count, sizeof *properties);
-    bool ok = properties != NULL || PyErr_NoMemory();
-    for (Py_ssize_t i = 0; ok && i < count; i++) {
-        properties[i].attributes = napi_writable | napi_enumerable;
-        ok = (properties[i].key = np_to_value(cx, PyTuple_GET_ITEM(names, i), np_to_store)) != NULL;
-    }
-    napi_value object = NULL;
-    ok = ok && !NP_FAILS(cx->env, ark_new_s_with_properties, (size_t)count, properties, &object);
-    PyMem_Free(properties);
-    Py_DECREF(names);
-    return ok ? np_from_value(cx, object) : NULL;
-}
-
 static PyMethodDef functions[] = {
     {"freeze", freeze, METH_O, "Freezes all that a sendable value leads to."},
     {"is_frozen", is_frozen, METH_O, "Whether an object is frozen."},
     {"copy", copy, METH_VARARGS, "A shallow copy; or, given a map of earlier copies, a deep one."},
-    {"hold", hold, METH_O, "A bare proxy for any sendable value, to store it without copying."},
-    {"hold_bigint", hold_bigint, METH_O, "The same for an int as a BigInt, however small."},
-    {"new_blank", new_blank, METH_O, "An instance of a shared class, with its fields unset."},
-    {"new_plain_object", new_plain_object, METH_O, "A shared object with these untyped fields."},
     {0},
 };
 

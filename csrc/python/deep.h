@@ -1,4 +1,4 @@
-/** What the files for immutable values, `share` and `unshare` need of each other. */
+/** What the files for immutable values, `share`, `unshare` and snapshots need of each other. */
 #ifndef NAPI_PY_DEEP_H
 #define NAPI_PY_DEEP_H
 
@@ -18,6 +18,30 @@ PyObject *np_decoder_of(np_context *cx, const ark_datum *datum);
 PyObject *np_new_tuple(PyObject *type, size_t length);
 static inline void np_set_tuple_item(PyObject *tuple, size_t index, PyObject *item) {
     Py_XSETREF(((PyTupleObject *)tuple)->ob_item[index], item);
+}
+
+/** Longer text is converted once, however often it is held. */
+enum { NP_LONGEST_COPIED = 64 };
+
+/** For the small caches: any bits of the result will do as a place. */
+static inline size_t np_scatter(uint64_t word) { return word * UINT64_C(0x9E3779B97F4A7C15) >> 40; }
+/** Likewise from the length of text and a few of its bytes. */
+static inline size_t np_text_sample(ark_text text) {
+    const uint8_t *bytes = (const uint8_t *)text.bytes;
+    size_t length = text.length;
+    if (length == 0) return 0;
+    return np_scatter(length << 24 | bytes[0] << 16 | bytes[length / 2] << 8 | bytes[length - 1]);
+}
+
+static inline size_t np_first_content(const ark_graph_node *node) {
+    return node->first_item + 2 * (size_t)node->field_count;
+}
+/** The Python value of what a graph lends. Needs a scope. */
+PyObject *np_unbox_lent(np_context *cx, const ark_datum *datum);
+/** Where lent text, or a lent object, lies in the heap. */
+static inline uint64_t np_lent_address(const ark_datum *datum) {
+    return datum->type == ark_datum_root ? ark_root_identity(datum->as.object.root)
+                                         : (uintptr_t)datum->as.text.bytes;
 }
 
 /** Boxes a tuple or named tuple of any depth. Needs a scope. */

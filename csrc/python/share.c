@@ -5,21 +5,17 @@
 #include "deep.h"
 
 #include "ark/maps.h"
+#include "stack.h"
 
 #if PY_VERSION_HEX < 0x030D0000
 #define Py_BEGIN_CRITICAL_SECTION(object) {
 #define Py_END_CRITICAL_SECTION() }
 #endif
 
-enum { CHUNK = 128, CACHED_STRINGS = 128, LONGEST_COPIED = 64 };
+enum { CHUNK = 128, CACHED_STRINGS = 128 };
 
 /** Whether a mutable object becomes its shared twin or is refused. */
 typedef enum { REFUSE_MUTABLE, CONVERT_MUTABLE } conversion;
-
-typedef struct {
-    char *items;
-    size_t count, capacity;
-} stack;
 
 /** The items of a list or dict that have yet to go into `target`. */
 typedef struct {
@@ -44,7 +40,7 @@ typedef struct {
 
 typedef struct {
     np_context *cx;
-    stack jobs, tuples, tuple_items, kept;
+    np_stack jobs, tuples, tuple_items, kept;
     /** The first object that may be met again, which is often the only one. Owned. */
     PyObject *first;
     napi_value first_value;
@@ -53,18 +49,6 @@ typedef struct {
     /** For values, then for keys. NULL if too few are expected. */
     cached_string (*strings)[CACHED_STRINGS];
 } builder;
-
-static inline void *push(stack *s, size_t size) {
-    if (s->count == s->capacity) {
-        size_t capacity = 2 * s->capacity + 12;
-        char *items = PyMem_Realloc(s->items, capacity * size);
-        if (items == NULL) return PyErr_NoMemory();
-        *s = (stack){items, s->count, capacity};
-    }
-    return s->items + size * s->count++;
-}
-
-#define TOP(s, type) ((type *)(s).items + (s).count - 1)
 
 static int give_handle(ark_datum *result, napi_value value) {
     result->type = ark_datum_handle;
@@ -87,7 +71,7 @@ static int recall(builder *b, PyObject *object, ark_datum *result) {
 
 /** So that no other object can take its address. */
 static int keep_alive(builder *b, PyObject *object) {
-    PyObject **place = (PyObject **)push(&b->kept, sizeof *place);
+    PyObject **place = (PyObject **)np_push(&b->kept, sizeof *place);
     if (place != NULL) *place = Py_NewRef(object);
     return place == NULL ? -1 : 0;
 }
@@ -108,7 +92,7 @@ static int memoize(builder *b, PyObject *object, napi_value value) {
 }
 
 static int reuse_string(builder *b, PyObject *string, bool is_key, ark_datum *text) {
-    size_t place = ((uintptr_t)string * UINT64_C(0x9E3779B97F4A7C15) >> 40) % CACHED_STRINGS;
+    size_t place = np_scatter((uintptr_t)string) % CACHED_STRINGS;
     cached_string *entry = &b->strings[is_key][place];
     if (entry->string != string) {
         *entry = (cached_string){string, NULL};
@@ -126,7 +110,7 @@ static inline Py_ssize_t item_count(PyObject *source) {
 
 /** Steals `source`, a list or a dict. */
 static inline int add_job(builder *b, ark_kind kind, PyObject *source, napi_value target) {
-    fill_job *job = push(&b->jobs, sizeof *job);
+    fill_job *job = np_push(&b->jobs, sizeof *job);
     if (job == NULL) return Py_DECREF(source), -1;
     *job = (fill_job){source, target, .expected = item_count(source),
                       .only_keys = kind == ark_kind_set};
@@ -189,7 +173,7 @@ __attribute__((noinline)) static int begin_other(builder *b, PyObject *object, b
     int found = is_aliased ? recall(b, object, result) : 0;
     if (found != 0) return found;
     if ((found = find_tuple_tag(b->cx, object, &tag)) != 0) {
-        open_tuple *opened = found < 0 ? NULL : push(&b->tuples, sizeof *opened);
+        open_tuple *opened = found < 0 ? NULL : np_push(&b->tuples, sizeof *opened);
         if (opened != NULL) *opened = (open_tuple){object, tag, 0, is_aliased};
         return opened == NULL ? -1 : 0;
     }
@@ -208,7 +192,7 @@ NP_INLINE int begin_item(builder *b, PyObject *object, Py_ssize_t owners, conver
                          bool is_key, ark_datum *result) {
     if (np_box_simple(object, result)) {
         if (result->type != ark_datum_ascii || Py_REFCNT(object) <= owners) return 1;
-        if (result->as.text.length <= LONGEST_COPIED)
+        if (result->as.text.length <= NP_LONGEST_COPIED)
             return b->strings != NULL ? reuse_string(b, object, is_key, result) : 1;
     } else if (PyBool_Check(object)) {
         *result = (ark_datum){.type = ark_datum_boolean, .as.boolean = object == Py_True};
@@ -218,11 +202,11 @@ NP_INLINE int begin_item(builder *b, PyObject *object, Py_ssize_t owners, conver
 }
 
 static int close_tuple(builder *b, ark_datum *result) {
-    open_tuple done = *TOP(b->tuples, open_tuple);
+    open_tuple done = *NP_TOP(b->tuples, open_tuple);
     size_t count = (size_t)done.next;
     b->tuples.count--;
     b->tuple_items.count -= count;
-    const ark_datum *items = count > 0 ? TOP(b->tuple_items, ark_datum) + 1 : NULL;
+    const ark_datum *items = count > 0 ? NP_TOP(b->tuple_items, ark_datum) + 1 : NULL;
     napi_value value;
     if (NP_FAILS(b->cx->env, ark_create_tuple_of_datums, done.tag, count, items, &value) ||
         (done.is_aliased && memoize(b, done.tuple, value) < 0))
@@ -232,14 +216,14 @@ static int close_tuple(builder *b, ark_datum *result) {
 
 static int finish_tuples(builder *b, conversion rule, ark_datum *result) {
     for (;;) {
-        open_tuple *top = TOP(b->tuples, open_tuple);
+        open_tuple *top = NP_TOP(b->tuples, open_tuple);
         int status =
             top->next == PyTuple_GET_SIZE(top->tuple)
                 ? close_tuple(b, result)
                 : begin_item(b, PyTuple_GET_ITEM(top->tuple, top->next++), 1, rule, false, result);
         if (status < 0 || b->tuples.count == 0) return status;
         if (status == 0) continue;
-        ark_datum *place = push(&b->tuple_items, sizeof *place);
+        ark_datum *place = np_push(&b->tuple_items, sizeof *place);
         if (place == NULL) return -1;
         *place = *result;
     }
@@ -275,7 +259,7 @@ static Py_ssize_t take_chunk(fill_job *job, PyObject **items) {
 static int fill_chunk(builder *b, conversion rule) {
     PyObject *items[CHUNK];
     ark_datum data[CHUNK];
-    fill_job *top = TOP(b->jobs, fill_job);
+    fill_job *top = NP_TOP(b->jobs, fill_job);
     Py_ssize_t count = take_chunk(top, items);
     /* Boxing adds jobs, and so moves them. */
     fill_job job = {top->source, top->target, 0, top->done, top->expected, top->only_keys};
@@ -307,8 +291,8 @@ static int finish(builder *b, conversion rule, int status) {
         if (chunks == CHUNKS_BEFORE_CACHING) b->strings = PyMem_Calloc(2, sizeof *b->strings);
         status = fill_chunk(b, rule);
     }
-    for (; b->jobs.count > 0; b->jobs.count--) Py_DECREF(TOP(b->jobs, fill_job)->source);
-    for (; b->kept.count > 0; b->kept.count--) Py_DECREF(*TOP(b->kept, PyObject *));
+    for (; b->jobs.count > 0; b->jobs.count--) Py_DECREF(NP_TOP(b->jobs, fill_job)->source);
+    for (; b->kept.count > 0; b->kept.count--) Py_DECREF(*NP_TOP(b->kept, PyObject *));
     Py_XDECREF(b->first);
     PyMem_Free(b->kept.items);
     PyMem_Free(b->strings);

@@ -1,8 +1,7 @@
-/** A captured graph as Python objects, without recursion: linked to each other, or in flat lists.
- */
+/** A captured graph as Python objects, without recursion. */
 #include "deep.h"
 
-enum { CHUNK = 64, CACHED_STRINGS = 128, LONGEST_COPIED = 64, FEWEST_NODES_TO_CACHE = 8 };
+enum { CHUNK = 64, CACHED_STRINGS = 128, FEWEST_NODES_TO_CACHE = 8 };
 enum { FEWEST_TO_PRESIZE = 1 << 17 };
 
 /** The string is borrowed from whatever it was put in. */
@@ -40,7 +39,7 @@ static void reader_close(reader *r) {
     ark_graph_delete(r->graph);
 }
 
-static PyObject *unbox_lent(np_context *cx, const ark_datum *datum) {
+PyObject *np_unbox_lent(np_context *cx, const ark_datum *datum) {
     if (datum->type != ark_datum_root) return np_unbox(cx, datum);
     napi_value value;
     if (NP_FAILS(cx->env, ark_datum_to_value, datum, &value)) return NULL;
@@ -52,28 +51,20 @@ static PyObject *unbox_lent(np_context *cx, const ark_datum *datum) {
 /** Something big that is held many times must not be copied many times. */
 __attribute__((noinline)) static PyObject *unbox_once(reader *r, const ark_datum *datum) {
     if (r->memo == NULL && (r->memo = PyDict_New()) == NULL) return NULL;
-    PyObject *address = PyLong_FromUnsignedLongLong(datum->type == ark_datum_root
-                                                        ? ark_root_identity(datum->as.object.root)
-                                                        : (uintptr_t)datum->as.text.bytes);
+    PyObject *address = PyLong_FromUnsignedLongLong(np_lent_address(datum));
     if (address == NULL) return NULL;
     PyObject *object = Py_XNewRef(PyDict_GetItemWithError(r->memo, address));
-    if (object == NULL && (object = unbox_lent(r->cx, datum)) != NULL &&
+    if (object == NULL && (object = np_unbox_lent(r->cx, datum)) != NULL &&
         PyDict_SetItem(r->memo, address, object) < 0)
         Py_CLEAR(object);
     Py_DECREF(address);
     return object;
 }
 
-static inline size_t cache_place(uint64_t word) {
-    return (word * UINT64_C(0x9E3779B97F4A7C15) >> 40) % CACHED_STRINGS;
-}
-
 /** By content, since maps that were filled one at a time each have their own copy of a key. */
 static inline PyObject *unbox_ascii_key(reader *r, ark_text text) {
-    const uint8_t *bytes = (const uint8_t *)text.bytes;
     size_t length = text.length;
-    uint64_t sample = length << 24 | bytes[0] << 16 | bytes[length / 2] << 8 | bytes[length - 1];
-    cached_string *entry = &r->strings[true][cache_place(sample)];
+    cached_string *entry = &r->strings[true][np_text_sample(text) % CACHED_STRINGS];
     if (entry->string != NULL && (size_t)PyUnicode_GET_LENGTH(entry->string) == length) {
         size_t same = entry->bytes == text.bytes ? length : 0;
         while (same < length && entry->bytes[same] == text.bytes[same]) same++;
@@ -89,18 +80,13 @@ NP_INLINE PyObject *unbox_leaf(reader *r, const ark_datum *datum, bool is_key) {
     if (datum->type != ark_datum_ascii && datum->type != ark_datum_utf8)
         return np_unbox(r->cx, datum);
     const char *bytes = datum->as.text.bytes;
-    if (datum->as.text.length > LONGEST_COPIED) return unbox_once(r, datum);
+    if (datum->as.text.length > NP_LONGEST_COPIED) return unbox_once(r, datum);
     if (r->strings == NULL) return np_unbox_slow(r->cx, datum);
-    if (is_key && datum->type == ark_datum_ascii && datum->as.text.length > 0)
-        return unbox_ascii_key(r, datum->as.text);
-    cached_string *entry = &r->strings[false][cache_place((uintptr_t)bytes)];
+    if (is_key && datum->type == ark_datum_ascii) return unbox_ascii_key(r, datum->as.text);
+    cached_string *entry = &r->strings[false][np_scatter((uintptr_t)bytes) % CACHED_STRINGS];
     if (entry->bytes == bytes) return Py_NewRef(entry->string);
     *entry = (cached_string){bytes, np_unbox_slow(r->cx, datum)};
     return entry->string;
-}
-
-static size_t first_content(const ark_graph_node *node) {
-    return node->first_item + 2 * (size_t)node->field_count;
 }
 
 static bool is_binary(const ark_graph_node *node) {
@@ -109,14 +95,14 @@ static bool is_binary(const ark_graph_node *node) {
 
 static PyObject *tuple_type(reader *r, size_t index) {
     ark_datum source;
-    ark_graph_get_source(r->graph, index, &source);
+    ark_graph_get_source(&r->nodes[index], &source);
     return np_decoder_of(r->cx, &source);
 }
 
 static PyObject *new_binary(reader *r, const ark_graph_node *node) {
     ark_datum contents[2];
-    ark_graph_read(r->graph, first_content(node), node->content_count, contents);
-    PyObject *data = unbox_lent(r->cx, &contents[0]);
+    ark_graph_read(r->graph, np_first_content(node), node->content_count, contents);
+    PyObject *data = np_unbox_lent(r->cx, &contents[0]);
     if (node->kind == ark_kind_bit_vector)
         return np_call_python("napi_py._deep:unpack_bits", "(NL)", data,
                               (long long)contents[1].as.integer);
@@ -171,7 +157,7 @@ static int fill_sequence(reader *r, const ark_graph_node *node, PyObject *sequen
     PyObject **items = PySequence_Fast_ITEMS(sequence);
     for (size_t at = 0, count = node->content_count; at < count; at++) {
         if (at % CHUNK == 0)
-            ark_graph_read(r->graph, first_content(node) + at, Py_MIN(count - at, CHUNK), data);
+            ark_graph_read(r->graph, np_first_content(node) + at, Py_MIN(count - at, CHUNK), data);
         PyObject *item = unbox_item(r, &data[at % CHUNK], false);
         if (item == NULL) return -1;
         Py_XSETREF(items[at], item);
@@ -220,7 +206,8 @@ static int fill_keyed(reader *r, size_t first, size_t total, PyObject *keyed) {
 static int fill_container(reader *r, const ark_graph_node *node, PyObject *container) {
     if (node->kind == ark_kind_tuple || node->kind == ark_kind_array)
         return fill_sequence(r, node, container);
-    return is_binary(node) ? 0 : fill_keyed(r, first_content(node), node->content_count, container);
+    return is_binary(node) ? 0
+                           : fill_keyed(r, np_first_content(node), node->content_count, container);
 }
 
 static int fill_record(reader *r, size_t index, PyObject *record) {
@@ -271,66 +258,8 @@ NP_SCOPED(to_plain_data) {
     return np_unbox_graph(cx, np_to_value(cx, argument, np_to_store), ark_capture_data);
 }
 
-/** `types` has the Python class of each shared class that has been met, by its id. */
-static PyObject *describe_node(reader *r, size_t index, PyObject *types) {
-    const ark_graph_node *node = &r->nodes[index];
-    ark_datum source;
-    ark_graph_get_source(r->graph, index, &source);
-    PyObject *id = PyLong_FromUnsignedLongLong(source.as.object.class_id);
-    PyObject *type = id == NULL                     ? NULL
-                     : node->kind == ark_kind_tuple ? np_decoder_of(r->cx, &source)
-                                                    : PyDict_GetItemWithError(types, id);
-    if (type == NULL && !PyErr_Occurred()) {
-        PyObject *proxy = unbox_lent(r->cx, &source);
-        type = proxy == NULL ? NULL : PyDict_SetDefault(types, id, (PyObject *)Py_TYPE(proxy));
-        Py_XDECREF(proxy);
-    }
-    Py_XDECREF(id);
-    return Py_BuildValue("OII", type, node->field_count, node->content_count);
-}
-
-enum { FLAT_NODES, FLAT_ITEMS, FLAT_REFERENCES, FLAT_UNDEFINED, FLAT_BIGINTS };
-
-/** Steals `item`, which may be a failure passing through. */
-static int append(PyObject *flat, int list, PyObject *item) {
-    int status = item == NULL ? -1 : PyList_Append(PyTuple_GET_ITEM(flat, list), item);
-    Py_XDECREF(item);
-    return status;
-}
-
-static int flatten_item(reader *r, size_t at, PyObject *flat) {
-    ark_datum item;
-    ark_graph_read(r->graph, at, 1, &item);
-    bool is_link = item.type == ark_datum_absent;
-    int marks = is_link                                                       ? FLAT_REFERENCES
-                : item.type == ark_datum_undefined                            ? FLAT_UNDEFINED
-                : item.type == ark_datum_root && item.kind == ark_kind_bigint ? FLAT_BIGINTS
-                                                                              : FLAT_ITEMS;
-    if (marks != FLAT_ITEMS && append(flat, marks, PyLong_FromSize_t(at)) < 0) return -1;
-    return append(flat, FLAT_ITEMS,
-                  is_link ? PyLong_FromLongLong(item.as.integer) : unbox_leaf(r, &item, false));
-}
-
-NP_SCOPED(flatten) {
-    reader r;
-    if (reader_open(&r, cx, np_to_value(cx, argument, np_to_store), ark_capture_state) < 0)
-        return NULL;
-    PyObject *flat = Py_BuildValue("[][][][][]"), *types = PyDict_New();
-    int status = flat == NULL || types == NULL ? -1 : flatten_item(&r, 0, flat);
-    for (size_t i = 0, at = 1; status == 0 && i < r.node_count; i++) {
-        status = append(flat, FLAT_NODES, describe_node(&r, i, types));
-        for (; status == 0 && at < first_content(&r.nodes[i]) + r.nodes[i].content_count; at++)
-            status = flatten_item(&r, at, flat);
-    }
-    reader_close(&r);
-    Py_XDECREF(types);
-    if (status < 0) Py_CLEAR(flat);
-    return flat;
-}
-
 static PyMethodDef functions[] = {
     {"unshare", to_plain_data, METH_O, "A deep copy of a value in the heap, as plain data."},
-    {"flatten", flatten, METH_O, "The lists that a snapshot is made of."},
     {0},
 };
 

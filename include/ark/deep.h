@@ -78,7 +78,9 @@ NAPI_EXTERN const ark_graph_node *ark_graph_get_nodes(ark_graph graph, size_t *c
  */
 NAPI_EXTERN void ark_graph_read(ark_graph graph, size_t first, size_t count, ark_datum *items);
 /** Lends a node's object likewise. */
-NAPI_EXTERN void ark_graph_get_source(ark_graph graph, size_t node, ark_datum *result);
+NAPI_EXTERN void ark_graph_get_source(const ark_graph_node *node, ark_datum *result);
+/** Never 0. Shared objects with one layout have the same class, and the same fields in order. */
+NAPI_EXTERN uint64_t ark_graph_get_layout(const ark_graph_node *node);
 NAPI_EXTERN void ark_graph_delete(ark_graph graph);
 
 /** A SendableArray of `count` elements, or a shared map or set with room for `count` entries. */

@@ -19,7 +19,6 @@ from napi_py import (
     SendableArray,
     SendableMap,
     SendableSet,
-    _native,
     by_value,
     freeze,
     is_frozen,
@@ -251,7 +250,7 @@ def test_a_deep_copy_keeps_classes_cycles_and_keys(clone):
 
 @each_deep_copy
 def test_a_deep_copy_of_an_object_with_no_class(clone):
-    original = _native.new_plain_object(["a", "0"])
+    original = napi_py.ason.loads('{"a": null, "0": null}')
     original["a"] = original
     original["0"] = 1
     copied = clone(original)
@@ -304,7 +303,7 @@ def test_a_snapshot_follows_a_class_that_has_changed():
 
 def test_a_damaged_or_newer_snapshot_is_refused():
     with pytest.raises(ValueError, match="upgrade"):
-        napi_py.from_snapshot(2)
+        napi_py.from_snapshot(3)
     with pytest.raises(ValueError, match="damaged"):
         napi_py.from_snapshot(1, [("SendableArray", None, 0, 5)], [0], [0], [], [])
     with pytest.raises(ValueError, match="damaged"):

@@ -19,6 +19,17 @@ aWV3lEsHjAZidWZmZXKUSwiMBGJpdHOUSwmMBW93bmVylIwDYWRhlIwGcGFyZW50lEsBSwFLCowIZGF0
 lJOUQwQH6wEClIWUUpRLAUcAAAAAAAAAAIhOjAFrlIwCw6mUSwhLAksBQwQBAAIAlEMBBZRLA0MBeJSKCQAAAAAAAAAAQE5l
 XZQoSwBLAksESwZLCEsKSwxLDksQSxJLFksXSxhLIGVdlEsoYV2USydhdJRSlC4=
 """
+VERSION_2 = """
+gASVdQIAAAAAAACMB25hcGlfcHmUjA1mcm9tX3NuYXBzaG90lJOUKEsCXZQojAtTZW5kYWJsZU1hcJROKYeUjAZvYmplY3SU
+jAhfX21haW5fX5SMB0FjY291bnSUk5SMBW93bmVylIwGcGFyZW50lIaUh5SMBXR1cGxllGgHjARQYWlylJOUKYeUjAtTZW5k
+YWJsZVNldJROKYeUjA1Db25jdXJyZW50TWFwlE4ph5SMDVNlbmRhYmxlQXJyYXmUTimHlGgGTowBa5SFlIeUjApJbnQxNkFy
+cmF5lE4ph5SME1NlbmRhYmxlQXJyYXlCdWZmZXKUTimHlIwJQml0VmVjdG9ylE4ph5RoDk4ph5RlQ5gMAgAUPGFjY291bnQK
+JHBhaXISHHNldBosY2FjaGUiJGxpc3QqLHBsYWluMiR2aWV3OjRidWZmZXJCJGJpdHNKLHRleHRzUgEAHGFkYQoCAgpaAwED
+BAIRBwAAAAAAAAAABQIYCAYAFMOpBwNCIREIAQsJAhMxBQgsw6ntoIAtw6ntoIAGGyO5JRDx/////////wEKAyszAJRdlCiM
+CGRhdGV0aW1llIwEZGF0ZZSTlEMEB+sBApSFlFKUQwQBAAIAlEMBBZSMRnh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4
+eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHiUjEZ4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4
+eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4eHh4lEMBeJSKCQAAAAAAAAAAQGV0lFKULg==
+"""
 
 
 class Account(Sendable):
@@ -49,3 +60,16 @@ def test_version_1_still_loads():
     assert (type(value["view"]), list(value["view"])) == (napi_py.Int16Array, [2])
     assert same(value["view"].buffer, value["buffer"])
     assert list(value["bits"]) == [1, 0, 1]
+
+
+def test_version_2_still_loads():
+    value, older = (
+        Unpickler(io.BytesIO(base64.b64decode(sample))).load() for sample in (VERSION_2, VERSION_1)
+    )
+    assert repr(list(value.pop("texts"))) == repr(
+        ["é\ud800"] * 3 + ["x" * 70] * 2 + [-300, False, 2**53 - 1]
+    )
+    assert repr(value) == repr(older)
+    assert same(value["pair"].left, value["account"].parent)
+    assert same(value["view"].buffer, value["buffer"])
+    assert list(value["view"]) == [2]

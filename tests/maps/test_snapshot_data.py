@@ -1,0 +1,113 @@
+"""The bytes that a snapshot holds: whatever is written reads back, and damage is refused."""
+
+import datetime as dt
+import pickle
+import random
+from typing import NamedTuple
+
+import pytest
+
+import napi_py
+from napi_py import Sendable, SendableArray, SendableMap, by_value, from_snapshot, share, unshare
+
+
+class Point(Sendable):
+    x: int
+    label: str = "none"
+
+
+class Pair(NamedTuple):
+    left: object
+    right: object
+
+
+ARRAY = [("SendableArray", None, ())]
+
+
+def parts_of(value):
+    return by_value(value).__reduce_ex__(5)[1]
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_every_protocol_carries_a_snapshot(protocol):
+    data = {"é": [1.5, -(2**53) + 1, 2**53, b"\xff", "", ("\ud800", "\0")]}
+    assert unshare(pickle.loads(pickle.dumps(by_value(share(data)), protocol))) == data
+
+
+@pytest.mark.parametrize("value", [5, "text", None, dt.date(2030, 1, 1), (), ((), ((),))])
+def test_a_snapshot_of_an_immutable_value_is_that_value(value):
+    assert by_value(value).load() == value
+
+
+def test_text_that_is_alike_or_repeated_is_told_apart(scale):
+    generator = random.Random(1)
+    texts = [
+        "".join(generator.choices("abé", k=generator.randrange(7))) * generator.choice([1, 1, 20])
+        for _ in range(scale(5000))
+    ]
+    assert by_value(SendableArray(texts)).load() == texts
+
+
+def test_the_keys_of_many_maps_are_stored_once():
+    rows = SendableArray(SendableMap({"a rather long key": n}) for n in range(100))
+    assert len(pickle.dumps(by_value(rows))) < 1200
+
+
+def test_objects_of_many_layouts_keep_their_own_names():
+    rows = [{f"k{n}": n, "\ud800": None} for n in range(40)] * 2
+    objects = napi_py.ason.loads(napi_py.ason.dumps(rows))
+    assert unshare(by_value(objects).load()) == rows
+
+
+def test_undefined_and_small_bigints_stay_what_they_are():
+    def items_of(array):
+        return parts_of(array)[2:]
+
+    expected = (bytes([1, 2, 0, 3, 0, 3, 14 << 3 | 1]), [7])
+    older = from_snapshot(1, [("SendableArray", None, 0, 3)], [0, None, 7, 7], [0], [1], [2])
+    assert items_of(older) == items_of(from_snapshot(2, ARRAY, *expected)) == expected
+
+
+def test_a_named_tuple_that_has_changed_is_refused():
+    _, _, data, values = parts_of((1, 2, 3))
+    with pytest.raises(ValueError, match="Pair of 3 items, but the class now has 2"):
+        from_snapshot(2, [("tuple", Pair, ())], data, values)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "cut short"),
+        (b"\xff" * 20, "cut short"),
+        (b"\xff\xff\xff\x7f\x02", "lacks some of its nodes"),
+        (b"\x01\x02\x00\xff\xff\xff\xff\x0f", "cut short"),
+        (b"\x01\x02\x01\x00", "shape that it lacks"),
+        (b"\x00\x02", "node that it lacks"),
+        (b"\x00\x03", "value that it lacks"),
+        (b"\x00\x06", "value that it lacks"),
+        (b"\x00\x20", "value that it lacks"),
+        (b"\x00\x07\x00", "cut short"),
+        (b"\x00\x0c\xff", "not UTF-8"),
+        (b"\x00\x00\x00", "after its last node"),
+        (None, "not of the types"),
+    ],
+)
+def test_damaged_data_is_refused(data, message):
+    with pytest.raises(ValueError, match=f"damaged.*{message}"):
+        from_snapshot(2, ARRAY, data, [])
+
+
+@pytest.mark.bulky
+def test_any_changed_byte_gives_a_value_or_an_error():
+    view = napi_py.Int16Array([1, 2])
+    rows = [Point(1), Pair((), [2.5]), {"é": {"é", b"b"}}, "é", view, napi_py.BitVector(3)]
+    version, shapes, data, values = parts_of(share([*rows, napi_py.ason.loads('{"a":1}')]))
+    refused = 0
+    for at in range(len(data)):
+        for byte in range(256):
+            try:
+                from_snapshot(version, shapes, data[:at] + bytes([byte]) + data[at + 1 :], values)
+            except (ValueError, TypeError, IndexError):
+                refused += 1
+    napi_py._native.gc_verify()
+    assert 0 < refused < 255 * len(data)
