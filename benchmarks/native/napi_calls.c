@@ -1,26 +1,8 @@
-/*
- * Times Node-API calls. With -DSENDABLE this is a program that works on Sendable objects; without,
- * it is an addon for Node.js and Bun that works on their ordinary ones. Only the few functions
- * under that macro differ. Each line of input names a case, and gets its nanoseconds per call in
- * reply.
- */
-#ifdef SENDABLE
-#include <napi/native_api.h>
-#else
-#include <node_api.h>
-#endif
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
+/* The smallest Node-API calls. Only the few functions under SENDABLE differ between runtimes. */
+#include "napi_cases.h"
 
 /* A sample is long enough to include the collections that its garbage causes. */
 enum { SCOPES = 4096, CALLS_PER_SCOPE = 256, ELEMENTS = 64, FIELDS = 3 };
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        if (__builtin_expect((call) != napi_ok, 0)) fail(#call);                                   \
-    } while (0)
 
 typedef struct {
     napi_value record_class, record, key, function, array, wrapped;
@@ -29,11 +11,6 @@ typedef struct {
 
 static const char *const field_names[FIELDS] = {"x", "count", "name"};
 static int native_object;
-
-static _Noreturn void fail(const char *what) {
-    fprintf(stderr, "failed: %s\n", what);
-    exit(EXIT_FAILURE);
-}
 
 static void set_fields(napi_env env, napi_value object, const napi_value *values) {
     for (int i = 0; i < FIELDS; i++) {
@@ -62,7 +39,6 @@ static const napi_property_descriptor static_method = {
     .utf8name = "identity", .method = identity, .attributes = napi_static};
 
 #ifdef SENDABLE
-#define create_array napi_create_sendable_array_with_length
 #define unwrap napi_unwrap_sendable
 
 static void describe(const fixture *f, int attributes, napi_property_descriptor *fields) {
@@ -90,7 +66,6 @@ static void create_wrapped(napi_env env, napi_value *result) {
     CHECK(napi_wrap_sendable(env, *result, &native_object, finalize, NULL));
 }
 #else
-#define create_array napi_create_array_with_length
 #define unwrap napi_unwrap
 
 static void define_class(napi_env env, const fixture *f, napi_value *result) {
@@ -135,23 +110,7 @@ static void create_and_delete_reference(napi_env env, napi_value value) {
     CHECK(napi_delete_reference(env, reference));
 }
 
-static double now_ns(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
-#define CASE(title, statement)                                                                     \
-    if (strcmp(name, title) == 0) {                                                                \
-        double start = now_ns();                                                                   \
-        for (int batch = 0; batch < SCOPES; batch++) {                                             \
-            napi_handle_scope scope;                                                               \
-            CHECK(napi_open_handle_scope(env, &scope));                                            \
-            for (uint32_t i = 0; i < CALLS_PER_SCOPE; i++) statement;                              \
-            CHECK(napi_close_handle_scope(env, scope));                                            \
-        }                                                                                          \
-        return (now_ns() - start) / (SCOPES * CALLS_PER_SCOPE);                                    \
-    }
+#define CASE(title, statement) TIMED(title, SCOPES, CALLS_PER_SCOPE, statement)
 
 static double measure(napi_env env, const char *name) {
     fixture f;
@@ -177,40 +136,3 @@ static double measure(napi_env env, const char *name) {
     CASE("unwrap", CHECK(unwrap(env, f.wrapped, &pointer)))
     fail(name);
 }
-
-static void reply(napi_env env, const char *name) {
-    napi_handle_scope scope;
-    CHECK(napi_open_handle_scope(env, &scope));
-    double nanoseconds = measure(env, name);
-    CHECK(napi_close_handle_scope(env, scope));
-    /* Some calls report a refusal only by throwing. */
-    bool thrown;
-    CHECK(napi_is_exception_pending(env, &thrown));
-    if (thrown) fail(name);
-    printf("%f\n", nanoseconds);
-    fflush(stdout);
-}
-
-#ifdef SENDABLE
-int main(void) {
-    napi_env env;
-    CHECK(napi_create_ark_runtime(&env));
-    char name[64];
-    while (scanf(" %63[^\n]", name) == 1) reply(env, name);
-    CHECK(napi_destroy_ark_runtime(&env));
-    return 0;
-}
-#else
-static napi_value on_line(napi_env env, napi_callback_info info) {
-    char name[64];
-    CHECK(napi_get_value_string_utf8(env, identity(env, info), name, sizeof name, NULL));
-    reply(env, name);
-    return NULL;
-}
-
-NAPI_EXTERN napi_value napi_register_module_v1(napi_env env, napi_value exports) {
-    napi_property_descriptor method = {.utf8name = "onLine", .method = on_line};
-    CHECK(napi_define_properties(env, exports, 1, &method));
-    return exports;
-}
-#endif
