@@ -1,39 +1,40 @@
 #include "object/unicode.h"
 
+#include "object/utf8_check.h"
+
 static const char replacement[3] = {'\xEF', '\xBF', '\xBD'};
 
-/* The length of the sequence at `bytes`; negated if that much is only the start of one. */
-static int measure_sequence(const uint8_t *bytes, size_t available) {
-    uint8_t lead = bytes[0];
-    if (lead < 0x80) return 1;
-    if (lead < 0xC2 || lead > 0xF4) return -1;
-    int width = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    uint8_t low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    uint8_t high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    for (int i = 1; i < width; i++, low = 0x80, high = 0xBF)
-        if ((size_t)i == available || bytes[i] < low || bytes[i] > high) return -i;
-    return width;
+static bool is_well_formed(const char *bytes, size_t length) {
+    uint32_t faults = 0, owed = 0;
+    size_t at = 0;
+    for (; length - at > BLOCK; at += BLOCK) faults |= utf8_block_faults(bytes + at, &owed);
+    char last[2 * BLOCK] = {0};
+    copy_bytes(last, bytes + at, length - at);
+    faults |= utf8_block_faults(last, &owed);
+    return (faults | owed) == 0;
 }
 
-string *string_from_mixed_utf8(napi_env env, const char *bytes, size_t length) {
+static COLD string *repaired(napi_env env, const char *bytes, size_t length) {
     size_t repaired_length = 0;
-    bool malformed = false;
     for (size_t at = 0; at < length;) {
-        int width = measure_sequence((const uint8_t *)bytes + at, length - at);
-        malformed |= width < 0;
+        int width = utf8_measure((const uint8_t *)bytes + at, length - at);
         repaired_length += width < 0 ? sizeof replacement : (size_t)width;
         at += (size_t)__builtin_abs(width);
     }
-    if (!malformed) return string_new(env, bytes, length, 0);
     string *s = string_allocate(env, repaired_length, 0);
     for (size_t at = 0, written = 0; s != NULL && at < length;) {
-        int width = measure_sequence((const uint8_t *)bytes + at, length - at);
+        int width = utf8_measure((const uint8_t *)bytes + at, length - at);
         size_t size = width < 0 ? sizeof replacement : (size_t)width;
         memcpy(s->bytes + written, width < 0 ? replacement : bytes + at, size);
         written += size;
         at += (size_t)__builtin_abs(width);
     }
     return s;
+}
+
+string *string_from_mixed_utf8(napi_env env, const char *bytes, size_t length) {
+    return LIKELY(is_well_formed(bytes, length)) ? string_new(env, bytes, length, 0)
+                                                 : repaired(env, bytes, length);
 }
 
 string *string_from_latin1(napi_env env, const char *bytes, size_t length) {
@@ -47,19 +48,35 @@ string *string_from_latin1(napi_env env, const char *bytes, size_t length) {
     return s;
 }
 
-static uint32_t utf16_next(const char16_t *units, size_t length, size_t *at) {
-    uint32_t unit = units[(*at)++];
-    if ((unit & 0xFC00) != 0xD800 || *at == length || (units[*at] & 0xFC00) != 0xDC00) return unit;
-    return 0x10000 + ((unit & 0x3FF) << 10) + (units[(*at)++] & 0x3FF);
+INLINE bool are_a_pair(char16_t first, char16_t second) {
+    return ((first & 0xFC00) == 0xD800) & ((second & 0xFC00) == 0xDC00);
+}
+
+/* Free of branches, so that the compiler can take many units at once. */
+static size_t utf8_length_of(const char16_t *units, size_t length) {
+    size_t total = length;
+    for (size_t i = 0; i < length; i++) total += (units[i] >= 0x80) + (units[i] >= 0x800);
+    if (total - length < 4) return total;
+    for (size_t i = 1; i < length; i++) total -= are_a_pair(units[i - 1], units[i]) ? 2 : 0;
+    return total;
 }
 
 string *string_from_utf16(napi_env env, const char16_t *units, size_t length) {
-    size_t encoded_length = 0;
-    for (size_t at = 0; at < length;) encoded_length += utf8_width(utf16_next(units, length, &at));
+    size_t encoded_length = utf8_length_of(units, length);
     string *s = string_allocate(env, encoded_length, encoded_length == length ? STRING_ASCII : 0);
     if (s == NULL) return NULL;
     char *out = s->bytes;
-    for (size_t at = 0; at < length;) out = utf8_write(out, utf16_next(units, length, &at));
+    if (encoded_length == length) {
+        for (size_t at = 0; at < length; at++) out[at] = (char)units[at];
+        return s;
+    }
+    for (size_t at = 0; at < length; at++) {
+        uint32_t point = units[at];
+        if (UNLIKELY(point >> 11 == 0xD800 >> 11) && at + 1 < length &&
+            are_a_pair(units[at], units[at + 1]))
+            point = 0x10000 + ((point & 0x3FF) << 10) + (units[++at] & 0x3FF);
+        out = utf8_write(out, point);
+    }
     return s;
 }
 
@@ -81,26 +98,33 @@ size_t string_write_utf8(const string *s, char *out, size_t room) {
     return length;
 }
 
+INLINE void put_unit(void *out, size_t position, uint32_t unit, bool narrow) {
+    if (narrow) {
+        ((char *)out)[position] = (char)unit;
+    } else {
+        ((char16_t *)out)[position] = (char16_t)unit;
+    }
+}
+
 /* Writes UTF-16 units, or their low bytes. */
 INLINE size_t write_units(const string *s, void *out, size_t room, bool narrow) {
-    size_t written = 0;
-    for (const char *at = s->bytes, *end = at + string_length(s); at < end && written < room;) {
-        uint32_t point = utf8_next(&at),
-                 units[2] = {utf16_first_unit(point), 0xDC00 | (point & 0x3FF)};
-        for (unsigned i = 0; i <= (point > 0xFFFF) && written < room; i++, written++) {
-            if (narrow) {
-                ((char *)out)[written] = (char)units[i];
-            } else {
-                ((char16_t *)out)[written] = (char16_t)units[i];
-            }
-        }
+    size_t length = string_length(s), written = 0;
+    if (cell_has(s, STRING_ASCII)) {
+        for (length = SMALLER(length, room); written < length; written++)
+            put_unit(out, written, (uint8_t)s->bytes[written], narrow);
+        return written;
+    }
+    for (const char *at = s->bytes, *end = at + length; at < end && written < room;) {
+        uint32_t point = utf8_next(&at);
+        put_unit(out, written++, utf16_first_unit(point), narrow);
+        if (UNLIKELY(point > 0xFFFF) && written < room)
+            put_unit(out, written++, 0xDC00 | (point & 0x3FF), narrow);
     }
     return written;
 }
 
 size_t string_write_latin1(const string *s, char *out, size_t room) {
-    return cell_has(s, STRING_ASCII) ? string_write_utf8(s, out, room)
-                                     : write_units(s, out, room, true);
+    return write_units(s, out, room, true);
 }
 
 size_t string_write_utf16(const string *s, char16_t *out, size_t room) {

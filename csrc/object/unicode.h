@@ -13,19 +13,34 @@ INLINE uint32_t utf16_first_unit(uint32_t point) {
 
 /* Reads one code point of a string's own bytes. */
 INLINE uint32_t utf8_next(const char **cursor) {
-    uint32_t point = (uint8_t)*(*cursor)++;
-    if (point < 0x80) return point;
-    int more = point < 0xE0 ? 1 : point < 0xF0 ? 2 : 3;
-    for (point &= 0x3Fu >> more; more > 0; more--) point = point << 6 | (*(*cursor)++ & 0x3F);
-    return point;
+    const uint8_t *bytes = (const uint8_t *)*cursor;
+    uint32_t lead = bytes[0];
+    if (lead < 0x80) return *cursor += 1, lead;
+    uint32_t point = (lead & 0x1F) << 6 | (bytes[1] & 0x3F);
+    if (lead < 0xE0) return *cursor += 2, point;
+    point = point << 6 | (bytes[2] & 0x3F);
+    if (lead < 0xF0) return *cursor += 3, point;
+    return *cursor += 4, (point & 0x7FFF) << 6 | (bytes[3] & 0x3F);
 }
 
 /* Gives the end of what it wrote. */
 INLINE char *utf8_write(char *out, uint32_t point) {
-    size_t width = utf8_width(point);
-    for (size_t i = width - 1; i > 0; i--, point >>= 6) out[i] = (char)(0x80 | (point & 0x3F));
-    out[0] = (char)(width == 1 ? point : 0xF00 >> width | point);
-    return out + width;
+    if (point < 0x80) {
+        *out++ = (char)point;
+        return out;
+    }
+    if (point < 0x800) {
+        *out++ = (char)(0xC0 | point >> 6);
+    } else if (point < 0x10000) {
+        *out++ = (char)(0xE0 | point >> 12);
+        *out++ = (char)(0x80 | (point >> 6 & 0x3F));
+    } else {
+        *out++ = (char)(0xF0 | point >> 18);
+        *out++ = (char)(0x80 | (point >> 12 & 0x3F));
+        *out++ = (char)(0x80 | (point >> 6 & 0x3F));
+    }
+    *out++ = (char)(0x80 | (point & 0x3F));
+    return out;
 }
 
 INLINE bool bytes_are_ascii(const char *bytes, size_t length) {

@@ -156,3 +156,40 @@ TEST(null_arguments_are_a_status) {
     OK(napi_get_null(env, &result));
     CHECK(last_error(env).error_message == NULL);
 }
+
+/* Puts `piece` at every offset, so that it crosses the edge of each block that is checked. */
+static void check_at_each_offset(napi_env env, const char *piece, const char *read_as) {
+    for (int before = 0; before < 36; before++) {
+        for (int after = 0; after < 20; after += 1 + 8 * (after > 0)) {
+            char given[80], expected[80];
+            (void)snprintf(given, sizeof given, "%*s%s%*s", before, "", piece, after, "");
+            (void)snprintf(expected, sizeof expected, "%*s%s%*s", before, "", read_as, after, "");
+            CHECK_TEXT(new_string(env, given), expected);
+        }
+    }
+}
+
+TEST(utf8_is_checked_wherever_it_lies) {
+#define REPLACED "\xEF\xBF\xBD"
+    const char *sound[] = {"\xC2\x80", "\xE0\xA0\x80", "\xED\x9F\xBF", "\xF4\x8F\xBF\xBF"};
+    for (size_t i = 0; i < sizeof sound / sizeof *sound; i++)
+        check_at_each_offset(env, sound[i], sound[i]);
+    check_at_each_offset(env, "\x80", REPLACED);
+    check_at_each_offset(env, "\xF0\x9F\x98", REPLACED);
+    check_at_each_offset(env, "\xC1\xBF", REPLACED REPLACED);
+    check_at_each_offset(env, "\xE0\x9F\xBF", REPLACED REPLACED REPLACED);
+    check_at_each_offset(env, "\xED\xA0\x80", REPLACED REPLACED REPLACED);
+    check_at_each_offset(env, "\xF4\x90\x80\x80", REPLACED REPLACED REPLACED REPLACED);
+}
+
+TEST(every_run_of_three_kinds_of_utf16_unit_round_trips) {
+    const char16_t kinds[] = {1, 0x7F, 0x80, 0x7FF, 0x800, 0xD800, 0xDBFF, 0xDC00, 0xDFFF, 0xFFFF};
+    for (int n = 0; n < scaled(1000); n++) {
+        char16_t units[] = {kinds[n % 10], kinds[n / 10 % 10], kinds[n / 100]}, back[4];
+        napi_value text;
+        size_t length;
+        OK(napi_create_string_utf16(env, units, 3, &text));
+        OK(napi_get_value_string_utf16(env, text, back, 4, &length));
+        CHECK(length == 3 && memcmp(back, units, sizeof units) == 0);
+    }
+}
