@@ -141,10 +141,11 @@ napi_status napi_unwrap_sendable_s(napi_env env, napi_value js_object,
     API_ENTER_GUARDED(env);
     API_NOT_NULL(type_tag && result);
     API_VALUE_IF(value_is_shared_object, v, js_object, napi_object_expected);
-    if (!object_has_tag(value_cell(v), type_tag))
+    const native *record = object_wrapped(value_cell(v));
+    if (!shared_wrap_has_tag(value_cell(v), record, type_tag))
         return api_fail(env, napi_invalid_arg, ark_cause_bad_argument,
                         "The object was not wrapped with this type tag");
-    API_RETURN(result, pointer_of(object_wrapped(value_cell(v))));
+    API_RETURN(result, pointer_of(record));
 }
 
 napi_status napi_remove_wrap_sendable(napi_env env, napi_value js_object, void **result) {

@@ -23,18 +23,11 @@ static annex *ensure_annex(napi_env env, object *o) {
     return object_annex(o);
 }
 
-/* The third word stops a zero upper half from being dropped. */
-static value tag_value(napi_env env, const napi_type_tag *tag) {
-    return bigint_new(env, false, 3, (uint64_t[]){tag->lower, tag->upper, 1});
-}
-
 bool object_wrap(napi_env env, object *o, native_data data, const napi_type_tag *tag) {
-    native *record = native_new(env, data, object_is_local(o));
-    value stored_tag = tag != NULL ? tag_value(env, tag) : VALUE_UNDEFINED;
-    annex *extra = record != NULL && stored_tag != VALUE_EMPTY ? ensure_annex(env, o) : NULL;
+    native *record =
+        tag != NULL ? native_new_tagged(env, data, tag) : native_new(env, data, object_is_local(o));
+    annex *extra = record != NULL ? ensure_annex(env, o) : NULL;
     if (extra == NULL) return false;
-    /* A shared object's tag describes what it wraps, so it must not outlive that. */
-    if (!object_is_local(o)) slot_publish(&extra->tag, tag != NULL ? stored_tag : VALUE_EMPTY);
     slot_publish(&extra->first_field, cell_value(record));
     native_arm(env, record);
     return true;
@@ -44,7 +37,9 @@ native *object_take_wrapped(object *o) {
     annex *extra = object_annex(o);
     if (extra == NULL || slot_load(&extra->first_field) == VALUE_EMPTY) return NULL;
     slot_replace(&extra->fields, VALUE_EMPTY, small_integer_value(1));
-    return value_cell(atomic_exchange(&extra->first_field.word, VALUE_EMPTY));
+    value taken = atomic_exchange(&extra->first_field.word, VALUE_EMPTY);
+    if (taken != VALUE_EMPTY && !object_is_local(o)) slot_publish(&extra->tag, taken);
+    return value_cell(taken);
 }
 
 bool object_attach(napi_env env, object *o, value v) {
@@ -66,20 +61,26 @@ bool object_add_finalizer(napi_env env, object *o, native_data data) {
 }
 
 bool object_set_tag(napi_env env, object *o, const napi_type_tag *tag) {
-    value stored = tag_value(env, tag);
+    /* The third word stops a zero upper half from being dropped. */
+    value stored = bigint_new(env, false, 3, (uint64_t[]){tag->lower, tag->upper, 1});
     annex *extra = stored != VALUE_EMPTY ? ensure_annex(env, o) : NULL;
     if (extra != NULL) slot_publish(&extra->tag, stored);
     return extra != NULL;
 }
 
-static const bigint *stored_tag(const object *o) {
+static const void *stored_tag(const object *o) {
     const annex *extra = object_annex(o);
     return extra != NULL ? value_cell(slot_load(&extra->tag)) : NULL;
 }
 
 bool object_is_tagged(const object *o) { return stored_tag(o) != NULL; }
 
+bool shared_wrap_has_tag(const object *o, const native *wrapped, const napi_type_tag *tag) {
+    return native_has_tag(wrapped != NULL ? wrapped : stored_tag(o), tag);
+}
+
 bool object_has_tag(const object *o, const napi_type_tag *tag) {
+    if (!object_is_local(o)) return shared_wrap_has_tag(o, object_wrapped(o), tag);
     const bigint *stored = stored_tag(o);
     return stored != NULL && stored->words[0] == tag->lower && stored->words[1] == tag->upper;
 }

@@ -17,7 +17,7 @@ typedef struct {
     shape *original;
     slot first_field; /* a native or empty; wrapping uses this one */
     slot fields;      /* the count, if it is 1; else a vector whose first item is unused */
-    slot tag;         /* a BigInt */
+    slot tag;         /* a local object's, as a BigInt; for a shared one, the native last taken */
     slot attachments; /* a list of vectors: a value, and the rest */
 } annex;
 
@@ -43,9 +43,12 @@ native *object_take_wrapped(object *o);
 bool object_attach(napi_env env, object *o, value v);
 bool object_add_finalizer(napi_env env, object *o, native_data data);
 
+/* Only a local object has a tag of its own. A shared one has that of what it wraps. */
 bool object_set_tag(napi_env env, object *o, const napi_type_tag *tag);
 bool object_is_tagged(const object *o);
 bool object_has_tag(const object *o, const napi_type_tag *tag);
+/* `wrapped` is what object_wrapped gave. As upstream, a tag outlasts the removal of its wrap. */
+bool shared_wrap_has_tag(const object *o, const native *wrapped, const napi_type_tag *tag);
 
 /* Only the first count other than 0 takes effect. */
 bool object_set_native_field_count(napi_env env, object *o, uint32_t count);

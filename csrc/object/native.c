@@ -5,7 +5,12 @@
 #include "heap/collector.h"
 #include "heap/os.h"
 
-enum { ROUNDS_BEHIND_ALLOWED = 2, STUCK_AFTER_NS = 20000000 };
+enum { ROUNDS_BEHIND_ALLOWED = 2, STUCK_AFTER_NS = 20000000, NATIVE_TAGGED = CELL_KIND_FLAG };
+
+typedef struct {
+    native base;
+    napi_type_tag tag;
+} tagged_native;
 
 static struct {
     pthread_mutex_t lock; /* for `orphans`; taken only while running */
@@ -26,15 +31,31 @@ static void push(native **list, native *record) {
     *list = record;
 }
 
-native *native_new(napi_env env, native_data data, bool is_local) {
-    native *record = env_allocate(env, sizeof *record, LEAF);
+INLINE void *allocate(napi_env env, size_t size, uint64_t flags, native_data data) {
+    native *record = env_allocate(env, size, LEAF);
     if (record == NULL) return NULL;
-    cell_init(record, KIND_NATIVE | (is_local ? CELL_LOCAL : 0), (uintptr_t)running_module(env));
+    cell_init(record, KIND_NATIVE | flags, (uintptr_t)running_module(env));
     record->pointer = data.pointer;
     STORE_RELAXED(&record->finalize, data.finalize);
     record->hint = data.hint;
     record->size = SMALLER(data.size, (size_t)1 << 40); /* so that no sum of them overflows */
     return record;
+}
+
+native *native_new(napi_env env, native_data data, bool is_local) {
+    return allocate(env, sizeof(native), is_local ? CELL_LOCAL : 0, data);
+}
+
+native *native_new_tagged(napi_env env, native_data data, const napi_type_tag *tag) {
+    tagged_native *record = allocate(env, sizeof *record, NATIVE_TAGGED, data);
+    if (record == NULL) return NULL;
+    record->tag = *tag;
+    return &record->base;
+}
+
+bool native_has_tag(const native *record, const napi_type_tag *tag) {
+    return record != NULL && cell_has(record, NATIVE_TAGGED) &&
+           memcmp(&((const tagged_native *)record)->tag, tag, sizeof *tag) == 0;
 }
 
 void native_arm(napi_env env, native *record) {

@@ -200,6 +200,11 @@ TEST(type_tags_are_copied_and_compared) {
     STATUS(napi_type_tag_object(env, object, &other), napi_invalid_arg);
     OK(napi_check_object_type_tag(env, object, &same, &matches));
     CHECK(pointer == env && matches);
+    OK(napi_remove_wrap_sendable(env, array, &pointer));
+    OK(napi_unwrap_sendable_s(env, array, &same, &pointer));
+    CHECK(pointer == NULL);
+    OK(napi_wrap_sendable(env, array, env, NULL, NULL));
+    STATUS(napi_unwrap_sendable_s(env, array, &same, &pointer), napi_invalid_arg);
 }
 
 TEST(native_sizes_bring_collections_on) {
