@@ -10,6 +10,7 @@
  */
 #include "api/api.h"
 #include "ark/facade.h"
+#include "heap/os.h"
 #include "object/annex.h"
 
 _Static_assert(ark_handle_undefined == VALUE_UNDEFINED && ark_handle_null == VALUE_NULL &&
@@ -41,8 +42,12 @@ RACY uint32_t age_in(napi_env env, uint64_t token) {
 }
 
 RACY bool is_calling_here(napi_env env) {
-    return env->call != NULL &&
-           (uintptr_t)__builtin_frame_address(0) - env->stack_floor < env->stack_span;
+    if (env->call == NULL) return false;
+    if (env->has_own_stack)
+        return (uintptr_t)__builtin_frame_address(0) - env->stack_floor < env->stack_span;
+    uintptr_t low, high;
+    os_stack_bounds(&low, &high);
+    return env->stack_floor - low < high - low;
 }
 
 static bool is_pin(uint64_t token) { return (token & REFERENCE_TAG) == REFERENCE_TAG; }

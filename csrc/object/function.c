@@ -8,6 +8,9 @@ enum {
     STACK_RESERVE = 256 << 10, /* for the last callback, and for throwing */
     LARGEST_STACK = 256 << 20, /* an unlimited one would otherwise take all memory */
     MAX_DEPTH_ON_FOREIGN_STACK = 64,
+    /* An env may move to a thread whose smaller stack lies where that of its last one did. So the
+       bounds that it keeps reach only this far from where they were checked. */
+    TRUSTED_STACK_REACH = 16 << 10,
 };
 
 void function_init(napi_env env, function *f, value name, function_body body) {
@@ -52,8 +55,9 @@ bool stack_check_slowly(napi_env env) {
             if (env->call == NULL || env->call->depth < MAX_DEPTH_ON_FOREIGN_STACK) return true;
         } else {
             size_t size = SMALLER(high - low, LARGEST_STACK);
-            env->stack_span = size - SMALLER(size / 4, STACK_RESERVE);
-            env->stack_floor = high - env->stack_span;
+            uintptr_t floor = high - size + SMALLER(size / 4, STACK_RESERVE);
+            env->stack_floor = LARGER(floor, here - TRUSTED_STACK_REACH);
+            env->stack_span = 2 * (size_t)TRUSTED_STACK_REACH;
             if (here >= env->stack_floor) return true;
         }
     }

@@ -1,6 +1,8 @@
 /* Ordinary objects, arrays, functions and classes, in the Node.js dialect. */
 #define ARK_NODE_DIALECT
 #include <ark/sendable.h>
+#include <pthread.h>
+#include <sys/mman.h>
 
 #include "check.h"
 
@@ -112,6 +114,26 @@ TEST(runaway_recursion_is_a_range_error) {
     FAILS(napi_call_function(env, NULL, function, 0, NULL, NULL), napi_pending_exception,
           ark_cause_stack_overflow);
     CHECK_THROWN("RangeError: Maximum call stack size exceeded");
+}
+
+static void *overflow_the_stack(void *env) {
+    runaway_recursion_is_a_range_error(env);
+    return NULL;
+}
+
+TEST(an_env_may_move_to_a_smaller_stack_in_the_place_of_its_last) {
+    enum { LARGE = 8 << 20, SMALL = 2 << 20 };
+    char *memory = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t size = LARGE; size >= SMALL; size /= 4) {
+        pthread_attr_t attributes;
+        pthread_t thread;
+        CHECK(mprotect(memory, LARGE - size, PROT_NONE) == 0);
+        CHECK(pthread_attr_init(&attributes) == 0);
+        CHECK(pthread_attr_setstack(&attributes, memory + LARGE - size, size) == 0);
+        CHECK(pthread_create(&thread, &attributes, overflow_the_stack, env) == 0);
+        CHECK(pthread_join(thread, NULL) == 0 && pthread_attr_destroy(&attributes) == 0);
+    }
+    CHECK(munmap(memory, LARGE) == 0);
 }
 
 TEST(local_classes_inherit_methods) {
