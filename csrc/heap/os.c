@@ -73,9 +73,8 @@ bool os_prepare_fence_all(void) {
            syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
-void os_fence_all(void) {
-    long failed = syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
-    ASSERT(!failed, "membarrier was registered but is now refused");
+bool os_fence_all(void) {
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline_ns) {

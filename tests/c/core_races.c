@@ -1,7 +1,12 @@
 /* The heap and its tables under contention and churn: no starving, false refusal or hoarding. */
 #include <ark/sendable.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -249,4 +254,55 @@ TEST(a_forked_child_keeps_only_its_own_readers) {
     OK(napi_create_strong_sendable_reference(env, array, &contested));
     beside(env, 1, read_slowly, fork_and_write);
     OK(napi_delete_strong_sendable_reference(env, contested));
+}
+
+static const napi_type_tag tags[] = {{1, 1}, {2, 2}};
+
+/* Each pointer is that of its own tag. */
+static void wrap_with_each_tag(napi_env env) {
+    napi_value object = contested_value(env);
+    for (int i = 0; i < 2; i++)
+        OK(napi_wrap_sendable_s(env, object, (void *)&tags[i], NULL, NULL, &tags[i]));
+    OK(ark_delete_local(env, object));
+}
+
+static void unwrap_by_each_tag(napi_env env) {
+    napi_value object = contested_value(env);
+    for (int i = 0; i < scaled(1000000); i++) {
+        void *pointer;
+        napi_status status = napi_unwrap_sendable_s(env, object, &tags[i % 2], &pointer);
+        CHECK(status == napi_invalid_arg || (status == napi_ok && pointer == &tags[i % 2]));
+    }
+}
+
+TEST(a_tag_never_gives_the_pointer_of_a_racing_wrap) {
+    napi_value array = made_by(env, napi_create_sendable_array);
+    OK(napi_create_strong_sendable_reference(env, array, &contested));
+    wrap_with_each_tag(env);
+    beside(env, 1, wrap_with_each_tag, unwrap_by_each_tag);
+    OK(napi_delete_strong_sendable_reference(env, contested));
+}
+
+/* For this thread alone. False where filters are not allowed, as under an emulator. */
+static bool refuse_membarrier(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
+static void collect_in_a_sandbox(napi_env env) {
+    napi_value kept = new_string(env, "kept");
+    if (!refuse_membarrier()) (void)fputs("  no seccomp here, so no sandbox\n", stderr);
+    for (int i = 0; i < 20; i++) OK(ark_gc_verify(env));
+    CHECK_TEXT(kept, "kept");
+}
+
+/* The last test, since a filter cannot be removed. */
+TEST(a_host_may_enter_a_sandbox_after_its_first_env) {
+    beside(env, 2, litter, collect_in_a_sandbox);
 }
