@@ -17,6 +17,7 @@
 enum {
     PROPERTY_CACHE_SIZE = 256,
     NAME_CACHE_SIZE = 128,
+    LAYOUT_CACHE_SIZE = 64,
     MAX_REALM_PARTS = 12,
     MAX_LOCAL_INTRINSICS = 64
 };
@@ -29,7 +30,15 @@ typedef struct {
         const struct property *found;
     } properties[PROPERTY_CACHE_SIZE];
     const struct string *names[NAME_CACHE_SIZE]; /* by the address of a C string */
+    struct layout_cache_entry {
+        const struct shape *root;
+        struct shape *whole;
+    } layouts[LAYOUT_CACHE_SIZE]; /* by the keys that lead from one to the other */
 } lookup_caches;
+
+INLINE size_t cache_position(uint64_t word, size_t cache_size) {
+    return (word * UINT64_C(0x9E3779B97F4A7C15) >> 40) % cache_size;
+}
 
 typedef struct {
     mutator mutator;

@@ -44,7 +44,8 @@ value handle_pinned_value(napi_env env, uint64_t token);
 INLINE value handle_value(napi_env env, napi_value handle) {
     uint64_t bits = (uintptr_t)handle;
     uint32_t index = bits & TOKEN_INDEX_MASK;
-    if (index < env->top && env->locals[index].token == bits) return env->locals[index].content;
+    if (LIKELY(index < env->top && env->locals[index].token == bits))
+        return env->locals[index].content;
     return LIKELY(handle_is_immediate(bits)) ? bits : handle_pinned_value(env, bits);
 }
 

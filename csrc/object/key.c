@@ -12,7 +12,7 @@ typedef struct {
     size_t length;
 } spelling;
 
-static bool name_matches(const void *member, const void *wanted) {
+static inline bool name_matches(const void *member, const void *wanted) {
     const spelling *text = wanted;
     return string_has_bytes(member, text->bytes, text->length);
 }
@@ -57,17 +57,14 @@ value key_from_new_c_string(napi_env env, const char *name) {
     return key;
 }
 
-value key_from_value(napi_env env, value v) {
+value key_from_value_slowly(napi_env env, value v) {
     int64_t index;
     if (value_is(v, ark_kind_symbol)) return v;
     if (value_is_number(v) && double_as_integer(value_number(v), &index) && index >= 0 &&
         index <= MAX_INDEX)
         return small_integer_value(index);
     const string *name = value_to_string(env, v);
-    if (name == NULL) return VALUE_EMPTY;
-    if (cell_has(name, STRING_INTERNED) && (name->bytes[0] < '0' || name->bytes[0] > '9'))
-        return cell_value(name);
-    return key_from_bytes(env, name->bytes, string_length(name));
+    return name != NULL ? key_from_bytes(env, name->bytes, string_length(name)) : VALUE_EMPTY;
 }
 
 value key_as_name(napi_env env, value key) {

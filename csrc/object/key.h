@@ -30,16 +30,23 @@ INLINE bool key_is_index(value key) { return value_is_small_integer(key); }
 string *string_intern(napi_env env, const char *bytes, size_t length);
 value key_from_bytes(napi_env env, const char *bytes, size_t length);
 value key_from_utf8(napi_env env, const char *bytes, size_t length);
+value key_from_value_slowly(napi_env env, value v);
+
 /* As ECMAScript's ToPropertyKey: for an object, a safepoint. */
-value key_from_value(napi_env env, value v);
+INLINE value key_from_value(napi_env env, value v) {
+    const string *name = value_cell(v);
+    bool is_key = value_is(v, ark_kind_string) && cell_has(name, STRING_INTERNED) &&
+                  (name->bytes[0] < '0' || name->bytes[0] > '9');
+    return LIKELY(is_key) ? v : key_from_value_slowly(env, v);
+}
+
 /* An index as a string; any other key as it is. */
 value key_as_name(napi_env env, value key);
 
 value key_from_new_c_string(napi_env env, const char *name);
 
 INLINE const string **name_cache_entry(napi_env env, const char *name) {
-    return &env->runner->caches
-                .names[((uintptr_t)name * UINT64_C(0x9E3779B97F4A7C15) >> 40) % NAME_CACHE_SIZE];
+    return &env->runner->caches.names[cache_position((uintptr_t)name, NAME_CACHE_SIZE)];
 }
 
 /* Hosts mostly pass literals, so the address is a good guess at the name. */

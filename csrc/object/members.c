@@ -4,15 +4,6 @@
 #include "object/property.h"
 #include "object/realm.h"
 
-enum { ADDED_BY_RUNTIME = 4 };
-
-bool members_start(napi_env env, member_list *list, size_t capacity) {
-    size_t room = SMALLER(capacity, SIZE_MAX / 2) + ADDED_BY_RUNTIME;
-    list->count = 0;
-    list->items = room <= COUNT_OF(list->few) ? list->few : env_scratch(env, room, sizeof(member));
-    return list->items != NULL;
-}
-
 static value build_vestige_key(napi_env env, intrinsic *self) {
     (void)self;
     return key_from_c_string(env, "_napiwrapper");
@@ -27,10 +18,36 @@ bool members_add_vestige(napi_env env, member_list *list, value first) {
     return key != VALUE_EMPTY;
 }
 
+/* True if `whole` is `root` and then these members, whose places it notes. */
+INLINE bool take_places(const shape *whole, const shape *root, member_list *list) {
+    if (whole->count != root->count + list->count) return false;
+    for (size_t i = 0; i < list->count; i++) {
+        const property *present = &whole->table->entries[root->count + i];
+        property *wanted = &list->items[i].property;
+        if (present->key != wanted->key || !property_traits_match(present, wanted)) return false;
+        wanted->word = root->words + (uint32_t)i;
+    }
+    return true;
+}
+
+static NOINLINE shape *walk_tree(napi_env env, shape *s, member_list *list) {
+    for (size_t i = 0; i < list->count && s != NULL; i++) {
+        property *p = &list->items[i].property;
+        *p = shared_property(p->key, p->flags, p->mask, p->refinements, p->classes);
+        s = shape_with(env, s, p);
+    }
+    return s;
+}
+
+/* A host makes many objects from one list, so the walk is remembered. */
 shape *members_shape(napi_env env, shape *root, member_list *list) {
-    shape *s = root;
-    for (size_t i = 0; i < list->count && s != NULL; i++)
-        s = shape_with(env, s, &list->items[i].property);
+    uint64_t hash = cell_value(root);
+    for (size_t i = 0; i < list->count; i++) hash = 3 * hash + list->items[i].property.key;
+    struct layout_cache_entry *known =
+        &env->runner->caches.layouts[cache_position(hash, LAYOUT_CACHE_SIZE)];
+    if (LIKELY(known->root == root && take_places(known->whole, root, list))) return known->whole;
+    shape *s = walk_tree(env, root, list);
+    if (s != NULL && !s->is_dictionary) *known = (struct layout_cache_entry){root, s};
     return s;
 }
 
@@ -47,16 +64,18 @@ bool throw_unsendable_member(napi_env env, value key) {
 }
 
 INLINE bool fill_shared(napi_env env, object *o, const member *m) {
-    bool shareable = m->property.flags & PROPERTY_ACCESSOR
-                         ? !cell_has(value_cell(m->first), CELL_LOCAL)
-                         : value_is_sendable(m->first);
-    if (!shareable) return throw_unsendable_member(env, m->property.key);
     slot *place = object_word(o, m->property.word);
-    slot_init(place, merged(env, slot_load(place), m->first));
-    return slot_load(place) != VALUE_EMPTY;
+    value content = m->first;
+    if (UNLIKELY(!value_is_sendable(content))) {
+        if (!(m->property.flags & PROPERTY_ACCESSOR) || cell_has(value_cell(content), CELL_LOCAL))
+            return throw_unsendable_member(env, m->property.key);
+        if ((content = merged(env, slot_load(place), content)) == VALUE_EMPTY) return false;
+    }
+    slot_init(place, content);
+    return true;
 }
 
-static bool fill_local(napi_env env, object *o, const member *m) {
+static NOINLINE bool fill_local(napi_env env, object *o, const member *m) {
     const shape *s = object_shape(o);
     const property *earlier = shape_search(s, m->property.key);
     value content =

@@ -9,8 +9,8 @@
 #include "object/store.h"
 
 typedef struct {
-    property property;
-    value first; /* in a list of instance fields, the default; empty if there is none */
+    property property; /* members_shape works out the rest from its key and traits */
+    value first;       /* in a list of instance fields, the default; empty if there is none */
 } member;
 
 typedef struct {
@@ -20,7 +20,13 @@ typedef struct {
 } member_list;
 
 /* Room for `capacity` members, and for the few that the runtime adds. */
-bool members_start(napi_env env, member_list *list, size_t capacity);
+INLINE bool members_start(napi_env env, member_list *list, size_t capacity) {
+    enum { ADDED_BY_RUNTIME = 4 };
+    size_t room = SMALLER(capacity, SIZE_MAX / 2) + ADDED_BY_RUNTIME;
+    list->count = 0;
+    list->items = room <= COUNT_OF(list->few) ? list->few : env_scratch(env, room, sizeof(member));
+    return list->items != NULL;
+}
 
 /* Its flags gain PROPERTY_ACCESSOR if the first value is one. */
 INLINE void members_add(member_list *list, value key, value first, unsigned attributes,
@@ -28,9 +34,9 @@ INLINE void members_add(member_list *list, value key, value first, unsigned attr
     unsigned flags = value_is(first, ark_kind_accessor)
                          ? (attributes & ~PROPERTY_WRITABLE) | PROPERTY_ACCESSOR
                          : attributes;
-    member *added = &list->items[list->count++];
-    shared_property_init(&added->property, key, flags, mask, refinements, classes);
-    added->first = first;
+    list->items[list->count++] = (member){
+        {.key = key, .classes = classes, .flags = flags, .refinements = refinements, .mask = mask},
+        first};
 }
 
 /* Untyped. An empty key or value is a failure passing through. */

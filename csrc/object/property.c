@@ -44,7 +44,7 @@ value property_read(napi_env env, object *receiver, const object *holder, const 
                : function_call(env, value_cell(getter), cell_value(receiver), 0, NULL);
 }
 
-static const property *lookup_and_cache(napi_env env, object *o, value name, value key,
+INLINE const property *lookup_and_cache(napi_env env, object *o, value name, value key,
                                         object **holder) {
     const property *found = object_lookup(env, o, key, holder);
     if (found != NULL && *holder == o && name != key && value_is(name, ark_kind_string)) {

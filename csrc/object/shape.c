@@ -162,11 +162,6 @@ static bool append(napi_env env, shape *s, property *wanted) {
     return true;
 }
 
-static bool same_traits(const property *a, const property *b) {
-    return a->flags == b->flags && a->refinements == b->refinements && a->mask == b->mask &&
-           a->classes == b->classes;
-}
-
 typedef struct {
     const shape *parent;
     const property *added;
@@ -177,12 +172,12 @@ static inline bool transition_matches(const void *member, const void *wanted) {
     const transition *step = wanted;
     const property *last = &child->table->entries[child->count - 1];
     return child->parent == step->parent && last->key == step->added->key &&
-           same_traits(last, step->added);
+           property_traits_match(last, step->added);
 }
 
 static NOINLINE shape *derive(napi_env env, shape *s, property *wanted, uint64_t hash) {
     const property *present = shape_search(s, wanted->key);
-    if (present != NULL && same_traits(present, wanted)) {
+    if (present != NULL && property_traits_match(present, wanted)) {
         wanted->word = present->word;
         return s;
     }

@@ -27,11 +27,20 @@ typedef struct property {
     value key;     /* VALUE_REMOVED once deleted from a dictionary */
     value classes; /* empty, a class, a brand, or a vector of those */
     uint32_t word; /* its place in the object; past `shape.words`, in the overflow vector */
-    uint8_t flags : 5;
-    uint8_t refinements : 3; /* ark_field_refinement */
-    uint8_t mask;            /* ark_field_mask */
-    uint16_t fast_accepts;   /* the sorts of value that can be written as they are */
+    union {
+        struct {
+            uint8_t flags : 5;
+            uint8_t refinements : 3; /* ark_field_refinement */
+            uint8_t mask;            /* ark_field_mask */
+        };
+        uint16_t traits; /* those three at once */
+    };
+    uint16_t fast_accepts; /* the sorts of value that can be written as they are */
 } property;
+
+INLINE bool property_traits_match(const property *a, const property *b) {
+    return a->traits == b->traits && a->classes == b->classes;
+}
 
 typedef struct property_table {
     cell cell; /* the payload is the capacity, a power of two */
@@ -91,8 +100,7 @@ void dictionary_remove(shape *dictionary, const property *entry);
 const property *shape_search(const shape *s, value key);
 
 INLINE struct property_cache_entry *property_cache_entry(napi_env env, const shape *s, value key) {
-    return &env->runner->caches.properties[((key + s->id) * UINT64_C(0x9E3779B97F4A7C15) >> 40) %
-                                           PROPERTY_CACHE_SIZE];
+    return &env->runner->caches.properties[cache_position(key + s->id, PROPERTY_CACHE_SIZE)];
 }
 
 /* NULL if the key is absent. The result is good until the next safepoint or change of the shape. */

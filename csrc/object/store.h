@@ -48,25 +48,18 @@ INLINE unsigned declared_sorts(unsigned mask, unsigned refinements) {
 }
 
 /* `classes` is empty or as in `property`, with its brands interned. */
-INLINE void shared_property_init(property *p, value key, unsigned flags, unsigned mask,
-                                 unsigned refinements, value classes) {
+INLINE property shared_property(value key, unsigned flags, unsigned mask, unsigned refinements,
+                                value classes) {
     unsigned need_a_look = (refinements & ark_refine_integer ? SORT_DOUBLE : 0) |
                            (refinements & ark_refine_float ? SORT_INTEGER : 0) |
                            (classes != VALUE_EMPTY ? SORT_SHARED_OBJECT : 0);
-    p->key = key;
-    p->classes = classes;
-    p->flags = flags;
-    p->refinements = refinements;
-    p->mask = mask;
-    p->fast_accepts =
-        flags & PROPERTY_WRITABLE ? declared_sorts(mask, refinements) & ~need_a_look : 0;
-}
-
-INLINE property shared_property(value key, unsigned flags, unsigned mask, unsigned refinements,
-                                value classes) {
-    property p = {0};
-    shared_property_init(&p, key, flags, mask, refinements, classes);
-    return p;
+    unsigned sorts = flags & PROPERTY_WRITABLE ? declared_sorts(mask, refinements) : 0;
+    return (property){.key = key,
+                      .classes = classes,
+                      .flags = flags,
+                      .refinements = refinements,
+                      .mask = mask,
+                      .fast_accepts = sorts & ~need_a_look};
 }
 
 INLINE property local_property(value key, unsigned flags) {
