@@ -1,18 +1,17 @@
 #include "sync/threadsafe.h"
 
+#include <limits.h>
 #include <stdlib.h>
-#include <time.h>
 
-#include "heap/os.h"
 #include "object/function.h"
+#include "sync/signal_word.h"
 
 enum {
     CACHE_LINE = 64,
     CALLS_PER_TURN = 1024, /* then the loop's other tasks have theirs */
     LARGEST_IDLE_BATCH = 1 << 16,
     QUARANTINE = 1024,
-    NS_PER_SECOND = 1000000000,
-    LONGEST_NAP_NS = NS_PER_SECOND / 100,
+    LONGEST_NAP_NS = 10000000,
 };
 
 typedef struct {
@@ -38,8 +37,7 @@ struct napi_threadsafe_function__ {
     ring among_all;
     /* Under the lock, which is never held across a safepoint. */
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
-    pthread_cond_t has_room;
-    _Atomic bool has_sleepers;
+    _Atomic uint32_t has_room; /* a signal word: cleared under the lock, and set with none */
     batch waiting;
     _Atomic size_t backlog; /* calls that have not begun, if there is a limit; falls with no lock */
     unsigned forks;         /* that have made this copy of it */
@@ -70,9 +68,14 @@ static void schedule(threadsafe *f) {
     if (!f->is_scheduled) f->is_scheduled = loop_post(f->loop, &f->task, napi_priority_high, false);
 }
 
+static void wake_callers(threadsafe *f) {
+    if (f->has_room < SIGNAL_SET && signal_set(&f->has_room) == SIGNAL_ASLEEP)
+        os_wake(&f->has_room, INT_MAX);
+}
+
 static void begin_closing(threadsafe *f) {
     f->is_closing = true;
-    pthread_cond_broadcast(&f->has_room);
+    wake_callers(f);
     schedule(f);
 }
 
@@ -145,22 +148,16 @@ static void take_waiting(threadsafe *f) {
 
 /* Wakes blocked callers only when the queue is half empty: a wake per call would cost far more. */
 static void make_room(threadsafe *f) {
-    if (--f->backlog > f->options.limit / 2 || !f->has_sleepers) return;
-    lock(f);
-    f->has_sleepers = false;
-    unlock(f, napi_ok);
-    pthread_cond_broadcast(&f->has_room);
+    if (--f->backlog <= f->options.limit / 2) wake_callers(f);
 }
 
 /* Under the lock. It also looks by itself, in case a callback is waiting for this very thread. */
 static COLD void await_room(threadsafe *f) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    long nanoseconds = until.tv_nsec + LONGEST_NAP_NS;
-    until =
-        (struct timespec){until.tv_sec + nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};
-    f->has_sleepers = true;
-    if (f->backlog >= f->options.limit) pthread_cond_timedwait(&f->has_room, &f->lock, &until);
+    if (f->has_room >= SIGNAL_SET) atomic_exchange(&f->has_room, SIGNAL_CLEAR);
+    if (f->backlog < f->options.limit) return;
+    unlock(f, napi_ok);
+    signal_wait(&f->has_room, os_now_ns() + LONGEST_NAP_NS, true);
+    lock(f);
 }
 
 static bool has_taken(const threadsafe *f) { return f->next_taken < f->taken.count; }
@@ -230,8 +227,7 @@ threadsafe *threadsafe_new(napi_env env, value callee, threadsafe_options option
                       .home = pthread_self(),
                       .options = options,
                       .callee = held,
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .has_room = PTHREAD_COND_INITIALIZER};
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_mutex_lock(&all_lock);
     ring_append(&all, &f->among_all);
     pthread_mutex_unlock(&all_lock);
@@ -326,7 +322,6 @@ static void renew_in_child(threadsafe *f) {
     f->inherited = f->taken.count - f->next_taken + f->waiting.count;
     release_if_open(f);
     f->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    f->has_room = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
 static void hold_for_fork(void) { for_each_function(hold_if_open); }
