@@ -2,8 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "api/datum.h"
-#include "object/property.h"
+#include "api/api.h"
 #include "sync/cleanup.h"
 
 void napi_module_register(napi_module *mod) {
@@ -41,49 +40,6 @@ napi_status ark_get_module_stats(napi_env env, ark_module_stats *result) {
     API_TRY(ledger);
     API_RETURN(result, ((ark_module_stats){ledger->async_works, ledger->threadsafe_functions,
                                            sendable_reference_count()}));
-}
-
-INLINE value referenced(napi_env env, napi_ref ref) {
-    const reference *entry = reference_find(&env->realm->references, (uintptr_t)ref);
-    return LIKELY(entry != NULL) ? slot_load(&entry->content) : VALUE_EMPTY;
-}
-
-napi_status ark_call_reference(napi_env env, napi_ref callee, napi_ref receiver, size_t count,
-                               const ark_datum *arguments, ark_datum *result) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(result && (arguments || count == 0));
-    value f = referenced(env, callee),
-          self = receiver != NULL ? referenced(env, receiver) : VALUE_UNDEFINED;
-    if (UNLIKELY(f == VALUE_EMPTY || self == VALUE_EMPTY)) return api_stale_reference(env);
-    API_REQUIRE(value_is_function(f), napi_function_expected);
-    /* As closing a scope would. A finalizer may delete either reference, so this starts over. */
-    if (UNLIKELY(env->realm->due_natives != NULL) && env->call == NULL && !env->realm->finalizing) {
-        natives_finalize_due(env);
-        goto api_retry;
-    }
-    uint32_t top = env->top;
-    API_TRY(call_begin(env, value_cell(f), self, count));
-    for (size_t i = 0; i < count; i++) {
-        value argument = datum_value(env, &arguments[i]);
-        if (UNLIKELY(argument == VALUE_EMPTY)) env->top = top;
-        API_TRY(argument);
-        locals_push(env, argument != VALUE_REMOVED ? argument : VALUE_UNDEFINED);
-    }
-    API_RETURN_DATUM(result, call_finish(env, count));
-}
-
-napi_status ark_find_method(napi_env env, napi_ref target, const char *utf8name, uint64_t *result) {
-    API_ENTER(env);
-    API_NOT_NULL(utf8name && result);
-    value v = referenced(env, target), key = key_from_c_string(env, utf8name);
-    API_REQUIRE(value_is_object(v), napi_object_expected);
-    API_TRY(key);
-    object *holder;
-    const property *p = key_is_index(key) ? NULL : object_lookup(env, value_cell(v), key, &holder);
-    value found = p != NULL && cell_value(holder) != v
-                      ? slot_load(property_slot(holder, object_shape(holder), p))
-                      : VALUE_UNDEFINED;
-    API_RETURN(result, value_is_function(found) ? found : 0);
 }
 
 napi_status napi_set_instance_data(napi_env env, void *data, napi_finalize finalize, void *hint) {

@@ -1,100 +1,111 @@
 /** The arguments of native calls: dicts and lists become local objects, with their aliasing. */
 #include "pass.h"
 
+enum { FIRST_MEMO_SIZE = 8 };
+
+typedef struct {
+    /** Owned, so that no other object can take its address. */
+    PyObject *original;
+    napi_value value;
+} memo_entry;
+
 typedef struct {
     np_context *cx;
     napi_env env;
-    /** The outermost container, which most often is the only one. */
-    PyObject *first;
-    napi_value first_value;
-    /** From the address of any other to the container, kept alive, and its handle. */
-    PyObject *memo;
+    /** What each container has become: a table by address, at most half full. */
+    memo_entry *memo;
+    size_t memo_count, memo_size;
+    memo_entry first_memo[FIRST_MEMO_SIZE];
 } passing;
+
+static memo_entry *memo_place(memo_entry *memo, size_t size, const PyObject *object) {
+    size_t at = (uintptr_t)object * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    while (memo[at &= size - 1].original != NULL && memo[at].original != object) at++;
+    return &memo[at];
+}
+
+static void replace_memo(passing *p, memo_entry *memo, size_t size) {
+    if (p->memo != p->first_memo) PyMem_Free(p->memo);
+    p->memo = memo;
+    p->memo_size = size;
+}
+
+static int memoize(passing *p, PyObject *object, napi_value value) {
+    if (2 * p->memo_count == p->memo_size) {
+        size_t size = 4 * p->memo_size;
+        memo_entry *larger = PyMem_Calloc(size, sizeof *larger);
+        if (larger == NULL) return PyErr_NoMemory(), -1;
+        for (const memo_entry *old = p->memo; old < p->memo + p->memo_size; old++)
+            if (old->original != NULL) *memo_place(larger, size, old->original) = *old;
+        replace_memo(p, larger, size);
+    }
+    *memo_place(p->memo, p->memo_size, object) = (memo_entry){Py_NewRef(object), value};
+    p->memo_count++;
+    return 0;
+}
 
 static int convert(passing *p, PyObject *object, napi_value *result);
 
-static napi_value pass(passing *p, PyObject *object) {
-    ark_datum datum;
+static napi_value pass_other(passing *p, PyObject *object) {
     napi_value value = NULL;
-    if (np_box_simple(object, &datum))
-        return NP_FAILS(p->env, ark_datum_to_value, &datum, &value) ? NULL : value;
     if (np_enter_recursion(" while converting an argument")) return NULL;
     int found = convert(p, object, &value);
     Py_LeaveRecursiveCall();
     return found == 0 ? np_to_foreign_value(p->env, object) : found > 0 ? value : NULL;
 }
 
-/** Gives 1 and what the object has become, 0 or -1. */
-static int recall(passing *p, PyObject *object, napi_value *result) {
-    if (object == p->first) return *result = p->first_value, 1;
-    if (p->memo == NULL) return 0;
-    PyObject *address = PyLong_FromVoidPtr(object);
-    PyObject *entry = address == NULL ? NULL : PyDict_GetItemWithError(p->memo, address);
-    Py_XDECREF(address);
-    if (entry != NULL) *result = PyLong_AsVoidPtr(PyTuple_GET_ITEM(entry, 1));
-    return entry != NULL ? 1 : PyErr_Occurred() ? -1 : 0;
+/** The datum is good while `object` lives. */
+static inline int pass(passing *p, PyObject *object, ark_datum *result) {
+    if (np_box_simple(object, result)) return 0;
+    *result = (ark_datum){.type = ark_datum_handle, .as.handle = pass_other(p, object)};
+    return result->as.handle == NULL ? -1 : 0;
 }
 
-static int memoize(passing *p, PyObject *object, napi_value value) {
-    if (p->first == NULL) {
-        p->first = object;
-        p->first_value = value;
-        return 0;
-    }
-    if (p->memo == NULL && (p->memo = PyDict_New()) == NULL) return -1;
-    PyObject *address = PyLong_FromVoidPtr(object);
-    PyObject *entry = address ? Py_BuildValue("(ON)", object, PyLong_FromVoidPtr(value)) : NULL;
-    int status = entry == NULL ? -1 : PyDict_SetItem(p->memo, address, entry);
-    Py_XDECREF(entry);
-    Py_XDECREF(address);
-    return status;
+static int define(passing *p, napi_value container, const ark_datum *key, PyObject *item) {
+    ark_datum value;
+    Py_INCREF(item);
+    bool failed =
+        pass(p, item, &value) < 0 || NP_FAILS(p->env, ark_define_entry, container, key, &value);
+    Py_DECREF(item);
+    return failed ? -1 : 0;
 }
 
 static int fill_array(passing *p, napi_value array, PyObject *items) {
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(items); i++) {
-        napi_value item = pass(p, PyTuple_GET_ITEM(items, i));
-        if (item == NULL || NP_FAILS(p->env, napi_set_element, array, (uint32_t)i, item)) return -1;
+    for (Py_ssize_t i = 0, count = PyList_GET_SIZE(items);
+         i < Py_MIN(count, PyList_GET_SIZE(items)); i++) {
+        ark_datum index = {.type = ark_datum_integer, .as.integer = i};
+        if (define(p, array, &index, PyList_GET_ITEM(items, i)) < 0) return -1;
     }
     return 0;
 }
 
-static napi_value property_key(passing *p, PyObject *key) {
-    if (!PyUnicode_Check(key) && !PyLong_CheckExact(key))
-        return (napi_value)PyErr_Format(
-            PyExc_TypeError,
-            "cannot pass a dict with the key %R: properties are named by str or int", key);
-    PyObject *name = PyUnicode_Check(key) ? PyUnicode_FromObject(key) : PyObject_Str(key);
-    napi_value value = name == NULL ? NULL : pass(p, name);
-    Py_XDECREF(name);
-    return value;
+static PyObject *property_name(PyObject *key) {
+    if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key)) return Py_NewRef(key);
+    if (PyUnicode_Check(key)) return PyUnicode_FromObject(key);
+    return PyErr_Format(PyExc_TypeError,
+                        "cannot pass a dict with the key %R: properties are named by str or int",
+                        key);
 }
 
-/** Defining, unlike assigning, is not hindered by what the object inherits. */
 static int fill_object(passing *p, napi_value object, PyObject *entries) {
     PyObject *key, *item;
     bool failed = false;
     for (Py_ssize_t at = 0; !failed && PyDict_Next(entries, &at, &key, &item);) {
-        napi_property_descriptor entry = {.attributes = napi_default_jsproperty};
-        Py_INCREF(key);
+        ark_datum boxed;
         Py_INCREF(item);
-        // The core remembers a C name by its address, and most keys are constants.
-        if (PyUnicode_CheckExact(key) && PyUnicode_IS_COMPACT_ASCII(key) &&
-            strlen(PyUnicode_DATA(key)) == (size_t)PyUnicode_GET_LENGTH(key))
-            entry.utf8name = PyUnicode_DATA(key);
-        failed = (entry.utf8name == NULL && (entry.name = property_key(p, key)) == NULL) ||
-                 (entry.value = pass(p, item)) == NULL ||
-                 NP_FAILS(p->env, napi_define_properties, object, 1, &entry);
+        PyObject *name = property_name(key);
+        failed = name == NULL || pass(p, name, &boxed) < 0 || define(p, object, &boxed, item) < 0;
+        Py_XDECREF(name);
         Py_DECREF(item);
-        Py_DECREF(key);
     }
     return failed ? -1 : 0;
 }
 
-/** Converting may run code that changes a container, and with no GIL so may other threads. */
+/** The loops above bear with changes that converting makes, but not with another thread's. */
 static PyObject *safe_to_read(PyObject *content) {
-    if (PyList_Check(content)) return PyList_AsTuple(content);
 #ifdef Py_GIL_DISABLED
-    return PyDict_Copy(content);
+    return PyList_Check(content) ? PyList_GetSlice(content, 0, PY_SSIZE_T_MAX)
+                                 : PyDict_Copy(content);
 #else
     return Py_NewRef(content);
 #endif
@@ -150,7 +161,7 @@ static int convert_other(passing *p, PyObject *object, napi_value *result) {
     int found = plain == NULL                ? -1
                 : plain == Py_NotImplemented ? 0
                 : is_plain_container(plain)  ? convert_container(p, object, plain, result)
-                                             : give(result, pass(p, plain));
+                                             : give(result, pass_other(p, plain));
     Py_XDECREF(plain);
     return found;
 }
@@ -160,58 +171,42 @@ static int convert(passing *p, PyObject *object, napi_value *result) {
     np_state *state = p->cx->state;
     if (PyBytes_CheckExact(object) || PyByteArray_CheckExact(object) || PyMemoryView_Check(object))
         return give(result, np_pass_buffer(p->cx, p->env, object));
-    if (PyUnicode_CheckExact(object) || PyLong_CheckExact(object) || PyBool_Check(object) ||
-        PyTuple_CheckExact(object) || object == state->undefined)
+    if (PyUnicode_CheckExact(object) || PyLong_CheckExact(object) || PyFloat_CheckExact(object) ||
+        PyBool_Check(object) || PyTuple_CheckExact(object) || object == Py_None ||
+        object == state->undefined)
         return 0;
-    int found = recall(p, object, result);
-    if (found != 0) return found;
+    if ((*result = memo_place(p->memo, p->memo_size, object)->value) != NULL) return 1;
     if (is_plain_container(object)) return convert_container(p, object, object, result);
     if (np_is_proxy(state, object) || PyObject_TypeCheck(object, state->class_type)) return 0;
     return PyCallable_Check(object) && !PyType_Check(object) ? convert_callable(p, object, result)
                                                              : convert_other(p, object, result);
 }
 
-napi_value np_pass(np_context *cx, napi_env env, PyObject *object) {
-    passing p = {.cx = cx, .env = env};
-    napi_value value = pass(&p, object);
-    Py_XDECREF(p.memo);
-    return value;
-}
-
-static int box_argument(np_context *cx, PyObject *object, napi_value *result) {
-    passing p = {.cx = cx, .env = cx->env};
+static int convert_whole(np_context *cx, napi_env env, PyObject *object, napi_value *result) {
+    passing p = {.cx = cx, .env = env, .memo = p.first_memo, .memo_size = FIRST_MEMO_SIZE};
     int found = convert(&p, object, result);
-    Py_XDECREF(p.memo);
+    for (size_t i = 0; p.memo_count > 0; i++) {
+        p.memo_count -= p.memo[i].original != NULL;
+        Py_XDECREF(p.memo[i].original);
+    }
+    replace_memo(&p, NULL, 0);
     return found;
 }
 
-int np_way_back_open(np_context *cx, napi_env env, np_way_back *result) {
-    *result = (np_way_back){np_this_interpreter(), ark_envs_share_locals(env, cx->env) ? cx : NULL};
-    return result->interpreter == NULL ? -1 : 0;
+napi_value np_pass(np_context *cx, napi_env env, PyObject *object) {
+    ark_datum datum;
+    napi_value value = NULL;
+    if (np_box_simple(object, &datum))
+        return NP_FAILS(env, ark_datum_to_value, &datum, &value) ? NULL : value;
+    int found = convert_whole(cx, env, object, &value);
+    return found == 0 ? np_to_foreign_value(env, object) : found > 0 ? value : NULL;
 }
 
-static void release_quietly(void (*release)(void *data), void *data) {
-    PyObject *error = np_take_exception();
-    release(data);
-    np_restore_exception(error);
-}
-
-void np_way_back_close(const np_way_back *way, void (*release)(void *data), void *data) {
-    napi_py_attachment attachment;
-    if (way->owner != NULL && way->owner->closer != NULL) {
-        // Attaching would give the thread a new env in place of the one that is ending.
-        PyEval_RestoreThread(way->owner->closer);
-        release_quietly(release, data);
-        PyEval_SaveThread();
-    } else if (napi_py_attach(way->interpreter, &attachment) != NULL) {
-        release_quietly(release, data);
-        napi_py_detach(&attachment);
-    }
-    napi_py_release_interpreter(way->interpreter);
+static int box_argument(np_context *cx, PyObject *object, napi_value *result) {
+    return convert_whole(cx, cx->env, object, result);
 }
 
 static int pass_exec(PyObject *Py_UNUSED(module), np_state *state) {
-    np_register_kind(state, ark_kind_array, false, "napi_py._addons.values:LocalArray");
     return np_register_boxer(state, np_to_pass, box_argument);
 }
 

@@ -6,6 +6,12 @@
 
 #include "ark/module.h"
 
+/** The reference of a proxy of one of this thread's local objects, or NULL. */
+static inline napi_ref np_own_reference(np_context *cx, PyObject *object) {
+    np_local *local = np_is_proxy(cx->state, object) ? ((np_proxy *)object)->local : NULL;
+    return local != NULL && local->owner == cx ? local->ref : NULL;
+}
+
 /** As `np_to_value` with `np_to_pass`, but `env` need not be Python's own. */
 napi_value np_pass(np_context *cx, napi_env env, PyObject *object);
 

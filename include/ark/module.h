@@ -2,7 +2,7 @@
 #ifndef ARK_MODULE_H
 #define ARK_MODULE_H
 
-#include "binding.h"
+#include "operands.h"
 
 EXTERN_C_START
 
@@ -28,21 +28,6 @@ typedef struct {
 } ark_module_stats;
 
 NAPI_EXTERN napi_status ark_get_module_stats(napi_env env, ark_module_stats *result);
-
-/**
- * For bindings: calls the function that one reference holds on the object that another does, with
- * no scope. A NULL `receiver` is `undefined`.
- */
-NAPI_EXTERN napi_status ark_call_reference(napi_env env, napi_ref function, napi_ref receiver,
-                                           size_t count, const ark_datum *arguments,
-                                           ark_datum *result);
-
-/**
- * For bindings: the `ark_get_identity` of the function that an object inherits under a name, or 0
- * if it has anything else there. It runs no getter.
- */
-NAPI_EXTERN napi_status ark_find_method(napi_env env, napi_ref object, const char *utf8name,
-                                        uint64_t *result);
 
 /** The start of a call, for `ark_reclaim_buffer`. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import numbers
 import operator
 import os
@@ -37,20 +38,19 @@ class LocalArray(_native.Object, Sequence[Any]):
     __hash__ = None  # type: ignore[assignment]
 
     def __len__(self) -> int:
-        return int(_native.get_attribute(self, "length"))
+        return int(_native.local_item(self, "length"))
 
-    def _at(self, index: int) -> Any:
-        try:
-            return _native.get_own(self, str(index))
-        except KeyError:  # a hole
-            return None
+    def _items(self, places: range) -> Iterator[Any]:
+        return map(_native.local_item, itertools.repeat(self), places)
 
     def __getitem__(self, index: Any) -> Any:
         places = range(len(self))[index]
-        return list(map(self._at, places)) if isinstance(index, slice) else self._at(places)
+        if isinstance(index, slice):
+            return list(self._items(places))
+        return _native.local_item(self, places)
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._at, range(len(self)))
+        return self._items(range(len(self)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, list | LocalArray):

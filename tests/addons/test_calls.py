@@ -67,6 +67,38 @@ def test_cycles_and_aliases_are_kept(probe):
     assert napi_py.same(copy.first[0], copy)
 
 
+def test_aliases_are_kept_among_many_containers(probe):
+    rows = [[number] for number in range(100)]
+    copy = probe.echo(rows + rows)
+    assert copy == rows + rows
+    assert all(napi_py.same(copy[i], copy[i + 100]) for i in range(100))
+
+
+def test_any_str_or_int_names_a_property(probe):
+    class Name(str):
+        pass
+
+    keys = [7, -1, 2**32, 2**70, "8", "", "a\0b", "é" * 2000, "\ud800", Name("own"), "__proto__"]
+    data = {key: place for place, key in enumerate(keys)}
+    assert unshare(probe.echo(data)) == {str(key): place for key, place in data.items()}
+
+
+def test_a_list_that_changes_while_it_is_passed_does_no_harm(probe):
+    class Meddler:
+        def __init__(self, change):
+            self.change = change
+
+        def __fspath__(self):
+            self.change()
+            return "path"
+
+    shrinking, growing = [], []
+    shrinking += [Meddler(shrinking.clear), [1], [2]]
+    growing += [Meddler(lambda: growing.extend(growing))]
+    assert probe.echo(shrinking)[0] == "path"
+    assert probe.echo(growing) == ["path"]
+
+
 @pytest.mark.bulky
 def test_what_cannot_be_passed_is_refused(probe):
     deep = []
@@ -89,6 +121,8 @@ def test_a_returned_array_is_a_sequence(probe):
     assert (len(items), items[-1], items[:2], items) == (3, [3], [1, "b"], [1, "b", [3]])
     with pytest.raises(IndexError):
         items[3]
+    items.length = 4
+    assert list(items)[2:] == [[3], None]
 
 
 def test_sendables_pass_by_reference(probe):
