@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-SIMULATION = Path(__file__).parents[1] / "examples" / "simulation"
+SIMULATION = Path(__file__).parents[2] / "examples" / "simulation"
 
 
 @pytest.fixture(scope="module")
