@@ -25,10 +25,7 @@ napi_status napi_create_sendable_array_with_length(napi_env env, size_t length,
 }
 
 napi_status napi_is_array(napi_env env, napi_value handle, bool *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    API_RETURN(result, value_is(v, ark_kind_array));
+    return api_is_kind(env, handle, ark_kind_array, result);
 }
 
 napi_status napi_get_array_length(napi_env env, napi_value handle, uint32_t *result) {

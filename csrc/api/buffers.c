@@ -8,27 +8,20 @@
 #include "containers/date.h"
 #include "object/unicode.h"
 
-static napi_status is_kind(napi_env env, napi_value handle, ark_kind kind, bool *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    API_RETURN(result, value_is(v, kind));
-}
-
 napi_status napi_is_arraybuffer(napi_env env, napi_value handle, bool *result) {
-    return is_kind(env, handle, ark_kind_array_buffer, result);
+    return api_is_kind(env, handle, ark_kind_array_buffer, result);
 }
 napi_status napi_is_typedarray(napi_env env, napi_value handle, bool *result) {
-    return is_kind(env, handle, ark_kind_typed_array, result);
+    return api_is_kind(env, handle, ark_kind_typed_array, result);
 }
 napi_status napi_is_dataview(napi_env env, napi_value handle, bool *result) {
-    return is_kind(env, handle, ark_kind_data_view, result);
+    return api_is_kind(env, handle, ark_kind_data_view, result);
 }
 napi_status napi_is_date(napi_env env, napi_value handle, bool *result) {
-    return is_kind(env, handle, ark_kind_date, result);
+    return api_is_kind(env, handle, ark_kind_date, result);
 }
 napi_status napi_is_bitvector(napi_env env, napi_value handle, bool *result) {
-    return is_kind(env, handle, ark_kind_bit_vector, result);
+    return api_is_kind(env, handle, ark_kind_bit_vector, result);
 }
 
 static napi_status create_buffer(napi_env env, size_t length, bool is_local, void **data,
