@@ -183,10 +183,6 @@ napi_status ark_root_element_count(napi_env env, ark_root root, size_t *result) 
     API_RETURN(result, buffer_span(b).length);
 }
 
-INLINE size_t from_either_end(int64_t index, size_t length) {
-    return (size_t)index + (index < 0 ? length : 0);
-}
-
 napi_status ark_root_element_get(napi_env env, ark_root root, int64_t index, ark_datum *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && result);

@@ -166,9 +166,9 @@ static bool grow_and_set(napi_env env, array *a, size_t index, value v) {
     return true;
 }
 
-bool array_set(napi_env env, array *a, int64_t index, value v, element_write how) {
+NOINLINE bool array_set_slowly(napi_env env, array *a, int64_t index, value v, element_write how) {
     WRITE_SCOPE(env, a);
-    slot *place = array_slot(a, (size_t)index + (index < 0 ? array_length(a) : 0));
+    slot *place = array_slot(a, from_either_end(index, array_length(a)));
     if (LIKELY(place != NULL)) return store(env, a, NULL, place, v, NUMBERS_LOOSE);
     if (index >= 0 && how == ELEMENT_MAY_APPEND) return grow_and_set(env, a, (size_t)index, v);
     return throw_bad_index(env);

@@ -25,6 +25,11 @@ extern builtin_class sendable_array_class, local_array_class;
 
 INLINE size_t array_length(const array *a) { return LOAD_ACQUIRE(&a->length); }
 
+/* A negative index counts from the end. One that is out of range gives no less than `length`. */
+INLINE size_t from_either_end(int64_t index, size_t length) {
+    return (size_t)index + (index < 0 ? length : 0);
+}
+
 /* NULL past the end. Safe without the scope, though the answer may then be any element. */
 INLINE slot *array_slot(const array *a, size_t index) {
     vector *items = value_cell(slot_load(&a->store));
@@ -74,14 +79,25 @@ INLINE bool throw_bad_index(napi_env env) {
 
 /* These take the scope themselves. A negative index counts from the end. */
 bool array_get_length(napi_env env, const array *a, size_t *length);
-bool array_set(napi_env env, array *a, int64_t index, value v, element_write how);
+bool array_set_slowly(napi_env env, array *a, int64_t index, value v, element_write how);
 bool array_push(napi_env env, array *a, value v);
+
+INLINE bool array_set(napi_env env, array *a, int64_t index, value v, element_write how) {
+    uint64_t seen;
+    if (LIKELY(value_is_sendable(v) && access_write_briefly(env, &a->base, &seen))) {
+        size_t length = array_length(a), at = from_either_end(index, length);
+        if (LIKELY(at < length)) slot_publish(array_items(a) + at, v);
+        access_end_brief(&a->base, seen);
+        if (LIKELY(at < length)) return true;
+    }
+    return array_set_slowly(env, a, index, v, how);
+}
 
 /* VALUE_REMOVED if the index is out of range. */
 INLINE value array_get(napi_env env, const array *a, int64_t index) {
     for (;;) {
         uint64_t stamp = access_stamp(&a->base);
-        size_t length = array_length(a), at = (size_t)index + (index < 0 ? length : 0);
+        size_t length = array_length(a), at = from_either_end(index, length);
         value element = at < length ? array_at(a, at) : VALUE_REMOVED;
         if (LIKELY(access_unchanged(&a->base, stamp))) return element;
         if (stamp % 2 == 1) return access_conflict(env);

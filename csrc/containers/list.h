@@ -42,7 +42,7 @@ bool list_reverse(napi_env env, array *a);
 /* Hands the element to `receive` first, or VALUE_REMOVED if there is none, and then removes it. */
 INLINE bool list_take(napi_env env, array *a, int64_t index, item_visitor receive, void *context) {
     WRITE_SCOPE(env, a);
-    size_t length = array_length(a), at = (size_t)index + (index < 0 ? length : 0);
+    size_t length = array_length(a), at = from_either_end(index, length);
     if (at >= length) return receive(env, VALUE_REMOVED, context);
     return receive(env, array_at(a, at), context) && array_remove(env, a, at);
 }

@@ -178,9 +178,10 @@ value sequence_species(napi_env env, const call *c) {
 
 value sequence_at_method(napi_env env, const call *c) {
     SEQUENCE_RECEIVER(void, READ_SCOPE);
-    int64_t length = (int64_t)sequence_length(self), index;
+    size_t length = sequence_length(self);
+    int64_t index;
     if (!integer_argument(env, call_arg(c, 0), 0, &index)) return VALUE_EMPTY;
-    return sequence_at(env, self, (size_t)(index < 0 ? index + length : index));
+    return sequence_at(env, self, from_either_end(index, length));
 }
 
 value sequence_slice_method(napi_env env, const call *c) {
