@@ -2,12 +2,25 @@
 
 #include "containers/sequence.h"
 
+static bool is_numeric(value v) { return value_is_number(v) || value_is(v, ark_kind_bigint); }
+
+static double as_double(value v) {
+    return value_is_number(v) ? value_number(v) : bigint_to_double(value_cell(v));
+}
+
+/* An integer of any size. One that is not safe is out of every range. */
+static bool is_index(value key, int64_t *index) {
+    if (!is_numeric(key)) return false;
+    double number = as_double(key);
+    *index = INT64_MAX;
+    return __builtin_fabs(number) > (double)MAX_SAFE_INTEGER || double_as_integer(number, index);
+}
+
 bool atomic_place_of(napi_env env, object *holder, value key, atomic_place *place) {
     bool has_elements =
         cell_kind(holder) == ark_kind_array || cell_kind(holder) == ark_kind_typed_array;
     *place = (atomic_place){.holder = holder};
-    if (has_elements && value_is_number(key) && double_as_integer(value_number(key), &place->index))
-        return true;
+    if (has_elements && is_index(key, &place->index)) return true;
     if (value_is_object(key))
         return throw_type_error(env, ark_cause_bad_argument, "The key must be a name or an index");
     if ((key = key_from_value(env, key)) == VALUE_EMPTY) return false;
@@ -61,12 +74,6 @@ static value big_sum(napi_env env, value a, value b, number_rule numbers) {
     return bigint_new(env, negative, length, words);
 }
 
-static bool is_numeric(value v) { return value_is_number(v) || value_is(v, ark_kind_bigint); }
-
-static double as_double(value v) {
-    return value_is_number(v) ? value_number(v) : bigint_to_double(value_cell(v));
-}
-
 static NOINLINE value any_sum(napi_env env, value a, value b, number_rule numbers) {
     if (!is_numeric(a) || !is_numeric(b) ||
         (numbers == NUMBERS_LOOSE && value_is_number(a) != value_is_number(b)))
@@ -89,7 +96,7 @@ INLINE slot *open_slot(napi_env env, const atomic_place *place, access_scope *sc
         return property_slot(place->holder, object_shape(place->holder), place->property);
     array *a = (array *)place->holder;
     if (!access_read(env, &a->base, scope) || !array_make_dense(env, a)) return NULL;
-    slot *element = array_slot(a, (size_t)place->index + (place->index < 0 ? array_length(a) : 0));
+    slot *element = array_slot(a, from_either_end(place->index, array_length(a)));
     if (element == NULL) throw_bad_index(env);
     return element;
 }
@@ -102,7 +109,7 @@ typedef struct {
 static bool open_element(napi_env env, const atomic_place *place, element_place *element) {
     buffer_view *v = (buffer_view *)place->holder;
     span items = view_span(v);
-    size_t index = (size_t)place->index + (place->index < 0 ? items.length : 0);
+    size_t index = from_either_end(place->index, items.length);
     unsigned shift = element_shift(view_type(v));
     if (!view_admit(env, v)) return false;
     if (index >= items.length) return sequence_prepare(env, v) && throw_bad_index(env);
@@ -131,14 +138,16 @@ static bool check_operand(napi_env env, element_type type, value v, number_rule 
     default: return operation(uint64_t);                                                           \
     }
 
-/* Each gives the bits that were there. */
-INLINE uint64_t element_fetch_add(element_place element, uint64_t delta){
 #define FETCH_ADD(type) atomic_fetch_add((_Atomic type *)element.address, (type)delta)
-    BY_SIZE(element, FETCH_ADD)}
+#define SWAP(type) __sync_val_compare_and_swap((type *)element.address, (type)old, (type)fresh)
+
+/* Each gives the bits that were there. */
+INLINE uint64_t element_fetch_add(element_place element, uint64_t delta) {
+    BY_SIZE(element, FETCH_ADD);
+}
 
 INLINE uint64_t element_swap(element_place element, uint64_t old, uint64_t fresh) {
-#define SWAP(type) __sync_val_compare_and_swap((type *)element.address, (type)old, (type)fresh)
-    BY_SIZE(element, SWAP)
+    BY_SIZE(element, SWAP);
 }
 
 /* An element's value, made before the update so that nothing can fail after it. */

@@ -82,6 +82,15 @@ def test_objects_compare_by_identity_and_strings_by_value():
     assert atomic.compare_exchange(counter, "name", "a" * 30, "b")
 
 
+@pytest.mark.parametrize("index", [1, -2, 2**53, -(2**53), 2**63, 2**70, -(2**70), 2**2000])
+@pytest.mark.parametrize("cls", [SendableArray, Int8Array])
+def test_an_index_of_any_size_is_out_of_range(cls, index):
+    with pytest.raises(IndexError):
+        atomic.add(cls([0]), index, 1)
+    with pytest.raises(IndexError):
+        atomic.compare_exchange(cls([0]), index, 0, 1)
+
+
 def test_a_refused_update_says_why_and_changes_nothing():
     counter = Counter()
     with pytest.raises(FieldTypeError, match=r"Counter\.count takes int, not float"):
