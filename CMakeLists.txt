@@ -30,6 +30,8 @@ target_compile_definitions(ark_jsruntime PRIVATE _GNU_SOURCE ARK_NODE_DIALECT)
 # A function that is defined without its public header in sight would silently be hidden.
 target_compile_options(ark_jsruntime PRIVATE
     -fno-semantic-interposition $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
+# So that a thread that exits inside a callback runs the cleanups, and gives its scopes back.
+target_compile_options(ark_jsruntime PRIVATE -fexceptions)
 target_link_libraries(ark_jsruntime PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 target_link_options(ark_jsruntime PRIVATE
     "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions" "LINKER:--version-script=${export_map}")
