@@ -12,6 +12,8 @@ typedef struct {
     uint64_t cause;
 } error;
 
+static const char *const names[ERROR_TYPES] = {"Error",       "TypeError",      "RangeError",
+                                               "SyntaxError", "ReferenceError", "EvalError"};
 static builtin_class error_classes[ERROR_TYPES];
 
 static value construct_error(napi_env env, const call *c) {
@@ -72,6 +74,12 @@ ark_cause error_cause(value v) {
                                        : ark_cause_none;
 }
 
+error_type error_type_named(value name) {
+    for (unsigned type = 0; type < ERROR_TYPES && value_is(name, ark_kind_string); type++)
+        if (string_has_bytes(value_cell(name), names[type], strlen(names[type]))) return type;
+    return ERROR_TYPES;
+}
+
 static bool throw_with(napi_env env, value thrown, const char *name, value content) {
     if (thrown == VALUE_EMPTY ||
         !object_define_named(env, value_cell(thrown), name, content, napi_default_method))
@@ -104,8 +112,6 @@ bool throw_about_key(napi_env env, ark_cause cause, value key, const char *messa
 }
 
 AT_LOAD void register_errors(void) {
-    static const char *const names[ERROR_TYPES] = {"Error",       "TypeError",      "RangeError",
-                                                   "SyntaxError", "ReferenceError", "EvalError"};
     static const builtin_member base_members[] = {{.name = "toString", .method = error_to_string},
                                                   {0}};
     static object_descriptor descriptor = {.cell.name = "error"};

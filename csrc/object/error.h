@@ -31,6 +31,8 @@ enum {
 /* `message` is a string; an empty one is a failure passing through. `code` may be empty. */
 value error_new(napi_env env, error_type type, ark_cause cause, value code, value message);
 ark_cause error_cause(value v);
+/* ERROR_TYPES unless `name` is the string that names a type. */
+error_type error_type_named(value name);
 
 /* An empty value is a failure passing through. */
 INLINE bool throw_value(napi_env env, value v) {

@@ -171,16 +171,8 @@ static value error_detail(napi_env env, value error, const char *name) {
 }
 
 static error_type type_named(value name) {
-    static const char *const names[ERROR_TYPES] = {
-        [ERROR_TYPE] = "TypeError",           [ERROR_RANGE] = "RangeError",
-        [ERROR_SYNTAX] = "SyntaxError",       [ERROR_EVAL] = "EvalError",
-        [ERROR_REFERENCE] = "ReferenceError",
-    };
-    for (unsigned type = 0; type < ERROR_TYPES && value_is(name, ark_kind_string); type++)
-        if (names[type] != NULL &&
-            string_has_bytes(value_cell(name), names[type], strlen(names[type])))
-            return type;
-    return ERROR_PLAIN;
+    error_type type = error_type_named(name);
+    return type != ERROR_TYPES ? type : ERROR_PLAIN;
 }
 
 bool continuation_pass_exception(napi_env host, continuation *k) {
