@@ -1,5 +1,6 @@
 /* Access to one property, by handle, by C string, by index or by field. */
 #include "api/api.h"
+#include "containers/array.h"
 #include "object/convert.h"
 #include "object/field.h"
 
@@ -50,11 +51,24 @@ napi_status ark_ohos_get_named_property(napi_env env, napi_value target, const c
     return get_named_property(env, target, utf8name, result, AS_OPENHARMONY);
 }
 
+/* Arrays are the usual case, and are spared the call through their descriptor. */
+INLINE value get_any_element(napi_env env, object *o, uint32_t index) {
+    if (UNLIKELY(cell_kind(o) != ark_kind_array)) return object_get_element(env, o, index);
+    value element = array_get(env, (array *)o, index);
+    return element != VALUE_REMOVED ? element : VALUE_UNDEFINED;
+}
+
+INLINE bool set_any_element(napi_env env, object *o, uint32_t index, value v) {
+    return LIKELY(cell_kind(o) == ark_kind_array)
+               ? array_set(env, (array *)o, index, v, ELEMENT_MAY_APPEND)
+               : object_set_element(env, o, index, v, ELEMENT_MAY_APPEND);
+}
+
 napi_status napi_get_element(napi_env env, napi_value target, uint32_t index, napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     API_OBJECT(o, target);
-    API_RETURN_HANDLE(result, object_get_element(env, o, index));
+    API_RETURN_HANDLE(result, get_any_element(env, o, index));
 }
 
 /* Node.js writes in sloppy mode: a local object that refuses a write ignores it. */
@@ -98,7 +112,7 @@ INLINE napi_status set_element(napi_env env, napi_value target, uint32_t index, 
     API_NOT_NULL(content);
     API_OBJECT(o, target);
     API_VALUE(v, content);
-    API_TRY(object_set_element(env, o, index, v, ELEMENT_MAY_APPEND) || is_forgiven(env, as, o));
+    API_TRY(set_any_element(env, o, index, v) || is_forgiven(env, as, o));
     return api_ok(env);
 }
 
