@@ -6,7 +6,7 @@
 #include "heap/os.h"
 #include "heap/roots.h"
 
-enum { SPINS_BEFORE_SLEEP = 2000, LONGEST_COURTESY_NS = 2000000, STORES_SETTLE_NS = 20000000 };
+enum { SPINS_BEFORE_SLEEP = 2000, LONGEST_COURTESY_NS = 2000000 };
 
 static struct {
     pthread_mutex_t lock;
@@ -39,24 +39,12 @@ static void let_the_parked_run(void) {
         os_back_off(round);
 }
 
-/*
- * For a host that enters a sandbox after its first env. A mutator that was entering just then has
- * made its store without a fence, but no processor holds a store back for anything like this long.
- */
-static COLD void let_mutators_fence_themselves(void) {
-    world.can_fence_all = false;
-    for (mutator *m = world.mutators; m != NULL; m = m->next)
-        atomic_fetch_or(&m->attention, ATTENTION_FENCE);
-    uint64_t settled = os_now_ns() + STORES_SETTLE_NS;
-    for (unsigned round = 0; os_now_ns() < settled; round++) os_back_off(round);
-}
-
 uint64_t world_stop(void) {
     let_the_parked_run();
     world.stopped_at = os_now_ns();
     for (mutator *m = world.mutators; m != NULL; m = m->next)
         atomic_fetch_or(&m->attention, ATTENTION_STOP);
-    if (world.can_fence_all && !os_fence_all()) let_mutators_fence_themselves();
+    if (world.can_fence_all) os_fence_all();
     for (mutator *m = world.mutators; m != NULL; m = m->next)
         for (unsigned round = 0; atomic_load(&m->state) != MUTATOR_OUTSIDE; round++)
             os_back_off(round);

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NS_PER_SECOND = 1000000000 };
+enum { NS_PER_SECOND = 1000000000, STORES_SETTLE_NS = 1000000 };
 
 /*
  * Present if the host runs under LeakSanitizer, which would otherwise not look into the heap, and
@@ -73,8 +73,11 @@ bool os_prepare_fence_all(void) {
            syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
-bool os_fence_all(void) {
-    return syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
+void os_fence_all(void) {
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0) return;
+    /* The host has since entered a sandbox. No processor holds a store back for this long. */
+    uint64_t settled = os_now_ns() + STORES_SETTLE_NS;
+    for (unsigned round = 0; os_now_ns() < settled; round++) os_back_off(round);
 }
 
 void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline_ns) {

@@ -17,9 +17,9 @@ void os_discard(void *start, size_t size);
 /* Asks malloc to give its free memory back. */
 void os_trim_malloc(void);
 
-/* Each is false if the kernel will not fence other threads for us. */
+/* False if the kernel cannot fence other threads for us. */
 bool os_prepare_fence_all(void);
-bool os_fence_all(void);
+void os_fence_all(void);
 
 /* Sleeps while `*word` is `expected`, at most until the deadline. It may wake early. */
 void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline_ns);
