@@ -13,11 +13,13 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import Report
+from harness import SCALE, SEED, Report
 
 import napi_py
 from napi_py import Sendable, SendableArray
 
+# CPython needs 2 GB for ten million records, so the scale leaves that case alone.
+CASES = [(SCALE * 10**6, False), (SCALE * 10**6, True), (10**7, False)]
 PAUSES = 12
 MEGABYTE = 1e6
 
@@ -70,7 +72,7 @@ def collect_cpython(count: int, scattered: bool) -> float:
     gc.disable()
     records = [SlotsRecord(i / 2, i, f"name-{i:06}") for i in range(count)]
     if scattered:
-        random.Random(1).shuffle(records)
+        random.Random(SEED).shuffle(records)
     samples = []
     for _ in range(3):
         start = time.perf_counter()
@@ -82,7 +84,7 @@ def collect_cpython(count: int, scattered: bool) -> float:
 def main() -> None:
     report = Report("Collector pauses under churn, beside CPython's full collection")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for count, scattered in [(10**6, False), (10**6, True), (10**7, False)]:
+        for count, scattered in dict.fromkeys(CASES):
             ours = pool.submit(churn_ours, count, scattered).result()
             peer = pool.submit(collect_cpython, count, scattered).result()
             case = f"{count // 10**6}M records{', scattered' * scattered}"
