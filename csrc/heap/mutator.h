@@ -58,10 +58,15 @@ void mutator_unregister(mutator *m);
 
 bool mutator_attend(mutator *m);
 
-INLINE bool mutator_enter_as(mutator *m, mutator_state state) {
+/* It runs from here on. False if it is wanted: it must then attend or leave, and do no more. */
+INLINE bool mutator_start(mutator *m, mutator_state state) {
     STORE_RELAXED(&m->state, state);
     atomic_signal_fence(memory_order_seq_cst); /* world_stop makes this a real fence */
-    return LIKELY(LOAD_ACQUIRE(&m->attention) == 0) || mutator_attend(m);
+    return LIKELY(LOAD_ACQUIRE(&m->attention) == 0);
+}
+
+INLINE bool mutator_enter_as(mutator *m, mutator_state state) {
+    return mutator_start(m, state) || mutator_attend(m);
 }
 
 INLINE bool mutator_enter(mutator *m) { return mutator_enter_as(m, MUTATOR_FRESH); }

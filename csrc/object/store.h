@@ -89,17 +89,23 @@ value field_convert(napi_env env, const property *field, value v, number_rule nu
 value store_admit_slowly(napi_env env, const void *holder, const property *field, value v,
                          number_rule numbers);
 
+/* Whether `v` can be written as it is. If not, store_admit converts it or says why. */
+INLINE bool store_passes(const void *holder, const property *field, value v) {
+    uint64_t header = cell_header(holder);
+    return field != NULL ? !(header & CELL_FROZEN) && (field->fast_accepts & value_sort(v))
+                         : !(header & OBJECT_CONTENTS_FROZEN) &&
+                               (value_is_sendable(v) || (header & CELL_LOCAL));
+}
+
 /*
  * What to write for `v`, or a failure. `field` is a data property of `holder`, or NULL for an
  * element or entry. Call it alone only before a compare-and-swap, or to check a batch first.
  */
 INLINE value store_admit(napi_env env, const void *holder, const property *field, value v,
                          number_rule numbers) {
-    uint64_t header = cell_header(holder);
-    bool passes = field != NULL ? !(header & CELL_FROZEN) && (field->fast_accepts & value_sort(v))
-                                : !(header & OBJECT_CONTENTS_FROZEN) &&
-                                      (value_is_sendable(v) || (header & CELL_LOCAL));
-    return LIKELY(passes) ? v : store_admit_slowly(env, holder, field, v, numbers);
+    return LIKELY(store_passes(holder, field, v))
+               ? v
+               : store_admit_slowly(env, holder, field, v, numbers);
 }
 
 INLINE bool store(napi_env env, const void *holder, const property *field, slot *place, value v,
