@@ -60,15 +60,6 @@ void ark_read_call(napi_callback_info info, ark_call *result) {
         result->argv[i] = local_handle(&arguments[i]);
 }
 
-napi_status ark_overwrite_element(napi_env env, napi_value target, uint32_t index,
-                                  napi_value content) {
-    API_ENTER_GUARDED(env);
-    API_OBJECT(o, target);
-    API_VALUE(v, content);
-    API_TRY(object_set_element(env, o, index, v, ELEMENT_MUST_EXIST));
-    return api_ok(env);
-}
-
 napi_status ark_is_buffer_tied_to_env(napi_env env, napi_value handle, bool *result) {
     API_ENTER(env);
     API_NOT_NULL(result);

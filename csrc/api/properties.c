@@ -1,5 +1,6 @@
 /* Access to one property, by handle, by C string, by index or by field. */
 #include "api/api.h"
+#include "ark/facade.h"
 #include "containers/array.h"
 #include "object/convert.h"
 #include "object/field.h"
@@ -58,10 +59,10 @@ INLINE value get_any_element(napi_env env, object *o, uint32_t index) {
     return element != VALUE_REMOVED ? element : VALUE_UNDEFINED;
 }
 
-INLINE bool set_any_element(napi_env env, object *o, uint32_t index, value v) {
+INLINE bool set_any_element(napi_env env, object *o, uint32_t index, value v, element_write how) {
     return LIKELY(cell_kind(o) == ark_kind_array)
-               ? array_set(env, (array *)o, index, v, ELEMENT_MAY_APPEND)
-               : object_set_element(env, o, index, v, ELEMENT_MAY_APPEND);
+               ? array_set(env, (array *)o, index, v, object_is_local(o) ? ELEMENT_MAY_APPEND : how)
+               : object_set_element(env, o, index, v, how);
 }
 
 napi_status napi_get_element(napi_env env, napi_value target, uint32_t index, napi_value *result) {
@@ -112,7 +113,7 @@ INLINE napi_status set_element(napi_env env, napi_value target, uint32_t index, 
     API_NOT_NULL(content);
     API_OBJECT(o, target);
     API_VALUE(v, content);
-    API_TRY(set_any_element(env, o, index, v) || is_forgiven(env, as, o));
+    API_TRY(set_any_element(env, o, index, v, ELEMENT_MAY_APPEND) || is_forgiven(env, as, o));
     return api_ok(env);
 }
 
@@ -137,6 +138,15 @@ napi_status napi_set_element(napi_env env, napi_value target, uint32_t index, na
 napi_status ark_ohos_set_element(napi_env env, napi_value target, uint32_t index,
                                  napi_value content) {
     return set_element(env, target, index, content, AS_OPENHARMONY);
+}
+
+napi_status ark_overwrite_element(napi_env env, napi_value target, uint32_t index,
+                                  napi_value content) {
+    API_ENTER_GUARDED(env);
+    API_OBJECT(o, target);
+    API_VALUE(v, content);
+    API_TRY(set_any_element(env, o, index, v, ELEMENT_MUST_EXIST));
+    return api_ok(env);
 }
 
 static napi_value index_handle(uint32_t index) {
