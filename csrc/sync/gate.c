@@ -1,5 +1,18 @@
 #include "sync/gate.h"
 
+/*
+ * Each look takes the cache line away from the holder, who often comes straight back for the next
+ * item. So the first few looks are far apart, and a stream of items moves in runs.
+ */
+void gate_enter_slowly(gate *g) {
+    static const uint8_t first_pauses[] = {8, 32, 64, 64};
+    for (unsigned look = 0, round = 0;; look++) {
+        unsigned pauses = look < COUNT_OF(first_pauses) ? first_pauses[look] : 1;
+        while (pauses-- > 0) os_back_off(round++);
+        if (!LOAD_RELAXED(&g->entered) && gate_try_enter(g)) return;
+    }
+}
+
 void queue_add(ticket_queue *queue, ticket *t, bool to_front) {
     t->queue = queue;
     t->ahead = to_front ? NULL : queue->last;

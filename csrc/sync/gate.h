@@ -46,9 +46,14 @@ typedef struct ark_ticket__ {
 /* How an attempt or a wait went. A failure is as everywhere else. */
 typedef enum { SYNC_FAILED, SYNC_DONE, SYNC_TIMEOUT, SYNC_CLOSED, SYNC_CANCELLED } sync_outcome;
 
+INLINE bool gate_try_enter(gate *g) {
+    return !atomic_exchange_explicit(&g->entered, true, memory_order_acquire);
+}
+
+void gate_enter_slowly(gate *g);
+
 INLINE void gate_enter(gate *g) {
-    for (unsigned round = 0; atomic_exchange_explicit(&g->entered, true, memory_order_acquire);)
-        while (LOAD_RELAXED(&g->entered)) os_back_off(round++);
+    if (UNLIKELY(!gate_try_enter(g))) gate_enter_slowly(g);
 }
 
 INLINE void gate_leave(gate *const *entered) {
