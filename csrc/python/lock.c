@@ -1,6 +1,6 @@
 /**
  * The blocking methods of `Lock` and `Condition`. Entering and leaving a `with` block are in C, so
- * that no Ctrl-C can fall between them and the lock.
+ * that no Ctrl-C can fall inside them. CPython 3.14 alone lets one fall just after any `__enter__`.
  */
 #include "sync.h"
 

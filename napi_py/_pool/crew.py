@@ -53,7 +53,7 @@ class Crew:
         # `join` knows its own threads by this, and each interpreter counts from 0.
         self._name = f"TaskPool-{_native.interpreter_id()}.{next(_numbers)}"
         self._surroundings = b""
-        self._expected = 0
+        self._task_numbers = itertools.count(1)
         #: The watcher's thread, which has no seat, and then each worker's supervisor.
         self._threads: dict[threading.Thread, Seat | None] = {}
         self._workers: list[Worker] = []  # those in this interpreter
@@ -70,14 +70,19 @@ class Crew:
 
     def expect_task(self) -> None:
         """To be called for each task while `may_hire`. It adds a worker if none is free."""
+        number = next(self._task_numbers)
+        if self._can_serve(number):
+            return
         with self._lock:
-            self._expected += 1
-            served = 0
-            for seat in self._threads.copy().values():
-                served += 0 if seat is None else 1 + seat.finished
-            if self._expected > served and len(self._threads) <= self._size and not self._closed:
+            while not (self._closed or len(self._threads) > self._size or self._can_serve(number)):
                 self._hire()
-                self.may_hire = len(self._threads) <= self._size
+            self.may_hire = len(self._threads) <= self._size
+
+    def _can_serve(self, tasks: int) -> bool:
+        for seat in self._threads.copy().values():
+            if seat is not None:
+                tasks -= 1 + seat.finished
+        return tasks <= 0
 
     def _hire(self) -> None:
         if subinterpreter.is_loading_main():
