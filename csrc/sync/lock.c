@@ -71,13 +71,22 @@ INLINE bool take_hold(lock *l, ark_lock_mode mode, pthread_t thread) {
 
 INLINE void grant(lock *l) {
     for (ticket *t;
-         (t = l->queue.first) != NULL && take_hold(l, (ark_lock_mode)t->kind, t->thread);)
+         (t = l->queue.first) != NULL && take_hold(l, (ark_lock_mode)t->kind, t->thread);) {
         ticket_make_ready(t);
+        l->granted_ns = os_now_ns();
+    }
+}
+
+/* Whether handing it over took at least half as long as the hold that is ending. */
+static bool was_held_briefly(const lock *l) {
+    return l->taken_up_ns > l->granted_ns &&
+           os_now_ns() - l->taken_up_ns < 2 * (l->taken_up_ns - l->granted_ns);
 }
 
 /* The last holder has just left. */
 INLINE void track_convoy(lock *l) {
-    l->hand_overs = l->queue.first == NULL ? 0 : SMALLER(l->hand_overs + 1, HAND_OVERS_OF_A_CONVOY);
+    bool goes_on = l->queue.first != NULL && was_held_briefly(l);
+    l->hand_overs = goes_on ? SMALLER(l->hand_overs + 1, HAND_OVERS_OF_A_CONVOY) : 0;
     STORE_RELAXED(&l->convoy, l->hand_overs < HAND_OVERS_OF_A_CONVOY ? 0 : l->queue.length);
 }
 

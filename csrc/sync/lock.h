@@ -2,8 +2,9 @@
  * Fair locks, exclusive or shared, and conditions.
  *
  * - A lock is handed to the first in its queue, so nobody overtakes, and a ready ticket holds it.
- * - So threads that keep coming back would form a convoy, and pay for a wake-up on every hold. A
- *   thread that finds one waits beside the queue for a bounded time, and so lets it drain.
+ * - So threads that keep coming back for short holds would form a convoy, and spend their time
+ *   waking each other. A thread that finds one waits beside the queue for a bounded time, and so
+ *   lets it drain.
  * - Any thread may release a lock. Its holder is recorded only to check a condition's wait, and so
  *   that the child of a fork can drop the holds of threads that it does not have.
  * - A condition's gate is entered before its lock's, never after.
@@ -16,14 +17,15 @@
 typedef struct named_gate {
     gate gate;
     ticket_queue queue;
-    struct named_gate *next_named; /* weak */
-    size_t holds;                  /* 0 in a condition */
-    size_t forgiven_holds;         /* shared ones from before a fork, which block nobody */
+    struct named_gate *next_named;    /* weak */
+    size_t holds;                     /* 0 in a condition */
+    size_t forgiven_holds;            /* shared ones from before a fork, which block nobody */
+    uint64_t granted_ns, taken_up_ns; /* when a waiter last got it, and when one last noticed */
     pthread_t holder;
     uint32_t forks; /* how many the process had been through when it was last used */
     /* In a convoy, how many were waiting when it was last released; or else 0. */
     _Atomic uint32_t convoy;
-    uint8_t hand_overs; /* in a row, with the lock never free in between */
+    uint8_t hand_overs; /* in a row, each of which took much of the time of the hold after it */
     bool exclusive, several_holders;
     slot name;
     slot lock; /* a condition's, if it has one */
@@ -58,6 +60,8 @@ void condition_notify(condition *c, size_t count);
 /* For tickets, inside the gate. `unused` says that the one that left was ready but not used. */
 void lock_join(ticket *t);
 void lock_after_leaving(ticket *t, bool unused);
+/* A waiter has come for the hold that it was granted. */
+INLINE void lock_note_taken_up(lock *l) { l->taken_up_ns = os_now_ns(); }
 void condition_join(ticket *t);
 /* In the child, before any lock is used. */
 void locks_note_fork(void);

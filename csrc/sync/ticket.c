@@ -65,7 +65,10 @@ bool ticket_leave(ticket *t, bool used) {
     case ark_kind_channel:
         if (unused) channel_pass_on(t);
         break;
-    case ark_kind_lock: lock_after_leaving(t, unused); break;
+    case ark_kind_lock:
+        if (ready) lock_note_taken_up((lock *)target);
+        lock_after_leaving(t, unused);
+        break;
     default: queue_wake(&((condition *)target)->queue, unused);
     }
     t->target = NULL;

@@ -80,8 +80,8 @@ typedef struct {
 NAPI_EXTERN napi_status ark_lock_create(napi_env env, napi_value name, napi_value *result);
 /**
  * Requests are granted in the order in which they are queued, adjacent shared ones together. While
- * a lock keeps going from waiter to waiter, a thread first gives the queue a moment to drain. A
- * lock is not reentrant.
+ * a lock goes from waiter to waiter for very short holds, a thread first gives the queue a moment
+ * to drain. A lock is not reentrant.
  */
 NAPI_EXTERN napi_status ark_lock_acquire(napi_env env, napi_value lock, ark_lock_mode mode,
                                          int64_t timeout_ns);

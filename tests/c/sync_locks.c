@@ -26,21 +26,24 @@ TEST(requests_are_granted_in_order_and_shared_ones_together) {
 }
 
 TEST(a_convoy_lasts_until_the_lock_is_free_and_nobody_overtakes_it) {
-    enum { WAITERS = 8 };
     napi_value lock = new_lock(env, NULL);
     ark_root root;
     OK(ark_root_create(env, lock, &root));
     OK(ark_lock_acquire(env, lock, ark_lock_exclusive, 0));
-    for (int i = 0; i < WAITERS; i++) request(env, lock, ark_lock_exclusive);
+    request(env, lock, ark_lock_exclusive);
     CHECK(!ark_root_lock_avoid_convoy(root, 0));
-    for (int i = 0; i < WAITERS; i++) {
-        OK(ark_lock_release(env, lock, ark_lock_exclusive));
-        TIMES_OUT(ark_lock_acquire(env, lock, ark_lock_exclusive, MILLISECOND));
+    /* Each waiter comes late for its hold, and ends it at once. */
+    for (int turn = 0; turn < 100 && !ark_root_lock_avoid_convoy(root, 0); turn++) {
+        request(env, lock, ark_lock_exclusive);
         run_ready(env);
+        OK(ark_lock_release(env, lock, ark_lock_exclusive));
+        TIMES_OUT(ark_lock_acquire(env, lock, ark_lock_exclusive, (turn + 1) * MILLISECOND));
     }
     CHECK(ark_root_lock_avoid_convoy(root, ark_forever)); /* which gives up by itself */
-    OK(ark_lock_release(env, lock, ark_lock_exclusive));
+    CHECK(lock_info(env, lock).waiters == 1);
+    for (int i = 0; i < 2; i++) OK(ark_lock_release(env, lock, ark_lock_exclusive));
     CHECK(!ark_root_lock_avoid_convoy(root, 0));
+    run_all(env);
     ark_root_release(root);
 }
 
