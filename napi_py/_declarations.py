@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _errors, _native
-from ._field_types import ANY, FieldType, SharedFieldType
+from ._field_types import ANY, FieldType
 
 if TYPE_CHECKING:
     from ._annotations import Scope
@@ -48,7 +48,7 @@ class Declaration(NamedTuple):
             has_default=self.default is not MISSING,
             init=self.init,
             optional=self.type.takes_undefined,
-            numeric=SharedFieldType.NUMBER in self.type.mask,
+            immediate=self.type.is_immediate,
         )
 
 

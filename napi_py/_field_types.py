@@ -46,6 +46,11 @@ class FieldType(NamedTuple):
     def takes_undefined(self) -> bool:
         return Refinement.EXACT not in self.refinements or SharedFieldType.UNDEFINED in self.mask
 
+    @property
+    def is_immediate(self) -> bool:
+        """Whether it takes numbers or booleans, which a field holds with no object behind it."""
+        return SharedFieldType.NUMBER in self.mask or SharedFieldType.BOOLEAN in self.mask
+
     def describe(self) -> str:
         """The type in Python's words, for a field that has no annotation."""
         mask = self.mask

@@ -3,7 +3,7 @@
 #include "containers/array.h"
 #include "object/field.h"
 
-value datum_handle_value(napi_env env, napi_value handle) {
+static value live_handle_value(napi_env env, napi_value handle) {
     value v = handle_value(env, handle);
     return v != VALUE_EMPTY ? v
                             : throw_type_error(env, ark_cause_stale_handle,
@@ -11,21 +11,22 @@ value datum_handle_value(napi_env env, napi_value handle) {
                                                "deleted, or it belongs to another env");
 }
 
-INLINE ark_root root_for(napi_env env, value v) {
-    slot *root = root_new(env_mutator(env), v);
-    if (UNLIKELY(root == NULL)) env_out_of_memory(env);
-    return (ark_root)root;
+value datum_other_value(napi_env env, const ark_datum *datum) {
+    switch (datum->type) {
+    case ark_datum_undefined: return VALUE_UNDEFINED;
+    case ark_datum_null: return VALUE_NULL;
+    case ark_datum_boolean: return boolean_value(datum->as.boolean);
+    case ark_datum_integer:
+        return integer_is_safe(datum->as.integer) ? integer_value(env, datum->as.integer)
+                                                  : bigint_from_int64(env, datum->as.integer);
+    case ark_datum_utf8:
+        return cell_value(string_new(env, datum->as.text.bytes, datum->as.text.length, 0));
+    case ark_datum_handle: return live_handle_value(env, datum->as.handle);
+    default: return VALUE_REMOVED;
+    }
 }
 
 bool datum_set_other(napi_env env, value v, ark_datum *result) {
-    result->kind = cell_kind(value_cell(v));
-    if (value_is_shared_object(v)) {
-        const function *its_class = object_shape(value_cell(v))->class_function;
-        result->type = ark_datum_root;
-        result->as.object =
-            (ark_rooted){root_for(env, v), its_class != NULL ? its_class->class_id : 0};
-        return result->as.object.root != NULL;
-    }
     if (result->kind == ark_kind_integer) {
         result->type = ark_datum_integer;
         result->as.integer = value_integer(v);
@@ -80,17 +81,18 @@ napi_status ark_datum_to_value(napi_env env, const ark_datum *datum, napi_value 
 }
 
 bool ark_root_peek_field(ark_root root, ark_field field, ark_datum *result) {
-    if (UNLIKELY(!root || !field || !result || !value_is_object(root_value(root)))) return false;
-    const object *o = value_cell(root_value(root));
+    value holder = root_value(root);
+    if (UNLIKELY(!value_is_object(holder))) return false;
+    const object *o = value_cell(holder);
     const shape *s = object_shape(o);
     const property *p = field_guess(field, s);
     if (UNLIKELY(p == NULL)) return false;
     value v = slot_load(field_guessed_slot(field, o, s, p));
-    return v != VALUE_UNDEFINED && datum_set_immediate(v, result);
+    return datum_set_immediate(v, result) && v != VALUE_UNDEFINED;
 }
 
 napi_status ark_root_get_field(napi_env env, ark_root root, ark_field field, ark_datum *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(root && field && result);
     API_ROOT_OBJECT(o, root);
     value v = field_get(env, o, field);
@@ -117,8 +119,11 @@ napi_status ark_root_new_record(napi_env env, ark_root sendable_class, size_t co
                                 const ark_datum *values, ark_root *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(sendable_class && result && (values || count == 0));
-    API_REQUIRE(value_is_sendable_class(root_value(sendable_class)), napi_function_expected);
-    object *fresh = object_new(env, class_instance_shape(value_cell(root_value(sendable_class))));
+    value f = root_value(sendable_class);
+    API_REQUIRE(value_is_sendable_class(f), napi_function_expected);
+    const shape *s = class_instance_shape(value_cell(f));
+    bool has_only_fields = s->words == 1 + class_field_count(s);
+    object *fresh = LIKELY(has_only_fields) ? object_allocate(env, s) : object_new(env, s);
     ark_root root;
     API_TRY(fresh && record_fill(env, fresh, count, datum_source, values, NUMBERS_EXACT) &&
             (root = root_for(env, cell_value(fresh))));

@@ -1,45 +1,49 @@
-/* Numbers and text into fields. Knowing the sort of the value leaves little of the store to run. */
+/* Plain values into fields. Knowing the sort of the value leaves little of the store to run. */
 #include "ark/binding_stores.h"
 
 #include "api/datum.h"
 #include "object/field.h"
 
-static COLD napi_status set_slowly(napi_env env, ark_root root, ark_field field, value number) {
-    ark_datum datum;
-    datum_set_immediate(number, &datum);
-    mutator_leave(env_mutator(env));
-    return ark_root_set_field(env, root, field, &datum);
-}
-
-INLINE napi_status set_number(napi_env env, ark_root root, ark_field field, value number,
-                              bool is_double) {
-    if (UNLIKELY(!mutator_enter(env_mutator(env)))) return napi_invalid_arg;
-    object *o = value_cell(root_value(root));
-    if (UNLIKELY(env->exception != VALUE_EMPTY || !value_is_object(cell_value(o))))
-        return set_slowly(env, root, field, number);
+INLINE bool store_plainly(ark_root root, ark_field field, value v) {
+    value holder = root_value(root);
+    if (UNLIKELY(!value_is_object(holder))) return false;
+    const object *o = value_cell(holder);
     const shape *s = object_shape(o);
     const property *p = field_guess(field, s);
-    if (UNLIKELY(p == NULL)) return set_slowly(env, root, field, number);
-    if (value_is_cell(number) || value_is_double(number) != is_double ||
-        number < FIRST_INTEGER_WORD)
-        __builtin_unreachable();
-    bool stored = store(env, o, p, field_guessed_slot(field, o, s, p), number, NUMBERS_EXACT);
-    napi_status status = LIKELY(stored) ? api_ok(env) : api_failure(env);
-    mutator_leave(env_mutator(env));
-    return status;
+    if (UNLIKELY(p == NULL || !store_passes(o, p, v))) return false;
+    slot_publish(field_guessed_slot(field, o, s, p), v);
+    return true;
 }
 
-napi_status ark_root_set_double(napi_env env, ark_root root, ark_field field, double number) {
-    return set_number(env, root, field, double_value(number), true);
+/* It calls nothing, and so saves no registers. */
+INLINE bool poke(napi_env env, ark_root root, ark_field field, value v) {
+    mutator *m = env_mutator(env);
+    bool stored = mutator_start(m, MUTATOR_FRESH) && store_plainly(root, field, v);
+    mutator_leave(m);
+    return stored;
 }
 
-napi_status ark_root_set_int32(napi_env env, ark_root root, ark_field field, int32_t number) {
-    return set_number(env, root, field, small_integer_value(number), false);
+bool ark_root_poke_double(napi_env env, ark_root root, ark_field field, double number) {
+    value v = double_value(number);
+    if (!value_is_double(v)) __builtin_unreachable();
+    return poke(env, root, field, v);
+}
+
+bool ark_root_poke_int32(napi_env env, ark_root root, ark_field field, int32_t number) {
+    return poke(env, root, field, small_integer_value(number));
+}
+
+bool ark_root_poke_boolean(napi_env env, ark_root root, ark_field field, bool truth) {
+    return poke(env, root, field, boolean_value(truth));
+}
+
+bool ark_root_poke_null(napi_env env, ark_root root, ark_field field) {
+    return poke(env, root, field, VALUE_NULL);
 }
 
 napi_status ark_root_set_ascii(napi_env env, ark_root root, ark_field field, const char *text,
                                size_t length) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_ROOT_OBJECT(o, root);
     value v = cell_value(string_new(env, text, length, STRING_ASCII));
     API_TRY(v && field_set(env, o, field, v, NUMBERS_EXACT));

@@ -9,35 +9,33 @@
 
 INLINE value root_value(ark_root root) { return slot_load((const slot *)root); }
 
+INLINE ark_root root_for(napi_env env, value v) {
+    slot *root = root_new(env_mutator(env), v);
+    if (UNLIKELY(root == NULL)) env_out_of_memory(env);
+    return (ark_root)root;
+}
+
 /* Each declares `name` for the object that a root holds, or returns a status. */
 #define API_ROOT_OBJECT(name, root)                                                                \
-    API_REQUIRE(value_is_object(root_value(root)), napi_object_expected);                          \
-    object *name = value_cell(root_value(root))
+    object *name = value_cell(root_value(root));                                                   \
+    API_REQUIRE(value_is_object(cell_value(name)), napi_object_expected)
 #define API_ROOT_CELL(type, name, root, kind, wrong_type)                                          \
-    API_REQUIRE(value_is(root_value(root), kind), wrong_type);                                     \
-    type *name = value_cell(root_value(root))
+    type *name = value_cell(root_value(root));                                                     \
+    API_REQUIRE(value_is(cell_value(name), kind), wrong_type)
 
-value datum_handle_value(napi_env env, napi_value handle);
+value datum_other_value(napi_env env, const ark_datum *datum);
 
 /* VALUE_REMOVED if it is absent. A stale handle throws. It reaches no safepoint. */
 INLINE value datum_value(napi_env env, const ark_datum *datum) {
-    switch (datum->type) {
-    case ark_datum_undefined: return VALUE_UNDEFINED;
-    case ark_datum_null: return VALUE_NULL;
-    case ark_datum_boolean: return boolean_value(datum->as.boolean);
-    case ark_datum_integer:
-        return LIKELY(integer_is_safe(datum->as.integer))
-                   ? integer_value(env, datum->as.integer)
-                   : bigint_from_int64(env, datum->as.integer);
-    case ark_datum_double: return double_value(datum->as.number);
-    case ark_datum_ascii:
-    case ark_datum_utf8:
-        return cell_value(string_new(env, datum->as.text.bytes, datum->as.text.length,
-                                     datum->type == ark_datum_ascii ? STRING_ASCII : 0));
-    case ark_datum_root: return root_value(datum->as.object.root);
-    case ark_datum_handle: return datum_handle_value(env, datum->as.handle);
-    default: return VALUE_REMOVED;
-    }
+    ark_datum_type type = datum->type;
+    if (type == ark_datum_integer && LIKELY(integer_is_small(datum->as.integer)))
+        return small_integer_value(datum->as.integer);
+    if (type == ark_datum_double) return double_value(datum->as.number);
+    if (type == ark_datum_ascii)
+        return cell_value(
+            string_new(env, datum->as.text.bytes, datum->as.text.length, STRING_ASCII));
+    if (type == ark_datum_root) return root_value(datum->as.object.root);
+    return datum_other_value(env, datum);
 }
 
 /* Declares `name`, or returns a status: the datum may not be absent. */
@@ -66,6 +64,15 @@ INLINE bool datum_set_immediate(value v, ark_datum *result) {
     return true;
 }
 
+INLINE bool datum_set_root(napi_env env, value shared_object, ark_datum *result) {
+    const function *its_class = object_shape(value_cell(shared_object))->class_function;
+    result->type = ark_datum_root;
+    result->as.object.class_id = its_class != NULL ? its_class->class_id : 0;
+    result->as.object.root = root_for(env, shared_object);
+    return result->as.object.root != NULL;
+}
+
+/* For a wide integer, and for what needs a handle. `result` has its kind. */
 bool datum_set_other(napi_env env, value v, ark_datum *result);
 
 /* VALUE_REMOVED is absent, and VALUE_EMPTY a failure passing through. */
@@ -73,7 +80,10 @@ INLINE bool datum_set(napi_env env, value v, ark_datum *result) {
     if (UNLIKELY(v == VALUE_EMPTY)) return false;
     if (datum_set_immediate(v, result)) return true;
     const string *text = value_cell(v);
-    if (cell_kind(text) != ark_kind_string) return datum_set_other(env, v, result);
+    result->kind = cell_kind(text);
+    if (result->kind != ark_kind_string)
+        return LIKELY(value_is_shared_object(v)) ? datum_set_root(env, v, result)
+                                                 : datum_set_other(env, v, result);
     env->borrowed = v;
     result->type = cell_has(text, STRING_ASCII) ? ark_datum_ascii : ark_datum_utf8;
     result->as.text = (ark_text){text->bytes, string_length(text)};

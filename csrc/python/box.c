@@ -22,7 +22,7 @@ static napi_value big_integer(np_context *cx, PyObject *integer) {
 
 /** Uses the UTF-8 that CPython keeps with the string, unless it is long or has a surrogate. */
 static bool box_short_string(PyObject *string, ark_datum *result) {
-    enum { LONGEST_CACHED = 1024 };
+    enum { LONGEST_CACHED = 1 << 16 };
     if (PyUnicode_GET_LENGTH(string) > LONGEST_CACHED) return false;
     Py_ssize_t length = 0;
     const char *bytes = PyUnicode_AsUTF8AndSize(string, &length);

@@ -10,6 +10,26 @@
 int np_box_slow(np_context *cx, np_scope *scope, PyObject *object, np_purpose purpose,
                 ark_datum *result);
 
+/** Whether `object` is an `int` that fits. It may also say no to one beyond 2^30. */
+NP_INLINE bool np_is_int32(PyObject *object, int32_t *result) {
+    _Static_assert(PyLong_SHIFT < 32, "one digit fits");
+    const PyLongObject *integer = (PyLongObject *)object;
+#if PY_VERSION_HEX >= 0x030C0000
+    if (!PyLong_CheckExact(object) || !NP_LIKELY(PyUnstable_Long_IsCompact(integer))) return false;
+    *result = (int32_t)PyUnstable_Long_CompactValue(integer);
+#else
+    if (!PyLong_CheckExact(object) || !NP_LIKELY(Py_ABS(Py_SIZE(object)) <= 1)) return false;
+    *result = (int32_t)Py_SIZE(object) * (int32_t)integer->ob_digit[0];
+#endif
+    return true;
+}
+
+/** For a compact ASCII string. */
+NP_INLINE ark_text np_ascii_text(PyObject *string) {
+    return (ark_text){(const char *)((PyASCIIObject *)string + 1),
+                      (size_t)PyUnicode_GET_LENGTH(string)};
+}
+
 /** Boxes the commonest values, with no env and no error. False means that it takes `np_box`. */
 NP_INLINE bool np_box_simple(PyObject *object, ark_datum *result) {
     PyTypeObject *type = Py_TYPE(object);
@@ -20,20 +40,15 @@ NP_INLINE bool np_box_simple(PyObject *object, ark_datum *result) {
     }
     if (type == &PyLong_Type) {
         result->type = ark_datum_integer;
-#if PY_VERSION_HEX >= 0x030C0000
-        if (NP_LIKELY(PyUnstable_Long_IsCompact((PyLongObject *)object))) {
-            result->as.integer = PyUnstable_Long_CompactValue((PyLongObject *)object);
-            return true;
-        }
-#endif
-        int overflow;
-        result->as.integer = PyLong_AsLongLongAndOverflow(object, &overflow);
+        int32_t small;
+        int overflow = 0;
+        result->as.integer =
+            np_is_int32(object, &small) ? small : PyLong_AsLongLongAndOverflow(object, &overflow);
         return overflow == 0;
     }
     if (type == &PyUnicode_Type && PyUnicode_IS_COMPACT_ASCII(object)) {
         result->type = ark_datum_ascii;
-        result->as.text.bytes = (const char *)((PyASCIIObject *)object + 1);
-        result->as.text.length = (size_t)PyUnicode_GET_LENGTH(object);
+        result->as.text = np_ascii_text(object);
         return true;
     }
     if (type->tp_dealloc == np_proxy_dealloc && ((np_proxy *)object)->root != NULL) {

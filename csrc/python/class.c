@@ -34,6 +34,7 @@ static void class_dealloc(PyObject *self) {
     PyTypeObject *metaclass = Py_TYPE(self);
     np_layout *layout = ((np_class *)self)->layout;
     unregister(layout);
+    np_free_class_shells((np_class *)self);
     PyType_Type.tp_dealloc(self);
     layout_free(layout);
     Py_DECREF(metaclass);
@@ -63,36 +64,42 @@ np_layout *np_layout_of(np_state *state, PyTypeObject *type) {
     return NULL;
 }
 
-static void find_quick_range(np_layout *layout) {
-    Py_ssize_t least = PyTuple_GET_SIZE(layout->fields), most = 0;
-    while (least > 0 && ((np_field *)PyTuple_GET_ITEM(layout->fields, least - 1))->has_default)
-        least--;
-    while (most < layout->positional_count && layout->positions[most] == most) most++;
-    layout->quick_least = least;
-    layout->quick_most = most;
+static bool add_fields(np_layout *layout) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(layout->fields); i++) {
+        np_field *field = (np_field *)PyTuple_GET_ITEM(layout->fields, i);
+        if (!Py_IS_TYPE(field, layout->state->field_type) || field->index >= 0) return false;
+        field->index = i;
+        if (!field->has_default) layout->needed_count = i + 1;
+        *np_find_shortcut(layout, field->name) = (np_shortcut){field->name, field};
+    }
+    return true;
+}
+
+static bool add_positions(np_layout *layout, PyObject *positions) {
+    for (Py_ssize_t i = 0, previous = -1; i < layout->positional_count; i++) {
+        Py_ssize_t position = PyLong_AsSsize_t(PyTuple_GET_ITEM(positions, i));
+        if (position <= previous || position >= PyTuple_GET_SIZE(layout->fields)) return false;
+        layout->positions[i] = previous = position;
+        layout->leading_count += position == i;
+    }
+    return true;
 }
 
 static np_layout *layout_new(np_state *state, PyObject *fields, PyObject *positions) {
-    Py_ssize_t count = PyTuple_GET_SIZE(positions), field_count = PyTuple_GET_SIZE(fields);
-    np_layout *layout = PyMem_Calloc(1, sizeof *layout + (size_t)count * sizeof(Py_ssize_t));
+    enum { SHORTCUTS_PER_FIELD = 8 };
+    size_t count = (size_t)PyTuple_GET_SIZE(positions), shortcuts = 1;
+    while (shortcuts < SHORTCUTS_PER_FIELD * (size_t)PyTuple_GET_SIZE(fields)) shortcuts *= 2;
+    np_layout *layout = PyMem_Calloc(1, sizeof *layout + shortcuts * sizeof(np_shortcut) +
+                                            count * sizeof(Py_ssize_t));
     if (layout == NULL) return (np_layout *)PyErr_NoMemory();
     layout->state = state;
     layout->fields = Py_NewRef(fields);
-    layout->positional_count = count;
-    bool valid = true;
-    for (Py_ssize_t i = 0; i < field_count; i++)
-        valid &= Py_IS_TYPE(PyTuple_GET_ITEM(fields, i), state->field_type);
-    for (Py_ssize_t i = 0, previous = -1; i < count && valid; previous = layout->positions[i++]) {
-        layout->positions[i] = PyLong_AsSsize_t(PyTuple_GET_ITEM(positions, i));
-        valid = layout->positions[i] > previous && layout->positions[i] < field_count;
-    }
-    if (valid) {
-        np_add_shortcuts(layout);
-        find_quick_range(layout);
-        return layout;
-    }
+    layout->shortcut_mask = shortcuts - 1;
+    layout->positional_count = (Py_ssize_t)count;
+    layout->positions = (Py_ssize_t *)(layout->shortcuts + shortcuts);
+    if (add_fields(layout) && add_positions(layout, positions)) return layout;
     layout_free(layout);
-    PyErr_SetString(PyExc_TypeError, "a layout takes fields, and rising indices of them");
+    PyErr_SetString(PyExc_TypeError, "a layout takes new fields, and rising indices of them");
     return NULL;
 }
 

@@ -17,17 +17,17 @@ typedef struct {
     PyObject *factory;
     /** See spare.h. */
     PyObject *spare;
+    /** Its place in the one layout that has it; -1 until then. */
+    Py_ssize_t index;
     /** Whether the shared class holds a default. */
     bool has_default;
     /** Whether the constructor takes it. */
     bool init;
     /** Whether `undefined` reads as None, not as a missing attribute. */
     bool optional;
-    /** Whether it is likely to hold a number, which can be read with no env. */
-    bool numeric;
+    /** Whether it holds numbers, booleans or None, which can be read with no env. */
+    bool immediate;
 } np_field;
-
-enum { NP_SHORTCUTS = 32 };
 
 /** A field by the address of its name. */
 typedef struct {
@@ -35,8 +35,7 @@ typedef struct {
     np_field *field;
 } np_shortcut;
 
-/** How a Python class maps to its shared class. Once it is bound, only `checked_version` changes.
- */
+/** How a Python class maps to its shared class. It does not change once it is bound. */
 typedef struct {
     np_state *state;
     /** Keeps `state` and `entry` good. */
@@ -46,20 +45,30 @@ typedef struct {
     /** A tuple of `np_field`, in the order of `ark_new_record`. */
     PyObject *fields;
     bool has_post_init;
-    /** A version of the class at which no shortcut's field was hidden by another attribute. */
-    atomic_uint checked_version;
-    np_shortcut shortcuts[NP_SHORTCUTS];
-    /** So many positional arguments set the first fields, and leave the rest to plain defaults. */
-    Py_ssize_t quick_least, quick_most;
-    /** The index of the field that each positional argument sets. */
-    Py_ssize_t positional_count;
-    Py_ssize_t positions[];
+    /** The index of the field that each positional argument sets. They rise. */
+    Py_ssize_t positional_count, *positions;
+    /** So many of them set the very first fields. */
+    Py_ssize_t leading_count;
+    /** Past so many fields, all have defaults that the shared class holds. */
+    Py_ssize_t needed_count;
+    /** The last version of the class that was found to hide a field; see field.c. */
+    atomic_uint hiding_version;
+    /** A hash table with linear probing. Its size is a power of two, and most of it is empty. */
+    size_t shortcut_mask;
+    np_shortcut shortcuts[];
 } np_layout;
+
+enum { NP_CLASS_SHELLS = 4 };
 
 typedef struct {
     PyHeapTypeObject heap_type;
     /** NULL until the shared class is defined, which forward references postpone. */
     _Atomic(np_layout *) layout;
+    /** The complement of a version at which it had its layout, and hid none of its fields. */
+    _Atomic uint64_t checked_version;
+    /** The memory of dead instances; see proxy.c. */
+    size_t shell_count;
+    PyObject *shells[NP_CLASS_SHELLS];
 } np_class;
 
 /** The layout of a Sendable class, whose shared class it defines if need be. */
@@ -67,7 +76,19 @@ np_layout *np_layout_of(np_state *state, PyTypeObject *type);
 /** The `tp_new` of Sendable classes: an instance that holds only its defaults. */
 PyObject *np_record_new(PyTypeObject *type, PyObject *args, PyObject *keywords);
 PyObject *np_record_call(PyObject *type, PyObject *const *args, size_t flags, PyObject *names);
-void np_add_shortcuts(np_layout *layout);
+
+/** Whether `type` is an `np_class`. It is quicker than a test of the metaclass. */
+static inline bool np_is_class(PyTypeObject *type) { return type->tp_vectorcall == np_record_call; }
+
+/** The entry of `name`, or else the empty one where it belongs. */
+NP_INLINE np_shortcut *np_find_shortcut(np_layout *layout, PyObject *name) {
+    for (size_t at = np_hash_address(name);; at++) {
+        np_shortcut *entry = &layout->shortcuts[at & layout->shortcut_mask];
+        if (NP_LIKELY(entry->name == name) || entry->name == NULL) return entry;
+    }
+}
+
+void np_free_class_shells(np_class *cls);
 PyObject *np_record_getattr(PyObject *self, PyObject *name);
 int np_record_setattr(PyObject *self, PyObject *name, PyObject *value);
 int np_field_set(PyObject *field, PyObject *object, PyObject *value);

@@ -3,30 +3,32 @@
 
 #include <structmember.h>
 
-static ark_root root_of(np_field *field, PyObject *object) {
-    if (NP_LIKELY(np_is_proxy(field->state, object))) return np_root(object);
-    return np_no_root(object);
+/** Raises if it is not. */
+NP_INLINE bool is_shared(np_field *field, PyObject *object) {
+    return NP_LIKELY(np_is_proxy(field->state, object)) ? np_root(object) : np_no_root(object);
 }
 
-NP_INLINE PyObject *read_with_env(np_field *field, PyObject *object, ark_root root) {
+NP_NOINLINE PyObject *read_with_env(np_field *field, PyObject *object) {
     np_context *cx = np_here_in(field->state);
+    ark_root root = ((np_proxy *)object)->root;
     ark_datum datum;
     if (cx == NULL || NP_FAILS(cx->env, ark_root_get_field, root, field->handle, &datum))
         return NULL;
-    if (datum.type == ark_datum_ascii) return spare_ascii(&field->spare, datum.as.text);
     if (datum.type == ark_datum_absent || (datum.type == ark_datum_undefined && !field->optional))
         return PyErr_Format(PyExc_AttributeError, "%s.%U has not been set",
                             Py_TYPE(object)->tp_name, field->name);
-    return np_unbox(cx, &datum);
+    return spare_unbox(cx, &field->spare, &datum);
 }
 
-NP_INLINE PyObject *read_field(np_field *field, PyObject *object, ark_root root) {
+/** `object` is a proxy of a shared object. */
+NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
     ark_datum datum;
-    if (field->numeric && ark_root_peek_field(root, field->handle, &datum)) {
-        if (datum.type == ark_datum_double) return spare_float(&field->spare, datum.as.number);
-        if (datum.type == ark_datum_integer) return spare_integer(&field->spare, datum.as.integer);
-    }
-    return read_with_env(field, object, root);
+    if (!field->immediate ||
+        !ark_root_peek_field(((np_proxy *)object)->root, field->handle, &datum))
+        return read_with_env(field, object);
+    if (datum.type == ark_datum_double) return spare_float(&field->spare, datum.as.number);
+    if (datum.type == ark_datum_integer) return spare_integer(&field->spare, datum.as.integer);
+    return np_unbox_constant(&datum);
 }
 
 /*
@@ -39,7 +41,7 @@ enum { MISSES_TO_TURN_GENERIC = 64, READS_TO_TURN_BACK = 1 << 16 };
 static NP_THREAD_LOCAL unsigned misses, generic_reads;
 
 static void swap_getattr(PyTypeObject *type, getattrofunc from, getattrofunc to) {
-    if (type->tp_vectorcall == np_record_call && type->tp_getattro == from)
+    if (np_is_class(type) && type->tp_getattro == from)
         __atomic_compare_exchange_n(&type->tp_getattro, &from, to, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
 }
@@ -48,8 +50,7 @@ static PyObject *field_get(PyObject *self, PyObject *object, PyObject *Py_UNUSED
     if (object == NULL) return Py_NewRef(self);
     if (++generic_reads % READS_TO_TURN_BACK == 0)
         swap_getattr(Py_TYPE(object), PyObject_GenericGetAttr, np_record_getattr);
-    ark_root root = root_of((np_field *)self, object);
-    return root == NULL ? NULL : read_field((np_field *)self, object, root);
+    return is_shared((np_field *)self, object) ? read_field((np_field *)self, object) : NULL;
 }
 
 void np_explain_refusal(np_field *field, PyTypeObject *owner, PyObject *value) {
@@ -58,15 +59,22 @@ void np_explain_refusal(np_field *field, PyTypeObject *owner, PyObject *value) {
                                             owner->tp_name, field->name, field->expected, value));
 }
 
-int np_field_set(PyObject *self, PyObject *object, PyObject *value) {
-    np_field *field = (np_field *)self;
+NP_NOINLINE int refuse_write(np_field *field, PyObject *object, PyObject *value,
+                             napi_status status) {
+    np_context *cx = np_here_in(field->state);
+    if (cx != NULL) np_raise(cx->env, status);
+    np_explain_refusal(field, Py_TYPE(object), value);
+    return -1;
+}
+
+NP_NOINLINE int write_with_env(np_field *field, PyObject *object, PyObject *value) {
     if (value == NULL) {
         np_call_python("napi_py._errors:refuse_deletion", "(OO)", object, field->name);
         return -1;
     }
-    ark_root root = root_of(field, object);
-    np_context *cx = root == NULL ? NULL : np_here_in(field->state);
+    np_context *cx = np_here_in(field->state);
     if (cx == NULL) return -1;
+    ark_root root = ((np_proxy *)object)->root;
     np_scope scope = {0};
     ark_datum datum;
     bool failed = np_box(cx, &scope, value, &datum) < 0 ||
@@ -77,88 +85,105 @@ int np_field_set(PyObject *self, PyObject *object, PyObject *value) {
     return -1;
 }
 
-/* CPython's generic attribute access costs more than the field's own, so records go around it. */
-
-static size_t shortcut_index(PyObject *name, size_t probe) {
-    return ((uintptr_t)name / 16 * UINT64_C(0x9E3779B97F4A7C15) >> 59) ^ probe;
+/** `object` is a proxy of a shared object. The commonest values need no datum. */
+NP_INLINE int write_field(np_field *field, PyObject *object, PyObject *value) {
+    np_context *cx = np_recent;
+    if (value == NULL || atomic_load_explicit(&cx->state, memory_order_relaxed) != field->state)
+        return write_with_env(field, object, value);
+    ark_root root = ((np_proxy *)object)->root;
+    int32_t integer;
+    bool done = false;
+    if (PyFloat_CheckExact(value)) {
+        done = ark_root_poke_double(cx->env, root, field->handle, PyFloat_AS_DOUBLE(value));
+    } else if (np_is_int32(value, &integer)) {
+        done = ark_root_poke_int32(cx->env, root, field->handle, integer);
+    } else if (PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value)) {
+        ark_text text = np_ascii_text(value);
+        napi_status status =
+            ark_root_set_ascii(cx->env, root, field->handle, text.bytes, text.length);
+        return NP_LIKELY(status == napi_ok) ? 0 : refuse_write(field, object, value, status);
+    } else if (PyBool_Check(value)) {
+        done = ark_root_poke_boolean(cx->env, root, field->handle, value == Py_True);
+    } else if (value == Py_None) {
+        done = ark_root_poke_null(cx->env, root, field->handle);
+    }
+    return done ? 0 : write_with_env(field, object, value);
 }
 
-void np_add_shortcuts(np_layout *layout) {
-    _Static_assert(NP_SHORTCUTS == 1 << (64 - 59), "an index is the top bits of the product");
+int np_field_set(PyObject *self, PyObject *object, PyObject *value) {
+    return is_shared((np_field *)self, object) ? write_field((np_field *)self, object, value) : -1;
+}
+
+/*
+ * CPython's generic attribute access costs more than the field's own, so records go around it. That
+ * is right while the class hides no field behind another attribute, and its version tells when to
+ * look again. A version of 0 stands for none, so it is never noted.
+ */
+
+static uint64_t version_mark(PyTypeObject *type) { return ~(uint64_t)type->tp_version_tag; }
+
+static bool hides_a_field(PyTypeObject *type, const np_layout *layout) {
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(layout->fields); i++) {
-        np_field *field = (np_field *)PyTuple_GET_ITEM(layout->fields, i);
-        np_shortcut *place = &layout->shortcuts[shortcut_index(field->name, 0)];
-        if (place->name != NULL) place = &layout->shortcuts[shortcut_index(field->name, 1)];
-        if (place->name == NULL) *place = (np_shortcut){field->name, field};
+        PyObject *field = PyTuple_GET_ITEM(layout->fields, i);
+        if (_PyType_Lookup(type, ((np_field *)field)->name) != field) return true;
     }
+    return false;
 }
 
-__attribute__((noinline)) static bool check_version(np_layout *layout, PyTypeObject *type) {
-    unsigned version = type->tp_version_tag;
-    for (size_t i = 0; i < NP_SHORTCUTS; i++) {
-        PyObject *name = layout->shortcuts[i].name;
-        if (name != NULL && _PyType_Lookup(type, name) != (PyObject *)layout->shortcuts[i].field)
-            return false;
+static void check_version(PyTypeObject *type) {
+    np_layout *layout = np_is_class(type) ? ((np_class *)type)->layout : NULL;
+    uint64_t mark = version_mark(type);
+    unsigned version = (unsigned)~mark;
+    if (layout == NULL || version == 0 || mark == ((np_class *)type)->checked_version ||
+        version == layout->hiding_version)
+        return;
+    if (hides_a_field(type, layout)) {
+        layout->hiding_version = version;
+    } else {
+        ((np_class *)type)->checked_version = mark;
     }
-    if (version != 0) layout->checked_version = version;
-    return true;
 }
 
 /** The field that `name` means for this record, or NULL if it takes the generic way. */
 NP_INLINE np_field *find_shortcut(PyObject *self, PyObject *name) {
     PyTypeObject *type = Py_TYPE(self);
-    if (type->tp_vectorcall != np_record_call || ((np_proxy *)self)->root == NULL) return NULL;
-    np_layout *layout = atomic_load_explicit(&((np_class *)type)->layout, memory_order_acquire);
-    if (layout == NULL) return NULL;
-    const np_shortcut *found = &layout->shortcuts[shortcut_index(name, 0)];
-    if (found->name != name && (found = &layout->shortcuts[shortcut_index(name, 1)])->name != name)
+    np_class *cls = (np_class *)type;
+    if (!np_is_class(type) || ((np_proxy *)self)->root == NULL ||
+        atomic_load_explicit(&cls->checked_version, memory_order_acquire) != version_mark(type))
         return NULL;
-    unsigned checked = atomic_load_explicit(&layout->checked_version, memory_order_relaxed);
-    bool current = NP_LIKELY(checked == type->tp_version_tag && checked != 0);
-    return current || check_version(layout, type) ? found->field : NULL;
+    return np_find_shortcut(atomic_load_explicit(&cls->layout, memory_order_relaxed), name)->field;
 }
 
-PyObject *np_record_getattr(PyObject *self, PyObject *name) {
-    np_field *field = find_shortcut(self, name);
-    if (NP_LIKELY(field != NULL)) return read_field(field, self, ((np_proxy *)self)->root);
+NP_NOINLINE PyObject *get_generically(PyObject *self, PyObject *name) {
+    check_version(Py_TYPE(self));
     if (++misses % MISSES_TO_TURN_GENERIC == 0)
         swap_getattr(Py_TYPE(self), np_record_getattr, PyObject_GenericGetAttr);
     return PyObject_GenericGetAttr(self, name);
 }
 
+PyObject *np_record_getattr(PyObject *self, PyObject *name) {
+    np_field *field = find_shortcut(self, name);
+    return NP_LIKELY(field != NULL) ? read_field(field, self) : get_generically(self, name);
+}
+
+NP_NOINLINE int set_generically(PyObject *self, PyObject *name, PyObject *value) {
+    check_version(Py_TYPE(self));
+    return PyObject_GenericSetAttr(self, name, value);
+}
+
 int np_record_setattr(PyObject *self, PyObject *name, PyObject *value) {
     np_field *field = find_shortcut(self, name);
-    if (field == NULL) return PyObject_GenericSetAttr(self, name, value);
-    np_context *cx = np_recent;
-    ark_datum datum;
-    if (value == NULL || atomic_load_explicit(&cx->state, memory_order_relaxed) != field->state ||
-        !np_box_simple(value, &datum))
-        return np_field_set((PyObject *)field, self, value);
-    ark_root root = ((np_proxy *)self)->root;
-    napi_status status;
-    if (datum.type == ark_datum_double) {
-        status = ark_root_set_double(cx->env, root, field->handle, datum.as.number);
-    } else if (datum.type == ark_datum_integer && datum.as.integer == (int32_t)datum.as.integer) {
-        status = ark_root_set_int32(cx->env, root, field->handle, (int32_t)datum.as.integer);
-    } else if (datum.type == ark_datum_ascii) {
-        status = ark_root_set_ascii(cx->env, root, field->handle, datum.as.text.bytes,
-                                    datum.as.text.length);
-    } else {
-        status = ark_root_set_field(cx->env, root, field->handle, &datum);
-    }
-    if (NP_LIKELY(status == napi_ok)) return 0;
-    np_raise(cx->env, status);
-    np_explain_refusal(field, Py_TYPE(self), value);
-    return -1;
+    return NP_LIKELY(field != NULL) ? write_field(field, self, value)
+                                    : set_generically(self, name, value);
 }
 
 static PyObject *field_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"name", "expected", "factory", "has_default",
-                            "init", "optional", "numeric", NULL};
+    static char *names[] = {"name", "expected", "factory",   "has_default",
+                            "init", "optional", "immediate", NULL};
     PyObject *name, *expected, *factory = Py_None;
-    int has_default = 0, init = 1, optional = 1, numeric = 0;
+    int has_default = 0, init = 1, optional = 1, immediate = 0;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "UU|$Opppp:Field", names, &name, &expected,
-                                     &factory, &has_default, &init, &optional, &numeric))
+                                     &factory, &has_default, &init, &optional, &immediate))
         return NULL;
     Py_ssize_t length;
     const char *utf8 = PyUnicode_AsUTF8AndSize(name, &length);
@@ -170,10 +195,11 @@ static PyObject *field_new(PyTypeObject *type, PyObject *args, PyObject *keyword
     PyUnicode_InternInPlace(&field->name);
     field->expected = Py_NewRef(expected);
     field->factory = factory == Py_None ? NULL : Py_NewRef(factory);
+    field->index = -1;
     field->has_default = has_default;
     field->init = init;
     field->optional = optional;
-    field->numeric = numeric;
+    field->immediate = immediate;
     if (NP_FAILS(cx->env, ark_field_create, utf8, (size_t)length, &field->handle)) Py_CLEAR(field);
 #if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
     // Or else every thread that reads the field would write the descriptor's reference count.

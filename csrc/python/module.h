@@ -19,10 +19,15 @@
 
 #define NP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define NP_INLINE static inline __attribute__((always_inline))
+#define NP_NOINLINE static __attribute__((noinline))
 /** For a method table: any of CPython's function signatures. */
 #define NP_FUNCTION(function) ((PyCFunction)(void (*)(void))(function))
 
 enum { NP_KIND_LIMIT = 64, NP_BOXER_LIMIT = 16, NP_CLASS_BUCKETS = 1024 };
+
+static inline size_t np_hash_address(const void *address) {
+    return (uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+}
 
 typedef struct np_state np_state;
 typedef struct np_context np_context;

@@ -7,32 +7,62 @@ static bool is_slim(PyTypeObject *type) {
     return type->tp_dealloc == np_proxy_dealloc && type->tp_basicsize == sizeof(np_proxy);
 }
 
-/**
- * With no GIL, freeing a proxy writes its type's shared reference count, and threads that only read
- * would fight over it. So they keep a few dead proxies, each still holding its type. The main
- * thread keeps none: at exit they would hold classes, and so the globals of their modules, for too
- * long. This gives the calling thread's slot that holds a shell of `wanted`, or for NULL an empty
- * one.
- */
-static PyObject **find_shell(PyTypeObject *type, PyTypeObject *wanted) {
-#ifdef Py_GIL_DISABLED
-    np_context *cx = np_recent;
-    if (!cx->is_guarded || cx->interpreter != PyInterpreterState_Get()) return NULL;
-    PyObject **bucket =
-        cx->shells[((uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15) >> 32) % NP_SHELL_BUCKETS];
-    for (size_t i = 0; i < NP_SHELLS_PER_BUCKET; i++)
-        if ((bucket[i] == NULL ? NULL : Py_TYPE(bucket[i])) == wanted) return &bucket[i];
-#else
-    (void)type, (void)wanted;
-#endif
-    return NULL;
-}
-
 static void free_proxy(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
     type->tp_free(self);
     Py_DECREF(type);
 }
+
+/* Most proxies are read, used and dropped. So a few dead slim ones are kept, as shells to reuse. */
+
+#ifdef Py_GIL_DISABLED
+/**
+ * Freeing a proxy writes its type's shared reference count, and threads that only read would fight
+ * over it. So the shells are a thread's, and each still holds its type. The main thread keeps none:
+ * at exit they would hold classes, and so the globals of their modules, for too long.
+ *
+ * This gives the calling thread's slot that holds a shell of `wanted`, or for NULL an empty one.
+ */
+static PyObject **find_shell(PyTypeObject *type, PyTypeObject *wanted) {
+    np_context *cx = np_recent;
+    if (!cx->is_guarded || cx->interpreter != PyInterpreterState_Get()) return NULL;
+    PyObject **bucket = cx->shells[np_hash_address(type) % NP_SHELL_BUCKETS];
+    for (size_t i = 0; i < NP_SHELLS_PER_BUCKET; i++)
+        if ((bucket[i] == NULL ? NULL : Py_TYPE(bucket[i])) == wanted) return &bucket[i];
+    return NULL;
+}
+
+static PyObject *take_shell(PyTypeObject *type) {
+    PyObject **slot = find_shell(type, type);
+    if (slot == NULL) return NULL;
+    PyObject *shell = *slot;
+    *slot = NULL;
+    _Py_NewReference(shell);
+    return shell;
+}
+
+static bool keep_shell(PyObject *dead) {
+    PyObject **slot = find_shell(Py_TYPE(dead), NULL);
+    if (slot != NULL) *slot = dead;
+    return slot != NULL;
+}
+#else
+/** The shells are a Sendable class's, and do not hold it. Other proxies are cheap enough to make.
+ */
+static PyObject *take_shell(PyTypeObject *type) {
+    np_class *cls = (np_class *)type;
+    if (!np_is_class(type) || cls->shell_count == 0) return NULL;
+    return PyObject_Init(cls->shells[--cls->shell_count], type);
+}
+
+static bool keep_shell(PyObject *dead) {
+    np_class *cls = (np_class *)Py_TYPE(dead);
+    if (!np_is_class(Py_TYPE(dead)) || cls->shell_count == NP_CLASS_SHELLS) return false;
+    cls->shells[cls->shell_count++] = dead;
+    Py_DECREF(cls);
+    return true;
+}
+#endif
 
 void np_free_shells(np_context *cx) {
     for (size_t i = 0; i < NP_SHELL_BUCKETS; i++)
@@ -40,16 +70,15 @@ void np_free_shells(np_context *cx) {
             if (cx->shells[i][j] != NULL) free_proxy(cx->shells[i][j]);
 }
 
+void np_free_class_shells(np_class *cls) {
+    while (cls->shell_count > 0) cls->heap_type.ht_type.tp_free(cls->shells[--cls->shell_count]);
+}
+
 static PyObject *allocate_slim(PyTypeObject *type) {
-    PyObject **shell = find_shell(type, type), *proxy;
-    if (shell != NULL) {
-        proxy = *shell;
-        *shell = NULL;
-        _Py_NewReference(proxy);
-    } else {
-        proxy = PyType_IS_GC(type) ? PyObject_GC_New(PyObject, type) : PyObject_New(PyObject, type);
-    }
-    if (proxy != NULL && PyType_IS_GC(type)) PyObject_GC_Track(proxy);
+    PyObject *proxy = take_shell(type);
+    if (!PyType_IS_GC(type)) return proxy != NULL ? proxy : PyObject_New(PyObject, type);
+    if (proxy == NULL) proxy = PyObject_GC_New(PyObject, type);
+    if (proxy != NULL) PyObject_GC_Track(proxy);
     return proxy;
 }
 
@@ -62,12 +91,7 @@ void np_proxy_dealloc(PyObject *self) {
     } else if (proxy->local != NULL) {
         np_local_drop(proxy->local);
     }
-    PyObject **shell = is_slim(type) ? find_shell(type, NULL) : NULL;
-    if (shell != NULL) {
-        *shell = self;
-    } else {
-        free_proxy(self);
-    }
+    if (!is_slim(type) || !keep_shell(self)) free_proxy(self);
 }
 
 void np_slim_type(PyTypeObject *type, bool collectable) {

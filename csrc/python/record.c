@@ -9,11 +9,15 @@
 
 enum { STACK_FIELDS = 16 };
 
-/** The value of each field on its way into an instance: a new reference, or NULL for none. */
+/**
+ * The value of each field on its way into an instance, or NULL for none. They are borrowed from the
+ * call's arguments until `draft_own`.
+ */
 typedef struct {
     np_layout *layout;
     PyTypeObject *type;
     Py_ssize_t count;
+    bool owns_values;
     PyObject **values;
     ark_datum *data;
     PyObject *few_values[STACK_FIELDS];
@@ -24,10 +28,11 @@ static np_field *field_at(const np_layout *layout, Py_ssize_t index) {
     return (np_field *)PyTuple_GET_ITEM(layout->fields, index);
 }
 
-static int draft_open(draft *d, PyTypeObject *type, np_layout *layout) {
+NP_INLINE int draft_open(draft *d, PyTypeObject *type, np_layout *layout) {
     d->layout = layout;
     d->type = type;
     d->count = PyTuple_GET_SIZE(layout->fields);
+    d->owns_values = false;
     if (NP_LIKELY(d->count <= STACK_FIELDS)) {
         d->data = d->few_data;
         d->values = (PyObject **)memset((void *)d->few_values, 0, sizeof d->few_values);
@@ -39,40 +44,46 @@ static int draft_open(draft *d, PyTypeObject *type, np_layout *layout) {
     return 0;
 }
 
-static void draft_close(draft *d) {
-    for (Py_ssize_t i = 0; i < d->count; i++) Py_XDECREF(d->values[i]);
+static void draft_own(draft *d) {
+    for (Py_ssize_t i = 0; i < d->count; i++) Py_XINCREF(d->values[i]);
+    d->owns_values = true;
+}
+
+NP_INLINE void draft_close(draft *d) {
+    for (Py_ssize_t i = 0; d->owns_values && i < d->count; i++) Py_XDECREF(d->values[i]);
     if (d->data != d->few_data) PyMem_Free(d->data);
 }
 
-/** `guess` is tried first, since keywords tend to come in the order of the fields. */
-static Py_ssize_t index_of(const draft *d, PyObject *name, Py_ssize_t guess) {
-    if (guess < d->count && field_at(d->layout, guess)->name == name) return guess;
-    for (Py_ssize_t i = 0; i < d->count; i++)
-        if (field_at(d->layout, i)->name == name) return i;
-    for (Py_ssize_t i = 0; i < d->count && PyUnicode_Check(name); i++)
-        if (PyUnicode_Compare(field_at(d->layout, i)->name, name) == 0) return i;
+static Py_ssize_t index_by_text(const np_layout *layout, PyObject *name) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(layout->fields) && PyUnicode_Check(name); i++)
+        if (PyUnicode_Compare(field_at(layout, i)->name, name) == 0) return i;
     return -1;
 }
 
-static int take_positional(draft *d, PyObject *const *args, Py_ssize_t count) {
+NP_INLINE Py_ssize_t index_of(np_layout *layout, PyObject *name) {
+    const np_field *field = np_find_shortcut(layout, name)->field;
+    return NP_LIKELY(field != NULL) ? field->index : index_by_text(layout, name);
+}
+
+NP_INLINE int take_positional(draft *d, PyObject *const *args, Py_ssize_t count) {
     if (count > d->layout->positional_count) {
         PyErr_Format(PyExc_TypeError, "%s() takes at most %zd positional arguments (%zd given)",
                      d->type->tp_name, d->layout->positional_count, count);
         return -1;
     }
-    for (Py_ssize_t i = 0; i < count; i++) d->values[d->layout->positions[i]] = Py_NewRef(args[i]);
+    for (Py_ssize_t i = 0; i < count; i++) d->values[d->layout->positions[i]] = args[i];
     return 0;
 }
 
-static int take_keyword(draft *d, PyObject *name, PyObject *value, Py_ssize_t guess) {
-    Py_ssize_t index = index_of(d, name, guess);
+NP_INLINE int take_keyword(draft *d, PyObject *name, PyObject *value) {
+    Py_ssize_t index = index_of(d->layout, name);
     bool known = index >= 0 && field_at(d->layout, index)->init;
     if (!known || d->values[index] != NULL) {
         PyErr_Format(PyExc_TypeError, "%s() got %s argument %R", d->type->tp_name,
                      known ? "multiple values for" : "an unexpected keyword", name);
         return -1;
     }
-    d->values[index] = Py_NewRef(value);
+    d->values[index] = value;
     return 0;
 }
 
@@ -97,6 +108,7 @@ static PyObject *call_hook(PyObject *object, const char *method) {
 }
 
 static int run_factories(draft *d) {
+    draft_own(d);
     for (Py_ssize_t i = 0; i < d->count; i++) {
         PyObject *factory = field_at(d->layout, i)->factory;
         if (d->values[i] != NULL || factory == NULL) continue;
@@ -106,34 +118,41 @@ static int run_factories(draft *d) {
 }
 
 /** Explains the error that is set, if the core has named the field that refused its value. */
-static void explain_by_key(const draft *d) {
+NP_NOINLINE void explain_by_key(PyTypeObject *type, np_layout *layout, PyObject *const *values,
+                                Py_ssize_t count) {
     PyObject *error = np_take_exception();
     PyObject *key = PyObject_GetAttrString(error, "key");
-    Py_ssize_t index = key == NULL ? -1 : index_of(d, key, 0);
+    Py_ssize_t index = key == NULL ? -1 : index_of(layout, key);
     Py_XDECREF(key);
     PyErr_Clear();
     np_restore_exception(error);
-    if (index >= 0 && d->values[index] != NULL)
-        np_explain_refusal(field_at(d->layout, index), d->type, d->values[index]);
+    if (index >= 0 && index < count && values[index] != NULL)
+        np_explain_refusal(field_at(layout, index), type, values[index]);
 }
 
-static PyObject *make_instance(np_context *cx, draft *d) {
+/** `values` are those of the first `count` fields, and `data` has room for as many. */
+NP_INLINE PyObject *make_record(np_context *cx, PyTypeObject *type, np_layout *layout,
+                                PyObject *const *values, Py_ssize_t count, ark_datum *data) {
     np_scope scope = {0};
     ark_root root = NULL;
     Py_ssize_t i = 0;
-    for (; i < d->count; i++) {
-        if (d->values[i] == NULL) {
-            d->data[i].type = ark_datum_absent;
-        } else if (np_box(cx, &scope, d->values[i], &d->data[i]) < 0) {
-            np_explain_refusal(field_at(d->layout, i), d->type, d->values[i]);
+    for (; i < count; i++) {
+        if (values[i] == NULL) {
+            data[i].type = ark_datum_absent;
+        } else if (np_box(cx, &scope, values[i], &data[i]) < 0) {
+            np_explain_refusal(field_at(layout, i), type, values[i]);
             break;
         }
     }
-    bool made = i == d->count && !NP_FAILS(cx->env, ark_root_new_record, d->layout->shared_class,
-                                           (size_t)d->count, d->data, &root);
-    if (!made && i == d->count) explain_by_key(d);
+    if (i == count &&
+        NP_FAILS(cx->env, ark_root_new_record, layout->shared_class, (size_t)count, data, &root))
+        explain_by_key(type, layout, values, count);
     np_scope_close(cx, &scope);
-    return made ? np_wrap_root(d->type, root) : NULL;
+    return root != NULL ? np_wrap_root(type, root) : NULL;
+}
+
+static PyObject *make_instance(np_context *cx, draft *d) {
+    return make_record(cx, d->type, d->layout, d->values, d->count, d->data);
 }
 
 static int assign_values(const draft *d, PyObject *self) {
@@ -201,7 +220,8 @@ static int record_init(PyObject *self, PyObject *args, PyObject *keywords) {
     int status = take_positional(&d, PySequence_Fast_ITEMS(args), PyTuple_GET_SIZE(args));
     PyObject *name, *value;
     for (Py_ssize_t at = 0; status == 0 && keywords && PyDict_Next(keywords, &at, &name, &value);)
-        status = take_keyword(&d, name, value, 0);
+        status = take_keyword(&d, name, value);
+    draft_own(&d); // boxing can run code that changes `keywords`
     // A subclass's `__init__` may assign the rest itself.
     if (status == 0 && d.type->tp_init == record_init) status = check_required(&d);
     if (status == 0) status = assign_values(&d, self);
@@ -212,8 +232,8 @@ static int record_init(PyObject *self, PyObject *args, PyObject *keywords) {
 }
 
 /** Calls `__new__` and `__init__`, as `type` does. */
-static PyObject *call_as_type(PyObject *type, PyObject *const *args, Py_ssize_t count,
-                              PyObject *names) {
+NP_NOINLINE PyObject *call_as_type(PyObject *type, PyObject *const *args, Py_ssize_t count,
+                                   PyObject *names) {
     PyObject *positional = PyTuple_New(count), *keywords = PyDict_New(), *result = NULL;
     bool packed = positional != NULL && keywords != NULL;
     for (Py_ssize_t i = 0; packed && i < count; i++)
@@ -229,39 +249,45 @@ static PyObject *call_as_type(PyObject *type, PyObject *const *args, Py_ssize_t 
     return result;
 }
 
-/** Whether a field with no default is left out of the constructor, and so starts unset. */
-static bool leaves_field_unset(const draft *d) {
+/** Whether every field has a value, or a default that the shared class holds. */
+NP_INLINE bool is_complete(const draft *d) {
     for (Py_ssize_t i = 0; i < d->count; i++)
-        if (d->values[i] == NULL && !field_at(d->layout, i)->has_default) return true;
-    return false;
+        if (d->values[i] == NULL && !field_at(d->layout, i)->has_default) return false;
+    return true;
 }
 
-__attribute__((noinline)) static PyObject *construct(np_context *cx, PyTypeObject *type,
-                                                     np_layout *layout, PyObject *const *args,
-                                                     Py_ssize_t count, PyObject *names) {
+/** A field with no default that the constructor does not take starts unset. */
+static PyObject *complete_and_make(np_context *cx, draft *d) {
+    if (check_required(d) < 0 || run_factories(d) < 0) return NULL;
+    return is_complete(d) ? make_instance(cx, d) : make_partial_instance(cx, d);
+}
+
+NP_NOINLINE PyObject *construct(np_context *cx, PyTypeObject *type, np_layout *layout,
+                                PyObject *const *args, Py_ssize_t count, PyObject *names) {
     draft d;
     if (draft_open(&d, type, layout) < 0) return NULL;
     int status = take_positional(&d, args, count);
     Py_ssize_t named = names == NULL ? 0 : PyTuple_GET_SIZE(names);
     for (Py_ssize_t i = 0; i < named && status == 0; i++)
-        status = take_keyword(&d, PyTuple_GET_ITEM(names, i), args[count + i], count + i);
+        status = take_keyword(&d, PyTuple_GET_ITEM(names, i), args[count + i]);
     PyObject *self = NULL;
-    if (status == 0 && count + named == d.count) {
-        self = make_instance(cx, &d);
-    } else if (status == 0 && check_required(&d) == 0 && run_factories(&d) == 0) {
-        self = leaves_field_unset(&d) ? make_partial_instance(cx, &d) : make_instance(cx, &d);
-    }
+    if (NP_LIKELY(status == 0))
+        self = count + named == d.count || is_complete(&d) ? make_instance(cx, &d)
+                                                           : complete_and_make(cx, &d);
     draft_close(&d);
     return self;
 }
 
-/** The commonest call: simple values by position. False means that it takes `construct`. */
-static inline bool box_quickly(const np_layout *layout, PyObject *const *args, Py_ssize_t count,
-                               ark_datum data[STACK_FIELDS]) {
-    if (count < layout->quick_least || count > layout->quick_most || count > STACK_FIELDS)
+/** The commonest call: the arguments are the first fields, and the rest have plain defaults. */
+NP_INLINE bool is_in_order(const np_layout *layout, Py_ssize_t count, PyObject *names,
+                           Py_ssize_t total) {
+    if (total < layout->needed_count || total > STACK_FIELDS || count > layout->leading_count)
         return false;
-    for (Py_ssize_t i = 0; i < count; i++)
-        if (!np_box_simple(args[i], &data[i])) return false;
+    if (total > count && total > PyTuple_GET_SIZE(layout->fields)) return false;
+    for (Py_ssize_t i = count; i < total; i++) {
+        const np_field *field = field_at(layout, i);
+        if (field->name != PyTuple_GET_ITEM(names, i - count) || !field->init) return false;
+    }
     return true;
 }
 
@@ -275,18 +301,11 @@ PyObject *np_record_call(PyObject *callable, PyObject *const *args, size_t flags
     np_context *cx = NP_LIKELY(layout != NULL) ? np_here_in(layout->state) : np_here();
     if (cx == NULL || (layout == NULL && (layout = np_layout_of(cx->state, type)) == NULL))
         return NULL;
+    Py_ssize_t total = count + (names == NULL ? 0 : PyTuple_GET_SIZE(names));
     ark_datum data[STACK_FIELDS];
-    ark_root root;
-    PyObject *self = NULL;
-    if (names != NULL || !box_quickly(layout, args, count, data)) {
-        self = construct(cx, type, layout, args, count, names);
-    } else if (NP_FAILS(cx->env, ark_root_new_record, layout->shared_class, (size_t)count, data,
-                        &root)) {
-        explain_by_key(
-            &(draft){.layout = layout, .type = type, .count = count, .values = (PyObject **)args});
-    } else {
-        self = np_wrap_root(type, root);
-    }
+    PyObject *self = NP_LIKELY(is_in_order(layout, count, names, total))
+                         ? make_record(cx, type, layout, args, total, data)
+                         : construct(cx, type, layout, args, count, names);
     if (self != NULL && run_post_init(layout, self) < 0) Py_CLEAR(self);
     return self;
 }

@@ -89,4 +89,12 @@ NP_INLINE PyObject *spare_ascii(PyObject **spare, ark_text text) {
     return spare_fill(Py_NewRef(*spare), text);
 }
 
+/** As `np_unbox`. */
+NP_INLINE PyObject *spare_unbox(np_context *cx, PyObject **spare, const ark_datum *datum) {
+    if (datum->type == ark_datum_ascii) return spare_ascii(spare, datum->as.text);
+    if (datum->type == ark_datum_integer) return spare_integer(spare, datum->as.integer);
+    if (datum->type == ark_datum_double) return spare_float(spare, datum->as.number);
+    return np_unbox(cx, datum);
+}
+
 #endif

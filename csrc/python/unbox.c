@@ -10,7 +10,7 @@ PyObject *np_ascii_string(ark_text text) {
     return string;
 }
 
-static PyObject *wide_string(ark_text text) {
+NP_NOINLINE PyObject *wide_string(ark_text text) {
     enum { SURROGATE_LEAD = 0xED };
     if (memchr(text.bytes, SURROGATE_LEAD, text.length) == NULL)
         return PyUnicode_DecodeUTF8(text.bytes, (Py_ssize_t)text.length, NULL);
@@ -143,25 +143,29 @@ PyObject *np_unbox_object(np_context *cx, const ark_datum *datum) {
     return unbox_by_kind(cx, datum);
 }
 
-static PyObject *unbox_reference(np_context *cx, const ark_datum *datum) {
+NP_NOINLINE PyObject *unbox_reference(np_context *cx, const ark_datum *datum) {
     if (datum->kind == ark_kind_bigint) return big_integer(cx->env, datum->as.handle);
     np_unboxer unboxer = cx->state->kinds[datum->type == ark_datum_root][datum->kind].unboxer;
     return unboxer == NULL ? np_unbox_object(cx, datum) : unboxer(cx, datum);
 }
 
+PyObject *np_unbox_root(np_context *cx, const ark_datum *datum) {
+    // The commonest, a record of a class that has been met, skips the tables of kinds.
+    PyTypeObject *type = datum->kind == ark_kind_object
+                             ? np_known_class(cx->state, datum->as.object.class_id)
+                             : NULL;
+    if (type != NULL && type != BY_KIND) return np_wrap_root(type, datum->as.object.root);
+    return unbox_reference(cx, datum);
+}
+
 PyObject *np_unbox_slow(np_context *cx, const ark_datum *datum) {
-    switch (datum->type) {
-    case ark_datum_ascii: return np_ascii_string(datum->as.text);
-    case ark_datum_utf8: return wide_string(datum->as.text);
-    case ark_datum_boolean: return Py_NewRef(datum->as.boolean ? Py_True : Py_False);
-    case ark_datum_root: return unbox_reference(cx, datum);
-    case ark_datum_handle: {
-        PyObject *result = unbox_reference(cx, datum);
-        ark_delete_local(cx->env, datum->as.handle);
-        return result;
-    }
-    default: Py_RETURN_NONE;
-    }
+    if (datum->type == ark_datum_ascii) return np_ascii_string(datum->as.text);
+    if (datum->type == ark_datum_utf8) return wide_string(datum->as.text);
+    if (datum->type == ark_datum_root) return np_unbox_root(cx, datum);
+    if (datum->type != ark_datum_handle) return np_unbox_constant(datum);
+    PyObject *result = unbox_reference(cx, datum);
+    ark_delete_local(cx->env, datum->as.handle);
+    return result;
 }
 
 PyObject *np_from_foreign_value(np_context *cx, napi_env env, napi_value value) {

@@ -80,7 +80,7 @@ NAPI_EXTERN napi_status ark_datum_to_value(napi_env env, const ark_datum *datum,
 
 /**
  * Reads an own field that holds a number, a boolean or null, with no env. False means that it
- * takes `ark_root_get_field`.
+ * takes `ark_root_get_field`. No argument may be NULL.
  */
 NAPI_EXTERN bool ark_root_peek_field(ark_root object, ark_field field, ark_datum *result);
 /** May run a getter. */

@@ -6,12 +6,19 @@
 
 EXTERN_C_START
 
-/** As `ark_root_set_field` with an `ark_datum_double`. No argument may be NULL. */
-NAPI_EXTERN napi_status ark_root_set_double(napi_env env, ark_root object, ark_field field,
-                                            double number);
-/** As `ark_root_set_field` with an `ark_datum_integer`. No argument may be NULL. */
-NAPI_EXTERN napi_status ark_root_set_int32(napi_env env, ark_root object, ark_field field,
-                                           int32_t number);
+/**
+ * Writes an own field that takes the number as it is. False means that nothing has happened, and
+ * that it takes `ark_root_set_field`. No argument may be NULL.
+ */
+NAPI_EXTERN bool ark_root_poke_double(napi_env env, ark_root object, ark_field field,
+                                      double number);
+/** Likewise for an integer. */
+NAPI_EXTERN bool ark_root_poke_int32(napi_env env, ark_root object, ark_field field,
+                                     int32_t number);
+/** Likewise for a boolean. */
+NAPI_EXTERN bool ark_root_poke_boolean(napi_env env, ark_root object, ark_field field, bool truth);
+/** Likewise for null. */
+NAPI_EXTERN bool ark_root_poke_null(napi_env env, ark_root object, ark_field field);
 /** As `ark_root_set_field` with an `ark_datum_ascii`. No argument may be NULL. */
 NAPI_EXTERN napi_status ark_root_set_ascii(napi_env env, ark_root object, ark_field field,
                                            const char *text, size_t length);
