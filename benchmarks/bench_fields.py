@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import tempfile
 import time
+import types
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +111,9 @@ def fields(report: Report, peer: Any) -> None:
     compare(report, "method that reads 2 fields", "r.product()", *sides)
     compare(report, "construct", "R(1.5, 123456, 'hello world')", *sides, target=1)
     by_keyword = "R(x=1.5, n=123456, s='hello world')"
-    compare(report, "construct by keyword", by_keyword, {"R": Record}, {"R": peer.NamedRecord})
+    classes = {"R": Record}, {"R": peer.NamedRecord}
+    compare(report, "construct by keyword", by_keyword, *classes)
+    compare(report, "construct, keywords out of order", "R(s='hello world', x=1.5, n=7)", *classes)
 
 
 def nodes(report: Report, peer: Any) -> None:
@@ -181,6 +184,8 @@ def beside_python(report: Report) -> None:
     sides = {"o": ason.loads(text)}, {"o": json.loads(text)}
     for code in ['o["id"]', 'o["name"]', 'o.get("id")', '"id" in o', 'o["id"] = 7', "len(o)"]:
         compare(report, f"no class: {code}", code, *sides, "dict")
+    namespace = {"o": types.SimpleNamespace(**sides[1]["o"])}
+    compare(report, "no class: o.id", "o.id", sides[0], namespace, "SimpleNamespace")
 
 
 def resident_bytes() -> int:

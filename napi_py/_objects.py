@@ -21,14 +21,8 @@ class PlainObject(_native.Properties, Mapping[str, Any]):
     __module__ = "napi_py"
     __hash__ = None  # type: ignore[assignment]
 
-    def __setitem__(self, key: str, value: object) -> None:
-        _native.set_property(self, key, value)
-
     def __iter__(self) -> Iterator[str]:
         return iter(_native.own_keys(self))
-
-    def __len__(self) -> int:
-        return len(_native.own_keys(self))
 
     def __eq__(self, other: object) -> bool:
         return _native.same(self, other) or Mapping.__eq__(self, other)

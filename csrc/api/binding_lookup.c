@@ -4,15 +4,47 @@
 #include "api/datum.h"
 #include "object/property.h"
 
+static NOINLINE value key_from_new_text(napi_env env, ark_text name) {
+    value key = key_from_bytes(env, name.bytes, name.length);
+    /* The cache is also read for C strings, which a NUL would end. */
+    if (value_is_cell(key) && memchr(name.bytes, '\0', name.length) == NULL)
+        *name_cache_entry(env, name.bytes) = value_cell(key);
+    return key;
+}
+
+/* A binding's names are mostly constants, so the address is a good guess. */
+INLINE value key_from_text(napi_env env, ark_text name) {
+    const string *guess = *name_cache_entry(env, name.bytes);
+    return LIKELY(guess != NULL && string_has_bytes(guess, name.bytes, name.length))
+               ? cell_value(guess)
+               : key_from_new_text(env, name);
+}
+
 napi_status ark_root_get_own(napi_env env, ark_root root, ark_text name, ark_datum *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(root && name.bytes && result);
     API_ROOT_OBJECT(o, root);
-    value key = key_from_bytes(env, name.bytes, name.length);
+    value key = key_from_text(env, name);
     API_TRY(key);
     const shape *s = object_shape(o);
-    bool is_own = cached_data_property(env, s, key) != NULL || shape_find(env, s, key) != NULL;
-    API_RETURN_DATUM(result, is_own ? object_get(env, o, key) : VALUE_REMOVED);
+    const property *p = shape_find(env, s, key);
+    API_RETURN_DATUM(result, p == NULL                      ? VALUE_REMOVED
+                             : p->flags & PROPERTY_ACCESSOR ? property_read(env, o, o, p)
+                                                            : slot_load(property_slot(o, s, p)));
+}
+
+napi_status ark_root_set_named(napi_env env, ark_root root, ark_text name, const ark_datum *datum) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && name.bytes && datum);
+    API_ROOT_OBJECT(o, root);
+    value key = key_from_text(env, name);
+    API_TRY(key);
+    API_DATUM(v, datum);
+    const shape *s = object_shape(o);
+    const property *p = cached_data_property(env, s, key);
+    API_TRY(LIKELY(p != NULL) ? store(env, o, p, property_slot(o, s, p), v, NUMBERS_EXACT)
+                              : object_set_slowly(env, o, key, v, NUMBERS_EXACT));
+    return api_ok(env);
 }
 
 napi_status ark_get_identity(napi_env env, napi_value handle, uint64_t *result) {

@@ -20,14 +20,14 @@ static napi_value big_integer(np_context *cx, PyObject *integer) {
     return failed ? NULL : value;
 }
 
-/** Uses the UTF-8 that CPython keeps with the string, unless it is long or has a surrogate. */
-static bool box_short_string(PyObject *string, ark_datum *result) {
+/** CPython keeps this UTF-8 with the string, which is too dear for a long one. */
+bool np_wide_text(PyObject *string, ark_text *result) {
     enum { LONGEST_CACHED = 1 << 16 };
     if (PyUnicode_GET_LENGTH(string) > LONGEST_CACHED) return false;
     Py_ssize_t length = 0;
     const char *bytes = PyUnicode_AsUTF8AndSize(string, &length);
-    if (bytes == NULL) PyErr_Clear();
-    *result = (ark_datum){.type = ark_datum_utf8, .as.text = {bytes, (size_t)length}};
+    if (bytes == NULL) PyErr_Clear(); // it has a surrogate
+    *result = (ark_text){bytes, (size_t)length};
     return bytes != NULL;
 }
 
@@ -87,9 +87,24 @@ static napi_value other_object(np_context *cx, PyObject *object, np_purpose purp
     return found > 0 ? value : NULL;
 }
 
+int np_find_root(np_state *state, PyObject *object, ark_root *result) {
+    *result = NULL;
+    if (np_is_proxy(state, object)) {
+        *result = ((np_proxy *)object)->root;
+    } else if (PyObject_TypeCheck(object, state->class_type)) {
+        np_layout *layout = np_layout_of(state, (PyTypeObject *)object);
+        if (layout == NULL) return -1;
+        *result = layout->shared_class;
+    }
+    return 0;
+}
+
 /** Like `np_box_simple`, for the rest of what needs no handle. Gives 1, 0 or -1. */
 static int box_without_handle(np_state *state, PyObject *object, ark_datum *result) {
-    if (PyUnicode_CheckExact(object)) return box_short_string(object, result);
+    if (PyUnicode_CheckExact(object)) {
+        result->type = ark_datum_utf8;
+        return np_wide_text(object, &result->as.text);
+    }
     if (PyBool_Check(object)) {
         *result = (ark_datum){.type = ark_datum_boolean, .as.boolean = object == Py_True};
         return 1;
@@ -98,16 +113,9 @@ static int box_without_handle(np_state *state, PyObject *object, ark_datum *resu
         result->type = ark_datum_undefined;
         return 1;
     }
-    ark_root root = NULL;
-    if (np_is_proxy(state, object)) {
-        root = ((np_proxy *)object)->root;
-    } else if (PyObject_TypeCheck(object, state->class_type)) {
-        np_layout *layout = np_layout_of(state, (PyTypeObject *)object);
-        if (layout == NULL) return -1;
-        root = layout->shared_class;
-    }
-    *result = (ark_datum){.type = ark_datum_root, .as.object.root = root};
-    return root != NULL;
+    result->type = ark_datum_root;
+    if (np_find_root(state, object, &result->as.object.root) < 0) return -1;
+    return result->as.object.root != NULL;
 }
 
 static napi_value box_with_handle(np_context *cx, PyObject *object, np_purpose purpose) {

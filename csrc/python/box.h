@@ -67,6 +67,18 @@ static inline int np_box(np_context *cx, np_scope *scope, PyObject *object, ark_
     return np_box_slow(cx, scope, object, np_to_store, result);
 }
 
+/** The root of a shared object's proxy or of a Sendable class; NULL for any other object. */
+int np_find_root(np_state *state, PyObject *object, ark_root *result);
+
+bool np_wide_text(PyObject *string, ark_text *result);
+
+/** The UTF-8 of a `str`, good while it lives. False, with no error, if it must be encoded anew. */
+NP_INLINE bool np_text(PyObject *string, ark_text *result) {
+    if (!NP_LIKELY(PyUnicode_IS_COMPACT_ASCII(string))) return np_wide_text(string, result);
+    *result = np_ascii_text(string);
+    return true;
+}
+
 /** A handle in the innermost scope, which the caller has opened. */
 napi_value np_to_value(np_context *cx, PyObject *object, np_purpose purpose);
 /** Likewise in any env of this thread; but only the thread's own takes what is not sendable. */

@@ -67,6 +67,19 @@ PyTypeObject *np_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *bas
 PyObject *np_import(const char *target);
 /** Calls "module:name". `format` is that of `Py_BuildValue` and must give a tuple. */
 PyObject *np_call_python(const char *target, const char *format, ...);
+/** Reads the arguments `(key, /, default)` of a method. With no default, `otherwise` stays. */
+static inline bool np_find_default(const char *method, PyObject *const *args, Py_ssize_t count,
+                                   PyObject *names, PyObject **otherwise) {
+    Py_ssize_t named = names == NULL ? 0 : PyTuple_GET_SIZE(names);
+    if (count < 1 || count + named > 2 ||
+        (named == 1 && PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, 0), "default"))) {
+        PyErr_Format(PyExc_TypeError, "%s() takes a key and an optional default", method);
+        return false;
+    }
+    if (count + named == 2) *otherwise = args[1];
+    return true;
+}
+
 /** Takes the Python exception that is set, or gives NULL; and sets it again, stealing it. */
 PyObject *np_take_exception(void);
 void np_restore_exception(PyObject *exception);

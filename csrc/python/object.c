@@ -26,6 +26,33 @@ NP_SCOPED(get_member) {
     return found > 0 ? np_from_member(cx, value, self) : NULL;
 }
 
+/** Steals a datum that was just read from `receiver`. */
+static PyObject *bind_function(np_context *cx, const ark_datum *datum, PyObject *receiver) {
+    np_scope scope = {0};
+    napi_value value;
+    PyObject *member = NULL;
+    if (np_scope_open(cx, &scope) == 0 && !NP_FAILS(cx->env, ark_datum_to_value, datum, &value))
+        member = np_from_member(cx, value, receiver);
+    np_scope_close(cx, &scope);
+    np_drop_datum(cx, datum);
+    return member;
+}
+
+/** As `get_member`, with no handle for an own property of a shared object. */
+static PyObject *get_property(PyObject *self, PyObject *name) {
+    np_context *cx = np_here();
+    ark_root root;
+    if (cx == NULL || np_find_root(cx->state, self, &root) < 0) return NULL;
+    ark_text text;
+    ark_datum datum;
+    if (root == NULL || !np_text(name, &text)) return get_member(self, name);
+    if (NP_FAILS(cx->env, ark_root_get_own, root, text, &datum)) return NULL;
+    if (datum.type == ark_datum_absent) return get_member(self, name);
+    bool has_kind = datum.type == ark_datum_root || datum.type == ark_datum_handle;
+    return has_kind && datum.kind == ark_kind_function ? bind_function(cx, &datum, self)
+                                                       : np_unbox(cx, &datum);
+}
+
 static bool is_special(PyObject *name) {
     return PyUnicode_GET_LENGTH(name) > 4 && PyUnicode_READ_CHAR(name, 0) == '_' &&
            PyUnicode_READ_CHAR(name, 1) == '_';
@@ -63,11 +90,11 @@ static PyObject *object_getattr(PyObject *self, PyObject *name) {
     if (local != NULL && local->owner == np_recent && local->owner->state != NULL &&
         PyUnicode_IS_COMPACT_ASCII(name))
         return get_local_member(local->owner, self, name);
-    return get_member(self, name);
+    return get_property(self, name);
 }
 
 /** Writes through an `ark_field`, since that reports a refusal where Node-API ignores it. */
-static int write_property(np_context *cx, PyObject *proxy, PyObject *name, PyObject *item) {
+static int write_by_handles(np_context *cx, PyObject *proxy, PyObject *name, PyObject *item) {
     Py_ssize_t length;
     const char *utf8 = PyUnicode_AsUTF8AndSize(name, &length);
     napi_value object = utf8 == NULL ? NULL : np_to_value(cx, proxy, np_to_pass);
@@ -82,14 +109,35 @@ static int write_property(np_context *cx, PyObject *proxy, PyObject *name, PyObj
     return status;
 }
 
-NP_SCOPED(set_property) {
-    PyObject *object, *name, *value;
-    if (!PyArg_ParseTuple(argument, "OUO:set_property", &object, &name, &value)) return NULL;
-    if (write_property(cx, object, name, value) == 0) Py_RETURN_NONE;
+static int write_property(np_context *cx, np_scope *scope, PyObject *object, PyObject *name,
+                          PyObject *value) {
+    ark_root root;
+    ark_text text;
+    ark_datum datum;
+    if (np_find_root(cx->state, object, &root) < 0) return -1;
+    if (root == NULL || !np_text(name, &text))
+        return np_scope_open(cx, scope) < 0 ? -1 : write_by_handles(cx, object, name, value);
+    if (np_box(cx, scope, value, &datum) < 0) return -1;
+    return np_check(cx->env, ark_root_set_named(cx->env, root, text, &datum));
+}
+
+int np_set_property(PyObject *object, PyObject *name, PyObject *value) {
+    np_context *cx = np_here();
+    np_scope scope = {0};
+    if (cx == NULL) return -1;
+    int status = write_property(cx, &scope, object, name, value);
+    np_scope_close(cx, &scope);
+    if (NP_LIKELY(status == 0)) return 0;
     PyObject *error = np_take_exception();
     np_raise_reworded(error, np_call_python("napi_py._objects:explain_refusal", "(OOOO)", error,
                                             object, name, value));
-    return NULL;
+    return -1;
+}
+
+static PyObject *set_property(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *object, *name, *value;
+    if (!PyArg_ParseTuple(args, "OUO:set_property", &object, &name, &value)) return NULL;
+    return np_set_property(object, name, value) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 NP_SCOPED(delete_property) {
@@ -104,10 +152,11 @@ NP_SCOPED(delete_property) {
 }
 
 static int object_setattr(PyObject *self, PyObject *name, PyObject *value) {
-    PyObject *args = value == NULL ? NULL : PyTuple_Pack(3, self, name, value);
-    if (value != NULL && args == NULL) return -1;
-    PyObject *result = value == NULL ? delete_property(self, name) : set_property(NULL, args);
-    Py_XDECREF(args);
+    if (value != NULL) {
+        if (PyUnicode_Check(name)) return np_set_property(self, name, value);
+        return PyObject_GenericSetAttr(self, name, value); // which refuses the name
+    }
+    PyObject *result = delete_property(self, name);
     Py_XDECREF(result);
     return result == NULL ? -1 : 0;
 }
@@ -135,7 +184,7 @@ PyType_Spec np_object_spec = {
 
 static PyObject *get_attribute(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *object, *name;
-    return PyArg_ParseTuple(args, "OU:get_attribute", &object, &name) ? get_member(object, name)
+    return PyArg_ParseTuple(args, "OU:get_attribute", &object, &name) ? get_property(object, name)
                                                                       : NULL;
 }
 

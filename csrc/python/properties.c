@@ -1,21 +1,10 @@
 /** The own properties of an object as the items of a mapping. */
 #include "internal.h"
 
-/** Whether `read_own` needs no handles: for a shared object and an ASCII name. */
-static bool is_direct(PyObject *proxy, PyObject *name) {
-    return ((np_proxy *)proxy)->root != NULL && PyUnicode_IS_COMPACT_ASCII(name);
-}
-
-/** Reads an own property, or gives an absent datum. A handle lasts until `scope` closes. */
-static int read_own(np_context *cx, np_scope *scope, PyObject *proxy, PyObject *name,
-                    ark_datum *result) {
+NP_NOINLINE int read_by_handles(np_context *cx, np_scope *scope, PyObject *proxy, PyObject *name,
+                                ark_datum *result) {
     result->type = ark_datum_absent;
     if (!PyUnicode_Check(name)) return 0;
-    if (NP_LIKELY(is_direct(proxy, name))) {
-        ark_text text = {PyUnicode_DATA(name), (size_t)PyUnicode_GET_LENGTH(name)};
-        return np_check(cx->env,
-                        ark_root_get_own(cx->env, ((np_proxy *)proxy)->root, text, result));
-    }
     PyObject *exact = np_scope_open(cx, scope) < 0 ? NULL : PyUnicode_FromObject(name);
     napi_value key = exact == NULL ? NULL : np_to_value(cx, exact, np_to_pass), value;
     napi_value object = key == NULL ? NULL : np_to_value(cx, proxy, np_to_pass);
@@ -26,8 +15,18 @@ static int read_own(np_context *cx, np_scope *scope, PyObject *proxy, PyObject *
     return found ? np_check(cx->env, ark_datum_from_value(cx->env, value, result)) : 0;
 }
 
+/** Reads an own property, or gives an absent datum. A handle lasts until `scope` closes. */
+NP_INLINE int read_own(np_context *cx, np_scope *scope, PyObject *proxy, PyObject *name,
+                       ark_datum *result) {
+    ark_root root = ((np_proxy *)proxy)->root;
+    ark_text text;
+    if (NP_LIKELY(root != NULL && PyUnicode_Check(name) && np_text(name, &text)))
+        return np_check(cx->env, ark_root_get_own(cx->env, root, text, result));
+    return read_by_handles(cx, scope, proxy, name, result);
+}
+
 /** The value of an own property, or NULL with no exception if there is none. */
-static PyObject *find_own(PyObject *proxy, PyObject *name) {
+NP_INLINE PyObject *find_own(PyObject *proxy, PyObject *name) {
     np_context *cx = np_here();
     np_scope scope = {0};
     ark_datum datum;
@@ -52,10 +51,14 @@ static PyObject *list_of(np_context *cx, napi_value array) {
     return list;
 }
 
+static napi_value key_array(np_context *cx, PyObject *proxy) {
+    napi_value object = np_to_value(cx, proxy, np_to_pass), keys;
+    return object == NULL || NP_FAILS(cx->env, ark_get_keys, object, &keys) ? NULL : keys;
+}
+
 NP_SCOPED(own_keys) {
-    napi_value object = np_to_value(cx, argument, np_to_pass), keys;
-    if (object == NULL || NP_FAILS(cx->env, ark_get_keys, object, &keys)) return NULL;
-    return list_of(cx, keys);
+    napi_value keys = key_array(cx, argument);
+    return keys == NULL ? NULL : list_of(cx, keys);
 }
 
 NP_SCOPED(all_keys) {
@@ -79,23 +82,48 @@ static PyObject *properties_subscript(PyObject *self, PyObject *name) {
     return NULL;
 }
 
-static int properties_contains(PyObject *self, PyObject *name) {
-    PyObject *value = find_own(self, name);
-    Py_XDECREF(value);
-    return value != NULL ? 1 : PyErr_Occurred() ? -1 : 0;
+static int properties_assign(PyObject *self, PyObject *name, PyObject *value) {
+    if (value != NULL && PyUnicode_Check(name)) return np_set_property(self, name, value);
+    PyErr_Format(PyExc_TypeError,
+                 value == NULL ? "%s does not support item deletion"
+                               : "the keys of a %s are str, not %s",
+                 Py_TYPE(self)->tp_name, Py_TYPE(name)->tp_name);
+    return -1;
 }
 
-static PyObject *properties_get(PyObject *self, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"key", "default", NULL};
-    PyObject *name, *fallback = Py_None;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|O:get", names, &name, &fallback))
-        return NULL;
-    PyObject *value = find_own(self, name);
+static int properties_contains(PyObject *self, PyObject *name) {
+    np_context *cx = np_here();
+    np_scope scope = {0};
+    ark_datum datum;
+    if (cx == NULL) return -1;
+    int found = read_own(cx, &scope, self, name, &datum) < 0 ? -1 : datum.type != ark_datum_absent;
+    if (found > 0) np_drop_datum(cx, &datum);
+    np_scope_close(cx, &scope);
+    return found;
+}
+
+static Py_ssize_t properties_length(PyObject *self) {
+    np_context *cx = np_here();
+    np_scope scope = {0};
+    if (cx == NULL || np_scope_open(cx, &scope) < 0) return -1;
+    napi_value keys = key_array(cx, self);
+    uint32_t length;
+    bool failed = keys == NULL || NP_FAILS(cx->env, napi_get_array_length, keys, &length);
+    np_scope_close(cx, &scope);
+    return failed ? -1 : (Py_ssize_t)length;
+}
+
+static PyObject *properties_get(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                                PyObject *names) {
+    PyObject *fallback = Py_None;
+    if (!np_find_default("get", args, count, names, &fallback)) return NULL;
+    PyObject *value = find_own(self, args[0]);
     return value != NULL || PyErr_Occurred() ? value : Py_NewRef(fallback);
 }
 
 static PyMethodDef properties_methods[] = {
-    {"get", NP_FUNCTION(properties_get), METH_VARARGS | METH_KEYWORDS, NULL},
+    {"get", NP_FUNCTION(properties_get), METH_FASTCALL | METH_KEYWORDS,
+     "get($self, key, /, default=None)\n--\n\nThe property, or `default` if there is none."},
     {0},
 };
 
@@ -104,6 +132,8 @@ static PyType_Spec properties_spec = {
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
     .slots = (PyType_Slot[]){{Py_tp_doc, "An `Object` whose items are its own properties."},
                              {Py_mp_subscript, properties_subscript},
+                             {Py_mp_ass_subscript, properties_assign},
+                             {Py_mp_length, properties_length},
                              {Py_sq_contains, properties_contains},
                              {Py_tp_methods, properties_methods},
                              {0}},

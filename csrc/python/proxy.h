@@ -1,4 +1,4 @@
-/** Python objects that hold an object of the heap (proxy.c, function.c). */
+/** Python objects that hold an object of the heap (proxy.c, object.c, function.c). */
 #ifndef NAPI_PY_PROXY_H
 #define NAPI_PY_PROXY_H
 
@@ -40,6 +40,8 @@ PyObject *np_invoke(np_context *cx, napi_value function, napi_value receiver, Py
                     size_t count);
 /** A `Function` for a class, in place of the Python class that mirrors it. NULL gives None. */
 PyObject *np_wrap_class(np_context *cx, napi_value value);
+/** Writes a property of a proxy or a Sendable class, and names it if it refuses. */
+int np_set_property(PyObject *object, PyObject *name, PyObject *value);
 /** As `np_from_value`, but a function is bound to `receiver`. */
 PyObject *np_from_member(np_context *cx, napi_value value, PyObject *receiver);
 

@@ -24,6 +24,12 @@ static inline PyObject *np_unbox(np_context *cx, const ark_datum *datum) {
     return np_unbox_slow(cx, datum);
 }
 
+/** For a datum that was just read and will not be unboxed. */
+static inline void np_drop_datum(np_context *cx, const ark_datum *datum) {
+    if (datum->type == ark_datum_root) ark_root_release(datum->as.object.root);
+    if (datum->type == ark_datum_handle) ark_delete_local(cx->env, datum->as.handle);
+}
+
 /** The Python value of a handle, which stays good. NULL gives None. */
 PyObject *np_from_value(np_context *cx, napi_value value);
 /** Likewise from any env of this thread; but a local object converts only from `cx`'s own. */

@@ -12,6 +12,9 @@ EXTERN_C_START
  */
 NAPI_EXTERN napi_status ark_root_get_own(napi_env env, ark_root object, ark_text name,
                                          ark_datum *result);
+/** As `ark_root_set_field`, by name. */
+NAPI_EXTERN napi_status ark_root_set_named(napi_env env, ark_root object, ark_text name,
+                                           const ark_datum *datum);
 /** As `ark_root_identity`, for local values too. It is good while the value lives. */
 NAPI_EXTERN napi_status ark_get_identity(napi_env env, napi_value value, uint64_t *result);
 

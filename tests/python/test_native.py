@@ -1,3 +1,4 @@
+import json
 import pickle
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -113,6 +114,24 @@ def test_a_shared_object_with_no_class_keeps_its_layout_and_types(native):
     with pytest.raises(AttributeError):
         del shared.size
     assert shared == {"size": 1.5, "items": "data"}
+
+
+def test_any_text_is_a_key_of_an_object_with_no_class():
+    keys = ["a", "a\0b", "", "7", "é", "x" * 40, "é" * 70_000]
+    shared = napi_py.ason.loads(json.dumps(dict.fromkeys([*keys, "\ud800"], 0)))
+    for number, key in enumerate(keys):
+        shared[key] = number
+    for number, key in enumerate(keys):
+        assert key in shared
+        assert shared[key] == shared.get(key, default=-1) == getattr(shared, key) == number
+    assert (shared["\ud800"], len(shared)) == (0, len(keys) + 1)
+    for key in keys:  # each new string is likely to get the address of the last
+        assert key + "?" not in shared
+        assert shared[(key + "?")[:-1]] == keys.index(key)
+    with pytest.raises(TypeError, match="str, not int"):
+        shared[7] = 1
+    with pytest.raises(TypeError, match="deletion"):
+        del shared["a"]
 
 
 def test_a_local_object_takes_anything_but_is_not_sendable(native):

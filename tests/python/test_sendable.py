@@ -206,6 +206,8 @@ def test_statics_live_on_the_shared_class(native):
     assert list(Sub.log) == [1]
     with pytest.raises(FieldTypeError, match=r"Counter\.total takes int, not str"):
         Counter.total = "x"
+    with pytest.raises(FieldTypeError, match=r"Counter\.total takes int, not float"):
+        Counter.total = 1.0
     with pytest.raises(AttributeError, match=r"Counter\.total"):
         Counter().total = 1
 
