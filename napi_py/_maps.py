@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import (
+    Collection,
     ItemsView,
     Iterable,
-    Iterator,
     KeysView,
     Mapping,
+    MappingView,
     MutableMapping,
     MutableSet,
     Set,
@@ -19,13 +21,17 @@ from typing import Any, Self, TypeVar
 from . import _native
 from ._arkts import Answer, callback_method, getter, method
 from ._container import ContainerMeta, init_fields
+from ._errors import FieldTypeError
 from ._repr import recursive_repr
 
 _K = TypeVar("_K")
 _V = TypeVar("_V")
 _T = TypeVar("_T")
 
-_MISSING: Any = object()
+# The classes come before the protocols, which are slower to test for.
+_MAPPINGS = _native.Map, dict, Mapping
+_SETS = _native.Set, set, Set
+_EITHER = _native.ONLY_FIRST | _native.ONLY_SECOND
 
 
 def sendable_equal(key: Any) -> object:
@@ -58,46 +64,46 @@ class _Keyed:
 
     def copy(self) -> Self:
         """A shallow copy, which is not frozen."""
-        return _native.copy(self)
+        if isinstance(self, _native.Record):
+            return _native.copy(self)
+        return type(self)(self)  # type: ignore[call-arg]
 
 
-class _Keys(KeysView[_K]):
+class _View(_native.MapView):
+    """The views of `collections.abc` cannot be bases, since they have a slot of their own."""
+
     __slots__ = ()
-    _mapping: _Map[_K, Any]
-
-    def __iter__(self) -> Iterator[_K]:
-        return iter(self._mapping)
-
-    def __reversed__(self) -> Iterator[_K]:
-        return reversed(self._mapping)
+    __repr__: Any = MappingView.__repr__
 
 
-class _Values(ValuesView[_V]):
+@KeysView.register
+class _Keys(_View, Set[Any]):
     __slots__ = ()
-    _mapping: Any
+    _from_iterable: Any = set
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._mapping
+
+
+@ValuesView.register
+class _Values(_View, Collection[Any]):
+    __slots__ = ()
 
     def __contains__(self, value: object) -> bool:
         return any(own == value for own in self)
 
-    def __iter__(self) -> Iterator[_V]:
-        return _native.iterate_values(self._mapping, False, False)
 
-    def __reversed__(self) -> Iterator[_V]:
-        return _native.iterate_values(self._mapping, False, True)
-
-
-class _Items(ItemsView[_K, _V]):
+@ItemsView.register
+class _Items(_View, Set[Any]):
     __slots__ = ()
-    _mapping: Any
+    _from_iterable: Any = set
 
     def __contains__(self, item: object) -> bool:
-        return isinstance(item, tuple) and len(item) == 2 and super().__contains__(item)
+        is_pair = isinstance(item, tuple) and len(item) == 2
+        return is_pair and _native.includes_items(self._mapping, (item,))
 
-    def __iter__(self) -> Iterator[tuple[_K, _V]]:
-        return _native.iterate_values(self._mapping, True, False)
 
-    def __reversed__(self) -> Iterator[tuple[_K, _V]]:
-        return _native.iterate_values(self._mapping, True, True)
+_native.register_views(_Keys, _Values, _Items)
 
 
 def _flat_entries(source: Any) -> list[object]:
@@ -149,33 +155,20 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
             source = _flat_entries(source) + _flat_entries(named)
         _native.fill(self, source)
 
-    def keys(self) -> _Keys[_K]:
-        """A live view of the keys, in insertion order."""
-        return _Keys(self)
-
-    def values(self) -> _Values[_V]:
-        """A live view of the values."""
-        return _Values(self)
-
-    def items(self) -> _Items[_K, _V]:
-        """A live view of the keys and values."""
-        return _Items(self)
-
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Mapping):
+        if not isinstance(other, _MAPPINGS):
             return NotImplemented
-        if _native.same(self, other):
-            return True
-        return len(self) == len(other) and all(
-            (own := self.get(key, _MISSING)) is not _MISSING and own == value
-            for key, value in other.items()
-        )
+        if len(self) != len(other):
+            return _native.same(self, other)  # which another thread may be changing
+        if isinstance(other, _native.Map):
+            return _native.same(self, other) or _native.includes(self, other)
+        return _native.includes_items(self, other.items())
 
     def __or__(self, other: Mapping[_K, _V]) -> Self:
-        return self.copy().__ior__(other) if isinstance(other, Mapping) else NotImplemented
+        return self.copy().__ior__(other) if isinstance(other, _MAPPINGS) else NotImplemented
 
     def __ror__(self, other: Mapping[_K, _V]) -> _Map[_K, _V]:
-        if not isinstance(other, Mapping):
+        if not isinstance(other, _MAPPINGS):
             return NotImplemented
         result: _Map[_K, _V] = _native.kind_type(_native.kind_of(self))(other)
         return result.__ior__(self)
@@ -217,6 +210,23 @@ class ConcurrentMap(_Map[_K, _V], _native.ConcurrentMap[_K, _V], metaclass=Conta
         return _native.class_of(ConcurrentMap())
 
 
+def _found_in(shared: _native.Set[Any], items: Iterable[Any]) -> _native.Set[Any]:
+    """`items` as a shared set, or at least those of them that `shared` has."""
+    if isinstance(items, _native.Set):
+        return items
+    found = list(filter(shared.__contains__, items))
+    try:
+        return SendableSet(found)
+    except FieldTypeError:
+        return SendableSet(
+            [item if _native.is_sendable(item) else sendable_equal(item) for item in found]
+        )
+
+
+def _union(first: _native.Set[Any], second: _native.Set[Any]) -> SendableSet[Any]:
+    return _native.combine_sets(first, second, _EITHER | _native.IN_BOTH)
+
+
 class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMeta):
     """A set of sendable values in the shared heap, in insertion order.
 
@@ -248,21 +258,21 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
             _native.fill(self, [item for other in others for item in other])
 
     def difference_update(self, *others: Iterable[Any]) -> None:
-        """Removes the items of each."""
-        for item in [item for other in others for item in other]:
-            self.discard(item)
+        """Removes the items of each, in one write."""
+        unwanted = [_found_in(self, other) for other in others]
+        if unwanted:
+            _native.remove_all(self, functools.reduce(_union, unwanted))
 
     def intersection_update(self, *others: Iterable[Any]) -> None:
         """Keeps only the items that are in all of them."""
-        kept = self.intersection(*others)
-        self.difference_update(item for item in self if item not in kept)
+        _native.remove_all(self, self.difference(self.intersection(*others)))
 
     def symmetric_difference_update(self, other: Iterable[_T], /) -> None:
         """Keeps the items that are in exactly one of the two."""
         incoming = SendableSet(other)
         common = incoming.intersection(self)
         self.update(incoming)
-        self.difference_update(common)
+        _native.remove_all(self, common)
 
     def union(self, *others: Iterable[_T]) -> SendableSet[_T]:
         """A new set of the items that are in any."""
@@ -272,56 +282,75 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
 
     def intersection(self, *others: Iterable[Any]) -> SendableSet[_T]:
         """A new set of the items that are in all."""
-        result = self
+        result = self if others else SendableSet(self)
         for other in others:
-            if isinstance(other, _native.Set) and len(other) > len(result):
-                result, other = other, result  # type: ignore[assignment]
-            result = SendableSet([item for item in other if item in result])
-        return result if others else SendableSet(self)
+            result = _native.combine_sets(result, _found_in(result, other), _native.IN_BOTH)
+        return result
 
     def difference(self, *others: Iterable[Any]) -> SendableSet[_T]:
         """A new set of the items that are in none of the others."""
-        result = SendableSet(self)
-        result.difference_update(*others)
+        result = self if others else SendableSet(self)
+        for other in others:
+            result = _native.combine_sets(result, _found_in(result, other), _native.ONLY_FIRST)
         return result
 
     def symmetric_difference(self, other: Iterable[_T], /) -> SendableSet[_T]:
         """A new set of the items that are in exactly one of the two."""
-        result = SendableSet(self)
-        result.symmetric_difference_update(other)
-        return result
+        shared = other if isinstance(other, _native.Set) else SendableSet(other)
+        return _native.combine_sets(self, shared, _EITHER)
 
     def issubset(self, other: Iterable[Any], /) -> bool:
         """Whether `other` has every item of this set."""
-        return len(self.intersection(other)) == len(self)
+        return _native.includes(_found_in(self, other), self)
 
     def issuperset(self, other: Iterable[Any], /) -> bool:
         """Whether this set has every item of `other`."""
-        return all(item in self for item in other)
+        if isinstance(other, _native.Set):
+            return _native.includes(self, other)
+        return all(map(self.__contains__, other))
 
     def __le__(self, other: Set[Any]) -> bool:
-        if not isinstance(other, Set):
+        if not isinstance(other, _SETS):
             return NotImplemented
         return len(self) <= len(other) and self.issubset(other)
 
     def __lt__(self, other: Set[Any]) -> bool:
-        if not isinstance(other, Set):
+        if not isinstance(other, _SETS):
             return NotImplemented
         return len(self) < len(other) and self.issubset(other)
 
-    # Those of `Proxy` come first among the bases.
-    __ge__, __gt__ = Set.__ge__, Set.__gt__
+    def __ge__(self, other: Set[Any]) -> bool:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return len(self) >= len(other) and self.issuperset(other)
+
+    def __gt__(self, other: Set[Any]) -> bool:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return len(self) > len(other) and self.issuperset(other)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Set):
+        if not isinstance(other, _SETS):
             return NotImplemented
         return len(self) == len(other) and self.issuperset(other)
 
     def __or__(self, other: Set[Any]) -> SendableSet[Any]:
-        return self.union(other) if isinstance(other, Set) else NotImplemented
+        if isinstance(other, _native.Set):
+            return _union(self, other)
+        return self.union(other) if isinstance(other, _SETS) else NotImplemented
 
     def __and__(self, other: Set[Any]) -> SendableSet[_T]:
-        return self.intersection(other) if isinstance(other, Set) else NotImplemented
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return _native.combine_sets(self, _found_in(self, other), _native.IN_BOTH)
+
+    def __sub__(self, other: Set[Any]) -> SendableSet[_T]:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return _native.combine_sets(self, _found_in(self, other), _native.ONLY_FIRST)
+
+    def __xor__(self, other: Set[Any]) -> SendableSet[Any]:
+        return self.symmetric_difference(other) if isinstance(other, _SETS) else NotImplemented
 
     def __ior__(self, other: Set[_T]) -> Self:  # type: ignore[override, misc]
         self.update(other)
@@ -342,3 +371,7 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
     @recursive_repr
     def __repr__(self) -> str:
         return f"{type(self).__name__}({list(self)!r})"
+
+
+for _cls in SendableMap, ConcurrentMap, SendableSet:
+    _native.construct_directly(_cls)

@@ -13,6 +13,10 @@ napi_status ark_root_map_size(napi_env env, ark_root root, size_t *result) {
     return api_ok(env);
 }
 
+INLINE bool datum_is_small_integer(const ark_datum *datum) {
+    return datum->type == ark_datum_integer && integer_is_small(datum->as.integer);
+}
+
 static NOINLINE value get_by_value(napi_env env, const map *m, const ark_datum *key_datum) {
     table_key key = {0};
     return datum_key(env, key_datum, &key) ? map_get(env, m, &key) : VALUE_EMPTY;
@@ -21,6 +25,8 @@ static NOINLINE value get_by_value(napi_env env, const map *m, const ark_datum *
 /* In a big map, the fewer instructions a lookup takes, the more its cache misses overlap the next.
  */
 INLINE value get_by_datum(napi_env env, const map *m, const ark_datum *key_datum) {
+    if (datum_is_small_integer(key_datum))
+        return map_lookup(env, m, small_integer_value(key_datum->as.integer));
     if (!datum_is_text(key_datum)) return get_by_value(env, m, key_datum);
     table_key key = key_of_text(key_datum->as.text.bytes, key_datum->as.text.length, false);
     return map_get(env, m, &key);

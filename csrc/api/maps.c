@@ -1,5 +1,6 @@
 /* Maps and sets, by handle. */
 #include "api/api.h"
+#include "containers/map_bulk.h"
 #include "containers/map_class.h"
 #include "object/unicode.h"
 
@@ -247,6 +248,39 @@ napi_status ark_map_put_all(napi_env env, napi_value target, napi_value source) 
     API_KEYED(value_is_keyed, from, source);
     API_REQUIRE(value_is_set(to_value) == value_is_set(from_value), napi_object_expected);
     API_TRY(map_put_all(env, to, from));
+    return api_ok(env);
+}
+
+napi_status ark_map_delete_all(napi_env env, napi_value target, napi_value source) {
+    API_ENTER_GUARDED(env);
+    API_KEYED(value_is_keyed, from, target);
+    API_KEYED(value_is_keyed, unwanted, source);
+    API_TRY(map_delete_all(env, from, unwanted));
+    return api_ok(env);
+}
+
+napi_status ark_set_combine(napi_env env, napi_value first, napi_value second, uint32_t parts,
+                            napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_KEYED(value_is_set, a, first);
+    API_KEYED(value_is_set, b, second);
+    API_REQUIRE(parts <= ALL_SET_PARTS, napi_invalid_arg);
+    API_RETURN_HANDLE(result, cell_value(set_combine(env, a, b, parts)));
+}
+
+napi_status ark_map_next_difference(napi_env env, napi_value target, napi_value other_handle,
+                                    ark_map_cursor *cursor, napi_value *value_result,
+                                    napi_value *other_result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(cursor && value_result && other_result);
+    API_KEYED(value_is_keyed, m, target);
+    API_KEYED(value_is_keyed, other, other_handle);
+    API_REQUIRE(value_is_set(m_value) == value_is_set(other_value), napi_object_expected);
+    value theirs = VALUE_REMOVED, v;
+    API_TRY(locals_reserve(env, 2) && (v = map_next_difference(env, m, other, cursor, &theirs)));
+    give(env, v, value_result);
+    give(env, theirs, other_result);
     return api_ok(env);
 }
 

@@ -2,7 +2,6 @@
 
 #include "containers/immutable.h"
 #include "heap/os.h"
-#include "object/store.h"
 
 enum { SMALLEST_GROWTH = 4, SMALLEST_TO_SHRINK = 64 };
 
@@ -27,11 +26,6 @@ INLINE bool begin_writing(napi_env env, map *m, map_writer *writer) {
 
 bool map_write(napi_env env, map *m, map_writer *writer) { return begin_writing(env, m, writer); }
 
-static bool replace_table(map *m, const table *fresh) {
-    if (fresh != NULL) slot_publish(&m->table, cell_value(fresh));
-    return fresh != NULL;
-}
-
 INLINE bool has_room(const table *t, size_t more) {
     return more <= (t != NULL ? table_capacity(t) - table_used(t) : 0);
 }
@@ -40,27 +34,23 @@ bool map_reserve(napi_env env, map *m, size_t more) {
     table *t = map_table(m);
     if (has_room(t, more)) return true;
     if (t == NULL)
-        return replace_table(m, table_new(env, more, entry_width(m), object_is_local(m)));
+        return map_replace_table(m, table_new(env, more, entry_width(m), object_is_local(m)));
     size_t count = table_count(t), needed = count + SMALLER(more, MAX_TABLE_ENTRIES + 1);
     size_t roomy = SMALLER(LARGER(2 * count, SMALLEST_GROWTH), MAX_TABLE_ENTRIES);
-    return replace_table(m, table_rebuilt(env, t, LARGER(needed, roomy), map_is_concurrent(m)));
+    return map_replace_table(m, table_rebuilt(env, t, LARGER(needed, roomy), map_is_concurrent(m)));
 }
 
 /* Giving memory back must not fail for want of memory. */
 static void forget_failure(napi_env env) { env->out_of_memory = env_mutator(env)->refused = false; }
 
-static void shrink_if_sparse(napi_env env, map *m, table *t) {
+void map_shrink_if_sparse(napi_env env, map *m) {
+    table *t = map_table(m);
     size_t count = table_count(t);
-    if (LIKELY(table_capacity(t) < SMALLEST_TO_SHRINK || count >= table_capacity(t) / 8)) return;
-    if (!replace_table(m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
+    if (LIKELY(t == NULL || table_capacity(t) < SMALLEST_TO_SHRINK ||
+               count >= table_capacity(t) / 8))
+        return;
+    if (!map_replace_table(m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
         forget_failure(env);
-}
-
-INLINE bool admit(napi_env env, const map *m, value key, value v) {
-    if (UNLIKELY(!object_is_local(m) && !(value_is_sendable(key) && value_is_sendable(v))))
-        return throw_business_error(env, BUSINESS_BAD_PARAMETER, ark_cause_not_sendable,
-                                    "Parameter error. Only accept sendable value.");
-    return store_admit(env, m, NULL, v, NUMBERS_LOOSE) != VALUE_EMPTY;
 }
 
 INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
@@ -111,19 +101,19 @@ INLINE value exchange_as_writer(napi_env env, map *m, const table_key *key, valu
     value found = swap_value(m, t, position, expected, desired);
     if (desired == VALUE_REMOVED && map_found_expected(found, expected)) {
         table_remove(t, position, key->hash);
-        shrink_if_sparse(env, m, t);
+        map_shrink_if_sparse(env, m);
     }
     return found;
 }
 
 bool map_put(napi_env env, map *m, const table_key *key, value v) {
-    return admit(env, m, key->v, v) &&
+    return map_admit(env, m, key->v, v) &&
            exchange_as_writer(env, m, key, MAP_ANYTHING, v) != VALUE_EMPTY;
 }
 
 INLINE value exchange(napi_env env, map *m, const table_key *key, value expected, value desired) {
     if (desired != VALUE_REMOVED) {
-        if (!admit(env, m, key->v, desired)) return VALUE_EMPTY;
+        if (!map_admit(env, m, key->v, desired)) return VALUE_EMPTY;
         const table *t = map_table(m);
         uint32_t position;
         if (map_is_concurrent(m) && table_find(t, key, &position)) {
@@ -152,33 +142,9 @@ value map_set_by_text(napi_env env, map *m, const char *bytes, size_t length, bo
 bool map_clear(napi_env env, map *m) {
     MAP_WRITE_SCOPE(env, m);
     table *t = map_table(m);
-    if (table_count(t) == 0 || replace_table(m, table_emptied(env, t))) return true;
+    if (table_count(t) == 0 || map_replace_table(m, table_emptied(env, t))) return true;
     forget_failure(env);
-    value key, v;
-    for (uint32_t at = 0; at < table_used(t); at++)
-        if (table_entry(t, at, &key, &v)) table_remove(t, at, (uint32_t)value_hash(key));
-    return true;
-}
-
-bool map_put_all(napi_env env, map *m, map *source) {
-    MAP_WRITE_SCOPE(env, m);
-    if (source == m) return true;
-    MAP_READ_SCOPE(env, source);
-    const table *from = map_table(source);
-    /* Meanwhile a ConcurrentMap's entries below `used` can go, and only the last can come. */
-    size_t used = table_used(from), incoming = used > 0 && map_is_concurrent(source);
-    value key, v;
-    for (size_t at = 0; at < used; at++) {
-        if (!table_entry(from, at, &key, &v)) continue;
-        if (object_is_local(source) && !admit(env, m, key, v)) return false;
-        incoming++;
-    }
-    if (!map_reserve(env, m, incoming)) return false;
-    for (size_t at = 0; at < used; at++) {
-        if (!table_entry(from, at, &key, &v)) continue;
-        table_key wanted = key_of_value(key);
-        if (!map_put(env, m, &wanted, v)) return false;
-    }
+    table_remove_all(t);
     return true;
 }
 

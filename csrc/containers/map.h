@@ -11,6 +11,7 @@
 #include "containers/access.h"
 #include "containers/table.h"
 #include "object/builtin.h"
+#include "object/store.h"
 
 typedef struct {
     container base;
@@ -54,7 +55,20 @@ INLINE void map_write_end(map_writer *writer) {
     __attribute__((cleanup(map_write_end))) map_writer writer = {0};                               \
     if (!map_write(env, m, &writer)) return 0
 
-/* These two are for the writer, or for a map that nobody else can see yet. */
+/* Throws unless the map may hold the entry. An empty key is text. */
+INLINE bool map_admit(napi_env env, const map *m, value key, value v) {
+    if (UNLIKELY(!object_is_local(m) && !(value_is_sendable(key) && value_is_sendable(v))))
+        return throw_business_error(env, BUSINESS_BAD_PARAMETER, ark_cause_not_sendable,
+                                    "Parameter error. Only accept sendable value.");
+    return store_admit(env, m, NULL, v, NUMBERS_LOOSE) != VALUE_EMPTY;
+}
+
+/* These four are for the writer, or for a map that nobody else can see yet. */
+INLINE bool map_replace_table(map *m, const table *fresh) {
+    if (fresh != NULL) slot_publish(&m->table, cell_value(fresh));
+    return fresh != NULL;
+}
+void map_shrink_if_sparse(napi_env env, map *m);
 bool map_reserve(napi_env env, map *m, size_t more);
 /* A set ignores `v`. */
 bool map_put(napi_env env, map *m, const table_key *key, value v);
@@ -121,5 +135,3 @@ INLINE value map_step(napi_env env, const map *m, ark_map_cursor *cursor, bool b
 }
 
 bool map_clear(napi_env env, map *m);
-/* All or nothing. Both are maps, or both sets. */
-bool map_put_all(napi_env env, map *m, map *source);

@@ -1,6 +1,7 @@
 /* The classes SendableMap, SendableSet, ConcurrentMap, Map and Set. */
 #include "containers/map_class.h"
 
+#include "containers/map_bulk.h"
 #include "object/property.h"
 
 typedef enum { SENDABLE_MAP, SENDABLE_SET, CONCURRENT_MAP, LOCAL_MAP, LOCAL_SET, FAMILIES } family;

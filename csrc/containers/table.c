@@ -66,6 +66,22 @@ table *table_new(napi_env env, size_t capacity, uint32_t width, bool is_local) {
     return allocate(env, capacity, width, 0, is_local);
 }
 
+table *table_copy(napi_env env, const table *original, bool is_local) {
+    table *t = allocate(env, table_capacity(original), original->width, original->listed, is_local);
+    if (t == NULL) return NULL;
+    size_t used = table_used(original);
+    const char *index = (const char *)table_index(original);
+    memcpy((void *)t->entries, (const void *)original->entries, used * t->width * sizeof(slot));
+    memcpy((void *)table_index(t), index,
+           (size_t)((const char *)(listed_serials(original) + t->listed) - index));
+    t->first_unlisted_serial = original->first_unlisted_serial;
+    STORE_RELAXED(&t->hint_region, LOAD_RELAXED(&original->hint_region));
+    STORE_RELAXED(&t->first, LOAD_RELAXED(&original->first));
+    STORE_RELAXED(&t->count, (uint32_t)table_count(original));
+    STORE_RELAXED(&t->used, (uint32_t)used);
+    return t;
+}
+
 table *table_emptied(napi_env env, const table *old) {
     table *t = table_new(env, 0, old->width, cell_has(old, CELL_LOCAL));
     if (t != NULL) t->first_unlisted_serial = serial_at(old, LOAD_RELAXED(&old->used));
@@ -120,6 +136,12 @@ void table_remove(table *t, uint32_t position, uint32_t hash) {
     STORE_RELAXED(&t->first, first);
     if (value_is_link(slot_load(table_key_slot(t, used - 1))))
         slot_publish(table_key_slot(t, used - 1), link_value(live_end(t, used)));
+}
+
+void table_remove_all(table *t) {
+    value key, v;
+    for (uint32_t at = 0; at < table_used(t); at++)
+        if (table_entry(t, at, &key, &v)) table_remove(t, at, (uint32_t)value_hash(key));
 }
 
 static void trace_table(const void *c, tracer *t) {

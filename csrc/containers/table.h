@@ -7,7 +7,7 @@
  *   A lookup then waits for the entry and the key's cell at once, not in turn.
  * - One writer at a time adds and removes; readers need no lock. An entry has its key before it is
  *   counted or indexed, is absent while its value is VALUE_REMOVED, and never gives up its
- * position.
+ *   position.
  * - Each entry has a serial number that grows with insertion order and survives a rebuild. A
  *   cursor is such a number, so it outlives the table that it was taken from.
  * - A table is good until the next safepoint. Only then may the one that it replaced be freed.
@@ -178,6 +178,8 @@ bool table_previous(const table *t, ark_map_cursor *cursor, value *key, value *v
 table *table_new(napi_env env, size_t capacity, uint32_t width, bool is_local);
 /* A table with the live entries. With `racing`, other threads may be swapping their values. */
 table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing);
+/* The same entries in the same places. Nobody is writing to the original. */
+table *table_copy(napi_env env, const table *original, bool is_local);
 /* A table with no entries, in which the old one's cursors are at the start. */
 table *table_emptied(napi_env env, const table *old);
 
@@ -198,3 +200,4 @@ INLINE void table_append(table *t, value key, uint32_t hash, value v) {
 }
 
 void table_remove(table *t, uint32_t position, uint32_t hash);
+void table_remove_all(table *t);

@@ -1,8 +1,5 @@
-/** The type slots of `SendableMap`, `ConcurrentMap` and `SendableSet`. */
-#include "deep.h"
-
-#include "ark/maps.h"
-#include "spare.h"
+/** The types under `SendableMap`, `ConcurrentMap` and `SendableSet`, and their calls on one key. */
+#include "map.h"
 
 static const ark_datum absent = {.type = ark_datum_absent};
 
@@ -79,6 +76,10 @@ NP_INLINE PyObject *get_or(PyObject *self, PyObject *key, PyObject *fallback) {
     return entry_result(&e, status, &found, key, fallback);
 }
 
+PyObject *np_map_get(PyObject *self, PyObject *key, PyObject *fallback) {
+    return get_or(self, key, fallback);
+}
+
 static PyObject *map_subscript(PyObject *self, PyObject *key) { return get_or(self, key, NULL); }
 
 static int keyed_contains(PyObject *self, PyObject *key) {
@@ -137,7 +138,7 @@ static bool find_default(const char *method, PyObject *const *args, Py_ssize_t c
 
 static PyObject *map_get(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
     PyObject *fallback = Py_None;
-    return find_default("get", args, count, names, &fallback) ? get_or(self, args[0], fallback)
+    return find_default("get", args, count, names, &fallback) ? np_map_get(self, args[0], fallback)
                                                               : NULL;
 }
 
@@ -269,162 +270,32 @@ static PyObject *set_remove(PyObject *self, PyObject *item) {
     return map_assign(self, item, NULL) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
-typedef enum { KEYS, VALUES, ITEMS } iteration;
-
-/** Threads that share one may repeat entries, but a cursor is safe whatever it holds. */
 typedef struct {
-    PyObject ob_base;
-    PyObject *keyed;
-    _Atomic uint64_t serial;
-    _Atomic uint32_t hint;
-    atomic_bool finished;
-    bool backwards;
-    iteration mode;
-    /** See spare.h. A loop's variables still hold the last step's objects, so two take turns. */
-    PyObject *spare_keys[2], *spare_values[2], *spare_pair;
-} keyed_iterator;
-
-typedef struct {
-    PyTypeObject *iterator_type, *concurrent_map_type, *set_type;
+    PyTypeObject *map_type, *concurrent_map_type, *set_type;
 } map_state;
 
 static np_part map_part;
 
-static PyObject *new_iterator(PyObject *keyed, iteration mode, bool backwards) {
-    np_context *cx = np_root(keyed) == NULL ? NULL : np_here();
-    if (cx == NULL) return NULL;
-    PyTypeObject *type = ((map_state *)np_part_state(cx->state, &map_part))->iterator_type;
-    keyed_iterator *iterator = (keyed_iterator *)type->tp_alloc(type, 0);
-    if (iterator == NULL) return NULL;
-    iterator->keyed = Py_NewRef(keyed);
-    atomic_init(&iterator->serial, backwards ? UINT64_MAX : 0);
-    iterator->backwards = backwards;
-    iterator->mode = mode;
-    return (PyObject *)iterator;
+ark_kind np_keyed_kind(np_state *state, PyTypeObject *type) {
+    const map_state *own = np_part_state(state, &map_part);
+    return PyType_IsSubtype(type, own->set_type)              ? ark_kind_set
+           : PyType_IsSubtype(type, own->concurrent_map_type) ? ark_kind_concurrent_map
+                                                              : ark_kind_map;
 }
 
-static PyObject *keyed_iter(PyObject *self) { return new_iterator(self, KEYS, false); }
-static PyObject *keyed_reversed(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return new_iterator(self, KEYS, true);
-}
-
-static PyObject *iterate_values(PyObject *module, PyObject *args) {
-    PyObject *keyed;
-    int with_keys, backwards;
-    if (!PyArg_ParseTuple(args, "O!pp:iterate_values",
-                          ((np_state *)PyModule_GetState(module))->proxy_type, &keyed, &with_keys,
-                          &backwards))
-        return NULL;
-    return new_iterator(keyed, with_keys ? ITEMS : VALUES, backwards);
-}
-
-NP_INLINE PyObject *unbox_reusing(np_context *cx, const ark_datum *datum, PyObject **spare) {
-    if (datum->type == ark_datum_ascii) return spare_ascii(spare, datum->as.text);
-    if (datum->type == ark_datum_integer) return spare_integer(spare, datum->as.integer);
-    if (datum->type == ark_datum_double) return spare_float(spare, datum->as.number);
-    if (datum->type != ark_datum_handle || datum->kind != ark_kind_string)
-        return np_unbox_slow(cx, datum);
-    PyObject *string = np_from_value(cx, datum->as.handle);
-    ark_delete_local(cx->env, datum->as.handle);
-    return string;
-}
-
-/** Steals both. A spare pair holds nothing collectable, so it is safe once untracked. */
-NP_INLINE PyObject *make_pair(PyObject **spare, PyObject *key, PyObject *value) {
-    bool is_atomic = !PyType_IS_GC(Py_TYPE(key)) && !PyType_IS_GC(Py_TYPE(value));
-    PyObject *pair;
-    if (is_atomic && spare_is_free(*spare, &PyTuple_Type)) {
-        pair = Py_NewRef(*spare);
-#if PY_VERSION_HEX >= 0x030E0000
-        ((PyTupleObject *)pair)->ob_hash = -1;
-#endif
-    } else if ((pair = PyTuple_New(2)) == NULL) {
-        return Py_DECREF(key), Py_DECREF(value), NULL;
-    } else if (is_atomic) {
-        spare_replace(spare, pair);
-    }
-    np_set_tuple_item(pair, 0, key);
-    np_set_tuple_item(pair, 1, value);
-    return pair;
-}
-
-/** Text on loan is read first. Both are read even if one fails, since either may own a root. */
-NP_INLINE PyObject *unbox_pair(np_context *cx, keyed_iterator *it, size_t turn,
-                               const ark_datum *key, const ark_datum *value) {
-    bool key_is_first = key->type == ark_datum_ascii || key->type == ark_datum_utf8;
-    PyObject *first = key_is_first ? unbox_reusing(cx, key, &it->spare_keys[turn])
-                                   : unbox_reusing(cx, value, &it->spare_values[turn]);
-    PyObject *error = first == NULL ? np_take_exception() : NULL;
-    PyObject *second = key_is_first ? unbox_reusing(cx, value, &it->spare_values[turn])
-                                    : unbox_reusing(cx, key, &it->spare_keys[turn]);
-    if (NP_LIKELY(first != NULL && second != NULL))
-        return make_pair(&it->spare_pair, key_is_first ? first : second,
-                         key_is_first ? second : first);
-    Py_XDECREF(first);
-    Py_XDECREF(second);
-    if (error != NULL) np_restore_exception(error);
-    return NULL;
-}
-
-static PyObject *iterator_next(PyObject *self) {
-    keyed_iterator *it = (keyed_iterator *)self;
-    np_context *cx = atomic_load_explicit(&it->finished, memory_order_relaxed) ? NULL : np_here();
-    ark_map_cursor cursor = {atomic_load_explicit(&it->serial, memory_order_relaxed),
-                             atomic_load_explicit(&it->hint, memory_order_relaxed)};
-    ark_datum key, value, *item = it->mode == KEYS ? &key : &value;
-    if (cx == NULL ||
-        NP_FAILS(cx->env, ark_root_map_step, ((np_proxy *)it->keyed)->root, &cursor, it->backwards,
-                 it->mode == VALUES ? NULL : &key, it->mode == KEYS ? NULL : &value))
-        return NULL;
-    atomic_store_explicit(&it->serial, cursor.serial, memory_order_relaxed);
-    atomic_store_explicit(&it->hint, cursor.hint, memory_order_relaxed);
-    size_t turn = cursor.hint % 2;
-    if (item->type != ark_datum_absent)
-        return it->mode == ITEMS ? unbox_pair(cx, it, turn, &key, &value)
-                                 : unbox_reusing(cx, item, &it->spare_values[turn]);
-    atomic_store_explicit(&it->finished, true, memory_order_relaxed);
-    return NULL;
-}
-
-static void iterator_dealloc(PyObject *self) {
-    PyTypeObject *type = Py_TYPE(self);
-    keyed_iterator *it = (keyed_iterator *)self;
-    for (size_t turn = 0; turn < 2; turn++) {
-        Py_XDECREF(it->spare_keys[turn]);
-        Py_XDECREF(it->spare_values[turn]);
-    }
-    Py_XDECREF(it->spare_pair);
-    Py_XDECREF(it->keyed);
-    type->tp_free(self);
-    Py_DECREF(type);
-}
-
-NP_SCOPED(new_empty) {
-    const map_state *own = np_part_state(cx->state, &map_part);
-    PyTypeObject *type = (PyTypeObject *)self;
-    ark_kind kind = PyType_IsSubtype(type, own->set_type)              ? ark_kind_set
-                    : PyType_IsSubtype(type, own->concurrent_map_type) ? ark_kind_concurrent_map
-                                                                       : ark_kind_map;
-    napi_value keyed;
-    if (NP_FAILS(cx->env, ark_create_container, kind, 0, &keyed)) return NULL;
-    return np_wrap(cx, type, keyed);
-}
-
-static PyObject *keyed_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    np_context *cx = np_here();
-    if (cx == NULL) return NULL;
-    if (PyObject_TypeCheck(type, cx->state->class_type)) return np_record_new(type, args, keywords);
-    return new_empty((PyObject *)type, NULL);
+bool np_is_keyed(np_state *state, PyObject *object) {
+    const map_state *own = np_part_state(state, &map_part);
+    return PyObject_TypeCheck(object, own->map_type) || PyObject_TypeCheck(object, own->set_type);
 }
 
 #define WITH_DEFAULT (METH_FASTCALL | METH_KEYWORDS)
 #define COMMON_METHODS                                                                             \
     {"clear", keyed_clear, METH_NOARGS, "clear($self, /)\n--\n\nRemoves everything."},             \
-        {"__reversed__", keyed_reversed, METH_NOARGS, NULL}, {                                     \
+        {"__reversed__", np_keyed_reversed, METH_NOARGS, NULL}, {                                  \
         "__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL                            \
     }
 #define COMMON_SLOTS                                                                               \
-    {Py_tp_new, keyed_new}, {Py_tp_iter, keyed_iter}, {Py_mp_length, keyed_length},                \
+    {Py_tp_new, np_keyed_new}, {Py_tp_iter, np_keyed_iter}, {Py_mp_length, keyed_length},          \
         {Py_sq_length, keyed_length}, {                                                            \
         Py_sq_contains, keyed_contains                                                             \
     }
@@ -440,6 +311,11 @@ static PyMethodDef map_methods[] = {
      "Adds the key in one step unless it is there, and gives its value."},
     {"popitem", map_popitem, METH_NOARGS,
      "popitem($self, /)\n--\n\nRemoves the newest entry, and gives its key and value."},
+    {"keys", np_map_keys, METH_NOARGS,
+     "keys($self, /)\n--\n\nA live view of the keys, in insertion order."},
+    {"values", np_map_values, METH_NOARGS, "values($self, /)\n--\n\nA live view of the values."},
+    {"items", np_map_items, METH_NOARGS,
+     "items($self, /)\n--\n\nA live view of the keys and values."},
     COMMON_METHODS,
     {0},
 };
@@ -486,34 +362,17 @@ static PyType_Spec set_spec = {
     .slots = (PyType_Slot[]){COMMON_SLOTS, {Py_tp_methods, set_methods}, {0}},
 };
 
-static PyType_Spec iterator_spec = {
-    .name = "napi_py._native.MapIterator",
-    .basicsize = sizeof(keyed_iterator),
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .slots = (PyType_Slot[]){{Py_tp_iter, PyObject_SelfIter},
-                             {Py_tp_iternext, iterator_next},
-                             {Py_tp_dealloc, iterator_dealloc},
-                             {0}},
-};
-
-static PyMethodDef functions[] = {
-    {"iterate_values", iterate_values, METH_VARARGS, "Iterates a map's values, or its items."},
-    {0},
-};
-
 static int map_exec(PyObject *module, np_state *state) {
     map_state *own = np_part_state(state, &map_part);
     np_register_kind(state, ark_kind_map, true, "napi_py._maps:SendableMap");
     np_register_kind(state, ark_kind_concurrent_map, true, "napi_py._maps:ConcurrentMap");
     np_register_kind(state, ark_kind_set, true, "napi_py._maps:SendableSet");
-    PyTypeObject *map_type = np_add_type(module, &map_spec, state->proxy_type);
-    bool added = map_type != NULL &&
-                 (own->concurrent_map_type = np_add_type(module, &concurrent_map_spec, map_type)) &&
-                 (own->set_type = np_add_type(module, &set_spec, state->proxy_type)) &&
-                 (own->iterator_type = np_add_type(module, &iterator_spec, NULL));
-    Py_XDECREF(map_type);
-    return added ? 0 : -1;
+    return (own->map_type = np_add_type(module, &map_spec, state->proxy_type)) &&
+                   (own->concurrent_map_type =
+                        np_add_type(module, &concurrent_map_spec, own->map_type)) &&
+                   (own->set_type = np_add_type(module, &set_spec, state->proxy_type))
+               ? 0
+               : -1;
 }
 
-NP_PART(map_part, .functions = functions, .exec = map_exec, .state_size = sizeof(map_state),
-        .object_count = 3);
+NP_PART(map_part, .exec = map_exec, .state_size = sizeof(map_state), .object_count = 3);

@@ -2,9 +2,7 @@
  * Python's containers into the heap, without recursion. A mutable one is made empty when it is
  * first met and filled later, so cycles close. A tuple is made once its items exist.
  */
-#include "deep.h"
-
-#include "ark/maps.h"
+#include "map.h"
 #include "stack.h"
 
 #if PY_VERSION_HEX < 0x030D0000
@@ -320,32 +318,14 @@ NP_SCOPED(share) {
     return np_from_value(cx, value);
 }
 
-/** A map or set gets all of the items or none. */
-NP_SCOPED(fill) {
-    PyObject *proxy, *source;
-    if (!PyArg_UnpackTuple(argument, "fill", 2, 2, &proxy, &source)) return NULL;
-    napi_value target = np_to_value(cx, proxy, np_to_store), staged = NULL;
-    ark_kind kind;
-    if (target == NULL || NP_FAILS(cx->env, ark_get_kind, target, &kind)) return NULL;
+napi_value np_box_keyed(np_context *cx, ark_kind kind, PyObject *source) {
     builder b = {.cx = cx};
-    int status = 0;
-    if (!PyList_CheckExact(source) && !PyDict_CheckExact(source)) {
-        status = (staged = np_to_value(cx, source, np_to_store)) == NULL ? -1 : 0;
-    } else if (kind == ark_kind_array) {
-        status = add_job(&b, kind, Py_NewRef(source), target);
-    } else {
-        staged = start_container(&b, kind == ark_kind_set ? kind : ark_kind_map, Py_NewRef(source));
-        status = staged == NULL ? -1 : 0;
-    }
-    if (finish(&b, REFUSE_MUTABLE, status) < 0 ||
-        (staged != NULL && NP_FAILS(cx->env, ark_map_put_all, target, staged)))
-        return NULL;
-    Py_RETURN_NONE;
+    napi_value keyed = start_container(&b, kind, Py_NewRef(source));
+    return finish(&b, REFUSE_MUTABLE, keyed == NULL ? -1 : 0) < 0 ? NULL : keyed;
 }
 
 static PyMethodDef functions[] = {
     {"share", share, METH_O, "A deep copy of plain data in the shared heap."},
-    {"fill", fill, METH_VARARGS, "Puts the items of a list, dict, map or set in a container."},
     {0},
 };
 

@@ -29,6 +29,19 @@ NAPI_EXTERN napi_status ark_map_compare_exchange(napi_env env, napi_value map, n
                                                  napi_value *found, bool *exchanged);
 /** Copies all the entries of one map into another, or of one set into another; or else none. */
 NAPI_EXTERN napi_status ark_map_put_all(napi_env env, napi_value target, napi_value source);
+/** Deletes all the keys of one map or set from another, in one write. */
+NAPI_EXTERN napi_status ark_map_delete_all(napi_env env, napi_value target, napi_value source);
+
+/** Where an item of two sets is. A union is all three parts. */
+typedef enum { ark_set_only_first = 1, ark_set_in_both = 2, ark_set_only_second = 4 } ark_set_part;
+
+/**
+ * A new set of the items in `parts`, which are `ark_set_part` bits. It is Sendable if both are.
+ * Those of the first set come first; but an intersection has the items and the order of the
+ * smaller.
+ */
+NAPI_EXTERN napi_status ark_set_combine(napi_env env, napi_value first, napi_value second,
+                                        uint32_t parts, napi_value *result);
 
 /** A place between two entries. It stays valid whatever is done to the map. Zeroed, it is first. */
 typedef struct {
@@ -43,6 +56,13 @@ typedef struct {
  */
 NAPI_EXTERN napi_status ark_map_next(napi_env env, napi_value map_or_set, ark_map_cursor *cursor,
                                      napi_value *key, napi_value *value);
+/**
+ * Moves past the next entry that `other` does not have with a strictly equal value. It gives that
+ * value, or NULL at the end; and the value in `other`, or NULL. Both are maps, or both sets.
+ */
+NAPI_EXTERN napi_status ark_map_next_difference(napi_env env, napi_value map_or_set,
+                                                napi_value other, ark_map_cursor *cursor,
+                                                napi_value *value, napi_value *other_value);
 /** `GetTotalElements`: the slots in use, those of deleted entries included. */
 NAPI_EXTERN napi_status ark_map_get_slot_count(napi_env env, napi_value map_or_set,
                                                uint32_t *result);

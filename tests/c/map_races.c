@@ -132,6 +132,30 @@ TEST(a_sendable_map_gives_the_right_answer_or_a_conflict) {
     CHECK(size_of(env, map) == STEADY_KEYS + successes);
 }
 
+static void combine_while_it_changes(napi_env env, napi_value map, int me) {
+    const ark_cause conflict = ark_cause_concurrent_modification;
+    napi_value set = value_at(env, map, new_string(env, "set")), result;
+    for (int round = 0; round < scaled(3000); round++) {
+        napi_value fresh = instance_of(env, "SendableSet", NO_ARGS);
+        if (me == 0) {
+            OK(ark_set_add(env, fresh, new_int(env, round)));
+            OK(ark_set_add(env, fresh, new_int(env, -1 - round)));
+            passed(env, ark_map_put_all(env, set, fresh), conflict);
+            if (round % 30 != 0) passed(env, ark_map_delete_all(env, set, fresh), conflict);
+        } else if (passed(env, ark_map_put_all(env, fresh, set), conflict) &&
+                   passed(env, ark_set_combine(env, set, fresh, ark_set_in_both, &result),
+                          conflict)) {
+            CHECK(size_of(env, fresh) % 2 == 0 && size_of(env, result) % 2 == 0);
+        }
+    }
+}
+
+TEST(whole_set_operations_see_all_of_a_write_or_none) {
+    napi_value map = made_by(env, ark_create_concurrent_map);
+    OK(napi_map_set_named_property(env, map, "set", instance_of(env, "SendableSet", NO_ARGS)));
+    run_race(env, map, combine_while_it_changes);
+}
+
 static void copy_a_small_queue(napi_env env, napi_value map, int me) {
     const ark_cause conflict = ark_cause_concurrent_modification;
     napi_value queue = value_at(env, map, new_string(env, "queue")), copy, item;

@@ -136,6 +136,74 @@ TEST(put_all_copies_everything_or_nothing) {
     CHECK(size_of(env, map) == 21);
 }
 
+TEST(a_map_that_was_filled_whole_shares_nothing_with_its_source) {
+    EACH_MAP(map) {
+        napi_value source = made_by(env, napi_create_sendable_map), keys;
+        put_range(env, source, 0, 8);
+        delete_range(env, source, 0, 3);
+        put_range(env, source, 8, 12); /* the rebuild lists serial numbers */
+        OK(napi_map_get_keys(env, map, &keys));
+        UNTIL_IT_FITS(ark_map_put_all(env, map, source), CHECK(size_of(env, map) == 0));
+        OK(napi_map_clear(env, source));
+        CHECK_TEXT(next_of(env, keys), "3");
+        delete_range(env, map, 4, 6);
+        put_range(env, map, 12, 40);
+        for (int i = 6; i < 40; i++) {
+            CHECK(int_of(env, next_of(env, keys)) == i);
+            CHECK(int_of(env, value_at(env, map, new_int(env, i))) == -i);
+        }
+    }
+}
+
+static napi_value set_of_digits(napi_env env, bool sendable, const char *digits) {
+    napi_value set;
+    OK(ark_create_set(env, sendable, &set));
+    for (; *digits; digits++) OK(ark_set_add(env, set, new_int(env, *digits - '0')));
+    return set;
+}
+
+static bool has_digits(napi_env env, napi_value set, const char *digits) {
+    ark_map_cursor cursor = {0};
+    for (napi_value item;; digits++) {
+        OK(ark_map_next(env, set, &cursor, &item, NULL));
+        if (item == NULL) return *digits == '\0';
+        bool has;
+        OK(ark_set_has(env, set, item, &has));
+        if (!has || int_of(env, item) != *digits - '0') return false;
+    }
+}
+
+TEST(two_sets_combine_by_any_of_their_parts) {
+    const char *const expected[] = {"", "14", "32", "1234", "5", "145", "235", "12345"};
+    for (uint32_t i = 0; i < 16; i++) {
+        napi_value first = set_of_digits(env, true, "1234"), result;
+        napi_value second = set_of_digits(env, i < 8, "532");
+        bool sendable;
+        UNTIL_IT_FITS(ark_set_combine(env, first, second, i % 8, &result), (void)0);
+        OK(napi_is_sendable(env, result, &sendable));
+        CHECK(has_digits(env, result, expected[i % 8]) && sendable == (i < 8));
+        STATUS(ark_set_combine(env, first, second, 8, &result), napi_invalid_arg);
+        OK(ark_map_delete_all(env, first, second));
+        CHECK(has_digits(env, first, "14"));
+    }
+}
+
+TEST(differences_are_the_entries_that_are_missing_or_unequal) {
+    EACH_MAP(map) {
+        napi_value other = made_by(env, napi_create_sendable_map), own, theirs;
+        ark_map_cursor cursor = {0};
+        put_range(env, map, 0, 9);
+        put_range(env, other, 1, 20);
+        OK(napi_map_set_property(env, other, new_int(env, 5), new_int(env, 50)));
+        OK(ark_map_next_difference(env, map, other, &cursor, &own, &theirs));
+        CHECK(int_of(env, own) == 0 && theirs == NULL);
+        OK(ark_map_next_difference(env, map, other, &cursor, &own, &theirs));
+        CHECK(int_of(env, own) == -5 && int_of(env, theirs) == 50);
+        OK(ark_map_next_difference(env, map, other, &cursor, &own, &theirs));
+        CHECK(own == NULL);
+    }
+}
+
 TEST(iterators_survive_growth_shrinking_and_clearing) {
     EACH_MAP(map) {
         napi_value keys;

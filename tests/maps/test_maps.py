@@ -157,6 +157,8 @@ class SetAgainstSet(RuleBasedStateMachine):
                 "__isub__",
                 "__ixor__",
                 "__le__",
+                "__lt__",
+                "__ge__",
                 "__gt__",
                 "__eq__",
                 "__ne__",
@@ -422,3 +424,59 @@ def test_set_comparisons_agree_that_true_is_not_one():
     ones = SendableSet([1])
     assert (ones == {True}, ones <= {True}, ones < {True, 2}, ones >= {True}) == (False,) * 4
     assert (ones <= {1.0}, ones < {1, 2}, ones < {1}) == (True, True, False)
+
+
+def test_set_operators_agree_with_their_methods_that_true_is_not_one():
+    ones = SendableSet([1])
+    assert (list(ones - {True}), list(ones & {True}), len(ones ^ {True})) == ([1], [], 2)
+
+
+def test_set_algebra_reaches_items_that_python_cannot_spell():
+    items, undefined = SendableSet([napi_py.UNDEFINED, 1]), SendableSet([napi_py.UNDEFINED])
+    assert (len(items & undefined), items - undefined, undefined < items) == (1, {1}, True)
+    assert items == items.copy()
+    items -= undefined
+    assert items == {1}
+
+
+def test_set_algebra_takes_items_that_only_equal_sendable_ones():
+    class Name(str):
+        __slots__ = ()
+
+    items = SendableSet("ab")
+    assert (items & {Name("a"), object()}, items - {Name("a"), object()}) == ({"a"}, {"b"})
+
+
+@each_map
+def test_maps_compare_their_values_as_python_does(cls):
+    def table(value):
+        return cls({"a": "x", napi_py.UNDEFINED: value, "z": 2})
+
+    assert table(1) == table(True) == table(1.0) != table(2)
+    assert table(napi_py.share([{}])) == table(napi_py.share([{}])) != table(napi_py.share([]))
+    assert table(math.nan) != table(math.nan)
+    assert cls(a=None) != cls(b=None) != {"a": None}
+
+
+@each_map
+def test_views_behave_as_those_of_a_dict(cls):
+    m, abc = cls(a=1), collections.abc
+    keys, values, items = m.keys(), m.values(), m.items()
+    m["b"] = 2
+    assert (
+        list(map(isinstance, (keys, values, items), (abc.KeysView, abc.ValuesView, abc.ItemsView)))
+        == [True] * 3
+    )
+    assert (len(keys), "b" in keys, 2 in values, 3 in values) == (2, True, True, False)
+    assert (keys - {"a"}, {"a", "c"} - keys, keys | {"c"}) == ({"b"}, {"c"}, set("abc"))
+    assert items == {"a": 1, "b": 2}.items()
+    assert list(reversed(items)) == [("b", 2), ("a", 1)]
+    assert repr(m) in repr(keys)
+
+
+@each_map
+def test_a_copy_changes_on_its_own(cls):
+    original = napi_py.freeze(cls.fromkeys(range(20), 0))
+    copied = original.copy()
+    copied[20] = copied.pop(0) + 1
+    assert (list(original), list(copied)) == ([*range(20)], [*range(1, 21)])
