@@ -23,13 +23,8 @@ static bool is_view(const graph_node *node) {
 }
 
 static value new_error(const building *job, const graph_node *node) {
-    static const char *const names[ERROR_TYPES] = {"Error",       "TypeError",      "RangeError",
-                                                   "SyntaxError", "ReferenceError", "EvalError"};
     value name = content(job, node, ERROR_NAME);
-    error_type type = ERROR_PLAIN;
-    while (type < ERROR_TYPES &&
-           !string_has_bytes(value_cell(name), names[type], strlen(names[type])))
-        type++;
+    error_type type = error_type_named(name);
     value fresh = error_new(job->env, type < ERROR_TYPES ? type : ERROR_PLAIN,
                             (ark_cause)value_integer(content(job, node, ERROR_CAUSE)), VALUE_EMPTY,
                             content(job, node, ERROR_MESSAGE));
