@@ -5,11 +5,11 @@ from __future__ import annotations
 import abc
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, dataclass_transform
+from typing import TYPE_CHECKING, Any, Self, dataclass_transform
 
 from . import _classes, _errors, _native
 from ._container import ContainerMeta
-from ._declarations import MISSING, Static, field
+from ._declarations import MISSING, Declaration, Static, field
 from ._repr import recursive_repr
 
 if TYPE_CHECKING:
@@ -80,15 +80,22 @@ class SendableMeta(_native.Class, ContainerMeta):
             Parameter(
                 member.name,
                 Parameter.KEYWORD_ONLY if member.kw_only else Parameter.POSITIONAL_OR_KEYWORD,
-                default=(Parameter.empty if member.required else ...)
-                if member.default is MISSING
-                else member.default,
+                default=Parameter.empty if member.required else _shown_default(member),
                 annotation=member.annotation,
             )
             for member in schema.fields.values()
             if member.init
         ]
         return Signature(sorted(parameters, key=lambda parameter: parameter.kind))
+
+
+class _Factory:
+    def __repr__(self) -> str:
+        return "<factory>"
+
+
+def _shown_default(member: Declaration) -> object:
+    return _Factory() if member.default is MISSING else member.default
 
 
 def _has_local_storage(cls: type) -> bool:
@@ -112,6 +119,14 @@ class Sendable(_native.Record, metaclass=SendableMeta, _declare=False):
     """
 
     __module__ = "napi_py"
+
+    def __replace__(self, /, **changes: Any) -> Self:
+        """For `copy.replace`: constructs a new instance from these fields, with some changed."""
+        cls = type(self)
+        if _native.kind_of(self) != _native.KIND_OBJECT or vars(cls)["__schema__"].native:
+            raise TypeError(f"cannot replace in {cls.__name__}: it holds more than its fields")
+        kept = (m.name for m in _classes.fields_of(cls) if m.init and m.name not in changes)
+        return cls(**{name: getattr(self, name) for name in kept}, **changes)
 
     @recursive_repr
     def __repr__(self) -> str:

@@ -144,6 +144,54 @@ def test_field_options():
         Job(token="t", size=1)
 
 
+def test_a_signature_shows_a_factory_as_dataclasses_do():
+    class Page(Sendable):
+        links: object = field(default_factory=SendableArray)
+
+    assert str(inspect.signature(Page)) == "(links: object = <factory>)"
+
+
+def test_replace_constructs_a_changed_copy():
+    class Word(Sendable):
+        text: str
+        tags: SendableArray = field(default_factory=SendableArray)
+        size: int = field(init=False)
+
+        def __post_init__(self):
+            self.size = len(self.text)
+
+    class Row(SendableArray):
+        label: str = ""
+
+    word = Word("one")
+    other = word.__replace__(text="three")
+    assert (word.text, other.text, other.size) == ("one", "three", 5)
+    assert same(other.tags, word.tags)
+    with pytest.raises(TypeError, match="unexpected keyword argument 'size'"):
+        word.__replace__(size=1)
+    with pytest.raises(TypeError, match="more than its fields"):
+        Row([1]).__replace__(label="x")
+
+
+@pytest.mark.parametrize("count", [1, 16, 17, 200])
+def test_any_number_of_fields_is_set_by_position_or_by_keyword_in_any_order(count):
+    values = {f"field{i}": i for i in range(count)}
+    wide = type(Sendable)("Wide", (Sendable,), {"__annotations__": dict.fromkeys(values, int)})
+    first, *rest = values.items()
+    for record in (
+        wide(*values.values()),
+        wide(**values),
+        wide(**dict(reversed(values.items()))),
+        wide(first[1], **{sys.intern(name): value for name, value in rest}),
+    ):
+        for name, value in values.items():
+            assert getattr(record, sys.intern(name)) == value
+    with pytest.raises(TypeError, match="unexpected keyword argument 'more'"):
+        wide(*values.values(), more=1)
+    with pytest.raises(FieldTypeError, match=rf"Wide\.field{count - 1} takes int, not str"):
+        wide(*range(count - 1), "text")
+
+
 def test_a_class_can_be_keyword_only():
     class Options(Sendable, kw_only=True):
         depth: int = 1
