@@ -4,7 +4,8 @@
  * An env is destroyed only while its interpreter lives, since its finalizers may release Python
  * objects. That happens when a Python thread ends, or when the interpreter does. A native thread
  * keeps its env from one visit to the next; once it has ended, another thread destroys the env.
- * So it goes, too, for an env that outlives its thread because a Python buffer shows its bytes.
+ * So it goes, too, for an env that outlives its thread because a Python buffer shows its bytes,
+ * and for one that a `__del__` opens while its thread is ending.
  * The env of a thread that may be in mid-call (a daemon at exit, any other after a fork) is left.
  *
  * A context's memory lasts while its thread, the list of open contexts or a local proxy holds it.
@@ -115,16 +116,19 @@ void np_close_contexts(np_state *state) {
 
 /** Also runs on another thread, when that clears this one's state at exit or after a fork. */
 static void end_of_python_thread(PyObject *guard) {
-    np_context *cx = PyCapsule_GetPointer(guard, GUARD);
-    np_state *state = cx->state;
-    if (state != NULL && pthread_equal(cx->thread, pthread_self()))
-        close_selected(state, THIS_THREAD);
-    release(cx);
+    if (pthread_equal((pthread_t)PyCapsule_GetContext(guard), pthread_self()))
+        close_selected(PyCapsule_GetPointer(guard, GUARD), THIS_THREAD);
 }
 
-/** Whether the thread ends with its thread state. Visitors get a new state for each visit. */
-static bool is_python_thread(void) {
+/**
+ * Whether the thread ends with its thread state. Visitors get a new state for each visit; and once
+ * a state is being cleared, nothing that is put in it is dropped.
+ */
+static bool can_be_guarded(void) {
     PyThreadState *thread = PyThreadState_Get();
+#if PY_VERSION_HEX >= 0x030C0000
+    if (thread->_status.finalizing) return false;
+#endif
 #if PY_VERSION_HEX >= 0x030D0000
     enum { WHENCE_THREADING = 3 }; // only CPython's own build sees its name
     return thread->_whence == WHENCE_THREADING;
@@ -133,14 +137,16 @@ static bool is_python_thread(void) {
 #endif
 }
 
+/** The guard does not hold the context, since on Python 3.11 it may come too late to be dropped. */
 static int guard_thread(np_context *cx) {
     PyObject *dict = PyThreadState_GetDict();
     if (dict == NULL) return PyErr_NoMemory(), -1;
-    PyObject *guard = PyCapsule_New(cx, GUARD, end_of_python_thread);
+    PyObject *guard = PyCapsule_New(cx->state, GUARD, NULL);
     if (guard == NULL) return -1;
-    cx->holders++;
-    cx->is_guarded = true;
+    PyCapsule_SetContext(guard, (void *)cx->thread);
     int status = PyDict_SetItemString(dict, GUARD, guard);
+    if (status == 0) PyCapsule_SetDestructor(guard, end_of_python_thread);
+    cx->is_guarded = status == 0;
     Py_DECREF(guard);
     return status;
 }
@@ -163,7 +169,7 @@ static np_context *open_context(np_state *state) {
     open_contexts = cx;
     drop_lock();
     np_recent = cx;
-    if (is_python_thread() && guard_thread(cx) < 0) return NULL;
+    if (can_be_guarded() && guard_thread(cx) < 0) return NULL;
     close_selected(state, ENDED_THREADS);
     return cx;
 }
