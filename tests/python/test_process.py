@@ -1,7 +1,9 @@
 """The package's import, and the lives of interpreters, threads and processes."""
 
 import ast
+import ctypes
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -50,12 +52,24 @@ def test_importing_the_package_imports_nothing_else(run_python):
 
 
 def test_type_checkers_see_every_export():
-    tree = ast.parse(Path(napi_py.__file__).read_text())
+    tree = ast.parse(Path(napi_py.__file__).with_suffix(".pyi").read_text())
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
     assert sorted(alias.asname for node in imports for alias in node.names) == sorted(
         napi_py.__all__
     )
     assert all(hasattr(napi_py, name) for name in napi_py.__all__)
+
+
+def test_the_source_folder_says_that_it_is_not_built(run_python, tmp_path):
+    sources = shutil.ignore_patterns("*.so", "lib", "include", "__pycache__")
+    shutil.copytree(Path(napi_py.__file__).parent, tmp_path / "napi_py", ignore=sources)
+    output = run_python("""
+        try:
+            from napi_py import Sendable
+        except ImportError as error:
+            print(error)
+    """)
+    assert f"{tmp_path / 'napi_py'} has no extension built for this Python" in output
 
 
 def test_enumerations_match_the_headers():
@@ -121,6 +135,52 @@ def test_a_scripts_globals_are_finalized_as_usual(run_python):
         node, farewell = Node(), Farewell()
     """)
     assert output == "BYE .\n"
+
+
+@pytest.mark.bulky
+@pytest.mark.parametrize("used_before", [True, False])
+def test_a_thread_leaves_nothing_behind_though_its_last_del_uses_the_heap(run_python, used_before):
+    if not hasattr(ctypes.CDLL(None), "mallinfo2"):
+        pytest.skip("needs glibc's statistics")
+    output = run_python(f"""
+        import ctypes, os, sys, threading, time
+        from napi_py import SendableArray, gc
+
+        class Statistics(ctypes.Structure):
+            _fields_ = [("before", ctypes.c_size_t * 7), ("used", ctypes.c_size_t),
+                        ("after", ctypes.c_size_t * 2)]
+
+        mallinfo2 = ctypes.CDLL(None).mallinfo2
+        mallinfo2.restype = Statistics
+        ends = SendableArray()
+
+        class Late:
+            def hook(self, generator): ...
+            def __del__(self):
+                ends.append(1)
+
+        def work():
+            sys.set_asyncgen_hooks(Late().hook)  # Python drops it after the thread's own dict
+            if {used_before}:
+                len(ends)
+
+        def usage_after(threads):
+            for _ in range(threads):
+                threading.Thread(target=work).start()
+                while not ends or len(os.listdir("/proc/self/task")) > idle:
+                    time.sleep(0)
+                ends.clear()
+            gc.collect()
+            return mallinfo2().used, sys.getallocatedblocks()
+
+        gc.collect()
+        idle = len(os.listdir("/proc/self/task"))
+        print(*((b - a) / 300 for a, b in zip(usage_after(20), usage_after(300))))
+    """)
+    leaked_bytes, leaked_objects = map(float, output.split())
+    assert leaked_bytes < 200
+    # Python 3.11 does not tell that a thread is ending, and never frees a dict made that late.
+    assert leaked_objects < 1 or sys.version_info < (3, 12)
 
 
 def test_a_forked_child_has_a_private_working_heap(run_python):
