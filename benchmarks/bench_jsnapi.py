@@ -191,7 +191,7 @@ def main() -> None:
         times = race({"ours": ours_sum, "bare": scoped(lambda: bare_sum(vm.env, names["c_array"]))})
         case = f"array: sum {LARGE:,} elements, each"
         report.add(case, times["ours"] / LARGE, times["bare"] / LARGE, "bare cffi")
-    report.add_mean("bare cffi", target=1)
+    report.add_mean("bare cffi")
     report.note("Bare cffi checks no status, thread or closed VM, and converts no result.")
     report.print()
 

@@ -3,38 +3,39 @@
 from functools import partial
 from typing import Any, Self
 
+from ._gate import Gated, call, get, local_classes, wrap
 from ._kept import RELEASE, Deleter, Keeper
 from ._objects import ObjectRef
 from ._shim import ffi, lib
 from ._values import local, shared, shared_view
-from ._vm import BOOL, POINTER, SIZE, VALUE, VM, local_classes
+from ._vm import VM
 
 
 class _AnyBufferRef(ObjectRef):
     __slots__ = ()
 
     def ByteLength(self, vm: VM) -> int:
-        return int(vm._get(lib.ark_ohos_get_arraybuffer_info, SIZE, vm._raw(self), ffi.NULL))
+        return get.ark_ohos_get_arraybuffer_info(vm, self, ffi.NULL)
 
     def GetBuffer(self, vm: VM) -> memoryview:
         """Its bytes, not copied. The view keeps them alive, even if the buffer is detached."""
         if self.IsDetach(vm):
             return memoryview(bytearray())
-        if vm._get(lib.ark_is_buffer_tied_to_env, BOOL, self.handle):
+        if get.ark_is_buffer_tied_to_env(vm, self):
             raise BufferError("a view could outlive the host's memory, which ends with the VM")
         elements = ffi.new("ark_elements *")
         whole = (0, lib.ARK_TO_END, lib.ark_borrow_direct)
-        vm._call(lib.ark_borrow_elements, self.handle, *whole, elements)
+        call.ark_borrow_elements(vm, self, *whole, elements)
         release = partial(lib.ark_release_elements, ffi.NULL, elements, lib.ark_release_abort)
         memory = ffi.gc(ffi.cast("char *", elements.data), lambda _: release())
         view = memoryview(ffi.buffer(memory, elements.byte_length))
         return view if elements.is_writable else view.toreadonly()
 
     def Detach(self, vm: VM) -> None:
-        vm._call(lib.napi_detach_arraybuffer, vm._raw(self))
+        call.napi_detach_arraybuffer(vm, self)
 
     def IsDetach(self, vm: VM) -> bool:
-        return bool(vm._get(lib.napi_is_detached_arraybuffer, BOOL, vm._raw(self)))
+        return get.napi_is_detached_arraybuffer(vm, self)
 
 
 class ArrayBufferRef(_AnyBufferRef, codes=local(lib.ark_kind_array_buffer)):
@@ -45,7 +46,7 @@ class ArrayBufferRef(_AnyBufferRef, codes=local(lib.ark_kind_array_buffer)):
     @classmethod
     def New(cls, vm: VM, length: int) -> Self:  # type: ignore[override]
         """Zero-filled."""
-        return cls(vm, vm._get(lib.napi_create_arraybuffer, VALUE, length, ffi.NULL))
+        return cls(vm, get.napi_create_arraybuffer(vm, length, ffi.NULL))
 
 
 class SendableArrayBufferRef(_AnyBufferRef, codes=shared(lib.ark_kind_array_buffer)):
@@ -64,13 +65,12 @@ class SendableArrayBufferRef(_AnyBufferRef, codes=shared(lib.ark_kind_array_buff
         if isinstance(source, int):
             if deleter is not None:
                 raise ValueError("a deleter needs a buffer, not a length")
-            create = lib.napi_create_sendable_arraybuffer
-            return cls(vm, vm._get(create, VALUE, source, ffi.new(POINTER)))
+            return cls(vm, get.napi_create_sendable_arraybuffer(vm, source, ffi.new("void **")))
         memory = ffi.from_buffer(source, require_writable=True)
         with Keeper() as keeper:
             hint = keeper.hint(deleter, data, memory)
-            create = lib.ark_create_external_sendable_arraybuffer
-            return cls(vm, vm._get(create, VALUE, memory, len(memory), RELEASE, hint, len(memory)))
+            create = get.ark_create_external_sendable_arraybuffer
+            return cls(vm, create(vm, memory, len(memory), RELEASE, hint, len(memory)))
 
 
 class SendableTypedArrayRef(ObjectRef):
@@ -79,22 +79,22 @@ class SendableTypedArrayRef(ObjectRef):
     __slots__ = ()
 
     def ArrayLength(self, vm: VM) -> int:
-        return int(self._describe(vm, lib.napi_get_typedarray_info)[0])
+        return int(self._describe(vm, call.napi_get_typedarray_info)[0])
 
     def ByteLength(self, vm: VM) -> int:
-        return int(self._describe(vm, lib.ark_ohos_get_typedarray_info)[0])
+        return int(self._describe(vm, call.ark_ohos_get_typedarray_info)[0])
 
     def ByteOffset(self, vm: VM) -> int:
-        return int(self._describe(vm, lib.napi_get_typedarray_info)[2])
+        return int(self._describe(vm, call.napi_get_typedarray_info)[2])
 
     def GetArrayBuffer(self, vm: VM) -> SendableArrayBufferRef:
         return SendableArrayBufferRef.Cast(
-            vm._wrap(self._describe(vm, lib.napi_get_typedarray_info)[1])
+            wrap(vm, self._describe(vm, call.napi_get_typedarray_info)[1])
         )
 
-    def _describe(self, vm: VM, function: Any) -> tuple[int, Any, int]:
-        length, buffer, offset = ffi.new(SIZE), ffi.new(VALUE), ffi.new(SIZE)
-        vm._call(function, vm._raw(self), ffi.NULL, length, ffi.NULL, buffer, offset)
+    def _describe(self, vm: VM, function: Gated) -> tuple[int, Any, int]:
+        length, buffer, offset = ffi.new("size_t *"), ffi.new("napi_value *"), ffi.new("size_t *")
+        function(vm, self, ffi.NULL, length, ffi.NULL, buffer, offset)
         return length[0], buffer[0], offset[0]
 
 
@@ -115,8 +115,8 @@ class _SharedViewRef(SendableTypedArrayRef):
     @classmethod
     def New(cls, vm: VM, buffer: object, byteOffset: int, length: int) -> Self:  # type: ignore[override]
         """A view of `length` elements. A bad range raises `ValueError`."""
-        view = (cls._element_type, length, vm._raw(buffer), byteOffset)
-        return cls(vm, vm._get(lib.ark_create_sendable_typedarray, VALUE, *view))
+        view = (cls._element_type, length, buffer, byteOffset)
+        return cls(vm, get.ark_create_sendable_typedarray(vm, *view))
 
 
 class SharedInt8ArrayRef(_SharedViewRef, element_type=lib.napi_int8_array):

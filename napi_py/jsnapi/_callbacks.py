@@ -1,16 +1,19 @@
 """Python callables as the bodies of native functions."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
 from .._errors import StaleHandleError
+from ._gate import address_of, call, make, to_handle, wrap
 from ._kept import RELEASE, Deleter, Keeper, closures_of, kept
 from ._shim import ffi, lib
-from ._values import JSValueRef
-from ._vm import SIZE, VALUE, VM, address_of
+from ._values import JSValueRef, PrimitiveRef
+from ._vm import VM
 
 CALL = ffi.addressof(lib, "glue_call")
-_INFO = ffi.typeof("napi_callback_info")
+_INFO, _SIZE, _VALUE = map(ffi.typeof, ("napi_callback_info", "size_t *", "napi_value *"))
+_NULL = ffi.NULL
 _ENDED = ffi.cast(_INFO, 1)
 
 
@@ -30,30 +33,29 @@ class JsiRuntimeCallInfo:
         return self._data
 
     def GetArgsNumber(self) -> int:
-        count = ffi.new(SIZE)
-        self._read(count, ffi.NULL)
+        count = ffi.new(_SIZE)
+        call.napi_get_cb_info(self._vm, self._info, count, _NULL, _NULL, _NULL)
         return int(count[0])
 
     def GetCallArgRef(self, index: int) -> Any:
         """An argument, or None past the end."""
-        if not 0 <= index < self.GetArgsNumber():
+        if not 0 <= index <= sys.maxsize:
             return None
-        return self._vm._make(lib.ark_get_argument, self._info, index)
+        value: JSValueRef = make.ark_get_argument(self._vm, self._info, index)
+        # Past the end it is `undefined`.
+        return None if type(value) is PrimitiveRef and index >= self.GetArgsNumber() else value
 
     def GetThisRef(self) -> Any:
-        this = ffi.new(VALUE)
-        self._read(ffi.NULL, this)
-        return self._vm._wrap(this[0])
+        this = ffi.new(_VALUE)
+        call.napi_get_cb_info(self._vm, self._info, _NULL, _NULL, this, _NULL)
+        return wrap(self._vm, this[0])
 
     def GetFunctionRef(self) -> Any:
-        return self._vm._make(lib.ark_get_callee, self._info)
+        return make.ark_get_callee(self._vm, self._info)
 
     def GetNewTargetRef(self) -> Any:
         """The class being constructed, or `undefined` in a plain call."""
-        return self._vm._make(lib.napi_get_new_target, self._info) or JSValueRef.Undefined(self._vm)
-
-    def _read(self, count: Any, this: Any) -> None:
-        self._vm._call(lib.napi_get_cb_info, self._info, count, ffi.NULL, this, ffi.NULL)
+        return make.napi_get_new_target(self._vm, self._info) or JSValueRef.Undefined(self._vm)
 
 
 #: Returns a `JSValueRef` or a sendable Python value. None gives `undefined`.
@@ -72,24 +74,24 @@ def native_body(
 def new_function(
     vm: VM, callback: object, sendable: bool, deleter: Deleter | None, data: object
 ) -> Any:
+    """A `FunctionRef`."""
     with Keeper() as keeper:
         body = ffi.new("ark_native_body *", native_body(vm, keeper, callback, deleter, data))
-        return vm._get(lib.ark_create_function, VALUE, ffi.NULL, body, sendable)
+        return make.ark_create_function(vm, JSValueRef.Hole(vm), body, sendable)
 
 
 def _dispatch(env: int, info: int, key: int) -> int:
     closures = closures_of(key)
-    entry = closures and closures.get(key)
-    if closures is None or not entry:
+    if closures is None or (entry := closures.get(key)) is None:
         raise StaleHandleError("cannot call a Python function whose VM is closed")
     callback, data = entry
     vm, is_lent = VM._of_callback(env, closures)
-    call = JsiRuntimeCallInfo(vm, ffi.cast(_INFO, info), data)
+    call_info = JsiRuntimeCallInfo(vm, ffi.cast(_INFO, info), data)
     try:
-        result = callback(call)
-        return 0 if result is None else address_of(vm._raw(result))
+        result = callback(call_info)
+        return 0 if result is None else address_of(to_handle(vm, result))
     finally:
-        call._info = _ENDED  # a later call may get the same address
+        call_info._info = _ENDED  # a later call may get the same address
         if is_lent:
             vm._end()
 

@@ -4,10 +4,11 @@ import sys
 from collections.abc import Callable
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
+from ._gate import Local, address_of, call, get, make, to_handle
 from ._kept import RELEASE_DATA, Deleter, Keeper, cancel
 from ._shim import ffi, lib
 from ._values import JSValueRef
-from ._vm import UINT32, VM, address_of
+from ._vm import VM
 
 T = TypeVar("T", bound=JSValueRef)
 
@@ -15,61 +16,65 @@ T = TypeVar("T", bound=JSValueRef)
 class LocalScope:
     """Owns the handles that are made while it is the innermost scope. It opens at once."""
 
-    _open, _close = lib.napi_open_handle_scope, lib.napi_close_handle_scope
-    _type = ffi.typeof("napi_handle_scope *")
+    __slots__ = ("_scope", "_vm")
+
+    _open: Any = staticmethod(get.napi_open_handle_scope)
+    _close: Any = staticmethod(call.napi_close_handle_scope)
 
     def __init__(self, vm: VM) -> None:
         self._vm = vm
-        self._scope = vm._get(self._open, self._type)
+        self._scope: Any = self._open(vm)
 
     def close(self) -> None:
         """End the scope's handles. Only the innermost scope can close. Later calls do nothing."""
-        if self._scope and not self._vm.closed:
-            self._vm._call(self._close, self._scope)
-        self._scope = ffi.NULL
+        if self._scope is not None and self._vm._thread is not None:
+            self._close(self._vm, self._scope)
+        self._scope = None
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error_type: object, error: object, traceback: object) -> None:
         self.close()
 
 
 class EscapeLocalScope(LocalScope):
     """A scope that can hand one value to the scope around it."""
 
-    _open, _close = lib.napi_open_escapable_handle_scope, lib.napi_close_escapable_handle_scope
-    _type = ffi.typeof("napi_escapable_handle_scope *")
+    __slots__ = ()
+
+    _open = staticmethod(get.napi_open_escapable_handle_scope)
+    _close = staticmethod(call.napi_close_escapable_handle_scope)
 
     def Escape(self, value: T) -> T:
         """Return a handle that outlives this scope. It works once."""
-        if not self._scope:
+        if self._scope is None:
             raise RuntimeError("cannot escape from a scope that is closed")
-        escaped: T = self._vm._make(lib.napi_escape_handle, self._scope, self._vm._raw(value))
-        return escaped
+        return make.napi_escape_handle(self._vm, self._scope, value)
 
 
 class Global(Generic[T]):
     """Holds a value of one VM across scopes, until it is freed or dropped, or the VM closes."""
 
-    _reference: Any = ffi.NULL
+    _reference: Any = None
     _callback_key = 0
 
     def __init__(self, vm: VM, value: "T | Global[T] | object") -> None:
         if isinstance(value, Global):
             value = value.ToLocal(vm) or JSValueRef.Hole(vm)
         self._vm, self._weak = vm, False
-        if handle := vm._raw(value):
+        if vm._dropped_references:
             vm._delete_dropped_references()
-            self._reference = vm._get(lib.napi_create_reference, "napi_ref *", handle, 1)
+        if not isinstance(value, Local) or value.handle:
+            self._reference = get.napi_create_reference(vm, value, 1)
 
     def ToLocal(self, vm: VM | None = None) -> T | None:
         """A new local handle; None once it was freed, or was weak and its value has died."""
         if not self._reference:
             return None
-        value: T | None = self._vm._make(lib.napi_get_reference_value, self._reference)
+        value: T | None = make.napi_get_reference_value(self._vm, self._reference)
         if value is not None and vm is not None:
-            vm._raw(value)
+            to_handle(vm, value)
         return value
 
     def IsEmpty(self) -> bool:
@@ -84,7 +89,7 @@ class Global(Generic[T]):
     def SetWeak(self) -> None:
         """Stop keeping the value alive."""
         if self._reference and not self._weak:
-            self._vm._get(lib.napi_reference_unref, UINT32, self._reference)
+            get.napi_reference_unref(self._vm, self._reference)
             self._weak = True
 
     def SetWeakCallback(self, data: object, callback: Deleter) -> None:
@@ -97,22 +102,23 @@ class Global(Generic[T]):
             return
         with Keeper() as keeper:
             key = keeper.hint(callback, data)
-            self._vm._call(lib.ark_watch_reference, self._reference, RELEASE_DATA, key)
+            call.ark_watch_reference(self._vm, self._reference, RELEASE_DATA, key)
         cancel(self._callback_key)
         self._callback_key = address_of(key)
 
     def ClearWeak(self) -> None:
         """Keep the value alive again, if it still is."""
         if self._reference and self._weak:
-            self._weak = not self._vm._get(lib.napi_reference_ref, UINT32, self._reference)
+            self._weak = not get.napi_reference_ref(self._vm, self._reference)
             cancel(self._callback_key)
 
     def FreeGlobalHandleAddr(self) -> None:
         """Let go of the value. Later calls do nothing."""
         if self._reference and not self._vm.closed:
-            self._vm._call(lib.napi_delete_reference, self._reference)
-        self._reference = ffi.NULL
-        cancel(self._callback_key)
+            call.napi_delete_reference(self._vm, self._reference)
+        self._reference = None
+        if self._callback_key:
+            cancel(self._callback_key)
 
     close = FreeGlobalHandleAddr
 
@@ -146,13 +152,13 @@ class SendableGlobal(Generic[T]):
             local = JSValueRef.from_python(vm, value)
             if not local.IsSendable(vm):
                 raise TypeError("Cannot create a sendable reference with a non-sendable variable.")
-            root = vm._get(lib.ark_root_create, "ark_root *", local.handle)
+            root: Any = get.ark_root_create(vm, local)
             self._root = ffi.gc(root, lib.ark_root_release)
 
     def ToLocal(self, vm: VM) -> T | None:
         """A local handle in `vm`, or None once it was freed."""
         root = self._root
-        return None if root is None else vm._make(lib.ark_root_get_value, root)
+        return None if root is None else make.ark_root_get_value(vm, root)
 
     def IsEmpty(self) -> bool:
         return self._root is None

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
+from ._gate import call, get, make, wrap
 from ._objects import ObjectRef
 from ._shim import ffi, lib
 from ._values import MAP_ITERATOR, local, shared
-from ._vm import BOOL, UINT32, VALUE, VM
+from ._vm import VM
 
 
 class _AnyMapIteratorRef(ObjectRef):
@@ -14,7 +15,7 @@ class _AnyMapIteratorRef(ObjectRef):
 
     def Next(self, vm: VM) -> ObjectRef:
         """A local ``{value, done}``, in which an entry is a local ``[key, value]``."""
-        return ObjectRef.Cast(vm._make(lib.napi_map_iterator_get_next, vm._raw(self)))
+        return make.napi_map_iterator_get_next(vm, self)
 
     def __iter__(self) -> Iterator[Any]:
         vm = self.vm
@@ -39,29 +40,23 @@ class _AnyTableRef(ObjectRef):
 
     def GetTotalElements(self, vm: VM) -> int:
         """The slots in use, those of deleted entries included."""
-        return int(vm._get(lib.ark_map_get_slot_count, UINT32, vm._raw(self)))
+        return get.ark_map_get_slot_count(vm, self)
 
     def GetValue(self, vm: VM, entry: int) -> Any:
         """The value in a slot, or the hole if it has none."""
         return self._slot(vm, entry)[1]
 
     def _slot(self, vm: VM, entry: int) -> tuple[Any, Any]:
-        key, value = ffi.new(VALUE), ffi.new(VALUE)
-        vm._call(lib.ark_map_get_slot, vm._raw(self), entry, key, value)
-        return (vm._wrap(key[0]), vm._wrap(value[0])) if key[0] else (self.Hole(vm),) * 2
+        key, value = ffi.new("napi_value *"), ffi.new("napi_value *")
+        call.ark_map_get_slot(vm, self, entry, key, value)
+        return (wrap(vm, key[0]), wrap(vm, value[0])) if key[0] else (self.Hole(vm),) * 2
 
 
 class _AnyMapRef(_AnyTableRef):
     __slots__ = ()
 
-    _create: Any
-
-    @classmethod
-    def New(cls, vm: VM) -> Self:
-        return cls.Cast(vm._make(cls._create))
-
     def GetSize(self, vm: VM) -> int:
-        return int(vm._get(lib.napi_map_get_size, UINT32, vm._raw(self)))
+        return get.napi_map_get_size(vm, self)
 
     def GetKey(self, vm: VM, entry: int) -> Any:
         """The key in a slot, or the hole if it has none."""
@@ -69,29 +64,29 @@ class _AnyMapRef(_AnyTableRef):
 
     def Get(self, vm: VM, key: object) -> Any:
         """The key's value, or `undefined`. As upstream, this hides `ObjectRef.Get`."""
-        return vm._make(lib.napi_map_get_property, vm._raw(self), vm._raw(key))
+        return make.napi_map_get_property(vm, self, key)
 
     def Has(self, vm: VM, key: object) -> bool:
-        return bool(vm._get(lib.napi_map_has_property, BOOL, vm._raw(self), vm._raw(key)))
+        return get.napi_map_has_property(vm, self, key)
 
     def Set(self, vm: VM, key: object, value: object) -> None:  # type: ignore[override]
-        vm._call(lib.napi_map_set_property, vm._raw(self), vm._raw(key), vm._raw(value))
+        call.napi_map_set_property(vm, self, key, value)
 
     def Delete(self, vm: VM, key: object) -> None:  # type: ignore[override]
-        vm._call(lib.napi_map_delete_property, vm._raw(self), vm._raw(key))
+        call.napi_map_delete_property(vm, self, key)
 
     def Clear(self, vm: VM) -> None:
-        vm._call(lib.napi_map_clear, vm._raw(self))
+        call.napi_map_clear(vm, self)
 
     def GetEntries(self, vm: VM) -> Any:
         """An iterator in insertion order; likewise `GetKeys` and `GetValues`."""
-        return vm._make(lib.napi_map_get_entries, vm._raw(self))
+        return make.napi_map_get_entries(vm, self)
 
     def GetKeys(self, vm: VM) -> Any:
-        return vm._make(lib.napi_map_get_keys, vm._raw(self))
+        return make.napi_map_get_keys(vm, self)
 
     def GetValues(self, vm: VM) -> Any:
-        return vm._make(lib.napi_map_get_values, vm._raw(self))
+        return make.napi_map_get_values(vm, self)
 
 
 class MapRef(_AnyMapRef, codes=local(lib.ark_kind_map)):
@@ -99,7 +94,9 @@ class MapRef(_AnyMapRef, codes=local(lib.ark_kind_map)):
 
     __slots__ = ()
 
-    _create = lib.napi_create_map
+    @classmethod
+    def New(cls, vm: VM) -> Self:
+        return make.napi_create_map(vm)
 
 
 class SendableMapRef(_AnyMapRef, codes=shared(lib.ark_kind_map)):
@@ -107,7 +104,9 @@ class SendableMapRef(_AnyMapRef, codes=shared(lib.ark_kind_map)):
 
     __slots__ = ()
 
-    _create = lib.napi_create_sendable_map
+    @classmethod
+    def New(cls, vm: VM) -> Self:
+        return make.napi_create_sendable_map(vm)
 
 
 class _AnySetRef(_AnyTableRef):
@@ -117,13 +116,13 @@ class _AnySetRef(_AnyTableRef):
 
     @classmethod
     def New(cls, vm: VM) -> Self:
-        return cls.Cast(vm._make(lib.ark_create_set, cls._sendable))
+        return make.ark_create_set(vm, cls._sendable)
 
     def GetSize(self, vm: VM) -> int:
-        return int(vm._get(lib.ark_set_get_size, UINT32, vm._raw(self)))
+        return get.ark_set_get_size(vm, self)
 
     def Add(self, vm: VM, value: object) -> None:
-        vm._call(lib.ark_set_add, vm._raw(self), vm._raw(value))
+        call.ark_set_add(vm, self, value)
 
 
 class SetRef(_AnySetRef, codes=local(lib.ark_kind_set)):

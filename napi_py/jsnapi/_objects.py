@@ -7,6 +7,7 @@ from .. import UNDEFINED
 from .._field_types import SharedFieldType
 from . import _properties
 from ._callbacks import CALL, Callback, native_body, new_function
+from ._gate import address_of, call, get, make, to_handle, wrap
 from ._kept import RELEASE, Deleter, Keeper, closures_of
 from ._properties import (
     Properties,
@@ -20,12 +21,12 @@ from ._properties import (
 )
 from ._shim import ffi, lib
 from ._values import JSValueRef, StringRef, either
-from ._vm import BOOL, POINTER, UINT32, VALUE, VM, address_of
+from ._vm import VM
 
 
-def _is_c_name(key: object) -> bool:
-    """Whether a key can pass as a C string, which takes no handle."""
-    return type(key) is str and key.isascii() and "\0" not in key
+def _c_name(key: object) -> bytes | None:
+    """A key as a C string, which takes no handle, if it can be one."""
+    return key.encode() if type(key) is str and key.isascii() and "\0" not in key else None
 
 
 def _native_arguments(
@@ -68,10 +69,10 @@ class NativePointerRef(JSValueRef, codes=either(lib.ark_kind_external)):
     ) -> Self:
         with Keeper() as keeper:
             native = _native_arguments(keeper, pointer, deleter, data)
-            return cls(vm, vm._get(lib.ark_create_external, VALUE, *native, size, sendable))
+            return cls(vm, get.ark_create_external(vm, *native, size, sendable))
 
     def Value(self) -> int:
-        return address_of(self.vm._get(lib.napi_get_value_external, POINTER, self.handle))
+        return address_of(get.napi_get_value_external(self.vm, self))
 
 
 class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
@@ -85,7 +86,7 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
     @staticmethod
     def New(vm: VM) -> "ObjectRef":
         """An empty local object."""
-        return ObjectRef(vm, vm._get(lib.napi_create_object, VALUE))
+        return ObjectRef(vm, get.napi_create_object(vm))
 
     @staticmethod
     def NewWithNamedProperties(vm: VM, properties: Mapping[str, object]) -> "ObjectRef":
@@ -104,48 +105,45 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
     def NewSWithProperties(vm: VM, info: Properties) -> "ObjectRef":
         """A shared object with these properties and no others. Each keeps its type."""
         properties = PropertyList(vm, info)
-        return ObjectRef(
-            vm, vm._get(lib.ark_new_s_with_properties, VALUE, properties.count, properties.items)
-        )
+        return ObjectRef(vm, get.ark_new_s_with_properties(vm, properties.count, properties.items))
 
     @staticmethod
     def CreateSendableAccessorData(vm: VM, getter: object, setter: object = None) -> JSValueRef:
         """The value of an accessor property. Each half is a function, a callable or None."""
-        return JSValueRef(vm, new_accessor(vm, getter, setter, True))
+        return new_accessor(vm, getter, setter, True)
 
     def Get(self, vm: VM, key: object) -> Any:
-        if _is_c_name(key):
-            return vm._make(lib.napi_get_named_property, vm._raw(self), str.encode(key))  # type: ignore[arg-type]
-        return vm._make(lib.napi_get_property, vm._raw(self), vm._raw(key))
+        if name := _c_name(key):
+            return make.napi_get_named_property(vm, self, name)
+        return make.napi_get_property(vm, self, key)
 
     def Set(self, vm: VM, key: object, value: object) -> bool:
         """Write a property. A refused write raises. An int key past an array's end grows it."""
-        if _is_c_name(key):
-            store, raw_key = lib.ark_ohos_set_named_property, str.encode(key)  # type: ignore[arg-type]
+        if name := _c_name(key):
+            call.ark_ohos_set_named_property(vm, self, name, value)
         elif type(key) is int and 0 <= key < 2**32:
-            store, raw_key = lib.ark_ohos_set_element, key  # type: ignore[assignment]
+            call.ark_ohos_set_element(vm, self, key, value)
         else:
-            store, raw_key = lib.ark_ohos_set_property, vm._raw(key)
-        vm._call(store, vm._raw(self), raw_key, vm._raw(value))
+            call.ark_ohos_set_property(vm, self, key, value)
         return True
 
     def Has(self, vm: VM, key: object) -> bool:
-        return bool(vm._get(lib.napi_has_property, BOOL, vm._raw(self), vm._raw(key)))
+        return get.napi_has_property(vm, self, key)
 
     def HasOwnProperty(self, vm: VM, key: object) -> bool:
         name = str(key) if type(key) is int else key
-        return bool(vm._get(lib.napi_has_own_property, BOOL, vm._raw(self), vm._raw(name)))
+        return get.napi_has_own_property(vm, self, name)
 
     def Delete(self, vm: VM, key: object) -> bool:
-        return bool(vm._get(lib.napi_delete_property, BOOL, vm._raw(self), vm._raw(key)))
+        return get.napi_delete_property(vm, self, key)
 
     def GetOwnProperty(self, vm: VM, key: object, attribute: PropertyAttribute) -> bool:
         """Fill in `attribute`, without running a getter. False if there is no such property."""
         info = self._own_property(vm, key)
         if info.key:
-            attribute.value = vm._wrap(info.value) or UNDEFINED
-            attribute.getter = vm._wrap(info.getter) or UNDEFINED
-            attribute.setter = vm._wrap(info.setter) or UNDEFINED
+            attribute.value = wrap(vm, info.value) or UNDEFINED
+            attribute.getter = wrap(vm, info.getter) or UNDEFINED
+            attribute.setter = wrap(vm, info.setter) or UNDEFINED
             attribute.writable = bool(info.attributes & lib.napi_writable)
             attribute.enumerable = bool(info.attributes & lib.napi_enumerable)
             attribute.configurable = bool(info.attributes & lib.napi_configurable)
@@ -159,11 +157,13 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
         return SharedFieldType(info.type.mask)
 
     def _own_property(self, vm: VM, key: object) -> Any:
-        return vm._get(lib.ark_get_own_property, "ark_property_info *", vm._raw(self), vm._raw(key))
+        info = ffi.new("ark_property_info *")
+        call.ark_get_own_property(vm, self, key, info)
+        return info
 
     def DefineProperty(self, vm: VM, key: object, attribute: PropertyAttribute) -> bool:
         """Add or replace a property of a local object. On a shared one it is a plain write."""
-        return self._define(vm, key, vm._raw(attribute.value), attribute)
+        return self._define(vm, key, attribute.value, attribute)
 
     def SetAccessorProperty(
         self,
@@ -177,44 +177,45 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
         accessor = new_accessor(vm, getter, setter, False)
         return self._define(vm, key, accessor, attribute or PropertyAttribute())
 
-    def _define(self, vm: VM, key: object, value: Any, attribute: PropertyAttribute) -> bool:
-        members = {"name": vm._raw(key), "value": value, "attributes": attribute_bits(attribute)}
-        descriptor = ffi.new("napi_property_descriptor *", members)
-        vm._call(lib.napi_define_properties, vm._raw(self), 1, descriptor)
+    def _define(self, vm: VM, key: object, value: object, attribute: PropertyAttribute) -> bool:
+        descriptor = ffi.new("napi_property_descriptor *")
+        descriptor.name, descriptor.value = to_handle(vm, key), to_handle(vm, value)
+        descriptor.attributes = attribute_bits(attribute)
+        call.napi_define_properties(vm, self, 1, descriptor)
         return True
 
     def GetOwnPropertyNames(self, vm: VM) -> Any:
         """All own keys, in a local array."""
-        return vm._make(lib.ark_ohos_get_property_names, vm._raw(self))
+        return make.ark_ohos_get_property_names(vm, self)
 
     def GetOwnEnumerablePropertyNames(self, vm: VM) -> Any:
-        return vm._make(lib.ark_get_keys, vm._raw(self))
+        return make.ark_get_keys(vm, self)
 
     def GetPrototype(self, vm: VM) -> Any:
-        return vm._make(lib.napi_get_prototype, vm._raw(self))
+        return make.napi_get_prototype(vm, self)
 
     def SetPrototype(self, vm: VM, prototype: object) -> bool:
         """Raises if either side is shared."""
-        vm._call(lib.ark_set_prototype, vm._raw(self), vm._raw(prototype))
+        call.ark_set_prototype(vm, self, prototype)
         return True
 
     def Freeze(self, vm: VM) -> Self:
-        vm._call(lib.napi_object_freeze, vm._raw(self))
+        call.napi_object_freeze(vm, self)
         return self
 
     def Seal(self, vm: VM) -> Self:
-        vm._call(lib.napi_object_seal, vm._raw(self))
+        call.napi_object_seal(vm, self)
         return self
 
     def SetNativePointerFieldCount(self, vm: VM, count: int) -> None:
         """Only the first count takes effect. Field 0 is that of ``napi_wrap_sendable``."""
-        vm._call(lib.ark_set_native_field_count, vm._raw(self), count)
+        call.ark_set_native_field_count(vm, self, count)
 
     def GetNativePointerFieldCount(self, vm: VM) -> int:
-        return int(vm._get(lib.ark_get_native_field_count, UINT32, vm._raw(self)))
+        return get.ark_get_native_field_count(vm, self)
 
     def GetNativePointerField(self, vm: VM, index: int) -> int:
-        return address_of(vm._get(lib.ark_get_native_field, POINTER, vm._raw(self), index))
+        return address_of(get.ark_get_native_field(vm, self, index))
 
     def SetNativePointerField(
         self,
@@ -227,11 +228,11 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
     ) -> None:
         """As `NativePointerRef`. 0 empties the field; an index past the count is ignored."""
         if not pointer or index >= self.GetNativePointerFieldCount(vm):
-            vm._call(lib.ark_set_native_field, vm._raw(self), index, *[ffi.NULL] * 3, 0)
+            call.ark_set_native_field(vm, self, index, *[ffi.NULL] * 3, 0)
             return
         with Keeper() as keeper:
             native = _native_arguments(keeper, pointer, deleter, data)
-            vm._call(lib.ark_set_native_field, vm._raw(self), index, *native, size)
+            call.ark_set_native_field(vm, self, index, *native, size)
 
 
 class FunctionRef(ObjectRef, codes=either(lib.ark_kind_function)):
@@ -250,14 +251,14 @@ class FunctionRef(ObjectRef, codes=either(lib.ark_kind_function)):
         vm: VM, callback: Callback, deleter: Deleter | None = None, data: object = None
     ) -> "FunctionRef":
         """A local function."""
-        return FunctionRef(vm, new_function(vm, callback, False, deleter, data))
+        return FunctionRef.Cast(new_function(vm, callback, False, deleter, data))
 
     @staticmethod
     def NewSendable(
         vm: VM, callback: Callback, deleter: Deleter | None = None, data: object = None
     ) -> "FunctionRef":
         """A shared function. Any VM and thread may call it while `vm` is open."""
-        return FunctionRef(vm, new_function(vm, callback, True, deleter, data))
+        return FunctionRef.Cast(new_function(vm, callback, True, deleter, data))
 
     @staticmethod
     def NewSendableClassFunction(
@@ -281,37 +282,36 @@ class FunctionRef(ObjectRef, codes=either(lib.ark_kind_function)):
             PropertyList(vm, infos.nonStaticPropertiesInfo),
         )
         definition = ffi.new("ark_class_definition *")
-        definition.name = vm._raw(name)
-        definition.parent = ffi.NULL if parent is None else vm._raw(parent)
+        definition.name = to_handle(vm, name)
+        definition.parent = ffi.NULL if parent is None else to_handle(vm, parent)
         definition.instance, definition.statics, definition.prototype = (
             (properties.count, properties.items) for properties in members
         )
         with Keeper() as keeper:
             constructor = (lambda _: None) if callback is None else callback
             definition.constructor = native_body(vm, keeper, constructor, deleter, data)
-            return FunctionRef(vm, vm._get(lib.ark_new_sendable_class_function, VALUE, definition))
+            return FunctionRef(vm, get.ark_new_sendable_class_function(vm, definition))
 
     def Call(self, vm: VM, this: object = UNDEFINED, argv: Iterable[object] = ()) -> Any:
-        arguments = [vm._raw(argument) for argument in argv]
-        return vm._make(
-            lib.napi_call_function, vm._raw(this), vm._raw(self), len(arguments), arguments
-        )
+        arguments = [to_handle(vm, argument) for argument in argv]
+        return make.napi_call_function(vm, this, self, len(arguments), arguments or ffi.NULL)
 
     def Constructor(self, vm: VM, argv: Iterable[object] = ()) -> Any:
         """Make an instance."""
-        arguments = [vm._raw(argument) for argument in argv]
-        return vm._make(lib.napi_new_instance, vm._raw(self), len(arguments), arguments)
+        arguments = [to_handle(vm, argument) for argument in argv]
+        return make.napi_new_instance(vm, self, len(arguments), arguments or ffi.NULL)
 
     def GetFunctionPrototype(self, vm: VM) -> Any:
         """The prototype of a class's instances; `undefined` for a function that is no class."""
-        return vm._wrap(self._class_info(vm).prototype) or self.Undefined(vm)
+        return wrap(vm, self._class_info(vm).prototype) or self.Undefined(vm)
 
     def GetName(self, vm: VM) -> StringRef:
-        return StringRef.Cast(vm._wrap(self._class_info(vm).name))
+        return StringRef.Cast(wrap(vm, self._class_info(vm).name))
 
     def GetData(self, vm: VM) -> Any:
         """The `data` of a Python callback, or None."""
-        body = vm._get(lib.ark_get_function_body, "ark_native_body *", vm._raw(self))
+        body = ffi.new("ark_native_body *")
+        call.ark_get_function_body(vm, self, body)
         key = address_of(body.data) if body.callback == CALL else 0
         closures = closures_of(key)
         return None if closures is None else closures.get(key, (None, None))[1]

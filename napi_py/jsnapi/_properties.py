@@ -8,9 +8,10 @@ from typing import Any
 from .. import UNDEFINED
 from .._field_types import FieldType, SharedFieldType, from_annotation, from_descriptor
 from ._callbacks import Callback, new_function
+from ._gate import Local, call, get, make, to_handle
 from ._shim import ffi, lib
 from ._values import JSValueRef
-from ._vm import UINT32, VALUE, VM, Local
+from ._vm import VM
 
 
 class SendableType(enum.IntEnum):
@@ -114,28 +115,31 @@ class PropertyDescriptor:
 
     def _field_type(self, vm: VM) -> FieldType:
         def infer_mask() -> int:
-            value = vm._raw(UNDEFINED if self._has_code() else self.value)
-            return int(vm._get(lib.ark_infer_field_mask, UINT32, self._sendable_type(), value))
+            value = UNDEFINED if self._has_code() else self.value
+            return get.ark_infer_field_mask(vm, self._sendable_type(), value)
 
         if self.type is None or isinstance(self.type, int | FieldType):
             return from_descriptor(self.type, infer_mask)
         return from_annotation(self.type)
 
     def _has_code(self) -> bool:
-        return any(part is not None for part in (self.method, self.getter, self.setter))
+        return not (self.method is None and self.getter is None and self.setter is None)
 
     def _sendable_type(self) -> SendableType:
-        return SendableType.OBJECT if self._has_code() else SendableType(self.sendable_type)
+        if self._has_code():
+            return SendableType.OBJECT
+        given = self.sendable_type
+        return given if isinstance(given, SendableType) else SendableType(given)
 
-    def _raw_value(self, vm: VM) -> Any:
+    def _first_value(self, vm: VM) -> object:
         is_accessor = self.getter is not None or self.setter is not None
         if is_accessor + (self.method is not None) + (self.value is not UNDEFINED) > 1:
             raise ValueError(f"property {self.key!r} takes one of a value, a method or an accessor")
         if is_accessor:
             return new_accessor(vm, self.getter, self.setter, True, self.data)
         if self.method is not None:
-            return raw_function(vm, self.method, True, self.data)
-        return vm._raw(self.value)
+            return _function(vm, self.method, True, self.data)
+        return self.value
 
 
 @dataclass
@@ -174,20 +178,20 @@ class SendablePropertiesInfos:
     nonStaticPropertiesInfo: Any = field(default_factory=SendablePropertiesInfo)
 
 
-def raw_function(vm: VM, function: object, sendable: bool, data: object = None) -> Any:
-    """The handle of a `FunctionRef`, of a new function around a callable, or NULL for None."""
+def _function(vm: VM, function: object, sendable: bool, data: object = None) -> Any:
+    """A `FunctionRef` as it is, a new one around a callable, or the hole for None."""
     if function is None:
-        return ffi.NULL
+        return JSValueRef.Hole(vm)
     if isinstance(function, Local):
-        return vm._raw(function)
+        return function
     return new_function(vm, function, sendable, None, data)
 
 
 def new_accessor(
     vm: VM, getter: object, setter: object, sendable: bool, data: object = None
-) -> Any:
-    halves = (raw_function(vm, half, sendable, data) for half in (getter, setter))
-    return vm._get(lib.ark_create_accessor, VALUE, *halves)
+) -> JSValueRef:
+    halves = (_function(vm, half, sendable, data) for half in (getter, setter))
+    return make.ark_create_accessor(vm, *halves)
 
 
 class PropertyList:
@@ -206,8 +210,8 @@ class PropertyList:
         if not isinstance(descriptor, PropertyDescriptor):
             raise TypeError(f"expected a PropertyDescriptor, got {type(descriptor).__name__}")
         return (
-            vm._raw(descriptor.key),
-            descriptor._raw_value(vm),
+            to_handle(vm, descriptor.key),
+            to_handle(vm, descriptor._first_value(vm)),
             attribute_bits(descriptor),
             descriptor._sendable_type(),
             ffi.NULL if descriptor.type is None else self._declared_type(vm, descriptor),
@@ -215,10 +219,10 @@ class PropertyList:
 
     def _declared_type(self, vm: VM, descriptor: PropertyDescriptor) -> Any:
         mask, refinements, classes = descriptor._field_type(vm)
-        allowed = ffi.NULL
+        allowed = JSValueRef.Hole(vm)
         if classes:
-            allowed = vm._get(lib.napi_create_sendable_array, VALUE)
+            allowed = make.napi_create_sendable_array(vm)
             for item in classes:
-                vm._call(lib.ark_array_push, allowed, vm._raw(item))
-        self._types.append(ffi.new("ark_field_type *", (mask, refinements, allowed)))
+                call.ark_array_push(vm, allowed, item)
+        self._types.append(ffi.new("ark_field_type *", (mask, refinements, allowed.handle)))
         return self._types[-1]

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 from .. import _native
 from ._arrays import ArrayRef
+from ._gate import bridge, call, get, make
 from ._kept import release_collected
 from ._objects import ObjectRef
 from ._shim import ffi, lib
 from ._values import JSValueRef
-from ._vm import BOOL, POINTER, VM
+from ._vm import VM
 
 
 class SerializationData:
@@ -26,13 +27,13 @@ def _checked(data: object) -> SerializationData:
     return data
 
 
-def _local_list(vm: VM, items: Iterable[object]) -> Any:
+def _local_list(vm: VM, items: Iterable[object]) -> JSValueRef:
     if isinstance(items, JSValueRef):
-        return vm._raw(items)
+        return items
     array = ArrayRef.New(vm)
     for item in items:
-        vm._call(lib.ark_array_push, array.handle, vm._raw(item))
-    return array.handle
+        call.ark_array_push(vm, array, item)
+    return array
 
 
 class JSNApi:
@@ -53,13 +54,13 @@ class JSNApi:
     @staticmethod
     def GetGlobalObject(vm: VM) -> ObjectRef:
         """The object that holds the built-in constructors."""
-        return ObjectRef.Cast(vm._make(lib.napi_get_global))
+        return make.napi_get_global(vm)
 
     @staticmethod
     def TriggerGC(vm: VM, gc_type: int = 0) -> None:
         """Collect the whole heap, whatever the type, and run the deleters that are due."""
         vm._delete_dropped_references()
-        vm._call(lib.ark_gc_collect)
+        call.ark_gc_collect(vm)
         release_collected()
 
     @staticmethod
@@ -77,9 +78,7 @@ class JSNApi:
         in `cloneList`.
         """
         lists = _local_list(vm, transfer), _local_list(vm, cloneList)
-        pointer = vm._get(
-            lib.ark_serialize, POINTER, vm._raw(value), *lists, defaultTransfer, defaultCloneShared
-        )
+        pointer: Any = get.ark_serialize(vm, value, *lists, defaultTransfer, defaultCloneShared)
         data = SerializationData()
         data._pointer = ffi.gc(pointer, lib.ark_delete_serialization)
         return data
@@ -89,7 +88,7 @@ class JSNApi:
         """Make the value again: any number of times, but only once if a buffer was moved."""
         if (pointer := _checked(data)._pointer) is None:
             raise ValueError("the serialization data was deleted")
-        return vm._make(lib.napi_deserialize, pointer)
+        return make.napi_deserialize(vm, pointer)
 
     @staticmethod
     def DeleteSerializationData(data: SerializationData) -> None:
@@ -100,23 +99,25 @@ class JSNApi:
     def ThrowException(vm: VM, error: object) -> None:
         """Make a value or a Python exception pending. A callback can simply raise instead."""
         if isinstance(error, BaseException):
-            vm._bridge(_native.throw, error)
+            bridge(vm, _native.throw, error)
         else:
-            vm._call(lib.napi_throw, vm._raw(error))
+            call.napi_throw(vm, error)
 
     @staticmethod
     def HasPendingException(vm: VM) -> bool:
-        return bool(vm._get(lib.napi_is_exception_pending, BOOL))
+        return get.napi_is_exception_pending(vm)
 
     @staticmethod
     def GetUncaughtException(vm: VM) -> Any:
         """The pending exception, or None."""
-        return vm._make(lib.ark_peek_exception)
+        return make.ark_peek_exception(vm)
 
     @staticmethod
     def GetAndClearUncaughtException(vm: VM) -> Any:
         """Take the pending exception, or None."""
-        return vm._make(lib.ark_ohos_get_and_clear_last_exception)
+        if not JSNApi.HasPendingException(vm):
+            return None
+        return make.napi_get_and_clear_last_exception(vm)
 
 
 class TryCatch:
@@ -147,20 +148,20 @@ class TryCatch:
         """As upstream, it clears nothing."""
 
 
-def _error_maker(create: Any) -> "staticmethod[[VM, object], ObjectRef]":
-    def make(vm: VM, message: object) -> ObjectRef:
-        return ObjectRef.Cast(vm._make(create, ffi.NULL, vm._raw(message)))
+def _error_maker(name: str) -> "staticmethod[[VM, object], ObjectRef]":
+    def create(vm: VM, message: object) -> ObjectRef:
+        return ObjectRef.Cast(getattr(make, name)(vm, JSValueRef.Hole(vm), message))
 
-    return staticmethod(make)
+    return staticmethod(create)
 
 
 class Exception:
     """Makes error objects, without throwing them."""
 
-    Error = _error_maker(lib.napi_create_error)
-    TypeError = _error_maker(lib.napi_create_type_error)
-    RangeError = _error_maker(lib.napi_create_range_error)
-    SyntaxError = _error_maker(lib.node_api_create_syntax_error)
+    Error = _error_maker("napi_create_error")
+    TypeError = _error_maker("napi_create_type_error")
+    RangeError = _error_maker("napi_create_range_error")
+    SyntaxError = _error_maker("node_api_create_syntax_error")
 
 
 class JSON:
@@ -170,10 +171,10 @@ class JSON:
     def Parse(vm: VM, text: object) -> Any:
         """Build local objects."""
         options = {"return_type": lib.ark_ason_return_local}
-        return vm._make(lib.ark_ason_parse_string, vm._raw(text), [options])
+        return make.ark_ason_parse_string(vm, text, [options])
 
     @staticmethod
     def Stringify(vm: VM, value: object) -> Any:
         """A `StringRef`, or `undefined` for a value that JSON leaves out."""
         options = {"dialect": lib.ark_ason_dialect_json}
-        return vm._make(lib.ark_ason_stringify, vm._raw(value), [options])
+        return make.ark_ason_stringify(vm, value, [options])

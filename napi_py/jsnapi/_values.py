@@ -5,8 +5,21 @@ from typing import Any, Self
 
 from .. import _native
 from .._errors import StaleHandleError
+from ._gate import (
+    Local,
+    address_of,
+    bridge,
+    call,
+    code_of,
+    get,
+    local_classes,
+    make,
+    to_handle,
+    to_local,
+    wrap,
+)
 from ._shim import ffi, lib
-from ._vm import BOOL, DOUBLE, SIZE, VALUE, VM, Local, local_classes
+from ._vm import VM
 
 _KIND_BITS = lib.glue_sendable - 1
 MAP_ITERATOR = lib.ark_kind_iterator | lib.glue_over_map
@@ -32,7 +45,7 @@ def shared_view(element_type: int) -> tuple[int]:
 
 def _predicate(codes: tuple[int, ...], doc: str = "") -> Callable[["JSValueRef", VM], bool]:
     def test(self: "JSValueRef", vm: VM) -> bool:
-        return self._code(vm) in codes
+        return code_of(vm, self) in codes
 
     test.__doc__ = doc
     return test
@@ -59,16 +72,16 @@ class JSValueRef(Local):
     @classmethod
     def from_python(cls, vm: VM, value: object) -> Self:
         """A handle to a sendable Python value, or to the object behind a `napi_py` proxy."""
-        return cls.Cast(vm._wrap(vm._raw(value)))
+        return cls.Cast(to_local(vm, value))
 
     @classmethod
     def from_handle(cls, vm: VM, handle: Any) -> Self:
         """Wrap a ``napi_value`` (a cffi pointer or an int) of this VM."""
-        return cls.Cast(vm._wrap(ffi.cast("napi_value", handle)))
+        return cls.Cast(wrap(vm, ffi.cast("napi_value", handle)))
 
     def to_python(self) -> Any:
         """The Python value, or a `napi_py` proxy of the same object. It outlives the scope."""
-        return self.vm._bridge(_native.from_handle, self.address)
+        return bridge(self.vm, _native.from_handle, address_of(self.handle))
 
     def __repr__(self) -> str:
         try:
@@ -78,20 +91,17 @@ class JSValueRef(Local):
         is_plain = self.handle and kind <= lib.ark_kind_bigint and kind != lib.ark_kind_undefined
         return f"<{type(self).__name__}{f' {self.to_python()!r}' if is_plain else ''}>"
 
-    def _code(self, vm: VM) -> int:
-        return vm._classify(vm._raw(self)) if self.handle else -1
-
     def _kind(self, vm: VM) -> int:
-        code = self._code(vm)
+        code = code_of(vm, self)
         return code if code < 0 else code & _KIND_BITS
 
     @staticmethod
     def Undefined(vm: VM) -> "PrimitiveRef":
-        return PrimitiveRef.Cast(vm._make(lib.napi_get_undefined))
+        return make.napi_get_undefined(vm)
 
     @staticmethod
     def Null(vm: VM) -> "PrimitiveRef":
-        return PrimitiveRef.Cast(vm._make(lib.napi_get_null))
+        return make.napi_get_null(vm)
 
     @staticmethod
     def Hole(vm: VM) -> "PrimitiveRef":
@@ -102,13 +112,13 @@ class JSValueRef(Local):
         return not self.handle
 
     def IsUndefined(self) -> bool:
-        return bool(self._code(self.vm) == lib.ark_kind_undefined)
+        return bool(code_of(self.vm, self) == lib.ark_kind_undefined)
 
     def IsNull(self) -> bool:
-        return bool(self._code(self.vm) == lib.ark_kind_null)
+        return bool(code_of(self.vm, self) == lib.ark_kind_null)
 
     def IsBoolean(self) -> bool:
-        return bool(self._code(self.vm) == lib.ark_kind_boolean)
+        return bool(code_of(self.vm, self) == lib.ark_kind_boolean)
 
     def IsTrue(self) -> bool:
         return self.IsBoolean() and self.to_python()
@@ -117,11 +127,11 @@ class JSValueRef(Local):
         return self.IsBoolean() and not self.to_python()
 
     def IsNumber(self) -> bool:
-        return self._code(self.vm) in _NUMBERS
+        return code_of(self.vm, self) in _NUMBERS
 
     def IsInt(self) -> bool:
         """Whether it is held as an integer, of 32 bits."""
-        return self._code(self.vm) == lib.ark_kind_integer and self.WithinInt32()
+        return code_of(self.vm, self) == lib.ark_kind_integer and self.WithinInt32()
 
     def WithinInt32(self) -> bool:
         """Whether it is a number that 32 signed bits hold exactly."""
@@ -141,11 +151,13 @@ class JSValueRef(Local):
         return self.IsFunction(vm) and bool(self._class_info(vm).prototype)
 
     def _class_info(self, vm: VM) -> Any:
-        return vm._get(lib.ark_get_class_info, "ark_class_info *", vm._raw(self))
+        info = ffi.new("ark_class_info *")
+        call.ark_get_class_info(vm, self, info)
+        return info
 
     def IsSendable(self, vm: VM) -> bool:
         """Whether a shared object can hold it."""
-        return bool(self.handle and vm._get(lib.napi_is_sendable, BOOL, vm._raw(self)))
+        return bool(self.handle and get.napi_is_sendable(vm, self))
 
     def IsJSShared(self, vm: VM) -> bool:
         """True for shared objects, strings and BigInts."""
@@ -195,42 +207,40 @@ class JSValueRef(Local):
         return self.ToBoolean(vm).Value()
 
     def Int32Value(self, vm: VM) -> int:
-        return int(vm._get(lib.napi_get_value_int32, "int32_t *", self.ToNumber(vm).handle))
+        return get.napi_get_value_int32(vm, self.ToNumber(vm))
 
     def Uint32Value(self, vm: VM) -> int:
-        return int(vm._get(lib.napi_get_value_uint32, "uint32_t *", self.ToNumber(vm).handle))
+        return get.napi_get_value_uint32(vm, self.ToNumber(vm))
 
     def IntegerValue(self, vm: VM) -> int:
         """Its integer part, saturated to 64 bits; 0 for NaN and the infinities."""
-        return int(vm._get(lib.napi_get_value_int64, "int64_t *", self.ToNumber(vm).handle))
+        return get.napi_get_value_int64(vm, self.ToNumber(vm))
 
     def ToBoolean(self, vm: VM) -> "BooleanRef":
-        return BooleanRef.Cast(vm._make(lib.napi_coerce_to_bool, vm._raw(self)))
+        return make.napi_coerce_to_bool(vm, self)
 
     def ToNumber(self, vm: VM) -> "NumberRef":
-        return NumberRef.Cast(vm._make(lib.napi_coerce_to_number, vm._raw(self)))
+        return make.napi_coerce_to_number(vm, self)
 
     def ToString(self, vm: VM) -> Any:
         """Its text as a `StringRef`. As upstream, a `StringRef` itself gives a `str`."""
-        return vm._make(lib.napi_coerce_to_string, vm._raw(self))
+        return make.napi_coerce_to_string(vm, self)
 
     def ToObject(self, vm: VM) -> Any:
         """The object, a box around a primitive, or `undefined` for null and `undefined`."""
         if self.IsUndefined() or self.IsNull():
             return self.Undefined(vm)
-        return vm._make(lib.napi_coerce_to_object, vm._raw(self))
+        return make.napi_coerce_to_object(vm, self)
 
     def Typeof(self, vm: VM) -> "StringRef":
-        name = _TYPE_NAMES[vm._get(lib.napi_typeof, "napi_valuetype *", vm._raw(self))]
+        name = _TYPE_NAMES[get.napi_typeof(vm, self)]
         return StringRef.NewFromUtf8(vm, name)
 
     def IsStrictEquals(self, vm: VM, value: object) -> bool:
-        return bool(vm._get(lib.napi_strict_equals, BOOL, vm._raw(self), vm._raw(value)))
+        return get.napi_strict_equals(vm, self, value)
 
     def InstanceOf(self, vm: VM, constructor: object) -> bool:
-        return self.IsObject(vm) and vm._get(
-            lib.napi_instanceof, BOOL, vm._raw(self), vm._raw(constructor)
-        )
+        return self.IsObject(vm) and get.napi_instanceof(vm, self, constructor)
 
 
 local_classes.update(dict.fromkeys(either(lib.ark_kind_accessor), JSValueRef))
@@ -247,10 +257,10 @@ class BooleanRef(PrimitiveRef, codes=local(lib.ark_kind_boolean)):
 
     @classmethod
     def New(cls, vm: VM, value: bool) -> Self:
-        return cls.Cast(vm._make(lib.napi_get_boolean, value))
+        return make.napi_get_boolean(vm, value)
 
     def Value(self) -> bool:
-        return bool(self.vm._get(lib.napi_get_value_bool, BOOL, self.handle))
+        return get.napi_get_value_bool(self.vm, self)
 
 
 class NumberRef(PrimitiveRef, codes=local(lib.ark_kind_double)):
@@ -260,11 +270,11 @@ class NumberRef(PrimitiveRef, codes=local(lib.ark_kind_double)):
     def New(cls, vm: VM, value: float) -> "NumberRef":
         """An `int` stays one for Python's proxies, up to 2**53 - 1 in magnitude."""
         if isinstance(value, int) and value.bit_length() < 64:
-            return NumberRef.Cast(vm._make(lib.napi_create_int64, value))
-        return NumberRef(vm, vm._get(lib.napi_create_double, VALUE, value))
+            return make.napi_create_int64(vm, value)
+        return NumberRef(vm, get.napi_create_double(vm, value))
 
     def Value(self) -> float:
-        return float(self.vm._get(lib.napi_get_value_double, DOUBLE, self.handle))
+        return get.napi_get_value_double(self.vm, self)
 
 
 class IntegerRef(NumberRef, codes=local(lib.ark_kind_integer)):
@@ -274,14 +284,14 @@ class IntegerRef(NumberRef, codes=local(lib.ark_kind_integer)):
 
     @classmethod
     def New(cls, vm: VM, value: int) -> Self:  # type: ignore[override]
-        return cls.Cast(vm._make(lib.napi_create_int32, value))
+        return make.napi_create_int32(vm, value)
 
     @classmethod
     def NewFromUnsigned(cls, vm: VM, value: int) -> Self:
-        return cls.Cast(vm._make(lib.napi_create_uint32, value))
+        return make.napi_create_uint32(vm, value)
 
     def Value(self) -> int:
-        return int(self.to_python())
+        return get.napi_get_value_int64(self.vm, self)
 
 
 class StringRef(PrimitiveRef, codes=local(lib.ark_kind_string)):
@@ -291,20 +301,20 @@ class StringRef(PrimitiveRef, codes=local(lib.ark_kind_string)):
     def NewFromUtf8(cls, vm: VM, text: str | bytes) -> Self:
         """In `bytes`, malformed sequences become U+FFFD."""
         if isinstance(text, bytes):
-            return cls.Cast(vm._make(lib.napi_create_string_utf8, text, len(text)))
-        return cls.from_python(vm, text)
+            return make.napi_create_string_utf8(vm, text, len(text))
+        return cls(vm, to_handle(vm, text)) if type(text) is str else cls.from_python(vm, text)
 
     def ToString(self, vm: VM) -> str:
-        vm._raw(self)
+        to_handle(vm, self)
         return str(self.to_python())
 
     def Length(self, vm: VM) -> int:
         """In UTF-16 units."""
-        return int(vm._get(lib.napi_get_value_string_utf16, SIZE, vm._raw(self), ffi.NULL, 0))
+        return get.napi_get_value_string_utf16(vm, self, ffi.NULL, 0)
 
     def Utf8Length(self, vm: VM) -> int:
         """In bytes, counting a terminator as upstream does."""
-        return int(vm._get(lib.napi_get_value_string_utf8, SIZE, vm._raw(self), ffi.NULL, 0)) + 1
+        return int(get.napi_get_value_string_utf8(vm, self, ffi.NULL, 0)) + 1
 
 
 class BigIntRef(PrimitiveRef, codes=local(lib.ark_kind_bigint)):
@@ -315,7 +325,7 @@ class BigIntRef(PrimitiveRef, codes=local(lib.ark_kind_bigint)):
         """A BigInt of any size. `to_python` reads it back."""
         count = (int.bit_length(value) + 63) // 64 or 1
         words = ffi.from_buffer("uint64_t[]", abs(value).to_bytes(count * 8, "little"))
-        return cls.Cast(vm._make(lib.napi_create_bigint_words, value < 0, count, words))
+        return make.napi_create_bigint_words(vm, value < 0, count, words)
 
 
 class SymbolRef(PrimitiveRef, codes=local(lib.ark_kind_symbol)):
@@ -325,8 +335,7 @@ class SymbolRef(PrimitiveRef, codes=local(lib.ark_kind_symbol)):
 
     @classmethod
     def New(cls, vm: VM, description: "str | StringRef | None" = None) -> Self:
-        raw = ffi.NULL if description is None else vm._raw(description)
-        return cls.Cast(vm._make(lib.napi_create_symbol, raw))
+        return make.napi_create_symbol(vm, cls.Hole(vm) if description is None else description)
 
     def GetDescription(self, vm: VM) -> PrimitiveRef:
-        return PrimitiveRef.Cast(vm._make(lib.ark_get_symbol_description, vm._raw(self)))
+        return make.ark_get_symbol_description(vm, self)

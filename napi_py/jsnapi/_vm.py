@@ -1,4 +1,4 @@
-"""The VM: an env, and the one gate through which this package uses it."""
+"""The VM: an env, and the Python callables that belong to it."""
 
 import sys
 import threading
@@ -9,54 +9,12 @@ from typing import Any, NoReturn, Self
 
 from .. import _native
 from .._errors import StaleHandleError
+from ._gate import RESULT_TYPES, address_of, bridge, call
 from ._kept import Closures, release_closures, release_collected
 from ._shim import ffi, lib
 
-BOOL = ffi.typeof("bool *")
-DOUBLE = ffi.typeof("double *")
-POINTER = ffi.typeof("void **")
-SIZE = ffi.typeof("size_t *")
-UINT32 = ffi.typeof("uint32_t *")
-VALUE = ffi.typeof("napi_value *")
-_HANDLE = ffi.typeof("napi_value")
-_ADDRESS = ffi.typeof("uintptr_t")
-_new, _cast, _classify = ffi.new, ffi.cast, lib.glue_classify
-
-
-class _Classes(dict[int, type["Local"]]):
-    def __missing__(self, code: int) -> type["Local"]:
-        return self[lib.ark_kind_object]
-
-
-#: The class for each result of ``glue_classify``.
-local_classes = _Classes()
 _open_vms: dict[int, "weakref.ref[VM]"] = {}
 _this_thread = threading.local()
-
-
-def address_of(pointer: Any) -> int:
-    """The number behind a cffi pointer or an int."""
-    return int(_cast(_ADDRESS, pointer))
-
-
-class Local:
-    """A local handle: good in its VM until the scope that was innermost at its creation closes."""
-
-    __slots__ = ("handle", "vm")
-
-    def __init__(self, vm: "VM", handle: Any) -> None:
-        #: The VM that it belongs to.
-        self.vm = vm
-        #: The ``napi_value``, as a cffi pointer.
-        self.handle = handle
-
-    @property
-    def address(self) -> int:
-        """The ``napi_value`` as an int, for `ctypes`."""
-        return address_of(self.handle)
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("cannot copy or pickle a handle: use a Global, or to_python()")
 
 
 class VM:
@@ -66,12 +24,18 @@ class VM:
     held elsewhere live on.
     """
 
-    _env: Any = ffi.NULL
-    _thread: int | None = None
+    _env: Any
+    _thread: int | None
+    _calls: int
+    _address: int
     _owns_env = False
     _owns_closures = True
-    _calls = 0
-    _address: int
+
+    def __new__(cls, *_: object, **__: object) -> Self:
+        vm = super().__new__(cls)
+        # Not defaults on the class, which would slow each use of them.
+        vm._env, vm._thread, vm._calls = ffi.NULL, None, 0
+        return vm
 
     def __init__(self) -> None:
         env = ffi.new("napi_env *")
@@ -119,6 +83,7 @@ class VM:
 
     def _adopt(self, address: int, closures: Closures) -> None:
         self._address, self._closures = address, closures
+        self._spares: list[Any] = [None] * len(RESULT_TYPES)
         self._dropped_references: list[Any] = []
         self._env, self._thread = ffi.cast("napi_env", address), get_ident()
 
@@ -140,7 +105,7 @@ class VM:
     def check(self, status: int) -> None:
         """Raise the exception for the status that a call with `env` has just returned."""
         if status:
-            self._bridge(_native.raise_status, status)
+            bridge(self, _native.raise_status, status)
 
     def close(self) -> None:
         """End the VM. Later calls do nothing."""
@@ -179,7 +144,7 @@ class VM:
 
     def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
         # At exit this module's names may be gone. After a fork, a lost thread may be in mid-call.
-        if is_finalizing() or self._calls:
+        if is_finalizing() or getattr(self, "_calls", True):
             self._env, self._thread = None, None
             return
         if not self._owns_env:
@@ -198,93 +163,19 @@ class VM:
         if self._thread != get_ident():
             raise RuntimeError("the VM belongs to another thread: make one VM per thread")
 
-    # Each gate counts itself before it reads the env, so that no `__del__` or signal handler can
-    # close the VM under it. The test is repeated inline because these are the hot paths.
-
-    def _call(self, function: Callable[..., int], *args: object) -> None:
-        """Call ``function(env, *args)``, and raise unless it succeeds."""
-        if self._thread != get_ident():
-            self._check_usable()
-        self._calls += 1
-        try:
-            if status := function(self._env, *args):
-                self.check(status)
-        finally:
-            self._calls -= 1
-
-    def _get(self, function: Callable[..., int], result_type: Any, *args: object) -> Any:
-        """`_call` a function whose last parameter receives its result."""
-        if self._thread != get_ident():
-            self._check_usable()
-        result = _new(result_type)
-        self._calls += 1
-        try:
-            if status := function(self._env, *args, result):
-                self.check(status)
-        finally:
-            self._calls -= 1
-        return result[0]
-
-    def _make(self, function: Callable[..., int], *args: object) -> Any:
-        """`_get` a value, as the most specific `Local`; None for NULL."""
-        if self._thread != get_ident():
-            self._check_usable()
-        result = _new(VALUE)
-        self._calls += 1
-        try:
-            if status := function(self._env, *args, result):
-                self.check(status)
-            handle = result[0]
-            return local_classes[_classify(self._env, handle)](self, handle) if handle else None
-        finally:
-            self._calls -= 1
-
-    def _classify(self, handle: Any) -> int:
-        if self._thread != get_ident():
-            self._check_usable()
-        self._calls += 1
-        try:
-            if (code := _classify(self._env, handle)) < 0:
-                self.check(lib.napi_invalid_arg)
-        finally:
-            self._calls -= 1
-        return code  # type: ignore[no-any-return]
-
-    def _bridge(self, function: Callable[[int, Any], Any], argument: object) -> Any:
-        """Call one of the extension's functions, which take the env as an int."""
-        if self._thread != get_ident():
-            self._check_usable()
-        self._calls += 1
-        try:
-            if self._thread is None:
-                self._check_usable()
-            return function(self._address, argument)
-        finally:
-            self._calls -= 1
-
-    def _wrap(self, handle: Any) -> Any:
-        """The most specific `Local` for a handle, or None for NULL."""
-        return local_classes[self._classify(handle)](self, handle) if handle else None
-
-    def _raw(self, value: object) -> Any:
-        """The handle of a `Local` of this VM, or a new one for a sendable Python value."""
-        if not isinstance(value, Local):
-            return _cast(_HANDLE, self._bridge(_native.to_handle, value))
-        owner = value.vm
-        if owner is not self:
-            self._check_usable()
-            if owner.closed:
-                raise StaleHandleError("the handle's VM is closed")
-            if owner._address != self._address:
-                raise StaleHandleError(
-                    "the handle belongs to another VM: pass it through a SendableGlobal"
-                )
-        return value.handle
+    def _check_twin(self, other: "VM") -> None:
+        """Only another VM over the same env may lend its handles."""
+        if other.closed:
+            raise StaleHandleError("the handle's VM is closed")
+        if other._address != self._address:
+            raise StaleHandleError(
+                "the handle belongs to another VM: pass it through a SendableGlobal"
+            )
 
     def _delete_dropped_references(self) -> None:
         self._check_usable()
         while self._dropped_references:
-            self._call(lib.napi_delete_reference, self._dropped_references.pop())
+            call.napi_delete_reference(self, self._dropped_references.pop())
 
 
 class _ThreadLease:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import napi_py
-from napi_py import FieldTypeError, Sendable, StaleHandleError
+from napi_py import FieldTypeError, Sendable, StaleHandleError, jsnapi
 from napi_py.jsnapi import (
     VM,
     FunctionRef,
@@ -266,3 +266,27 @@ def test_an_exhausted_heap_raises_memory_error(vm):
     with pytest.raises(MemoryError):
         ObjectRef.NewSWithProperties(vm, {"text": "x" * (16 << 20)})
     napi_py.gc.set_limit(0)
+
+
+def test_a_call_keeps_its_result_from_calls_that_interrupt_it(vm):
+    """A signal handler or a `__del__` may run between a call's return and the reading of it."""
+    array = jsnapi.SendableArrayRef.New(vm, 1)
+    array.Set(vm, 0, "wanted")
+    interruptions = []
+
+    def interrupt(frame, event, argument):
+        if event == "c_return":
+            interruptions.append(ObjectRef.New(vm))
+
+    sys.setprofile(interrupt)
+    try:
+        element = array.GetValueAt(vm, array, 0)
+    finally:
+        sys.setprofile(None)
+    assert interruptions
+    assert element.to_python() == "wanted"
+
+
+def test_taking_an_exception_gives_none_when_there_is_none(vm):
+    ObjectRef.New(vm)
+    assert JSNApi.GetAndClearUncaughtException(vm) is None
