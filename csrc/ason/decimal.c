@@ -1,12 +1,8 @@
 #include "ason/decimal.h"
 
-#include <pthread.h>
-
 #include "object/number_text.h"
 
 power_of_ten powers_of_ten[GREATEST_POWER - LEAST_POWER + 1];
-
-digit_triple digit_triples[1000];
 
 #define FIVE_POWERS(first) (first), (first) * 10, (first) * 100, (first) * 1000, (first) * 10000
 const uint64_t small_powers_of_ten[20] = {FIVE_POWERS(UINT64_C(1)), FIVE_POWERS((uint64_t)1e5),
@@ -40,21 +36,12 @@ static void divide_by_five(long_number *number) {
     }
 }
 
-static void compute_tables(void) {
-    for (int n = 0; n < 1000; n++)
-        digit_triples[n] =
-            (digit_triple){{(char)('0' + n / 100), (char)('0' + n / 10 % 10), (char)('0' + n % 10)},
-                           (uint8_t)((n != 0) + (n % 100 != 0) + (n % 10 != 0))};
+void decimal_prepare(void) {
     long_number rising = {.words[2] = 1}, falling = {.words[LONG_WORDS - 1] = UINT64_C(1) << 63};
     for (int exponent = 0; exponent <= GREATEST_POWER; exponent++, multiply_by_five(&rising))
         powers_of_ten[exponent - LEAST_POWER] = leading_bits(&rising);
     for (int exponent = 0; exponent >= LEAST_POWER; exponent--, divide_by_five(&falling))
         powers_of_ten[exponent - LEAST_POWER] = leading_bits(&falling);
-}
-
-void decimal_prepare(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, compute_tables);
 }
 
 decimal shortest_decimal_slowly(uint64_t bits) {

@@ -23,15 +23,7 @@ typedef struct {
 extern HIDDEN power_of_ten powers_of_ten[GREATEST_POWER - LEAST_POWER + 1];
 extern HIDDEN const uint64_t small_powers_of_ten[20];
 
-/* Each number below 1000 in three digits, and how many are left without the trailing zeros. */
-typedef struct {
-    char digits[3];
-    uint8_t significant;
-} digit_triple;
-
-extern HIDDEN digit_triple digit_triples[1000];
-
-/* Fills the tables, once. Call it before either conversion. */
+/* Fills the table. Call it once, before either conversion. */
 void decimal_prepare(void);
 
 /* These round down, and are exact for every exponent that a double can have. */
@@ -64,7 +56,6 @@ INLINE bool decimal_to_bits(uint64_t digits, int exponent, uint64_t *bits) {
 typedef struct {
     uint64_t digits;
     int exponent;
-
 } decimal;
 
 decimal shortest_decimal_slowly(uint64_t bits);

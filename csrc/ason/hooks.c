@@ -74,10 +74,15 @@ value hooks_apply(writer *w, const frame *f, value v) {
         value key = key_from_c_string(env, "toJSON");
         object *holder;
         if (key == VALUE_EMPTY) return VALUE_EMPTY;
-        if (object_lookup(env, value_cell(v), key, &holder) == NULL) return v;
+        if (object_lookup(env, value_cell(v), key, &holder) == NULL) {
+            const shape *s = object_shape(value_cell(v));
+            *hookless_place(w, s) = s->id;
+            return v;
+        }
     }
     uint32_t mark = env->top;
     v = call_hooks(w, f, v);
     env->top = mark;
+    hooks_forget(w);
     return v;
 }

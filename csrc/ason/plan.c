@@ -1,6 +1,18 @@
 #include "ason/plan.h"
 
-void plans_clear(plan_cache *cache) { memset(cache, 0, offsetof(plan_cache, keys)); }
+#include <stdlib.h>
+
+void plans_clear(plan_cache *cache, key_order order) {
+    memset(cache, 0, offsetof(plan_cache, keys));
+    cache->order = order;
+}
+
+int compare_names(const void *a, const void *b) {
+    const string *x = value_cell(slot_load(a)), *y = value_cell(slot_load(b));
+    size_t x_length = string_length(x), y_length = string_length(y);
+    int order = memcmp(x->bytes, y->bytes, SMALLER(x_length, y_length));
+    return order != 0 ? order : (x_length > y_length) - (x_length < y_length);
+}
 
 static uint32_t write_plain_key(char *out, value key) {
     const string *name = value_cell(key);
@@ -17,8 +29,9 @@ static uint32_t write_plain_key(char *out, value key) {
     return (uint32_t)length + 3;
 }
 
-const planned_key *plan_make(plan_cache *cache, struct plan_place *place, const shape *s) {
-    if (s->count > WIDEST_PLAN) return NULL;
+const planned_key *plan_make(plan_cache *cache, plan_place *place, const shape *s) {
+    /* A local dictionary may lose its keys while it is being written. */
+    if (s->count > WIDEST_PLAN || (s->is_dictionary && cell_has(s, CELL_LOCAL))) return NULL;
     if (s->count > MAX_PLANNED_KEYS - cache->used) {
         cache->overflowed = true;
         return NULL;
@@ -27,11 +40,14 @@ const planned_key *plan_make(plan_cache *cache, struct plan_place *place, const 
     for (uint32_t i = 0; i < s->count; i++) {
         const property *p = &s->table->entries[i];
         if ((p->flags & (PROPERTY_ENUMERABLE | PROPERTY_ACCESSOR)) != PROPERTY_ENUMERABLE ||
-            value_is(p->key, ark_kind_symbol))
+            value_is(p->key, ark_kind_symbol) ||
+            (key_is_index(p->key) && cache->order != KEYS_AS_DEFINED))
             return NULL;
-        keys[i] = (planned_key){.key = p->key, .word = p->word};
+        slot_init(&keys[i].key, p->key);
+        keys[i].word = p->word;
         keys[i].length = write_plain_key(keys[i].text, p->key);
     }
+    if (cache->order == KEYS_SORTED) qsort(keys, s->count, sizeof *keys, compare_names);
     cache->used += s->count;
     return place->keys = keys;
 }

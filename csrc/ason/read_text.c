@@ -111,7 +111,8 @@ const char *read_text_slowly(reader *r, const char *quote, token_text *text) {
     const char *run = quote + 1, *at = scan_run(r, run, &flags);
     if (UNLIKELY(at == NULL)) return NULL;
     if (peek(r, at) == '"') {
-        *text = (token_text){run, (size_t)(at - run), flags};
+        /* Trusted text may hold a lone surrogate, which is written as an escape. */
+        *text = (token_text){run, (size_t)(at - run), r->is_trusted ? flags : STRING_VERBATIM};
         return at + 1;
     }
     for (size_t length = 0;;) {

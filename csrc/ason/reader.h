@@ -122,12 +122,11 @@ INLINE const char *read_text(reader *r, const char *quote, token_text *text) {
     for (const char *at = quote + 1;; at += 2 * BLOCK) {
         const char *bytes = look(r, at);
         block first = block_load(bytes), second = block_load(bytes + BLOCK);
-        uint32_t stops = block_bits(needs_escape(first) | (block_test)first) |
-                         block_bits(needs_escape(second) | (block_test)second) << BLOCK;
+        uint32_t stops = unusual_bits(first) | unusual_bits(second) << BLOCK;
         if (stops == 0) continue;
         if (UNLIKELY(bytes[first_bit(stops)] != '"')) return read_text_slowly(r, quote, text);
         at += first_bit(stops);
-        *text = (token_text){quote + 1, (size_t)(at - quote - 1), STRING_ASCII};
+        *text = (token_text){quote + 1, (size_t)(at - quote - 1), STRING_ASCII | STRING_VERBATIM};
         return at + 1;
     }
 }

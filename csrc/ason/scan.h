@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "heap/base.h"
+#include "object/string.h"
 
 #if defined(__SSE2__) && !defined(ASON_PORTABLE)
 #include <emmintrin.h>
@@ -44,15 +44,25 @@ INLINE uint32_t block_bits(block_test test) {
 
 INLINE uint32_t non_ascii_bits(block bytes) { return block_bits((block_test)bytes); }
 
+/* Flipping this bit makes the quote the next byte after the control characters. */
+enum { QUOTE_FLIP = '"' ^ ' ' };
+
 /* The bytes that a JSON string cannot hold as they are. */
 INLINE block_test needs_escape(block bytes) {
-    return (block_test)((bytes == '"') | (bytes == '\\') | ((bytes & 0xE0) == 0));
+    return (block_test)(((bytes ^ QUOTE_FLIP) <= ' ') | (bytes == '\\'));
 }
+
+/* The same, and those outside ASCII. */
+INLINE block_test is_unusual(block bytes) {
+    return ((block_test)(bytes ^ QUOTE_FLIP) < ' ' + 1) | (block_test)(bytes == '\\');
+}
+INLINE uint32_t unusual_bits(block bytes) { return block_bits(is_unusual(bytes)); }
+
+/* A flag of strings: JSON holds the bytes as they are. Its absence promises nothing. */
+enum { STRING_VERBATIM = STRING_INTERNED << 1 };
 
 INLINE uint32_t equal_bits(const char *a, const char *b) {
     return block_bits((block_test)(block_load(a) == block_load(b)));
 }
 
 INLINE unsigned first_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
-/* All the bits below the lowest that is set. */
-INLINE uint32_t bits_before(uint32_t bits) { return (bits - 1) & ~bits; }

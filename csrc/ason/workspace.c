@@ -1,8 +1,9 @@
 #include "ason/workspace.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
-#include "ason/decimal.h"
+#include "ason/put_number.h"
 #include "object/realm.h"
 
 enum { LARGEST_SPARE = 8 << 20, SMALLEST_BUFFER = 1024 };
@@ -12,17 +13,25 @@ static void release_workspace(napi_env env, void *state) {
     workspace *space = state;
     free(buffer_take(&space->spare_stack).bytes);
     free(buffer_take(&space->spare_text).bytes);
-    free(buffer_take(&space->spare_plans).bytes);
+    free(buffer_take(&space->spare_stream).bytes);
+    for (int order = 0; order < KEY_ORDERS; order++)
+        free(buffer_take(&space->spare_plans[order]).bytes);
 }
 
 static realm_part part = {.size = sizeof(workspace), .release = release_workspace};
 
 workspace *workspace_if_any(napi_env env) { return env->realm->parts[part.place]; }
 
+static void fill_tables(void) {
+    decimal_prepare();
+    digits_prepare();
+}
+
 workspace *workspace_of(napi_env env) {
     workspace *space = workspace_if_any(env);
     if (LIKELY(space != NULL)) return space;
-    decimal_prepare();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_tables);
     space = realm_part_state(env, &part);
     if (space != NULL) space->first_step = &space->no_step;
     return space;

@@ -11,8 +11,8 @@
  */
 #pragma once
 
+#include "ason/plan.h"
 #include "heap/collector.h"
-#include "object/shape.h"
 
 typedef struct {
     char *bytes;
@@ -33,7 +33,7 @@ typedef struct step {
 } step;
 
 typedef struct {
-    byte_buffer spare_stack, spare_text, spare_plans;
+    byte_buffer spare_stack, spare_text, spare_stream, spare_plans[KEY_ORDERS];
     uint64_t epoch;
     size_t step_count;
     size_t late_keys; /* new ones, met when most of the steps were taken */

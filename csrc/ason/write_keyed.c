@@ -5,8 +5,7 @@
 #include "containers/map.h"
 #include "object/unicode.h"
 
-/* A key that is no string is named by its JSON text, which is written at `*out` for the moment. */
-static value name_of_key(writer *w, char **out, frame *f, value key) {
+value name_of_key(writer *w, char **out, frame *f, value key) {
     key = plain_form(key);
     if (value_is(key, ark_kind_string)) return key;
     if (is_left_out(w, key)) return cell_value(string_from_c(w->text.env, "undefined"));
@@ -38,11 +37,11 @@ static char *list_entries(writer *w, char *out, frame *f, size_t *count) {
         slot_init(&pairs->items[i], name);
     }
     *count = listed / 2;
-    qsort(pairs->items, w->options->sort_keys ? *count : 0, 2 * sizeof(slot), compare_names);
+    qsort(pairs->items, w->order == KEYS_SORTED ? *count : 0, 2 * sizeof(slot), compare_names);
     return out;
 }
 
-static char *write_listed_entries(writer *w, char *out, frame *f, bool indented) {
+static NOINLINE char *write_listed_entries(writer *w, char *out, frame *f, bool indented) {
     size_t count = 0;
     out = list_entries(w, out, f, &count);
     const vector *pairs = value_cell(f->held);
@@ -56,7 +55,7 @@ static char *write_listed_entries(writer *w, char *out, frame *f, bool indented)
 }
 
 /* The table is held, since a callback may give a local map or set another. */
-static char *write_table(writer *w, char *out, frame *f, bool indented) {
+INLINE char *write_table(writer *w, char *out, frame *f, bool indented) {
     const table *t = map_table(value_cell(f->holder));
     f->held = cell_value(t);
     for (size_t at = 0, used = table_used(t), index = 0; at < used; at++) {
@@ -66,10 +65,13 @@ static char *write_table(writer *w, char *out, frame *f, bool indented) {
         if (!f->keyed) {
             f->key = small_integer_value((int64_t)index++);
             out = begin_member(w, out, indented);
-        } else if (LIKELY((f->key = name_of_key(w, &out, f, key)) != VALUE_EMPTY)) {
-            out = write_key(w, out, f->key, indented);
         } else {
-            return NULL;
+            if (UNLIKELY(!value_is(key, ark_kind_string))) {
+                char *moved = out; /* so that `out` can stay in a register */
+                if ((key = name_of_key(w, &moved, f, key)) == VALUE_EMPTY) return NULL;
+                out = moved;
+            }
+            out = write_key(w, out, f->key = key, indented);
         }
         if (UNLIKELY((out = write_member(w, out, f, v)) == NULL)) return NULL;
     }
@@ -79,9 +81,9 @@ static char *write_table(writer *w, char *out, frame *f, bool indented) {
 char *write_keyed(writer *w, char *out, frame *f) {
     map *m = value_cell(f->holder);
     MAP_READ_SCOPE(w->text.env, m);
-    bool indented = is_indented(w) && w->is_strict;
+    bool indented = w->is_indented && w->is_strict;
     out = open_bracket(w, out, f->keyed ? '{' : '[', indented);
-    bool is_listed = f->keyed && (!w->is_strict || w->options->sort_keys || map_is_concurrent(m));
-    out = (is_listed ? write_listed_entries : write_table)(w, out, f, indented);
+    bool is_listed = f->keyed && (!w->is_strict || w->order == KEYS_SORTED || map_is_concurrent(m));
+    out = is_listed ? write_listed_entries(w, out, f, indented) : write_table(w, out, f, indented);
     return close_bracket(w, out, f->keyed ? '}' : ']', indented);
 }

@@ -7,11 +7,10 @@
  */
 #pragma once
 
-#include <math.h>
-
 #include "ark/ason.h"
-#include "ason/output.h"
 #include "ason/plan.h"
+#include "ason/put_number.h"
+#include "ason/put_string.h"
 #include "containers/array.h"
 #include "containers/immutable.h"
 
@@ -25,19 +24,31 @@ typedef struct frame {
     bool keyed; /* its members have names, even if they are numbers */
 } frame;
 
+enum { HOOKLESS_SHAPES = 32 };
+
 typedef struct {
     output text;
-    size_t next_poll; /* a length of the text */
+    bool is_strict, is_indented, indents_with_spaces;
+    bool is_bare;             /* strict, and not indented */
+    bool skips_scalar_frames; /* with no indentation and no replacer */
+    key_order order;
+    plan_cache *plans;
     const ark_ason_stringify_options *options;
+    size_t next_poll, long_length; /* lengths of the text */
     size_t indent_length;
     unsigned level;
-    bool is_strict, indents_with_spaces, has_reported_length;
-    bool is_bare;       /* with no indentation and no replacer */
-    plan_cache *plans;  /* NULL unless keys are written in the order of their definition */
     value replacer;     /* a function, or empty */
     value allowed_keys; /* a vector, or empty */
     size_t allowed_count;
+    uint64_t *hookless; /* ids of shapes that lead to no `toJSON`; NULL in the strict dialect */
 } writer;
+
+/* `options` must last as long as the writer. Gives the start of the text, or NULL. */
+char *writer_open(writer *w, napi_env env, const ark_ason_stringify_options *options);
+/* Ends the writer, even one that failed to open. Unless `end` is NULL, it hands over the text. */
+void writer_close(writer *w, char *end, ark_ason_text *result);
+/* Counts the text from `length` on towards `on_long_text`, and towards the next poll. */
+void writer_begin_value(writer *w, size_t length);
 
 /* Roots what the frames hold. Undo it by restoring `env->top`. */
 bool frames_keep(napi_env env, const frame *innermost);
@@ -46,6 +57,10 @@ bool frames_keep(napi_env env, const frame *innermost);
 bool hooks_set_replacer(writer *w, frame *outermost, value replacer, value document);
 /* What to write for the frame's member `v`, after `toJSON` and the replacer. A safepoint. */
 value hooks_apply(writer *w, const frame *f, value v);
+/* After any callback, which may have defined a `toJSON`. */
+INLINE void hooks_forget(writer *w) {
+    if (w->hookless != NULL) memset(w->hookless, 0, HOOKLESS_SHAPES * sizeof *w->hookless);
+}
 
 /* Each throws with the path of the frame's member, and gives NULL. */
 COLD char *refuse_value(const writer *w, const frame *f, value v);
@@ -58,6 +73,29 @@ char *pass_checkpoint(writer *w, char *out, const frame *f);
 /* Before a member is fetched: makes room, and is a safepoint. */
 INLINE char *checkpoint(writer *w, char *out, const frame *f) {
     return LIKELY(out < w->text.checkpoint) ? out : pass_checkpoint(w, out, f);
+}
+
+/* Comparing with one landmark finds any cycle within three rounds. Callbacks must not run twice. */
+INLINE bool closes_cycle(const writer *w, const frame *f) {
+    if (LIKELY(w->is_strict)) return f->holder == f->parent->landmark;
+    const frame *outer = f->parent;
+    while (outer != NULL && outer->holder != f->holder) outer = outer->parent;
+    return outer != NULL;
+}
+
+INLINE bool frame_enter(const writer *w, frame *f, const frame *parent, value holder, bool keyed) {
+    unsigned depth = parent->depth + 1;
+    f->parent = parent;
+    f->holder = holder;
+    f->key = f->held = VALUE_EMPTY;
+    f->landmark = (depth & parent->depth) == 0 ? holder : parent->landmark;
+    f->depth = depth;
+    f->keyed = keyed;
+    if (UNLIKELY(depth > ARK_ASON_MAX_DEPTH || closes_cycle(w, f))) {
+        refuse_nesting(w, f);
+        return false;
+    }
+    return stack_check(w->text.env);
 }
 
 /* ---- Punctuation. Each member is followed by a comma, and the closing bracket takes its place. */
@@ -78,10 +116,17 @@ INLINE char *close_bracket(writer *w, char *out, char bracket, bool indented) {
     if (UNLIKELY(out == NULL)) return NULL;
     bool had_members = out[-1] == ',';
     w->level -= indented;
-    out = UNLIKELY(indented) && had_members ? start_line(w, out - 1)
-                                            : output_room(&w->text, out - had_members, 1);
-    if (LIKELY(out != NULL)) *out++ = bracket;
-    return out;
+    if (LIKELY(had_members)) {
+        out--;
+        if (UNLIKELY(indented) && (out = start_line(w, out)) == NULL) return NULL;
+    }
+    *out = bracket;
+    return out + 1;
+}
+
+INLINE char *put_colon(char *out, bool indented) {
+    memcpy(out, ": ", 2);
+    return out + 1 + indented;
 }
 
 /* `key` is a string, or an index. */
@@ -91,12 +136,11 @@ INLINE char *write_key(writer *w, char *out, value key, bool indented) {
         *out = '"';
         out = put_integer(out + 1, value_integer(key));
         *out++ = '"';
-    } else if (UNLIKELY((out = put_string(&w->text, out, value_cell(key))) == NULL)) {
-        return NULL;
+    } else {
+        out = put_string(&w->text, out, value_cell(key), cell_header(value_cell(key)));
+        if (UNLIKELY(out == NULL)) return NULL;
     }
-    out[0] = ':';
-    out[1] = ' ';
-    return out + 1 + indented;
+    return put_colon(out, indented);
 }
 
 /* ---- Values ---- */
@@ -104,10 +148,14 @@ INLINE char *write_key(writer *w, char *out, value key, bool indented) {
 char *write_array(writer *w, char *out, const frame *parent, array *a);
 char *write_shared_object(writer *w, char *out, const frame *parent, value v);
 char *write_other(writer *w, char *out, const frame *parent, value v);
+/* For the properties of an object of any kind. */
+char *write_any_object(writer *w, char *out, const frame *parent, value v);
+/* For the frame of a tuple, a typed array or a bit vector. */
+char *write_elements(writer *w, char *out, frame *f);
 /* For the frame of a map or a set. */
 char *write_keyed(writer *w, char *out, frame *f);
-/* For qsort, of items that start with a string. */
-int compare_names(const void *a, const void *b);
+/* The string for a map's key. Any other is named by its JSON text, written at `*out` meanwhile. */
+value name_of_key(writer *w, char **out, frame *f, value key);
 
 /* An enum's value, a date's ISO text and so on. */
 INLINE value plain_form(value v) {
@@ -117,39 +165,66 @@ INLINE value plain_form(value v) {
     return v;
 }
 
-INLINE char *write_value(writer *w, char *out, const frame *f, value v) {
-    if (value_is_small_integer(v)) return put_integer(out, value_integer(v));
-    if (value_is_double(v)) {
-        if (LIKELY(isfinite(value_double(v))))
-            return put_double(out, value_double(v), w->is_strict);
-        return w->is_strict ? refuse_value(w, f, v) : mempcpy(out, "null", 4);
-    }
-    if (!value_is_cell(v)) {
-        static const char words[][8] = {"null", "null", "null", "null", "false", "true"};
-        memcpy(out, words[v], 8);
-        return out + 4 + (v == VALUE_FALSE);
-    }
-    uint64_t sort = cell_header(value_cell(v)) & (UINT8_MAX | CELL_LOCAL);
-    if (sort == ark_kind_string) return put_string(&w->text, out, value_cell(v));
-    if (sort == ark_kind_object) return write_shared_object(w, out, f, v);
-    if ((uint8_t)sort == ark_kind_array) return write_array(w, out, f, value_cell(v));
-    return write_other(w, out, f, v);
+/* For a value that is no cell and no number. A hole is null too. */
+INLINE char *put_word(char *out, value v) {
+    static const char words[][8] = {"null", "null", "null", "null", "false", "true"};
+    memcpy(out, words[v], 8);
+    return out + 4 + (v == VALUE_FALSE);
 }
 
-INLINE char *write_member(writer *w, char *out, const frame *f, value v) {
-    if (UNLIKELY(out == NULL) || UNLIKELY((out = write_value(w, out, f, v)) == NULL)) return NULL;
+/* NULL if there is no memory, and also for all that needs a frame. */
+INLINE char *put_scalar(writer *w, char *out, value v) {
+    if (value_is_double(v)) return put_double(out, v - FIRST_DOUBLE_WORD, w->is_strict);
+    if (v >= FIRST_INTEGER_WORD) return put_integer(out, value_integer(v));
+    if (v <= VALUE_TRUE) return put_word(out, v);
+    uint64_t header = cell_header(value_cell(v));
+    return (uint8_t)header == ark_kind_string ? put_string(&w->text, out, value_cell(v), header)
+                                              : NULL;
+}
+
+INLINE char *write_value(writer *w, char *out, const frame *f, value v) {
+    if (v >= FIRST_INTEGER_WORD) {
+        char *end = put_scalar(w, out, v);
+        return LIKELY(end != NULL) ? end : write_other(w, out, f, v);
+    }
+    if (v <= VALUE_TRUE) return put_word(out, v);
+    uint64_t header = cell_header(value_cell(v));
+    if ((uint8_t)header == ark_kind_string) return put_string(&w->text, out, value_cell(v), header);
+    if ((uint8_t)header == ark_kind_array) return write_array(w, out, f, value_cell(v));
+    return LIKELY((header & (UINT8_MAX | CELL_LOCAL)) == ark_kind_object)
+               ? write_shared_object(w, out, f, v)
+               : write_other(w, out, f, v);
+}
+
+INLINE char *write_value_and_comma(writer *w, char *out, const frame *f, value v) {
+    if (UNLIKELY((out = write_value(w, out, f, v)) == NULL)) return NULL;
     *out = ',';
     return out + 1;
 }
 
+/* The same, after a step that may have failed. */
+INLINE char *write_member(writer *w, char *out, const frame *f, value v) {
+    return LIKELY(out != NULL) ? write_value_and_comma(w, out, f, v) : NULL;
+}
+
 /* What JSON.stringify leaves out of an object, and writes as null in an array. */
 INLINE bool is_left_out(const writer *w, value v) {
-    return !w->is_strict &&
-           (v == VALUE_UNDEFINED || value_is_function(v) || value_is(v, ark_kind_symbol));
+    if (w->is_strict) return false;
+    if (!value_is_cell(v)) return v == VALUE_UNDEFINED;
+    unsigned kind = cell_kind(value_cell(v));
+    return kind == ark_kind_function || kind == ark_kind_symbol;
+}
+
+INLINE uint64_t *hookless_place(const writer *w, const shape *s) {
+    return &w->hookless[s->id % HOOKLESS_SHAPES];
 }
 
 INLINE value with_hooks(writer *w, const frame *f, value v) {
-    return LIKELY(w->is_strict) || v == VALUE_EMPTY ? v : hooks_apply(w, f, v);
+    if (w->is_strict) return v;
+    if (LIKELY(w->replacer == VALUE_EMPTY)) {
+        if (!value_is_object(v)) return v;
+        const shape *s = object_shape(value_cell(v));
+        if (LIKELY(*hookless_place(w, s) == s->id)) return v;
+    }
+    return hooks_apply(w, f, v);
 }
-
-INLINE bool is_indented(const writer *w) { return w->options->indent != NULL; }
