@@ -1,5 +1,5 @@
 /** `loads`, `dumps` and `dumpb`, whole: a wrapper in Python would be a fifth of a small call. */
-#include "internal.h"
+#include "ason.h"
 
 #include "ark/ason_schema.h"
 
@@ -45,22 +45,7 @@ static int take_arguments(np_context *cx, const char *function, PyObject *const 
 
 /* ---- The GIL, and errors ---- */
 
-/** What a call shares with its callbacks. */
-typedef struct {
-    np_context *cx;
-    /** Set while the GIL is released. */
-    PyThreadState *released;
-    PyObject *hooks;
-    /** What a hook raised. */
-    PyObject *refusal;
-} ason_call;
-
 static void release_gil(void *call) { ((ason_call *)call)->released = PyEval_SaveThread(); }
-
-static void retake_gil(ason_call *call) {
-    if (call->released != NULL) PyEval_RestoreThread(call->released);
-    call->released = NULL;
-}
 
 static PyObject *property_of(np_context *cx, napi_value error, const char *name) {
     napi_value value;
@@ -173,7 +158,7 @@ static PyObject *schema_for(np_context *cx, PyObject *annotation) {
 /** A parse that has needed the GIL once is likely to again, so it keeps it. */
 static napi_value run_hook(napi_env Py_UNUSED(env), uint32_t hook, napi_value value, void *data) {
     ason_call *call = data;
-    retake_gil(call);
+    ason_retake_gil(call);
     PyObject *function = PyTuple_GetItem(call->hooks, (Py_ssize_t)hook - 1);
     PyObject *argument = function == NULL ? NULL : np_from_value(call->cx, value);
     PyObject *made = argument == NULL ? NULL : PyObject_CallOneArg(function, argument);
@@ -241,7 +226,7 @@ static PyObject *parse(np_context *cx, PyObject *source, PyObject *schema,
     napi_status status =
         ark_ason_parse_datum(cx->env, text.bytes, (size_t)text.length, text.is_well_formed,
                              schema != NULL ? &typing : NULL, options, &document);
-    retake_gil(&call);
+    ason_retake_gil(&call);
     PyObject *result =
         status == napi_ok
             ? np_unbox(cx, &document)
@@ -278,33 +263,36 @@ static PyObject *text_as_python(const ark_ason_text *text, bool as_bytes) {
                           : PyUnicode_DecodeUTF8(text->bytes, (Py_ssize_t)text->length, NULL);
 }
 
-static PyObject *write_json(np_context *cx, PyObject *object, ark_ason_stringify_options options,
-                            bool as_bytes) {
-    ason_call call = {.cx = cx};
+static int write_from_heap(ason_call *call, PyObject *object,
+                           const ark_ason_stringify_options *options, ark_ason_text *text) {
+    np_context *cx = call->cx;
     np_scope scope = {0};
     ark_datum value;
-    ark_ason_text text;
-    // Plain data is written from a shared copy, so that there is one writer.
-    bool is_plain = !np_box_simple(object, &value) && !np_is_proxy(cx->state, object);
-    PyObject *copy = is_plain ? np_call_python("napi_py:share", "(O)", object) : Py_NewRef(object),
-             *result = NULL;
-    if (copy == NULL || np_box(cx, &scope, copy, &value) < 0) {
-        np_scope_close(cx, &scope);
-        Py_XDECREF(copy);
-        return NULL;
-    }
-    options.on_long_text = release_gil;
-    options.data = &call;
-    napi_status status = ark_ason_write_datum(cx->env, &value, &options, &text);
-    retake_gil(&call);
-    if (status == napi_ok) {
-        result = text_as_python(&text, as_bytes);
-        ark_ason_release_text(cx->env, &text);
-    } else {
-        raise_failure(&call, status, "napi_py.ason._errors:refuse_value", object);
+    PyObject *shared = ason_shared_form(cx, object);
+    int result = shared != NULL ? np_box(cx, &scope, shared, &value) : -1;
+    if (result == 0) {
+        napi_status status = ark_ason_write_datum(cx->env, &value, options, text);
+        ason_retake_gil(call);
+        if (status != napi_ok) {
+            raise_failure(call, status, "napi_py.ason._errors:refuse_value", object);
+            result = -1;
+        }
     }
     np_scope_close(cx, &scope);
-    Py_DECREF(copy);
+    Py_XDECREF(shared);
+    return result;
+}
+
+static PyObject *write_json(np_context *cx, PyObject *object, ark_ason_stringify_options *options,
+                            bool as_bytes) {
+    ason_call call = {.cx = cx};
+    ark_ason_text text;
+    options->on_long_text = release_gil;
+    options->data = &call;
+    int done = ason_write_plain(&call, object, options, &text);
+    if (done < 0 || (done == 0 && write_from_heap(&call, object, options, &text) < 0)) return NULL;
+    PyObject *result = text_as_python(&text, as_bytes);
+    ark_ason_release_text(cx->env, &text);
     return result;
 }
 
@@ -323,7 +311,7 @@ static PyObject *dump(PyObject *const *args, Py_ssize_t count, PyObject *names, 
         if (indent == NULL) return NULL;
         options.indent = PyBytes_AsString(indent);
     }
-    PyObject *result = write_json(cx, args[0], options, as_bytes);
+    PyObject *result = write_json(cx, args[0], &options, as_bytes);
     Py_XDECREF(indent);
     return result;
 }

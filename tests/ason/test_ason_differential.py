@@ -8,7 +8,7 @@ from decimal import Decimal, localcontext
 
 import pytest
 
-from napi_py import ason
+from napi_py import ason, share
 
 ALPHABETS = ["abc_", 'a"\\/\b\f\n\r\t\0\x1f\x7f ', "aé߿ࠀ東힣\ue000\uffff😀\U0010ffff", "0123456789"]
 
@@ -75,6 +75,16 @@ def test_documents_are_written_as_by_json(scale, return_type):
         assert ason.dumpb(parsed, **options) == expected.encode()
 
 
+def test_plain_data_is_written_as_by_json(scale):
+    for rng, value in random_documents(scale(600, 8)):
+        mixed = [{"shared": share(value)}, value], [{"shared": value}, value]
+        for form, expected in (value, value), (share(value), value), mixed:
+            assert ason.dumps(form) == compact(expected)
+            options = {"indent": rng.choice([0, 1, 4, 20, "\t"]), "sort_keys": rng.random() < 0.5}
+            text = json.dumps(expected, ensure_ascii=False, **options)
+            assert ason.dumpb(form, **options) == text.encode()
+
+
 def refuse_constant(name):
     raise ValueError(name)
 
@@ -130,6 +140,15 @@ def test_doubles_read_exactly_and_print_shortest(scale):
     assert list(parsed) == numbers
     assert ason.dumps(parsed).split(",") == compact(numbers).split(",")
     assert [ason.dumps(number) for number in numbers] == list(map(repr, numbers))
+
+
+def test_doubles_with_few_bits_or_few_digits_print_shortest():
+    """These are the ones that tie, or lie next to a rounding boundary."""
+    numbers = [odd / 2**shift for shift in range(70) for odd in (1, 3, 2**52 + 1, 2**53 - 1)]
+    numbers += [whole + quarter / 4 for whole in (2**49, 2**50 + 1) for quarter in range(4)]
+    numbers += [digits / 10**shift for shift in range(22) for digits in (1, 9, 123, 10**15 - 1)]
+    numbers += [math.nextafter(number, way) for number in numbers for way in (0, math.inf)]
+    assert ason.dumps(numbers).split(",") == compact(numbers).split(",")
 
 
 def test_decimals_near_a_tie_round_as_in_python(scale):

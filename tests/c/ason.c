@@ -1,5 +1,6 @@
 /* JSON through the C API and the global object. */
 #include <ark/ason_schema.h>
+#include <ark/ason_stream.h>
 #include <ark/sendable.h>
 #include <locale.h>
 #include <math.h>
@@ -246,6 +247,80 @@ TEST(json_stringify_takes_to_json_a_replacer_and_space) {
     OK(JSON_CALL("stringifySendable", get_named(env, document, "a"), none,
                  new_string(env, "-\xC3\xA9-456789abc")));
     CHECK_TEXT(result, "[\n-\xC3\xA9-456789a1,\n-\xC3\xA9-456789a{}\n]");
+}
+
+/* As the `toJSON` of a member `a` of the global `rows`: meddles with the rest of the last row. */
+static napi_value meddle(napi_env env, napi_callback_info info) {
+    (void)info;
+    napi_value global = made_by(env, napi_get_global), row, prototype;
+    bool deleted;
+    OK(napi_get_element(env, get_named(env, global, "rows"), 3, &row));
+    OK(napi_delete_property(env, row, new_string(env, "b"), &deleted));
+    OK(napi_set_named_property(env, row, "late", new_int(env, 9)));
+    OK(napi_get_prototype(env, get_named(env, row, "c"), &prototype));
+    OK(napi_set_named_property(env, prototype, "toJSON", function_of(env, give_key)));
+    OK(ark_gc_collect(env));
+    return new_int(env, 0);
+}
+
+TEST(a_callback_may_change_objects_whose_shape_the_writer_knows) {
+#define ROW "{\"a\":{},\"b\":1,\"c\":[]}"
+    napi_value rows = parse(env, "[" ROW "," ROW "," ROW "," ROW "]", &as_local), row, prototype;
+    bool deleted;
+    OK(napi_set_named_property(env, made_by(env, napi_get_global), "rows", rows));
+    OK(napi_get_element(env, rows, 3, &row));
+    OK(napi_set_named_property(env, get_named(env, row, "a"), "toJSON", function_of(env, meddle)));
+    CHECK_TEXT(written(env, rows, &as_json), "[" ROW "," ROW "," ROW ",{\"a\":0,\"c\":\"c\"}]");
+    OK(napi_get_prototype(env, rows, &prototype));
+    OK(napi_delete_property(env, prototype, new_string(env, "toJSON"), &deleted));
+#undef ROW
+}
+
+TEST(repeated_shapes_keep_the_order_of_each_dialect) {
+#define THRICE(text) "[" text "," text "," text "]"
+    const char *text = THRICE("[{\"b\":0,\"a\":1},{\"b\":0,\"10\":1,\"2\":2}]");
+    const ark_ason_parse_options *modes[] = {NULL, &as_local};
+    for (size_t i = 0; i < 2; i++) {
+        napi_value document = parse(env, text, modes[i]);
+        CHECK_TEXT(written(env, document, &strictly), text);
+        CHECK_TEXT(written(env, document, NULL),
+                   THRICE("[{\"b\":0,\"a\":1},{\"2\":2,\"10\":1,\"b\":0}]"));
+        CHECK_TEXT(written(env, document, &(ark_ason_stringify_options){.sort_keys = true}),
+                   THRICE("[{\"a\":1,\"b\":0},{\"10\":1,\"2\":2,\"b\":0}]"));
+    }
+#undef THRICE
+}
+
+static bool put_sample(ark_ason_stream stream, napi_value document) {
+    const ark_datum key = {.type = ark_datum_double, .as.number = 0.5},
+                    value = {.type = ark_datum_handle, .as.handle = document};
+    return ark_ason_put_opening(stream, '{') && ark_ason_put_key(stream, "a\nb", 2, true) &&
+           ark_ason_put_opening(stream, '[') && ark_ason_put_integer(stream, INT64_MIN) &&
+           ark_ason_put_double(stream, 2) && ark_ason_put_boolean(stream, false) &&
+           ark_ason_put_null(stream) && ark_ason_put_string(stream, "\xC3\xA9", 2, false) &&
+           ark_ason_put_closing(stream, ']') && ark_ason_put_datum(stream, &key, true) == napi_ok &&
+           ark_ason_put_datum(stream, &value, false) == napi_ok &&
+           ark_ason_put_closing(stream, '}');
+}
+
+TEST(a_stream_joins_tokens_and_values_even_after_failed_allocations) {
+    napi_value document = parse(env, "{\"k\":[]}", NULL);
+    const ark_ason_stringify_options options = {.dialect = ark_ason_dialect_strict, .indent = "\t"};
+    ark_ason_stream stream;
+    ark_ason_text text;
+    STATUS(ark_ason_stream_open(env, &as_json, &stream), napi_invalid_arg);
+    for (size_t nth = 1, done = false; !done; nth++) {
+        OK(ark_gc_fail_allocation(env, nth));
+        if (ark_ason_stream_open(env, &options, &stream) != napi_ok) continue;
+        done = put_sample(stream, document);
+        ark_ason_stream_close(stream, done ? &text : NULL);
+    }
+    OK(ark_gc_fail_allocation(env, 0));
+    CHECK(strcmp(text.bytes, "{\n\t\"a\\n\": [\n\t\t-9223372036854775808,\n\t\t2.0,\n\t\tfalse,\n"
+                             "\t\tnull,\n\t\t\"\xC3\xA9\"\n\t],\n"
+                             "\t\"0.5\": {\n\t\t\"k\": []\n\t}\n}") == 0);
+    CHECK(!text.is_ascii);
+    ark_ason_release_text(env, &text);
 }
 
 static napi_value push_to_holder(napi_env env, napi_callback_info info) {

@@ -1,0 +1,62 @@
+/*
+ * A writer that its caller feeds with tokens.
+ *
+ * - Only stream_open and stream_put_value need a running mutator.
+ * - As in any writer, a comma follows each value, until a bracket or the end takes its place.
+ */
+#pragma once
+
+#include "ark/ason_stream.h"
+#include "ason/writer.h"
+
+typedef struct ark_ason_stream__ {
+    char *out;
+    unsigned depth;
+    writer writer;
+} stream;
+
+stream *stream_open(napi_env env, const ark_ason_stringify_options *options);
+void stream_close(stream *s, ark_ason_text *result);
+/* A safepoint. A failure leaves the text as it was. */
+bool stream_put_value(stream *s, value v, bool is_key);
+
+/* Makes room, and starts a line if one is due. */
+bool stream_prepare(stream *s);
+/* Gives false. A lack of memory is not left for the env's next call to find. */
+COLD bool stream_fail(stream *s);
+
+/* Before each token but a closing bracket. With indentation, the checkpoint is always behind. */
+INLINE bool stream_begin_token(stream *s) {
+    return LIKELY(s->out < s->writer.text.checkpoint) || stream_prepare(s);
+}
+
+/* Takes the end of a value, which may be a failure. */
+INLINE bool stream_end_value(stream *s, char *end) {
+    if (UNLIKELY(end == NULL)) return stream_fail(s);
+    *end = ',';
+    s->out = end + 1;
+    return true;
+}
+
+/* The rest write one token, where there is room for it. */
+
+INLINE bool stream_put_opening(stream *s, char bracket) {
+    s->out = open_bracket(&s->writer, s->out, bracket, s->writer.is_indented);
+    return ++s->depth <= ARK_ASON_MAX_DEPTH;
+}
+
+INLINE bool stream_put_closing(stream *s, char bracket) {
+    return s->depth-- > 0 &&
+           stream_end_value(s, close_bracket(&s->writer, s->out, bracket, s->writer.is_indented));
+}
+
+INLINE bool stream_put_string(stream *s, const char *bytes, size_t length, bool is_ascii) {
+    return stream_end_value(s, put_text(&s->writer.text, s->out, bytes, length, is_ascii));
+}
+
+INLINE bool stream_put_key(stream *s, const char *bytes, size_t length, bool is_ascii) {
+    char *end = put_text(&s->writer.text, s->out, bytes, length, is_ascii);
+    if (UNLIKELY(end == NULL)) return stream_fail(s);
+    s->out = put_colon(end, s->writer.is_indented);
+    return true;
+}
