@@ -214,7 +214,7 @@ shape *shape_with(napi_env env, shape *s, property *wanted) {
     return child;
 }
 
-void shape_trace(const void *c, tracer *t) {
+static void trace_shape(const void *c, tracer *t) {
     const shape *s = c;
     trace_cell(t, s->table);
     trace_value(t, s->prototype);
@@ -231,7 +231,7 @@ static void trace_table(const void *c, tracer *t) {
 }
 
 AT_LOAD void register_shapes(void) {
-    static const cell_descriptor shapes = {"shape", shape_trace},
+    static const cell_descriptor shapes = {"shape", trace_shape},
                                  tables = {"property table", trace_table};
     cell_descriptors[KIND_SHAPE] = &shapes;
     cell_descriptors[KIND_PROPERTY_TABLE] = &tables;

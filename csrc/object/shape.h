@@ -111,6 +111,5 @@ INLINE const property *shape_find(napi_env env, const shape *s, value key) {
     return entry->found;
 }
 
-void shape_trace(const void *c, tracer *t);
 /* For shapes and classes. Never 0. */
 uint64_t unique_id(void);

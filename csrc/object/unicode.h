@@ -4,9 +4,6 @@
 #include "object/string.h"
 
 INLINE bool utf8_continues(char byte) { return (byte & 0xC0) == 0x80; }
-INLINE size_t utf8_width(uint32_t point) {
-    return point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
-}
 INLINE uint32_t utf16_first_unit(uint32_t point) {
     return point < 0x10000 ? point : 0xD7C0 + (point >> 10);
 }
