@@ -274,3 +274,48 @@ TEST(a_sendable_array_grows_by_element_only_and_stays_sendable) {
     CHECK_TEXT(element, "undefined");
     THROWS(napi_object_freeze(env, array), "TypeError: Cannot update sendable object's attributes");
 }
+
+/* Its properties are the letters of `names`, and each holds its position. */
+static napi_value object_of_letters(napi_env env, const char *names) {
+    napi_property_descriptor properties[8];
+    size_t count = strlen(names);
+    for (size_t i = 0; i < count; i++) {
+        properties[i] = (napi_property_descriptor){.value = new_int(env, (int64_t)i),
+                                                   .attributes = napi_default_jsproperty};
+        OK(napi_create_string_utf8(env, &names[i], 1, &properties[i].name));
+    }
+    napi_value object;
+    OK(napi_create_sendable_object_with_properties(env, count, properties, &object));
+    return object;
+}
+
+TEST(one_field_serves_every_layout) {
+    ark_field field;
+    OK(ark_field_create(env, "b", NAPI_AUTO_LENGTH, &field));
+    const char *layouts[] = {"ab", "ba", "ac", "cab", "ab"},
+               *found[] = {"1", "0", "undefined", "2", "1"};
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+        napi_value content;
+        OK(ark_field_get(env, object_of_letters(env, layouts[i]), field, &content));
+        CHECK_TEXT(content, found[i]);
+    }
+    napi_value object = object_of_letters(env, "ab");
+    double number;
+    OK(ark_field_set_double(env, object, field, 2.5));
+    THROWS(ark_field_set(env, object, field, new_string(env, "text")),
+           "TypeError: Cannot set sendable property with mismatched type");
+    OK(ark_field_get_double(env, object, field, &number));
+    CHECK(number == 2.5);
+    ark_field_delete(field);
+}
+
+TEST(objects_with_the_same_keys_keep_their_own_field_types) {
+    for (int round = 0; round < 2; round++) {
+        napi_value text = new_string(env, "text"),
+                   of_numbers = object_with(env, (ark_field_type){.mask = ark_field_number}),
+                   of_strings = object_with(env, (ark_field_type){.mask = ark_field_string});
+        OK(napi_set_named_property(env, of_strings, "x", text));
+        THROWS(napi_set_named_property(env, of_numbers, "x", text),
+               "TypeError: Cannot set sendable property with mismatched type");
+    }
+}
