@@ -339,9 +339,11 @@ def with_asyncio(report: Report) -> None:
 
 
 def uncontended(report: Report) -> None:
+    lock = threading.Lock()
+
     def add(case: str, ours: str, theirs: str, peer: Any, **names: object) -> None:
         ns = race({0: timer(ours, **names), 1: timer(theirs, peer=peer, **names)}, 9)
-        report.add(case, ns[0], ns[1], "{0.__module__}.{0.__name__}".format(type(peer)).lstrip("_"))
+        report.add(case, ns[0], ns[1], "threading.Lock" if peer is lock else type(peer).__name__)
 
     plain, channel, chance = queue.SimpleQueue[Any](), Channel[Any](), random.Random(SEED)
     for kind, item in ("an int", 1), ("a str", "a short message"), ("a Sendable", Message(1)):
@@ -362,7 +364,6 @@ def uncontended(report: Report) -> None:
     )
     add("length of a channel", "len(c)", "peer.qsize()", plain, c=channel)
     add("make a channel", "Channel()", "type(peer)()", plain, Channel=Channel)
-    lock = threading.Lock()
     add("with a free lock", "with it: pass", "with peer: pass", lock, it=Lock())
     add("the same, shared", "with it.shared(): pass", "with peer: pass", lock, it=Lock())
     steps = "it.acquire(); it.release()", "peer.acquire(); peer.release()"

@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent import futures
+from pathlib import Path
 from typing import Any
 
 from harness import SCALE, SEED, Report, race
@@ -209,6 +210,8 @@ def note_lifetimes(report: Report) -> None:
 def main() -> None:
     report = Report(f"TaskPool on {TaskPool().backend}, Python {sys.version.split()[0]}")
     note_lifetimes(report)
+    if not Path(importlib.util.cache_from_source(gc.__file__)).exists():
+        report.note("The package has no cached bytecode, so each sub-interpreter compiles it anew.")
     graph = build_graph()
     with TaskPool(WORKERS) as pool:
         compare_executors(report, pool, graph)

@@ -25,12 +25,6 @@ class Priority(enum.IntEnum):
     IDLE = 3
 
 
-def _positive_or_zero_for_none(name: str, count: int | None) -> int:
-    if count is not None and count < 1:
-        raise ValueError(f"{name} must be None or at least 1, not {count!r}")
-    return count or 0
-
-
 class Channel(_native.Channel[_T]):
     """A sendable queue for any number of senders and receivers. Items pass by reference.
 
@@ -42,12 +36,6 @@ class Channel(_native.Channel[_T]):
 
     __slots__ = ()
     __module__ = "napi_py"
-
-    def __new__(cls, capacity: int | None = None, *, turn_after: int | None = None) -> Self:
-        return cls._create(
-            _positive_or_zero_for_none("capacity", capacity),
-            _positive_or_zero_for_none("turn_after", turn_after),
-        )
 
     @classmethod
     def __field_class__(cls) -> _native.Function | None:

@@ -1,4 +1,4 @@
-/** The blocking methods of `Channel`. */
+/** `Channel`, less its `asyncio` methods. */
 #include "sync.h"
 
 typedef struct {
@@ -248,6 +248,16 @@ static PyObject *receive_many(request *r, size_t limit, batch *taken) {
     }
 }
 
+/** None gives 0, and an error -1. */
+static Py_ssize_t parse_count(const char *name, PyObject *given, Py_ssize_t most) {
+    if (given == NULL || given == Py_None) return 0;
+    Py_ssize_t count = PyNumber_AsSsize_t(given, NULL);
+    if (count >= 1) return Py_MIN(count, most);
+    if (!PyErr_Occurred())
+        PyErr_Format(PyExc_ValueError, "%s must be None or at least 1, not %R", name, given);
+    return -1;
+}
+
 static PyObject *channel_recv_many(PyObject *self, PyObject *const *args, Py_ssize_t count,
                                    PyObject *keywords) {
     static const char *const names[] = {"limit", "timeout", NULL};
@@ -256,14 +266,13 @@ static PyObject *channel_recv_many(PyObject *self, PyObject *const *args, Py_ssi
     if (np_sort_arguments("recv_many", names, 0, args, count, keywords, given) < 0 ||
         start_request(self, NULL, given[1], &r) < 0)
         return NULL;
-    Py_ssize_t limit = given[0] == NULL || given[0] == Py_None ? PY_SSIZE_T_MAX
-                                                               : PyNumber_AsSsize_t(given[0], NULL);
-    if (limit < 1)
-        return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "limit must be at least 1");
+    Py_ssize_t limit = parse_count(names[0], given[0], PY_SSIZE_T_MAX);
+    if (limit < 0) return NULL;
     np_scope scope = {0};
     batch taken = {0};
-    PyObject *list =
-        np_scope_open(r.cx, &scope) < 0 ? NULL : receive_many(&r, (size_t)limit, &taken);
+    PyObject *list = np_scope_open(r.cx, &scope) < 0
+                         ? NULL
+                         : receive_many(&r, limit == 0 ? SIZE_MAX : (size_t)limit, &taken);
     PyMem_Free((void *)taken.items);
     np_scope_close(r.cx, &scope);
     return list;
@@ -297,14 +306,21 @@ static PyObject *channel_closed(PyObject *self, void *Py_UNUSED(closure)) {
     return get_info(self, &info) < 0 ? NULL : PyBool_FromLong(info.closed);
 }
 
-NP_SCOPED(channel_create) {
-    Py_ssize_t capacity;
-    int turn_after;
-    napi_value channel;
-    if (!PyArg_ParseTuple(argument, "ni:Channel", &capacity, &turn_after)) return NULL;
+static PyObject *channel_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"capacity", "turn_after", NULL};
+    PyObject *given[2] = {0};
+    Py_ssize_t capacity, turn_after;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O$O:Channel", names, &given[0], &given[1]) ||
+        (capacity = parse_count(names[0], given[0], PY_SSIZE_T_MAX)) < 0 ||
+        (turn_after = parse_count(names[1], given[1], INT32_MAX)) < 0)
+        return NULL;
     ark_channel_options options = {(size_t)capacity, (uint32_t)turn_after};
-    if (NP_FAILS(cx->env, ark_channel_create, &options, &channel)) return NULL;
-    return np_wrap(cx, (PyTypeObject *)self, channel);
+    np_context *cx = np_here();
+    napi_value channel;
+    if (cx == NULL || NP_FAILS(cx->env, ark_channel_create, &options, &channel)) return NULL;
+    PyObject *proxy = np_wrap(cx, type, channel);
+    ark_delete_local(cx->env, channel);
+    return proxy;
 }
 
 #define FAST (METH_FASTCALL | METH_KEYWORDS)
@@ -331,7 +347,6 @@ static PyMethodDef methods[] = {
      "Waits as `recv` does, then takes a list of up to `limit` items."},
     {"close", channel_close, METH_NOARGS,
      "close($self, /)\n--\n\nRefuses further items. Those that it holds can still be received."},
-    {"_create", channel_create, METH_VARARGS | METH_CLASS, NULL},
     {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL},
     {0},
 };
@@ -346,7 +361,9 @@ static PyGetSetDef getters[] = {
 static PyType_Spec channel_spec = {
     .name = "napi_py._native.Channel",
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
-    .slots = (PyType_Slot[]){{Py_tp_iter, PyObject_SelfIter},
+    .slots = (PyType_Slot[]){{Py_tp_doc, "Channel(capacity=None, *, turn_after=None)\n--\n\n"},
+                             {Py_tp_new, channel_new},
+                             {Py_tp_iter, PyObject_SelfIter},
                              {Py_tp_iternext, channel_next},
                              {Py_sq_length, channel_length},
                              {Py_tp_getset, getters},

@@ -1,4 +1,4 @@
-/* A word on which one thread waits: it spins briefly, then sleeps until another sets the word. */
+/* A word on which threads wait: each spins briefly, then sleeps until another sets the word. */
 #pragma once
 
 #include <sched.h>
@@ -10,7 +10,7 @@ enum { SIGNAL_CLEAR, SIGNAL_ASLEEP, SIGNAL_SET };
 
 INLINE uint32_t signal_of_this_core(void) { return SIGNAL_SET + (uint16_t)sched_getcpu(); }
 INLINE bool signal_is_set(const _Atomic uint32_t *word) { return LOAD_ACQUIRE(word) >= SIGNAL_SET; }
-/* Gives the state before. If that is SIGNAL_ASLEEP, the caller owes the word an os_wake. */
+/* Gives the state before. If that is SIGNAL_ASLEEP, the caller must wake its sleepers. */
 INLINE uint32_t signal_set(_Atomic uint32_t *word) {
     return atomic_exchange(word, signal_of_this_core());
 }

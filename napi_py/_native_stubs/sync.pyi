@@ -8,8 +8,7 @@ _T = TypeVar("_T")
 _D = TypeVar("_D")
 
 class Channel(Proxy, Generic[_T]):
-    @classmethod
-    def _create(cls, capacity: int, turn_after: int, /) -> Self: ...
+    def __new__(cls, capacity: int | None = None, *, turn_after: int | None = None) -> Self: ...
     @property
     def capacity(self) -> int | None: ...
     @property
