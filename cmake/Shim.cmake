@@ -2,7 +2,8 @@
 
 set(shim_folder "${PROJECT_SOURCE_DIR}/napi_py/jsnapi")
 set(shim_source "${CMAKE_CURRENT_BINARY_DIR}/shim.c")
-file(GLOB_RECURSE shim_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/*.h")
+file(GLOB_RECURSE shim_inputs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/*.h"
+     "${PROJECT_SOURCE_DIR}/napi_py/_cheader/*.py")
 
 # The stamp lets an unchanged source keep its date, and so its object file.
 add_custom_command(
@@ -12,8 +13,7 @@ add_custom_command(
             "${Python_EXECUTABLE}" -B -m cffi.gen_src exec-python
             "${shim_folder}/_build_shim.py" "${shim_source}.new" > /dev/null
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${shim_source}.new" "${shim_source}"
-    DEPENDS ${shim_headers} "${shim_folder}/_build_shim.py" "${shim_folder}/_glue.h"
-            "${PROJECT_SOURCE_DIR}/napi_py/_cheader.py"
+    DEPENDS ${shim_inputs} "${shim_folder}/_build_shim.py" "${shim_folder}/_glue.h"
     COMMENT "Generating the cffi shim"
     VERBATIM)
 

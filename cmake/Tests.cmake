@@ -22,12 +22,12 @@ endforeach()
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS tests/c/api_fuzzer/*.c)
 if(fuzzer_sources AND Python_EXECUTABLE)
     set(generator "${PROJECT_SOURCE_DIR}/tools/fuzz_calls.py")
-    file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/*.h)
+    file(GLOB_RECURSE generator_inputs CONFIGURE_DEPENDS include/*.h napi_py/_cheader/*.py)
     add_custom_command(
         OUTPUT api_calls.inc
         COMMAND "${CMAKE_COMMAND}" -E env "CC=${CMAKE_C_COMPILER} ${CMAKE_C_COMPILER_ARG1}"
                 "${Python_EXECUTABLE}" -B "${generator}" api_calls.inc
-        DEPENDS "${generator}" "${PROJECT_SOURCE_DIR}/napi_py/_cheader.py" ${public_headers}
+        DEPENDS "${generator}" ${generator_inputs}
         VERBATIM)
     ark_add_test(api_fuzzer ${fuzzer_sources} api_calls.inc)
     target_include_directories(api_fuzzer PRIVATE tests/c "${PROJECT_BINARY_DIR}")

@@ -5,7 +5,6 @@ trust, or is named below; the table's head lists those.
 """
 
 import re
-import runpy
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -99,8 +98,11 @@ def caller(name: str, parameters: list[Parameter], enums: dict[str, int]) -> str
 
 
 def main(output: Path) -> None:
+    sys.path.insert(0, str(ROOT))  # the package may not be installed
+    from napi_py._cheader import read_headers
+
     include = ROOT / "include"
-    headers = runpy.run_path(str(ROOT / "napi_py" / "_cheader.py"))["read_headers"](
+    headers = read_headers(
         [include], include_dirs=[include], defines=["ARK_NODE_DIALECT"], exclude=["napi_py*"]
     )
     enums = {

@@ -1,7 +1,7 @@
 """Describe the shim to ``cffi-gen-src``: all that the C headers declare. Only the build runs it."""
 
 import re
-import runpy
+import sys
 from pathlib import Path
 
 from cffi import FFI  # type: ignore[import-untyped, unused-ignore]
@@ -15,7 +15,9 @@ INTEGER_MACRO = re.compile(r"^#define (\w+) (?:\d+|SIZE_MAX)$", re.MULTILINE)
 
 
 def describe() -> FFI:
-    read_headers = runpy.run_path(str(HERE.parent / "_cheader.py"))["read_headers"]
+    sys.path.insert(0, str(HERE.parents[1]))  # the package is not installed yet
+    from napi_py._cheader import read_headers
+
     headers = read_headers(
         [INCLUDE, HERE / "_glue.h"],
         include_dirs=[INCLUDE],

@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from pycparser.c_generator import CGenerator
@@ -201,6 +202,14 @@ def test_missing_compiler_is_named(read):
         read("int a;", compiler="no-such-cc")
 
 
-def test_loads_by_path_without_the_package():
-    code = "import runpy, sys; runpy.run_path(sys.argv[1]); assert 'napi_py' not in sys.modules"
-    subprocess.run([sys.executable, "-c", code, _cheader.__file__], check=True)
+def test_reads_from_a_source_tree_with_nothing_built(tmp_path):
+    package = Path(_cheader.__file__).parents[1]
+    shutil.copytree(package / "_cheader", tmp_path / "napi_py" / "_cheader")
+    for file in package.glob("__init__.py*"):
+        shutil.copy(file, tmp_path / "napi_py")
+    (tmp_path / "api.h").write_text("int a;")
+    code = (
+        "import sys; sys.path.insert(0, '.'); from napi_py._cheader import read_headers; "
+        "print(read_headers(['api.h']).declarations[0].name)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) == b"a\n"
