@@ -20,8 +20,8 @@ from pathlib import Path
 
 from harness import SCALE, SEED, Report, race
 
-SYMBOLS, GLOBS = 100_000 * SCALE, 500
-LIMIT = 5.0 * SCALE
+SYMBOLS, GLOBS = 100_000, 500
+LIMIT = 5.0
 rng = random.Random(SEED)
 WORDS = sorted({"".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=6)) for _ in range(2000)})
 TYPES = ["int", "size_t", "const char *", "FILE *", "uint64_t *", "pthread_t", "void *", "double"]
@@ -80,19 +80,23 @@ def time_headers(report: Report, directory: Path) -> None:
 
 
 def map_cases(directory: Path) -> Iterator[Case]:
-    parts = random_names(SYMBOLS)
+    large, limit = SYMBOLS * SCALE, LIMIT * SCALE
+    parts = random_names(large)
     names = ["lib_" + "_".join(words) for words in parts]
     script = write_map(directory / "exact.map", names)
-    yield (
-        f"{SYMBOLS:,} exact entries",
-        LIMIT,
-        [script, *link(directory / "exact.so", names, script)],
-    )
+    yield f"{large:,} exact entries", limit, [script, *link(directory / "exact.so", names, script)]
 
     # Linking with 500 globs takes the linker far longer than it takes the lint, so link with
     # one. The lint then reports each symbol that the globs leave out, which only adds to its work.
     everything = write_map(directory / "all.map", ["lib_*", "_Z*"])
-    library = link(directory / "c.so", names, everything)
+    mangled = [f"_ZN3lib6{a}6{b}6{c}ERKSt6vectorIiSaIiEE" for a, b, c in parts]
+    globs = [f"*lib::{word}::*" for word in rng.sample(WORDS, GLOBS)]
+    script = write_map(directory / "cxx.map", globs, "C++")
+    library = link(directory / "cxx.so", mangled, everything)
+    yield f"{large:,} C++ symbols, {GLOBS} globs", limit, [script, *library]
+
+    # These only compare shapes of glob, so they keep their size at every scale.
+    library = link(directory / "c.so", names[::SCALE], everything)
     shapes: dict[str, Callable[[str], str]] = {
         "prefix": lambda word: f"lib_{word}_*",
         "infix": lambda word: f"*_{word}_*",
@@ -101,12 +105,6 @@ def map_cases(directory: Path) -> Iterator[Case]:
     for shape, glob in shapes.items():
         script = write_map(directory / "globs.map", [glob(w) for w in rng.sample(WORDS, GLOBS)])
         yield f"{SYMBOLS:,} symbols, {GLOBS} {shape} globs", LIMIT, [script, *library]
-
-    mangled = [f"_ZN3lib6{a}6{b}6{c}ERKSt6vectorIiSaIiEE" for a, b, c in parts]
-    globs = [f"*lib::{word}::*" for word in rng.sample(WORDS, GLOBS)]
-    script = write_map(directory / "cxx.map", globs, "C++")
-    library = link(directory / "cxx.so", mangled, everything)
-    yield f"{SYMBOLS:,} C++ symbols, {GLOBS} globs", LIMIT, [script, *library]
 
 
 def seconds(command: list[str], statuses: set[int]) -> float:

@@ -16,14 +16,14 @@ from .pieces import Piece, split
 from .results import Declaration, HeaderError, Headers, StrPath
 
 __all__ = [
+    "HIDDEN",
+    "LINE_MARKER",
     "Declaration",
     "HeaderError",
     "Headers",
     "StrPath",
-    "read_headers",
-    "HIDDEN",
-    "LINE_MARKER",
     "first_line",
+    "read_headers",
 ]
 
 

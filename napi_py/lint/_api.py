@@ -94,10 +94,12 @@ def _select(inputs: Inputs, findings: Iterable[Finding]) -> tuple[Finding, ...]:
     }
 
     def passes(finding: Finding) -> bool:
+        if finding.code in settings.ignore:
+            return True
         names, symbol = allowed[finding.code], finding.symbol
-        return finding.code in settings.ignore or (
-            symbol is not None and (symbol in names or inputs.text_of(symbol) in names)
-        )
+        if not names or symbol is None:
+            return False
+        return symbol in names or inputs.text_of(symbol) in names
 
     kept = (finding for finding in findings if not passes(finding))
     return tuple(sorted(kept, key=lambda f: (f.file, f.line or 0, f.symbol or "", f.code)))

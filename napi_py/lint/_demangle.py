@@ -55,7 +55,9 @@ class Demangler:
         if new := [name for name in new if name.isprintable()]:
             known.update(zip(new, _run_cxxfilt(new, language), strict=True))
         texts = [known.get(name, name) for name in names]
-        return texts if linker == "ld" else list(map(_spelt_for_lld, texts))
+        return (
+            texts if linker == "ld" or not texts else _spelt_for_lld("\0".join(texts)).split("\0")
+        )
 
 
 def _run_cxxfilt(names: list[str], language: Language) -> list[str]:

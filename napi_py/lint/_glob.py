@@ -3,20 +3,24 @@
 The names are laid end to end, and an integer holds one bit for each byte: set where the glob so
 far could have got to. A character is then one AND and a shift, and a star is one addition, whose
 carry runs to the end of each name. Nothing backtracks. Where a glob's literal text narrows the
-names to a few, only those few are laid out.
+names to a few, only those few are laid out. Many such globs search the names' distinct words for
+that text, and not the names.
 """
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from typing import NamedTuple
 
 _ANY = frozenset(range(1, 256))  # NUL separates the names
 _PART = re.compile(rb"\*+|\[(?>[!^]?)\]?+(?:\\.|[^\]\\])*+\]|\\.|.", re.S)
 _MEMBER = re.compile(rb"\\?(.)(?:-\\?(.))?", re.S)
 _FEW = 64  # "a few" names are one in this many
+_SEARCHES_PER_INDEX = 32  # about so many searches of the names cost as much as listing their words
+_SPACED = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 
 Step = frozenset[int] | None  # the bytes that may come next, or None for a star
 
@@ -99,6 +103,12 @@ class _Layout:
                 break
         return reached & ends
 
+    def containing(self, text: bytes, low: int, high: int) -> Iterator[int]:
+        """The index of each name in the range that has this text in it."""
+        while (position := self.joined.find(text, self.starts[low], self.starts[high])) >= 0:
+            low = bisect_right(self.starts, position)
+            yield low - 1
+
     def indexes(self, ends: int) -> list[int]:
         found = []
         data = ends.to_bytes((ends.bit_length() + 7) // 8, "little")
@@ -111,13 +121,39 @@ class _Layout:
         return found
 
 
+def _words(text: bytes) -> list[bytes]:
+    return text.translate(_SPACED).split()
+
+
+class _Vocabulary:
+    """The distinct words of some names."""
+
+    def __init__(self, texts: Sequence[bytes]) -> None:
+        holders = defaultdict(list)
+        for index, text in enumerate(texts):
+            for word in _words(text):
+                holders[word].append(index)
+        self._layout, self._holders = _Layout(list(holders)), list(holders.values())
+
+    def holders(self, part: bytes) -> Iterator[int]:
+        """The index of a name, each time that one of its words has this part."""
+        for word in self._layout.containing(part, 0, len(self._holders)):
+            yield from self._holders[word]
+
+
 class GlobIndex:
     """Names, each with the text by which a map refers to it."""
 
-    def __init__(self, texts_and_names: Iterable[tuple[str, str]]) -> None:
-        pairs = sorted((encode(text), name) for text, name in texts_and_names)
-        self._texts = [text for text, _ in pairs]
-        self._names = [name for _, name in pairs]
+    def __init__(self, names: Sequence[str], texts: Iterable[str]) -> None:
+        encoded = list(map(encode, texts))
+        order = sorted(range(len(names)), key=encoded.__getitem__)
+        self._texts = [encoded[index] for index in order]
+        self._names = [names[index] for index in order]
+        self._searches = 0
+
+    @cached_property
+    def _vocabulary(self) -> _Vocabulary:
+        return _Vocabulary(self._texts)
 
     @cached_property
     def _layout(self) -> _Layout:
@@ -152,12 +188,15 @@ class GlobIndex:
             return range(low, high)
         if not glob.literals:
             return None
-        rarest = min(glob.literals, key=lambda text: (self._sample.count(text), -len(text)))
-        joined, starts = self._layout.joined, self._layout.starts
-        found: list[int] = []
-        while (position := joined.find(rarest, starts[low], starts[high])) >= 0:
-            if len(found) == limit:
-                return None
-            low = bisect_right(starts, position)
-            found.append(low - 1)
-        return found
+        self._searches += 1
+        parts = [word for text in glob.literals for word in _words(text)]
+        if parts and self._searches > _SEARCHES_PER_INDEX:
+            found = list(islice(self._vocabulary.holders(self._rarest(parts)), limit + 1))
+            if len(found) <= limit:
+                return sorted(set(found))
+        holders = self._layout.containing(self._rarest(glob.literals), low, high)
+        found = list(islice(holders, limit + 1))
+        return found if len(found) <= limit else None
+
+    def _rarest(self, texts: Iterable[bytes]) -> bytes:
+        return min(texts, key=lambda text: (self._sample.count(text), -len(text)))

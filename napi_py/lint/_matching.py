@@ -19,7 +19,7 @@ class Names:
         if language not in self._indexes:
             names = sorted(self.names)
             texts = self._demangler.texts(names, language, self._linker)
-            self._indexes[language] = GlobIndex(zip(texts, names, strict=True))
+            self._indexes[language] = GlobIndex(names, texts)
         return self._indexes[language]
 
     def matching(self, entry: Entry) -> list[str]:

@@ -61,6 +61,9 @@ class NameList:
         globs = [translate(pattern) for pattern in self._exact if re.search(r"[*?\[]", pattern)]
         self._globs = re.compile("|".join(globs) or "(?!)")
 
+    def __bool__(self) -> bool:
+        return bool(self._exact)
+
     def __contains__(self, name: str) -> bool:
         return name in self._exact or self._globs.match(name) is not None
 
