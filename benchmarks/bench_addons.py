@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from harness import ROOT, SCALE, SEED, Report, best_ns, compile_native
 
 import napi_py
@@ -46,6 +47,8 @@ CASES = {
     "16 bytes in place": Case("addon.invert(small_buffer)", target=1),
     "an options object": Case("addon.width({'width': 3, 'height': 4})", target=1),
     "a callback": Case("addon.call(ignore, 1)", target=1),
+    "two numbers, with keep_gil": Case("add(1.5, 2.5)", "addon.add(1.5, 2.5)", target=1),
+    "a method, with keep_gil": Case("advance()", "counter.next()", target=1),
     "a list of numbers, per item": Case("addon.sum(numbers)", count=ITEMS),
     "a list of records, per item": Case("addon.sum(records, 'price')", count=ITEMS),
     "a large dict, per item": Case("addon.sum_values(prices)", count=ITEMS),
@@ -56,6 +59,9 @@ CASES = {
     "Unicode in and out, per 1,000": Case("addon.copy_text(accented)", count=BYTES // 1000),
     "bytes, per 1,000": Case("addon.checksum(frozen)", count=BYTES // 1000),
     "a bytearray, per 1,000": Case("addon.checksum(buffer)", count=BYTES // 1000),
+    "a NumPy array, per 1,000": Case(
+        "addon.checksum(pixels)", "addon.checksum(buffer)", BYTES // 1000
+    ),
     "async work, one at a time": Case("addon.later().result()", "await addon.later()"),
     "async work, awaited together": Case(
         "run(together())",
@@ -129,7 +135,13 @@ def time_python(addon: Any, floor: Any, data: dict[str, Any]) -> dict[str, float
     frozen = data["plain"].encode()
     names = data | {"addon": addon, "counter": addon.Counter(), "ignore": lambda number: None}
     names |= {"small_buffer": bytearray(16), "frozen": frozen, "buffer": bytearray(frozen)}
-    names |= {"floor": floor, "together": together, "run": asyncio.run}
+    names |= {
+        "pixels": np.array(bytearray(frozen)),
+        "floor": floor,
+        "together": together,
+        "run": asyncio.run,
+    }
+    names |= {"add": napi_py.keep_gil(addon.add), "advance": napi_py.keep_gil(addon.Counter().next)}
     best = {}
     for name, case in (CASES | {name: case for name, (case, _) in FLOORS.items()}).items():
         # A statement is unrolled, which a long case has no time for.

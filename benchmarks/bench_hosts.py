@@ -97,13 +97,14 @@ def plugin(counter: SharedCounter) -> float:
 
 def time_calls(library: ctypes.PyDLL) -> None:
     report = Report("A native thread calls a Python plug-in")
-    rounds = [(ctypes.c_double * 4)() for _ in range(10)]
+    rounds = [(ctypes.c_double * 6)() for _ in range(10)]
     for times in rounds:
         library.time_calls(ctypes.py_object(plugin), ctypes.py_object(SharedCounter()), times)
     best = [min(column) for column in zip(*rounds, strict=True)]
-    report.add("attached already", best[0], best[1], "CPython's API")
-    report.add("not attached", best[2], best[3], "CPython's API")
-    report.note("The peer keeps the function and a proxy, and converts no result.")
+    for case, (ours, kept, named) in ("attached already", best[:3]), ("not attached", best[3:]):
+        report.add(case, ours, named, "CPython's API, by name")
+        report.add(case, ours, kept, "CPython's API, function kept")
+    report.note("Both peers keep a proxy for the argument, and convert no result.")
     report.print()
 
 

@@ -33,7 +33,7 @@ def _count() -> collections.Counter[str]:
     from . import _native
 
     module, env = _native.module_stats(), _native.env_stats()
-    pythons_own = module.pop("context_holders") + _native.callable_count()
+    pythons_own = module.pop("own_references")
     references = env["strong_references"] + env["weak_references"] - pythons_own
     scopes = env["open_scopes"] + env["abandoned_scopes"]
     return collections.Counter(module | {"references": references, "scopes": scopes})

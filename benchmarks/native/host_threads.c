@@ -119,6 +119,19 @@ static double time_bare_calls(const call_job *j) {
     return (now_ns() - start) / CALLS;
 }
 
+/* The same with the function found by its name each time, as ours is. */
+static double time_named_calls(const call_job *j) {
+    double start = now_ns();
+    for (int i = 0; i < CALLS; i++) {
+        PyGILState_STATE state = PyGILState_Ensure();
+        PyObject *module = PyImport_ImportModule("__main__");
+        Py_DECREF(PyObject_CallMethod(module, "plugin", "O", j->counter));
+        Py_DECREF(module);
+        PyGILState_Release(state);
+    }
+    return (now_ns() - start) / CALLS;
+}
+
 static void *run_calls(void *data) {
     const call_job *j = data;
     napi_env env;
@@ -128,15 +141,17 @@ static void *run_calls(void *data) {
     napi_value counter = napi_py_to_value(env, j->counter);
     j->ns[0] = time_plugin_calls(j, env, counter);
     j->ns[1] = time_bare_calls(j);
+    j->ns[2] = time_named_calls(j);
     napi_py_detach(&attachment);
-    j->ns[2] = time_plugin_calls(j, env, counter);
-    j->ns[3] = time_bare_calls(j);
+    j->ns[3] = time_plugin_calls(j, env, counter);
+    j->ns[4] = time_bare_calls(j);
+    j->ns[5] = time_named_calls(j);
     OK(napi_destroy_ark_runtime(&env));
     return NULL;
 }
 
-/* Called with the GIL. Gives ours and then the bare time, for an attached thread and a free one. */
-void time_calls(PyObject *function, PyObject *counter, double ns[4]) {
+/* Called with the GIL. Gives the three times for an attached thread, then for a free one. */
+void time_calls(PyObject *function, PyObject *counter, double ns[6]) {
     call_job j = {napi_py_this_interpreter(), counter, function, ns};
     pthread_t thread;
     PyThreadState *state = PyEval_SaveThread();

@@ -2,6 +2,7 @@
 #include "ark/constructor.h"
 
 #include "api/api.h"
+#include "api/constructors.h"
 #include "object/class.h"
 
 napi_status ark_has_constructor(napi_env env, napi_value sendable_class, bool *result) {
@@ -11,6 +12,15 @@ napi_status ark_has_constructor(napi_env env, napi_value sendable_class, bool *r
     API_RETURN(result, ((const function *)value_cell(v))->callback != NULL);
 }
 
+const function *constructor_target(napi_env env, function *its_class, value instance) {
+    /* A record's filler has no data. */
+    bool is_container = its_class->data != NULL && its_class->builtin != NULL;
+    bool is_allowed = value_is_sendable_class(cell_value(its_class)) && value_is_object(instance) &&
+                      (its_class->callback != NULL || is_container) &&
+                      class_has_instance(env, its_class, instance) == VALUE_TRUE;
+    return is_allowed ? object_shape(value_cell(instance))->class_function : NULL;
+}
+
 napi_status ark_call_constructor(napi_env env, napi_value sendable_class, napi_value instance,
                                  size_t argc, const napi_value *argv) {
     API_ENTER_GUARDED(env);
@@ -18,11 +28,8 @@ napi_status ark_call_constructor(napi_env env, napi_value sendable_class, napi_v
     API_VALUE_IF(value_is_sendable_class, v, sendable_class, napi_function_expected);
     API_OBJECT(self, instance);
     function *f = value_cell(v);
-    const function *target = object_shape(self)->class_function;
-    bool is_container = f->data != NULL && f->builtin != NULL; /* a record's filler has no data */
-    API_REQUIRE((f->callback != NULL || is_container) && target != NULL &&
-                    class_has_instance(env, f, cell_value(self)) == VALUE_TRUE,
-                napi_invalid_arg);
+    const function *target = constructor_target(env, f, cell_value(self));
+    API_REQUIRE(target != NULL, napi_invalid_arg);
     for (size_t i = 0; i < argc; i++)
         if (handle_value(env, argv[i]) == VALUE_EMPTY)
             return api_bad_handle(env, argv[i], napi_invalid_arg);

@@ -1,9 +1,6 @@
 /* The Buffers of Node.js. */
 #include "api/api.h"
-#include "ark/module.h"
 #include "containers/node_buffer.h"
-
-enum { LONGEST_SEARCH = 1024 };
 
 static napi_status create(napi_env env, size_t length, const void *content, void **data,
                           napi_value *result) {
@@ -68,50 +65,5 @@ napi_status napi_get_buffer_info(napi_env env, napi_value handle, void **data, s
                      : view_span(v);
     if (data != NULL) *data = items.bytes;
     if (length != NULL) *length = items.length << element_shift(view_type(v));
-    return api_ok(env);
-}
-
-napi_status ark_get_moment(napi_env env, napi_value callee, ark_moment *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_CELL(function, f, callee, ark_kind_function, napi_function_expected);
-    /* The call itself counts only for a builtin, which can keep a value with no further one. */
-    API_RETURN(result, ((ark_moment){env->keeping_calls + (f->callback != NULL),
-                                     env->realm->references.serial}));
-}
-
-static bool has_reference_since(const reference_table *table, uint32_t serial) {
-    for (uint32_t i = 0; serial != table->serial && i < table->used; i++) {
-        uint64_t token = LOAD_RELAXED(&reference_at(table, i)->token);
-        /* A long search would cost more than leaving the loan to the collector. */
-        if (i == LONGEST_SEARCH ||
-            (token != 0 && (uint32_t)(token >> TOKEN_INDEX_BITS) - serial < table->serial - serial))
-            return true;
-    }
-    return false;
-}
-
-static bool may_hold(value holder, const array_buffer *b) {
-    if (is_view(holder)) return view_buffer(value_cell(holder)) == b;
-    if (value_is(holder, ark_kind_array_buffer)) return value_cell(holder) == b;
-    return value_is_object(holder) && object_is_local(value_cell(holder));
-}
-
-napi_status ark_reclaim_buffer(napi_env env, napi_value handle, ark_moment lent,
-                               napi_value returned) {
-    API_ENTER_INSPECTING(env);
-    API_VALUE_IF(is_view, view, handle, napi_invalid_arg);
-    API_VALUE_OR(kept, returned, VALUE_UNDEFINED);
-    array_buffer *b = view_buffer(value_cell(view));
-    value memory = b != NULL ? slot_load(&b->memory) : VALUE_EMPTY;
-    native *owner = value_is_cell(memory) && object_is_local(b)
-                        ? ((buffer_memory *)value_cell(memory))->owner
-                        : NULL;
-    if (owner == NULL || env->keeping_calls != lent.calls || may_hold(kept, b) ||
-        has_reference_since(&env->realm->references, lent.references))
-        return api_ok(env);
-    API_TRY(buffer_detach(env, b));
-    owner->size = 0;
-    native_finalize(env, owner);
     return api_ok(env);
 }

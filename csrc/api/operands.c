@@ -1,7 +1,9 @@
 /* Calls and properties for language bindings, with no handles. */
 #include "ark/operands.h"
 
+#include "api/constructors.h"
 #include "api/datum.h"
+#include "containers/loan.h"
 #include "object/property.h"
 
 INLINE value referenced(napi_env env, napi_ref ref) {
@@ -9,28 +11,69 @@ INLINE value referenced(napi_env env, napi_ref ref) {
     return LIKELY(entry != NULL) ? slot_load(&entry->content) : VALUE_EMPTY;
 }
 
-napi_status ark_call_reference(napi_env env, napi_ref callee, napi_ref receiver, size_t count,
-                               const ark_datum *arguments, ark_datum *result) {
+napi_status ark_create_loan(napi_env env, napi_typedarray_type type, void *bytes, size_t length,
+                            napi_finalize finalize, void *hint, napi_value *result) {
+    API_ENTER_INSPECTING(env);
+    API_NOT_NULL(finalize && result && (bytes || length == 0));
+    API_REQUIRE((unsigned)type < TYPED_ARRAY_TYPES, napi_invalid_arg);
+    API_TRY(locals_reserve(env, 1));
+    API_RETURN_HANDLE(result, loan_new(env, type, (native_data){bytes, finalize, hint, 0}, length));
+}
+
+napi_status ark_prolong_loan(napi_env env, napi_value handle) {
+    API_ENTER(env);
+    API_VALUE(view, handle);
+    loan_prolong(env, view);
+    return api_ok(env);
+}
+
+INLINE napi_status read_operand(napi_env env, const ark_operand *operand, value *result) {
+    if (operand->reference != NULL) {
+        *result = referenced(env, operand->reference);
+        return LIKELY(*result != VALUE_EMPTY) ? napi_ok : api_stale_reference(env);
+    }
+    *result = datum_value(env, &operand->datum);
+    if (*result == VALUE_REMOVED) *result = VALUE_UNDEFINED;
+    return LIKELY(*result != VALUE_EMPTY) ? napi_ok : api_failure(env);
+}
+
+napi_status ark_invoke(napi_env env, ark_invocation how, size_t count, ark_operand *operands,
+                       ark_datum *result) {
     API_ENTER_GUARDED(env);
-    API_NOT_NULL(result && (arguments || count == 0));
-    value f = referenced(env, callee),
-          self = receiver != NULL ? referenced(env, receiver) : VALUE_UNDEFINED;
-    if (UNLIKELY(f == VALUE_EMPTY || self == VALUE_EMPTY)) return api_stale_reference(env);
-    API_REQUIRE(value_is_function(f), napi_function_expected);
-    /* As closing a scope would. A finalizer may delete either reference, so this starts over. */
-    if (UNLIKELY(env->realm->due_natives != NULL) && env->call == NULL && !env->realm->finalizing) {
-        natives_finalize_due(env);
-        goto api_retry;
-    }
+    API_NOT_NULL(operands && result);
+    API_REQUIRE(count >= 2, napi_invalid_arg);
+    /* As closing a scope would. */
+    if (UNLIKELY(env->realm->due_natives != NULL) && env->call == NULL) natives_finalize_due(env);
+    value callee, receiver;
+    API_TRY_STATUS(read_operand(env, &operands[0], &callee));
+    API_TRY_STATUS(read_operand(env, &operands[1], &receiver));
+    API_REQUIRE(value_is_function(callee), napi_function_expected);
+    function *f = value_cell(callee);
+    const function *target = how == ark_invoke_super ? constructor_target(env, f, receiver) : f;
+    API_REQUIRE(target != NULL, napi_invalid_arg);
     uint32_t top = env->top;
-    API_TRY(call_begin(env, value_cell(f), self, count));
-    for (size_t i = 0; i < count; i++) {
-        value argument = datum_value(env, &arguments[i]);
-        if (UNLIKELY(argument == VALUE_EMPTY)) env->top = top;
-        API_TRY(argument);
-        locals_push(env, argument != VALUE_REMOVED ? argument : VALUE_UNDEFINED);
+    bool lends = operands[1].is_lent, is_callback = f->callback != NULL;
+    API_TRY(call_begin(env, f, receiver, count - 2));
+    for (size_t i = 2; i < count; i++) {
+        value argument;
+        napi_status status = read_operand(env, &operands[i], &argument);
+        if (UNLIKELY(status != napi_ok)) env->top = top;
+        API_TRY_STATUS(status);
+        locals_push(env, argument);
+        lends |= operands[i].is_lent;
     }
-    API_RETURN_DATUM(result, call_finish(env, count));
+    loan_start start = loan_begin(env);
+    value returned = LIKELY(how == ark_invoke_function) ? call_finish(env, count - 2)
+                     : how == ark_invoke_new            ? call_construct(env, count - 2)
+                     : call_initialize(env, count - 2, cell_value(target)) ? VALUE_UNDEFINED
+                                                                           : VALUE_EMPTY;
+    API_TRY(datum_set(env, returned, result));
+    /* A builtin can keep a value with no API call. */
+    for (size_t i = 1; UNLIKELY(lends) && is_callback && i < count; i++)
+        if (operands[i].is_lent)
+            operands[i].taken_back = loan_take_back(
+                env, start, handle_value(env, operands[i].datum.as.handle), returned);
+    return api_ok(env);
 }
 
 napi_status ark_find_method(napi_env env, napi_ref target, const char *utf8name, uint64_t *result) {

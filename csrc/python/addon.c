@@ -209,11 +209,12 @@ NP_SCOPED(global_object) {
 NP_SCOPED(module_stats) {
     ark_module_stats stats;
     np_tidy(cx);
+    Py_ssize_t callables = cx->callables != NULL ? PyDict_GET_SIZE(cx->callables) : 0;
     if (NP_FAILS(cx->env, ark_get_module_stats, &stats)) return NULL;
     return Py_BuildValue("{snsnsnsn}", "async_works", (Py_ssize_t)stats.async_works,
                          "threadsafe_functions", (Py_ssize_t)stats.threadsafe_functions,
                          "sendable_references", (Py_ssize_t)stats.sendable_references,
-                         "context_holders", (Py_ssize_t)cx->holders);
+                         "own_references", (Py_ssize_t)cx->holders + callables);
 }
 
 static PyMethodDef functions[] = {
@@ -221,7 +222,7 @@ static PyMethodDef functions[] = {
     {"add_resolver", add_resolver, METH_NOARGS, "Has this interpreter answer `napi_load_module`."},
     {"global_object", global_object, METH_NOARGS, "The thread's global object."},
     {"module_stats", module_stats, METH_NOARGS,
-     "`ark_get_module_stats`, and a count that rises with each local proxy."},
+     "`ark_get_module_stats`, and a count that rises with each reference that Python takes."},
     {0},
 };
 

@@ -4,7 +4,7 @@
 #include "ark/copies.h"
 #include "ark/sync_binding.h"
 #include "ark/version.h"
-#include "napi_py.h"
+#include "pass.h"
 #include "pool.h"
 
 /** The caller may be in an interpreter that has not imported us yet. */
@@ -49,50 +49,11 @@ napi_value np_to_foreign_value(napi_env env, PyObject *object) {
     return value;
 }
 
-/** "module:name", where the name may have dots in it. */
-static PyObject *find_target(const char *target) {
-    const char *colon = strchr(target, ':');
-    if (colon != NULL && strchr(colon, '.') == NULL) {
-        // The usual case, a function of a module that is loaded, needs no Python code.
-        PyObject *name = PyUnicode_FromStringAndSize(target, colon - target);
-        PyObject *module = name == NULL ? NULL : PyImport_GetModule(name);
-        PyObject *found = module == NULL ? NULL : PyObject_GetAttrString(module, colon + 1);
-        Py_XDECREF(module);
-        Py_XDECREF(name);
-        if (found != NULL) return found;
-        PyErr_Clear();
-    }
-    return np_call_python("pkgutil:resolve_name", "(s)", target);
-}
-
-static PyObject *find_method(np_context *cx, napi_env env, napi_value object, const char *name) {
-    PyObject *self = np_from_foreign_value(cx, env, object);
-    PyObject *method = self == NULL ? NULL : PyObject_GetAttrString(self, name);
-    Py_XDECREF(self);
-    return method;
-}
-
-static PyObject *call_with_values(np_context *cx, napi_env env, PyObject *callable, size_t argc,
-                                  const napi_value *argv) {
-    PyObject *arguments = PyTuple_New((Py_ssize_t)argc);
-    for (size_t i = 0; i < argc && arguments != NULL; i++) {
-        PyObject *item = np_from_foreign_value(cx, env, argv[i]);
-        PyTuple_SET_ITEM(arguments, (Py_ssize_t)i, item);
-        if (item == NULL) Py_CLEAR(arguments);
-    }
-    PyObject *outcome = arguments == NULL ? NULL : PyObject_Call(callable, arguments, NULL);
-    Py_XDECREF(arguments);
-    return outcome;
-}
-
 static napi_status api_call(napi_env env, napi_value object, const char *name, size_t argc,
                             const napi_value *argv, napi_value *result) {
-    PyObject *earlier = np_take_exception(), *callable = NULL, *outcome = NULL;
+    PyObject *earlier = np_take_exception();
     np_context *cx = enter();
-    if (cx != NULL)
-        callable = object == NULL ? find_target(name) : find_method(cx, env, object, name);
-    if (callable != NULL) outcome = call_with_values(cx, env, callable, argc, argv);
-    Py_XDECREF(callable);
+    PyObject *outcome = cx == NULL ? NULL : np_call_by_name(cx, env, object, name, argc, argv);
     bool succeeded = outcome != NULL;
     if (succeeded && (result != NULL || PyCoro_CheckExact(outcome))) {
         napi_value value = np_result_for_native(env, Py_NewRef(outcome));

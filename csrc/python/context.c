@@ -90,6 +90,8 @@ static void close_selected(np_state *state, unsigned which) {
         cx->state = NULL;
         np_free_shells(cx);
         Py_CLEAR(cx->methods);
+        Py_CLEAR(cx->callables);
+        Py_CLEAR(cx->targets);
         if (cx->thread_ended) ark_abandon_calls(env);
         // A module's cleanup may wait for its threads, and those may be logging through Python.
         cx->closer = PyEval_SaveThread();

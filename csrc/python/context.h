@@ -25,6 +25,8 @@ struct np_context {
     PyThreadState *closer;
     /** A dict from a name to the `Function` that a local object last inherited under it. */
     PyObject *methods;
+    /** What pass_callable.c and host_calls.c remember. Each is made on first use. */
+    PyObject *callables, *targets;
     /** Dead proxies for reuse, by type; see proxy.c. */
     PyObject *shells[NP_SHELL_BUCKETS][NP_SHELLS_PER_BUCKET];
     /** Python buffers over its local objects, whose bytes a finalizer of the env may free. */

@@ -1,4 +1,4 @@
-/** Calls from Python into native functions. Any of them may block, so none runs under the GIL. */
+/** `Function`, the proxy of a native function or class. */
 #include "internal.h"
 
 #include "pass.h"
@@ -13,104 +13,19 @@ typedef struct {
     bool is_class;
     /** Its first argument is `this`. */
     bool is_method;
+    bool keeps_gil;
 } function_proxy;
-
-enum { STACK_ARGUMENTS = 8 };
-
-/** The signature of `napi_call_function`. */
-typedef napi_status (*caller)(napi_env env, napi_value receiver, napi_value function, size_t count,
-                              const napi_value *argv, napi_value *result);
-
-static napi_status construct(napi_env env, napi_value Py_UNUSED(receiver), napi_value function,
-                             size_t count, const napi_value *argv, napi_value *result) {
-    return napi_new_instance(env, function, count, argv, result);
-}
-
-static napi_status initialize(napi_env env, napi_value receiver, napi_value function, size_t count,
-                              const napi_value *argv, napi_value *Py_UNUSED(result)) {
-    return ark_call_constructor(env, function, receiver, count, argv);
-}
-
-static PyObject *call_with(np_context *cx, caller call, napi_value function, napi_value receiver,
-                           PyObject *const *args, size_t count) {
-    napi_value few[STACK_ARGUMENTS], value = NULL;
-    napi_value *argv = count <= STACK_ARGUMENTS ? few : PyMem_New(napi_value, count);
-    if (argv == NULL) return PyErr_NoMemory();
-    size_t boxed = 0;
-    while (boxed < count && (argv[boxed] = np_to_value(cx, args[boxed], np_to_pass))) boxed++;
-    PyObject *result = NULL;
-    if (boxed == count) {
-        napi_env env = cx->env;
-        ark_moment start;
-        bool lends = np_has_loans(args, count) && ark_get_moment(env, function, &start) == napi_ok;
-        PyThreadState *thread = PyEval_SaveThread();
-        napi_status status = call(env, receiver, function, count, argv, &value);
-        PyEval_RestoreThread(thread);
-        if (lends && status == napi_ok) np_end_loans(env, args, argv, count, start, value);
-        if (np_check(env, status) == 0) result = np_from_value(cx, value);
-    }
-    if (argv != few) PyMem_Free((void *)argv);
-    return result;
-}
-
-PyObject *np_invoke(np_context *cx, napi_value function, napi_value receiver, PyObject *const *args,
-                    size_t count) {
-    return call_with(cx, receiver == NULL ? construct : napi_call_function, function, receiver,
-                     args, count);
-}
-
-static PyObject *call_in_scope(np_context *cx, function_proxy *self, PyObject *const *args,
-                               size_t count) {
-    napi_value function = np_to_value(cx, (PyObject *)self, np_to_pass), receiver = NULL;
-    if (function == NULL) return NULL;
-    if (self->is_method) {
-        if (count == 0) return PyErr_Format(PyExc_TypeError, "%R needs an instance", self);
-        receiver = np_to_value(cx, args[0], np_to_pass);
-        return receiver == NULL ? NULL : np_invoke(cx, function, receiver, args + 1, count - 1);
-    }
-    if (!self->is_class && NP_FAILS(cx->env, napi_get_undefined, &receiver)) return NULL;
-    return np_invoke(cx, function, receiver, args, count);
-}
-
-/** The reference of a proxy of one of this thread's local objects, or NULL. */
-static inline napi_ref own_reference(np_context *cx, PyObject *object) {
-    np_local *local = np_is_proxy(cx->state, object) ? ((np_proxy *)object)->local : NULL;
-    return local != NULL && local->owner == cx ? local->ref : NULL;
-}
-
-/** Calls a local function with simple arguments, which need no scope. False for any other call. */
-static inline bool call_simply(np_context *cx, function_proxy *self, PyObject *const *args,
-                               size_t count, PyObject **result) {
-    size_t first = self->is_method;
-    if (self->is_class || count - first > STACK_ARGUMENTS) return false;
-    napi_ref function = own_reference(cx, (PyObject *)self);
-    napi_ref receiver = self->is_method ? own_reference(cx, args[0]) : NULL;
-    if (function == NULL || (self->is_method && receiver == NULL)) return false;
-    ark_datum data[STACK_ARGUMENTS], returned;
-    for (size_t i = first; i < count; i++)
-        if (!np_box_simple(args[i], &data[i - first])) return false;
-    napi_env env = cx->env;
-    PyThreadState *thread = PyEval_SaveThread();
-    napi_status status =
-        ark_call_reference(env, function, receiver, count - first, data, &returned);
-    PyEval_RestoreThread(thread);
-    *result = np_check(env, status) < 0 ? NULL : np_unbox(cx, &returned);
-    return true;
-}
 
 static PyObject *function_call(PyObject *self, PyObject *const *args, size_t flags,
                                PyObject *names) {
+    const function_proxy *f = (function_proxy *)self;
+    size_t count = (size_t)PyVectorcall_NARGS(flags), first = f->is_method;
     if (names != NULL && PyTuple_GET_SIZE(names) != 0)
         return PyErr_Format(PyExc_TypeError, "%R takes no keyword arguments", self);
-    np_context *cx = np_here();
-    np_scope scope = {0};
-    size_t count = (size_t)PyVectorcall_NARGS(flags);
-    PyObject *result = NULL;
-    if (cx == NULL || call_simply(cx, (function_proxy *)self, args, count, &result)) return result;
-    if (np_scope_open(cx, &scope) < 0) return NULL;
-    result = call_in_scope(cx, (function_proxy *)self, args, count);
-    np_scope_close(cx, &scope);
-    return result;
+    if (count < first) return PyErr_Format(PyExc_TypeError, "%R needs an instance", self);
+    np_callee callee = {f->is_class ? ark_invoke_new : ark_invoke_function, self,
+                        f->is_method ? args[0] : NULL, f->keeps_gil};
+    return np_invoke(callee, args + first, count - first);
 }
 
 static PyObject *wrap_function(np_context *cx, napi_value value, bool is_class, bool is_method) {
@@ -119,6 +34,7 @@ static PyObject *wrap_function(np_context *cx, napi_value value, bool is_class, 
     self->vectorcall = function_call;
     self->is_class = is_class;
     self->is_method = is_method;
+    self->keeps_gil = false;
     return (PyObject *)self;
 }
 
@@ -222,19 +138,28 @@ NP_SCOPED(as_method) {
     return value == NULL ? NULL : wrap_function(cx, value, false, true);
 }
 
-NP_SCOPED(call_constructor) {
-    PyObject *cls, *instance, *args;
-    if (!PyArg_ParseTuple(argument, "OOO!:call_constructor", &cls, &instance, &PyTuple_Type, &args))
+NP_SCOPED(keep_gil) {
+    if (!Py_IS_TYPE(argument, cx->state->function_type))
+        return PyErr_Format(PyExc_TypeError, "%R is not a native function", argument);
+    const function_proxy *model = (function_proxy *)argument;
+    napi_value value = np_to_value(cx, argument, np_to_pass);
+    PyObject *twin = value ? wrap_function(cx, value, model->is_class, model->is_method) : NULL;
+    if (twin != NULL) ((function_proxy *)twin)->keeps_gil = true;
+    return twin;
+}
+
+static PyObject *call_constructor(PyObject *Py_UNUSED(module), PyObject *given) {
+    np_callee callee = {.how = ark_invoke_super};
+    PyObject *args;
+    if (!PyArg_ParseTuple(given, "OOO!:call_constructor", &callee.function, &callee.receiver,
+                          &PyTuple_Type, &args))
         return NULL;
-    napi_value function = np_to_value(cx, cls, np_to_pass);
-    napi_value receiver = function == NULL ? NULL : np_to_value(cx, instance, np_to_pass);
-    if (receiver == NULL) return NULL;
-    return call_with(cx, initialize, function, receiver, PySequence_Fast_ITEMS(args),
-                     (size_t)PyTuple_GET_SIZE(args));
+    return np_invoke(callee, PySequence_Fast_ITEMS(args), (size_t)PyTuple_GET_SIZE(args));
 }
 
 static PyMethodDef functions[] = {
     {"call_constructor", call_constructor, METH_VARARGS, "Calls `ark_call_constructor`."},
+    {"keep_gil", keep_gil, METH_O, "Another proxy of a `Function`, which keeps the GIL."},
     {"as_method", as_method, METH_O, "The function, taking `this` as its first argument."},
     {0},
 };

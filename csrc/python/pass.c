@@ -169,8 +169,6 @@ static int convert_other(passing *p, PyObject *object, napi_value *result) {
 /** Gives 1 and a handle, 0 if the object crosses as it would be stored, or -1. */
 static int convert(passing *p, PyObject *object, napi_value *result) {
     np_state *state = p->cx->state;
-    if (PyBytes_CheckExact(object) || PyByteArray_CheckExact(object) || PyMemoryView_Check(object))
-        return give(result, np_pass_buffer(p->cx, p->env, object));
     if (PyUnicode_CheckExact(object) || PyLong_CheckExact(object) || PyFloat_CheckExact(object) ||
         PyBool_Check(object) || PyTuple_CheckExact(object) || object == Py_None ||
         object == state->undefined)
@@ -178,6 +176,8 @@ static int convert(passing *p, PyObject *object, napi_value *result) {
     if ((*result = memo_place(p->memo, p->memo_size, object)->value) != NULL) return 1;
     if (is_plain_container(object)) return convert_container(p, object, object, result);
     if (np_is_proxy(state, object) || PyObject_TypeCheck(object, state->class_type)) return 0;
+    int found = np_pass_buffer(p->cx, p->env, object, result);
+    if (found != 0) return found < 0 || NP_FAILS(p->env, ark_prolong_loan, *result) ? -1 : 1;
     return PyCallable_Check(object) && !PyType_Check(object) ? convert_callable(p, object, result)
                                                              : convert_other(p, object, result);
 }

@@ -20,21 +20,43 @@ napi_value np_pass_callable(np_context *cx, napi_env env, PyObject *callable);
 /** The function behind an attribute of a `Module`, or NULL with no exception. It is borrowed. */
 PyObject *np_exported_function(np_state *state, PyObject *object);
 
-/** A Buffer or typed array: over the object's own memory if that is writable, or else a copy. */
-napi_value np_pass_buffer(np_context *cx, napi_env env, PyObject *object);
+/**
+ * Gives 1 and a Buffer or typed array, 0 if the object is no array of memory, or -1. It is over the
+ * object's own memory if that is writable, as from `ark_create_loan`, or else over a copy.
+ */
+int np_pass_buffer(np_context *cx, napi_env env, PyObject *object, napi_value *result);
+/** The finalizer of such memory. */
+void np_end_loan(napi_env env, void *bytes, void *hint);
 
-static inline bool np_has_loans(PyObject *const *args, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (PyByteArray_CheckExact(args[i])) return true;
-    return false;
+typedef struct {
+    ark_invocation how;
+    /** A NULL receiver is `undefined`. */
+    PyObject *function, *receiver;
+    /** Otherwise the GIL is released, since any native function may block. */
+    bool keeps_gil;
+} np_callee;
+
+PyObject *np_invoke(np_callee callee, PyObject *const *args, size_t count);
+
+typedef PyObject *(*np_taker)(np_context *cx, napi_env env, napi_value value);
+
+/** Calls Python with what `take` makes of each value. */
+NP_INLINE PyObject *np_call_with(np_context *cx, napi_env env, PyObject *callable,
+                                 const napi_value *values, size_t count, np_taker take) {
+    PyObject *few[8], *result = NULL;
+    PyObject **args = count <= Py_ARRAY_LENGTH(few) ? few : PyMem_New(PyObject *, count);
+    if (args == NULL) return PyErr_NoMemory();
+    size_t taken = 0;
+    while (taken < count && (args[taken] = take(cx, env, values[taken])) != NULL) taken++;
+    if (taken == count) result = PyObject_Vectorcall(callable, args, count, NULL);
+    while (taken > 0) Py_DECREF(args[--taken]);
+    if (args != few) PyMem_Free((void *)args);
+    return result;
 }
 
-/**
- * After a call: lets its bytearrays be resized again, unless it may have kept them. `lent` is from
- * just before the call. It sets no exception.
- */
-void np_end_loans(napi_env env, PyObject *const *args, const napi_value *values, size_t count,
-                  ark_moment lent, napi_value returned);
+/** For a host: calls the method `name` of `object` or, if that is NULL, "module:name". */
+PyObject *np_call_by_name(np_context *cx, napi_env env, napi_value object, const char *name,
+                          size_t argc, const napi_value *argv);
 
 /** Lets an env's callbacks and finalizers, which hold no GIL, get back to Python. */
 typedef struct {

@@ -1,4 +1,4 @@
-/** Python's buffers as arguments. Writable memory is lent until its heap object is collected. */
+/** Python's buffers as arguments. Writable memory is lent until native code cannot reach it. */
 #include "pass.h"
 
 typedef struct {
@@ -8,7 +8,7 @@ typedef struct {
 
 static void release_view(void *view) { PyBuffer_Release(view); }
 
-static void end_loan(napi_env Py_UNUSED(env), void *Py_UNUSED(bytes), void *hint) {
+void np_end_loan(napi_env Py_UNUSED(env), void *Py_UNUSED(bytes), void *hint) {
     loan *lent = hint;
     np_way_back_close(&lent->way_back, release_view, &lent->view);
     free(lent);
@@ -33,62 +33,58 @@ static int element_type(const Py_buffer *view, napi_typedarray_type *result) {
     return -1;
 }
 
-/** Takes over the view. */
-static napi_value lend(np_context *cx, napi_env env, loan *lent) {
-    napi_value buffer = NULL;
+/** If it succeeds, the result owns the loan. */
+static int lend(np_context *cx, napi_env env, loan *lent, napi_typedarray_type type,
+                napi_value *result) {
     if (!PyBuffer_IsContiguous(&lent->view, 'C')) {
         PyErr_SetString(PyExc_BufferError,
                         "cannot pass a writable buffer that is not contiguous; pass a copy");
-    } else if (np_way_back_open(cx, env, &lent->way_back) == 0) {
-        if (!NP_FAILS(env, napi_create_external_arraybuffer, lent->view.buf, (size_t)lent->view.len,
-                      end_loan, lent, &buffer))
-            return buffer;
-        napi_py_release_interpreter(lent->way_back.interpreter);
+        return -1;
     }
-    PyBuffer_Release(&lent->view);
-    free(lent);
-    return NULL;
+    if (np_way_back_open(cx, env, &lent->way_back) < 0) return -1;
+    if (!NP_FAILS(env, ark_create_loan, type, lent->view.buf, (size_t)lent->view.len, np_end_loan,
+                  lent, result))
+        return 1;
+    napi_py_release_interpreter(lent->way_back.interpreter);
+    return -1;
 }
 
-/** Likewise. Native code may write to any buffer, so it cannot have memory that is read-only. */
-static napi_value copy(napi_env env, loan *lent) {
+/** Native code may write to any buffer, so it cannot have memory that is read-only. */
+static int copy(napi_env env, const Py_buffer *view, napi_typedarray_type type,
+                napi_value *result) {
     napi_value buffer;
     void *bytes;
-    bool failed = NP_FAILS(env, napi_create_arraybuffer, (size_t)lent->view.len, &bytes, &buffer) ||
-                  PyBuffer_ToContiguous(bytes, &lent->view, lent->view.len, 'C') < 0;
-    PyBuffer_Release(&lent->view);
-    free(lent);
-    return failed ? NULL : buffer;
-}
-
-napi_value np_pass_buffer(np_context *cx, napi_env env, PyObject *object) {
-    napi_value value;
-    if (PyBytes_CheckExact(object))
-        return NP_FAILS(env, napi_create_buffer_copy, (size_t)PyBytes_GET_SIZE(object),
-                        PyBytes_AS_STRING(object), NULL, &value)
-                   ? NULL
-                   : value;
-    loan *lent = malloc(sizeof *lent);
-    if (lent == NULL) return (napi_value)PyErr_NoMemory();
-    napi_typedarray_type type;
-    bool has_view = PyObject_GetBuffer(object, &lent->view, PyBUF_RECORDS_RO) == 0;
-    if (!has_view || element_type(&lent->view, &type) < 0) {
-        if (has_view) PyBuffer_Release(&lent->view);
-        free(lent);
-        return NULL;
-    }
-    size_t count = (size_t)(lent->view.len / lent->view.itemsize);
-    napi_value buffer = lent->view.readonly ? copy(env, lent) : lend(cx, env, lent);
-    if (buffer == NULL) return NULL;
+    size_t count = (size_t)(view->len / view->itemsize);
+    if (NP_FAILS(env, napi_create_arraybuffer, (size_t)view->len, &bytes, &buffer) ||
+        PyBuffer_ToContiguous(bytes, view, view->len, 'C') < 0)
+        return -1;
     napi_status status =
         type == napi_uint8_array
-            ? node_api_create_buffer_from_arraybuffer(env, buffer, 0, count, &value)
-            : napi_create_typedarray(env, type, count, buffer, 0, &value);
-    return np_check(env, status) < 0 ? NULL : value;
+            ? node_api_create_buffer_from_arraybuffer(env, buffer, 0, count, result)
+            : napi_create_typedarray(env, type, count, buffer, 0, result);
+    return np_check(env, status) < 0 ? -1 : 1;
 }
 
-void np_end_loans(napi_env env, PyObject *const *args, const napi_value *values, size_t count,
-                  ark_moment lent, napi_value returned) {
-    for (size_t i = 0; i < count; i++)
-        if (PyByteArray_CheckExact(args[i])) ark_reclaim_buffer(env, values[i], lent, returned);
+int np_pass_buffer(np_context *cx, napi_env env, PyObject *object, napi_value *result) {
+    if (PyBytes_CheckExact(object))
+        return NP_FAILS(env, napi_create_buffer_copy, (size_t)PyBytes_GET_SIZE(object),
+                        PyBytes_AS_STRING(object), NULL, result)
+                   ? -1
+                   : 1;
+    // A subclass of these may be something else first, such as an enum.
+    if (!PyObject_CheckBuffer(object) || PyBytes_Check(object) || PyUnicode_Check(object)) return 0;
+    loan *lent = malloc(sizeof *lent);
+    if (lent == NULL) return PyErr_NoMemory(), -1;
+    if (PyObject_GetBuffer(object, &lent->view, PyBUF_RECORDS_RO) < 0) return free(lent), -1;
+    napi_typedarray_type type;
+    bool is_copied = lent->view.readonly;
+    int found = lent->view.ndim == 0                   ? 0
+                : element_type(&lent->view, &type) < 0 ? -1
+                : is_copied                            ? copy(env, &lent->view, type, result)
+                                                       : lend(cx, env, lent, type, result);
+    if (found <= 0 || is_copied) {
+        PyBuffer_Release(&lent->view);
+        free(lent);
+    }
+    return found;
 }

@@ -3,9 +3,6 @@
 
 #include "ark/deep.h"
 
-/** The key, in the thread state's dict, of a dict from callables to their functions' records. */
-#define KNOWN "napi_py._native.callables"
-
 enum { STACK_ARGUMENTS = 4 };
 
 typedef struct {
@@ -51,25 +48,13 @@ static PyObject *take_argument(np_context *cx, napi_env env, napi_value value) {
     return copy;
 }
 
-static PyObject *call_with(np_context *cx, napi_env env, PyObject *callable,
-                           const napi_value *values, PyObject **args, size_t count) {
-    size_t taken = 0;
-    while (taken < count && (args[taken] = take_argument(cx, env, values[taken])) != NULL) taken++;
-    PyObject *result = taken == count ? PyObject_Vectorcall(callable, args, count, NULL) : NULL;
-    while (taken > 0) Py_DECREF(args[--taken]);
-    return result;
-}
-
 static PyObject *call_with_many(np_context *cx, napi_env env, PyObject *callable,
                                 napi_callback_info info, size_t count) {
     napi_value *values = PyMem_New(napi_value, count);
-    PyObject **args = PyMem_New(PyObject *, count), *result = NULL;
-    if (values == NULL || args == NULL) {
-        PyErr_NoMemory();
-    } else if (!NP_FAILS(env, napi_get_cb_info, info, &(size_t){count}, values, NULL, NULL)) {
-        result = call_with(cx, env, callable, values, args, count);
-    }
-    PyMem_Free((void *)args);
+    if (values == NULL) return PyErr_NoMemory();
+    PyObject *result = NP_FAILS(env, napi_get_cb_info, info, &(size_t){count}, values, NULL, NULL)
+                           ? NULL
+                           : np_call_with(cx, env, callable, values, count, take_argument);
     PyMem_Free((void *)values);
     return result;
 }
@@ -77,7 +62,6 @@ static PyObject *call_with_many(np_context *cx, napi_env env, PyObject *callable
 static napi_value call_python(napi_env env, napi_callback_info info) {
     const callback *c;
     napi_value values[STACK_ARGUMENTS];
-    PyObject *args[STACK_ARGUMENTS];
     size_t count = STACK_ARGUMENTS;
     napi_py_attachment attachment;
     if (napi_get_cb_info(env, info, &count, values, NULL, (void **)&c) != napi_ok) return NULL;
@@ -90,7 +74,7 @@ static napi_value call_python(napi_env env, napi_callback_info info) {
     np_context *cx = np_recent;
     count = Py_MAX(Py_MIN(count, c->most), c->least);
     PyObject *result = count <= STACK_ARGUMENTS
-                           ? call_with(cx, env, c->callable, values, args, count)
+                           ? np_call_with(cx, env, c->callable, values, count, take_argument)
                            : call_with_many(cx, env, c->callable, info, count);
     napi_value value = result == NULL ? NULL : np_pass(cx, env, result);
     if (value == NULL) np_throw(env);
@@ -156,26 +140,14 @@ static callback *new_callback(np_context *cx, napi_env env, PyObject *callable,
 napi_value np_pass_callable(np_context *cx, napi_env env, PyObject *callable) {
     napi_value value = NULL;
     if (env != cx->env) return new_callback(cx, env, callable, &value) == NULL ? NULL : value;
-    PyObject *known = np_thread_dict(KNOWN), *key = known == NULL ? NULL : identity_of(callable);
+    // It leads from the identity of a callable to the address of its record.
+    if (cx->callables == NULL && (cx->callables = PyDict_New()) == NULL) return NULL;
+    PyObject *known = cx->callables, *key = identity_of(callable);
     callback *c = key == NULL ? NULL : listed(known, key);
     if (c != NULL) napi_get_reference_value(env, c->function, &value);
     if (value == NULL && !PyErr_Occurred() &&
         ((c = new_callback(cx, env, callable, &value)) == NULL || list_callback(c, known, key) < 0))
         value = NULL;
     Py_XDECREF(key);
-    Py_XDECREF(known);
     return value;
 }
-
-static PyObject *callable_count(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
-    PyObject *known = np_thread_dict(KNOWN);
-    if (known != NULL) Py_SETREF(known, PyLong_FromSsize_t(PyDict_GET_SIZE(known)));
-    return known;
-}
-
-static PyMethodDef functions[] = {
-    {"callable_count", callable_count, METH_NOARGS, "How many callables the thread's env holds."},
-    {0},
-};
-
-NP_PART(callable_part, .functions = functions);

@@ -35,9 +35,6 @@ PyObject *np_wrap(np_context *cx, PyTypeObject *type, napi_value value);
  * stay `collectable`: its instances hold it, and its methods hold the globals that hold them.
  */
 void np_slim_type(PyTypeObject *type, bool collectable);
-/** Boxes the arguments and calls without the GIL. A NULL `receiver` constructs. Needs a scope. */
-PyObject *np_invoke(np_context *cx, napi_value function, napi_value receiver, PyObject *const *args,
-                    size_t count);
 /** A `Function` for a class, in place of the Python class that mirrors it. NULL gives None. */
 PyObject *np_wrap_class(np_context *cx, napi_value value);
 /** Writes a property of a proxy or a Sendable class, and names it if it refuses. */

@@ -29,22 +29,6 @@ typedef struct {
 
 NAPI_EXTERN napi_status ark_get_module_stats(napi_env env, ark_module_stats *result);
 
-/** The start of a call, for `ark_reclaim_buffer`. */
-typedef struct {
-    uint32_t calls;
-    uint32_t references;
-} ark_moment;
-
-/** Just before `callee` is called. */
-NAPI_EXTERN napi_status ark_get_moment(napi_env env, napi_value callee, ark_moment *result);
-/**
- * For bindings: ends the loan of a view's external memory, by detaching it and running its
- * finalizer, unless something may have kept the view since `lent`. `returned` is NULL, or a value
- * that the caller keeps. Until `lent`, only handles may have held the view.
- */
-NAPI_EXTERN napi_status ark_reclaim_buffer(napi_env env, napi_value view, ark_moment lent,
-                                           napi_value returned);
-
 EXTERN_C_END
 
 #endif

@@ -15,12 +15,43 @@ NAPI_EXTERN napi_status ark_define_entry(napi_env env, napi_value object, const 
                                          const ark_datum *value);
 
 /**
- * Calls the function that one reference holds on the object that another does. A NULL `receiver`
- * is `undefined`.
+ * A local typed array over `length` bytes of the caller's; a Buffer if its type is
+ * `napi_uint8_array`. The bytes do not bring the next collection nearer, since one call may be all
+ * that they are lent to.
  */
-NAPI_EXTERN napi_status ark_call_reference(napi_env env, napi_ref function, napi_ref receiver,
-                                           size_t count, const ark_datum *arguments,
-                                           ark_datum *result);
+NAPI_EXTERN napi_status ark_create_loan(napi_env env, napi_typedarray_type type, void *bytes,
+                                        size_t length, napi_finalize finalize, void *hint,
+                                        napi_value *result);
+/** Says that only a collection can end the loan, so that its bytes count. Other values are ignored.
+ */
+NAPI_EXTERN napi_status ark_prolong_loan(napi_env env, napi_value view);
+
+/** A value for a call: what `reference` holds or, if that is NULL, `datum`. */
+typedef struct {
+    napi_ref reference;
+    ark_datum datum;
+    /** The datum is the handle of a new view, such as one from `ark_create_loan`. Nothing else
+     * holds it. */
+    bool is_lent;
+    /**
+     * Set if the call cannot have kept such a view: the hint of the memory's finalizer, which now
+     * will not run. The view is detached.
+     */
+    void *taken_back;
+} ark_operand;
+
+typedef enum {
+    /** As `napi_call_function`. */
+    ark_invoke_function,
+    /** As `napi_new_instance`, which has no use for the receiver. */
+    ark_invoke_new,
+    /** As `ark_call_constructor`. The result is undefined. */
+    ark_invoke_super,
+} ark_invocation;
+
+/** The operands are the function, the receiver and the arguments. */
+NAPI_EXTERN napi_status ark_invoke(napi_env env, ark_invocation how, size_t count,
+                                   ark_operand *operands, ark_datum *result);
 
 /**
  * The `ark_get_identity` of the function that an object inherits under a name, or 0 if it has

@@ -1,6 +1,7 @@
 import array
 import asyncio
 import collections
+import contextlib
 import dataclasses
 import weakref
 from pathlib import Path
@@ -157,6 +158,36 @@ def test_a_bytearray_can_be_resized_after_a_call_that_kept_nothing(probe):
     assert bytes(result) == b"\1"
 
 
+@pytest.mark.parametrize("make", [bytearray, lambda size: array.array("d", bytes(size))])
+def test_a_large_buffer_that_is_taken_back_costs_no_collection(probe, make):
+    def collections_in_passing(data):
+        before = napi_py.gc.stats().collections
+        for _ in range(10):
+            probe.kind(data)
+        data.append(0)
+        return napi_py.gc.stats().collections - before
+
+    napi_py.gc.collect()
+    assert collections_in_passing(make(2**25)) <= collections_in_passing(make(8))
+
+
+@pytest.mark.parametrize("how", ["returned", "nested", "thrown", "refused"])
+def test_large_buffers_that_stay_lent_do_not_pile_up(probe, how):
+    def pass_one():
+        data = np.zeros(2**28, "u1")
+        with contextlib.suppress(TypeError):
+            {
+                "returned": lambda: probe.echo(data),
+                "nested": lambda: probe.kind([data]),
+                "thrown": lambda: probe.fail(data),
+                "refused": lambda: probe.kind(data, object()),
+            }[how]()
+        return weakref.ref(data)
+
+    lent = [pass_one() for _ in range(20)]
+    assert sum(data() is not None for data in lent) < 10
+
+
 def by_property(probe, data):
     holder = probe.echo({})
     probe.store(holder, data)
@@ -265,6 +296,39 @@ def test_a_callable_is_one_function_and_is_let_go(probe):
     del listener
     napi_py.gc.collect()
     assert gone() is None
+
+
+def test_only_keep_gil_keeps_the_gil(build_module):
+    module = napi_py.load(
+        build_module(
+            """
+            static napi_value attached(napi_env env, napi_callback_info info) {
+                napi_value result;
+                PyThreadState *own = PyGILState_GetThisThreadState();
+                napi_get_boolean(env, _PyThreadState_UncheckedGet() == own, &result);
+                return result;
+            }
+            NAPI_MODULE_INIT() {
+                napi_property_descriptor member = {.utf8name = "attached", .method = attached};
+                napi_define_properties(env, exports, 1, &member);
+                return exports;
+            }
+        """,
+            "-includePython.h",
+            "-Wno-deprecated-declarations",
+        )
+    )
+    assert (napi_py.keep_gil(module.attached)(), module.attached()) == (True, False)
+
+
+def test_a_function_that_keeps_the_gil_works_like_any_other(probe):
+    data = bytearray(1)
+    napi_py.keep_gil(probe.increment)(data)
+    assert data.pop() == 1
+    assert napi_py.keep_gil(probe.call)(lambda number: number + 1, 1) == 2
+    assert napi_py.keep_gil(napi_py.keep_gil(probe.Box)([1]).whose)() == "probe"
+    with pytest.raises(TypeError, match="is not a native function"):
+        napi_py.keep_gil(len)
 
 
 def test_calling_a_class_constructs_it(probe):

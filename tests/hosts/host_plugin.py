@@ -105,3 +105,13 @@ def not_native(point):
 
 def unpublished(point):
     methods_of("host.Line")
+
+
+def replace_itself(point):
+    globals()["replace_itself"] = forget_module
+    return "first"
+
+
+def forget_module(point):
+    del sys.modules[__name__]
+    return "second"

@@ -47,6 +47,11 @@ def test_a_native_thread_calls_a_plug_in_that_changes_shared_state(run):
     assert run(script) == ["4", "5", "1"]
 
 
+def test_a_plug_in_that_is_replaced_or_imported_anew_is_seen(run):
+    calls = "call host_plugin:replace_itself " * 3
+    assert run(f"start create {calls} destroy end") == ["first", "second", "first"]
+
+
 def test_an_exception_and_its_traceback_become_the_threads_pending_error(run):
     error, *stack = run("start thread host_plugin:divide end", SHOW_STACKS="1")
     assert error.startswith("error ZeroDivisionError: ")
