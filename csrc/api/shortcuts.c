@@ -1,5 +1,4 @@
-/* Functions that spare other engines a copy or a lookup. Here they are the plain ones in disguise.
- */
+/* Functions that spare other engines a copy or a lookup. Here they are the plain ones. */
 #include <stdlib.h>
 
 #include "api/api.h"

@@ -1,5 +1,4 @@
-/** Calls of the containers' ArkTS methods, with Python callbacks; and the iterators that they give.
- */
+/** Calls of the containers' ArkTS methods, with Python callbacks; and their iterators. */
 #include "sequence.h"
 
 #include <structmember.h>
@@ -110,8 +109,7 @@ static callback *new_callback(const callback *model, napi_value *function) {
     return NULL;
 }
 
-/** An array's methods keep the GIL, so that they are as atomic among Python's threads as a list's.
- */
+/** An array's methods keep the GIL, to be as atomic among Python's threads as a list's. */
 static bool is_long_call(napi_env env, PyObject *receiver, napi_value value) {
     bool is_typed = false;
     size_t count = 0;

@@ -17,8 +17,6 @@ typedef struct {
     PyObject *factory;
     /** See spare.h. */
     PyObject *spare;
-    /** Its place in the one layout that has it; -1 until then. */
-    Py_ssize_t index;
     /** Whether the shared class holds a default. */
     bool has_default;
     /** Whether the constructor takes it. */

@@ -62,8 +62,7 @@ static inline np_context *np_here_in(np_state *state) {
     return NP_LIKELY(known == state) ? cx : np_find_context();
 }
 
-/** Frees what other threads have left: references they dropped, and the envs of those that ended.
- */
+/** Frees what other threads have left: dropped references, and the envs of ended threads. */
 void np_tidy(np_context *cx);
 /** Destroys the envs of an interpreter that is ending. */
 void np_close_contexts(np_state *state);

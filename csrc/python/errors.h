@@ -47,6 +47,14 @@ static inline int np_scope_open(np_context *cx, np_scope *scope) {
     return np_check(cx->env, napi_open_handle_scope(cx->env, &scope->handle));
 }
 
+/** A handle for a datum, in `scope`. */
+static inline napi_value np_handle_of(np_context *cx, np_scope *scope, const ark_datum *datum) {
+    napi_value value;
+    bool failed =
+        np_scope_open(cx, scope) < 0 || NP_FAILS(cx->env, ark_datum_to_value, datum, &value);
+    return failed ? NULL : value;
+}
+
 void np_scope_close_slow(np_context *cx, np_scope *scope);
 /** Forgets why the last call failed, so raise first. */
 static inline void np_scope_close(np_context *cx, np_scope *scope) {

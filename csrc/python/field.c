@@ -195,7 +195,6 @@ static PyObject *field_new(PyTypeObject *type, PyObject *args, PyObject *keyword
     PyUnicode_InternInPlace(&field->name);
     field->expected = Py_NewRef(expected);
     field->factory = factory == Py_None ? NULL : Py_NewRef(factory);
-    field->index = -1;
     field->has_default = has_default;
     field->init = init;
     field->optional = optional;

@@ -60,17 +60,11 @@ static PyObject *gc_fail_allocation(PyObject *Py_UNUSED(module), PyObject *argum
     return with_size(ark_gc_fail_allocation, argument);
 }
 
-static PyObject *gc_set_stress(PyObject *Py_UNUSED(module), PyObject *argument) {
-    np_context *cx = np_here();
-    return cx == NULL ? NULL : done(cx->env, ark_gc_set_stress(cx->env, argument == Py_True));
-}
-
 static PyMethodDef functions[] = {
     {"gc_collect", gc_collect, METH_NOARGS, "Calls `ark_gc_collect`."},
     {"gc_verify", gc_verify, METH_NOARGS, "Calls `ark_gc_verify`."},
     {"gc_stats", gc_stats, METH_NOARGS, "Calls `ark_gc_get_stats`; pauses are in seconds."},
     {"gc_set_limit", gc_set_limit, METH_O, "Calls `ark_gc_set_limit`."},
-    {"gc_set_stress", gc_set_stress, METH_O, "Calls `ark_gc_set_stress`."},
     {"gc_fail_allocation", gc_fail_allocation, METH_O, "Calls `ark_gc_fail_allocation`."},
     {"env_stats", env_stats, METH_NOARGS, "Calls `ark_get_env_stats` on the thread's env."},
     {0},

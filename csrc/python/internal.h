@@ -14,7 +14,7 @@
  *
  * Its `exec` makes types with `np_add_type`, says what stands for its kinds of heap object with
  * `np_register_kind` or `np_register_unboxer`, and teaches boxing more Python types with
- * `np_register_boxer`. Python modules do the same by `_native.register_kind` and `register_boxer`.
+ * `np_register_boxer`. Python modules do that by `_native.register_boxer`.
  * array.c is a small model of all this.
  */
 #ifndef NAPI_PY_INTERNAL_H

@@ -29,10 +29,8 @@ NP_SCOPED(get_member) {
 /** Steals a datum that was just read from `receiver`. */
 static PyObject *bind_function(np_context *cx, const ark_datum *datum, PyObject *receiver) {
     np_scope scope = {0};
-    napi_value value;
-    PyObject *member = NULL;
-    if (np_scope_open(cx, &scope) == 0 && !NP_FAILS(cx->env, ark_datum_to_value, datum, &value))
-        member = np_from_member(cx, value, receiver);
+    napi_value value = np_handle_of(cx, &scope, datum);
+    PyObject *member = value == NULL ? NULL : np_from_member(cx, value, receiver);
     np_scope_close(cx, &scope);
     np_drop_datum(cx, datum);
     return member;

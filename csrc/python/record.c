@@ -60,9 +60,13 @@ static Py_ssize_t index_by_text(const np_layout *layout, PyObject *name) {
     return -1;
 }
 
-NP_INLINE Py_ssize_t index_of(np_layout *layout, PyObject *name) {
-    const np_field *field = np_find_shortcut(layout, name)->field;
-    return NP_LIKELY(field != NULL) ? field->index : index_by_text(layout, name);
+/** `guess` is tried first, since keywords tend to come in the order of the fields. */
+NP_INLINE Py_ssize_t index_of(const np_layout *layout, PyObject *name, Py_ssize_t guess) {
+    Py_ssize_t count = PyTuple_GET_SIZE(layout->fields);
+    if (guess < count && field_at(layout, guess)->name == name) return guess;
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (field_at(layout, i)->name == name) return i;
+    return index_by_text(layout, name);
 }
 
 NP_INLINE int take_positional(draft *d, PyObject *const *args, Py_ssize_t count) {
@@ -75,8 +79,8 @@ NP_INLINE int take_positional(draft *d, PyObject *const *args, Py_ssize_t count)
     return 0;
 }
 
-NP_INLINE int take_keyword(draft *d, PyObject *name, PyObject *value) {
-    Py_ssize_t index = index_of(d->layout, name);
+NP_INLINE int take_keyword(draft *d, PyObject *name, PyObject *value, Py_ssize_t guess) {
+    Py_ssize_t index = index_of(d->layout, name, guess);
     bool known = index >= 0 && field_at(d->layout, index)->init;
     if (!known || d->values[index] != NULL) {
         PyErr_Format(PyExc_TypeError, "%s() got %s argument %R", d->type->tp_name,
@@ -122,7 +126,7 @@ NP_NOINLINE void explain_by_key(PyTypeObject *type, np_layout *layout, PyObject 
                                 Py_ssize_t count) {
     PyObject *error = np_take_exception();
     PyObject *key = PyObject_GetAttrString(error, "key");
-    Py_ssize_t index = key == NULL ? -1 : index_of(layout, key);
+    Py_ssize_t index = key == NULL ? -1 : index_by_text(layout, key);
     Py_XDECREF(key);
     PyErr_Clear();
     np_restore_exception(error);
@@ -220,7 +224,7 @@ static int record_init(PyObject *self, PyObject *args, PyObject *keywords) {
     int status = take_positional(&d, PySequence_Fast_ITEMS(args), PyTuple_GET_SIZE(args));
     PyObject *name, *value;
     for (Py_ssize_t at = 0; status == 0 && keywords && PyDict_Next(keywords, &at, &name, &value);)
-        status = take_keyword(&d, name, value);
+        status = take_keyword(&d, name, value, 0);
     draft_own(&d); // boxing can run code that changes `keywords`
     // A subclass's `__init__` may assign the rest itself.
     if (status == 0 && d.type->tp_init == record_init) status = check_required(&d);
@@ -269,7 +273,7 @@ NP_NOINLINE PyObject *construct(np_context *cx, PyTypeObject *type, np_layout *l
     int status = take_positional(&d, args, count);
     Py_ssize_t named = names == NULL ? 0 : PyTuple_GET_SIZE(names);
     for (Py_ssize_t i = 0; i < named && status == 0; i++)
-        status = take_keyword(&d, PyTuple_GET_ITEM(names, i), args[count + i]);
+        status = take_keyword(&d, PyTuple_GET_ITEM(names, i), args[count + i], count + i);
     PyObject *self = NULL;
     if (NP_LIKELY(status == 0))
         self = count + named == d.count || is_complete(&d) ? make_instance(cx, &d)

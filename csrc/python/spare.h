@@ -62,19 +62,10 @@ NP_INLINE bool spare_takes_text(PyObject *spare, size_t length) {
 
 NP_INLINE PyObject *spare_fill(PyObject *spare, ark_text text) {
     PyASCIIObject *string = (PyASCIIObject *)spare;
-    char *bytes = (char *)(string + 1);
     string->length = (Py_ssize_t)text.length;
     string->hash = -1;
-    bytes[text.length] = '\0';
-    if (text.length >= 8 && text.length <= 16) { // two overlapping words, and no call
-        memcpy(bytes, text.bytes, 8);
-        memcpy(bytes + text.length - 8, text.bytes + text.length - 8, 8);
-    } else if (text.length >= 4 && text.length < 8) {
-        memcpy(bytes, text.bytes, 4);
-        memcpy(bytes + text.length - 4, text.bytes + text.length - 4, 4);
-    } else {
-        memcpy(bytes, text.bytes, text.length);
-    }
+    ((char *)(string + 1))[text.length] = '\0';
+    np_fill_ascii(spare, text);
     return spare;
 }
 

@@ -6,7 +6,7 @@
 PyObject *np_ascii_string(ark_text text) {
     if (text.length == 1) return PyUnicode_FromOrdinal((unsigned char)text.bytes[0]);
     PyObject *string = PyUnicode_New((Py_ssize_t)text.length, 127);
-    if (string != NULL) memcpy((PyASCIIObject *)string + 1, text.bytes, text.length);
+    if (string != NULL) np_fill_ascii(string, text);
     return string;
 }
 
@@ -59,14 +59,6 @@ static bool is_proxy_type(np_state *state, PyObject *target) {
     return PyType_Check(target) && PyType_IsSubtype((PyTypeObject *)target, state->proxy_type);
 }
 
-/** Steals `target`. The first one stays, since other threads borrow it. */
-static bool settle_kind(np_kind *kind, PyObject *target) {
-    PyObject *none = NULL;
-    if (atomic_compare_exchange_strong(&kind->target, &none, target)) return true;
-    Py_DECREF(target);
-    return none == target;
-}
-
 /** What stands for a kind; a borrowed reference. */
 static PyObject *kind_target(np_state *state, ark_kind which, bool shared) {
     np_kind *kind = &state->kinds[shared][which];
@@ -74,7 +66,9 @@ static PyObject *kind_target(np_state *state, ark_kind which, bool shared) {
     if (kind->import == NULL) return (PyObject *)state->object_type;
     PyObject *target = np_import(kind->import);
     if (target == NULL) return NULL;
-    settle_kind(kind, target);
+    // The first one stays, since other threads borrow it.
+    if (!atomic_compare_exchange_strong(&kind->target, &(PyObject *){NULL}, target))
+        Py_DECREF(target);
     return kind->target;
 }
 
@@ -102,10 +96,9 @@ static PyObject *unbox_by_kind(np_context *cx, const ark_datum *datum) {
 /** Finds or makes the Python class for the class of an object, which registers it. */
 static PyObject *meet_class(np_context *cx, const ark_datum *datum) {
     np_scope scope = {0};
-    napi_value object, shared_class;
+    napi_value object = np_handle_of(cx, &scope, datum), shared_class;
     PyObject *type = NULL;
-    if (np_scope_open(cx, &scope) == 0 && !NP_FAILS(cx->env, ark_datum_to_value, datum, &object) &&
-        !NP_FAILS(cx->env, ark_get_class, object, &shared_class))
+    if (object != NULL && !NP_FAILS(cx->env, ark_get_class, object, &shared_class))
         type =
             np_call_python("napi_py._mirror:python_class", "(N)", np_wrap_class(cx, shared_class));
     np_scope_close(cx, &scope);
@@ -185,18 +178,6 @@ PyObject *np_from_value(np_context *cx, napi_value value) {
     return np_from_foreign_value(cx, cx->env, value);
 }
 
-static PyObject *register_kind(PyObject *module, PyObject *args) {
-    int kind, shared;
-    PyObject *target;
-    if (!PyArg_ParseTuple(args, "ipO:register_kind", &kind, &shared, &target)) return NULL;
-    if (kind < 0 || kind >= NP_KIND_LIMIT)
-        return PyErr_Format(PyExc_ValueError, "%d is not an ark_kind", kind);
-    np_state *state = PyModule_GetState(module);
-    if (!settle_kind(&state->kinds[shared][kind], Py_NewRef(target)))
-        return PyErr_Format(PyExc_ValueError, "kind %d has its Python type already", kind);
-    Py_RETURN_NONE;
-}
-
 static PyObject *kind_type(PyObject *module, PyObject *argument) {
     long kind = PyLong_AsLong(argument);
     if (kind >= 0 && kind < NP_KIND_LIMIT)
@@ -205,7 +186,6 @@ static PyObject *kind_type(PyObject *module, PyObject *argument) {
 }
 
 static PyMethodDef functions[] = {
-    {"register_kind", register_kind, METH_VARARGS, "Says what stands for an `ark_kind`."},
     {"kind_type", kind_type, METH_O, "What stands for the shared objects of an `ark_kind`."},
     {0},
 };

@@ -4,6 +4,21 @@
 
 #include "proxy.h"
 
+/** Copies `text` into a compact ASCII string. Short text takes two overlapping words, and no call.
+ */
+NP_INLINE void np_fill_ascii(PyObject *string, ark_text text) {
+    char *bytes = (char *)((PyASCIIObject *)string + 1);
+    if (text.length >= 8 && text.length <= 16) {
+        memcpy(bytes, text.bytes, 8);
+        memcpy(bytes + text.length - 8, text.bytes + text.length - 8, 8);
+    } else if (text.length >= 4 && text.length < 8) {
+        memcpy(bytes, text.bytes, 4);
+        memcpy(bytes + text.length - 4, text.bytes + text.length - 4, 4);
+    } else {
+        memcpy(bytes, text.bytes, text.length);
+    }
+}
+
 PyObject *np_ascii_string(ark_text text);
 /** For `ark_datum_root`. */
 PyObject *np_unbox_root(np_context *cx, const ark_datum *datum);

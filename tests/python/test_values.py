@@ -102,12 +102,11 @@ def test_pickle_names_the_way_out():
         pickle.dumps(Box())
 
 
-def test_boxers_and_kinds_can_be_added(run_python):
+def test_a_boxer_can_be_added(run_python):
     output = run_python("""
         from napi_py import SendableArray, _native
 
         _native.register_boxer(lambda value: str(value) if value is ... else NotImplemented)
-        _native.register_kind(_native.kind_of(SendableArray()), True, lambda proxy: "an array")
-        print(list(SendableArray([..., SendableArray()])))
+        print(list(SendableArray([...])))
     """)
-    assert output == "['Ellipsis', 'an array']\n"
+    assert output == "['Ellipsis']\n"
