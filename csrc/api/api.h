@@ -47,7 +47,7 @@ INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }
     API_ENTER_INSPECTING(env);                                                                     \
     (env)->keeping_calls++
 
-/* The same if it stores none of its arguments, and gives them to no callback. */
+/* The same if it stores none of its arguments, and gives them to no builtin that could. */
 #define API_ENTER_INSPECTING(env)                                                                  \
     API_ENTER(env);                                                                                \
     if (UNLIKELY((env)->exception != VALUE_EMPTY)) return api_failure(env)

@@ -121,7 +121,7 @@ napi_status napi_define_properties(napi_env env, napi_value target, size_t prope
 }
 
 napi_status napi_get_prototype(napi_env env, napi_value target, napi_value *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
     API_OBJECT(o, target);
     API_RETURN_HANDLE(result, object_prototype(o));

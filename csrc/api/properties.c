@@ -21,7 +21,7 @@ typedef enum { AS_NODE, AS_OPENHARMONY } dialect;
 
 INLINE napi_status get_property(napi_env env, napi_value target, napi_value key, napi_value *result,
                                 dialect as) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(key && result);
     API_READABLE(o, target, as);
     API_VALUE(name, key);
@@ -30,7 +30,7 @@ INLINE napi_status get_property(napi_env env, napi_value target, napi_value key,
 
 INLINE napi_status get_named_property(napi_env env, napi_value target, const char *utf8name,
                                       napi_value *result, dialect as) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(utf8name && result);
     API_READABLE(o, target, as);
     API_RETURN_HANDLE(result, object_get_named(env, o, utf8name));
@@ -66,7 +66,7 @@ INLINE bool set_any_element(napi_env env, object *o, uint32_t index, value v, el
 }
 
 napi_status napi_get_element(napi_env env, napi_value target, uint32_t index, napi_value *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
     API_OBJECT(o, target);
     API_RETURN_HANDLE(result, get_any_element(env, o, index));
@@ -154,7 +154,7 @@ static napi_value index_handle(uint32_t index) {
 }
 
 napi_status napi_has_property(napi_env env, napi_value target, napi_value key, bool *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(key && result);
     API_OBJECT(o, target);
     API_VALUE(name, key);
@@ -164,7 +164,7 @@ napi_status napi_has_property(napi_env env, napi_value target, napi_value key, b
 }
 
 napi_status napi_has_own_property(napi_env env, napi_value target, napi_value key, bool *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(key && result);
     API_OBJECT(o, target);
     API_VALUE(name, key);
@@ -177,7 +177,7 @@ napi_status napi_has_own_property(napi_env env, napi_value target, napi_value ke
 
 napi_status napi_has_named_property(napi_env env, napi_value target, const char *utf8name,
                                     bool *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(utf8name && result);
     API_OBJECT(o, target);
     value key = key_from_c_string(env, utf8name);
@@ -218,7 +218,7 @@ void ark_field_delete(ark_field field) {
 }
 
 napi_status ark_field_get(napi_env env, napi_value target, ark_field field, napi_value *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(field && result);
     API_OBJECT(o, target);
     API_RETURN_HANDLE(result, field_get(env, o, field));
@@ -234,7 +234,7 @@ napi_status ark_field_set(napi_env env, napi_value target, ark_field field, napi
 }
 
 napi_status ark_field_get_double(napi_env env, napi_value target, ark_field field, double *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(field && result);
     API_OBJECT(o, target);
     value v = field_get(env, o, field);
