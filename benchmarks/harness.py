@@ -47,7 +47,8 @@ def timer(code: str | Callable[[], object], /, **names: object) -> Callable[[], 
     else:
         clock = timeit.Timer(code)
     loops = 1
-    while clock.timeit(loops) < SAMPLE_SECONDS:
+    # One trial may be long only because it was interrupted.
+    while any(clock.timeit(loops) < SAMPLE_SECONDS for _ in range(2)):
         loops *= 2
     return lambda: clock.timeit(loops) / (loops * copies) * 1e9
 
