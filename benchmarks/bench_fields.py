@@ -184,6 +184,11 @@ def beside_python(report: Report) -> None:
     sides = {"o": ason.loads(text)}, {"o": json.loads(text)}
     for code in ['o["id"]', 'o["name"]', 'o.get("id")', '"id" in o', 'o["id"] = 7', "len(o)"]:
         compare(report, f"no class: {code}", code, *sides, "dict")
+    large = json.dumps({f"key{i}": i for i in range(MANY)})
+    tables = {"o": ason.loads(large)}, {"o": json.loads(large)}
+    compare(report, f"no class: len of {MANY:,}", "len(o)", *tables, "dict")
+    items = "for k, v in o.items(): pass"
+    compare(report, f"no class: items of {MANY:,}", items, *tables, "dict", per=MANY)
     namespace = {"o": types.SimpleNamespace(**sides[1]["o"])}
     compare(report, "no class: o.id", "o.id", sides[0], namespace, "SimpleNamespace")
 

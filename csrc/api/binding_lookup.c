@@ -2,6 +2,7 @@
 #include "ark/binding_lookup.h"
 
 #include "api/datum.h"
+#include "object/enumerate.h"
 #include "object/property.h"
 
 static NOINLINE value key_from_new_text(napi_env env, ark_text name) {
@@ -45,6 +46,25 @@ napi_status ark_root_set_named(napi_env env, ark_root root, ark_text name, const
     API_TRY(LIKELY(p != NULL) ? store(env, o, p, property_slot(o, s, p), v, NUMBERS_EXACT)
                               : object_set_slowly(env, o, key, v, NUMBERS_EXACT));
     return api_ok(env);
+}
+
+napi_status ark_root_count_keys(napi_env env, ark_root root, size_t *result) {
+    /* A shared shape never changes, and its id is never reused. */
+    static _Thread_local struct tally {
+        uint64_t shape_id;
+        size_t count;
+    } tallies[16];
+    API_ENTER_INSPECTING(env);
+    API_NOT_NULL(root && result);
+    API_ROOT_OBJECT(o, root);
+    uint64_t id = object_shape(o)->id;
+    struct tally *known = &tallies[id % COUNT_OF(tallies)];
+    if (LIKELY(known->shape_id == id)) API_RETURN(result, known->count);
+    key_query query = {.filter = napi_key_enumerable | napi_key_skip_symbols, .as_defined = true};
+    size_t count = 0;
+    API_TRY(object_keys(env, o, query, &count));
+    if (object_descriptor_of(o)->element_count == NULL) *known = (struct tally){id, count};
+    API_RETURN(result, count);
 }
 
 napi_status ark_get_identity(napi_env env, napi_value handle, uint64_t *result) {

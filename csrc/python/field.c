@@ -35,9 +35,10 @@ NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
  * A record's `tp_getattro` is either `np_record_getattr`, which reads fields faster, or the generic
  * one, without which CPython will not specialise a call site of a method or property. The two mean
  * the same, and a site stays specialised. So a class turns generic while other lookups keep coming,
- * and turns back after enough field reads for the sites to have had their chance.
+ * and turns back after enough field reads for the sites to have had their chance. That
+ * number is prime, so that each of the classes that a loop reads in turn comes up.
  */
-enum { MISSES_TO_TURN_GENERIC = 64, READS_TO_TURN_BACK = 1 << 16 };
+enum { MISSES_TO_TURN_GENERIC = 64, READS_TO_TURN_BACK = 65521 };
 static NP_THREAD_LOCAL unsigned misses, generic_reads;
 
 static void swap_getattr(PyTypeObject *type, getattrofunc from, getattrofunc to) {
@@ -48,8 +49,10 @@ static void swap_getattr(PyTypeObject *type, getattrofunc from, getattrofunc to)
 
 static PyObject *field_get(PyObject *self, PyObject *object, PyObject *Py_UNUSED(owner)) {
     if (object == NULL) return Py_NewRef(self);
-    if (++generic_reads % READS_TO_TURN_BACK == 0)
+    if (++generic_reads == READS_TO_TURN_BACK) {
+        generic_reads = 0;
         swap_getattr(Py_TYPE(object), PyObject_GenericGetAttr, np_record_getattr);
+    }
     return is_shared((np_field *)self, object) ? read_field((np_field *)self, object) : NULL;
 }
 

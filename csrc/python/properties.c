@@ -51,14 +51,10 @@ static PyObject *list_of(np_context *cx, napi_value array) {
     return list;
 }
 
-static napi_value key_array(np_context *cx, PyObject *proxy) {
-    napi_value object = np_to_value(cx, proxy, np_to_pass), keys;
-    return object == NULL || NP_FAILS(cx->env, ark_get_keys, object, &keys) ? NULL : keys;
-}
-
 NP_SCOPED(own_keys) {
-    napi_value keys = key_array(cx, argument);
-    return keys == NULL ? NULL : list_of(cx, keys);
+    napi_value object = np_to_value(cx, argument, np_to_pass), keys;
+    if (object == NULL || NP_FAILS(cx->env, ark_get_keys, object, &keys)) return NULL;
+    return list_of(cx, keys);
 }
 
 NP_SCOPED(all_keys) {
@@ -103,14 +99,17 @@ static int properties_contains(PyObject *self, PyObject *name) {
 }
 
 static Py_ssize_t properties_length(PyObject *self) {
+    ark_root root = ((np_proxy *)self)->root;
+    if (root == NULL) {
+        PyObject *keys = own_keys(NULL, self);
+        Py_ssize_t length = keys == NULL ? -1 : PyList_GET_SIZE(keys);
+        Py_XDECREF(keys);
+        return length;
+    }
     np_context *cx = np_here();
-    np_scope scope = {0};
-    if (cx == NULL || np_scope_open(cx, &scope) < 0) return -1;
-    napi_value keys = key_array(cx, self);
-    uint32_t length;
-    bool failed = keys == NULL || NP_FAILS(cx->env, napi_get_array_length, keys, &length);
-    np_scope_close(cx, &scope);
-    return failed ? -1 : (Py_ssize_t)length;
+    size_t count;
+    return cx == NULL || NP_FAILS(cx->env, ark_root_count_keys, root, &count) ? -1
+                                                                              : (Py_ssize_t)count;
 }
 
 static PyObject *properties_get(PyObject *self, PyObject *const *args, Py_ssize_t count,

@@ -134,6 +134,15 @@ def test_any_text_is_a_key_of_an_object_with_no_class():
         del shared["a"]
 
 
+def test_objects_of_many_layouts_each_know_their_length(native):
+    shared = [napi_py.ason.loads(json.dumps(dict.fromkeys(range(n)))) for n in range(40)]
+    assert [len(item) for item in shared * 2] == [*range(40)] * 2
+    local = native.local_object()
+    before = len(local)
+    local.added = 1
+    assert len(local) == before + 1
+
+
 def test_a_local_object_takes_anything_but_is_not_sendable(native):
     local = native.local_object()
     local.inner = native.local_object()

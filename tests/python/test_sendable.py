@@ -6,7 +6,17 @@ from typing import ClassVar, Generic, TypeVar
 
 import pytest
 
-from napi_py import Error, FieldTypeError, LayoutError, Sendable, SendableArray, field, same
+from napi_py import (
+    Error,
+    FieldTypeError,
+    FrozenError,
+    LayoutError,
+    Sendable,
+    SendableArray,
+    field,
+    freeze,
+    same,
+)
 
 
 class Account(Sendable):
@@ -190,6 +200,39 @@ def test_any_number_of_fields_is_set_by_position_or_by_keyword_in_any_order(coun
         wide(*values.values(), more=1)
     with pytest.raises(FieldTypeError, match=rf"Wide\.field{count - 1} takes int, not str"):
         wide(*range(count - 1), "text")
+
+
+def test_a_warm_field_still_checks_what_it_is_given():
+    class Mixed(Sendable):
+        count: int = 0
+        size: float = 0.0
+        flag: bool = False
+
+    mixed = Mixed()
+    for _ in range(3):
+        mixed.count, mixed.size, mixed.flag = -(2**30) + 1, 2, True
+        for name, value in [("count", 1.0), ("count", True), ("size", None), ("flag", 1)]:
+            with pytest.raises(FieldTypeError, match=name):
+                setattr(mixed, name, value)
+        assert repr(mixed) == "Mixed(count=-1073741823, size=2.0, flag=True)"
+    freeze(mixed)
+    for name, value in [("count", 1), ("size", 1.0), ("flag", False)]:
+        with pytest.raises(FrozenError, match=name):
+            setattr(mixed, name, value)
+
+
+def test_a_proxy_whose_class_was_changed_is_not_reused_as_the_old_one():
+    class First(Sendable):
+        size: int = 1
+
+    class Second(Sendable):
+        size: int = 2
+
+    for _ in range(10):
+        proxies = [First() for _ in range(10)]
+        proxies[0].__class__ = Second
+        del proxies
+        assert [(type(p), p.size) for p in (First(), Second())] == [(First, 1), (Second, 2)]
 
 
 def test_a_class_can_be_keyword_only():
