@@ -47,6 +47,10 @@ class Node(Sendable):
     limit: int | None = None
 
 
+class Holder(Sendable):
+    items: SendableArray[int]
+
+
 class Slots(Methods):
     __slots__ = ("n", "s", "x")
 
@@ -180,6 +184,9 @@ def beside_python(report: Report) -> None:
     compare(report, "call a method", "r.nothing()", *sides, "__slots__")
     compare(report, "method that reads 2 fields", "r.product()", *sides, "__slots__")
     compare(report, "construct by keyword", "R(x=1.5, n=7, s='hello world')", *sides, "__slots__")
+    holder = types.SimpleNamespace(items=[])
+    shared = Holder(SendableArray())
+    compare(report, "get a container", "r.items", {"r": shared}, {"r": holder}, "SimpleNamespace")
     text = '{"id": 123456, "name": "hello world"}'
     sides = {"o": ason.loads(text)}, {"o": json.loads(text)}
     for code in ['o["id"]', 'o["name"]', 'o.get("id")', '"id" in o', 'o["id"] = 7', "len(o)"]:

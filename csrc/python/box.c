@@ -51,29 +51,27 @@ static napi_value local_object(np_context *cx, np_local *local) {
     return NP_FAILS(cx->env, napi_get_reference_value, local->ref, &value) ? NULL : value;
 }
 
-static int try_python_boxer(np_context *cx, PyObject *boxer, PyObject *object, np_purpose purpose,
-                            napi_value *result) {
-    PyObject *substitute = PyUnicode_Check(boxer)
-                               ? np_call_python(PyUnicode_AsUTF8(boxer), "(O)", object)
-                               : PyObject_CallOneArg(boxer, object);
-    if (substitute == NULL) return -1;
-    int found = substitute != Py_NotImplemented;
-    if (found && (*result = np_to_value(cx, substitute, purpose)) == NULL) found = -1;
-    Py_DECREF(substitute);
+/** A boxer in Python gives a value to box instead, or `NotImplemented`. */
+static int try_python_boxers(np_context *cx, PyObject *object, napi_value *result) {
+    PyObject *boxers = cx->state->python_boxers;
+    int found = 0;
+    for (Py_ssize_t i = 0; !found && i < PyList_Size(boxers); i++) {
+        PyObject *boxer = PySequence_GetItem(boxers, i);
+        PyObject *substitute = boxer == NULL ? NULL : PyObject_CallOneArg(boxer, object);
+        Py_XDECREF(boxer);
+        if (substitute == NULL) return -1;
+        found = substitute != Py_NotImplemented;
+        if (found && (*result = np_to_value(cx, substitute, np_to_store)) == NULL) found = -1;
+        Py_DECREF(substitute);
+    }
     return found;
 }
 
 static int try_boxers(np_context *cx, PyObject *object, np_purpose purpose, napi_value *result) {
-    np_state *state = cx->state;
+    const np_boxer *boxers = cx->state->boxers[purpose];
     int found = 0;
-    for (size_t i = 0; i < NP_BOXER_LIMIT && state->boxers[purpose][i] != NULL && !found; i++)
-        found = state->boxers[purpose][i](cx, object, result);
-    PyObject *boxers = state->python_boxers[purpose];
-    for (Py_ssize_t i = 0; !found && i < PyList_Size(boxers); i++) {
-        PyObject *boxer = PySequence_GetItem(boxers, i);
-        found = boxer == NULL ? -1 : try_python_boxer(cx, boxer, object, purpose, result);
-        Py_XDECREF(boxer);
-    }
+    for (size_t i = 0; i < NP_BOXER_LIMIT && boxers[i] != NULL && !found; i++)
+        found = boxers[i](cx, object, result);
     return found;
 }
 
@@ -82,6 +80,7 @@ static napi_value other_object(np_context *cx, PyObject *object, np_purpose purp
     napi_value value = NULL;
     int found = try_boxers(cx, object, purpose, &value);
     if (found == 0 && purpose == np_to_pass) found = try_boxers(cx, object, np_to_store, &value);
+    if (found == 0) found = try_python_boxers(cx, object, &value);
     Py_LeaveRecursiveCall();
     if (found == 0) np_call_python("napi_py._errors:refuse_value", "(O)", object);
     return found > 0 ? value : NULL;
@@ -151,22 +150,10 @@ int np_register_boxer(np_state *state, np_purpose purpose, np_boxer boxer) {
     return -1;
 }
 
-int np_register_python_boxer(np_state *state, np_purpose purpose, const char *import) {
-    PyObject *name = PyUnicode_FromString(import);
-    int status = name == NULL ? -1 : PyList_Append(state->python_boxers[purpose], name);
-    Py_XDECREF(name);
-    return status;
-}
-
-static PyObject *register_boxer(PyObject *module, PyObject *args) {
-    PyObject *boxer;
-    int passing = 0;
-    if (!PyArg_ParseTuple(args, "O|p:register_boxer", &boxer, &passing)) return NULL;
+static PyObject *register_boxer(PyObject *module, PyObject *boxer) {
     if (!PyCallable_Check(boxer)) return PyErr_Format(PyExc_TypeError, "%R is not callable", boxer);
     np_state *state = PyModule_GetState(module);
-    if (PyList_Append(state->python_boxers[passing ? np_to_pass : np_to_store], boxer) < 0)
-        return NULL;
-    Py_RETURN_NONE;
+    return PyList_Append(state->python_boxers, boxer) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 NP_SCOPED(is_sendable) {
@@ -184,7 +171,7 @@ NP_SCOPED(is_sendable) {
 }
 
 static PyMethodDef functions[] = {
-    {"register_boxer", register_boxer, METH_VARARGS, "Adds a fallback for further Python types."},
+    {"register_boxer", register_boxer, METH_O, "Adds a fallback for further Python types."},
     {"is_sendable", is_sendable, METH_O,
      "is_sendable($module, value, /)\n--\n\nWhether a shared object can hold `value` as it is."},
     {0},

@@ -85,7 +85,5 @@ napi_value np_to_value(np_context *cx, PyObject *object, np_purpose purpose);
 napi_value np_to_foreign_value(napi_env env, PyObject *object);
 /** Adds a fallback. Those for `np_to_pass` go first when a value is passed. Only from `exec`. */
 int np_register_boxer(np_state *state, np_purpose purpose, np_boxer boxer);
-/** Likewise for "module:name", which gives a value to box instead, or `NotImplemented`. */
-int np_register_python_boxer(np_state *state, np_purpose purpose, const char *import);
 
 #endif

@@ -161,7 +161,7 @@ static PyObject *known_class(PyObject *module, PyObject *argument) {
     uint64_t id = PyLong_AsUnsignedLongLong(argument);
     if (PyErr_Occurred()) return NULL;
     PyTypeObject *type = np_known_class(PyModule_GetState(module), id);
-    return Py_NewRef(type == NULL || type == &PyBaseObject_Type ? Py_None : (PyObject *)type);
+    return Py_NewRef(type == NULL ? Py_None : (PyObject *)type);
 }
 
 static PyMethodDef functions[] = {

@@ -62,7 +62,8 @@ static PyObject *thrown_value(np_context *cx, napi_env env, napi_value thrown) {
                                                            : Py_NewRef(Py_None);
 }
 
-PyObject *np_thread_dict(const char *key) {
+/** A new reference to the dict under `key` in the thread state's own, made on first use. */
+static PyObject *thread_dict(const char *key) {
     PyObject *thread = PyThreadState_GetDict();
     if (thread == NULL) return PyErr_NoMemory();
     PyObject *dict = Py_XNewRef(PyDict_GetItemString(thread, key));
@@ -181,7 +182,7 @@ static void remember_exception(napi_env env, napi_value error, PyObject *excepti
         end_flight(env, f, NULL);
     } else {
         napi_property_descriptor mark = {.utf8name = THROW_NUMBER};
-        if ((f->all = np_thread_dict(IN_FLIGHT)) != NULL &&
+        if ((f->all = thread_dict(IN_FLIGHT)) != NULL &&
             (f->number = PyLong_FromLongLong(number)) != NULL &&
             PyDict_SetItem(f->all, f->number, exception) == 0 &&
             napi_create_int64(env, number, &mark.value) == napi_ok)

@@ -15,8 +15,6 @@ PyObject *np_raise(napi_env env, napi_status status);
  * comes back to `np_raise` on this thread, the very exception is raised again. Needs a scope.
  */
 void np_throw(napi_env env);
-/** A new reference to the dict under `key` in the thread state's own, made on first use. */
-PyObject *np_thread_dict(const char *key);
 
 /** Steals and raises `exception` again, after a call that reworded it and gave `outcome`. */
 void np_raise_reworded(PyObject *exception, PyObject *outcome);

@@ -135,8 +135,7 @@ static int add_core_objects(PyObject *module, np_state *s) {
         !(s->class_type = np_add_type(module, &np_class_spec, &PyType_Type)) ||
         !(s->record_type = np_add_type(module, &np_record_spec, s->proxy_type)) ||
         !(s->field_type = np_add_type(module, &np_field_spec, NULL)) ||
-        !(s->python_boxers[np_to_store] = PyList_New(0)) ||
-        !(s->python_boxers[np_to_pass] = PyList_New(0)))
+        !(s->python_boxers = PyList_New(0)))
         return -1;
     PyTypeObject *type = np_add_type(module, &undefined_spec, NULL);
     if (type == NULL) return -1;
@@ -165,13 +164,12 @@ static int module_exec(PyObject *module) {
 
 /** Calls `visit` on the address of each object pointer in the state. */
 static int each_object(np_state *s, int (*visit)(PyObject **, void *), void *arg) {
-    void *core[] = {&s->proxy_type, &s->object_type,      &s->function_type,
-                    &s->class_type, &s->record_type,      &s->field_type,
-                    &s->undefined,  &s->python_boxers[0], &s->python_boxers[1]};
+    void *core[] = {&s->proxy_type,  &s->object_type, &s->function_type, &s->class_type,
+                    &s->record_type, &s->field_type,  &s->undefined,     &s->python_boxers};
     int stop = 0;
     for (size_t i = 0; i < Py_ARRAY_LENGTH(core) && !stop; i++) stop = visit(core[i], arg);
     for (size_t i = 0; i < 2 * (size_t)NP_KIND_LIMIT && !stop; i++)
-        stop = visit((PyObject **)&s->kinds[i % 2][i / 2].target, arg);
+        stop = visit((PyObject **)&s->kinds[i % 2][i / 2].type, arg);
     for (np_part *part = parts; part != NULL; part = part->next)
         for (size_t i = 0; i < part->object_count && !stop; i++)
             stop = visit((PyObject **)np_part_state(s, part) + i, arg);

@@ -95,7 +95,7 @@ typedef PyObject *(*np_unboxer)(np_context *cx, const ark_datum *datum);
 typedef struct {
     np_unboxer unboxer;
     const char *import;
-    _Atomic(PyObject *) target;
+    _Atomic(PyTypeObject *) type;
 } np_kind;
 
 /** Which type stands for a shared class. It is borrowed, and NULL once it is withdrawn. */
@@ -111,7 +111,7 @@ struct np_state {
     /** The metaclass of Sendable classes, their base, and the descriptor of their fields. */
     PyTypeObject *class_type, *record_type, *field_type;
     PyObject *undefined;
-    PyObject *python_boxers[2];
+    PyObject *python_boxers;
     np_boxer boxers[2][NP_BOXER_LIMIT];
     /** Indexed by whether the object is shared, then by `ark_kind`. */
     np_kind kinds[2][NP_KIND_LIMIT];

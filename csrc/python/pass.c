@@ -130,7 +130,7 @@ static int give(napi_value *result, napi_value value) { return (*result = value)
 
 /** 1, 0 or -1. Asking `is_sendable` would cost an exception for each ordinary function. */
 static int is_sendable_function(np_state *state, PyObject *function) {
-    PyObject *boxers = state->python_boxers[np_to_store];
+    PyObject *boxers = state->python_boxers;
     int found = 0;
     for (Py_ssize_t i = 0; found == 0 && i < PyList_Size(boxers); i++) {
         PyObject *boxer = PySequence_GetItem(boxers, i);

@@ -55,42 +55,21 @@ np_class_entry *np_register_class(np_state *state, uint64_t id, PyTypeObject *ty
     return entry;
 }
 
-static bool is_proxy_type(np_state *state, PyObject *target) {
-    return PyType_Check(target) && PyType_IsSubtype((PyTypeObject *)target, state->proxy_type);
-}
-
 /** What stands for a kind; a borrowed reference. */
-static PyObject *kind_target(np_state *state, ark_kind which, bool shared) {
+static PyTypeObject *type_of_kind(np_state *state, ark_kind which, bool shared) {
     np_kind *kind = &state->kinds[shared][which];
-    if (kind->target != NULL) return kind->target;
-    if (kind->import == NULL) return (PyObject *)state->object_type;
-    PyObject *target = np_import(kind->import);
-    if (target == NULL) return NULL;
-    // The first one stays, since other threads borrow it.
-    if (!atomic_compare_exchange_strong(&kind->target, &(PyObject *){NULL}, target))
-        Py_DECREF(target);
-    return kind->target;
-}
-
-static PyObject *wrap_datum(np_context *cx, PyTypeObject *type, const ark_datum *datum) {
-    if (datum->type == ark_datum_root) return np_wrap_root(type, datum->as.object.root);
-    return np_wrap(cx, type, datum->as.handle);
-}
-
-static PyObject *abandon(const ark_datum *datum) {
-    if (datum->type == ark_datum_root) ark_root_release(datum->as.object.root);
-    return NULL;
-}
-
-static PyObject *unbox_by_kind(np_context *cx, const ark_datum *datum) {
-    np_state *state = cx->state;
-    PyObject *target = kind_target(state, datum->kind, datum->type == ark_datum_root);
-    if (target == NULL) return abandon(datum);
-    if (is_proxy_type(state, target)) return wrap_datum(cx, (PyTypeObject *)target, datum);
-    PyObject *proxy = wrap_datum(cx, state->object_type, datum);
-    PyObject *result = proxy == NULL ? NULL : PyObject_CallOneArg(target, proxy);
-    Py_XDECREF(proxy);
-    return result;
+    if (kind->type != NULL) return kind->type;
+    if (kind->import == NULL) return state->object_type;
+    PyObject *found = np_import(kind->import);
+    if (found == NULL) return NULL;
+    PyTypeObject *type = (PyTypeObject *)found, *none = NULL;
+    if (!PyType_Check(found) || !PyType_IsSubtype(type, state->proxy_type)) {
+        PyErr_Format(PyExc_TypeError, "%s is not a proxy class", kind->import);
+    } else if (atomic_compare_exchange_strong(&kind->type, &none, type)) {
+        return type; // the first one stays, since other threads borrow it
+    }
+    Py_DECREF(found);
+    return none;
 }
 
 /** Finds or makes the Python class for the class of an object, which registers it. */
@@ -105,50 +84,43 @@ static PyObject *meet_class(np_context *cx, const ark_datum *datum) {
     return type;
 }
 
-/** Stands in the class table for a built-in class, whose instances go by their kind. */
-#define BY_KIND (&PyBaseObject_Type)
-
-static PyObject *unbox_instance(np_context *cx, const ark_datum *datum) {
+/** The type for a shared object whose class, if it has one, has not been met; borrowed. */
+NP_NOINLINE PyTypeObject *find_shared_type(np_context *cx, const ark_datum *datum) {
     uint64_t id = datum->as.object.class_id;
+    if (id == 0) return type_of_kind(cx->state, datum->kind, true);
+    PyObject *met = meet_class(cx, datum);
+    if (met == NULL) return NULL;
+    Py_DECREF(met);
     PyTypeObject *type = np_known_class(cx->state, id);
-    if (type == NULL) {
-        PyObject *met = meet_class(cx, datum);
-        if (met == NULL) return abandon(datum);
-        Py_DECREF(met);
-        type = np_known_class(cx->state, id);
-        if (type == NULL && np_register_class(cx->state, id, type = BY_KIND) == NULL)
-            return abandon(datum);
-    }
-    return type == BY_KIND ? unbox_by_kind(cx, datum) : np_wrap_root(type, datum->as.object.root);
-}
-
-PyObject *np_unbox_object(np_context *cx, const ark_datum *datum) {
-    if (datum->type == ark_datum_root) {
-        if (datum->as.object.class_id != 0) return unbox_instance(cx, datum);
-    } else if (datum->kind == ark_kind_object) {
-        napi_value local_class = NULL;
-        if (NP_FAILS(cx->env, ark_get_class, datum->as.handle, &local_class)) return NULL;
-        if (local_class != NULL) {
-            ark_delete_local(cx->env, local_class);
-            return np_wrap(cx, cx->state->object_type, datum->as.handle);
-        }
-    }
-    return unbox_by_kind(cx, datum);
-}
-
-NP_NOINLINE PyObject *unbox_reference(np_context *cx, const ark_datum *datum) {
-    if (datum->kind == ark_kind_bigint) return big_integer(cx->env, datum->as.handle);
-    np_unboxer unboxer = cx->state->kinds[datum->type == ark_datum_root][datum->kind].unboxer;
-    return unboxer == NULL ? np_unbox_object(cx, datum) : unboxer(cx, datum);
+    if (type != NULL) return type;
+    type = type_of_kind(cx->state, datum->kind, true); // it is a built-in class
+    return type == NULL || np_register_class(cx->state, id, type) == NULL ? NULL : type;
 }
 
 PyObject *np_unbox_root(np_context *cx, const ark_datum *datum) {
-    // The commonest, a record of a class that has been met, skips the tables of kinds.
-    PyTypeObject *type = datum->kind == ark_kind_object
-                             ? np_known_class(cx->state, datum->as.object.class_id)
-                             : NULL;
-    if (type != NULL && type != BY_KIND) return np_wrap_root(type, datum->as.object.root);
-    return unbox_reference(cx, datum);
+    np_kind *kind = &cx->state->kinds[true][datum->kind];
+    if (kind->unboxer != NULL) return kind->unboxer(cx, datum);
+    uint64_t id = datum->as.object.class_id;
+    PyTypeObject *type = id != 0 ? np_known_class(cx->state, id) : kind->type;
+    if (NP_LIKELY(type != NULL) || (type = find_shared_type(cx, datum)) != NULL)
+        return np_wrap_root(type, datum->as.object.root);
+    ark_root_release(datum->as.object.root);
+    return NULL;
+}
+
+/** It leaves the handle. */
+NP_NOINLINE PyObject *unbox_handle(np_context *cx, const ark_datum *datum) {
+    np_state *state = cx->state;
+    napi_value value = datum->as.handle, local_class = NULL;
+    if (datum->kind == ark_kind_bigint) return big_integer(cx->env, value);
+    np_unboxer unboxer = state->kinds[false][datum->kind].unboxer;
+    if (unboxer != NULL) return unboxer(cx, datum);
+    if (datum->kind == ark_kind_object && NP_FAILS(cx->env, ark_get_class, value, &local_class))
+        return NULL;
+    if (local_class != NULL) ark_delete_local(cx->env, local_class);
+    PyTypeObject *type =
+        local_class != NULL ? state->object_type : type_of_kind(state, datum->kind, false);
+    return type == NULL ? NULL : np_wrap(cx, type, value);
 }
 
 PyObject *np_unbox_slow(np_context *cx, const ark_datum *datum) {
@@ -156,7 +128,7 @@ PyObject *np_unbox_slow(np_context *cx, const ark_datum *datum) {
     if (datum->type == ark_datum_utf8) return wide_string(datum->as.text);
     if (datum->type == ark_datum_root) return np_unbox_root(cx, datum);
     if (datum->type != ark_datum_handle) return np_unbox_constant(datum);
-    PyObject *result = unbox_reference(cx, datum);
+    PyObject *result = unbox_handle(cx, datum);
     ark_delete_local(cx->env, datum->as.handle);
     return result;
 }
@@ -167,7 +139,7 @@ PyObject *np_from_foreign_value(np_context *cx, napi_env env, napi_value value) 
     if (NP_FAILS(env, ark_datum_from_value, value, &datum)) return NULL;
     if (datum.type != ark_datum_handle) return np_unbox(cx, &datum);
     if (datum.kind == ark_kind_bigint) return big_integer(env, value);
-    if (env == cx->env) return unbox_reference(cx, &datum);
+    if (env == cx->env) return unbox_handle(cx, &datum);
     if (!ark_envs_share_locals(env, cx->env))
         return np_call_python("napi_py._errors:refuse_foreign_env", "()");
     if (NP_FAILS(cx->env, ark_copy_handle, env, value, &datum.as.handle)) return NULL;
@@ -181,7 +153,8 @@ PyObject *np_from_value(np_context *cx, napi_value value) {
 static PyObject *kind_type(PyObject *module, PyObject *argument) {
     long kind = PyLong_AsLong(argument);
     if (kind >= 0 && kind < NP_KIND_LIMIT)
-        return Py_XNewRef(kind_target(PyModule_GetState(module), (ark_kind)kind, true));
+        return Py_XNewRef(
+            (PyObject *)type_of_kind(PyModule_GetState(module), (ark_kind)kind, true));
     return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "%ld is not an ark_kind", kind);
 }
 

@@ -49,13 +49,11 @@ static inline void np_drop_datum(np_context *cx, const ark_datum *datum) {
 PyObject *np_from_value(np_context *cx, napi_value value);
 /** Likewise from any env of this thread; but a local object converts only from `cx`'s own. */
 PyObject *np_from_foreign_value(np_context *cx, napi_env env, napi_value value);
-/** What `np_unbox` does with a root or a handle when its kind has no unboxer. */
-PyObject *np_unbox_object(np_context *cx, const ark_datum *datum);
 
 /**
  * Names what stands for shared or local objects of a kind: "module:name", imported on first sight.
- * It is a subtype of `Proxy`, or else a function that turns an `Object` proxy into the value.
- * Instances of Sendable classes that extend the kind keep their own class.
+ * It is a subtype of `Proxy`. Instances of Sendable classes that extend the kind keep their own
+ * class.
  */
 void np_register_kind(np_state *state, ark_kind kind, bool shared, const char *import);
 /** Takes over the unboxing of a kind altogether. Only from `exec`. */
