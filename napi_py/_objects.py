@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from typing import Any
 
 from . import _errors, _native
@@ -22,7 +22,13 @@ class PlainObject(_native.Properties, Mapping[str, Any]):
     __hash__ = None  # type: ignore[assignment]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_native.own_keys(self))
+        return _native.iterate_items(self, True, False) or iter(_native.own_keys(self))
+
+    def values(self) -> ValuesView[Any]:
+        return _Values(self)
+
+    def items(self) -> ItemsView[str, Any]:
+        return _Items(self)
 
     def __eq__(self, other: object) -> bool:
         return _native.same(self, other) or Mapping.__eq__(self, other)
@@ -33,6 +39,22 @@ class PlainObject(_native.Properties, Mapping[str, Any]):
 
 
 _native.slim_type(PlainObject)
+
+
+class _Values(ValuesView[Any]):
+    __slots__ = ()
+    _mapping: PlainObject
+
+    def __iter__(self) -> Iterator[Any]:
+        return _native.iterate_items(self._mapping, False, True) or super().__iter__()
+
+
+class _Items(ItemsView[str, Any]):
+    __slots__ = ()
+    _mapping: PlainObject
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        return _native.iterate_items(self._mapping, True, True) or super().__iter__()
 
 
 def _class_name(proxy: object) -> str:

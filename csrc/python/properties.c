@@ -1,6 +1,12 @@
 /** The own properties of an object as the items of a mapping. */
 #include "internal.h"
 
+typedef struct {
+    PyTypeObject *iterator_type;
+} properties_state;
+
+static np_part properties_part;
+
 NP_NOINLINE int read_by_handles(np_context *cx, np_scope *scope, PyObject *proxy, PyObject *name,
                                 ark_datum *result) {
     result->type = ark_datum_absent;
@@ -108,8 +114,8 @@ static Py_ssize_t properties_length(PyObject *self) {
     }
     np_context *cx = np_here();
     size_t count;
-    return cx == NULL || NP_FAILS(cx->env, ark_root_count_keys, root, &count) ? -1
-                                                                              : (Py_ssize_t)count;
+    return cx == NULL || NP_FAILS(cx->env, ark_root_count_items, root, &count) ? -1
+                                                                               : (Py_ssize_t)count;
 }
 
 static PyObject *properties_get(PyObject *self, PyObject *const *args, Py_ssize_t count,
@@ -145,7 +151,84 @@ static PyObject *get_own(PyObject *module, PyObject *args) {
     return properties_subscript(proxy, name);
 }
 
+/** Which parts of each item an iterator gives. */
+enum { KEYS = 1, VALUES = 2 };
+
+/** Over a shared object, whose layout cannot change. */
+typedef struct {
+    PyObject ob_base;
+    np_state *state;
+    PyObject *proxy;
+    /** Two threads that share an iterator may see an item twice. */
+    _Atomic uint32_t cursor;
+    unsigned char parts;
+} item_iterator;
+
+static PyObject *unbox_key(np_context *cx, const ark_datum *key) {
+    if (key->type != ark_datum_integer) return np_unbox(cx, key);
+    return PyUnicode_FromFormat("%lld", (long long)key->as.integer);
+}
+
+static PyObject *iterator_next(PyObject *self) {
+    item_iterator *it = (item_iterator *)self;
+    np_context *cx = np_here_in(it->state);
+    uint32_t cursor = atomic_load_explicit(&it->cursor, memory_order_relaxed);
+    ark_datum key, value;
+    if (cx == NULL ||
+        NP_FAILS(cx->env, ark_root_next_item, ((np_proxy *)it->proxy)->root, &cursor, &key,
+                 it->parts & VALUES ? &value : NULL) ||
+        key.type == ark_datum_absent)
+        return NULL;
+    atomic_store_explicit(&it->cursor, cursor, memory_order_relaxed);
+    if (!(it->parts & VALUES)) return unbox_key(cx, &key);
+    PyObject *second = np_unbox(cx, &value);
+    if (second == NULL || !(it->parts & KEYS)) return second;
+    PyObject *first = unbox_key(cx, &key), *pair = first == NULL ? NULL : PyTuple_New(2);
+    if (pair == NULL) {
+        Py_XDECREF(first);
+        Py_DECREF(second);
+        return NULL;
+    }
+    PyTuple_SET_ITEM(pair, 0, first);
+    PyTuple_SET_ITEM(pair, 1, second);
+    return pair;
+}
+
+static void iterator_dealloc(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    Py_DECREF(((item_iterator *)self)->proxy);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+static PyType_Spec iterator_spec = {
+    .name = "napi_py._native.ItemIterator",
+    .basicsize = sizeof(item_iterator),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .slots = (PyType_Slot[]){{Py_tp_iter, PyObject_SelfIter},
+                             {Py_tp_iternext, iterator_next},
+                             {Py_tp_dealloc, iterator_dealloc},
+                             {0}},
+};
+
+static PyObject *iterate_items(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+    np_state *state = PyModule_GetState(module);
+    if (count != 3 || !np_is_proxy(state, args[0]))
+        return PyErr_Format(PyExc_TypeError, "iterate_items() takes a proxy and two flags");
+    if (((np_proxy *)args[0])->root == NULL) Py_RETURN_NONE;
+    properties_state *own = np_part_state(state, &properties_part);
+    item_iterator *it = PyObject_New(item_iterator, own->iterator_type);
+    if (it == NULL) return NULL;
+    it->state = state;
+    it->proxy = Py_NewRef(args[0]);
+    atomic_init(&it->cursor, 0);
+    it->parts = (args[1] == Py_True ? KEYS : 0) | (args[2] == Py_True ? VALUES : 0);
+    return (PyObject *)it;
+}
+
 static int properties_exec(PyObject *module, np_state *state) {
+    properties_state *own = np_part_state(state, &properties_part);
+    if ((own->iterator_type = np_add_type(module, &iterator_spec, NULL)) == NULL) return -1;
     PyTypeObject *type = np_add_type(module, &properties_spec, state->object_type);
     Py_XDECREF(type);
     return type == NULL ? -1 : 0;
@@ -153,9 +236,12 @@ static int properties_exec(PyObject *module, np_state *state) {
 
 static PyMethodDef functions[] = {
     {"get_own", get_own, METH_VARARGS, "An own property, or KeyError."},
+    {"iterate_items", NP_FUNCTION(iterate_items), METH_FASTCALL,
+     "Iterates over a shared object's keys, values or both. None for a local object."},
     {"own_keys", own_keys, METH_O, "The own enumerable names, in order."},
     {"all_keys", all_keys, METH_VARARGS, "All names, enumerable or not."},
     {0},
 };
 
-NP_PART(properties_part, .functions = functions, .exec = properties_exec);
+NP_PART(properties_part, .functions = functions, .exec = properties_exec,
+        .state_size = sizeof(properties_state), .object_count = 1);

@@ -125,6 +125,9 @@ def test_any_text_is_a_key_of_an_object_with_no_class():
         assert key in shared
         assert shared[key] == shared.get(key, default=-1) == getattr(shared, key) == number
     assert (shared["\ud800"], len(shared)) == (0, len(keys) + 1)
+    expected = {key: number for number, key in enumerate(keys)} | {"\ud800": 0}
+    assert (list(shared), list(shared.values())) == (list(expected), list(expected.values()))
+    assert list(shared.items()) == list(expected.items())
     for key in keys:  # each new string is likely to get the address of the last
         assert key + "?" not in shared
         assert shared[(key + "?")[:-1]] == keys.index(key)
@@ -141,6 +144,7 @@ def test_objects_of_many_layouts_each_know_their_length(native):
     before = len(local)
     local.added = 1
     assert len(local) == before + 1
+    assert (list(local.items())[-1], list(local.values())[-1]) == (("added", 1), 1)
 
 
 def test_a_local_object_takes_anything_but_is_not_sendable(native):
