@@ -1,5 +1,6 @@
 #include "containers/atomics.h"
 
+#include "containers/map.h"
 #include "containers/sequence.h"
 
 static bool is_numeric(value v) { return value_is_number(v) || value_is(v, ark_kind_bigint); }
@@ -27,9 +28,12 @@ bool atomic_place_of(napi_env env, object *holder, value key, atomic_place *plac
     place->property = shape_find(env, object_shape(holder), key);
     if (place->property != NULL && !(place->property->flags & PROPERTY_ACCESSOR)) return true;
     const string *name = value_describe(env, key);
-    return name != NULL && throw_type_error(env, ark_cause_fixed_layout,
-                                            "The %s has no field %s to update atomically",
-                                            cell_descriptors[cell_kind(holder)]->name, name->bytes);
+    const char *remedy =
+        value_is_map(cell_value(holder)) ? "; ConcurrentMap.compute updates an entry" : "";
+    return name != NULL &&
+           throw_type_error(env, ark_cause_fixed_layout,
+                            "The %s has no field %s to update atomically%s",
+                            cell_descriptors[cell_kind(holder)]->name, name->bytes, remedy);
 }
 
 static COLD bool throw_not_numbers(napi_env env) {

@@ -6,6 +6,7 @@ import pytest
 
 from napi_py import (
     BigInt64Array,
+    ConcurrentMap,
     FieldTypeError,
     Float64Array,
     FrozenError,
@@ -101,6 +102,8 @@ def test_a_refused_update_says_why_and_changes_nothing():
         atomic.add(counter, "name", 1)
     with pytest.raises(AttributeError, match="no field missing"):
         atomic.add(counter, "missing", 1)
+    with pytest.raises(AttributeError, match=r"ConcurrentMap\.compute"):
+        atomic.add(ConcurrentMap({"a": 1}), "a", 1)
     with pytest.raises(IndexError):
         atomic.add(Int8Array(1), 1, 1)
     with pytest.raises(TypeError, match="list is not a shared object"):
