@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import functools
-import operator
 from collections.abc import Callable, Iterable, MutableSequence
-from typing import Any, Self, SupportsIndex, TypeVar
+from typing import Any, TypeVar
 
 from . import _native
 from ._arkts import Answer, SequenceMethods, call_with, callback_method, mapped, method
@@ -22,19 +21,6 @@ def sorted_indices(items: list[Any], compare: Any, reverse: bool) -> list[int]:
     return sorted(range(len(items)), key=items.__getitem__, reverse=reverse)
 
 
-def _comparison(compare: Callable[[Any, Any], bool]) -> Callable[[Any, object], bool]:
-    def compared(self: SendableArray[Any], other: object) -> Any:
-        if not isinstance(other, list | SendableArray):
-            return NotImplemented
-        if _native.same(self, other):
-            return compare(0, 0)
-        if compare is operator.eq and len(self) != len(other):
-            return False
-        return compare(self.tolist(), other if isinstance(other, list) else other.tolist())
-
-    return compared
-
-
 def _as_array(_: object, items: Any) -> object:
     """ArkTS takes an array where Python takes any iterable."""
     is_plain = isinstance(items, Iterable) and not isinstance(items, SendableArray | str)
@@ -49,36 +35,8 @@ class SendableArray(_native.Array[_T], SequenceMethods, metaclass=ContainerMeta)
     """
 
     __module__ = "napi_py"
-    __hash__ = None  # type: ignore[assignment]
-    __ne__ = object.__ne__
 
     _shared_class = _native.sequence_class(_native.KIND_ARRAY)
-
-    __eq__ = _comparison(operator.eq)
-    __lt__ = _comparison(operator.lt)
-    __le__ = _comparison(operator.le)
-    __gt__ = _comparison(operator.gt)
-    __ge__ = _comparison(operator.ge)
-
-    # There is no `__radd__`: `a_list += array` would call it, and leave the list as it was.
-    def __add__(self, other: list[_T] | SendableArray[_T], /) -> SendableArray[_T]:
-        if not isinstance(other, list | SendableArray):
-            return NotImplemented
-        joined = self[:]
-        joined.extend(other)
-        return joined
-
-    def __iadd__(self, items: Iterable[_T], /) -> Self:
-        self.extend(items)
-        return self
-
-    def __mul__(self, times: SupportsIndex, /) -> SendableArray[_T]:
-        return self[:]._repeat(times) if hasattr(times, "__index__") else NotImplemented
-
-    __rmul__ = __mul__
-
-    def __imul__(self, times: SupportsIndex, /) -> Self:
-        return self._repeat(times)
 
     @recursive_repr
     def __repr__(self) -> str:

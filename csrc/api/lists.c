@@ -8,6 +8,14 @@
     API_NOT_NULL(root);                                                                            \
     API_ROOT_CELL(array, name, root, ark_kind_array, napi_array_expected)
 
+static bool is_array_or_null(ark_root root) {
+    return root == NULL || value_is(root_value(root), ark_kind_array);
+}
+
+static array *array_or_null(ark_root root) {
+    return root != NULL ? value_cell(root_value(root)) : NULL;
+}
+
 static bool root_array(napi_env env, array *a, ark_root *result) {
     ark_datum datum;
     if (!datum_set(env, cell_value(a), &datum)) return false;
@@ -88,8 +96,8 @@ napi_status ark_root_array_replace(napi_env env, ark_root root, const ark_slice 
     API_LIST(a, root);
     API_NOT_NULL(slice);
     API_REQUIRE(slice->step != 0, napi_invalid_arg);
-    API_REQUIRE(items == NULL || value_is(root_value(items), ark_kind_array), napi_array_expected);
-    API_TRY(list_replace(env, a, *slice, items != NULL ? value_cell(root_value(items)) : NULL));
+    API_REQUIRE(is_array_or_null(items), napi_array_expected);
+    API_TRY(list_replace(env, a, *slice, array_or_null(items)));
     return api_ok(env);
 }
 
@@ -129,6 +137,41 @@ napi_status ark_root_array_search(napi_env env, ark_root root, const ark_search 
     value wanted = search->wanted != NULL ? datum_value(env, search->wanted) : VALUE_REMOVED;
     API_TRY(wanted && list_search(env, a, search, wanted != VALUE_REMOVED ? wanted : VALUE_EMPTY,
                                   ask_host, result));
+    return api_ok(env);
+}
+
+INLINE bool host_has_element(napi_env env, size_t index, value element, const void *context) {
+    const ark_comparison *host = context;
+    ark_datum datum;
+    if (!host->source(host->context, index, &datum)) return false;
+    switch (datum.type) { /* only what takes no allocation */
+    case ark_datum_ascii:
+    case ark_datum_utf8:
+        return value_is(element, ark_kind_string) &&
+               string_has_bytes(value_cell(element), datum.as.text.bytes, datum.as.text.length);
+    case ark_datum_integer:
+        return value_is_integer(element) && value_integer(element) == datum.as.integer;
+    case ark_datum_handle: return false;
+    default: return plainly_equal(element, datum_value(env, &datum));
+    }
+}
+
+static bool let_host_judge(napi_env env, size_t index, const void *context) {
+    const ark_comparison *host = context;
+    call frame;
+    host_code_begin(env, &frame);
+    bool goes_on = host->judge(host->context, index);
+    host_code_end(env, &frame);
+    return goes_on && env->exception == VALUE_EMPTY;
+}
+
+napi_status ark_root_array_compare(napi_env env, ark_root root, const ark_comparison *how,
+                                   int64_t *surplus) {
+    API_LIST(a, root);
+    API_NOT_NULL(how && (how->array || how->source) && how->judge && surplus);
+    API_REQUIRE(is_array_or_null(how->array), napi_array_expected);
+    list_comparison with = {array_or_null(how->array), how->count, how->needs_equal_lengths, how};
+    API_TRY(list_compare(env, a, with, host_has_element, let_host_judge, surplus));
     return api_ok(env);
 }
 

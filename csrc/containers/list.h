@@ -55,6 +55,46 @@ typedef value (*list_matcher)(napi_env env, value element, const void *context);
 bool list_search(napi_env env, array *a, const ark_search *search, value wanted, list_matcher ask,
                  int64_t *result);
 
+/* Whether a pair is equal in any bound language. */
+INLINE bool plainly_equal(value a, value b) {
+    if (a == b) return a != double_value(__builtin_nan(""));
+    return !value_is_object(a) && values_equal_slowly(a, b);
+}
+
+/* What is compared with an array. */
+typedef struct {
+    array *other; /* NULL if the host has the elements */
+    size_t count;
+    bool needs_equal_lengths;
+    const void *context;
+} list_comparison;
+/* For the host's elements. False if in doubt. It is no safepoint. */
+typedef bool (*list_recognizer)(napi_env env, size_t index, value element, const void *context);
+/* Whether to go on. A safepoint. */
+typedef bool (*list_judge)(napi_env env, size_t index, const void *context);
+
+/* As ark_root_array_compare. */
+INLINE bool list_compare(napi_env env, array *a, list_comparison with, list_recognizer recognizes,
+                         list_judge judge, int64_t *surplus) {
+    *surplus = 0;
+    if (with.other == a) return true;
+    READ_SCOPE(env, a);
+    ACCESS_SCOPE(of_other);
+    if (with.other != NULL && !access_read(env, &with.other->base, &of_other)) return false;
+    size_t count = with.other != NULL ? array_length(with.other) : with.count;
+    *surplus = (int64_t)array_length(a) - (int64_t)count;
+    if (*surplus != 0 && with.needs_equal_lengths) return true;
+    const slot *own = array_items(a), *others = with.other != NULL ? array_items(with.other) : NULL;
+    count = SMALLER(count, array_length(a));
+    for (size_t i = 0; i < count; i++) {
+        value element = slot_load(&own[i]);
+        bool is_equal = others != NULL ? plainly_equal(element, slot_load(&others[i]))
+                                       : recognizes(env, i, element, with.context);
+        if (UNLIKELY(!is_equal) && !judge(env, i, with.context)) break;
+    }
+    return env->exception == VALUE_EMPTY;
+}
+
 bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted);
 /* The same order as indices, if the array has `count` elements. */
 bool list_order_plain(napi_env env, array *a, bool descending, uint32_t *indices, size_t count,

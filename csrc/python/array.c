@@ -13,7 +13,7 @@ typedef struct {
 
 static np_part array_part;
 
-static bool is_array(np_state *state, PyObject *object) {
+bool np_is_array(np_state *state, PyObject *object) {
     return PyObject_TypeCheck(object,
                               ((array_state *)np_part_state(state, &array_part))->base_type);
 }
@@ -90,21 +90,17 @@ int np_extend_simply(np_context *cx, ark_root root, PyObject *items) {
     if (!PyList_CheckExact(items) && !PyTuple_CheckExact(items)) return 0;
     bool extended = false;
     napi_status status;
-#ifdef Py_GIL_DISABLED
-    Py_BEGIN_CRITICAL_SECTION(items);
-#endif
+    NP_BEGIN_HOLDING(items);
     status = ark_root_array_extend(cx->env, root, (size_t)PySequence_Fast_GET_SIZE(items),
                                    simple_item, (void *)PySequence_Fast_ITEMS(items), &extended);
-#ifdef Py_GIL_DISABLED
-    Py_END_CRITICAL_SECTION();
-#endif
+    NP_END_HOLDING();
     return np_check(cx->env, status) < 0 ? -1 : extended;
 }
 
 /** Assigns an iterable to a slice, or deletes the slice if `items` is NULL. */
 static int replace_slice(PyObject *self, const ark_slice *slice, PyObject *items) {
     NP_ROOTED(self, -1);
-    if (items == NULL || is_array(cx->state, items)) {
+    if (items == NULL || np_is_array(cx->state, items)) {
         ark_root source = items == NULL ? NULL : np_root(items);
         if (items != NULL && source == NULL) return -1;
         return np_check(cx->env, ark_root_array_replace(cx->env, root, slice, source));
@@ -205,13 +201,41 @@ static PyObject *array_reverse(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return none_unless_failed(np_check(cx->env, ark_root_array_reverse(cx->env, root)));
 }
 
-static PyObject *array_repeat(PyObject *self, PyObject *argument) {
+static PyObject *array_extend_in_place(PyObject *self, PyObject *items) {
+    return replace_slice(self, &the_end, items) < 0 ? NULL : Py_NewRef(self);
+}
+
+static PyObject *array_repeat_in_place(PyObject *self, PyObject *argument) {
     Py_ssize_t times = PyNumber_AsSsize_t(argument, PyExc_OverflowError);
     if (times == -1 && PyErr_Occurred()) return NULL;
     NP_ROOTED(self, NULL);
     return NP_FAILS(cx->env, ark_root_array_repeat, root, (size_t)Py_MAX(times, 0))
                ? NULL
                : Py_NewRef(self);
+}
+
+static PyObject *change_a_copy(PyObject *self, binaryfunc change, PyObject *argument) {
+    PyObject *copy = copy_slice(self, &everything);
+    if (copy != NULL) Py_SETREF(copy, change(copy, argument));
+    return copy;
+}
+
+/** A list on the left is refused: `a_list += array` would come here, and leave the list alone. */
+static PyObject *array_add(PyObject *left, PyObject *right) {
+    np_context *cx = np_here();
+    if (cx == NULL) return NULL;
+    if (!np_is_array(cx->state, left) || !(PyList_Check(right) || np_is_array(cx->state, right)))
+        Py_RETURN_NOTIMPLEMENTED;
+    return change_a_copy(left, array_extend_in_place, right);
+}
+
+static PyObject *array_multiply(PyObject *left, PyObject *right) {
+    np_context *cx = np_here();
+    if (cx == NULL) return NULL;
+    PyObject *self = np_is_array(cx->state, left) ? left : right,
+             *times = self == left ? right : left;
+    if (!PyIndex_Check(times)) Py_RETURN_NOTIMPLEMENTED;
+    return change_a_copy(self, array_repeat_in_place, times);
 }
 
 PyObject *np_array_items(np_context *cx, ark_root root, PyObject *convert) {
@@ -303,7 +327,6 @@ static PyMethodDef methods[] = {
      DOC("copy($self, /)", "A shallow copy, which is not frozen.")},
     {"tolist", array_tolist, METH_NOARGS,
      DOC("tolist($self, /)", "A list of the items at one moment.")},
-    {"_repeat", array_repeat, METH_O, NULL},
     {"__reversed__", array_reversed, METH_NOARGS, NULL},
     {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL},
     {0},
@@ -316,6 +339,11 @@ static PyType_Spec array_spec = {
                              {Py_tp_init, array_init},
                              {Py_tp_iter, array_iter},
                              {Py_tp_methods, methods},
+                             {Py_tp_richcompare, np_array_compare},
+                             {Py_nb_add, array_add},
+                             {Py_nb_multiply, array_multiply},
+                             {Py_nb_inplace_add, array_extend_in_place},
+                             {Py_nb_inplace_multiply, array_repeat_in_place},
                              {Py_sq_length, array_length},
                              {Py_sq_item, array_item},
                              {Py_sq_contains, np_array_contains},

@@ -79,67 +79,64 @@ PyObject *np_array_remove(PyObject *self, PyObject *item) {
 }
 
 typedef struct {
-    np_context *cx;
-    PyObject *compare, *key;
-    int reverse;
-} ordering;
+    PyObject *self, *other;
+    bool other_is_list;
+    int operation;
+    /** What the first unequal pair decides. */
+    PyObject *verdict;
+} comparison;
 
-/** Lets the core order keys that are plain numbers or strings. Gives 1, 0 for others, or -1. */
-static int order_in_core(const ordering *how, PyObject *keys, uint32_t *order, size_t count) {
-    napi_env env = how->cx->env;
-    ark_root root;
-    bool ordered = false;
-    if (NP_FAILS(env, ark_root_array_create, 0, NULL, &root)) return -1;
-    int status = np_extend_simply(how->cx, root, keys);
-    if (status > 0)
-        status = NP_FAILS(env, ark_root_array_order, root, how->reverse, order, count, &ordered)
-                     ? -1
-                     : ordered;
-    ark_root_release(root);
-    return status;
+/** A judge may have shortened the list. */
+static PyObject *borrowed_list_item(PyObject *list, size_t index) {
+    return index < (size_t)PyList_GET_SIZE(list) ? PyList_GET_ITEM(list, index) : NULL;
 }
 
-static void order_in_python(const ordering *how, PyObject *keys, uint32_t *order, size_t count) {
-    PyObject *indices =
-        np_call_python("napi_py._array:sorted_indices", "(OOi)", keys, how->compare, how->reverse);
-    for (size_t i = 0; indices != NULL && i < count; i++) {
-        PyObject *index = PyList_GetItem(indices, (Py_ssize_t)i);
-        if (index == NULL) break;
-        order[i] = (uint32_t)PyLong_AsSize_t(index);
-    }
-    Py_XDECREF(indices);
+static bool simple_list_item(void *context, size_t index, ark_datum *result) {
+    PyObject *item = borrowed_list_item(((comparison *)context)->other, index);
+    return item != NULL && np_box_simple(item, result);
 }
 
-static bool arrange(void *context, ark_root snapshot, uint32_t *order, size_t count) {
-    const ordering *how = context;
-    PyObject *keys = np_array_items(how->cx, snapshot, how->key == Py_None ? NULL : how->key);
-    ark_root_release(snapshot);
-    if (keys == NULL) return false;
-    bool may_be_plain = how->key != Py_None && how->compare == Py_None;
-    if (!may_be_plain || order_in_core(how, keys, order, count) == 0)
-        order_in_python(how, keys, order, count);
-    Py_DECREF(keys);
-    return !PyErr_Occurred();
+static bool judge(void *context, size_t index) {
+    comparison *c = context;
+    if (np_enter_recursion(" in comparison")) return false;
+    PyObject *right = c->other_is_list ? Py_XNewRef(borrowed_list_item(c->other, index))
+                                       : np_item(c->other, ark_root_array_get, (int64_t)index);
+    PyObject *left = right == NULL ? NULL : np_item(c->self, ark_root_array_get, (int64_t)index);
+    int equal = left == NULL ? -1 : PyObject_RichCompareBool(left, right, Py_EQ);
+    if (equal == 0)
+        c->verdict = c->operation == Py_EQ ? Py_NewRef(Py_False)
+                                           : PyObject_RichCompare(left, right, c->operation);
+    Py_XDECREF(left);
+    Py_XDECREF(right);
+    Py_LeaveRecursiveCall();
+    return equal > 0;
 }
 
-PyObject *np_array_sort(PyObject *self, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"", "key", "reverse", NULL};
+PyObject *np_array_compare(PyObject *self, PyObject *other, int operation) {
+    // As `object` does, so that a subclass need only define `__eq__`.
+    if (operation == Py_NE) return PyBaseObject_Type.tp_richcompare(self, other, operation);
     NP_ROOTED(self, NULL);
-    ordering how = {cx, Py_None, Py_None, 0};
-    size_t length;
-    bool sorted = false;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O$Op:sort", names, &how.compare, &how.key,
-                                     &how.reverse) ||
-        NP_FAILS(cx->env, ark_root_array_length, root, &length))
-        return NULL;
-    if (how.compare == Py_None && how.key == Py_None) {
-        PyThreadState *thread = length >= NP_LONG_CALL_ELEMENTS ? PyEval_SaveThread() : NULL;
-        napi_status status = ark_root_array_sort(cx->env, root, how.reverse, &sorted);
-        if (thread != NULL) PyEval_RestoreThread(thread);
-        if (np_check(cx->env, status) < 0) return NULL;
+    comparison c = {self, other, PyList_Check(other), operation, NULL};
+    ark_comparison how = {.source = simple_list_item,
+                          .needs_equal_lengths = operation == Py_EQ,
+                          .judge = judge,
+                          .context = &c};
+    if (!c.other_is_list) {
+        if (!np_is_array(cx->state, other)) Py_RETURN_NOTIMPLEMENTED;
+        if ((how.array = np_root(other)) == NULL) return NULL;
     }
-    if (!sorted &&
-        (NP_FAILS(cx->env, ark_root_array_arrange, root, arrange, &how) || PyErr_Occurred()))
-        return NULL;
-    Py_RETURN_NONE;
+    napi_status status;
+    int64_t surplus = 0;
+    if (c.other_is_list) {
+        NP_BEGIN_HOLDING(other);
+        how.count = (size_t)PyList_GET_SIZE(other);
+        status = ark_root_array_compare(cx->env, root, &how, &surplus);
+        surplus += (int64_t)how.count - PyList_GET_SIZE(other);
+        NP_END_HOLDING();
+    } else {
+        status = ark_root_array_compare(cx->env, root, &how, &surplus);
+    }
+    if (np_check(cx->env, status) < 0) Py_CLEAR(c.verdict);
+    if (c.verdict != NULL || PyErr_Occurred()) return c.verdict;
+    Py_RETURN_RICHCOMPARE(surplus, 0, operation);
 }

@@ -18,6 +18,15 @@ enum { NP_LONG_CALL_ELEMENTS = 1 << 16 };
     np_context *cx = root == NULL ? NULL : np_here();                                              \
     if (cx == NULL) return failure
 
+/** Between the two no other thread changes the list, unless this one runs Python code. */
+#ifdef Py_GIL_DISABLED
+#define NP_BEGIN_HOLDING(list) Py_BEGIN_CRITICAL_SECTION(list)
+#define NP_END_HOLDING() Py_END_CRITICAL_SECTION()
+#else
+#define NP_BEGIN_HOLDING(list) (void)(list)
+#define NP_END_HOLDING() (void)0
+#endif
+
 /** `ark_root_array_get` or `ark_root_element_get`. */
 typedef napi_status (*np_reader)(napi_env env, ark_root root, int64_t index, ark_datum *result);
 
@@ -56,7 +65,10 @@ static inline int np_box_number(np_context *cx, np_scope *scope, PyObject *objec
 /** Adds a subtype of `base` to the module. */
 int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
 
-/* array_search.c: the methods of `Array` that compare. */
+bool np_is_array(np_state *state, PyObject *object);
+
+/* array_search.c and array_sort.c: the methods of `Array` that compare. */
+PyObject *np_array_compare(PyObject *self, PyObject *other, int operation);
 int np_array_contains(PyObject *self, PyObject *item);
 PyObject *np_array_index(PyObject *self, PyObject *args);
 PyObject *np_array_count(PyObject *self, PyObject *item);

@@ -61,6 +61,28 @@ typedef struct {
 NAPI_EXTERN napi_status ark_root_array_search(napi_env env, ark_root array,
                                               const ark_search *search, int64_t *result);
 
+/** Tells whether to go on to the next pair. It may read both sides. */
+typedef bool (*ark_judge)(void *context, size_t index);
+
+typedef struct {
+    /** The other side: an array, or if that is NULL, `count` elements from the source. */
+    ark_root array;
+    size_t count;
+    ark_source source;
+    /** Whether to look at no element if the lengths differ. */
+    bool needs_equal_lengths;
+    ark_judge judge;
+    void *context;
+} ark_comparison;
+
+/**
+ * Walks two sequences in step, and asks the judge about each pair but these: one object twice, and
+ * primitives that are strictly equal. It runs under the read scopes. Gives the array's length less
+ * that of the other side.
+ */
+NAPI_EXTERN napi_status ark_root_array_compare(napi_env env, ark_root array,
+                                               const ark_comparison *comparison, int64_t *surplus);
+
 /** Sorts stably if all are numbers other than NaN, or all are strings, by code point. */
 NAPI_EXTERN napi_status ark_root_array_sort(napi_env env, ark_root array, bool descending,
                                             bool *sorted);

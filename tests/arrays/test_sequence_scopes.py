@@ -162,7 +162,13 @@ def test_python_code_that_a_list_method_runs_is_inside_its_scope():
         def __eq__(self, other):
             array.clear()
 
-    for call in (array.remove, array.index, array.count, array.__contains__):
+    for call in (
+        array.remove,
+        array.index,
+        array.count,
+        array.__contains__,
+        lambda x: array == [x, x],
+    ):
         with pytest.raises(ConcurrentModificationError):
             call(Meddler())
     with pytest.raises(ConcurrentModificationError):
