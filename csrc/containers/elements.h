@@ -40,6 +40,25 @@ INLINE void element_store(uint8_t *bytes, size_t index, unsigned shift, uint64_t
     }
 }
 
+/* The same two for loops, which the compiler may then run on vectors. */
+INLINE uint64_t element_load_plain(const uint8_t *bytes, size_t index, unsigned shift) {
+    uint32_t narrow;
+    uint64_t wide;
+    if (shift < 2) return element_load(bytes, index, shift);
+    if (shift == 2) return memcpy(&narrow, bytes + index * 4, 4), narrow;
+    return memcpy(&wide, bytes + index * 8, 8), wide;
+}
+
+INLINE void element_store_plain(uint8_t *bytes, size_t index, unsigned shift, uint64_t bits) {
+    if (shift < 2) {
+        element_store(bytes, index, shift, bits);
+    } else if (shift == 2) {
+        memcpy(bytes + index * 4, &(uint32_t){(uint32_t)bits}, 4);
+    } else {
+        memcpy(bytes + index * 8, &bits, 8);
+    }
+}
+
 typedef union {
     uint64_t bits;
     double wide;

@@ -1,8 +1,10 @@
 /*
- * Sorting typed arrays without comparing: elements become unsigned keys in private memory, which
- * are counted if they have at most 16 bits, and otherwise dealt into buckets by their leading bits.
+ * Sorting typed arrays: elements become unsigned keys in private memory, which
+ * are counted if they have at most 16 bits. Otherwise they are dealt into buckets by their leading
+ * bits, unless the processor suits keys_quicksort.
  */
 #include "containers/elements.h"
+#include "containers/keys_quicksort.h"
 
 enum {
     FEW = 24,             /* up to so many, insertion is faster */
@@ -143,46 +145,69 @@ static void deal_narrow(void *keys, void *spare, size_t count, tally *counts) {
     deal(keys, spare, count, counts, false);
 }
 
-INLINE void sort_by_keys(key_rule rule, span items, unsigned shift, void *keys) {
-    bool wide = shift == 3, in_order = true;
-    uint64_t previous = 0;
-    for (size_t i = 0; i < items.length; i++) {
-        uint64_t key = key_of(rule, element_load(items.bytes, i, shift));
-        set_key(keys, i, wide, key);
-        in_order &= previous <= key;
-        previous = key;
-    }
-    if (in_order) return;
-    if (items.length <= FEW) {
-        insert_each(keys, keys, items.length, wide);
+/* Room for as many keys again follows them, and then for the counts. */
+static void deal_keys(void *keys, size_t count, bool wide) {
+    void *spare = keys_from(keys, count, wide);
+    if (count <= FEW) {
+        wide ? insert_each(keys, keys, count, true) : insert_each(keys, keys, count, false);
     } else {
-        (wide ? deal_wide : deal_narrow)(keys, keys_from(keys, items.length, wide), items.length,
-                                         keys_from(keys, 2 * items.length, wide));
+        (wide ? deal_wide : deal_narrow)(keys, spare, count, keys_from(spare, count, wide));
     }
-    for (size_t i = 0; i < items.length; i++)
-        element_store(items.bytes, i, shift, bits_of(rule, key_at(keys, i, wide)));
 }
+
+typedef void (*key_sorter)(void *keys, size_t count, bool wide);
+
+/* The elements are copied as plain memory, so that the compiler may use vectors. */
+INLINE void sort_by_keys(key_rule rule, span items, unsigned shift, void *keys, key_sorter sort) {
+    bool wide = shift == 3;
+    for (size_t i = 0; i < items.length; i++)
+        set_key(keys, i, wide, key_of(rule, element_load_plain(items.bytes, i, shift)));
+    size_t ordered = 1;
+    while (ordered < items.length && key_at(keys, ordered - 1, wide) <= key_at(keys, ordered, wide))
+        ordered++;
+    if (ordered >= items.length) return;
+    sort(keys, items.length, wide);
+    for (size_t i = 0; i < items.length; i++)
+        element_store_plain(items.bytes, i, shift, bits_of(rule, key_at(keys, i, wide)));
+}
+
+INLINE void sort_any(element_type type, span items, void *room, key_sorter sort) {
+    unsigned shift = element_shift(type);
+    key_rule integers = {rule_of(type).sign, 0};
+    if (type == napi_float64_array) {
+        sort_by_keys(rule_of(napi_float64_array), items, 3, room, sort);
+    } else if (type == napi_float32_array) {
+        sort_by_keys(rule_of(napi_float32_array), items, 2, room, sort);
+    } else if (shift == 3) {
+        sort_by_keys(integers, items, 3, room, sort);
+    } else if (shift == 2) {
+        sort_by_keys(integers, items, 2, room, sort);
+    } else {
+        sort_by_keys(integers, items, shift & 1, room, sort);
+    }
+}
+
+#ifdef WIDEST
+WIDEST static void sort_widest(element_type type, span items, void *room) {
+    sort_any(type, items, room, keys_quicksort);
+}
+#endif
 
 size_t elements_sort_room(element_type type, size_t count) {
     unsigned shift = element_shift(type);
     if (is_counted(shift, count)) return (element_mask(shift) + 1) * sizeof(tally);
+    if (processor_is_widest()) return count << LARGER(shift, 2);
     return (2 * count << LARGER(shift, 2)) + (count > FEW ? COUNTS_ROOM * sizeof(tally) : 0);
 }
 
 void elements_sort(element_type type, span items, void *room) {
-    unsigned shift = element_shift(type);
-    key_rule integers = {rule_of(type).sign, 0};
-    if (is_counted(shift, items.length)) {
+    if (is_counted(element_shift(type), items.length)) {
         count_and_fill(type, items, room);
-    } else if (type == napi_float64_array) {
-        sort_by_keys(rule_of(napi_float64_array), items, 3, room);
-    } else if (type == napi_float32_array) {
-        sort_by_keys(rule_of(napi_float32_array), items, 2, room);
-    } else if (shift == 3) {
-        sort_by_keys(integers, items, 3, room);
-    } else if (shift == 2) {
-        sort_by_keys(integers, items, 2, room);
+#ifdef WIDEST
+    } else if (processor_is_widest()) {
+        sort_widest(type, items, room);
+#endif
     } else {
-        sort_by_keys(integers, items, shift & 1, room);
+        sort_any(type, items, room, deal_keys);
     }
 }

@@ -12,3 +12,14 @@ INLINE bool processor_is_wide(void) {
 #define WIDE
 INLINE bool processor_is_wide(void) { return false; }
 #endif
+
+/* Likewise for AVX-512. A build for ThreadSanitizer does without, so the tests reach both ways. */
+#if defined(__x86_64__) && !UNDER_TSAN
+#define WIDEST __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,bmi2,popcnt")))
+INLINE bool processor_is_widest(void) {
+    return __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512vl") && processor_is_wide();
+}
+#else
+INLINE bool processor_is_widest(void) { return false; }
+#endif
