@@ -210,9 +210,7 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
         return cls._built_in(numbers)
 
     def _get_slice(self, key: builtins.slice) -> Any:
-        start, stop, step = key.indices(len(self))
-        if step == 1:
-            return _native.call_arkts(self, "slice", start, stop)
+        """Only one with a step comes here."""
         return self._built_in(memoryview(self)[key])
 
     def _set_slice(self, key: builtins.slice, numbers: Iterable[float]) -> None:
@@ -254,9 +252,7 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     ) -> None:
         """Sorts in place: by value with NaN last, or stably by a key or an ArkTS comparator."""
         if compare is None and key is None:
-            _native.call_arkts(self, "sort")
-            if reverse:
-                self.reverse()
+            self._sort(reverse)
             return
         key_of = operator.pos if key is None else _once_per_number(key)
 
@@ -266,10 +262,6 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
 
         call_with(self, "sort", Answer.NUMBER, ordering, least=2)
 
-    def copy(self) -> Self:
-        """The same numbers in a new buffer, which is not frozen."""
-        return self[:]
-
     def tolist(self) -> list[_N]:
         """The numbers as a list."""
         return memoryview(self).tolist() if len(self) else []  # type: ignore[return-value]
@@ -278,13 +270,11 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
         return memoryview(self).tobytes()
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, TypedArray | list):
+        if isinstance(other, TypedArray):
+            return self._equals(other)
+        if not isinstance(other, list):
             return NotImplemented
-        if len(self) != len(other):
-            return False
-        if isinstance(other, list):
-            return self.tolist() == other
-        return not self or _native.same(self, other) or memoryview(self) == memoryview(other)
+        return len(self) == len(other) and self.tolist() == other
 
     def __repr__(self) -> str:
         if len(self) > _LONGEST_REPR:
@@ -294,7 +284,6 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     buffer = getter("buffer")
     byteLength = getter("byteLength")
     byteOffset = getter("byteOffset")
-    fill = method("fill", _as_element, True)
     includes = method("includes", _as_needle, True)
     indexOf = method("indexOf", _as_needle, True)
     lastIndexOf = method("lastIndexOf", _as_needle, True)
@@ -328,7 +317,6 @@ class _BigIntMethods:
 
     __slots__ = ()
 
-    fill = method("fill", _as_element)
     includes = __contains__ = method("includes", _as_needle)
     indexOf = method("indexOf", _as_needle)
     lastIndexOf = method("lastIndexOf", _as_needle)

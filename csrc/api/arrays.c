@@ -29,7 +29,7 @@ napi_status napi_is_array(napi_env env, napi_value handle, bool *result) {
 }
 
 napi_status napi_get_array_length(napi_env env, napi_value handle, uint32_t *result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
     API_CELL(array, a, handle, ark_kind_array, napi_array_expected);
     size_t length;

@@ -94,7 +94,8 @@ napi_status ark_ohos_detach_arraybuffer(napi_env env, napi_value handle) {
     API_OBJECT(o, handle);
     array_buffer *b = (array_buffer *)o;
     API_REQUIRE(cell_kind(o) == ark_kind_array_buffer && !buffer_is_detached(b), napi_invalid_arg);
-    API_TRY(buffer_detach(env, b));
+    API_TRY(contents_admit(env, b));
+    API_REQUIRE(buffer_detach_once(b), napi_invalid_arg);
     return api_ok(env);
 }
 

@@ -1,6 +1,5 @@
-/* Sequences for language bindings. */
+/* SendableArrays for language bindings. */
 #include "api/datum.h"
-#include "containers/bit_vector.h"
 #include "containers/list.h"
 
 #define API_LIST(name, root)                                                                       \
@@ -213,82 +212,5 @@ napi_status ark_root_array_arrange(napi_env env, ark_root root, ark_arranger arr
     API_LIST(a, root);
     API_NOT_NULL(arrange);
     API_TRY(list_arrange(env, a, let_host_arrange, &(host_arranger){arrange, context}));
-    return api_ok(env);
-}
-
-napi_status ark_root_element_count(napi_env env, ark_root root, size_t *result) {
-    API_ENTER(env);
-    API_NOT_NULL(root && result);
-    value v = root_value(root);
-    if (value_is(v, ark_kind_typed_array)) API_RETURN(result, view_span(value_cell(v)).length);
-    if (value_is(v, ark_kind_bit_vector)) API_RETURN(result, bit_vector_length(value_cell(v)));
-    API_ROOT_CELL(array_buffer, b, root, ark_kind_array_buffer, napi_invalid_arg);
-    API_RETURN(result, buffer_span(b).length);
-}
-
-napi_status ark_root_element_get(napi_env env, ark_root root, int64_t index, ark_datum *result) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(root && result);
-    if (value_is(root_value(root), ark_kind_bit_vector)) {
-        const bit_vector *bits = value_cell(root_value(root));
-        int bit = bit_vector_get(bits, from_either_end(index, bit_vector_length(bits)));
-        API_RETURN_DATUM(result, bit >= 0 ? small_integer_value(bit) : VALUE_REMOVED);
-    }
-    API_ROOT_CELL(buffer_view, v, root, ark_kind_typed_array, napi_invalid_arg);
-    span items = view_span(v);
-    element_type type = view_type(v);
-    size_t at = from_either_end(index, items.length);
-    if (UNLIKELY(at >= items.length)) API_RETURN_DATUM(result, VALUE_REMOVED);
-    uint64_t bits = element_load(items.bytes, at, element_shift(type));
-    if (type_is_float(type)) {
-        result->type = ark_datum_double;
-        result->as.number = element_double(type, bits);
-    } else if (LIKELY(type != napi_biguint64_array || bits <= INT64_MAX)) {
-        result->type = ark_datum_integer;
-        result->as.integer = element_integer(type, bits);
-    } else {
-        API_RETURN_DATUM(result, element_value(env, type, bits));
-    }
-    return api_ok(env);
-}
-
-INLINE bool element_of_datum(napi_env env, element_type type, const ark_datum *datum,
-                             uint64_t *bits) {
-    if (datum->type == ark_datum_integer || datum->type == ark_datum_boolean) {
-        *bits = element_of_integer(type, datum->type == ark_datum_integer ? datum->as.integer
-                                                                          : datum->as.boolean);
-        return true;
-    }
-    if (datum->type == ark_datum_double && !type_is_bigint(type)) {
-        *bits = element_of_double(type, datum->as.number);
-        return true;
-    }
-    value v = datum_value(env, datum);
-    if (!value_is(v, ark_kind_bigint))
-        return v != VALUE_EMPTY &&
-               throw_type_error(env, ark_cause_bad_argument, "The element must be %s",
-                                type_is_bigint(type) ? "an integer" : "a number");
-    *bits = element_of_value(type, v);
-    return true;
-}
-
-napi_status ark_root_element_set(napi_env env, ark_root root, int64_t index,
-                                 const ark_datum *datum) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(root && datum);
-    uint64_t bits = 0;
-    if (value_is(root_value(root), ark_kind_bit_vector)) {
-        bit_vector *v = value_cell(root_value(root));
-        API_TRY(element_of_datum(env, napi_float64_array, datum, &bits) &&
-                bit_vector_set(env, v, (int64_t)from_either_end(index, bit_vector_length(v)),
-                               element_double(napi_float64_array, bits) != 0));
-        return api_ok(env);
-    }
-    API_ROOT_CELL(buffer_view, v, root, ark_kind_typed_array, napi_invalid_arg);
-    span items = view_span(v);
-    size_t at = from_either_end(index, items.length);
-    API_TRY(element_of_datum(env, view_type(v), datum, &bits) && view_admit(env, v) &&
-            (at < items.length || (sequence_prepare(env, v) && throw_bad_index(env))));
-    element_store(items.bytes, at, element_shift(view_type(v)), bits);
     return api_ok(env);
 }

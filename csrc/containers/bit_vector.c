@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "containers/array.h"
 #include "containers/wide.h"
 
 typedef _Atomic uint64_t word;
@@ -207,7 +208,7 @@ static bool remove_bits(napi_env env, bit_vector *v, size_t from, size_t to) {
 
 bool bit_vector_take(napi_env env, bit_vector *v, int64_t index, int *bit) {
     WRITE_SCOPE(env, v);
-    size_t at = (size_t)index + (index < 0 ? bit_vector_length(v) : 0);
+    size_t at = from_either_end(index, bit_vector_length(v));
     *bit = bit_vector_get(v, at);
     return *bit < 0 || remove_bits(env, v, at, at + 1);
 }

@@ -7,16 +7,21 @@ static bool check_size(napi_env env, size_t length, bool is_local) {
            throw_range(env, "Out of range");
 }
 
-static buffer_memory *memory_new(napi_env env, size_t length, const void *content) {
+static buffer_memory *memory_allocate(napi_env env, size_t length, bool zeroed) {
     size_t size = sizeof(buffer_memory) + sizeof(cell) + length; /* with room to align */
-    buffer_memory *m = content != NULL ? env_allocate(env, size, WITH_REFERENCES)
-                                       : env_allocate_zeroed(env, size, WITH_REFERENCES);
+    buffer_memory *m = zeroed ? env_allocate_zeroed(env, size, WITH_REFERENCES)
+                              : env_allocate(env, size, WITH_REFERENCES);
     if (m == NULL) return NULL;
     cell_init(m, KIND_BUFFER_MEMORY, length);
     m->bytes = (uint8_t *)(m + 1) + -(uintptr_t)(m + 1) % BYTES_ALIGNMENT;
     m->owner = NULL;
     STORE_RELAXED(&m->writable_loans, 0);
-    if (content != NULL) memcpy(m->bytes, content, length);
+    return m;
+}
+
+static buffer_memory *memory_new(napi_env env, size_t length, const void *content) {
+    buffer_memory *m = memory_allocate(env, length, content == NULL);
+    if (m != NULL && content != NULL) memcpy(m->bytes, content, length);
     return m;
 }
 
@@ -31,6 +36,11 @@ array_buffer *buffer_adopt(napi_env env, buffer_memory *memory, bool is_local) {
 array_buffer *buffer_new(napi_env env, size_t length, const void *content, bool is_local) {
     if (!check_size(env, length, is_local)) return NULL;
     return buffer_adopt(env, memory_new(env, length, content), is_local);
+}
+
+array_buffer *buffer_new_unfilled(napi_env env, size_t length, bool is_local) {
+    if (!check_size(env, length, is_local)) return NULL;
+    return buffer_adopt(env, memory_allocate(env, length, false), is_local);
 }
 
 array_buffer *buffer_new_external(napi_env env, native_data data, size_t length, bool is_local) {

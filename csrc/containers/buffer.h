@@ -54,6 +54,8 @@ extern builtin_class typed_array_base_classes[2];
 
 /* Zeroed if `content` is NULL. */
 array_buffer *buffer_new(napi_env env, size_t length, const void *content, bool is_local);
+/* The caller writes every byte before anyone else can see it. */
+array_buffer *buffer_new_unfilled(napi_env env, size_t length, bool is_local);
 /* Over the host's `data.pointer`. It arms the finalizer, so nothing may fail afterwards. */
 array_buffer *buffer_new_external(napi_env env, native_data data, size_t length, bool is_local);
 /* Gives a new instance its zeroed memory. */
@@ -69,6 +71,10 @@ buffer_memory *buffer_transferable_memory(napi_env env, const array_buffer *b);
 array_buffer *buffer_adopt(napi_env env, buffer_memory *memory, bool is_local);
 /* Throws if it is frozen. Detaching twice is harmless. */
 bool buffer_detach(napi_env env, array_buffer *b);
+/* For one that is not frozen. Of calls that race, only one gives true. */
+INLINE bool buffer_detach_once(array_buffer *b) {
+    return atomic_exchange(&b->memory.word, VALUE_NULL) != VALUE_NULL;
+}
 
 INLINE bool buffer_is_detached(const array_buffer *b) {
     return slot_load(&b->memory) == VALUE_NULL;

@@ -226,3 +226,50 @@ void elements_convert(element_type to_type, span to, element_type from_type, con
         WITH_NUMBER_TYPE(to_type, write_numbers(known, target, count, numbers))
     }
 }
+
+INLINE bool floats_equal(element_type type, span items, const uint8_t *others) {
+    typedef LANES_OF(float) floats;
+    typedef LANES_OF(double) doubles;
+    unsigned shift = element_shift(type);
+    size_t done = 0, size = items.length << shift;
+    for (; size - done >= BLOCK_BYTES; done += BLOCK_BYTES) {
+        lanes64 differ = {0};
+#pragma GCC unroll 8
+        for (size_t at = done; at < done + BLOCK_BYTES; at += LANES_BYTES) {
+            const void *a = items.bytes + at, *b = others + at;
+            differ |= shift == 3 ? (lanes64)(*(const doubles *)a != *(const doubles *)b)
+                                 : (lanes64)(*(const floats *)a != *(const floats *)b);
+        }
+        if (differ[0] | differ[1] | differ[2] | differ[3]) return false;
+    }
+    for (size_t i = done >> shift; i < items.length; i++)
+        if (element_double(type, element_load(items.bytes, i, shift)) !=
+            element_double(type, element_load(others, i, shift)))
+            return false;
+    return true;
+}
+
+WIDE static bool floats_equal_wide(element_type type, span items, const uint8_t *others) {
+    return type == napi_float64_array ? floats_equal(napi_float64_array, items, others)
+                                      : floats_equal(napi_float32_array, items, others);
+}
+
+/* On both supported processors a long double holds every 64-bit integer. */
+static long double exact_value(element_type type, const uint8_t *bytes, size_t index) {
+    uint64_t bits = element_load(bytes, index, element_shift(type));
+    if (type == napi_biguint64_array) return bits;
+    return type_is_float(type) ? element_double(type, bits)
+                               : (long double)element_integer(type, bits);
+}
+
+bool elements_equal(element_type type, span items, element_type other_type, const uint8_t *others) {
+    if (items.length == 0) return true;
+    if (type == other_type && !type_is_float(type))
+        return memcmp(items.bytes, others, items.length << element_shift(type)) == 0;
+    if (type == other_type)
+        return processor_is_wide() ? floats_equal_wide(type, items, others)
+                                   : floats_equal(type, items, others);
+    for (size_t i = 0; i < items.length; i++)
+        if (exact_value(type, items.bytes, i) != exact_value(other_type, others, i)) return false;
+    return true;
+}

@@ -132,6 +132,8 @@ void elements_reverse(element_type type, span items);
 /* Both types are BigInts or neither is. Unless the bits stay the same, the two do not overlap. */
 void elements_convert(element_type to_type, span to, element_type from_type, const uint8_t *from);
 bool elements_convert_keeps_bits(element_type to_type, element_type from_type);
+/* By exact value, so NaN equals nothing. `others` are as many. */
+bool elements_equal(element_type type, span items, element_type other_type, const uint8_t *others);
 
 /* Ascending, with -0 before 0 and NaN last. */
 size_t elements_sort_room(element_type type, size_t count);

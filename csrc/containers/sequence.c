@@ -101,12 +101,14 @@ static bool copy_range(napi_env env, void *to, size_t at, void *from, index_rang
 }
 
 void *sequence_slice(napi_env env, void *s, index_range range) {
+    if (!sequence_is_array(s)) return typed_array_slice(env, s, range);
     void *fresh = sequence_like(env, s, range.to - range.from);
     return fresh != NULL && copy_range(env, fresh, 0, s, range) ? fresh : NULL;
 }
 
 bool sequence_fill(napi_env env, void *s, index_range range, value v) {
-    if (!sequence_is_array(s)) return typed_array_fill(env, s, range, v);
+    if (!sequence_is_array(s))
+        return typed_array_fill(env, s, range, element_of_value(view_type(s), v));
     if (store_admit(env, s, NULL, v, NUMBERS_LOOSE) == VALUE_EMPTY) return false;
     range = range_within(range, array_length(s));
     slot *items = array_items(s);

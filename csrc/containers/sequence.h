@@ -104,7 +104,7 @@ INLINE bool words_match(const value_words *words, value item) {
 bool sequence_put(napi_env env, void *s, size_t index, value v);
 /* A new sequence of the same built-in class. It is rooted until the builtin returns. */
 void *sequence_like(napi_env env, const void *s, size_t length);
-/* Likewise, with a copy of a range. A safepoint. */
+/* Likewise, with a copy of a range; but only an array is rooted. A safepoint. */
 void *sequence_slice(napi_env env, void *s, index_range range);
 bool sequence_fill(napi_env env, void *s, index_range range, value v);
 bool sequence_reverse(napi_env env, void *s);

@@ -190,7 +190,7 @@ value sequence_sort(napi_env env, const call *c) {
         s.comparator = callback_argument(env, call_arg(c, 0), "Callable is false");
         if (s.comparator == NULL) return VALUE_EMPTY;
     } else if (!sequence_is_array(self)) {
-        return typed_array_sort(env, self) ? c->receiver : VALUE_EMPTY;
+        return typed_array_sort(env, self, false) ? c->receiver : VALUE_EMPTY;
     }
     snapshot taken;
     if (!take_snapshot(env, self, &taken)) return VALUE_EMPTY;

@@ -91,7 +91,7 @@ static void job_step_outside(job *j) {
 
 #define JOB(name, view, range, will_write)                                                         \
     __attribute__((cleanup(job_end))) job name = {env, env->top, .writes = (will_write)};          \
-    if (!job_begin(&(name), view, range)) return false
+    if (!job_begin(&(name), view, range)) return 0
 
 static const index_range everything = {0, SIZE_MAX};
 
@@ -112,9 +112,8 @@ bool typed_array_count(napi_env env, buffer_view *v, value wanted, int64_t *coun
     return typed_array_scan(env, v, everything, wanted, SCAN_COUNT, count);
 }
 
-bool typed_array_fill(napi_env env, buffer_view *v, index_range range, value content) {
+bool typed_array_fill(napi_env env, buffer_view *v, index_range range, uint64_t bits) {
     JOB(j, v, range, true);
-    uint64_t bits = element_of_value(j.type, content);
     job_step_outside(&j);
     elements_fill(j.type, j.items, bits);
     return true;
@@ -127,12 +126,34 @@ bool typed_array_reverse(napi_env env, buffer_view *v) {
     return true;
 }
 
-bool typed_array_sort(napi_env env, buffer_view *v) {
+bool typed_array_sort(napi_env env, buffer_view *v, bool descending) {
     JOB(j, v, everything, true);
     FREED_AT_EXIT void *room = work_memory(env, NULL, elements_sort_room(j.type, j.items.length));
     if (room == NULL) return false;
     job_step_outside(&j);
     elements_sort(j.type, j.items, room);
+    if (descending) elements_reverse(j.type, j.items);
+    return true;
+}
+
+buffer_view *typed_array_slice(napi_env env, buffer_view *v, index_range range) {
+    JOB(j, v, range, false);
+    size_t size = j.items.length << element_shift(j.type);
+    array_buffer *b = buffer_new_unfilled(env, size, object_is_local(v));
+    buffer_view *fresh = typed_array_new(env, j.type, b, 0, j.items.length);
+    if (fresh == NULL || !env_keep(env, cell_value(fresh))) return NULL;
+    uint8_t *bytes = buffer_span(b).bytes;
+    job_step_outside(&j);
+    if (size != 0) memcpy(bytes, j.items.bytes, size);
+    return fresh;
+}
+
+bool typed_array_equals(napi_env env, buffer_view *a, buffer_view *b, bool *equal) {
+    JOB(left, a, everything, false);
+    JOB(right, b, everything, false);
+    if (!(*equal = left.items.length == right.items.length)) return true;
+    job_step_outside(&right);
+    *equal = elements_equal(left.type, left.items, right.type, right.items.bytes);
     return true;
 }
 

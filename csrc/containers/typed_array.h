@@ -41,10 +41,13 @@ bool typed_array_set(napi_env env, buffer_view *v, size_t index, value content);
 
 bool typed_array_scan(napi_env env, buffer_view *v, index_range range, value wanted, scan_goal goal,
                       int64_t *result);
-/* `content` has been coerced. */
-bool typed_array_fill(napi_env env, buffer_view *v, index_range range, value content);
+bool typed_array_fill(napi_env env, buffer_view *v, index_range range, uint64_t bits);
 bool typed_array_reverse(napi_env env, buffer_view *v);
-bool typed_array_sort(napi_env env, buffer_view *v);
+bool typed_array_sort(napi_env env, buffer_view *v, bool descending);
+/* A copy of a range, of the built-in class. It is not rooted. */
+buffer_view *typed_array_slice(napi_env env, buffer_view *v, index_range range);
+/* By exact value, whatever the types. It needs no scope. */
+bool typed_array_equals(napi_env env, buffer_view *a, buffer_view *b, bool *equal);
 /* Converts between types, and allows for overlap. Mixing BigInts with numbers throws. */
 bool typed_array_copy(napi_env env, buffer_view *to, size_t at, buffer_view *from,
                       index_range range);

@@ -54,14 +54,10 @@ int np_array_contains(PyObject *self, PyObject *item) {
     return index == -2 ? -1 : index >= 0;
 }
 
-static int read_bound(PyObject *bound, void *result) {
-    return (*(Py_ssize_t *)result = PyNumber_AsSsize_t(bound, NULL)) != -1 || !PyErr_Occurred();
-}
-
 PyObject *np_array_index(PyObject *self, PyObject *args) {
     PyObject *item;
     Py_ssize_t start = 0, stop = PY_SSIZE_T_MAX;
-    if (!PyArg_ParseTuple(args, "O|O&O&:index", &item, read_bound, &start, read_bound, &stop))
+    if (!PyArg_ParseTuple(args, "O|O&O&:index", &item, np_read_bound, &start, np_read_bound, &stop))
         return NULL;
     int64_t index = search(self, item, ark_search_first, start, stop);
     return is_found(self, item, index) ? PyLong_FromLongLong(index) : NULL;

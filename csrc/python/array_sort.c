@@ -56,10 +56,9 @@ PyObject *np_array_sort(PyObject *self, PyObject *args, PyObject *keywords) {
         NP_FAILS(cx->env, ark_root_array_length, root, &length))
         return NULL;
     if (how.compare == Py_None && how.key == Py_None) {
-        PyThreadState *thread = length >= NP_LONG_CALL_ELEMENTS ? PyEval_SaveThread() : NULL;
-        napi_status status = ark_root_array_sort(cx->env, root, how.reverse, &sorted);
-        if (thread != NULL) PyEval_RestoreThread(thread);
-        if (np_check(cx->env, status) < 0) return NULL;
+        PyThreadState *thread = np_begin_call_on(length);
+        if (np_end_call(cx, thread, ark_root_array_sort(cx->env, root, how.reverse, &sorted)) < 0)
+            return NULL;
     }
     if (!sorted &&
         (NP_FAILS(cx->env, ark_root_array_arrange, root, arrange, &how) || PyErr_Occurred()))

@@ -13,6 +13,10 @@ PyObject *np_no_item(PyObject *self) {
     return PyErr_Format(PyExc_IndexError, "%s index out of range", Py_TYPE(self)->tp_name);
 }
 
+int np_read_bound(PyObject *bound, void *result) {
+    return (*(Py_ssize_t *)result = PyNumber_AsSsize_t(bound, NULL)) != -1 || !PyErr_Occurred();
+}
+
 int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base) {
     PyTypeObject *type = np_add_type(module, spec, base);
     Py_XDECREF(type);

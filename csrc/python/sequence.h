@@ -5,10 +5,12 @@
 #include "internal.h"
 
 #include "ark/elements.h"
+#include "ark/elements_binding.h"
 #include "ark/list.h"
 
 /** From so many elements on, a call that runs no Python code lets other threads have the GIL. */
 enum { NP_LONG_CALL_ELEMENTS = 1 << 16 };
+enum { NP_ELEMENT_TYPES = napi_biguint64_array + 1 };
 
 #define NP_BASE_TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE)
 
@@ -17,6 +19,16 @@ enum { NP_LONG_CALL_ELEMENTS = 1 << 16 };
     ark_root root = np_root(proxy);                                                                \
     np_context *cx = root == NULL ? NULL : np_here();                                              \
     if (cx == NULL) return failure
+
+/** Lets go of the GIL if a call on so many elements is long. Pass the result to the next one. */
+static inline PyThreadState *np_begin_call_on(size_t count) {
+    return count >= NP_LONG_CALL_ELEMENTS ? PyEval_SaveThread() : NULL;
+}
+/** Gives 0 or -1, as `np_check`. */
+static inline int np_end_call(np_context *cx, PyThreadState *thread, napi_status status) {
+    if (thread != NULL) PyEval_RestoreThread(thread);
+    return np_check(cx->env, status);
+}
 
 /** Between the two no other thread changes the list, unless this one runs Python code. */
 #ifdef Py_GIL_DISABLED
@@ -61,6 +73,20 @@ static inline int np_box_number(np_context *cx, np_scope *scope, PyObject *objec
         return 0;
     return np_box_number_slow(cx, scope, object, result);
 }
+
+/** An "O&" converter for the end of a range: an integer of any size, cut to a `Py_ssize_t`. */
+int np_read_bound(PyObject *bound, void *result);
+
+/* elements.c */
+Py_ssize_t np_elements_length(PyObject *self);
+PyObject *np_elements_subscript(PyObject *self, PyObject *key);
+/* typed_array.c */
+int np_add_typed_array_type(PyObject *module, PyTypeObject *elements);
+/* buffer.c: the buffer protocol, for any proxy of a buffer or a view. */
+int np_get_buffer(PyObject *self, Py_buffer *view, int flags);
+void np_release_buffer(PyObject *self, Py_buffer *view);
+#define NP_BUFFER_SLOTS                                                                            \
+    {Py_bf_getbuffer, np_get_buffer}, { Py_bf_releasebuffer, np_release_buffer }
 
 /** Adds a subtype of `base` to the module. */
 int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);

@@ -1,6 +1,5 @@
-/** For language bindings: a SendableArray as a list, and the elements of typed arrays and bit
- * vectors. Each call on an array is one read or write scope, and a failed one changes nothing. A
- * negative index counts from the end. */
+/** For language bindings: a SendableArray as a list. Each call is one read or write scope, and a
+ * failed one changes nothing. A negative index counts from the end. */
 #ifndef ARK_LIST_H
 #define ARK_LIST_H
 
@@ -99,18 +98,6 @@ typedef bool (*ark_arranger)(void *context, ark_root snapshot, uint32_t *order, 
 /** Reorders the array as the arranger says, which runs under the write scope. */
 NAPI_EXTERN napi_status ark_root_array_arrange(napi_env env, ark_root array, ark_arranger arrange,
                                                void *context);
-
-/** The number of elements of a typed array, bits of a bit vector or bytes of a buffer. */
-NAPI_EXTERN napi_status ark_root_element_count(napi_env env, ark_root object, size_t *result);
-/** Of a typed array or bit vector. An integer may use all 64 bits. Out of range, it is absent. */
-NAPI_EXTERN napi_status ark_root_element_get(napi_env env, ark_root object, int64_t index,
-                                             ark_datum *result);
-/**
- * Takes booleans, numbers and BigInts alike, but no double for a type of BigInts. Out of range, it
- * throws.
- */
-NAPI_EXTERN napi_status ark_root_element_set(napi_env env, ark_root object, int64_t index,
-                                             const ark_datum *datum);
 
 EXTERN_C_END
 

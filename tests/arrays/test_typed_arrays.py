@@ -213,3 +213,33 @@ def test_a_tiny_number_is_a_set_bit_however_it_is_added():
     bits = BitVector([1e-9])
     bits.append(1e-9)
     assert list(bits) == [1, 1]
+
+
+def test_equality_sees_one_different_element_anywhere(kind):
+    cls, _ = kind
+    left, right = cls([1] * 300), cls([1] * 300)
+    assert left == right != right[1:]
+    for index in range(300):
+        right[index] = 2
+        assert left != right
+        right[index] = 1
+
+
+def test_equality_is_by_exact_value():
+    for cls in (Float32Array, Float64Array):
+        assert cls([0.0] * 99) == cls([-0.0] * 99) == Int8Array(99)
+        assert cls([math.nan] + [0] * 99) != cls([math.nan] + [0] * 99)
+    assert BigInt64Array([2**53]) == Float64Array([2**53]) != BigInt64Array([2**53 + 1])
+    assert BigInt64Array([-1]) != BigUint64Array([2**64 - 1])
+    assert Int8Array([-1]) != Uint8ClampedArray([255])
+
+
+def test_slices_and_fills_cut_their_ranges_as_a_list_does(kind):
+    cls, _ = kind
+    for start in (-(2**70), -2, 0, 3, 2**70):
+        for stop in (-(2**70), -1, 2, 2**70):
+            plain = [1, 2, 3, 4]
+            assert cls(plain)[start:stop] == plain[start:stop]
+            filled = cls(plain).fill(9, start, stop)
+            plain[start:stop] = [9] * len(plain[start:stop])
+            assert filled == plain

@@ -165,6 +165,24 @@ TEST(a_buffer_may_be_detached_under_its_readers) {
     race(env, NEW("SendableArray", NEW("SendableFloat64Array", N(2000))), read_or_detach);
 }
 
+static void detach_next(napi_env env, napi_value buffers, int thread, int round) {
+    (void)thread, (void)round;
+    balance += napi_detach_arraybuffer(env, element_at(env, buffers, (uint32_t)balance)) == napi_ok;
+}
+
+TEST(one_of_the_threads_that_detach_a_buffer_succeeds) {
+    napi_value buffers = NEW("SendableArray", NULL);
+    int count = THREADS * scaled(6000), detached = 0;
+    for (int i = 0; i < count; i++) CALL(buffers, "push", NEW("SendableArrayBuffer", N(1)));
+    race(env, buffers, detach_next);
+    for (int i = 0; i < count; i++) {
+        bool is_detached;
+        OK(napi_is_detached_arraybuffer(env, element_at(env, buffers, (uint32_t)i), &is_detached));
+        detached += is_detached;
+    }
+    CHECK(detached == balance && detached > 0);
+}
+
 /* A BitVector runs no callback, so another thread has to hold its scope: nearly all the time. */
 enum { MANY_BITS = 1 << 22 };
 

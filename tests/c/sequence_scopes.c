@@ -1,4 +1,5 @@
-/* A container's scope, once one env has written it often enough to take it with plain stores. */
+/* A container's scope: when a frequent writer takes it with plain stores, and when its holder
+ * exits. */
 #include <ark/atomic.h>
 #include <ark/deep.h>
 #include <ark/sendable.h>
@@ -121,5 +122,37 @@ TEST(no_write_is_lost_between_a_frequent_writer_and_a_visitor) {
         CHECK(sum_of(env, a, &length) == visitor_added && length == 2 + pushed + 4);
         CHECK(napi_destroy_ark_runtime(&visitor.env) == napi_ok);
         OK(napi_close_handle_scope(env, scope));
+    }
+}
+
+static napi_value end_thread(napi_env env, napi_callback_info info) {
+    (void)env, (void)info;
+    pthread_exit(NULL);
+}
+
+static const char *exiting_method;
+
+static void *exit_in_callback(void *argument) {
+    const user *u = argument;
+    napi_env env = u->env;
+    CALL(u->array, exiting_method, function_of(env, end_thread, NULL));
+    abort();
+}
+
+TEST(a_thread_that_exits_in_a_callback_gives_its_scope_back) {
+    const char *const methods[] = {"forEach", "sort", "retainAll"};
+    napi_value a = NEW("SendableArray", N(2), N(1));
+    for (int i = 0; i < 3; i++) {
+        user doomed;
+        pthread_t thread;
+        exiting_method = methods[i];
+        CHECK(napi_create_ark_runtime(&doomed.env) == napi_ok);
+        doomed.array = in_env(env, a, doomed.env);
+        CHECK(pthread_create(&thread, NULL, exit_in_callback, &doomed) == 0);
+        CHECK(pthread_join(thread, NULL) == 0);
+        OK(napi_set_element(env, a, 0, N(2)));
+        CHECK(strcmp(text_of(env, a), "2,1") == 0);
+        CHECK(ark_abandon_calls(doomed.env) == napi_ok);
+        CHECK(napi_destroy_ark_runtime(&doomed.env) == napi_ok);
     }
 }
