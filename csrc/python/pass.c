@@ -16,6 +16,8 @@ typedef struct {
     memo_entry *memo;
     size_t memo_count, memo_size;
     memo_entry first_memo[FIRST_MEMO_SIZE];
+    /** The current item if only its container holds it, so that it cannot be met twice. */
+    const PyObject *sole;
 } passing;
 
 static memo_entry *memo_place(memo_entry *memo, size_t size, const PyObject *object) {
@@ -30,7 +32,12 @@ static void replace_memo(passing *p, memo_entry *memo, size_t size) {
     p->memo_size = size;
 }
 
+static napi_value recall(passing *p, const PyObject *object) {
+    return object == p->sole ? NULL : memo_place(p->memo, p->memo_size, object)->value;
+}
+
 static int memoize(passing *p, PyObject *object, napi_value value) {
+    if (object == p->sole) return 0;
     if (2 * p->memo_count == p->memo_size) {
         size_t size = 4 * p->memo_size;
         memo_entry *larger = PyMem_Calloc(size, sizeof *larger);
@@ -61,20 +68,22 @@ static inline int pass(passing *p, PyObject *object, ark_datum *result) {
     return result->as.handle == NULL ? -1 : 0;
 }
 
+/** The caller has taken one reference to the item. */
 static int define(passing *p, napi_value container, const ark_datum *key, PyObject *item) {
     ark_datum value;
-    Py_INCREF(item);
-    bool failed =
-        pass(p, item, &value) < 0 || NP_FAILS(p->env, ark_define_entry, container, key, &value);
-    Py_DECREF(item);
-    return failed ? -1 : 0;
+    p->sole = Py_REFCNT(item) == 2 ? item : NULL;
+    if (pass(p, item, &value) < 0) return -1;
+    return np_check(p->env, ark_define_entry(p->env, container, key, &value));
 }
 
 static int fill_array(passing *p, napi_value array, PyObject *items) {
     for (Py_ssize_t i = 0, count = PyList_GET_SIZE(items);
          i < Py_MIN(count, PyList_GET_SIZE(items)); i++) {
         ark_datum index = {.type = ark_datum_integer, .as.integer = i};
-        if (define(p, array, &index, PyList_GET_ITEM(items, i)) < 0) return -1;
+        PyObject *item = Py_NewRef(PyList_GET_ITEM(items, i));
+        int status = define(p, array, &index, item);
+        Py_DECREF(item);
+        if (status < 0) return -1;
     }
     return 0;
 }
@@ -173,7 +182,7 @@ static int convert(passing *p, PyObject *object, napi_value *result) {
         PyBool_Check(object) || PyTuple_CheckExact(object) || object == Py_None ||
         object == state->undefined)
         return 0;
-    if ((*result = memo_place(p->memo, p->memo_size, object)->value) != NULL) return 1;
+    if ((*result = recall(p, object)) != NULL) return 1;
     if (is_plain_container(object)) return convert_container(p, object, object, result);
     if (np_is_proxy(state, object) || PyObject_TypeCheck(object, state->class_type)) return 0;
     int found = np_pass_buffer(p->cx, p->env, object, result);

@@ -75,6 +75,16 @@ def test_aliases_are_kept_among_many_containers(probe):
     assert all(napi_py.same(copy[i], copy[i + 100]) for i in range(100))
 
 
+def test_a_cycle_is_closed_through_containers_that_nothing_else_holds(probe):
+    def make():
+        inner = []
+        inner.append({"back": [inner]})
+        return [[inner]]
+
+    inner = probe.echo(make())[0][0]
+    assert napi_py.same(inner[0].back[0], inner)
+
+
 def test_any_str_or_int_names_a_property(probe):
     class Name(str):
         pass
