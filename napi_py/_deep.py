@@ -14,7 +14,7 @@ from ._maps import SendableMap, sendable_equal
 _T = TypeVar("_T")
 
 #: The class and `array` code of each `napi_typedarray_type`.
-TYPED_ARRAYS = (
+TYPED_ARRAYS: tuple[tuple[str, str], ...] = (
     ("Int8Array", "b"),
     ("Uint8Array", "B"),
     ("Uint8ClampedArray", "B"),

@@ -2,8 +2,8 @@
 #include "api/keyed_datum.h"
 
 #define API_ROOT_KEYED(name, root)                                                                 \
-    API_REQUIRE(value_is_keyed(root_value(root)), napi_object_expected);                           \
-    map *name = value_cell(root_value(root))
+    map *name = value_cell(root_value(root));                                                      \
+    API_REQUIRE(value_is_keyed(cell_value(name)), napi_object_expected)
 
 napi_status ark_root_map_size(napi_env env, ark_root root, size_t *result) {
     API_ENTER_GUARDED(env);
@@ -13,23 +13,9 @@ napi_status ark_root_map_size(napi_env env, ark_root root, size_t *result) {
     return api_ok(env);
 }
 
-INLINE bool datum_is_small_integer(const ark_datum *datum) {
-    return datum->type == ark_datum_integer && integer_is_small(datum->as.integer);
-}
-
-static NOINLINE value get_by_value(napi_env env, const map *m, const ark_datum *key_datum) {
+static value get_by_datum(napi_env env, const map *m, const ark_datum *key_datum) {
     table_key key = {0};
     return datum_key(env, key_datum, &key) ? map_get(env, m, &key) : VALUE_EMPTY;
-}
-
-/* In a big map, the fewer instructions a lookup takes, the more its cache misses overlap the next.
- */
-INLINE value get_by_datum(napi_env env, const map *m, const ark_datum *key_datum) {
-    if (datum_is_small_integer(key_datum))
-        return map_lookup(env, m, small_integer_value(key_datum->as.integer));
-    if (!datum_is_text(key_datum)) return get_by_value(env, m, key_datum);
-    table_key key = key_of_text(key_datum->as.text.bytes, key_datum->as.text.length, false);
-    return map_get(env, m, &key);
 }
 
 INLINE value set_by_datum(napi_env env, map *m, const ark_datum *key_datum, value v) {
@@ -114,7 +100,7 @@ INLINE bool give_entry(napi_env env, value key, value v, ark_datum *key_result,
 
 napi_status ark_root_map_step(napi_env env, ark_root root, ark_map_cursor *cursor, bool backwards,
                               ark_datum *key_result, ark_datum *value_result) {
-    API_ENTER_GUARDED(env);
+    API_ENTER_INSPECTING(env);
     API_NOT_NULL(root && cursor && (key_result || value_result));
     API_ROOT_KEYED(m, root);
     ark_map_cursor moved = *cursor;

@@ -258,6 +258,7 @@ static bool fill_node(napi_env env, graph *g, const graph_policy *policy, graph_
         node->content_count = 1;
         return add_item(env, g, only);
     }
+    graph_node holder = *node; /* linking moves the nodes */
     bool as_user = policy->as_data || node->is_local;
     if (!list_fields(g, o, as_user)) return env_out_of_memory(env);
     if (as_user && !read_as_user(env, g, o, first, policy->as_data)) return false;
@@ -267,7 +268,6 @@ static bool fill_node(napi_env env, graph *g, const graph_policy *policy, graph_
     node->content_count = (uint32_t)(g->item_count - contents);
     if (node->is_local && node->kind == ark_kind_array)
         node->trailing_holes = (uint32_t)array_length((array *)o) - node->content_count;
-    graph_node holder = *node; /* linking moves the nodes */
     return link_items(env, g, policy, first, &holder);
 }
 

@@ -40,9 +40,6 @@ bool map_reserve(napi_env env, map *m, size_t more) {
     return map_replace_table(m, table_rebuilt(env, t, LARGER(needed, roomy), map_is_concurrent(m)));
 }
 
-/* Giving memory back must not fail for want of memory. */
-static void forget_failure(napi_env env) { env->out_of_memory = env_mutator(env)->refused = false; }
-
 void map_shrink_if_sparse(napi_env env, map *m) {
     table *t = map_table(m);
     size_t count = table_count(t);
@@ -50,7 +47,7 @@ void map_shrink_if_sparse(napi_env env, map *m) {
                count >= table_capacity(t) / 8))
         return;
     if (!map_replace_table(m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
-        forget_failure(env);
+        map_forget_failure(env);
 }
 
 INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
@@ -121,8 +118,7 @@ INLINE value exchange(napi_env env, map *m, const table_key *key, value expected
             if (LIKELY(found != VALUE_REMOVED)) return found;
         }
         /* Taking the scope holds back later loads, but not this. */
-        if (t != NULL && t->has_hints)
-            __builtin_prefetch((const void *)index_word(t, table_index(t), key->hash));
+        if (t != NULL && t->has_hints) table_prefetch(t, key->hash);
     }
     __attribute__((cleanup(map_write_end))) map_writer writer = {0};
     return begin_writing(env, m, &writer) ? exchange_as_writer(env, m, key, expected, desired)
@@ -143,7 +139,7 @@ bool map_clear(napi_env env, map *m) {
     MAP_WRITE_SCOPE(env, m);
     table *t = map_table(m);
     if (table_count(t) == 0 || map_replace_table(m, table_emptied(env, t))) return true;
-    forget_failure(env);
+    map_forget_failure(env);
     table_remove_all(t);
     return true;
 }

@@ -55,6 +55,11 @@ INLINE void map_write_end(map_writer *writer) {
     __attribute__((cleanup(map_write_end))) map_writer writer = {0};                               \
     if (!map_write(env, m, &writer)) return 0
 
+/* After an allocation that could be done without. */
+INLINE void map_forget_failure(napi_env env) {
+    env->out_of_memory = env_mutator(env)->refused = false;
+}
+
 /* Throws unless the map may hold the entry. An empty key is text. */
 INLINE bool map_admit(napi_env env, const map *m, value key, value v) {
     if (UNLIKELY(!object_is_local(m) && !(value_is_sendable(key) && value_is_sendable(v))))
@@ -77,15 +82,21 @@ bool map_put(napi_env env, map *m, const table_key *key, value v);
 
 INLINE uint64_t map_stamp(const map *m) { return access_stamp(&m->base); }
 
+/* Empty, with nothing thrown, if a write overlaps it. */
+INLINE value map_try_get(const map *m, const table_key *key) {
+    uint64_t stamp = map_stamp(m);
+    const table *t = map_table(m);
+    uint32_t position;
+    slot *place;
+    value v = table_find(t, key, &position) ? table_value(t, position, &place) : VALUE_REMOVED;
+    return LIKELY(access_unchanged(&m->base, stamp)) ? v : VALUE_EMPTY;
+}
+
 INLINE value map_get(napi_env env, const map *m, const table_key *key) {
     for (;;) {
-        uint64_t stamp = map_stamp(m);
-        const table *t = map_table(m);
-        uint32_t position;
-        slot *place;
-        value v = table_find(t, key, &position) ? table_value(t, position, &place) : VALUE_REMOVED;
-        if (LIKELY(access_unchanged(&m->base, stamp))) return v;
-        if (stamp % 2 == 1) return access_conflict(env);
+        value v = map_try_get(m, key);
+        if (LIKELY(v != VALUE_EMPTY)) return v;
+        if (map_stamp(m) % 2 == 1) return access_conflict(env);
     }
 }
 

@@ -5,11 +5,11 @@
 
 enum { PREFETCH_DISTANCE = 16, FEWEST_WITH_HINTS = 1 << 18 };
 
-uint32_t table_listed_position(const table *t, uint64_t serial, uint32_t hint) {
+uint32_t table_seek(const table *t, uint64_t serial, uint32_t used) {
+    if (serial >= t->first_unlisted_serial)
+        return t->listed + (uint32_t)SMALLER(serial - t->first_unlisted_serial, used - t->listed);
     const uint64_t *serials = listed_serials(t);
     uint32_t low = 0, high = t->listed;
-    if (hint > 0 && hint <= high && serials[hint - 1] < serial) low = hint;
-    if (hint < high && serials[hint] >= serial) high = hint;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (serials[middle] < serial) {
@@ -56,9 +56,10 @@ static table *allocate(napi_env env, size_t capacity, uint32_t width, uint32_t l
     *t = (table){.mask = (uint32_t)(words - 1),
                  .width = (uint8_t)width,
                  .has_hints = has_hints,
-                 .listed = listed};
+                 .listed = listed,
+                 .index = (_Atomic uint32_t *)&t->entries[capacity * width]};
     cell_init(t, KIND_TABLE | (is_local ? CELL_LOCAL : 0), capacity);
-    memset((void *)table_index(t), INDEX_FREE, index_bytes);
+    memset((void *)t->index, INDEX_FREE, index_bytes);
     return t;
 }
 
@@ -70,9 +71,9 @@ table *table_copy(napi_env env, const table *original, bool is_local) {
     table *t = allocate(env, table_capacity(original), original->width, original->listed, is_local);
     if (t == NULL) return NULL;
     size_t used = table_used(original);
-    const char *index = (const char *)table_index(original);
+    const char *index = (const char *)original->index;
     memcpy((void *)t->entries, (const void *)original->entries, used * t->width * sizeof(slot));
-    memcpy((void *)table_index(t), index,
+    memcpy((void *)t->index, index,
            (size_t)((const char *)(listed_serials(original) + t->listed) - index));
     t->first_unlisted_serial = original->first_unlisted_serial;
     STORE_RELAXED(&t->hint_region, LOAD_RELAXED(&original->hint_region));
@@ -107,7 +108,7 @@ table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing) {
     for (uint32_t from = LOAD_RELAXED(&old->first), ahead = from, to = 0; from < used; from++) {
         for (; ahead < SMALLER(from + PREFETCH_DISTANCE, used); ahead++) {
             uint32_t hash = (uint32_t)value_hash(slot_load(table_key_slot(old, ahead)));
-            __builtin_prefetch((const void *)index_word(t, table_index(t), hash), 1);
+            table_prefetch(t, hash);
             hashes[ahead % PREFETCH_DISTANCE] = hash;
         }
         value key = slot_load(table_key_slot(old, from));
@@ -122,10 +123,9 @@ table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing) {
 }
 
 void table_remove(table *t, uint32_t position, uint32_t hash) {
-    _Atomic uint32_t *index = table_index(t), *place;
+    _Atomic uint32_t *place;
     uint32_t at = hash, first = LOAD_RELAXED(&t->first), used = LOAD_RELAXED(&t->used);
-    while ((LOAD_RELAXED(place = index_word(t, index, at)) & t->mask) !=
-           position + INDEX_FIRST_POSITION)
+    while ((LOAD_RELAXED(place = index_word(t, at)) & t->mask) != position + INDEX_FIRST_POSITION)
         at++;
     if (t->width == 2) slot_publish(table_value_slot(t, position), VALUE_REMOVED);
     slot_publish(table_key_slot(t, position), link_value(position));

@@ -37,6 +37,7 @@ typedef struct table {
     uint32_t listed;        /* so many entries have their serial numbers listed, after the index */
     uint64_t first_unlisted_serial;
     const struct table *successor; /* not traced */
+    _Atomic uint32_t *index;       /* after the entries */
     slot entries[];
 } table;
 
@@ -89,11 +90,14 @@ INLINE slot *table_key_slot(const table *t, size_t position) {
 INLINE slot *table_value_slot(const table *t, size_t position) {
     return table_key_slot(t, position + 1) - 1;
 }
-INLINE _Atomic uint32_t *table_index(const table *t) {
-    return (_Atomic uint32_t *)table_key_slot(t, table_capacity(t));
+INLINE _Atomic uint32_t *table_index(const table *t) { return t->index; }
+INLINE _Atomic uint32_t *index_word(const table *t, uint32_t at) {
+    return &t->index[(size_t)(at & t->mask) << t->has_hints];
 }
-INLINE _Atomic uint32_t *index_word(const table *t, _Atomic uint32_t *index, uint32_t at) {
-    return &index[(size_t)(at & t->mask) << t->has_hints];
+
+/* For a key that will soon be added or changed. */
+INLINE void table_prefetch(const table *t, uint32_t hash) {
+    __builtin_prefetch((const void *)index_word(t, hash), 1);
 }
 
 INLINE bool key_matches(const table_key *key, value stored) {
@@ -105,21 +109,19 @@ INLINE bool key_matches(const table_key *key, value stored) {
 /* Whether the key is there, and if so at which position. `t` may be NULL. */
 INLINE bool table_find(const table *t, const table_key *key, uint32_t *position) {
     if (UNLIKELY(t == NULL)) return false;
-    const _Atomic uint32_t *index = table_index(t);
-    size_t width = t->width, has_hints = t->has_hints;
     for (uint32_t mask = t->mask, hash = key->hash, at = hash;; at++) {
-        const _Atomic uint32_t *place = &index[(size_t)(at & mask) << has_hints];
+        const _Atomic uint32_t *place = index_word(t, at);
         uint32_t word = LOAD_ACQUIRE(place);
         if (UNLIKELY((word ^ hash) > mask || word < INDEX_FIRST_POSITION)) {
             if (word == INDEX_FREE) return false;
             continue;
         }
-        if (has_hints) {
+        if (t->has_hints) {
             uint64_t hint = (uint64_t)LOAD_RELAXED(&t->hint_region) << 32 | LOAD_RELAXED(place + 1);
             __builtin_prefetch(value_cell(hint << HINT_SHIFT));
         }
         *position = (word & mask) - INDEX_FIRST_POSITION;
-        if (LIKELY(key_matches(key, slot_load(&t->entries[*position * width])))) return true;
+        if (LIKELY(key_matches(key, slot_load(table_key_slot(t, *position))))) return true;
     }
 }
 
@@ -142,7 +144,7 @@ INLINE bool table_entry(const table *t, size_t position, value *key, value *v) {
 }
 
 INLINE uint64_t *listed_serials(const table *t) {
-    return (uint64_t *)(table_index(t) + (((size_t)t->mask + 1) << t->has_hints));
+    return (uint64_t *)(t->index + (((size_t)t->mask + 1) << t->has_hints));
 }
 
 INLINE uint64_t serial_at(const table *t, uint32_t position) {
@@ -150,12 +152,12 @@ INLINE uint64_t serial_at(const table *t, uint32_t position) {
                                 : t->first_unlisted_serial + (position - t->listed);
 }
 
-uint32_t table_listed_position(const table *t, uint64_t serial, uint32_t hint);
 /* How many of the `used` entries are before the cursor. */
+uint32_t table_seek(const table *t, uint64_t serial, uint32_t used);
 INLINE uint32_t cursor_position(const table *t, const ark_map_cursor *cursor, uint32_t used) {
-    uint64_t serial = cursor->serial;
-    if (serial < t->first_unlisted_serial) return table_listed_position(t, serial, cursor->hint);
-    return t->listed + (uint32_t)SMALLER(serial - t->first_unlisted_serial, used - t->listed);
+    uint32_t hint = cursor->hint;
+    bool is_right = hint - 1 < used && serial_at(t, hint - 1) + 1 == cursor->serial;
+    return LIKELY(is_right) ? hint : table_seek(t, cursor->serial, used);
 }
 
 /* Gives the entry after the cursor, or before it, and moves the cursor over that entry. */
@@ -186,10 +188,10 @@ table *table_emptied(napi_env env, const table *old);
 /* The key is absent and there is room. */
 INLINE void table_append(table *t, value key, uint32_t hash, value v) {
     uint32_t position = LOAD_RELAXED(&t->used), mask = t->mask, at = hash;
-    _Atomic uint32_t *index = table_index(t), *place;
+    _Atomic uint32_t *place;
     slot_init(table_value_slot(t, position), v);
     slot_init(table_key_slot(t, position), key);
-    while (LOAD_RELAXED(place = index_word(t, index, at)) > INDEX_VACATED) at++;
+    while (LOAD_RELAXED(place = index_word(t, at)) > INDEX_VACATED) at++;
     if (t->has_hints && value_is_cell(key)) {
         STORE_RELAXED(place + 1, (uint32_t)(key >> HINT_SHIFT));
         STORE_RELAXED(&t->hint_region, (uint16_t)(key >> HINT_SHIFT >> 32));

@@ -23,14 +23,15 @@ static inline void np_set_tuple_item(PyObject *tuple, size_t index, PyObject *it
 /** Longer text is converted once, however often it is held. */
 enum { NP_LONGEST_COPIED = 64 };
 
-/** For the small caches: any bits of the result will do as a place. */
-static inline size_t np_scatter(uint64_t word) { return word * UINT64_C(0x9E3779B97F4A7C15) >> 40; }
-/** Likewise from the length of text and a few of its bytes. */
+static inline size_t np_hash_word(uint64_t word) {
+    return np_hash_address((void *)(uintptr_t)word);
+}
+/** For the small caches: a hash of the length of text and a few of its bytes. */
 static inline size_t np_text_sample(ark_text text) {
     const uint8_t *bytes = (const uint8_t *)text.bytes;
     size_t length = text.length;
     if (length == 0) return 0;
-    return np_scatter(length << 24 | bytes[0] << 16 | bytes[length / 2] << 8 | bytes[length - 1]);
+    return np_hash_word(length << 24 | bytes[0] << 16 | bytes[length / 2] << 8 | bytes[length - 1]);
 }
 
 static inline size_t np_first_content(const ark_graph_node *node) {
@@ -44,7 +45,8 @@ static inline uint64_t np_lent_address(const ark_datum *datum) {
                                          : (uintptr_t)datum->as.text.bytes;
 }
 
-/** Boxes a tuple or named tuple of any depth. Needs a scope. */
+/** Both box a tuple or named tuple of any depth, and need a scope. A plain one has no `tag`. */
+napi_value np_box_tuple(np_context *cx, napi_value tag, PyObject *tuple);
 napi_value np_box_nested_tuple(np_context *cx, PyObject *tuple);
 /** The Python objects for a value and all that `what` enters. Needs a scope. */
 PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what);

@@ -56,7 +56,7 @@ PyObject *np_new_tuple(PyObject *type, size_t length) {
     return PyObject_CallMethod((PyObject *)&PyTuple_Type, "__new__", "ON", type, plain);
 }
 
-static napi_value box_tuple(np_context *cx, napi_value tag, PyObject *tuple) {
+napi_value np_box_tuple(np_context *cx, napi_value tag, PyObject *tuple) {
     ark_datum items[FEW_ITEMS];
     Py_ssize_t count = PyTuple_GET_SIZE(tuple), boxed = 0;
     while (boxed < count && boxed < FEW_ITEMS &&
@@ -84,7 +84,7 @@ static napi_value box_coded(np_context *cx, napi_value tag, PyObject *encode, Py
 }
 
 static int box_immutable(np_context *cx, PyObject *object, napi_value *result) {
-    if (PyTuple_CheckExact(object)) return (*result = box_tuple(cx, NULL, object)) ? 1 : -1;
+    if (PyTuple_CheckExact(object)) return (*result = np_box_tuple(cx, NULL, object)) ? 1 : -1;
     if (PyBytes_CheckExact(object))
         return NP_FAILS(cx->env, ark_create_bytes, PyBytes_AS_STRING(object),
                         (size_t)PyBytes_GET_SIZE(object), result)
@@ -95,7 +95,8 @@ static int box_immutable(np_context *cx, PyObject *object, napi_value *result) {
     PyObject *encode = PyTuple_GET_ITEM(codec, NP_CODEC_ENCODE);
     napi_value tag = np_to_value(cx, PyTuple_GET_ITEM(codec, NP_CODEC_TAG), np_to_store);
     if (tag == NULL) return -1;
-    *result = encode == Py_None ? box_tuple(cx, tag, object) : box_coded(cx, tag, encode, object);
+    *result =
+        encode == Py_None ? np_box_tuple(cx, tag, object) : box_coded(cx, tag, encode, object);
     return *result != NULL ? 1 : -1;
 }
 

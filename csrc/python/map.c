@@ -1,5 +1,14 @@
 /** The types under `SendableMap`, `ConcurrentMap` and `SendableSet`, and their calls on one key. */
 #include "map.h"
+#include "spare.h"
+
+typedef struct {
+    PyTypeObject *map_type, *concurrent_map_type, *set_type;
+    /** See spare.h. */
+    PyObject *spare;
+} map_state;
+
+static np_part map_part;
 
 static const ark_datum absent = {.type = ark_datum_absent};
 
@@ -13,9 +22,18 @@ typedef struct {
 
 typedef enum { TO_FIND, TO_STORE } key_use;
 
+static int box_key(entry *e, PyObject *key) {
+    if (!PyTuple_CheckExact(key)) return np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key);
+    e->key.type = ark_datum_handle;
+    return np_scope_open(e->cx, &e->scope) < 0 ||
+                   !(e->key.as.handle = np_box_tuple(e->cx, NULL, key))
+               ? -1
+               : 0;
+}
+
 /** No map holds what is not sendable, but it may hold an equal: 1 for NumPy's 1. */
-__attribute__((noinline)) static int box_key_to_find(entry *e, PyObject *key) {
-    if (np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key) == 0) return 1;
+NP_NOINLINE int box_key_to_find(entry *e, PyObject *key) {
+    if (box_key(e, key) == 0) return 1;
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
     PyErr_Clear();
     PyObject *equal = np_call_python("napi_py._maps:sendable_equal", "(O)", key);
@@ -34,7 +52,7 @@ NP_INLINE int entry_open(entry *e, PyObject *self, PyObject *key, key_use use) {
     if (!(e->root = np_root(self)) || !(e->cx = np_here())) return -1;
     if (NP_LIKELY(np_box_simple(key, &e->key))) return 1;
     if (use == TO_FIND) return box_key_to_find(e, key);
-    return np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key) < 0 ? -1 : 1;
+    return box_key(e, key) < 0 ? -1 : 1;
 }
 
 NP_INLINE void entry_close(entry *e) { np_scope_close(e->cx, &e->scope); }
@@ -68,12 +86,34 @@ static int exchange(entry *e, const ark_datum *expected, const ark_datum *desire
                : done;
 }
 
-NP_INLINE PyObject *get_or(PyObject *self, PyObject *key, PyObject *fallback) {
+/** Tries the commonest keys. `found` may be NULL. */
+NP_INLINE ark_peek peek(np_context *cx, PyObject *self, PyObject *key, ark_datum *found) {
+    ark_root root = ((np_proxy *)self)->root;
+    ark_text text;
+    int32_t number;
+    if (root == NULL) return ark_peek_failed;
+    if (PyUnicode_CheckExact(key) && np_text(key, &text))
+        return ark_root_map_peek_text(cx->env, root, text.bytes, text.length, found);
+    return np_is_int32(key, &number) ? ark_root_map_peek_int32(cx->env, root, number, found)
+                                     : ark_peek_failed;
+}
+
+NP_NOINLINE PyObject *get_slowly(PyObject *self, PyObject *key, PyObject *fallback) {
     entry e;
     ark_datum found;
     int status = entry_open(&e, self, key, TO_FIND);
     if (status > 0 && NP_FAILS(e.cx->env, ark_root_map_get, e.root, &e.key, &found)) status = -1;
     return entry_result(&e, status, &found, key, fallback);
+}
+
+NP_INLINE PyObject *get_or(PyObject *self, PyObject *key, PyObject *fallback) {
+    np_context *cx = np_here();
+    if (cx == NULL) return NULL;
+    ark_datum found;
+    ark_peek outcome = peek(cx, self, key, &found);
+    if (NP_LIKELY(outcome == ark_peek_present))
+        return spare_unbox(cx, &((map_state *)np_part_state(cx->state, &map_part))->spare, &found);
+    return outcome == ark_peek_absent ? missing(key, fallback) : get_slowly(self, key, fallback);
 }
 
 PyObject *np_map_get(PyObject *self, PyObject *key, PyObject *fallback) {
@@ -82,13 +122,21 @@ PyObject *np_map_get(PyObject *self, PyObject *key, PyObject *fallback) {
 
 static PyObject *map_subscript(PyObject *self, PyObject *key) { return get_or(self, key, NULL); }
 
-static int keyed_contains(PyObject *self, PyObject *key) {
+NP_NOINLINE int contains_slowly(PyObject *self, PyObject *key) {
     entry e;
     bool found = false;
     int status = entry_open(&e, self, key, TO_FIND);
     if (status > 0 && NP_FAILS(e.cx->env, ark_root_map_has, e.root, &e.key, &found)) status = -1;
     entry_close(&e);
     return status < 0 ? -1 : found;
+}
+
+static int keyed_contains(PyObject *self, PyObject *key) {
+    np_context *cx = np_here();
+    if (cx == NULL) return -1;
+    ark_peek outcome = peek(cx, self, key, NULL);
+    return NP_LIKELY(outcome != ark_peek_failed) ? outcome == ark_peek_present
+                                                 : contains_slowly(self, key);
 }
 
 /** `value` is NULL to delete, and to add to a set. Gives whether the key was there, or -1. */
@@ -123,29 +171,17 @@ static PyObject *keyed_clear(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return cx == NULL || NP_FAILS(cx->env, ark_root_map_clear, root) ? NULL : Py_NewRef(Py_None);
 }
 
-/** Gives the optional `default` that follows a key, or `otherwise`; false for other arguments. */
-static bool find_default(const char *method, PyObject *const *args, Py_ssize_t count,
-                         PyObject *names, PyObject **otherwise) {
-    Py_ssize_t named = names == NULL ? 0 : PyTuple_GET_SIZE(names);
-    if (count < 1 || count + named > 2 ||
-        (named == 1 && PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, 0), "default"))) {
-        PyErr_Format(PyExc_TypeError, "%s() takes a key and an optional default", method);
-        return false;
-    }
-    if (count + named == 2) *otherwise = args[1];
-    return true;
-}
-
 static PyObject *map_get(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
     PyObject *fallback = Py_None;
-    return find_default("get", args, count, names, &fallback) ? np_map_get(self, args[0], fallback)
-                                                              : NULL;
+    return np_find_default("get", args, count, names, &fallback)
+               ? np_map_get(self, args[0], fallback)
+               : NULL;
 }
 
 static PyObject *map_setdefault(PyObject *self, PyObject *const *args, Py_ssize_t count,
                                 PyObject *names) {
     PyObject *fallback = Py_None;
-    if (!find_default("setdefault", args, count, names, &fallback)) return NULL;
+    if (!np_find_default("setdefault", args, count, names, &fallback)) return NULL;
     entry e;
     ark_datum desired, found;
     int status = entry_open(&e, self, args[0], TO_STORE);
@@ -197,7 +233,7 @@ static int try_update(entry *e, PyObject *function, PyObject *fallback, PyObject
 static PyObject *map_compute(PyObject *self, PyObject *const *args, Py_ssize_t count,
                              PyObject *names) {
     PyObject *fallback = Py_None, *updated = NULL;
-    if (count < 2 || !find_default("compute", args + 1, count - 1, names, &fallback))
+    if (count < 2 || !np_find_default("compute", args + 1, count - 1, names, &fallback))
         return PyErr_Format(PyExc_TypeError,
                             "compute() takes a key, a function and an optional default");
     entry e;
@@ -221,7 +257,7 @@ static PyObject *unbox_removed(entry *e, ark_datum *removed) {
 
 static PyObject *map_pop(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
     PyObject *fallback = NULL;
-    if (!find_default("pop", args, count, names, &fallback)) return NULL;
+    if (!np_find_default("pop", args, count, names, &fallback)) return NULL;
     entry e;
     ark_datum found;
     int status = entry_open(&e, self, args[0], TO_FIND);
@@ -269,12 +305,6 @@ static PyObject *set_discard(PyObject *self, PyObject *item) {
 static PyObject *set_remove(PyObject *self, PyObject *item) {
     return map_assign(self, item, NULL) < 0 ? NULL : Py_NewRef(Py_None);
 }
-
-typedef struct {
-    PyTypeObject *map_type, *concurrent_map_type, *set_type;
-} map_state;
-
-static np_part map_part;
 
 ark_kind np_keyed_kind(np_state *state, PyTypeObject *type) {
     const map_state *own = np_part_state(state, &map_part);
@@ -375,4 +405,4 @@ static int map_exec(PyObject *module, np_state *state) {
                : -1;
 }
 
-NP_PART(map_part, .exec = map_exec, .state_size = sizeof(map_state), .object_count = 3);
+NP_PART(map_part, .exec = map_exec, .state_size = sizeof(map_state), .object_count = 4);

@@ -50,11 +50,8 @@ PyObject *np_keyed_reversed(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 }
 
 NP_INLINE PyObject *unbox_reusing(np_context *cx, const ark_datum *datum, PyObject **spare) {
-    if (datum->type == ark_datum_ascii) return spare_ascii(spare, datum->as.text);
-    if (datum->type == ark_datum_integer) return spare_integer(spare, datum->as.integer);
-    if (datum->type == ark_datum_double) return spare_float(spare, datum->as.number);
-    if (datum->type != ark_datum_handle || datum->kind != ark_kind_string)
-        return np_unbox_slow(cx, datum);
+    if (NP_LIKELY(datum->type != ark_datum_handle) || datum->kind != ark_kind_string)
+        return spare_unbox(cx, spare, datum);
     PyObject *string = np_from_value(cx, datum->as.handle);
     ark_delete_local(cx->env, datum->as.handle);
     return string;

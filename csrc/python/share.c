@@ -90,7 +90,7 @@ static int memoize(builder *b, PyObject *object, napi_value value) {
 }
 
 static int reuse_string(builder *b, PyObject *string, bool is_key, ark_datum *text) {
-    size_t place = np_scatter((uintptr_t)string) % CACHED_STRINGS;
+    size_t place = np_hash_address(string) % CACHED_STRINGS;
     cached_string *entry = &b->strings[is_key][place];
     if (entry->string != string) {
         *entry = (cached_string){string, NULL};
@@ -165,8 +165,8 @@ static int find_tuple_tag(np_context *cx, PyObject *object, napi_value *tag) {
     return *tag == NULL ? -1 : 1;
 }
 
-__attribute__((noinline)) static int begin_other(builder *b, PyObject *object, bool is_aliased,
-                                                 conversion rule, ark_datum *result) {
+NP_NOINLINE int begin_other(builder *b, PyObject *object, bool is_aliased, conversion rule,
+                            ark_datum *result) {
     napi_value tag;
     int found = is_aliased ? recall(b, object, result) : 0;
     if (found != 0) return found;

@@ -91,7 +91,7 @@ NP_INLINE int take_item(const restorer *r, const uint8_t **at, stored_item *item
     return 0;
 }
 
-__attribute__((noinline)) static int check_utf8(ark_text text) {
+NP_NOINLINE int check_utf8(ark_text text) {
     PyObject *string = PyUnicode_DecodeUTF8(text.bytes, (Py_ssize_t)text.length, "surrogatepass");
     if (string != NULL) return Py_DECREF(string), 0;
     if (!PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return -1;
@@ -108,7 +108,7 @@ NP_INLINE int text_datum(const stored_item *item, ark_datum *result) {
 }
 
 /** An int that is a number is in the data, so one among the values is a BigInt. */
-__attribute__((noinline)) static napi_value box_value(restorer *r, size_t index) {
+NP_NOINLINE napi_value box_value(restorer *r, size_t index) {
     PyObject *object = PyTuple_GET_ITEM(r->values, index);
     napi_value *boxed = &r->boxed_values[index];
     ark_datum simple;

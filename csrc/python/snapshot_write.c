@@ -94,7 +94,7 @@ static Py_ssize_t index_of(writer *w, PyObject *list, PyObject *indices, uint64_
 
 static PyObject *make_value(writer *w, const void *item) { return np_unbox_lent(w->cx, item); }
 
-__attribute__((noinline)) static int put_value(writer *w, const ark_datum *item) {
+NP_NOINLINE int put_value(writer *w, const ark_datum *item) {
     Py_ssize_t index =
         index_of(w, w->values, w->value_indices, np_lent_address(item), make_value, item);
     if (index >= 0) put_tag(w, TAG_VALUE, (uint64_t)index);
@@ -169,7 +169,7 @@ static PyObject *make_shape(writer *w, const void *subject) {
 
 static int put_node(writer *w, const ark_graph_node *node) {
     uint64_t layout = ark_graph_get_layout(node);
-    cached_shape *shape = &w->recent_shapes[np_scatter(layout) % CACHED_SHAPES];
+    cached_shape *shape = &w->recent_shapes[np_hash_word(layout) % CACHED_SHAPES];
     if (shape->layout != layout)
         *shape = (cached_shape){layout,
                                 index_of(w, w->shapes, w->shape_indices, layout, make_shape, node)};

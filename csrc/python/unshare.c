@@ -19,25 +19,12 @@ typedef struct {
     PyObject **objects;
     /** What was costly to convert, by its address in the heap. */
     PyObject *memo;
-    /** By address, then ASCII keys by content. NULL if too few are expected. */
-    cached_string (*strings)[CACHED_STRINGS];
+    /** Two caches: by address, and ASCII keys by content. NULL if too few are expected. */
+    cached_string *strings, *keys;
+    /** The class of the last tuple, which is borrowed, and its layout. */
+    PyObject *tuple_type;
+    uint64_t tuple_layout;
 } reader;
-
-static int reader_open(reader *r, np_context *cx, napi_value value, ark_capture what) {
-    *r = (reader){.cx = cx};
-    if (value == NULL || NP_FAILS(cx->env, ark_graph_capture, value, what, &r->graph)) return -1;
-    r->nodes = ark_graph_get_nodes(r->graph, &r->node_count);
-    if (r->node_count >= FEWEST_NODES_TO_CACHE) r->strings = PyMem_Calloc(2, sizeof *r->strings);
-    return 0;
-}
-
-static void reader_close(reader *r) {
-    for (size_t i = 0; r->objects != NULL && i < r->node_count; i++) Py_XDECREF(r->objects[i]);
-    Py_XDECREF(r->memo);
-    PyMem_Free((void *)r->objects);
-    PyMem_Free(r->strings);
-    ark_graph_delete(r->graph);
-}
 
 PyObject *np_unbox_lent(np_context *cx, const ark_datum *datum) {
     if (datum->type != ark_datum_root) return np_unbox(cx, datum);
@@ -49,7 +36,7 @@ PyObject *np_unbox_lent(np_context *cx, const ark_datum *datum) {
 }
 
 /** Something big that is held many times must not be copied many times. */
-__attribute__((noinline)) static PyObject *unbox_once(reader *r, const ark_datum *datum) {
+NP_NOINLINE PyObject *unbox_once(reader *r, const ark_datum *datum) {
     if (r->memo == NULL && (r->memo = PyDict_New()) == NULL) return NULL;
     PyObject *address = PyLong_FromUnsignedLongLong(np_lent_address(datum));
     if (address == NULL) return NULL;
@@ -64,7 +51,7 @@ __attribute__((noinline)) static PyObject *unbox_once(reader *r, const ark_datum
 /** By content, since maps that were filled one at a time each have their own copy of a key. */
 static inline PyObject *unbox_ascii_key(reader *r, ark_text text) {
     size_t length = text.length;
-    cached_string *entry = &r->strings[true][np_text_sample(text) % CACHED_STRINGS];
+    cached_string *entry = &r->keys[np_text_sample(text) % CACHED_STRINGS];
     if (entry->string != NULL && (size_t)PyUnicode_GET_LENGTH(entry->string) == length) {
         size_t same = entry->bytes == text.bytes ? length : 0;
         while (same < length && entry->bytes[same] == text.bytes[same]) same++;
@@ -83,7 +70,7 @@ NP_INLINE PyObject *unbox_leaf(reader *r, const ark_datum *datum, bool is_key) {
     if (datum->as.text.length > NP_LONGEST_COPIED) return unbox_once(r, datum);
     if (r->strings == NULL) return np_unbox_slow(r->cx, datum);
     if (is_key && datum->type == ark_datum_ascii) return unbox_ascii_key(r, datum->as.text);
-    cached_string *entry = &r->strings[false][np_scatter((uintptr_t)bytes) % CACHED_STRINGS];
+    cached_string *entry = &r->strings[np_hash_address(bytes) % CACHED_STRINGS];
     if (entry->bytes == bytes) return Py_NewRef(entry->string);
     *entry = (cached_string){bytes, np_unbox_slow(r->cx, datum)};
     return entry->string;
@@ -93,10 +80,13 @@ static bool is_binary(const ark_graph_node *node) {
     return node->kind >= ark_kind_array_buffer && node->kind <= ark_kind_bit_vector;
 }
 
-static PyObject *tuple_type(reader *r, size_t index) {
+static PyObject *tuple_type(reader *r, const ark_graph_node *node) {
+    uint64_t layout = ark_graph_get_layout(node);
+    if (layout == r->tuple_layout) return r->tuple_type;
     ark_datum source;
-    ark_graph_get_source(&r->nodes[index], &source);
-    return np_decoder_of(r->cx, &source);
+    ark_graph_get_source(node, &source);
+    r->tuple_layout = layout;
+    return r->tuple_type = np_decoder_of(r->cx, &source);
 }
 
 static PyObject *new_binary(reader *r, const ark_graph_node *node) {
@@ -131,7 +121,7 @@ static PyObject *new_container(reader *r, size_t index) {
     if (node->kind == ark_kind_set) return PySet_New(NULL);
     if (is_binary(node)) return new_binary(r, node);
     if (node->kind != ark_kind_tuple) return new_dict(node->content_count / 2);
-    PyObject *type = tuple_type(r, index);
+    PyObject *type = tuple_type(r, node);
     return type == NULL ? NULL : np_new_tuple(type, node->content_count);
 }
 
@@ -238,19 +228,32 @@ static int fill_objects(reader *r, bool tuples) {
     return 0;
 }
 
-PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what) {
-    reader r;
-    if (reader_open(&r, cx, value, what) < 0) return NULL;
-    r.objects = (PyObject **)PyMem_Calloc(r.node_count, sizeof *r.objects);
+static PyObject *read_graph(reader *r) {
     ark_datum first;
-    ark_graph_read(r.graph, 0, 1, &first);
-    PyObject *result = NULL;
-    if (r.objects == NULL) {
-        PyErr_NoMemory();
-    } else if (fill_objects(&r, true) == 0 && fill_objects(&r, false) == 0) {
-        result = unbox_item(&r, &first, false); /* tuples came first, since keys must be whole */
+    ark_graph_read(r->graph, 0, 1, &first);
+    /* Tuples come first, since keys must be whole. */
+    PyObject *result = fill_objects(r, true) == 0 && fill_objects(r, false) == 0
+                           ? unbox_item(r, &first, false)
+                           : NULL;
+    for (size_t i = 0; i < r->node_count; i++) Py_XDECREF(r->objects[i]);
+    Py_XDECREF(r->memo);
+    return result;
+}
+
+PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what) {
+    reader r = {.cx = cx};
+    if (value == NULL || NP_FAILS(cx->env, ark_graph_capture, value, what, &r.graph)) return NULL;
+    r.nodes = ark_graph_get_nodes(r.graph, &r.node_count);
+    size_t cached = r.node_count >= FEWEST_NODES_TO_CACHE ? CACHED_STRINGS : 0;
+    r.objects = (PyObject **)PyMem_Calloc(1, r.node_count * sizeof *r.objects +
+                                                 2 * cached * sizeof *r.strings);
+    if (r.objects != NULL && cached > 0) {
+        r.strings = (cached_string *)(r.objects + r.node_count);
+        r.keys = r.strings + cached;
     }
-    reader_close(&r);
+    PyObject *result = r.objects != NULL ? read_graph(&r) : PyErr_NoMemory();
+    PyMem_Free((void *)r.objects);
+    ark_graph_delete(r.graph);
     return result;
 }
 

@@ -101,6 +101,17 @@ NAPI_EXTERN napi_status ark_root_map_step(napi_env env, ark_root map, ark_map_cu
                                           bool backwards, ark_datum *key, ark_datum *value);
 NAPI_EXTERN napi_status ark_root_map_clear(napi_env env, ark_root map);
 
+typedef enum { ark_peek_failed = -1, ark_peek_absent, ark_peek_present } ark_peek;
+
+/**
+ * The quickest lookups, which throw nothing and ignore a pending exception. If one fails, it takes
+ * `ark_root_map_get`. `result` is set only if the key is present, and it alone may be NULL.
+ */
+NAPI_EXTERN ark_peek ark_root_map_peek_text(napi_env env, ark_root map, const char *key,
+                                            size_t length, ark_datum *result);
+NAPI_EXTERN ark_peek ark_root_map_peek_int32(napi_env env, ark_root map, int32_t key,
+                                             ark_datum *result);
+
 EXTERN_C_END
 
 #endif

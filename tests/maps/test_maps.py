@@ -480,3 +480,12 @@ def test_a_copy_changes_on_its_own(cls):
     copied = original.copy()
     copied[20] = copied.pop(0) + 1
     assert (list(original), list(copied)) == ([*range(20)], [*range(1, 21)])
+
+
+@each_map
+def test_a_lookup_never_changes_an_object_that_it_has_given_out(cls):
+    plain = {"a": 5000, "é": 2.5, "k" * 17: "text", 1: "word", -(2**30) + 1: 7000, 2**40: 0.5}
+    table = cls(plain)
+    assert [table[key] for key in plain] == list(plain.values())
+    assert [hash(table.get(key)) for key in plain] == list(map(hash, plain.values()))
+    assert [key in table for key in ("k" * 16, "k" * 17, "k" * 18, 1, 2)] == [0, 1, 0, 1, 0]
