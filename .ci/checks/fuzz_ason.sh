@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../.."
 seconds=${1:-10} scanner=${2:-portable}
 build=$PWD/build/fuzz-ason-$scanner
 flags="-O1 -g"
-if [[ $scanner == portable ]]; then flags+=" -DASON_PORTABLE"; fi
+if [[ $scanner == portable ]]; then flags+=" -DPORTABLE_BLOCKS"; fi
 
 CC=clang CXX=clang++ cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \

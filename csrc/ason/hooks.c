@@ -5,8 +5,9 @@
 #include "object/property.h"
 
 bool frames_keep(napi_env env, const frame *innermost) {
-    if (!locals_reserve(env, 3 * ((size_t)innermost->depth + 1))) return false;
     for (const frame *f = innermost; f != NULL; f = f->parent) {
+        if (!locals_reserve(env, 3 + (size_t)f->copied)) return false;
+        for (size_t i = 0; i < f->copied; i++) locals_push(env, slot_load(&f->copy[i]));
         locals_push(env, f->holder);
         locals_push(env, f->key);
         locals_push(env, f->held);

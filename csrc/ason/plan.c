@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "ason/scan.h"
+
 void plans_clear(plan_cache *cache, key_order order) {
     memset(cache, 0, offsetof(plan_cache, keys));
     cache->order = order;
@@ -18,22 +20,24 @@ static uint32_t write_plain_key(char *out, value key) {
     const string *name = value_cell(key);
     size_t length = key_is_index(key) ? PLAN_TEXT_BYTES : string_length(name);
     if (length + 3 > PLAN_TEXT_BYTES) return 0;
-    *out++ = '"';
-    for (size_t i = 0; i < length; i++) {
-        uint8_t byte = (uint8_t)name->bytes[i];
-        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\') return 0;
-        *out++ = (char)byte;
-    }
-    *out++ = '"';
-    *out = ':';
+    char *text = out + 1;
+    memset(out, ' ', PLAN_TEXT_BYTES);
+    copy_bytes(text, name->bytes, length);
+    if (block_bits(is_unusual(block_load(out)) | is_unusual(block_load(out + BLOCK)))) return 0;
+    *out = '"';
+    memcpy(text + length, "\":", 2);
     return (uint32_t)length + 3;
 }
 
-const planned_key *plan_make(plan_cache *cache, plan_place *place, const shape *s) {
+const planned_key *plan_make(plan_cache *cache, size_t place, const shape *s) {
+    if (cache->last_missed[place] != (uint32_t)s->id) {
+        cache->last_missed[place] = (uint32_t)s->id;
+        return NULL;
+    }
     /* A local dictionary may lose its keys while it is being written. */
     if (s->count > WIDEST_PLAN || (s->is_dictionary && cell_has(s, CELL_LOCAL))) return NULL;
     if (s->count > MAX_PLANNED_KEYS - cache->used) {
-        cache->overflowed = true;
+        cache->turned_away += s->count;
         return NULL;
     }
     planned_key *keys = &cache->keys[cache->used];
@@ -49,5 +53,6 @@ const planned_key *plan_make(plan_cache *cache, plan_place *place, const shape *
     }
     if (cache->order == KEYS_SORTED) qsort(keys, s->count, sizeof *keys, compare_names);
     cache->used += s->count;
-    return place->keys = keys;
+    cache->places[place] = (plan_place){s->id, keys};
+    return keys;
 }

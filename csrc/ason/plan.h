@@ -3,7 +3,7 @@
  *
  * - A plan is found by its shape's id, which is never reused. So it needs no invalidation, and its
  *   bare keys are alive as long as the shape is.
- * - A shape gets one when it is seen twice running in its place, so one-offs cost next to nothing.
+ * - A shape gets one when it misses twice running in its place, so one-offs cost next to nothing.
  * - Plans never move or go while a write is using them. A write takes the whole cache for itself.
  */
 #pragma once
@@ -23,29 +23,32 @@ typedef struct {
 
 typedef struct {
     uint64_t shape_id;
-    const planned_key *keys; /* NULL after the first sight */
+    const planned_key *keys;
 } plan_place;
 
 /* Its plans are all in one order. */
 typedef struct {
     size_t used;
     key_order order;
-    bool overflowed;
+    size_t turned_away; /* keys that found no room */
     plan_place places[1 << PLACE_BITS];
+    uint32_t last_missed[1 << PLACE_BITS]; /* the low half of an id */
     planned_key keys[MAX_PLANNED_KEYS];
 } plan_cache;
 
-/* For new memory, and between writes once it has overflowed. */
+/* For new memory, and between writes. */
 void plans_clear(plan_cache *cache, key_order order);
-const planned_key *plan_make(plan_cache *cache, plan_place *place, const shape *s);
+/* A full cache is kept for a while, or making plans could cost more than they save. */
+INLINE bool plans_are_stale(const plan_cache *cache) {
+    return cache->turned_away > 32 * MAX_PLANNED_KEYS;
+}
+const planned_key *plan_make(plan_cache *cache, size_t place, const shape *s);
 /* For qsort, of items that start with a string. */
 int compare_names(const void *a, const void *b);
 
 /* One entry for each property, all of them enumerable data with names; or NULL. */
 INLINE const planned_key *plan_for(plan_cache *cache, const shape *s) {
-    plan_place *place = &cache->places[s->id * UINT64_C(0x9E3779B97F4A7C15) >> (64 - PLACE_BITS)];
-    if (LIKELY(place->shape_id == s->id))
-        return LIKELY(place->keys != NULL) ? place->keys : plan_make(cache, place, s);
-    *place = (plan_place){s->id, NULL};
-    return NULL;
+    size_t place = s->id * UINT64_C(0x9E3779B97F4A7C15) >> (64 - PLACE_BITS);
+    return LIKELY(cache->places[place].shape_id == s->id) ? cache->places[place].keys
+                                                          : plan_make(cache, place, s);
 }

@@ -1,49 +1,13 @@
 /* String tokens that hold escapes or more than ASCII. */
 #include "ason/reader.h"
 #include "object/unicode.h"
+#include "object/utf8_check.h"
 
-/* The length of the well-formed sequence that starts with this byte above 0x7F, or 0. */
-static size_t sequence_length(const uint8_t *bytes) {
-    uint8_t lead = bytes[0],
-            least = lead == 0xE0   ? 0xA0
-                    : lead == 0xF0 ? 0x90
-                                   : 0x80,
-            most = lead == 0xED   ? 0x9F
-                   : lead == 0xF4 ? 0x8F
-                                  : 0xBF;
-    if (lead < 0xC2 || lead > 0xF4 || bytes[1] < least || bytes[1] > most) return 0;
-    size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    for (size_t i = 2; i < length; i++)
-        if (!utf8_continues((char)bytes[i])) return 0;
-    return length;
-}
-
-/* Finds the fault that check_utf8 has noticed. */
+/* Finds the fault that the check of a block has noticed. */
 static COLD const char *refuse_encoding(reader *r, const char *at) {
-    for (size_t length = 1; length != 0; at += length) {
-        const uint8_t *bytes = (const uint8_t *)look(r, at);
-        length = bytes[0] < 0x80 ? 1 : sequence_length(bytes);
-    }
+    for (int length; (length = utf8_measure((const uint8_t *)look(r, at), LOOK_AHEAD)) > 0;)
+        at += length;
     return reader_refuse(r, at, "invalid UTF-8");
-}
-
-/*
- * A bit for each byte of the block that breaks UTF-8, or leads a sequence that does. `owed` has a
- * bit for each continuation byte that the last block's leads expect, and is updated.
- */
-INLINE uint32_t check_utf8(const char *bytes, uint32_t *owed) {
-    /* As signed bytes, 0x80 to 0xFF keep their order and lie below ASCII. */
-    block_test b = (block_test)block_load(bytes), next = (block_test)block_load(bytes + 1);
-    uint32_t high = block_bits(b), leads = block_bits(b > (int8_t)0xBF) & high,
-             expected = *owed | leads << 1 | (block_bits(b > (int8_t)0xDF) & high) << 2 |
-                        (block_bits(b > (int8_t)0xEF) & high) << 3;
-    *owed = expected >> BLOCK;
-    /* Whatever comes next, one of E0 and ED cannot lead it, and one of F0 and F4. */
-    block_test above_9f = next > (int8_t)0x9F, above_8f = next > (int8_t)0x8F;
-    block_test out_of_range = (b == ((above_9f & (0xED - 0xE0)) | (int8_t)0xE0)) |
-                              (b == ((above_8f & (0xF4 - 0xF0)) | (int8_t)0xF0)) |
-                              ((b & ~1) == (int8_t)0xC0) | (b > (int8_t)0xF4);
-    return ((expected ^ (high & ~leads)) | (block_bits(out_of_range) & high)) & 0xFFFF;
 }
 
 /* Gives the first quote, backslash or control character, having checked all before it. */
@@ -55,7 +19,7 @@ INLINE const char *scan_run(reader *r, const char *start, uint64_t *flags) {
         uint32_t stops = block_bits(needs_escape(b)), reached = stops ^ (stops - 1);
         if ((non_ascii_bits(b) & reached) | owed) {
             *flags = 0;
-            if (!r->is_trusted && UNLIKELY(check_utf8(bytes, &owed) & reached))
+            if (!r->is_trusted && UNLIKELY(utf8_block_faults(bytes, &owed) & reached))
                 return refuse_encoding(r, start);
         }
         if (stops != 0) return at + first_bit(stops);

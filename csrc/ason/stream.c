@@ -19,8 +19,6 @@ void stream_close(stream *s, ark_ason_text *result) {
                      (byte_buffer){(char *)s, sizeof *s});
 }
 
-bool stream_fail(stream *s) { return s->writer.text.env->out_of_memory = false; }
-
 /* NULL if there is no memory. A value stays on the line of its key. */
 static char *start_token(stream *s) {
     writer *w = &s->writer;

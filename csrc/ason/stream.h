@@ -23,7 +23,7 @@ bool stream_put_value(stream *s, value v, bool is_key);
 /* Makes room, and starts a line if one is due. */
 bool stream_prepare(stream *s);
 /* Gives false. A lack of memory is not left for the env's next call to find. */
-COLD bool stream_fail(stream *s);
+INLINE bool stream_fail(stream *s) { return s->writer.text.env->out_of_memory = false; }
 
 /* Before each token but a closing bracket. With indentation, the checkpoint is always behind. */
 INLINE bool stream_begin_token(stream *s) {

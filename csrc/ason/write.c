@@ -52,23 +52,8 @@ char *start_line(writer *w, char *out) {
 
 /* ---- The values that have no function of their own ---- */
 
-static NOINLINE char *write_other_object(writer *w, char *out, const frame *parent, value v) {
+static NOINLINE char *write_rare(writer *w, char *out, const frame *parent, value v) {
     ark_kind kind = value_kind(v);
-    bool is_table = kind_is_keyed(kind) && w->options->dialect != ark_ason_dialect_json,
-         holds_numbers = kind == ark_kind_typed_array || kind == ark_kind_bit_vector;
-    if (is_table || kind == ark_kind_tuple || (holds_numbers && w->is_strict)) {
-        frame f;
-        if (!frame_enter(w, &f, parent, v, is_table && kind != ark_kind_set)) return NULL;
-        return (is_table ? write_keyed : write_elements)(w, out, &f);
-    }
-    if (w->is_strict) return refuse_value(w, parent, v);
-    if (holds_numbers && value_is_shared_object(v)) return mempcpy(out, "{}", 2);
-    return write_any_object(w, out, parent, v);
-}
-
-char *write_other(writer *w, char *out, const frame *parent, value v) {
-    ark_kind kind = value_kind(v);
-    if (kind == ark_kind_object) return write_any_object(w, out, parent, v);
     if (kind == ark_kind_integer) return put_integer_slowly(out, value_integer(v));
     if (kind == ark_kind_bigint && w->options->dialect != ark_ason_dialect_json)
         return put_bigint(&w->text, out, value_cell(v));
@@ -76,8 +61,19 @@ char *write_other(writer *w, char *out, const frame *parent, value v) {
     if (plain != v) return write_value(w, out, parent, plain);
     if (is_left_out(w, v) || (kind == ark_kind_double && !w->is_strict))
         return put_word(out, VALUE_NULL);
-    return kind < ark_kind_object ? refuse_value(w, parent, v)
-                                  : write_other_object(w, out, parent, v);
+    bool holds_numbers = kind == ark_kind_typed_array || kind == ark_kind_bit_vector;
+    if (holds_numbers && w->is_strict) return write_elements(w, out, parent, value_cell(v));
+    if (kind < ark_kind_object || w->is_strict) return refuse_value(w, parent, v);
+    if (holds_numbers && value_is_shared_object(v)) return mempcpy(out, "{}", 2);
+    return write_any_object(w, out, parent, v);
+}
+
+char *write_other(writer *w, char *out, const frame *parent, value v) {
+    ark_kind kind = value_kind(v);
+    if (kind_is_keyed(kind) && w->options->dialect != ark_ason_dialect_json)
+        return write_keyed(w, out, parent, v);
+    if (kind == ark_kind_tuple) return write_elements(w, out, parent, value_cell(v));
+    return (kind == ark_kind_object ? write_any_object : write_rare)(w, out, parent, v);
 }
 
 /* ---- A whole text ---- */
@@ -87,7 +83,7 @@ static bool take_plans(writer *w, workspace *space) {
     bool is_new = memory.bytes == NULL;
     if (!buffer_reserve(w->text.env, &memory, sizeof(plan_cache))) return false;
     w->plans = (plan_cache *)memory.bytes;
-    if (UNLIKELY(is_new || w->plans->overflowed)) plans_clear(w->plans, w->order);
+    if (UNLIKELY(is_new || plans_are_stale(w->plans))) plans_clear(w->plans, w->order);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /*
  * Values to JSON text, in every dialect.
  *
- * - A shared container is read under its scope, or else copied in one validated step.
+ * - A shared container is read under its scope, or else a small one in one validated step.
  * - Writing is a safepoint. The caller roots the replacer.
  */
 #pragma once

@@ -54,36 +54,69 @@ static NOINLINE char *write_listed_entries(writer *w, char *out, frame *f, bool 
     return out;
 }
 
+/* `index` counts the members so far. */
+INLINE char *write_entry(writer *w, char *out, frame *f, size_t index, value key, value v,
+                         bool indented) {
+    if (UNLIKELY(!f->keyed)) {
+        f->key = small_integer_value((int64_t)index);
+        return write_member(w, begin_member(w, out, indented), f, v);
+    }
+    if (UNLIKELY(!value_is(key, ark_kind_string))) {
+        char *moved = out; /* so that `out` can stay in a register */
+        if ((key = name_of_key(w, &moved, f, key)) == VALUE_EMPTY) return NULL;
+        out = moved;
+    }
+    return write_member(w, write_key(w, out, f->key = key, indented), f, v);
+}
+
 /* The table is held, since a callback may give a local map or set another. */
-INLINE char *write_table(writer *w, char *out, frame *f, bool indented) {
+static NOINLINE char *write_table(writer *w, char *out, frame *f, bool indented) {
     const table *t = map_table(value_cell(f->holder));
     f->held = cell_value(t);
-    for (size_t at = 0, used = table_used(t), index = 0; at < used; at++) {
+    for (size_t at = 0, used = table_used(t), index = 0; out != NULL && at < used; at++) {
         value key, v;
         if (UNLIKELY((out = checkpoint(w, out, f)) == NULL)) return NULL;
-        if (!table_entry(t, at, &key, &v)) continue;
-        if (!f->keyed) {
-            f->key = small_integer_value((int64_t)index++);
-            out = begin_member(w, out, indented);
-        } else {
-            if (UNLIKELY(!value_is(key, ark_kind_string))) {
-                char *moved = out; /* so that `out` can stay in a register */
-                if ((key = name_of_key(w, &moved, f, key)) == VALUE_EMPTY) return NULL;
-                out = moved;
-            }
-            out = write_key(w, out, f->key = key, indented);
-        }
-        if (UNLIKELY((out = write_member(w, out, f, v)) == NULL)) return NULL;
+        if (table_entry(t, at, &key, &v)) out = write_entry(w, out, f, index++, key, v, indented);
     }
     return out;
 }
 
-char *write_keyed(writer *w, char *out, frame *f) {
+static NOINLINE char *write_in_scope(writer *w, char *out, frame *f, bool indented) {
     map *m = value_cell(f->holder);
     MAP_READ_SCOPE(w->text.env, m);
-    bool indented = w->is_indented && w->is_strict;
-    out = open_bracket(w, out, f->keyed ? '{' : '[', indented);
     bool is_listed = f->keyed && (!w->is_strict || w->order == KEYS_SORTED || map_is_concurrent(m));
-    out = is_listed ? write_listed_entries(w, out, f, indented) : write_table(w, out, f, indented);
-    return close_bracket(w, out, f->keyed ? '}' : ']', indented);
+    return (is_listed ? write_listed_entries : write_table)(w, out, f, indented);
+}
+
+/* A small one is copied, unless a writer comes between. */
+INLINE char *write_entries(writer *w, char *out, frame *f, bool indented) {
+    const map *m = value_cell(f->holder);
+    uint64_t stamp = access_stamp(&m->base);
+    const table *t = map_table(m);
+    size_t used = table_used(t), count = 0;
+    if (2 * used > MOST_COPIED || w->order != KEYS_AS_DEFINED || map_is_concurrent(m))
+        return write_in_scope(w, out, f, indented);
+    slot pairs[2 * used + 1];
+    for (size_t at = 0; at < used; at++) {
+        value key, v;
+        if (!table_entry(t, at, &key, &v)) continue;
+        slot_init(&pairs[count++], key);
+        slot_init(&pairs[count++], v);
+    }
+    if (UNLIKELY(!access_unchanged(&m->base, stamp))) return write_in_scope(w, out, f, indented);
+    f->copy = pairs;
+    f->copied = (uint8_t)count;
+    for (size_t i = 0; i < count && out != NULL && (out = checkpoint(w, out, f)) != NULL; i += 2)
+        out =
+            write_entry(w, out, f, i / 2, slot_load(&pairs[i]), slot_load(&pairs[i + 1]), indented);
+    f->copied = 0;
+    return out;
+}
+
+char *write_keyed(writer *w, char *out, const frame *parent, value v) {
+    frame f;
+    if (UNLIKELY(!frame_enter(w, &f, parent, v, !value_is_set(v)))) return NULL;
+    bool indented = w->is_indented && w->is_strict;
+    out = write_entries(w, open_bracket(w, out, f.keyed ? '{' : '[', indented), &f, indented);
+    return close_bracket(w, out, f.keyed ? '}' : ']', indented);
 }

@@ -16,15 +16,21 @@
 
 typedef struct frame {
     const struct frame *parent;
-    value holder;   /* empty in the outermost frame, unless a replacer needs one */
-    value key;      /* of the member being written */
-    value held;     /* anything else that must outlast a safepoint */
-    value landmark; /* the holder at the last depth that was a power of two, to notice cycles */
+    value holder;     /* empty in the outermost frame, unless a replacer needs one */
+    value key;        /* of the member being written */
+    value held;       /* anything else that must outlast a safepoint */
+    value landmark;   /* the holder at the last depth that was a power of two, to notice cycles */
+    const slot *copy; /* of a small container's contents */
     unsigned depth;
-    bool keyed; /* its members have names, even if they are numbers */
+    uint8_t copied; /* the length of the copy */
+    bool keyed;     /* its members have names, even if they are numbers */
 } frame;
 
-enum { HOOKLESS_SHAPES = 32 };
+enum {
+    HOOKLESS_SHAPES = 32,
+    /* Up to so many values, copying a container costs less than taking its scope. */
+    MOST_COPIED = 64,
+};
 
 typedef struct {
     output text;
@@ -90,6 +96,7 @@ INLINE bool frame_enter(const writer *w, frame *f, const frame *parent, value ho
     f->key = f->held = VALUE_EMPTY;
     f->landmark = (depth & parent->depth) == 0 ? holder : parent->landmark;
     f->depth = depth;
+    f->copied = 0;
     f->keyed = keyed;
     if (UNLIKELY(depth > ARK_ASON_MAX_DEPTH || closes_cycle(w, f))) {
         refuse_nesting(w, f);
@@ -150,10 +157,10 @@ char *write_shared_object(writer *w, char *out, const frame *parent, value v);
 char *write_other(writer *w, char *out, const frame *parent, value v);
 /* For the properties of an object of any kind. */
 char *write_any_object(writer *w, char *out, const frame *parent, value v);
-/* For the frame of a tuple, a typed array or a bit vector. */
-char *write_elements(writer *w, char *out, frame *f);
-/* For the frame of a map or a set. */
-char *write_keyed(writer *w, char *out, frame *f);
+/* For a tuple, a typed array or a bit vector. */
+char *write_elements(writer *w, char *out, const frame *parent, object *o);
+/* For a map or a set. */
+char *write_keyed(writer *w, char *out, const frame *parent, value v);
 /* The string for a map's key. Any other is named by its JSON text, written at `*out` meanwhile. */
 value name_of_key(writer *w, char **out, frame *f, value key);
 
