@@ -23,7 +23,7 @@ static uint32_t write_plain_key(char *out, value key) {
     char *text = out + 1;
     memset(out, ' ', PLAN_TEXT_BYTES);
     copy_bytes(text, name->bytes, length);
-    if (block_bits(is_unusual(block_load(out)) | is_unusual(block_load(out + BLOCK)))) return 0;
+    if (unusual_bits(block_load(out), block_load(out + BLOCK)) != 0) return 0;
     *out = '"';
     memcpy(text + length, "\":", 2);
     return (uint32_t)length + 3;
@@ -43,9 +43,7 @@ const planned_key *plan_make(plan_cache *cache, size_t place, const shape *s) {
     planned_key *keys = &cache->keys[cache->used];
     for (uint32_t i = 0; i < s->count; i++) {
         const property *p = &s->table->entries[i];
-        if ((p->flags & (PROPERTY_ENUMERABLE | PROPERTY_ACCESSOR)) != PROPERTY_ENUMERABLE ||
-            value_is(p->key, ark_kind_symbol) ||
-            (key_is_index(p->key) && cache->order != KEYS_AS_DEFINED))
+        if (!property_is_named_data(p) || (key_is_index(p->key) && cache->order != KEYS_AS_DEFINED))
             return NULL;
         slot_init(&keys[i].key, p->key);
         keys[i].word = p->word;

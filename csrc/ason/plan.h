@@ -36,6 +36,12 @@ typedef struct {
     planned_key keys[MAX_PLANNED_KEYS];
 } plan_cache;
 
+/* Enumerable, with no getter, and no symbol for a key. */
+INLINE bool property_is_named_data(const property *p) {
+    return (p->flags & (PROPERTY_ENUMERABLE | PROPERTY_ACCESSOR)) == PROPERTY_ENUMERABLE &&
+           (p->key >= FIRST_INTEGER_WORD || cell_kind(value_cell(p->key)) == ark_kind_string);
+}
+
 /* For new memory, and between writes. */
 void plans_clear(plan_cache *cache, key_order order);
 /* A full cache is kept for a while, or making plans could cost more than they save. */

@@ -6,10 +6,10 @@
 
 enum { SHORT_STRING_BYTES = 2 * BLOCK, SMALLEST_OS_PAGE = 4096 };
 
-/* Whether two blocks can be loaded, however few of their bytes belong to the string. */
-INLINE bool may_read_ahead(const char *bytes) {
+/* Whether `count` bytes can be loaded, however few of them belong to the string. */
+INLINE bool may_read_ahead(const char *bytes, size_t count) {
     return !UNDER_ASAN && !UNDER_TSAN &&
-           (uintptr_t)bytes % SMALLEST_OS_PAGE <= SMALLEST_OS_PAGE - 2 * BLOCK;
+           (uintptr_t)bytes % SMALLEST_OS_PAGE <= SMALLEST_OS_PAGE - count;
 }
 
 INLINE char *put_short_text(char *out, block first, block second, size_t length) {
@@ -24,9 +24,9 @@ INLINE char *put_short_text(char *out, block first, block second, size_t length)
 char *put_text_slowly(output *o, char *out, const char *bytes, size_t length, bool is_ascii);
 
 INLINE char *put_text(output *o, char *out, const char *bytes, size_t length, bool is_ascii) {
-    if (LIKELY(length - 1 < SHORT_STRING_BYTES && may_read_ahead(bytes))) {
+    if (LIKELY(length - 1 < SHORT_STRING_BYTES && may_read_ahead(bytes, SHORT_STRING_BYTES))) {
         block first = block_load(bytes), second = block_load(bytes + BLOCK);
-        uint32_t stops = unusual_bits(first) | unusual_bits(second) << BLOCK;
+        uint32_t stops = unusual_bits(first, second);
         if (LIKELY(stops << (SHORT_STRING_BYTES - length) == 0))
             return put_short_text(out, first, second, length);
     }
@@ -41,7 +41,7 @@ INLINE char *put_string(output *o, char *out, const string *s, uint64_t header) 
     if (!(header & STRING_VERBATIM))
         return put_text(o, out, s->bytes, length, header & STRING_ASCII);
     if (UNLIKELY(!(header & STRING_ASCII))) o->is_ascii = false;
-    if (UNLIKELY(length > SHORT_STRING_BYTES || !may_read_ahead(s->bytes)))
+    if (UNLIKELY(length > SHORT_STRING_BYTES || !may_read_ahead(s->bytes, SHORT_STRING_BYTES)))
         return put_long_verbatim(o, out, s->bytes, length);
     return put_short_text(out, block_load(s->bytes), block_load(s->bytes + BLOCK), length);
 }

@@ -122,7 +122,7 @@ INLINE const char *read_text(reader *r, const char *quote, token_text *text) {
     for (const char *at = quote + 1;; at += 2 * BLOCK) {
         const char *bytes = look(r, at);
         block first = block_load(bytes), second = block_load(bytes + BLOCK);
-        uint32_t stops = unusual_bits(first) | unusual_bits(second) << BLOCK;
+        uint32_t stops = unusual_bits(first, second);
         if (stops == 0) continue;
         if (UNLIKELY(bytes[first_bit(stops)] != '"')) return read_text_slowly(r, quote, text);
         at += first_bit(stops);

@@ -57,15 +57,15 @@ INLINE char *write_by_plan(writer *w, char *out, frame *f, const planned_key *pl
 INLINE char *write_by_shape(writer *w, char *out, frame *f, bool is_bare) {
     const object *o = value_cell(f->holder);
     const shape *s = object_shape(o);
-    for (uint32_t i = 0; i < s->count; i++) {
-        const property *p = &s->table->entries[i];
+    if (s->count == 0) return out;
+    for (const property *p = s->table->entries, *end = p + s->count; p < end; p++) {
         f->key = p->key;
         if (UNLIKELY((out = checkpoint(w, out, f)) == NULL)) return NULL;
         value v = slot_load(object_word(o, p->word));
-        if (UNLIKELY(!(p->flags & PROPERTY_ENUMERABLE) || value_is(p->key, ark_kind_symbol)))
-            continue;
-        if (UNLIKELY(p->flags & PROPERTY_ACCESSOR) && (v = fetch_property(w, f)) == VALUE_EMPTY)
-            return NULL;
+        if (UNLIKELY(!property_is_named_data(p))) {
+            if (!(p->flags & PROPERTY_ENUMERABLE) || value_is(p->key, ark_kind_symbol)) continue;
+            if ((v = fetch_property(w, f)) == VALUE_EMPTY) return NULL;
+        }
         if (UNLIKELY((out = write_property(w, out, f, NULL, v, is_bare)) == NULL)) return NULL;
     }
     return out;

@@ -105,6 +105,9 @@ INLINE bool frame_enter(const writer *w, frame *f, const frame *parent, value ho
     return stack_check(w->text.env);
 }
 
+/* In fewer instructions than a comparison with so wide a constant. */
+INLINE bool is_unboxed_number(value v) { return v / FIRST_INTEGER_WORD != 0; }
+
 /* ---- Punctuation. Each member is followed by a comma, and the closing bracket takes its place. */
 
 char *start_line(writer *w, char *out);
@@ -139,9 +142,9 @@ INLINE char *put_colon(char *out, bool indented) {
 /* `key` is a string, or an index. */
 INLINE char *write_key(writer *w, char *out, value key, bool indented) {
     if (UNLIKELY((out = begin_member(w, out, indented)) == NULL)) return NULL;
-    if (UNLIKELY(key_is_index(key))) {
+    if (UNLIKELY(is_unboxed_number(key))) {
         *out = '"';
-        out = put_integer(out + 1, value_integer(key));
+        out = put_integer_slowly(out + 1, value_integer(key));
         *out++ = '"';
     } else {
         out = put_string(&w->text, out, value_cell(key), cell_header(value_cell(key)));
@@ -179,10 +182,16 @@ INLINE char *put_word(char *out, value v) {
     return out + 4 + (v == VALUE_FALSE);
 }
 
+/* For a number that is no cell. NULL if it is not finite. */
+INLINE char *put_number(const writer *w, char *out, value v) {
+    if (v - ZERO_WORD < BILLION) return put_up_to_nine_digits(out, (uint32_t)v);
+    return value_is_double(v) ? put_double(out, v - FIRST_DOUBLE_WORD, w->is_strict)
+                              : put_integer_slowly(out, (int64_t)(v - ZERO_WORD));
+}
+
 /* NULL if there is no memory, and also for all that needs a frame. */
 INLINE char *put_scalar(writer *w, char *out, value v) {
-    if (value_is_double(v)) return put_double(out, v - FIRST_DOUBLE_WORD, w->is_strict);
-    if (v >= FIRST_INTEGER_WORD) return put_integer(out, value_integer(v));
+    if (is_unboxed_number(v)) return put_number(w, out, v);
     if (v <= VALUE_TRUE) return put_word(out, v);
     uint64_t header = cell_header(value_cell(v));
     return (uint8_t)header == ark_kind_string ? put_string(&w->text, out, value_cell(v), header)
@@ -190,8 +199,8 @@ INLINE char *put_scalar(writer *w, char *out, value v) {
 }
 
 INLINE char *write_value(writer *w, char *out, const frame *f, value v) {
-    if (v >= FIRST_INTEGER_WORD) {
-        char *end = put_scalar(w, out, v);
+    if (is_unboxed_number(v)) {
+        char *end = put_number(w, out, v);
         return LIKELY(end != NULL) ? end : write_other(w, out, f, v);
     }
     if (v <= VALUE_TRUE) return put_word(out, v);
