@@ -53,7 +53,7 @@ INLINE char *write_framed(writer *w, char *out, const frame *parent, array *a, b
     uint64_t stamp = access_stamp(&a->base);
     size_t count = array_length(a);
     bool may_copy = (is_bare || w->is_strict) && count - 1 < MOST_COPIED;
-    slot copy[may_copy ? count : 1];
+    slot copy[MOST_COPIED];
     const slot *items = f.copy = copy;
     ACCESS_SCOPE(scope);
     if (LIKELY(may_copy && copy_items(a, stamp, copy, count))) {

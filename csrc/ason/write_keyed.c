@@ -94,9 +94,9 @@ INLINE char *write_entries(writer *w, char *out, frame *f, bool indented) {
     uint64_t stamp = access_stamp(&m->base);
     const table *t = map_table(m);
     size_t used = table_used(t), count = 0;
-    if (2 * used > MOST_COPIED || w->order != KEYS_AS_DEFINED || map_is_concurrent(m))
+    if (used > MOST_COPIED || w->order != KEYS_AS_DEFINED || map_is_concurrent(m))
         return write_in_scope(w, out, f, indented);
-    slot pairs[2 * used + 1];
+    slot pairs[2 * MOST_COPIED];
     for (size_t at = 0; at < used; at++) {
         value key, v;
         if (!table_entry(t, at, &key, &v)) continue;

@@ -28,8 +28,8 @@ typedef struct frame {
 
 enum {
     HOOKLESS_SHAPES = 32,
-    /* Up to so many values, copying a container costs less than taking its scope. */
-    MOST_COPIED = 64,
+    /* Up to so many members, copying a container costs less than taking its scope. */
+    MOST_COPIED = 16,
 };
 
 typedef struct {
