@@ -24,11 +24,11 @@ bool ark_ason_put_closing(ark_ason_stream s, char bracket) {
 }
 
 bool ark_ason_put_string(ark_ason_stream s, const char *text, size_t length, bool is_ascii) {
-    return stream_begin_token(s) && stream_put_string(s, text, length, is_ascii);
+    return stream_put_text(s, text, length, is_ascii, false);
 }
 
 bool ark_ason_put_key(ark_ason_stream s, const char *text, size_t length, bool is_ascii) {
-    return stream_begin_token(s) && stream_put_key(s, text, length, is_ascii);
+    return stream_put_text(s, text, length, is_ascii, true);
 }
 
 bool ark_ason_put_integer(ark_ason_stream s, int64_t integer) {

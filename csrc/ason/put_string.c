@@ -89,7 +89,7 @@ INLINE char *put_escaped(output *o, char *out, const char *from, size_t left, bo
     return out + 1;
 }
 
-char *put_text_slowly(output *o, char *out, const char *bytes, size_t length, bool is_ascii) {
+char *put_text(output *o, char *out, const char *bytes, size_t length, bool is_ascii) {
     if (is_ascii) return put_escaped(o, out, bytes, length, true);
     o->is_ascii = false;
     return put_escaped(o, out, bytes, length, false);

@@ -21,16 +21,16 @@ INLINE char *put_short_text(char *out, block first, block second, size_t length)
 }
 
 /* For bytes that obey the rule of strings, of any length. They need no terminator. */
-char *put_text_slowly(output *o, char *out, const char *bytes, size_t length, bool is_ascii);
+char *put_text(output *o, char *out, const char *bytes, size_t length, bool is_ascii);
 
-INLINE char *put_text(output *o, char *out, const char *bytes, size_t length, bool is_ascii) {
-    if (LIKELY(length - 1 < SHORT_STRING_BYTES && may_read_ahead(bytes, SHORT_STRING_BYTES))) {
-        block first = block_load(bytes), second = block_load(bytes + BLOCK);
-        uint32_t stops = unusual_bits(first, second);
-        if (LIKELY(stops << (SHORT_STRING_BYTES - length) == 0))
-            return put_short_text(out, first, second, length);
-    }
-    return put_text_slowly(o, out, bytes, length, is_ascii);
+/* NULL unless the text is short, and ASCII that needs no escape. */
+INLINE char *try_short_text(char *out, const char *bytes, size_t length) {
+    if (UNLIKELY(length - 1 >= SHORT_STRING_BYTES || !may_read_ahead(bytes, SHORT_STRING_BYTES)))
+        return NULL;
+    block first = block_load(bytes), second = block_load(bytes + BLOCK);
+    return LIKELY(unusual_bits(first, second) << (SHORT_STRING_BYTES - length) == 0)
+               ? put_short_text(out, first, second, length)
+               : NULL;
 }
 
 char *put_long_verbatim(output *o, char *out, const char *bytes, size_t length);
@@ -38,8 +38,11 @@ char *put_long_verbatim(output *o, char *out, const char *bytes, size_t length);
 /* `header` is the string's. */
 INLINE char *put_string(output *o, char *out, const string *s, uint64_t header) {
     size_t length = header >> CELL_PAYLOAD_SHIFT;
-    if (!(header & STRING_VERBATIM))
-        return put_text(o, out, s->bytes, length, header & STRING_ASCII);
+    if (!(header & STRING_VERBATIM)) {
+        char *end = try_short_text(out, s->bytes, length);
+        return LIKELY(end != NULL) ? end
+                                   : put_text(o, out, s->bytes, length, header & STRING_ASCII);
+    }
     if (UNLIKELY(!(header & STRING_ASCII))) o->is_ascii = false;
     if (UNLIKELY(length > SHORT_STRING_BYTES || !may_read_ahead(s->bytes, SHORT_STRING_BYTES)))
         return put_long_verbatim(o, out, s->bytes, length);

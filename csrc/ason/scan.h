@@ -12,17 +12,17 @@ INLINE block_test needs_escape(block bytes) {
     return (block_test)(((bytes ^ QUOTE_FLIP) <= ' ') | (bytes == '\\'));
 }
 
-INLINE block_test is_plain_ascii(block bytes) {
-    return ((block_test)(bytes ^ QUOTE_FLIP) > ' ') & ~(block_test)(bytes == '\\');
+/* The same and those outside ASCII, in the top bit alone. */
+INLINE block_test is_unusual(block bytes) {
+    return (block_test)(((bytes ^ QUOTE_FLIP) - (' ' + 1)) | bytes) | (block_test)(bytes == '\\');
 }
 
 INLINE uint32_t pair_bits(block_test first, block_test second) {
     return block_bits(first) | block_bits(second) << BLOCK;
 }
 
-/* A bit for each byte that needs an escape, or is outside ASCII. */
 INLINE uint32_t unusual_bits(block first, block second) {
-    return ~pair_bits(is_plain_ascii(first), is_plain_ascii(second));
+    return pair_bits(is_unusual(first), is_unusual(second));
 }
 
 /* A flag of strings: JSON holds the bytes as they are. Its absence promises nothing. */

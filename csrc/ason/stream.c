@@ -35,6 +35,17 @@ bool stream_prepare(stream *s) {
     return true;
 }
 
+NOINLINE bool stream_put_text_slowly(stream *s, const char *bytes, size_t length, bool is_ascii,
+                                     bool is_key) {
+    char *end = NULL;
+    if (!stream_has_room(s)) {
+        if (!stream_prepare(s)) return false;
+        end = try_short_text(s->out, bytes, length);
+    }
+    if (end == NULL) end = put_text(&s->writer.text, s->out, bytes, length, is_ascii);
+    return stream_end_text(s, end, is_key);
+}
+
 static char *write_key_of_map(writer *w, char *out, const frame *outermost, value key) {
     frame f;
     if (!frame_enter(w, &f, outermost, VALUE_NULL, true)) return NULL;

@@ -25,10 +25,10 @@ bool stream_prepare(stream *s);
 /* Gives false. A lack of memory is not left for the env's next call to find. */
 INLINE bool stream_fail(stream *s) { return s->writer.text.env->out_of_memory = false; }
 
-/* Before each token but a closing bracket. With indentation, the checkpoint is always behind. */
-INLINE bool stream_begin_token(stream *s) {
-    return LIKELY(s->out < s->writer.text.checkpoint) || stream_prepare(s);
-}
+/* With indentation it is always false, so that stream_prepare starts each line. */
+INLINE bool stream_has_room(const stream *s) { return LIKELY(s->out < s->writer.text.checkpoint); }
+/* Before each token but a closing bracket. */
+INLINE bool stream_begin_token(stream *s) { return stream_has_room(s) || stream_prepare(s); }
 
 /* Takes the end of a value, which may be a failure. */
 INLINE bool stream_end_value(stream *s, char *end) {
@@ -50,13 +50,19 @@ INLINE bool stream_put_closing(stream *s, char bracket) {
            stream_end_value(s, close_bracket(&s->writer, s->out, bracket, s->writer.is_indented));
 }
 
-INLINE bool stream_put_string(stream *s, const char *bytes, size_t length, bool is_ascii) {
-    return stream_end_value(s, put_text(&s->writer.text, s->out, bytes, length, is_ascii));
-}
-
-INLINE bool stream_put_key(stream *s, const char *bytes, size_t length, bool is_ascii) {
-    char *end = put_text(&s->writer.text, s->out, bytes, length, is_ascii);
-    if (UNLIKELY(end == NULL)) return stream_fail(s);
+INLINE bool stream_end_text(stream *s, char *end, bool is_key) {
+    if (!is_key || UNLIKELY(end == NULL)) return stream_end_value(s, end);
     s->out = put_colon(end, s->writer.is_indented);
     return true;
+}
+
+bool stream_put_text_slowly(stream *s, const char *bytes, size_t length, bool is_ascii,
+                            bool is_key);
+
+/* This one makes its own room, so that the usual case calls nothing and saves no register. */
+INLINE bool stream_put_text(stream *s, const char *bytes, size_t length, bool is_ascii,
+                            bool is_key) {
+    char *end = stream_has_room(s) ? try_short_text(s->out, bytes, length) : NULL;
+    return LIKELY(end != NULL) ? stream_end_text(s, end, is_key)
+                               : stream_put_text_slowly(s, bytes, length, is_ascii, is_key);
 }

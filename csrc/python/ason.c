@@ -296,6 +296,16 @@ static PyObject *write_json(np_context *cx, PyObject *object, ark_ason_stringify
     return result;
 }
 
+/** NULL unless it is a few spaces. Asking Python takes longer than writing a small text. */
+static const char *usual_indentation(PyObject *indent) {
+    static const char spaces[] = "        ";
+    ark_datum count;
+    return np_box_simple(indent, &count) && count.type == ark_datum_integer &&
+                   (uint64_t)count.as.integer < sizeof spaces
+               ? spaces + sizeof spaces - 1 - count.as.integer
+               : NULL;
+}
+
 static PyObject *dump(PyObject *const *args, Py_ssize_t count, PyObject *names, bool as_bytes) {
     np_context *cx = np_here();
     PyObject *given[KEY_COUNT] = {NULL}, *indent = NULL;
@@ -306,7 +316,8 @@ static PyObject *dump(PyObject *const *args, Py_ssize_t count, PyObject *names, 
         (given[KEY_SORT_KEYS] != NULL && (sorts = PyObject_IsTrue(given[KEY_SORT_KEYS])) < 0))
         return NULL;
     ark_ason_stringify_options options = {.dialect = ark_ason_dialect_strict, .sort_keys = sorts};
-    if (given[KEY_INDENT] != NULL) {
+    if (given[KEY_INDENT] != NULL &&
+        (options.indent = usual_indentation(given[KEY_INDENT])) == NULL) {
         indent = np_call_python("napi_py.ason._output:indentation", "(O)", given[KEY_INDENT]);
         if (indent == NULL) return NULL;
         options.indent = PyBytes_AsString(indent);

@@ -82,12 +82,14 @@ static __attribute__((noinline)) bool write_wide_text(walk *w, PyObject *text, b
     return written;
 }
 
+NP_INLINE size_t length_of(PyObject *text) { return (size_t)PyUnicode_GET_LENGTH(text); }
+
 NP_INLINE bool write_item(walk *w, PyObject *item) {
     PyTypeObject *type = Py_TYPE(item);
     ark_datum value;
     if (type == &PyUnicode_Type)
-        return NP_LIKELY(np_box_simple(item, &value))
-                   ? ark_ason_put_string(w->stream, value.as.text.bytes, value.as.text.length, true)
+        return NP_LIKELY(PyUnicode_IS_COMPACT_ASCII(item))
+                   ? ark_ason_put_string(w->stream, PyUnicode_DATA(item), length_of(item), true)
                    : write_wide_text(w, item, false);
     if (type == &PyLong_Type && NP_LIKELY(np_box_simple(item, &value)))
         return ark_ason_put_integer(w->stream, value.as.integer);
@@ -108,10 +110,9 @@ static __attribute__((noinline)) bool write_unusual_entry(walk *w, PyObject *key
 }
 
 NP_INLINE bool write_entry(walk *w, PyObject *key, PyObject *item) {
-    ark_datum name;
-    if (!NP_LIKELY(PyUnicode_CheckExact(key) && np_box_simple(key, &name)))
+    if (!NP_LIKELY(PyUnicode_CheckExact(key) && PyUnicode_IS_COMPACT_ASCII(key)))
         return write_unusual_entry(w, key, item);
-    return ark_ason_put_key(w->stream, name.as.text.bytes, name.as.text.length, true) &&
+    return ark_ason_put_key(w->stream, PyUnicode_DATA(key), length_of(key), true) &&
            write_item(w, item);
 }
 
