@@ -128,14 +128,7 @@ def plain_binary(content: bytes, element_type: int) -> object:
     return importlib.import_module("array").array(TYPED_ARRAYS[element_type][1], content)
 
 
-def unshare(value: object, /) -> Any:
-    """A deep copy of a shared or local object as plain data, with its cycles and aliasing.
-
-    Maps and instances become dicts, arrays lists, and sets sets. A container that also has fields
-    becomes a dict of those, with its contents under `"__items__"`. Functions, channels, locks and
-    objects with native data have no plain form, and are kept as they are.
-    """
-    return _native.unshare(value if isinstance(value, _native.Proxy) else share(value))
+unshare = _native.unshare
 
 
 def freeze(value: _T, /) -> _T:

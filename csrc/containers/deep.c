@@ -58,14 +58,13 @@ typedef struct {
     const map *copies;
 } copy_policy;
 
-static value choose_to_copy(napi_env env, const graph_policy *self, const graph_node *holder,
-                            value v) {
+static value choose_to_copy(napi_env env, const graph_policy *self, const object *holder, value v) {
     const copy_policy *policy = (const copy_policy *)self;
     const object *o = value_cell(v);
     unsigned kind = cell_kind(o);
     bool is_own_buffer =
         kind == ark_kind_array_buffer && holder != NULL &&
-        (holder->kind == ark_kind_typed_array || holder->kind == ark_kind_data_view);
+        (cell_kind(holder) == ark_kind_typed_array || cell_kind(holder) == ark_kind_data_view);
     if (!kind_is_data(kind) || is_constant(v) || !(policy->deep || holder == NULL || is_own_buffer))
         return v;
     if (has_native_data(o)) return refuse(env, "copy", v, "it has native data");
@@ -101,14 +100,12 @@ value deep_copy(napi_env env, value v, bool deep, map *copies) {
     return copy;
 }
 
-static value choose_tuples(napi_env env, const graph_policy *self, const graph_node *holder,
-                           value v) {
+static value choose_tuples(napi_env env, const graph_policy *self, const object *holder, value v) {
     (void)env, (void)self, (void)holder;
     return value_is(v, ark_kind_tuple) ? GRAPH_ENTER : v;
 }
 
-static value choose_data(napi_env env, const graph_policy *self, const graph_node *holder,
-                         value v) {
+static value choose_data(napi_env env, const graph_policy *self, const object *holder, value v) {
     (void)env, (void)self, (void)holder;
     unsigned kind = value_kind(v);
     bool has_plain_form = kind == ark_kind_object || kind == ark_kind_tuple ||
@@ -116,8 +113,7 @@ static value choose_data(napi_env env, const graph_policy *self, const graph_nod
     return has_plain_form && !has_native_data(value_cell(v)) ? GRAPH_ENTER : v;
 }
 
-static value choose_state(napi_env env, const graph_policy *self, const graph_node *holder,
-                          value v) {
+static value choose_state(napi_env env, const graph_policy *self, const object *holder, value v) {
     (void)self, (void)holder;
     const char *verb = "take a snapshot of";
     unsigned kind = value_kind(v);

@@ -238,7 +238,7 @@ static bool read_as_user(napi_env env, graph *g, object *o, size_t first, bool a
 }
 
 INLINE bool link_items(napi_env env, graph *g, const graph_policy *policy, size_t first,
-                       const graph_node *holder) {
+                       const object *holder) {
     for (value *item = g->items + first, *end = g->items + g->item_count; item < end; item++) {
         if (!value_is_cell(*item) || cell_kind(value_cell(*item)) <= ark_kind_bigint) continue;
         value choice = policy->choose(env, policy, holder, *item);
@@ -258,7 +258,6 @@ static bool fill_node(napi_env env, graph *g, const graph_policy *policy, graph_
         node->content_count = 1;
         return add_item(env, g, only);
     }
-    graph_node holder = *node; /* linking moves the nodes */
     bool as_user = policy->as_data || node->is_local;
     if (!list_fields(g, o, as_user)) return env_out_of_memory(env);
     if (as_user && !read_as_user(env, g, o, first, policy->as_data)) return false;
@@ -268,7 +267,7 @@ static bool fill_node(napi_env env, graph *g, const graph_policy *policy, graph_
     node->content_count = (uint32_t)(g->item_count - contents);
     if (node->is_local && node->kind == ark_kind_array)
         node->trailing_holes = (uint32_t)array_length((array *)o) - node->content_count;
-    return link_items(env, g, policy, first, &holder);
+    return link_items(env, g, policy, first, o); /* which moves the nodes */
 }
 
 static graph *graph_new(napi_env env) {

@@ -27,10 +27,9 @@ enum { ERROR_NAME, ERROR_MESSAGE, ERROR_CAUSE };
 typedef struct graph_policy {
     /*
      * For a cell that is not a primitive: GRAPH_ENTER, the item to keep, or a failure. `holder` is
-     * NULL for the first value, and has no counts yet. It reaches no safepoint.
+     * NULL for the first value. It reaches no safepoint.
      */
-    value (*choose)(napi_env env, const struct graph_policy *self, const graph_node *holder,
-                    value v);
+    value (*choose)(napi_env env, const struct graph_policy *self, const object *holder, value v);
     /* May be NULL. Gives a node's only item, or GRAPH_ENTER for the usual ones. */
     value (*replace)(napi_env env, const struct graph_policy *self, graph_node *node);
     bool as_data; /* see ark_capture_data */

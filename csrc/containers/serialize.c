@@ -64,17 +64,19 @@ static value listing(napi_env env, const serialize_policy *policy, value v) {
     return policy->listed != NULL ? map_lookup(env, policy->listed, v) : VALUE_REMOVED;
 }
 
-static value choose(napi_env env, const graph_policy *self, const graph_node *holder, value v) {
+static value choose(napi_env env, const graph_policy *self, const object *holder, value v) {
     const serialize_policy *policy = (const serialize_policy *)self;
     unsigned kind = value_kind(v);
     if (cell_has(value_cell(v), CELL_LOCAL) || kind == ark_kind_symbol) {
         if (value_is_object(v) && (kind_is_data(kind) || binding_of(value_cell(v)) != NULL))
             return GRAPH_ENTER;
-        if (holder != NULL && !holder->is_local) return v; /* a well-known symbol, as a key */
+        if (holder != NULL && !object_is_local(holder))
+            return v; /* a well-known symbol, as a key */
         return throw_type_error(env, ark_cause_not_sendable, "Cannot serialize a local %s",
                                 cell_descriptors[kind]->name);
     }
-    bool is_cloned = policy->options.clone_by_default || (holder != NULL && !holder->is_local) ||
+    bool is_cloned = policy->options.clone_by_default ||
+                     (holder != NULL && !object_is_local(holder)) ||
                      listing(env, policy, v) == VALUE_FALSE;
     return is_cloned && kind_is_data(kind) && !is_constant(v) ? GRAPH_ENTER : v;
 }

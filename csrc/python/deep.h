@@ -26,12 +26,33 @@ enum { NP_LONGEST_COPIED = 64 };
 static inline size_t np_hash_word(uint64_t word) {
     return np_hash_address((void *)(uintptr_t)word);
 }
-/** For the small caches: a hash of the length of text and a few of its bytes. */
-static inline size_t np_text_sample(ark_text text) {
+
+/** For the small caches of text: its first and last bytes, which are all of a short one. */
+typedef struct {
+    uint64_t ends;
+    ark_text text;
+} np_text_key;
+
+NP_INLINE np_text_key np_text_key_of(ark_text text) {
     const uint8_t *bytes = (const uint8_t *)text.bytes;
-    size_t length = text.length;
-    if (length == 0) return 0;
-    return np_hash_word(length << 24 | bytes[0] << 16 | bytes[length / 2] << 8 | bytes[length - 1]);
+    uint32_t first = 0, last = 0;
+    if (text.length >= sizeof first) {
+        memcpy(&first, bytes, sizeof first);
+        memcpy(&last, bytes + text.length - sizeof last, sizeof last);
+    } else if (text.length > 0) {
+        first = bytes[0] | bytes[text.length / 2] << 8 | bytes[text.length - 1] << 16;
+    }
+    return (np_text_key){(uint64_t)last << 32 | first, text};
+}
+
+NP_INLINE size_t np_text_key_hash(np_text_key key) {
+    return np_hash_word((key.ends ^ key.ends >> 32) + key.text.length);
+}
+
+NP_INLINE bool np_text_keys_equal(np_text_key a, np_text_key b) {
+    return a.ends == b.ends && a.text.length == b.text.length &&
+           (a.text.length <= sizeof a.ends || a.text.bytes == b.text.bytes ||
+            memcmp(a.text.bytes, b.text.bytes, a.text.length) == 0);
 }
 
 static inline size_t np_first_content(const ark_graph_node *node) {

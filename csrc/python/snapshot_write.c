@@ -1,12 +1,12 @@
 /** A captured graph as the parts of a snapshot. */
 #include "snapshot.h"
 
-enum { CHUNK = 64, CACHED_TEXTS = 256, CACHED_SHAPES = 16, FIRST_ROOM = 400 };
+enum { CHUNK = 64, CACHED_TEXTS = 128, CACHED_SHAPES = 16, FIRST_ROOM = 400 };
 
 /** Short text that was written lately. `kept` is one more than its index, or 0. */
 typedef struct {
-    const char *bytes;
-    uint32_t length, kept;
+    np_text_key key;
+    size_t kept;
 } cached_text;
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     uint8_t *at, *end;
     /** Two lists, and for each a dict from a layout or an address to an index. */
     PyObject *shapes, *shape_indices, *values, *value_indices;
-    uint32_t kept_count;
+    size_t kept_count;
     cached_shape recent_shapes[CACHED_SHAPES];
     cached_text recent_texts[CACHED_TEXTS];
 } writer;
@@ -60,17 +60,15 @@ NP_INLINE void put_bytes(writer *w, const void *bytes, size_t length) {
 
 /** Text is kept when it comes for the second time, so that text which comes once costs nothing. */
 NP_INLINE void put_short_text(writer *w, ark_text text) {
-    cached_text *recent = &w->recent_texts[np_text_sample(text) % CACHED_TEXTS];
-    bool is_recent =
-        recent->bytes != NULL && recent->length == text.length &&
-        (recent->bytes == text.bytes || !memcmp(recent->bytes, text.bytes, text.length));
+    np_text_key key = np_text_key_of(text);
+    cached_text *recent = &w->recent_texts[np_text_key_hash(key) % CACHED_TEXTS];
+    bool is_recent = np_text_keys_equal(recent->key, key);
     if (is_recent && recent->kept != 0) {
         put_tag(w, TAG_REPEATED_TEXT, recent->kept - 1);
         return;
     }
-    bool keeps = is_recent && w->kept_count < UINT32_MAX;
-    *recent = (cached_text){text.bytes, (uint32_t)text.length, keeps ? ++w->kept_count : 0};
-    put_tag(w, keeps ? TAG_KEPT_TEXT : TAG_TEXT, text.length);
+    *recent = (cached_text){key, is_recent ? ++w->kept_count : 0};
+    put_tag(w, is_recent ? TAG_KEPT_TEXT : TAG_TEXT, text.length);
     put_bytes(w, text.bytes, text.length);
 }
 

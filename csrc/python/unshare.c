@@ -1,7 +1,7 @@
 /** A captured graph as Python objects, without recursion. */
 #include "deep.h"
 
-enum { CHUNK = 64, CACHED_STRINGS = 128, FEWEST_NODES_TO_CACHE = 8 };
+enum { CHUNK = 64, CACHED_STRINGS = 64, CACHED_KEYS = 128, FEWEST_NODES_TO_CACHE = 8 };
 enum { FEWEST_TO_PRESIZE = 1 << 17 };
 
 /** The string is borrowed from whatever it was put in. */
@@ -9,6 +9,16 @@ typedef struct {
     const char *bytes;
     PyObject *string;
 } cached_string;
+
+typedef struct {
+    np_text_key text;
+    PyObject *string;
+} cached_key;
+
+typedef struct {
+    cached_string by_address[CACHED_STRINGS];
+    cached_key keys[CACHED_KEYS];
+} string_caches;
 
 typedef struct {
     np_context *cx;
@@ -19,8 +29,8 @@ typedef struct {
     PyObject **objects;
     /** What was costly to convert, by its address in the heap. */
     PyObject *memo;
-    /** Two caches: by address, and ASCII keys by content. NULL if too few are expected. */
-    cached_string *strings, *keys;
+    /** NULL if too few strings are expected. */
+    string_caches *strings;
     /** The class of the last tuple, which is borrowed, and its layout. */
     PyObject *tuple_type;
     uint64_t tuple_layout;
@@ -50,15 +60,11 @@ NP_NOINLINE PyObject *unbox_once(reader *r, const ark_datum *datum) {
 
 /** By content, since maps that were filled one at a time each have their own copy of a key. */
 static inline PyObject *unbox_ascii_key(reader *r, ark_text text) {
-    size_t length = text.length;
-    cached_string *entry = &r->keys[np_text_sample(text) % CACHED_STRINGS];
-    if (entry->string != NULL && (size_t)PyUnicode_GET_LENGTH(entry->string) == length) {
-        size_t same = entry->bytes == text.bytes ? length : 0;
-        while (same < length && entry->bytes[same] == text.bytes[same]) same++;
-        entry->bytes = text.bytes;
-        if (same == length) return Py_NewRef(entry->string);
-    }
-    *entry = (cached_string){text.bytes, np_ascii_string(text)};
+    np_text_key key = np_text_key_of(text);
+    cached_key *entry = &r->strings->keys[np_text_key_hash(key) % CACHED_KEYS];
+    if (entry->string != NULL && np_text_keys_equal(entry->text, key))
+        return Py_NewRef(entry->string);
+    *entry = (cached_key){key, np_ascii_string(text)};
     return entry->string;
 }
 
@@ -70,7 +76,7 @@ NP_INLINE PyObject *unbox_leaf(reader *r, const ark_datum *datum, bool is_key) {
     if (datum->as.text.length > NP_LONGEST_COPIED) return unbox_once(r, datum);
     if (r->strings == NULL) return np_unbox_slow(r->cx, datum);
     if (is_key && datum->type == ark_datum_ascii) return unbox_ascii_key(r, datum->as.text);
-    cached_string *entry = &r->strings[np_hash_address(bytes) % CACHED_STRINGS];
+    cached_string *entry = &r->strings->by_address[np_hash_address(bytes) % CACHED_STRINGS];
     if (entry->bytes == bytes) return Py_NewRef(entry->string);
     *entry = (cached_string){bytes, np_unbox_slow(r->cx, datum)};
     return entry->string;
@@ -244,13 +250,10 @@ PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what) {
     reader r = {.cx = cx};
     if (value == NULL || NP_FAILS(cx->env, ark_graph_capture, value, what, &r.graph)) return NULL;
     r.nodes = ark_graph_get_nodes(r.graph, &r.node_count);
-    size_t cached = r.node_count >= FEWEST_NODES_TO_CACHE ? CACHED_STRINGS : 0;
-    r.objects = (PyObject **)PyMem_Calloc(1, r.node_count * sizeof *r.objects +
-                                                 2 * cached * sizeof *r.strings);
-    if (r.objects != NULL && cached > 0) {
-        r.strings = (cached_string *)(r.objects + r.node_count);
-        r.keys = r.strings + cached;
-    }
+    size_t cache_size = r.node_count >= FEWEST_NODES_TO_CACHE ? sizeof *r.strings : 0;
+    r.objects = (PyObject **)PyMem_Calloc(1, r.node_count * sizeof *r.objects + cache_size);
+    if (r.objects != NULL && cache_size > 0)
+        r.strings = (string_caches *)(r.objects + r.node_count);
     PyObject *result = r.objects != NULL ? read_graph(&r) : PyErr_NoMemory();
     PyMem_Free((void *)r.objects);
     ark_graph_delete(r.graph);
@@ -258,11 +261,23 @@ PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what) {
 }
 
 NP_SCOPED(to_plain_data) {
-    return np_unbox_graph(cx, np_to_value(cx, argument, np_to_store), ark_capture_data);
+    PyObject *shared = np_is_proxy(cx->state, argument)
+                           ? Py_NewRef(argument)
+                           : np_call_python("napi_py._deep:share", "(O)", argument);
+    if (shared == NULL) return NULL;
+    PyObject *plain = np_unbox_graph(cx, np_to_value(cx, shared, np_to_store), ark_capture_data);
+    Py_DECREF(shared);
+    return plain;
 }
 
 static PyMethodDef functions[] = {
-    {"unshare", to_plain_data, METH_O, "A deep copy of a value in the heap, as plain data."},
+    {"unshare", to_plain_data, METH_O,
+     "unshare($module, value, /)\n--\n\n"
+     "A deep copy of a shared or local object as plain data, with its cycles and aliasing.\n\n"
+     "Maps and instances become dicts, arrays lists, and sets sets. A container that also has "
+     "fields "
+     "becomes a dict of those, with its contents under `\"__items__\"`. Functions, channels, locks "
+     "and objects with native data have no plain form, and are kept as they are."},
     {0},
 };
 

@@ -185,6 +185,8 @@ TEST(two_sets_combine_by_any_of_their_parts) {
         STATUS(ark_set_combine(env, first, second, 8, &result), napi_invalid_arg);
         OK(ark_map_delete_all(env, first, second));
         CHECK(has_digits(env, first, "14"));
+        OK(ark_set_clear(env, first));
+        CHECK(has_digits(env, first, ""));
     }
 }
 
@@ -365,6 +367,9 @@ TEST(coded_values_compare_by_tag_and_key) {
         OK(ark_create_tuple(env, tags[i], ARGS(key, new_int(env, i), key), &coded[i]));
     }
     CHECK(are_same(env, coded[0], coded[1]) && !are_same(env, coded[0], coded[2]));
+    size_t length;
+    OK(ark_get_tuple_length(env, coded[1], &length));
+    CHECK(length == ark_coded_parts);
     OK(ark_get_tuple_item(env, coded[1], ark_coded_plain, &result));
     CHECK_TEXT(result, "1");
     STATUS(ark_create_tuple(env, tags[0], ARGS(key), &result), napi_invalid_arg);

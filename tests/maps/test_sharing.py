@@ -160,6 +160,7 @@ def test_unshare_keeps_the_fields_of_a_container(base, contents):
 
 def test_unshare_tells_similar_keys_apart():
     rows = [{"a1-1z": n, "a2-2z": n, "": n, "é": n, "a": n} for n in range(20)]
+    rows += [{"aa": n, "aaa": n, "aaaa": n, "aaaaa": n, f"same{n}ends": n} for n in range(20)]
     assert unshare(SendableArray(map(SendableMap, rows))) == rows
 
 
