@@ -203,3 +203,25 @@ TEST(a_wait_cancelled_after_its_notification_passes_that_on) {
     CHECK(rejection_cause(env, waits[0]) == ark_cause_cancelled);
     outcome(env, waits[1], ark_promise_fulfilled);
 }
+
+TEST(for_a_binding_a_condition_stands_for_its_lock_if_it_has_one) {
+    napi_value lock = new_lock(env, NULL), locks[] = {lock, NULL}, condition;
+    for (int i = 0; i < 2; i++) {
+        ark_root root;
+        OK(ark_condition_create(env, NULL, locks[i], &condition));
+        OK(ark_root_create(env, condition, &root));
+        OK(ark_root_lock_acquire(env, root, ark_lock_exclusive));
+        CHECK(lock_info(env, lock).exclusive == (locks[i] != NULL));
+        CHECK(!ark_root_lock_avoid_convoy(root, ark_forever));
+        ark_ticket ticket;
+        napi_status status = ark_ticket_take(env, root, ark_wait_exclusive, NULL, &ticket);
+        CHECK(status == (locks[i] != NULL ? napi_ok : napi_invalid_arg));
+        OK(ark_root_lock_release(env, root, ark_lock_exclusive));
+        if (status == napi_ok) {
+            CHECK(ark_ticket_block(ticket, 0));
+            OK(ark_ticket_end(env, ticket, false, NULL));
+        }
+        CHECK(!lock_info(env, lock).exclusive);
+        ark_root_release(root);
+    }
+}
