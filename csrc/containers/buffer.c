@@ -25,7 +25,7 @@ static buffer_memory *memory_new(napi_env env, size_t length, const void *conten
     return m;
 }
 
-array_buffer *buffer_adopt(napi_env env, buffer_memory *memory, bool is_local) {
+static array_buffer *buffer_adopt(napi_env env, buffer_memory *memory, bool is_local) {
     array_buffer *b = memory != NULL && check_size(env, cell_payload(memory), is_local)
                           ? builtin_new(env, &array_buffer_classes[is_local])
                           : NULL;
@@ -83,13 +83,6 @@ buffer_memory *buffer_transferable_memory(napi_env env, const array_buffer *b) {
     return memory_new(env, bytes.length, bytes.bytes);
 }
 
-array_buffer *buffer_clone(napi_env env, const array_buffer *b, bool is_local) {
-    span bytes = buffer_span(b);
-    if (!buffer_is_detached(b)) return buffer_new(env, bytes.length, bytes.bytes, is_local);
-    throw_detached(env, "The srcData is detached buffer.");
-    return NULL;
-}
-
 bool buffer_detach(napi_env env, array_buffer *b) {
     if (!contents_admit(env, b)) return false;
     slot_publish(&b->memory, VALUE_NULL);
@@ -132,13 +125,6 @@ buffer_view *typed_array_new(napi_env env, napi_typedarray_type type, array_buff
 
 buffer_view *data_view_new(napi_env env, array_buffer *b, size_t offset, size_t length) {
     return b != NULL ? view_new(env, &data_view_class, b, offset, length) : NULL;
-}
-
-buffer_view *view_clone(napi_env env, const buffer_view *model, array_buffer *b) {
-    size_t offset = LOAD_RELAXED(&model->offset), length = LOAD_RELAXED(&model->length);
-    return cell_kind(model) == ark_kind_data_view
-               ? data_view_new(env, b, offset, length)
-               : typed_array_new(env, view_type(model), b, offset, length);
 }
 
 static void trace_memory(const void *c, tracer *t) {

@@ -60,15 +60,13 @@ array_buffer *buffer_new_unfilled(napi_env env, size_t length, bool is_local);
 array_buffer *buffer_new_external(napi_env env, native_data data, size_t length, bool is_local);
 /* Gives a new instance its zeroed memory. */
 bool buffer_init(napi_env env, array_buffer *b, size_t length);
-/* A copy of the bytes, with no class of its own. Throws if it is detached. */
-array_buffer *buffer_clone(napi_env env, const array_buffer *b, bool is_local);
 
 /*
- * A transfer: take the memory, detach once nothing can fail, and adopt it in any env. The cell is
- * never local, so a shared cell may hold it. Taking changes nothing, and throws if it is detached.
+ * A transfer: take the memory, detach once nothing can fail, and give it to a new buffer. The cell
+ * is never local, so a shared cell may hold it. Taking changes nothing, and throws if it is
+ * detached.
  */
 buffer_memory *buffer_transferable_memory(napi_env env, const array_buffer *b);
-array_buffer *buffer_adopt(napi_env env, buffer_memory *memory, bool is_local);
 /* Throws if it is frozen. Detaching twice is harmless. */
 bool buffer_detach(napi_env env, array_buffer *b);
 /* For one that is not frozen. Of calls that race, only one gives true. */
@@ -138,5 +136,3 @@ bool view_init(napi_env env, buffer_view *v, array_buffer *b, size_t offset, siz
 buffer_view *typed_array_new(napi_env env, napi_typedarray_type type, array_buffer *b,
                              size_t offset, size_t length);
 buffer_view *data_view_new(napi_env env, array_buffer *b, size_t offset, size_t length);
-/* A view of the same kind, type and range as `model`, over another buffer. */
-buffer_view *view_clone(napi_env env, const buffer_view *model, array_buffer *b);

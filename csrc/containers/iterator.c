@@ -18,7 +18,8 @@ iterator *iterator_new(napi_env env, const iterator_driver *driver, void *source
     return it;
 }
 
-value iterator_step(napi_env env, iterator *it) {
+/* VALUE_REMOVED at the end. */
+static value iterator_step(napi_env env, iterator *it) {
     if (slot_load(&it->source) == VALUE_EMPTY) return VALUE_REMOVED;
     value item = it->driver->step(env, it);
     if (item == VALUE_REMOVED) {

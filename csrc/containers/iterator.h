@@ -32,9 +32,7 @@ struct iterator {
 
 iterator *iterator_new(napi_env env, const iterator_driver *driver, void *source,
                        iterator_mode mode);
-/* The next item, or VALUE_REMOVED. */
-value iterator_step(napi_env env, iterator *it);
-/* The same as a local `{value, done}`. */
+/* The next item as a local `{value, done}`. */
 value iterator_next(napi_env env, iterator *it);
 /* For a step: the key, the content, or a new local pair. An empty one is a failure passing through.
  */
