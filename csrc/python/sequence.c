@@ -5,12 +5,34 @@
 
 typedef struct {
     PyTypeObject *iterator_type;
+    /** For subscripts, as an iterator has its own. */
+    PyObject *spares[2];
 } sequence_state;
 
 static np_part sequence_part;
 
 PyObject *np_no_item(PyObject *self) {
     return PyErr_Format(PyExc_IndexError, "%s index out of range", Py_TYPE(self)->tp_name);
+}
+
+/**
+ * The two spares take turns, since a loop's variable still holds the last element. One that is held
+ * for longer suggests a reader who keeps them all, so it is replaced only now and then.
+ */
+NP_INLINE PyObject *unbox_element(np_context *cx, PyObject **spares, int64_t index,
+                                  const ark_datum *datum) {
+    PyObject **spare = &spares[index & 1];
+    if (*spare != NULL && Py_REFCNT(*spare) > 1 && (index & 63) > 1) return np_unbox(cx, datum);
+    return spare_unbox(cx, spare, datum);
+}
+
+PyObject *np_item(PyObject *self, np_reader read, int64_t index) {
+    NP_ROOTED(self, NULL);
+    ark_datum datum;
+    if (NP_FAILS(cx->env, read, root, index, &datum)) return NULL;
+    if (datum.type == ark_datum_absent) return np_no_item(self);
+    sequence_state *own = np_part_state(cx->state, &sequence_part);
+    return unbox_element(cx, own->spares, index, &datum);
 }
 
 int np_read_bound(PyObject *bound, void *result) {
@@ -63,7 +85,6 @@ typedef struct {
     /** Negative once it has finished. */
     _Atomic int64_t next;
     int step;
-    /** See spare.h. They take turns, since a loop's variable still holds the last element. */
     PyObject *spares[2];
 } sequence_iterator;
 
@@ -93,10 +114,7 @@ static PyObject *iterator_next(PyObject *self) {
     bool finished = datum.type == ark_datum_absent;
     atomic_store_explicit(&iterator->next, finished ? -1 : index + iterator->step,
                           memory_order_relaxed);
-    PyObject **spare = &iterator->spares[index % 2];
-    if (datum.type == ark_datum_double) return spare_float(spare, datum.as.number);
-    if (datum.type == ark_datum_integer) return spare_integer(spare, datum.as.integer);
-    return finished ? NULL : np_unbox(cx, &datum);
+    return finished ? NULL : unbox_element(cx, iterator->spares, index, &datum);
 }
 
 static void iterator_dealloc(PyObject *self) {
@@ -140,4 +158,4 @@ static int sequence_exec(PyObject *module, np_state *state) {
 }
 
 NP_PART(sequence_part, .functions = functions, .exec = sequence_exec,
-        .state_size = sizeof(sequence_state), .object_count = 1);
+        .state_size = sizeof(sequence_state), .object_count = 3);

@@ -51,12 +51,7 @@ static inline Py_ssize_t np_index(PyObject *key) {
 
 PyObject *np_no_item(PyObject *self);
 
-static inline PyObject *np_item(PyObject *self, np_reader read, int64_t index) {
-    NP_ROOTED(self, NULL);
-    ark_datum datum;
-    if (np_check(cx->env, read(cx->env, root, index, &datum)) < 0) return NULL;
-    return NP_LIKELY(datum.type != ark_datum_absent) ? np_unbox(cx, &datum) : np_no_item(self);
-}
+PyObject *np_item(PyObject *self, np_reader read, int64_t index);
 
 /** An iterator from `first` on, by steps of 1 or -1. */
 PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step);

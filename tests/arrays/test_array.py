@@ -303,3 +303,14 @@ def test_a_typed_array_is_met_before_its_module_is_imported(run_python):
         print(repr(_native.sequence_class(19, 4)(2)))
     """
     assert run_python(source) == "Uint16Array([0, 0])\n"
+
+
+@pytest.mark.parametrize("make", [float, lambda i: 5000 + i, lambda i: f"item {i}"])
+def test_an_element_that_was_read_never_changes_with_later_reads(make):
+    plain = [make(i) for i in range(150)]
+    array = SendableArray(plain)
+    assert [array[i] for i in range(150)] == list(array) == plain
+    assert [item for i, item in enumerate(array) if i % 7 == 0] == plain[::7]
+    assert {array[i]: i for i in range(150) if hash(array[i - 1])} == {
+        item: i for i, item in enumerate(plain) if hash(plain[i - 1])
+    }
