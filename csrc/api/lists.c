@@ -51,22 +51,42 @@ napi_status ark_root_array_insert(napi_env env, ark_root root, int64_t index, si
     return api_ok(env);
 }
 
+enum { SOURCE_BATCH = 32 };
+
+/* Reads a host's `count` elements a batch ahead. */
 typedef struct {
     ark_source source;
     void *context;
+    size_t count, first, ready;
+    ark_datum *batch;
 } host_source;
 
-INLINE value ask_source(napi_env env, size_t index, const void *context) {
-    const host_source *host = context;
-    ark_datum datum;
-    return host->source(host->context, index, &datum) ? datum_value(env, &datum) : VALUE_REMOVED;
+#define HOST_SOURCE(name, source, context, count)                                                  \
+    ark_datum name##_batch[SOURCE_BATCH];                                                          \
+    host_source name = {source, context, count, .batch = name##_batch}
+
+/* NULL if the host declines it. */
+INLINE const ark_datum *host_element(host_source *host, size_t index) {
+    if (UNLIKELY(index - host->first >= host->ready)) {
+        host->first = index;
+        host->ready = host->source(host->context, index, SMALLER(host->count - index, SOURCE_BATCH),
+                                   host->batch);
+        if (host->ready == 0) return NULL;
+    }
+    return &host->batch[index - host->first];
+}
+
+INLINE value ask_source(napi_env env, size_t index, void *context) {
+    const ark_datum *datum = host_element(context, index);
+    return datum != NULL ? datum_value(env, datum) : VALUE_REMOVED;
 }
 
 napi_status ark_root_array_extend(napi_env env, ark_root root, size_t count, ark_source source,
                                   void *context, bool *extended) {
     API_LIST(a, root);
     API_NOT_NULL(source && extended);
-    API_TRY(list_extend(env, a, count, ask_source, &(host_source){source, context}, extended));
+    HOST_SOURCE(host, source, context, count);
+    API_TRY(list_extend(env, a, count, ask_source, &host, extended));
     return api_ok(env);
 }
 
@@ -139,27 +159,33 @@ napi_status ark_root_array_search(napi_env env, ark_root root, const ark_search 
     return api_ok(env);
 }
 
-INLINE bool host_has_element(napi_env env, size_t index, value element, const void *context) {
-    const ark_comparison *host = context;
-    ark_datum datum;
-    if (!host->source(host->context, index, &datum)) return false;
-    switch (datum.type) { /* only what takes no allocation */
+typedef struct {
+    host_source *elements;
+    ark_judge judge;
+} host_side;
+
+INLINE bool host_has_element(napi_env env, size_t index, value element, void *context) {
+    const ark_datum *datum = host_element(((host_side *)context)->elements, index);
+    if (datum == NULL) return false;
+    switch (datum->type) { /* only what takes no allocation */
+    case ark_datum_double: return plainly_equal(element, double_value(datum->as.number));
     case ark_datum_ascii:
     case ark_datum_utf8:
         return value_is(element, ark_kind_string) &&
-               string_has_bytes(value_cell(element), datum.as.text.bytes, datum.as.text.length);
+               string_has_bytes(value_cell(element), datum->as.text.bytes, datum->as.text.length);
     case ark_datum_integer:
-        return value_is_integer(element) && value_integer(element) == datum.as.integer;
+        return value_is_integer(element) && value_integer(element) == datum->as.integer;
     case ark_datum_handle: return false;
-    default: return plainly_equal(element, datum_value(env, &datum));
+    default: return element == datum_value(env, datum);
     }
 }
 
-static bool let_host_judge(napi_env env, size_t index, const void *context) {
-    const ark_comparison *host = context;
+INLINE bool let_host_judge(napi_env env, size_t index, void *context) {
+    const host_side *host = context;
+    host->elements->ready = 0; /* the judge may change them */
     call frame;
     host_code_begin(env, &frame);
-    bool goes_on = host->judge(host->context, index);
+    bool goes_on = host->judge(host->elements->context, index);
     host_code_end(env, &frame);
     return goes_on && env->exception == VALUE_EMPTY;
 }
@@ -169,7 +195,9 @@ napi_status ark_root_array_compare(napi_env env, ark_root root, const ark_compar
     API_LIST(a, root);
     API_NOT_NULL(how && (how->array || how->source) && how->judge && surplus);
     API_REQUIRE(is_array_or_null(how->array), napi_array_expected);
-    list_comparison with = {array_or_null(how->array), how->count, how->needs_equal_lengths, how};
+    HOST_SOURCE(elements, how->source, how->context, how->count);
+    list_comparison with = {array_or_null(how->array), how->count, how->needs_equal_lengths,
+                            &(host_side){&elements, how->judge}};
     API_TRY(list_compare(env, a, with, host_has_element, let_host_judge, surplus));
     return api_ok(env);
 }

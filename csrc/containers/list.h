@@ -15,11 +15,11 @@ bool list_replace(napi_env env, array *a, ark_slice slice, array *items);
 bool list_insert(napi_env env, array *a, int64_t index, const value *items, size_t count);
 
 /* Gives an element, VALUE_REMOVED to give up, or a failure. It is no safepoint. */
-typedef value (*list_source)(napi_env env, size_t index, const void *context);
+typedef value (*list_source)(napi_env env, size_t index, void *context);
 
 /* Inline, so that the source is too. */
-INLINE bool list_extend(napi_env env, array *a, size_t count, list_source source,
-                        const void *context, bool *extended) {
+INLINE bool list_extend(napi_env env, array *a, size_t count, list_source source, void *context,
+                        bool *extended) {
     WRITE_SCOPE(env, a);
     size_t at = array_length(a);
     if (!array_reshape(env, a, at, 0, count)) return false;
@@ -66,12 +66,12 @@ typedef struct {
     array *other; /* NULL if the host has the elements */
     size_t count;
     bool needs_equal_lengths;
-    const void *context;
+    void *context;
 } list_comparison;
 /* For the host's elements. False if in doubt. It is no safepoint. */
-typedef bool (*list_recognizer)(napi_env env, size_t index, value element, const void *context);
+typedef bool (*list_recognizer)(napi_env env, size_t index, value element, void *context);
 /* Whether to go on. A safepoint. */
-typedef bool (*list_judge)(napi_env env, size_t index, const void *context);
+typedef bool (*list_judge)(napi_env env, size_t index, void *context);
 
 /* As ark_root_array_compare. */
 INLINE bool list_compare(napi_env env, array *a, list_comparison with, list_recognizer recognizes,

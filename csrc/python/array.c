@@ -82,8 +82,12 @@ static int drain(np_context *cx, PyObject *iterator, ark_root target, ark_root *
     return 0;
 }
 
-static bool simple_item(void *items, size_t index, ark_datum *result) {
-    return np_box_simple(((PyObject **)items)[index], result);
+size_t np_box_simple_items(void *sequence, size_t first, size_t count, ark_datum *results) {
+    size_t size = (size_t)PySequence_Fast_GET_SIZE(sequence), done = 0;
+    PyObject **items = PySequence_Fast_ITEMS(sequence);
+    count = first < size ? Py_MIN(count, size - first) : 0;
+    while (done < count && np_box_simple(items[first + done], &results[done])) done++;
+    return done;
 }
 
 int np_extend_simply(np_context *cx, ark_root root, PyObject *items) {
@@ -92,7 +96,7 @@ int np_extend_simply(np_context *cx, ark_root root, PyObject *items) {
     napi_status status;
     NP_BEGIN_HOLDING(items);
     status = ark_root_array_extend(cx->env, root, (size_t)PySequence_Fast_GET_SIZE(items),
-                                   simple_item, (void *)PySequence_Fast_ITEMS(items), &extended);
+                                   np_box_simple_items, items, &extended);
     NP_END_HOLDING();
     return np_check(cx->env, status) < 0 ? -1 : extended;
 }

@@ -82,21 +82,20 @@ typedef struct {
     PyObject *verdict;
 } comparison;
 
-/** A judge may have shortened the list. */
-static PyObject *borrowed_list_item(PyObject *list, size_t index) {
-    return index < (size_t)PyList_GET_SIZE(list) ? PyList_GET_ITEM(list, index) : NULL;
+static size_t simple_list_items(void *context, size_t first, size_t count, ark_datum *results) {
+    return np_box_simple_items(((comparison *)context)->other, first, count, results);
 }
 
-static bool simple_list_item(void *context, size_t index, ark_datum *result) {
-    PyObject *item = borrowed_list_item(((comparison *)context)->other, index);
-    return item != NULL && np_box_simple(item, result);
+/** NULL, with no exception, if an earlier pair has shortened the list. */
+static PyObject *other_item(const comparison *c, Py_ssize_t index) {
+    if (!c->other_is_list) return np_item(c->other, ark_root_array_get, index);
+    return index < PyList_GET_SIZE(c->other) ? Py_NewRef(PyList_GET_ITEM(c->other, index)) : NULL;
 }
 
 static bool judge(void *context, size_t index) {
     comparison *c = context;
     if (np_enter_recursion(" in comparison")) return false;
-    PyObject *right = c->other_is_list ? Py_XNewRef(borrowed_list_item(c->other, index))
-                                       : np_item(c->other, ark_root_array_get, (int64_t)index);
+    PyObject *right = other_item(c, (Py_ssize_t)index);
     PyObject *left = right == NULL ? NULL : np_item(c->self, ark_root_array_get, (int64_t)index);
     int equal = left == NULL ? -1 : PyObject_RichCompareBool(left, right, Py_EQ);
     if (equal == 0)
@@ -113,7 +112,7 @@ PyObject *np_array_compare(PyObject *self, PyObject *other, int operation) {
     if (operation == Py_NE) return PyBaseObject_Type.tp_richcompare(self, other, operation);
     NP_ROOTED(self, NULL);
     comparison c = {self, other, PyList_Check(other), operation, NULL};
-    ark_comparison how = {.source = simple_list_item,
+    ark_comparison how = {.source = simple_list_items,
                           .needs_equal_lengths = operation == Py_EQ,
                           .judge = judge,
                           .context = &c};

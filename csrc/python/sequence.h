@@ -96,6 +96,8 @@ PyObject *np_array_count(PyObject *self, PyObject *item);
 PyObject *np_array_remove(PyObject *self, PyObject *item);
 PyObject *np_array_sort(PyObject *self, PyObject *args, PyObject *keywords);
 
+/** An `ark_source` over a list or tuple, which declines what `np_box_simple` does. */
+size_t np_box_simple_items(void *sequence, size_t first, size_t count, ark_datum *results);
 /** Appends a list or tuple of what `np_box_simple` takes. Gives 1, 0 for anything else, or -1. */
 int np_extend_simply(np_context *cx, ark_root root, PyObject *items);
 /** A list of the elements of an array that nobody else changes, each through `convert` if that is

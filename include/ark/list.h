@@ -21,8 +21,11 @@ NAPI_EXTERN napi_status ark_root_array_create(napi_env env, size_t count, const 
 NAPI_EXTERN napi_status ark_root_array_insert(napi_env env, ark_root array, int64_t index,
                                               size_t count, const ark_datum *values);
 
-/** Gives an element, or false. It runs inside the runtime: it may neither call it nor block. */
-typedef bool (*ark_source)(void *context, size_t index, ark_datum *result);
+/**
+ * Writes up to `count` elements from `first` on, and gives how many: it stops at one that it
+ * declines. It runs inside the runtime, so it may neither call it nor block.
+ */
+typedef size_t (*ark_source)(void *context, size_t first, size_t count, ark_datum *results);
 
 /** Appends `count` elements in one pass, or none if the source declines one. */
 NAPI_EXTERN napi_status ark_root_array_extend(napi_env env, ark_root array, size_t count,

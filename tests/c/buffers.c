@@ -123,6 +123,20 @@ static napi_value new_bigint(napi_env env, int64_t integer) {
     return result;
 }
 
+TEST(a_field_that_was_resolved_once_is_added_to) {
+    napi_value counter, sum;
+    ark_field field;
+    napi_property_descriptor n = {.utf8name = "n", .value = N(1), .attributes = napi_writable};
+    OK(napi_create_sendable_object_with_properties(env, 1, &n, &counter));
+    OK(ark_field_create(env, "n", NAPI_AUTO_LENGTH, &field));
+    OK(ark_field_atomic_add(env, counter, field, N(2), NULL));
+    OK(ark_field_atomic_add(env, counter, field, N(3), &sum));
+    CHECK(int_of(env, sum) == 6 && int_of(env, get_named(env, counter, "n")) == 6);
+    THROWS(ark_field_atomic_add(env, NEW("SendableArray", NULL), field, N(1), NULL),
+           "TypeError: The array has no field n to update atomically");
+    ark_field_delete(field);
+}
+
 TEST(atomics_keep_numbers_and_bigints_apart) {
     napi_value a = NEW("SendableArray", N(1), new_bigint(env, INT64_MIN)), result;
     bool exchanged;
