@@ -3,6 +3,7 @@
 Arguments name the parts to run, such as `lists`; with none, all run.
 """
 
+import array
 import json
 import random
 import subprocess
@@ -74,9 +75,12 @@ def elements() -> None:
     for size in LIST_SIZES:
         numbers = [rng.random() for _ in range(size)]
         names = {"a": SendableArray(numbers), "b": numbers, "q": deque(numbers), "i": size // 2}
+        names["d"] = array.array("d", numbers)
         for case, ours, theirs, peer in [
             ("read", "a[i]", "b[i]", "list"),
+            ("read", "a[i]", "d[i]", "array"),
             ("write", "a[i] = 0.5", "b[i] = 0.5", "list"),
+            ("write", "a[i] = 0.5", "d[i] = 0.5", "array"),
             ("append, pop", "a.append(0.5); a.pop()", "b.append(0.5); b.pop()", "list"),
             ("queue", "a.append(a.pop(0))", "q.append(q.popleft())", "deque"),
         ]:
@@ -119,6 +123,8 @@ def lists() -> None:
             ("reverse", "a.reverse()"),
         ]:
             compare_bulk(report, case, size, code, "list", sides)
+        unboxed = [sides[0], {"a": array.array("d", numbers)}]
+        compare_bulk(report, "list()", size, "list(a)", "array", unboxed)
         for case, items, action in [
             ("extend", numbers, methodcaller("extend", numbers)),
             ("sort", numbers, lambda target: target.sort()),
@@ -128,6 +134,7 @@ def lists() -> None:
             samplers = {cls: each(action, cls, items) for cls in (SendableArray, list)}
             ns = race(samplers, rounds=2 if size > 10 else 9)
             report.add(f"{case}, {size:,}", ns[SendableArray], ns[list], "list")
+    report.note("Like us, and unlike a list, an array.array makes an object for each item read.")
     report.print()
 
 
