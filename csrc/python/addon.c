@@ -57,9 +57,8 @@ static PyObject *find_export(module_proxy *self, PyObject *name) {
     np_context *cx = np_here();
     if (cx == NULL) return NULL;
     getattrofunc inherited = cx->state->object_type->tp_getattro;
-    bool is_special = PyUnicode_GET_LENGTH(name) > 4 && PyUnicode_READ_CHAR(name, 0) == '_' &&
-                      PyUnicode_READ_CHAR(name, 1) == '_';
-    if (self->functions == NULL || is_special) return inherited((PyObject *)self, name);
+    if (self->functions == NULL || np_is_special_name(name))
+        return inherited((PyObject *)self, name);
     if (self->proxy.local->owner != cx) {
         PyObject *own = module_here(cx, self);
         if (own != NULL) Py_SETREF(own, PyObject_GetAttr(own, name));

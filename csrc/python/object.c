@@ -51,11 +51,6 @@ static PyObject *get_property(PyObject *self, PyObject *name) {
                                                        : np_unbox(cx, &datum);
 }
 
-static bool is_special(PyObject *name) {
-    return PyUnicode_GET_LENGTH(name) > 4 && PyUnicode_READ_CHAR(name, 0) == '_' &&
-           PyUnicode_READ_CHAR(name, 1) == '_';
-}
-
 static bool type_has(PyTypeObject *type, PyObject *name) {
     return _PyType_Lookup(type, name) != NULL;
 }
@@ -81,9 +76,8 @@ static PyObject *get_local_member(np_context *cx, PyObject *self, PyObject *name
 static PyObject *object_getattr(PyObject *self, PyObject *name) {
     if (!PyUnicode_CheckExact(name) || type_has(Py_TYPE(self), name))
         return PyObject_GenericGetAttr(self, name);
-    // Libraries probe for special names, on any thread.
     np_local *local = ((np_proxy *)self)->local;
-    if (local != NULL && is_special(name) && local->owner != np_recent)
+    if (local != NULL && np_is_special_name(name) && local->owner != np_recent)
         return PyObject_GenericGetAttr(self, name);
     if (local != NULL && local->owner == np_recent && local->owner->state != NULL &&
         PyUnicode_IS_COMPACT_ASCII(name))

@@ -37,6 +37,12 @@ PyObject *np_wrap(np_context *cx, PyTypeObject *type, napi_value value);
 void np_slim_type(PyTypeObject *type, bool collectable);
 /** A `Function` for a class, in place of the Python class that mirrors it. NULL gives None. */
 PyObject *np_wrap_class(np_context *cx, napi_value value);
+/** Whether a `str` is like `__name__`. Libraries probe any object for those, on any thread. */
+static inline bool np_is_special_name(PyObject *name) {
+    return PyUnicode_GET_LENGTH(name) > 4 && PyUnicode_READ_CHAR(name, 0) == '_' &&
+           PyUnicode_READ_CHAR(name, 1) == '_';
+}
+
 /** Writes a property of a proxy or a Sendable class, and names it if it refuses. */
 int np_set_property(PyObject *object, PyObject *name, PyObject *value);
 /** As `np_from_value`, but a function is bound to `receiver`. */
