@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _errors, _native
-from ._field_types import ANY, FieldType
+from ._field_types import ANY, FieldType, SharedFieldType
 
 if TYPE_CHECKING:
     from ._annotations import Scope
@@ -49,6 +49,7 @@ class Declaration(NamedTuple):
             init=self.init,
             optional=self.type.takes_undefined,
             immediate=self.type.is_immediate,
+            textual=SharedFieldType.STRING in self.type.mask,
         )
 
 

@@ -80,15 +80,32 @@ napi_status ark_datum_to_value(napi_env env, const ark_datum *datum, napi_value 
     API_RETURN_HANDLE(result, v);
 }
 
-bool ark_root_peek_field(ark_root root, ark_field field, ark_datum *result) {
+/* The own field's value if it is where the field expects it, or else empty. */
+INLINE value peek(ark_root root, ark_field field) {
     value holder = root_value(root);
-    if (UNLIKELY(!value_is_object(holder))) return false;
+    if (UNLIKELY(!value_is_object(holder))) return VALUE_EMPTY;
     const object *o = value_cell(holder);
     const shape *s = object_shape(o);
     const property *p = field_guess(field, s);
-    if (UNLIKELY(p == NULL)) return false;
-    value v = slot_load(field_guessed_slot(field, o, s, p));
-    return datum_set_immediate(v, result) && v != VALUE_UNDEFINED;
+    return LIKELY(p != NULL) ? slot_load(field_guessed_slot(field, o, s, p)) : VALUE_EMPTY;
+}
+
+bool ark_root_peek_field(ark_root root, ark_field field, ark_datum *result) {
+    value v = peek(root, field);
+    return datum_set_immediate(v, result) && v > VALUE_UNDEFINED;
+}
+
+bool ark_root_peek_ascii(napi_env env, ark_root root, ark_field field, ark_text *result) {
+    mutator *m = env_mutator(env);
+    value v = mutator_start(m, MUTATOR_FRESH) ? peek(root, field) : VALUE_EMPTY;
+    const string *text = value_cell(v);
+    bool is_ascii = value_is(v, ark_kind_string) && cell_has(text, STRING_ASCII);
+    if (LIKELY(is_ascii)) {
+        env->borrowed = v;
+        *result = (ark_text){text->bytes, string_length(text)};
+    }
+    mutator_leave(m);
+    return is_ascii;
 }
 
 napi_status ark_root_get_field(napi_env env, ark_root root, ark_field field, ark_datum *result) {

@@ -25,6 +25,8 @@ typedef struct {
     bool optional;
     /** Whether it holds numbers, booleans or None, which can be read with no env. */
     bool immediate;
+    /** Whether it is likely to hold text. */
+    bool textual;
 } np_field;
 
 /** A field by the address of its name. */

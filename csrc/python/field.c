@@ -20,11 +20,26 @@ NP_NOINLINE PyObject *read_with_env(np_field *field, PyObject *object) {
     return spare_unbox(cx, &field->spare, &datum);
 }
 
+/** The calling thread's context, if it is the one that the thread used last; or else NULL. */
+NP_INLINE np_context *recent_context(const np_field *field) {
+    np_context *cx = np_recent;
+    return atomic_load_explicit(&cx->state, memory_order_relaxed) == field->state ? cx : NULL;
+}
+
+NP_NOINLINE PyObject *read_text(np_field *field, PyObject *object) {
+    np_context *cx = recent_context(field);
+    ark_text text;
+    if (NP_LIKELY(cx != NULL &&
+                  ark_root_peek_ascii(cx->env, ((np_proxy *)object)->root, field->handle, &text)))
+        return spare_ascii(&field->spare, text);
+    return read_with_env(field, object);
+}
+
 /** `object` is a proxy of a shared object. */
 NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
     ark_datum datum;
-    if (!field->immediate ||
-        !ark_root_peek_field(((np_proxy *)object)->root, field->handle, &datum))
+    if (!field->immediate) return (field->textual ? read_text : read_with_env)(field, object);
+    if (!ark_root_peek_field(((np_proxy *)object)->root, field->handle, &datum))
         return read_with_env(field, object);
     if (datum.type == ark_datum_double) return spare_float(&field->spare, datum.as.number);
     if (datum.type == ark_datum_integer) return spare_integer(&field->spare, datum.as.integer);
@@ -90,9 +105,8 @@ NP_NOINLINE int write_with_env(np_field *field, PyObject *object, PyObject *valu
 
 /** `object` is a proxy of a shared object. The commonest values need no datum. */
 NP_INLINE int write_field(np_field *field, PyObject *object, PyObject *value) {
-    np_context *cx = np_recent;
-    if (value == NULL || atomic_load_explicit(&cx->state, memory_order_relaxed) != field->state)
-        return write_with_env(field, object, value);
+    np_context *cx = recent_context(field);
+    if (value == NULL || cx == NULL) return write_with_env(field, object, value);
     ark_root root = ((np_proxy *)object)->root;
     int32_t integer;
     bool done = false;
@@ -181,12 +195,13 @@ int np_record_setattr(PyObject *self, PyObject *name, PyObject *value) {
 }
 
 static PyObject *field_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"name", "expected", "factory",   "has_default",
-                            "init", "optional", "immediate", NULL};
+    static char *names[] = {"name",     "expected",  "factory", "has_default", "init",
+                            "optional", "immediate", "textual", NULL};
     PyObject *name, *expected, *factory = Py_None;
-    int has_default = 0, init = 1, optional = 1, immediate = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "UU|$Opppp:Field", names, &name, &expected,
-                                     &factory, &has_default, &init, &optional, &immediate))
+    int has_default = 0, init = 1, optional = 1, immediate = 0, textual = 0;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "UU|$Oppppp:Field", names, &name, &expected,
+                                     &factory, &has_default, &init, &optional, &immediate,
+                                     &textual))
         return NULL;
     Py_ssize_t length;
     const char *utf8 = PyUnicode_AsUTF8AndSize(name, &length);
@@ -202,6 +217,7 @@ static PyObject *field_new(PyTypeObject *type, PyObject *args, PyObject *keyword
     field->init = init;
     field->optional = optional;
     field->immediate = immediate;
+    field->textual = textual;
     if (NP_FAILS(cx->env, ark_field_create, utf8, (size_t)length, &field->handle)) Py_CLEAR(field);
 #if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
     // Or else every thread that reads the field would write the descriptor's reference count.
