@@ -143,9 +143,7 @@ static int is_sendable_function(np_state *state, PyObject *function) {
     int found = 0;
     for (Py_ssize_t i = 0; found == 0 && i < PyList_Size(boxers); i++) {
         PyObject *boxer = PySequence_GetItem(boxers, i);
-        PyObject *shared = boxer == NULL             ? NULL
-                           : PyCallable_Check(boxer) ? PyObject_CallOneArg(boxer, function)
-                                                     : Py_NewRef(Py_NotImplemented);
+        PyObject *shared = boxer == NULL ? NULL : PyObject_CallOneArg(boxer, function);
         found = shared == NULL ? -1 : shared != Py_NotImplemented;
         Py_XDECREF(shared);
         Py_XDECREF(boxer);

@@ -198,6 +198,24 @@ def test_large_buffers_that_stay_lent_do_not_pile_up(probe, how):
     assert sum(data() is not None for data in lent) < 10
 
 
+def test_reading_an_option_does_not_prolong_a_loan(build_module):
+    source = """
+        static napi_value level(napi_env env, napi_callback_info info) {
+            napi_value arg[2], result = NULL;
+            napi_get_cb_info(env, info, &(size_t){2}, arg, NULL, NULL);
+            napi_get_named_property(env, arg[1], "level", &result);
+            return result;
+        }
+        NAPI_MODULE_INIT() {
+            napi_create_function(env, NULL, 0, level, NULL, &exports);
+            return exports;
+        }
+    """
+    data = bytearray(1)
+    data.append(napi_py.load(build_module(source))(data, {"level": 3}))
+    assert data == b"\0\3"
+
+
 def by_property(probe, data):
     holder = probe.echo({})
     probe.store(holder, data)
