@@ -44,10 +44,8 @@ value pop_map(reader *r, size_t base, ark_kind kind) {
     if (m == NULL) return VALUE_EMPTY;
     table *t = map_table(m);
     for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_ENTRIES < count) {
-            uint32_t coming = (uint32_t)value_hash(entries[2 * (i + PREFETCH_ENTRIES)]);
-            __builtin_prefetch((const void *)&table_index(t)[coming & t->mask], 1);
-        }
+        if (i + PREFETCH_ENTRIES < count)
+            table_prefetch(t, (uint32_t)value_hash(entries[2 * (i + PREFETCH_ENTRIES)]));
         table_key key = key_of_value(entries[2 * i]);
         uint32_t position;
         if (UNLIKELY(table_find(t, &key, &position))) {

@@ -90,7 +90,6 @@ INLINE slot *table_key_slot(const table *t, size_t position) {
 INLINE slot *table_value_slot(const table *t, size_t position) {
     return table_key_slot(t, position + 1) - 1;
 }
-INLINE _Atomic uint32_t *table_index(const table *t) { return t->index; }
 INLINE _Atomic uint32_t *index_word(const table *t, uint32_t at) {
     return &t->index[(size_t)(at & t->mask) << t->has_hints];
 }
