@@ -16,7 +16,7 @@
 #define Py_END_CRITICAL_SECTION() }
 #endif
 
-enum { LEVELS_PER_STACK_CHECK = 16 };
+enum { LEVELS_PER_STACK_CHECK = 16, FEW_ENTRIES = 48 };
 
 typedef struct {
     ark_ason_stream stream;
@@ -70,26 +70,26 @@ static __attribute__((noinline)) bool write_through_heap(walk *w, PyObject *obje
     return written;
 }
 
-/** For a `str` that is not plain ASCII. */
-static __attribute__((noinline)) bool write_wide_text(walk *w, PyObject *text, bool is_key) {
-    Py_ssize_t length;
-    const char *bytes = PyUnicode_AsUTF8AndSize(Py_NewRef(text), &length);
-    if (bytes == NULL) PyErr_Clear(); // a lone surrogate
-    bool written = bytes == NULL ? write_through_heap(w, text, is_key)
-                   : is_key      ? ark_ason_put_key(w->stream, bytes, (size_t)length, false)
-                                 : ark_ason_put_string(w->stream, bytes, (size_t)length, false);
-    Py_DECREF(text);
-    return written;
+NP_INLINE bool put_text(walk *w, ark_text text, bool is_ascii, bool is_key) {
+    return (is_key ? ark_ason_put_key : ark_ason_put_string)(w->stream, text.bytes, text.length,
+                                                             is_ascii);
 }
 
-NP_INLINE size_t length_of(PyObject *text) { return (size_t)PyUnicode_GET_LENGTH(text); }
+/** For a `str` that is not plain ASCII. */
+static __attribute__((noinline)) bool write_wide_text(walk *w, PyObject *string, bool is_key) {
+    ark_text text;
+    bool written = np_text(Py_NewRef(string), &text) ? put_text(w, text, false, is_key)
+                                                     : write_through_heap(w, string, is_key);
+    Py_DECREF(string);
+    return written;
+}
 
 NP_INLINE bool write_item(walk *w, PyObject *item) {
     PyTypeObject *type = Py_TYPE(item);
     ark_datum value;
     if (type == &PyUnicode_Type)
         return NP_LIKELY(PyUnicode_IS_COMPACT_ASCII(item))
-                   ? ark_ason_put_string(w->stream, PyUnicode_DATA(item), length_of(item), true)
+                   ? put_text(w, np_ascii_text(item), true, false)
                    : write_wide_text(w, item, false);
     if (type == &PyLong_Type && NP_LIKELY(np_box_simple(item, &value)))
         return ark_ason_put_integer(w->stream, value.as.integer);
@@ -112,8 +112,7 @@ static __attribute__((noinline)) bool write_unusual_entry(walk *w, PyObject *key
 NP_INLINE bool write_entry(walk *w, PyObject *key, PyObject *item) {
     if (!NP_LIKELY(PyUnicode_CheckExact(key) && PyUnicode_IS_COMPACT_ASCII(key)))
         return write_unusual_entry(w, key, item);
-    return ark_ason_put_key(w->stream, PyUnicode_DATA(key), length_of(key), true) &&
-           write_item(w, item);
+    return put_text(w, np_ascii_text(key), true, true) && write_item(w, item);
 }
 
 /* ---- Containers ---- */
@@ -169,20 +168,57 @@ NP_INLINE bool write_entries(walk *w, PyObject *dict) {
     return written;
 }
 
-/** Strings have the same order in Python as in the core. Any other key gives up. */
-static bool write_sorted_entries(walk *w, PyObject *dict) {
-    PyObject *keys = PyDict_Keys(dict);
-    if (keys == NULL) return false;
-    Py_ssize_t count = PyList_GET_SIZE(keys), strings = 0;
-    while (strings < count && PyUnicode_CheckExact(PyList_GET_ITEM(keys, strings))) strings++;
-    bool written = strings == count && PyList_Sort(keys) == 0;
-    for (Py_ssize_t i = 0; written && i < count; i++) {
-        PyObject *key = PyList_GET_ITEM(keys, i);
-        PyObject *item = PyDict_GET_SIZE(dict) == count ? PyObject_GetItem(dict, key) : NULL;
-        written = item != NULL ? write_entry(w, key, item) : changed_size(dict);
-        Py_XDECREF(item);
+typedef struct {
+    /** The first bytes of the key, which settle most comparisons. */
+    uint64_t lead;
+    PyObject *key, *item;
+} entry;
+
+/** Strings have the same order in Python as in the core. */
+static inline int compare_entries(const void *first, const void *second) {
+    const entry *a = first, *b = second;
+    return a->lead == b->lead ? PyUnicode_Compare(a->key, b->key) : a->lead < b->lead ? -1 : 1;
+}
+
+/** False if a key is no string, or has no UTF-8. */
+static bool sort_entries(entry *entries, Py_ssize_t count) {
+    for (entry *e = entries; e < entries + count; e++) {
+        ark_text name;
+        if (!PyUnicode_CheckExact(e->key) || !np_text(e->key, &name)) return false;
+        for (size_t i = 0; i < Py_MIN(name.length, sizeof e->lead); i++)
+            e->lead |= (uint64_t)(uint8_t)name.bytes[i] << (56 - 8 * i);
     }
-    Py_DECREF(keys);
+    if (count > FEW_ENTRIES) {
+        qsort(entries, (size_t)count, sizeof *entries, compare_entries);
+        return true;
+    }
+    for (Py_ssize_t sorted = 1, at; sorted < count; sorted++) {
+        entry next = entries[sorted];
+        for (at = sorted; at > 0 && compare_entries(&next, &entries[at - 1]) < 0; at--)
+            entries[at] = entries[at - 1];
+        entries[at] = next;
+    }
+    return true;
+}
+
+static __attribute__((noinline)) bool write_sorted_entries(walk *w, PyObject *dict) {
+    entry *entries;
+    Py_ssize_t count = 0;
+    Py_BEGIN_CRITICAL_SECTION(dict);
+    entries = PyMem_New(entry, (size_t)PyDict_GET_SIZE(dict));
+    PyObject *key, *item;
+    for (Py_ssize_t position = 0; entries != NULL && PyDict_Next(dict, &position, &key, &item);)
+        entries[count++] = (entry){0, Py_NewRef(key), Py_NewRef(item)};
+    Py_END_CRITICAL_SECTION();
+    bool written = entries != NULL && sort_entries(entries, count);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        written = written &&
+                  (PyDict_GET_SIZE(dict) == count ? write_entry(w, entries[i].key, entries[i].item)
+                                                  : changed_size(dict));
+        Py_DECREF(entries[i].key);
+        Py_DECREF(entries[i].item);
+    }
+    PyMem_Free(entries);
     return written;
 }
 

@@ -85,6 +85,25 @@ def test_plain_data_is_written_as_by_json(scale):
             assert ason.dumpb(form, **options) == text.encode()
 
 
+@pytest.mark.parametrize("odd", ['"', "\x01", "한", "\ud800", "\n" * 40, "\udfff\0" * 20])
+def test_escapes_are_written_at_every_offset(scale, odd):
+    texts = ["x" * before + odd + "y" * after for before in range(scale(100)) for after in (0, 70)]
+    raw = compact(texts)
+    expected = raw.encode(errors="backslashreplace")
+    for form in texts, share(texts), ason.loads(raw), ason.loads(expected):
+        assert ason.dumpb(form) == expected
+
+
+def test_many_keys_with_long_common_starts_sort_as_in_json():
+    rng = random.Random(9)
+    for count in (20, 200):
+        keys = [
+            "".join(rng.choices("a\0é😀", [9, 1, 1, 1], k=rng.randrange(12))) for _ in range(count)
+        ]
+        data = dict.fromkeys(keys, 0)
+        assert ason.dumps(data, sort_keys=True) == compact(dict(sorted(data.items())))
+
+
 def refuse_constant(name):
     raise ValueError(name)
 

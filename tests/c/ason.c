@@ -291,6 +291,35 @@ TEST(repeated_shapes_keep_the_order_of_each_dialect) {
 #undef THRICE
 }
 
+/* Leaves the last items of the global `rows` to the writer's copy alone. */
+static napi_value drop_later_items(napi_env env, napi_callback_info info) {
+    (void)info;
+    napi_handle_scope scope;
+    OK(napi_open_handle_scope(env, &scope));
+    napi_value rows = get_named(env, made_by(env, napi_get_global), "rows"), pair;
+    OK(napi_get_element(env, rows, 0, &pair));
+    OK(napi_map_clear(env, pair));
+    OK(napi_set_element(env, rows, 1, new_int(env, 0)));
+    OK(napi_close_handle_scope(env, scope));
+    OK(ark_gc_collect(env));
+    for (int i = 0; i < 50; i++) (void)parse(env, "[[\"reuse\"]]", NULL);
+    return new_int(env, 7);
+}
+
+TEST(the_copy_of_a_small_container_outlasts_a_collection) {
+    napi_handle_scope scope;
+    napi_value rows = parse(env, "[{\"a\":0,\"b\":[\"one\"]},[\"two\"]]", &as_maps), pair, holder;
+    OK(napi_set_named_property(env, made_by(env, napi_get_global), "rows", rows));
+    OK(napi_open_handle_scope(env, &scope));
+    napi_property_descriptor getter = {
+        .utf8name = "g", .getter = drop_later_items, .attributes = napi_enumerable};
+    OK(napi_create_sendable_object_with_properties(env, 1, &getter, &holder));
+    OK(napi_get_element(env, rows, 0, &pair));
+    OK(napi_map_set_named_property(env, pair, "a", holder));
+    OK(napi_close_handle_scope(env, scope));
+    CHECK_TEXT(written(env, rows, &strictly), "[{\"a\":{\"g\":7},\"b\":[\"one\"]},[\"two\"]]");
+}
+
 static bool put_sample(ark_ason_stream stream, napi_value document) {
     const ark_datum key = {.type = ark_datum_double, .as.number = 0.5},
                     value = {.type = ark_datum_handle, .as.handle = document};
