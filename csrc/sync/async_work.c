@@ -3,8 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "heap/os.h"
 #include "object/error.h"
+#include "sync/signal_word.h"
 
 /* Modules count on the four threads of Node.js, for work that waits for other work. */
 enum { FEWEST_WORKERS = 4, QOS_LEVELS = napi_qos_user_initiated + 1 };
@@ -34,14 +34,25 @@ struct napi_async_work__ {
     void *data;
 };
 
+/*
+ * Waking a thread costs more than most work. So only one is called at a time, and it calls the next
+ * if it leaves work behind. The first to fall idle is the sentry, which spins before it sleeps.
+ */
+typedef struct {
+    _Atomic uint32_t sentry_word;
+    bool has_sentry, is_calling_sleeper;
+    size_t sleepers;
+    pthread_cond_t has_work;
+} idle_workers;
+
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t has_work;
+    idle_workers idle;
     ring ready[QOS_LEVELS], running;
     void *lanes; /* a tsearch tree */
     size_t ready_count, workers, busy_workers;
     unsigned forks; /* that have made this copy of it */
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .idle.has_work = PTHREAD_COND_INITIALIZER};
 
 static void lock_pool(void) { pthread_mutex_lock(&pool.lock); }
 static void unlock_pool(void) { pthread_mutex_unlock(&pool.lock); }
@@ -85,15 +96,45 @@ static async_work *most_urgent(void) {
     return ring_first(list);
 }
 
+static void unlock_and_call_worker(void) {
+    idle_workers *idle = &pool.idle;
+    bool is_needed = pool.ready_count != 0;
+    bool wakes_sentry =
+        is_needed && idle->has_sentry && signal_set(&idle->sentry_word) == SIGNAL_ASLEEP;
+    bool wakes_sleeper =
+        is_needed && !idle->has_sentry && idle->sleepers != 0 && !idle->is_calling_sleeper;
+    idle->is_calling_sleeper |= wakes_sleeper;
+    unlock_pool();
+    if (wakes_sentry) os_wake(&idle->sentry_word, 1);
+    if (wakes_sleeper) pthread_cond_signal(&idle->has_work);
+}
+
+/* Under the lock. It may return early. */
+static void await_call(idle_workers *idle) {
+    if (idle->has_sentry) {
+        idle->sleepers++;
+        pthread_cond_wait(&idle->has_work, &pool.lock);
+        idle->sleepers--;
+        idle->is_calling_sleeper = false;
+        return;
+    }
+    idle->has_sentry = true;
+    idle->sentry_word = SIGNAL_CLEAR;
+    unlock_pool();
+    signal_wait(&idle->sentry_word, OS_FOREVER, true);
+    lock_pool();
+    idle->has_sentry = false;
+}
+
 static void *run_worker(void *unused) {
     pthread_setname_np(pthread_self(), "ark-worker");
     lock_pool();
     for (;;) {
-        while (pool.ready_count == 0) pthread_cond_wait(&pool.has_work, &pool.lock);
+        while (pool.ready_count == 0) await_call(&pool.idle);
         async_work *w = most_urgent();
         move(w, WORK_RUNNING, &pool.running);
         pool.busy_workers++;
-        unlock_pool();
+        unlock_and_call_worker();
         w->execute(w->env, w->data);
         lock_pool();
         pool.busy_workers--;
@@ -181,9 +222,8 @@ bool work_queue(napi_env env, async_work *w, napi_qos_t qos, uintptr_t lane_id) 
     w->lane = NULL;
     w->is_outstanding = provide_worker() && (lane_id == 0 || join_lane(w, lane_id));
     if (w->is_outstanding && w->stage == WORK_IDLE) make_ready(w);
-    unlock_pool();
+    unlock_and_call_worker();
     if (!w->is_outstanding) return env_out_of_memory(env);
-    pthread_cond_signal(&pool.has_work);
     w->ledger->awaited++;
     loop_ref(w->loop);
     return true;
@@ -200,7 +240,7 @@ bool work_cancel(async_work *w) {
 static void cancel_all_in_child(void) {
     pool.forks++;
     pool.workers = pool.busy_workers = 0;
-    pool.has_work = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pool.idle = (idle_workers){.has_work = PTHREAD_COND_INITIALIZER};
     for (async_work *w; (w = ring_first(&pool.running)) != NULL;) finish(w, napi_cancelled);
     while (pool.ready_count != 0) finish(most_urgent(), napi_cancelled);
     unlock_pool();

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -82,6 +83,17 @@ TEST(work_in_one_queue_runs_in_order_and_can_be_cancelled_while_it_waits) {
 static void queue_once(napi_env env, napi_async_work work, napi_qos_t qos) {
     OK(napi_queue_async_work_with_qos(env, work, qos));
     OK(napi_delete_async_work(env, work));
+}
+
+TEST(four_works_run_at_once_however_idle_the_workers_were) {
+    for (unsigned round = 0; round < 60; round++) {
+        for (int i = 0; i < 4; i++)
+            queue_once(env, new_work(env, block, NULL, NULL), napi_qos_default);
+        for (int i = 0; i < 4; i++) sem_wait(&started);
+        for (int i = 0; i < 4; i++) sem_post(&may_end);
+        run(env);
+        if (round % 2 == 1) usleep(round * 10);
+    }
 }
 
 static void note_and_post(napi_env env, void *letter) {
