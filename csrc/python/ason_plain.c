@@ -46,7 +46,7 @@ PyObject *ason_shared_form(np_context *cx, PyObject *object) {
 static bool forget_refusal(napi_env env, napi_status status) {
     if (status == napi_ok) return true;
     np_raise(env, status);
-    PyErr_Clear();
+    if (PyErr_ExceptionMatches(PyExc_Exception)) PyErr_Clear(); // but not an interrupt
     return false;
 }
 

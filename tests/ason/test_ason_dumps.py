@@ -79,13 +79,15 @@ def test_a_cycle_is_reported_where_it_closes(lead_in, length):
     assert caught.value.path == "$" + ".next" * len(nodes)
 
 
-def test_a_failed_write_releases_its_scopes():
-    items = SendableArray([SendableMap({"a": math.nan})])
+@pytest.mark.parametrize("padding", [0, 20])
+def test_a_failed_write_releases_its_scopes(padding):
+    entries = dict.fromkeys(map(str, range(padding)), 0)
+    items = SendableArray([SendableMap({"a": math.nan} | entries), *range(padding)])
     with pytest.raises(ason.EncodeError):
         ason.dumps(items)
     items[0]["a"] = 1
     items.append(2)
-    assert ason.dumps(items) == '[{"a":1},2]'
+    assert json.loads(ason.dumps(items)) == [{"a": 1} | entries, *range(padding), 2]
 
 
 @pytest.mark.bulky

@@ -515,6 +515,59 @@ static void *round_trip_repeatedly(void *text) {
     return NULL;
 }
 
+typedef struct {
+    ark_root items;
+    _Atomic bool done;
+} sliding_window;
+
+/* Keeps the array a run of consecutive numbers. */
+static void *slide(void *data) {
+    sliding_window *window = data;
+    napi_env env;
+    CHECK(napi_create_ark_runtime(&env) == napi_ok);
+    for (int next = 3, last = (int)scaled(20000); next < last; next++) {
+        napi_handle_scope scope;
+        napi_value items, number, ignored;
+        OK(napi_open_handle_scope(env, &scope));
+        OK(ark_root_get_value(env, window->items, &items));
+        number = new_int(env, next);
+        while (ark_array_push(env, items, number) != napi_ok) (void)take_exception(env);
+        napi_value shift = get_named(env, items, "shift");
+        while (napi_call_function(env, items, shift, 0, NULL, &ignored) != napi_ok)
+            (void)take_exception(env);
+        OK(napi_close_handle_scope(env, scope));
+    }
+    window->done = true;
+    CHECK(napi_destroy_ark_runtime(&env) == napi_ok);
+    return NULL;
+}
+
+TEST(a_small_array_that_another_thread_changes_is_never_torn) {
+    const ark_ason_stringify_options copying = {.dialect = ark_ason_dialect_strict, .indent = ""};
+    napi_value items = parse(env, "[0,1,2]", NULL);
+    sliding_window window = {0};
+    pthread_t thread;
+    OK(ark_root_create(env, items, &window.items));
+    CHECK(pthread_create(&thread, NULL, slide, &window) == 0);
+    for (size_t round = 0; !window.done; round++) {
+        napi_handle_scope scope;
+        ark_ason_text text;
+        OK(napi_open_handle_scope(env, &scope));
+        if (ark_ason_write(env, items, round % 2 ? &copying : &strictly, &text) == napi_ok) {
+            char *at = text.bytes;
+            long first = strtol(at + 1, &at, 10), count = 1;
+            for (; *at == ','; count++) CHECK(strtol(at + 1, &at, 10) == first + count);
+            CHECK(count == 3 || count == 4);
+            ark_ason_release_text(env, &text);
+        } else {
+            CHECK_THROWN("BusinessError: Concurrent modification exception");
+        }
+        OK(napi_close_handle_scope(env, scope));
+    }
+    CHECK(pthread_join(thread, NULL) == 0);
+    ark_root_release(window.items);
+}
+
 TEST(threads_parse_and_write_while_others_collect) {
     size_t copies = scaled(1000) < 1000 ? 5 : 1000;
     char *text = malloc(copies * sizeof sample + 2), *end = text;
