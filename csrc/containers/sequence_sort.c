@@ -106,10 +106,13 @@ static uint64_t number_key(double number) {
     return bits ^ ((uint64_t)((int64_t)bits >> 63) | UINT64_C(1) << 63);
 }
 
-/* Orders the first `count` of `s->compared`: numbers, strings, or anything for a comparator. */
-static entry *order(sorter *s, size_t count) {
-    entry *entries = work_memory(s->env, NULL, 2 * count * sizeof *entries);
-    if (entries == NULL || count == 0) return entries;
+/*
+ * Orders the first `count` of `s->compared`: numbers, strings, or anything for a comparator. The
+ * caller owns `*result` from the start, since a comparator may end the thread.
+ */
+static bool order(sorter *s, size_t count, entry **result) {
+    entry *entries = *result = work_memory(s->env, NULL, 2 * count * sizeof *entries);
+    if (entries == NULL || count == 0) return entries != NULL;
     bool by_text = s->settles_tie != NULL && s->comparator == NULL;
     size_t skipped = by_text ? common_prefix(s->compared, count) : 0;
     for (size_t i = 0; i < count; i++) {
@@ -120,7 +123,7 @@ static entry *order(sorter *s, size_t count) {
         entries[i] = entries[count + i] = (entry){s->descending ? ~key : key, i};
     }
     merge_sort(s, entries, entries + count, count);
-    return entries;
+    return !s->failed;
 }
 
 static vector *kept_vector(napi_env env, size_t length) {
@@ -178,8 +181,9 @@ static bool write_back(napi_env env, void *sequence, const snapshot *taken, cons
 }
 
 static bool sort_snapshot(sorter *s, void *sequence, const snapshot *taken) {
-    FREED_AT_EXIT entry *sorted = s->compared != NULL ? order(s, taken->count) : NULL;
-    return sorted != NULL && !s->failed && write_back(s->env, sequence, taken, sorted);
+    FREED_AT_EXIT entry *sorted = NULL;
+    return s->compared != NULL && order(s, taken->count, &sorted) &&
+           write_back(s->env, sequence, taken, sorted);
 }
 
 value sequence_sort(napi_env env, const call *c) {
@@ -243,7 +247,7 @@ static bool order_plain(napi_env env, const array *a, bool descending, snapshot 
     if (take_snapshot(env, a, taken)) {
         sorter s = {env, as_text ? compare_code_points : NULL, taken->items,
                     .descending = descending};
-        *sorted = order(&s, taken->count);
+        order(&s, taken->count, sorted);
     }
     env->top = top;
     return *sorted != NULL;

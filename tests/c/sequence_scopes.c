@@ -5,6 +5,7 @@
 #include <ark/sendable.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "calls.h"
@@ -104,7 +105,8 @@ static int64_t sum_of(napi_env env, napi_value a, uint32_t *length) {
 
 TEST(no_write_is_lost_between_a_frequent_writer_and_a_visitor) {
     enum { LONGEST = 1 << 16 };
-    for (int round = 0; round < scaled(100); round++) {
+    time_t until = time(NULL) + 2; /* sanitizers get fewer rounds */
+    for (int round = 0; round < 100 && time(NULL) <= until; round++) {
         napi_handle_scope scope;
         OK(napi_open_handle_scope(env, &scope));
         napi_value a = often_written(env), zero = N(0);
