@@ -97,7 +97,7 @@ def per_key(work: Work, table: Any, keys: list[Any], threads: int = 1) -> Callab
     """Nanoseconds of wall time per operation. Each thread has its own copy of the keys."""
 
     def run(start: threading.Barrier, number: int) -> None:
-        own = pickle.loads(pickle.dumps(keys[number::threads]))
+        own = shares[number].split("\n")
         start.wait()
         began.append(time.perf_counter_ns())
         work(table, own)
@@ -113,6 +113,7 @@ def per_key(work: Work, table: Any, keys: list[Any], threads: int = 1) -> Callab
             worker.join()
         return (max(ended) - min(began)) / len(keys)
 
+    shares = ["\n".join(keys[number::threads]) for number in range(threads)]
     began: list[int] = []
     ended: list[int] = []
     return sample_threads
@@ -242,7 +243,7 @@ def two_threads(report: Report) -> None:
         report.note("The GIL is on, so two threads take turns; readers' scaling is left out.")
     else:
         for ours in (SendableMap(table), ConcurrentMap(table)):
-            by = race({count: per_key(get_each, ours, keys, count) for count in (1, 2)}, 60)
+            by = race({count: per_key(get_each, ours, keys, count) for count in (1, 2)}, 30)
             report.add(f"two readers, {type(ours).__name__}", by[2], by[1], "one", target=1.8)
     try:
         peer = importlib.import_module("cereggii").AtomicDict(table)
