@@ -66,6 +66,17 @@ static inline uint64_t np_lent_address(const ark_datum *datum) {
                                          : (uintptr_t)datum->as.text.bytes;
 }
 
+enum { NP_FEW_ITEMS = 16 };
+
+/** Whether a tuple has few items, all of which `np_box_simple` takes. */
+NP_INLINE bool np_box_few_items(PyObject *tuple, ark_datum items[NP_FEW_ITEMS]) {
+    Py_ssize_t count = PyTuple_GET_SIZE(tuple);
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (count > NP_FEW_ITEMS || !np_box_simple(PyTuple_GET_ITEM(tuple, i), &items[i]))
+            return false;
+    return true;
+}
+
 /** Both box a tuple or named tuple of any depth, and need a scope. A plain one has no `tag`. */
 napi_value np_box_tuple(np_context *cx, napi_value tag, PyObject *tuple);
 napi_value np_box_nested_tuple(np_context *cx, PyObject *tuple);

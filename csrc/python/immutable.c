@@ -1,8 +1,6 @@
 /** Tuples, bytes and coded values, which cross by value in both directions. */
 #include "deep.h"
 
-enum { FEW_ITEMS = 16 };
-
 /** Both dicts only grow, so their values can be borrowed. */
 typedef struct {
     PyObject *codecs;   /* by type */
@@ -57,15 +55,11 @@ PyObject *np_new_tuple(PyObject *type, size_t length) {
 }
 
 napi_value np_box_tuple(np_context *cx, napi_value tag, PyObject *tuple) {
-    ark_datum items[FEW_ITEMS];
-    Py_ssize_t count = PyTuple_GET_SIZE(tuple), boxed = 0;
-    while (boxed < count && boxed < FEW_ITEMS &&
-           np_box_simple(PyTuple_GET_ITEM(tuple, boxed), &items[boxed]))
-        boxed++;
-    if (boxed < count) return np_box_nested_tuple(cx, tuple);
+    ark_datum items[NP_FEW_ITEMS];
+    if (!np_box_few_items(tuple, items)) return np_box_nested_tuple(cx, tuple);
+    size_t count = (size_t)PyTuple_GET_SIZE(tuple);
     napi_value value = NULL;
-    return NP_FAILS(cx->env, ark_create_tuple_of_datums, tag, (size_t)count, items, &value) ? NULL
-                                                                                            : value;
+    return NP_FAILS(cx->env, ark_create_tuple_of_datums, tag, count, items, &value) ? NULL : value;
 }
 
 static napi_value box_coded(np_context *cx, napi_value tag, PyObject *encode, PyObject *object) {

@@ -86,6 +86,13 @@ static int exchange(entry *e, const ark_datum *expected, const ark_datum *desire
                : done;
 }
 
+NP_NOINLINE ark_peek peek_tuple(napi_env env, ark_root root, PyObject *key, ark_datum *found) {
+    ark_datum items[NP_FEW_ITEMS];
+    return np_box_few_items(key, items)
+               ? ark_root_map_peek_tuple(env, root, (size_t)PyTuple_GET_SIZE(key), items, found)
+               : ark_peek_failed;
+}
+
 /** Tries the commonest keys. `found` may be NULL. */
 NP_INLINE ark_peek peek(np_context *cx, PyObject *self, PyObject *key, ark_datum *found) {
     ark_root root = ((np_proxy *)self)->root;
@@ -94,8 +101,8 @@ NP_INLINE ark_peek peek(np_context *cx, PyObject *self, PyObject *key, ark_datum
     if (root == NULL) return ark_peek_failed;
     if (PyUnicode_CheckExact(key) && np_text(key, &text))
         return ark_root_map_peek_text(cx->env, root, text.bytes, text.length, found);
-    return np_is_int32(key, &number) ? ark_root_map_peek_int32(cx->env, root, number, found)
-                                     : ark_peek_failed;
+    if (np_is_int32(key, &number)) return ark_root_map_peek_int32(cx->env, root, number, found);
+    return PyTuple_CheckExact(key) ? peek_tuple(cx->env, root, key, found) : ark_peek_failed;
 }
 
 NP_NOINLINE PyObject *get_slowly(PyObject *self, PyObject *key, PyObject *fallback) {

@@ -111,6 +111,9 @@ NAPI_EXTERN ark_peek ark_root_map_peek_text(napi_env env, ark_root map, const ch
                                             size_t length, ark_datum *result);
 NAPI_EXTERN ark_peek ark_root_map_peek_int32(napi_env env, ark_root map, int32_t key,
                                              ark_datum *result);
+/** The key is a tuple of these items, none of them a handle. It throws if they make no tuple. */
+NAPI_EXTERN ark_peek ark_root_map_peek_tuple(napi_env env, ark_root map, size_t count,
+                                             const ark_datum *items, ark_datum *result);
 
 EXTERN_C_END
 

@@ -1,4 +1,5 @@
 import collections.abc
+import contextlib
 import copy
 import itertools
 import math
@@ -489,3 +490,15 @@ def test_a_lookup_never_changes_an_object_that_it_has_given_out(cls):
     assert [table[key] for key in plain] == list(plain.values())
     assert [hash(table.get(key)) for key in plain] == list(map(hash, plain.values()))
     assert [key in table for key in ("k" * 16, "k" * 17, "k" * 18, 1, 2)] == [0, 1, 0, 1, 0]
+
+
+@pytest.mark.parametrize("key", ["a", 7, ("a", 2**50, 2**60, None), (), tuple(range(17))])
+def test_a_lookup_that_runs_out_of_memory_leaves_no_trace(key):
+    table = SendableMap({key: SendableSet([1])})
+    for nth in range(1, 8):
+        _native.gc_fail_allocation(nth)
+        with contextlib.suppress(MemoryError):
+            assert len(table[key]) == 1
+        _native.gc_fail_allocation(0)
+        with pytest.raises(FrozenError):
+            napi_py.freeze(SendableMap())[key] = 1
