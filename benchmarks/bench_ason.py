@@ -282,6 +282,7 @@ def cost_per_byte(records: bytes, megabytes: int) -> tuple[float, float]:
     gc.collect()
     live_bytes = gc.stats().live_bytes
     del document
+    gc.collect()  # or later rows would fill the room that it earned with new pages
     return seconds * 1e9 / len(text), live_bytes / len(text)
 
 
