@@ -290,10 +290,7 @@ def scaling(text: bytes, megabytes: int) -> None:
     report = Report("Scaling")
     seconds = race({count: partial(seconds_to_parse, text, count) for count in (1, 2)}, ROUNDS)
     report.add("two threads", seconds[2], seconds[1], "one thread", unit="s", target=1.8)
-    # In a virtual machine, the first use of a page may cost several times the parse.
-    small, large = (
-        min(cost_per_byte(text, size) for _ in range(2)) for size in (megabytes // 10, megabytes)
-    )
+    small, large = cost_per_byte(text, megabytes // 10), cost_per_byte(text, megabytes)
     for what, unit, index in (("time", "ns", 0), ("heap", "B", 1)):
         case = f"{what} per byte of {megabytes} MB"
         report.add(case, large[index], small[index], "a tenth of it", unit=unit, target=0.8)
