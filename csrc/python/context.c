@@ -17,9 +17,10 @@
 static np_context nowhere;
 NP_THREAD_LOCAL np_context *np_recent = &nowhere;
 
-/** Guards `open_contexts` and the flags of each. Nothing blocks under it. */
+/** Guards the two below, and the flags of each context. Nothing blocks under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static np_context *open_contexts;
+static uintptr_t last_serial;
 /** Holds each thread's list of contexts. */
 static pthread_key_t thread_key;
 
@@ -116,10 +117,16 @@ void np_close_contexts(np_state *state) {
     drop_lock();
 }
 
-/** Also runs on another thread, when that clears this one's state at exit or after a fork. */
+/**
+ * Also runs on another thread: one that clears this one's state at exit or after a fork, or that
+ * has taken the state over and replaces the guard. That thread may have the id of an ended one.
+ */
 static void end_of_python_thread(PyObject *guard) {
-    if (pthread_equal((pthread_t)PyCapsule_GetContext(guard), pthread_self()))
-        close_selected(PyCapsule_GetPointer(guard, GUARD), THIS_THREAD);
+    uintptr_t serial = (uintptr_t)PyCapsule_GetPointer(guard, GUARD);
+    np_context *cx = pthread_getspecific(thread_key);
+    while (cx != NULL && cx->serial != serial) cx = cx->next_of_thread;
+    np_state *state = cx != NULL ? cx->state : NULL;
+    if (state != NULL) close_selected(state, THIS_THREAD);
 }
 
 /**
@@ -143,9 +150,8 @@ static bool can_be_guarded(void) {
 static int guard_thread(np_context *cx) {
     PyObject *dict = PyThreadState_GetDict();
     if (dict == NULL) return PyErr_NoMemory(), -1;
-    PyObject *guard = PyCapsule_New(cx->state, GUARD, NULL);
+    PyObject *guard = PyCapsule_New((void *)cx->serial, GUARD, NULL);
     if (guard == NULL) return -1;
-    PyCapsule_SetContext(guard, (void *)cx->thread);
     int status = PyDict_SetItemString(dict, GUARD, guard);
     if (status == 0) PyCapsule_SetDestructor(guard, end_of_python_thread);
     cx->is_guarded = status == 0;
@@ -167,6 +173,7 @@ static np_context *open_context(np_state *state) {
     cx->thread = pthread_self();
     cx->holders = 2;
     take_lock();
+    cx->serial = ++last_serial;
     cx->next_open = open_contexts;
     open_contexts = cx;
     drop_lock();

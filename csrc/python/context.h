@@ -34,6 +34,7 @@ struct np_context {
     /* The rest is private to context.c. */
     atomic_size_t holders;
     _Atomic(np_local *) dropped;
+    uintptr_t serial;
     pthread_t thread;
     bool thread_ended, closing;
     np_context *next_of_thread, *next_open;

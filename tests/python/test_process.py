@@ -183,6 +183,26 @@ def test_a_thread_leaves_nothing_behind_though_its_last_del_uses_the_heap(run_py
     assert leaked_objects < 1 or sys.version_info < (3, 12)
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="each visit has its own thread state")
+def test_threads_take_turns_with_one_thread_state(run_python):
+    output = run_python("""
+        import _xxsubinterpreters as interpreters, os, sys, threading, time
+
+        other = interpreters.create()
+        interpreters.run_string(other, f"import sys, threading; sys.path[:] = {sys.path}")
+        script = "import napi_py; print(len(napi_py.SendableArray([1, 2])), flush=True)"
+        for _ in range(3):
+            thread = threading.Thread(target=interpreters.run_string, args=(other, script))
+            thread.start()
+            thread.join()
+            # Once it has quite gone, the next thread gets its id.
+            while os.path.exists(f"/proc/self/task/{thread.native_id}"):
+                time.sleep(0.001)
+        interpreters.destroy(other)
+    """)
+    assert output == "2\n" * 3
+
+
 def test_a_forked_child_has_a_private_working_heap(run_python):
     output = run_python("""
         import os, threading, warnings
