@@ -225,7 +225,8 @@ static int record_init(PyObject *self, PyObject *args, PyObject *keywords) {
     PyObject *name, *value;
     for (Py_ssize_t at = 0; status == 0 && keywords && PyDict_Next(keywords, &at, &name, &value);)
         status = take_keyword(&d, name, value, 0);
-    draft_own(&d); // boxing can run code that changes `keywords`
+    // Boxing can run code that changes `keywords`, and the wording of a refusal may have.
+    if (status == 0) draft_own(&d);
     // A subclass's `__init__` may assign the rest itself.
     if (status == 0 && d.type->tp_init == record_init) status = check_required(&d);
     if (status == 0) status = assign_values(&d, self);

@@ -203,6 +203,30 @@ def test_threads_take_turns_with_one_thread_state(run_python):
     assert output == "2\n" * 3
 
 
+def test_a_refused_keyword_may_drop_the_other_arguments(run_python, monkeypatch):
+    monkeypatch.setenv("PYTHONMALLOC", "debug")
+    output = run_python("""
+        import gc
+        from napi_py import Sendable
+
+        class Box(Sendable):
+            item: object = None
+
+        class Name(str):
+            def __repr__(self):
+                for holder in gc.get_referrers(self):
+                    if isinstance(holder, dict):
+                        holder.clear()
+                return "odd"
+
+        try:
+            Box().__init__(**{"item": [0] * 3, Name("other"): 1})
+        except TypeError as error:
+            print(error)
+    """)
+    assert output == "Box() got an unexpected keyword argument odd\n"
+
+
 def test_a_forked_child_has_a_private_working_heap(run_python):
     output = run_python("""
         import os, threading, warnings
