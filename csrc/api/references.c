@@ -1,7 +1,7 @@
 /* Global references: counted, strong and sendable. */
 #include "api/api.h"
 
-static reference *find(napi_env env, const void *ref) {
+INLINE reference *find(napi_env env, const void *ref) {
     reference *entry = reference_find(&env->realm->references, (uintptr_t)ref);
     return entry != NULL && entry->count != PINNED_COUNT ? entry : NULL;
 }
