@@ -50,8 +50,7 @@ static void *allocate_small(mutator *m, size_t size, cell_contents contents) {
 void *heap_allocate_slowly(mutator *m, size_t size, cell_contents contents, bool zeroed) {
     if (!heap_may_malloc(m)) return NULL;
     bool small = size <= MAX_SMALL_BYTES;
-    void *fresh =
-        small ? allocate_small(m, size, contents) : space_new_large(size, heap_room(m), zeroed);
+    void *fresh = small ? allocate_small(m, size, contents) : large_new(size, heap_room(m), zeroed);
     if (fresh == NULL) {
         m->refused = true;
         /* This call cannot collect and start over, but the next need not fail for garbage too. */

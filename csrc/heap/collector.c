@@ -86,7 +86,7 @@ ark_gc_stats heap_get_stats(void) {
     ark_gc_stats stats = heap.stats;
     stats.used_bytes = LOAD_RELAXED(&heap.used);
     stats.limit = LOAD_RELAXED(&heap.limit);
-    stats.committed_bytes = space_committed_bytes();
+    stats.committed_bytes = space_committed_bytes() + larges_committed_bytes();
     return stats;
 }
 
@@ -97,13 +97,18 @@ static unsigned helpers_worth_starting(void) {
     return wanted == 0 ? 0 : (unsigned)SMALLER(wanted, os_cpu_count() - 1);
 }
 
+static void set_marks(bool marked) {
+    space_set_marks(marked);
+    larges_set_marks(marked);
+}
+
 /* Gives the bytes that roots take, or SIZE_MAX if marking failed. */
 static size_t mark_and_clear_weak(tracer *t) {
     for (mutator *m = world_mutators(); m != NULL; m = m->next) {
         memset(m->allocators, 0, sizeof m->allocators);
         m->allocated = m->overdrawn = 0;
     }
-    space_set_marks(false);
+    set_marks(false);
     trace_roots_as(t, "proxy", NULL);
     size_t root_bytes = roots_trace(t);
     for (heap_client *c = heap.clients; c != NULL; c = c->next) {
@@ -111,7 +116,7 @@ static size_t mark_and_clear_weak(tracer *t) {
         if (c->trace_roots != NULL) c->trace_roots(t);
     }
     if (!tracer_finish(t, t->on_edge == NULL ? helpers_worth_starting() : 0)) {
-        space_set_marks(true); /* with no memory to find the garbage, keep it all */
+        set_marks(true); /* with no memory to find the garbage, keep it all */
         return SIZE_MAX;
     }
     heap.stats.native_bytes = 0;
@@ -133,7 +138,9 @@ static size_t allowance_beside(size_t live_bytes, size_t least) {
 }
 
 static void sweep(collect_mode mode, size_t root_bytes, size_t least) {
-    survivors live = space_count_survivors(heap_is_stressed());
+    survivors in_pages = space_count_survivors(heap_is_stressed()),
+              in_blocks = larges_sweep(mode == COLLECT_IF_DUE),
+              live = {in_pages.objects + in_blocks.objects, in_pages.bytes + in_blocks.bytes};
     size_t native_bytes = SMALLER(heap.stats.native_bytes, LARGEST_CHARGE);
     size_t growth = allowance_beside(live.bytes + root_bytes, least);
     space_sort_pages(mode == COLLECT_NOW ? SMALLEST_ALLOWANCE : growth + growth / 8);
@@ -163,6 +170,7 @@ static bool collect_under_lock(collect_mode mode, tracer *t, void (*before_resum
     world_resume();
     tracer_join_helpers();
     space_release_spare();
+    larges_release_dead();
     for (heap_client *c = heap.clients; c != NULL; c = c->next)
         if (c->after_pause != NULL) c->after_pause();
     return marked;

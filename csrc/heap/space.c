@@ -1,6 +1,5 @@
 #include "heap/space.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "heap/os.h"
@@ -9,18 +8,15 @@ enum {
     FIRST_PAGE = sizeof(chunk) / PAGE_BYTES,
     MARKS_PER_PAGE = PAGE_BYTES / GRANULE,
     SMALL_HEAP_BYTES = 2 * CHUNK_BYTES, /* huge pages would only bloat a heap below this */
-    TRIM_MALLOC_AFTER_BYTES = 128 << 20,
     DEAD_BYTE = 0xDB,
 };
 
-_Static_assert(sizeof(large) % GRANULE == 8, "a large cell must not be 16-aligned");
 _Static_assert(offsetof(chunk, next) + sizeof(void *) <= sizeof(chunk) / GRANULE,
                "a chunk's description must fit in the marks of its first pages");
 
 static struct {
     pthread_mutex_t lock; /* not needed while the world is stopped */
     chunk *chunks;
-    large *larges;
     page *partial[PAGE_CLASSES];
     page *empty;
     page *discarded;
@@ -30,10 +26,7 @@ static struct {
 /* Chosen in the pause and released after it, both under the world's lock. */
 static struct {
     chunk *chunks;
-    large *larges;
     page *pages;
-    size_t peak_large_bytes;
-    size_t live_large_bytes;
 } spare;
 
 static void push_page(page **list, page *p) {
@@ -77,20 +70,6 @@ page *space_take_page(unsigned page_class, size_t room, size_t *free_bytes) {
     return taken;
 }
 
-void *space_new_large(size_t size, size_t room, bool zeroed) {
-    if (size > room || size > PTRDIFF_MAX / 2) return NULL;
-    large *fresh = zeroed ? calloc(1, sizeof *fresh + size) : malloc(sizeof *fresh + size);
-    if (fresh == NULL) return NULL;
-    ASSERT(cell_is_large(fresh + 1), "malloc must align large blocks to 16 bytes");
-    fresh->size = size;
-    space.committed += size;
-    pthread_mutex_lock(&space.lock);
-    fresh->next = space.larges;
-    space.larges = fresh;
-    pthread_mutex_unlock(&space.lock);
-    return fresh + 1;
-}
-
 static uint8_t *marks_of(const page *p) { return (uint8_t *)cell_mark(page_start(p)); }
 
 void space_set_marks(bool marked) {
@@ -102,7 +81,6 @@ void space_set_marks(bool marked) {
                 marks_of(p)[at / GRANULE] = 1;
         }
     }
-    for (large *l = space.larges; l != NULL; l = l->next) STORE_RELAXED(&l->marked, marked);
 }
 
 static uint16_t count_marks(const page *p) {
@@ -127,25 +105,6 @@ static void poison_the_dead(const page *p) {
     }
 }
 
-static void sweep_larges(survivors *found) {
-    size_t all_bytes = 0;
-    spare.live_large_bytes = 0;
-    for (large **link = &space.larges, *l; (l = *link) != NULL;) {
-        all_bytes += l->size;
-        if (LOAD_RELAXED(&l->marked)) {
-            found->objects++;
-            spare.live_large_bytes += l->size;
-            link = &l->next;
-        } else {
-            *link = l->next;
-            l->next = spare.larges;
-            spare.larges = l;
-        }
-    }
-    found->bytes += spare.live_large_bytes;
-    spare.peak_large_bytes = LARGER(spare.peak_large_bytes, all_bytes);
-}
-
 survivors space_count_survivors(bool scribble_on_the_dead) {
     survivors found = {0};
     for (chunk *c = space.chunks; c != NULL; c = c->next) {
@@ -158,7 +117,6 @@ survivors space_count_survivors(bool scribble_on_the_dead) {
             if (p->survivors == 0) p->cell_size = 0;
         }
     }
-    sweep_larges(&found);
     return found;
 }
 
@@ -227,14 +185,6 @@ static void release_page(page *p) {
 void space_release_spare(void) {
     for (chunk *c; (c = spare.chunks) != NULL; release_chunk(c)) spare.chunks = c->next;
     for (page *p; (p = spare.pages) != NULL; release_page(p)) spare.pages = p->next;
-    for (large *l; (l = spare.larges) != NULL; free(l)) {
-        spare.larges = l->next;
-        space.committed -= l->size;
-    }
-    if (spare.peak_large_bytes > 2 * spare.live_large_bytes + TRIM_MALLOC_AFTER_BYTES) {
-        spare.peak_large_bytes = 0;
-        os_trim_malloc();
-    }
 }
 
 size_t space_committed_bytes(void) { return LOAD_RELAXED(&space.committed); }

@@ -1,14 +1,13 @@
 /*
- * The heap's memory: pages of equal cells inside aligned chunks, and large cells from malloc.
+ * The heap's memory for small cells: pages of equal cells inside aligned chunks.
  *
- * - Small cells are 16-aligned and large ones are not, so an address tells which it is.
  * - Every cell has a mark byte beside it. Between collections, the marks of a page say which cells
  *   survived the last one; an allocator takes the page once and fills the gaps.
  * - A page holds either leaves or cells with references, so marking never touches a leaf.
  */
 #pragma once
 
-#include "heap/cell.h"
+#include "heap/large.h"
 
 enum {
     GRANULE = 16,
@@ -19,8 +18,6 @@ enum {
     SIZE_CLASSES = 36,
     PAGE_CLASSES = 2 * SIZE_CLASSES, /* twice the size class, plus 1 for leaves */
 };
-
-typedef _Atomic uint8_t mark;
 
 typedef struct page {
     struct page *next;
@@ -39,13 +36,6 @@ typedef union chunk {
     };
 } chunk;
 
-/* Stands right before a large cell. */
-typedef struct large {
-    struct large *next;
-    size_t size;
-    _Alignas(8) mark marked;
-} large;
-
 INLINE unsigned size_class_of(size_t size) {
     if (size <= 256) return (unsigned)(size - 1) / GRANULE;
     unsigned power = 63 - (unsigned)__builtin_clzll(size - 1); /* four classes per doubling */
@@ -57,7 +47,6 @@ INLINE size_t size_class_bytes(unsigned size_class) {
     return (size_t)(size_class % 4 + 5) << (size_class / 4 + 2);
 }
 
-INLINE bool cell_is_large(const void *c) { return ((uintptr_t)c & 8) != 0; }
 INLINE size_t chunk_offset(const void *address) { return (uintptr_t)address % CHUNK_BYTES; }
 INLINE chunk *chunk_of(const void *address) {
     return (chunk *)((char *)address - chunk_offset(address));
@@ -66,7 +55,6 @@ INLINE page *page_of(const void *c) { return &chunk_of(c)->pages[chunk_offset(c)
 INLINE char *page_start(const page *p) {
     return (char *)chunk_of(p) + (p - chunk_of(p)->pages) * PAGE_BYTES;
 }
-INLINE large *large_of(const void *c) { return (large *)c - 1; }
 
 INLINE mark *cell_mark(const void *c) {
     return UNLIKELY(cell_is_large(c)) ? &large_of(c)->marked
@@ -79,14 +67,8 @@ INLINE size_t cell_size(const void *c) {
     return cell_is_large(c) ? large_of(c)->size : page_of(c)->cell_size;
 }
 
-/* For running mutators. Each gives NULL if that takes more than `room` bytes, or the system has
- * none. */
+/* For running mutators. NULL if that takes more than `room` bytes, or the system has none. */
 page *space_take_page(unsigned page_class, size_t room, size_t *free_bytes);
-void *space_new_large(size_t size, size_t room, bool zeroed);
-
-typedef struct {
-    size_t objects, bytes;
-} survivors;
 
 /* For the collector, in this order, with the world stopped. */
 void space_set_marks(bool marked);

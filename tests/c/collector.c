@@ -249,3 +249,18 @@ TEST(a_forked_child_has_a_working_heap) {
     }
     join(env, &crew);
 }
+
+TEST(a_large_buffer_is_clear_in_the_memory_of_a_dead_one) {
+    enum { BYTES = 1 << 20 };
+    size_t committed = collected(env).committed_bytes;
+    for (int i = 0; i < 40; i++) {
+        napi_value buffer;
+        unsigned char *bytes;
+        size_t length = BYTES - (size_t)i % 3 * 1000;
+        OK(napi_create_sendable_arraybuffer(env, length, (void **)&bytes, &buffer));
+        CHECK(bytes[0] == 0 && memcmp(bytes, bytes + 1, length - 1) == 0);
+        memset(bytes, 0xFF, length);
+        OK(ark_delete_local(env, buffer));
+    }
+    CHECK(collected(env).committed_bytes < committed + BYTES);
+}
