@@ -294,9 +294,7 @@ static PyMethodDef functions[] = {
 };
 
 static int call_exec(PyObject *module, np_state *state) {
-    PyTypeObject *type = np_add_type(module, &call_spec, state->proxy_type);
-    Py_XDECREF(type);
-    return type == NULL ? -1 : 0;
+    return np_add_base_type(module, &call_spec, state->proxy_type);
 }
 
 NP_PART(call_part, .functions = functions, .exec = call_exec, .state_size = sizeof(helpers),

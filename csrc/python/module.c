@@ -41,6 +41,12 @@ PyTypeObject *np_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *bas
     return type;
 }
 
+int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base) {
+    PyTypeObject *type = np_add_type(module, spec, base);
+    Py_XDECREF(type);
+    return type == NULL ? -1 : 0;
+}
+
 PyObject *np_import(const char *target) {
     const char *colon = strchr(target, ':');
     if (colon == NULL) return PyErr_Format(PyExc_ValueError, "%s is not module:name", target);

@@ -63,6 +63,8 @@ static inline void *np_part_state(np_state *state, const np_part *part) {
 
 /** Makes a type and adds it to the module, which keeps it. The result is a new reference. */
 PyTypeObject *np_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
+/** Likewise for a type that only the module needs. Gives 0 or -1. */
+int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
 /** Imports "module:name". */
 PyObject *np_import(const char *target);
 /** Calls "module:name". `format` is that of `Py_BuildValue` and must give a tuple. */

@@ -229,9 +229,7 @@ static PyObject *iterate_items(PyObject *module, PyObject *const *args, Py_ssize
 static int properties_exec(PyObject *module, np_state *state) {
     properties_state *own = np_part_state(state, &properties_part);
     if ((own->iterator_type = np_add_type(module, &iterator_spec, NULL)) == NULL) return -1;
-    PyTypeObject *type = np_add_type(module, &properties_spec, state->object_type);
-    Py_XDECREF(type);
-    return type == NULL ? -1 : 0;
+    return np_add_base_type(module, &properties_spec, state->object_type);
 }
 
 static PyMethodDef functions[] = {

@@ -39,12 +39,6 @@ int np_read_bound(PyObject *bound, void *result) {
     return (*(Py_ssize_t *)result = PyNumber_AsSsize_t(bound, NULL)) != -1 || !PyErr_Occurred();
 }
 
-int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base) {
-    PyTypeObject *type = np_add_type(module, spec, base);
-    Py_XDECREF(type);
-    return type == NULL ? -1 : 0;
-}
-
 int np_box_number_slow(np_context *cx, np_scope *scope, PyObject *object, ark_datum *result) {
     if (!PyIndex_Check(object)) {
         *result = (ark_datum){.type = ark_datum_double, .as.number = PyFloat_AsDouble(object)};

@@ -83,9 +83,6 @@ void np_release_buffer(PyObject *self, Py_buffer *view);
 #define NP_BUFFER_SLOTS                                                                            \
     {Py_bf_getbuffer, np_get_buffer}, { Py_bf_releasebuffer, np_release_buffer }
 
-/** Adds a subtype of `base` to the module. */
-int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
-
 bool np_is_array(np_state *state, PyObject *object);
 
 /* array_search.c and array_sort.c: the methods of `Array` that compare. */
