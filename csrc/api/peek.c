@@ -43,11 +43,10 @@ RACY uint32_t age_in(napi_env env, uint64_t token) {
 
 RACY bool is_calling_here(napi_env env) {
     if (env->call == NULL) return false;
-    if (env->has_own_stack)
-        return (uintptr_t)__builtin_frame_address(0) - env->stack_floor < env->stack_span;
-    uintptr_t low, high;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), low, high;
+    if (env->has_own_stack) return here - env->stack_floor < env->stack_span;
     os_stack_bounds(&low, &high);
-    return env->stack_floor - low < high - low;
+    return env->stack_floor - low < high - low && here - low < high - low;
 }
 
 static bool is_pin(uint64_t token) { return (token & REFERENCE_TAG) == REFERENCE_TAG; }

@@ -1,5 +1,6 @@
 /* Continuations and async functions. */
 #include <ark/continuation.h>
+#include <ark/facade.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -47,6 +48,27 @@ static void add_up(napi_env env, void *cancellations) {
     CHECK(status == napi_cancelled);
     FAILS(ark_continuation_yield(env, NULL, NULL), napi_cancelled, ark_cause_cancelled);
     ++*(int *)cancellations;
+}
+
+static void ask_for_own_env(napi_env env, void *host_handle) {
+    ark_kind kind;
+    CHECK(ark_peek_kind(made_by(env, napi_create_object), &kind));
+    CHECK(ark_peek_kind(host_handle, &kind)); /* so the host is the latest that the thread knows */
+    CHECK(ark_thread_env(NULL) == env);
+}
+
+static napi_value run_the_asker(napi_env env, napi_callback_info info) {
+    (void)info;
+    ark_continuation k = create(env, ask_for_own_env, made_by(env, napi_create_object));
+    run(env, k, NULL, true);
+    OK(ark_continuation_destroy(env, k));
+    return NULL;
+}
+
+TEST(the_thread_env_of_a_continuation_is_not_its_host) {
+    napi_value function;
+    OK(napi_create_function(env, "run", NAPI_AUTO_LENGTH, run_the_asker, NULL, &function));
+    call(env, function, function);
 }
 
 TEST(values_cross_both_ways_and_handles_survive_collections) {
