@@ -38,7 +38,9 @@ native *object_take_wrapped(object *o) {
     if (extra == NULL || slot_load(&extra->first_field) == VALUE_EMPTY) return NULL;
     slot_replace(&extra->fields, VALUE_EMPTY, small_integer_value(1));
     value taken = atomic_exchange(&extra->first_field.word, VALUE_EMPTY);
-    if (taken != VALUE_EMPTY && !object_is_local(o)) slot_publish(&extra->tag, taken);
+    /* One with no tag must not stay: its size would go on counting. */
+    if (taken != VALUE_EMPTY && !object_is_local(o))
+        slot_publish(&extra->tag, native_is_tagged(value_cell(taken)) ? taken : VALUE_EMPTY);
     return value_cell(taken);
 }
 

@@ -53,8 +53,12 @@ native *native_new_tagged(napi_env env, native_data data, const napi_type_tag *t
     return &record->base;
 }
 
+bool native_is_tagged(const native *record) {
+    return record != NULL && cell_has(record, NATIVE_TAGGED);
+}
+
 bool native_has_tag(const native *record, const napi_type_tag *tag) {
-    return record != NULL && cell_has(record, NATIVE_TAGGED) &&
+    return native_is_tagged(record) &&
            memcmp(&((const tagged_native *)record)->tag, tag, sizeof *tag) == 0;
 }
 

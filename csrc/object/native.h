@@ -30,7 +30,8 @@ typedef struct {
 native *native_new(napi_env env, native_data data, bool is_local);
 /* A shared one. The tag is part of it, so that no race can pair it with another pointer. */
 native *native_new_tagged(napi_env env, native_data data, const napi_type_tag *tag);
-/* `record` may be NULL. */
+/* For these two, `record` may be NULL. */
+bool native_is_tagged(const native *record);
 bool native_has_tag(const native *record, const napi_type_tag *tag);
 void native_arm(napi_env env, native *record);
 /* Gives the finalizer that now will not run, to one caller only. */

@@ -186,6 +186,15 @@ TEST(rewrapping_finalizes_the_old_pointer_and_removing_cancels) {
     THROWS(napi_wrap(env, array, &first, NULL, NULL, NULL), "TypeError: Cannot define property");
 }
 
+TEST(a_removed_wrap_no_longer_counts_its_size) {
+    void *pointer;
+    napi_value array = made_by(env, napi_create_sendable_array);
+    size_t before = collected(env).native_bytes;
+    OK(napi_wrap_sendable_with_size(env, array, env, NULL, NULL, 1 << 30));
+    OK(napi_remove_wrap_sendable(env, array, &pointer));
+    CHECK(collected(env).native_bytes == before);
+}
+
 TEST(type_tags_are_copied_and_compared) {
     napi_type_tag tag = {1, 0}, same = tag, other = {1, 2};
     void *pointer;
