@@ -9,6 +9,7 @@
 enum {
     SMALLEST_ALLOWANCE = 8 << 20,
     MOST_ALLOWANCES = 8,
+    BURST_MEMORY_NS = 1000000000,
     OBJECTS_PER_HELPER = 100000, /* below this, starting a thread costs more than it saves */
 };
 
@@ -22,8 +23,10 @@ static struct {
     _Atomic int64_t allowance;
     _Atomic size_t used;
     _Atomic size_t limit;
-    /* These two are written in the pause. */
+    /* The rest are written in the pause. */
     size_t used_when_due;
+    size_t burst_allowance;
+    uint64_t burst_ends;
     ark_gc_stats stats;
 } heap = {.allowance = SMALLEST_ALLOWANCE, .used_when_due = SMALLEST_ALLOWANCE};
 
@@ -133,6 +136,16 @@ static size_t least_allowance(void) {
     return SMALLEST_ALLOWANCE * LARGER(SMALLER(busy, MOST_ALLOWANCES), 1);
 }
 
+/* Threads work in bursts, and each burst would otherwise fault in the same pages again. */
+static size_t least_allowance_lately(size_t least) {
+    uint64_t now = os_now_ns();
+    if (least >= heap.burst_allowance || now >= heap.burst_ends) {
+        heap.burst_allowance = least;
+        heap.burst_ends = now + BURST_MEMORY_NS;
+    }
+    return heap.burst_allowance;
+}
+
 static size_t allowance_beside(size_t live_bytes, size_t least) {
     return LARGER(live_bytes / 4 * 3, least);
 }
@@ -143,7 +156,8 @@ static void sweep(collect_mode mode, size_t root_bytes, size_t least) {
               live = {in_pages.objects + in_blocks.objects, in_pages.bytes + in_blocks.bytes};
     size_t native_bytes = SMALLER(heap.stats.native_bytes, LARGEST_CHARGE);
     size_t growth = allowance_beside(live.bytes + root_bytes, least);
-    space_sort_pages(mode == COLLECT_NOW ? SMALLEST_ALLOWANCE : growth + growth / 8);
+    size_t lately = least_allowance_lately(least), expected = LARGER(growth, lately);
+    space_sort_pages(mode == COLLECT_NOW ? SMALLEST_ALLOWANCE : expected + expected / 8);
     heap.used_when_due = live.bytes + growth;
     atomic_store(&heap.allowance,
                  (int64_t)allowance_beside(live.bytes + root_bytes + native_bytes, least));
