@@ -54,14 +54,15 @@ static int copy(napi_env env, const Py_buffer *view, napi_typedarray_type type,
                 napi_value *result) {
     napi_value buffer;
     void *bytes;
-    size_t count = (size_t)(view->len / view->itemsize);
     if (NP_FAILS(env, napi_create_arraybuffer, (size_t)view->len, &bytes, &buffer) ||
         PyBuffer_ToContiguous(bytes, view, view->len, 'C') < 0)
         return -1;
+    // ctypes gives the format of bytes to a union of any size.
     napi_status status =
         type == napi_uint8_array
-            ? node_api_create_buffer_from_arraybuffer(env, buffer, 0, count, result)
-            : napi_create_typedarray(env, type, count, buffer, 0, result);
+            ? node_api_create_buffer_from_arraybuffer(env, buffer, 0, (size_t)view->len, result)
+            : napi_create_typedarray(env, type, (size_t)(view->len / view->itemsize), buffer, 0,
+                                     result);
     return np_check(env, status) < 0 ? -1 : 1;
 }
 

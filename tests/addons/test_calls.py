@@ -2,6 +2,7 @@ import array
 import asyncio
 import collections
 import contextlib
+import ctypes
 import dataclasses
 import weakref
 from pathlib import Path
@@ -154,6 +155,12 @@ def test_a_writable_buffer_is_written_through(probe, make):
     data = make(bytearray([1, 2]))
     probe.increment(data)
     assert bytes(data) == b"\2\3"
+
+
+@pytest.mark.parametrize("members", [[], [("number", ctypes.c_int32)]])
+def test_read_only_records_that_call_themselves_bytes_pass_whole(probe, members):
+    records = (type("Record", (ctypes.Union,), {"_fields_": members}) * 3)()
+    assert bytes(probe.echo(memoryview(records).toreadonly())) == bytes(records)
 
 
 def test_a_typed_buffer_keeps_its_type(probe):
