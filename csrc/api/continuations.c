@@ -129,6 +129,8 @@ napi_status ark_copy_handle(napi_env env, napi_env source, napi_value handle, na
     if (v == VALUE_EMPTY) return api_fail(env, napi_invalid_arg, ark_cause_stale_handle, NULL);
     if (!value_is_sendable(v) && !ark_envs_share_locals(env, source))
         return api_fail(env, napi_object_expected, ark_cause_not_sendable, NULL);
+    if (!value_is_sendable(v))
+        source->keeping_calls++; /* the copy may outlast a call in `source` */
     API_RETURN_HANDLE(result, v);
 }
 

@@ -1,12 +1,15 @@
 /* Calls for bindings, and the memory that is lent to them. */
+#include <ark/continuation.h>
 #include <ark/gc.h>
 #include <ark/operands.h>
+#include <ark/sync_binding.h>
 
 #include "check.h"
 
 static uint8_t bytes[8];
 static int ended;
 static napi_ref kept;
+static napi_env outer; /* if any, it is given a handle of the view */
 
 static void end(napi_env env, void *data, void *hint) {
     (void)env, (void)data;
@@ -19,6 +22,7 @@ static napi_value visit(napi_env env, napi_callback_info info) {
     bool keeps;
     OK(napi_get_cb_info(env, info, &(size_t){2}, arg, NULL, NULL));
     OK(napi_get_value_bool(env, arg[1], &keeps));
+    if (outer != NULL) OK(ark_copy_handle(outer, env, arg[0], &(napi_value){0}));
     OK(napi_create_reference(env, arg[0], 1, &kept));
     if (!keeps) OK(napi_delete_reference(env, kept));
     return NULL;
@@ -55,6 +59,21 @@ TEST(a_loan_ends_once_by_its_call_or_by_a_collection) {
     OK(napi_delete_reference(env, kept));
     OK(ark_gc_collect(env));
     CHECK(ended == 1);
+}
+
+static napi_value lend_in_body(napi_env env, napi_callback_info info) {
+    (void)info;
+    CHECK(lend(env, false) == NULL);
+    outer = NULL;
+    return NULL;
+}
+
+TEST(a_handle_in_another_env_keeps_a_loan) {
+    napi_value function;
+    outer = env;
+    OK(ark_create_async_function(env, NULL, 0, lend_in_body, NULL, &function));
+    OK(napi_call_function(env, function, function, 0, NULL, NULL));
+    CHECK(outer == NULL);
 }
 
 TEST(a_deleted_reference_is_refused_in_any_place) {
