@@ -91,7 +91,7 @@ NAPI_EXTERN napi_status napi_make_callback(napi_env env, napi_async_context asyn
                                            napi_value recv, napi_value func, size_t argc,
                                            const napi_value *argv, napi_value *result);
 
-/** `complete` and both resources may be NULL. */
+/** `complete` and both resources may be NULL. `async_resource` lives as long as the work. */
 NAPI_EXTERN napi_status napi_create_async_work(napi_env env, napi_value async_resource,
                                                napi_value async_resource_name,
                                                napi_async_execute_callback execute,

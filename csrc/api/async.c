@@ -8,10 +8,10 @@ napi_status napi_create_async_work(napi_env env, napi_value resource, napi_value
                                    napi_async_execute_callback execute,
                                    napi_async_complete_callback complete, void *data,
                                    napi_async_work *result) {
-    (void)resource, (void)name;
+    (void)name;
     API_ENTER(env);
     API_NOT_NULL(execute && result);
-    async_work *w = work_new(env, execute, complete, data);
+    async_work *w = work_new(env, handle_value(env, resource), execute, complete, data);
     API_TRY(w);
     API_RETURN(result, w);
 }
@@ -23,9 +23,9 @@ napi_status napi_create_async_work(napi_env env, napi_value resource, napi_value
                     "The work belongs to another env")
 
 napi_status napi_delete_async_work(napi_env env, napi_async_work work) {
-    API_CHECK_ENV(env);
+    API_ENTER(env);
     API_OWN_WORK(work);
-    work_delete(work);
+    work_delete(env, work);
     return api_ok(env);
 }
 
@@ -66,14 +66,14 @@ napi_status napi_create_threadsafe_function(napi_env env, napi_value func, napi_
                                             napi_finalize finalize, void *context,
                                             napi_threadsafe_function_call_js call_js,
                                             napi_threadsafe_function *result) {
-    (void)resource, (void)name;
+    (void)name;
     API_ENTER(env);
     API_NOT_NULL(result && (func || call_js));
     API_VALUE_OR(callee, func, VALUE_EMPTY);
     API_REQUIRE(initial_thread_count > 0 && (func == NULL || value_is_function(callee)),
                 napi_invalid_arg);
     threadsafe *f = threadsafe_new(
-        env, callee,
+        env, callee, handle_value(env, resource),
         (threadsafe_options){
             max_queue_size, initial_thread_count, call_js, {finalize_data, finalize, context, 0}});
     API_TRY(f);

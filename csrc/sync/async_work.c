@@ -25,6 +25,7 @@ struct napi_async_work__ {
     napi_status status;
     unsigned forks; /* the pool's, when it was queued */
     bool is_outstanding, is_deleted;
+    reference *resource;
     napi_env env;
     loop *loop;
     module_ledger *ledger;
@@ -156,6 +157,11 @@ static bool provide_worker(void) {
     return pool.workers != 0;
 }
 
+static void work_free(napi_env env, async_work *w) {
+    module_let_go(env, w->resource);
+    free(w);
+}
+
 static void run_completion(napi_env env, loop_task *task, bool closing) {
     (void)closing;
     async_work *w = (async_work *)((char *)task - offsetof(async_work, task)), done = *w;
@@ -168,19 +174,22 @@ static void run_completion(napi_env env, loop_task *task, bool closing) {
         done.complete(env, done.forks == pool.forks ? done.status : napi_cancelled, done.data);
         host_code_end(env, &frame);
     }
-    if (done.is_deleted) free(w);
+    if (done.is_deleted) work_free(env, w);
 }
 
-async_work *work_new(napi_env env, napi_async_execute_callback execute,
+async_work *work_new(napi_env env, value resource, napi_async_execute_callback execute,
                      napi_async_complete_callback complete, void *data) {
     module_ledger *ledger = ledger_for_work(env);
     if (ledger == NULL) return NULL;
     async_work *w = malloc(sizeof *w);
-    if (w == NULL) {
+    reference *held;
+    if (w == NULL || !module_hold(env, resource, &held)) {
+        free(w);
         env_out_of_memory(env);
         return NULL;
     }
     *w = (async_work){.task.run = run_completion,
+                      .resource = held,
                       .loop = loop_of(env),
                       .ledger = ledger,
                       .module = running_module(env),
@@ -191,11 +200,11 @@ async_work *work_new(napi_env env, napi_async_execute_callback execute,
     return w;
 }
 
-void work_delete(async_work *w) {
+void work_delete(napi_env env, async_work *w) {
     if (w->is_deleted) return;
     w->ledger->async_works--;
     w->is_deleted = true;
-    if (!w->is_outstanding) free(w);
+    if (!w->is_outstanding) work_free(env, w);
 }
 
 bool work_belongs_to(const async_work *w, napi_env env) { return w->ledger == ledger_if_any(env); }

@@ -11,9 +11,10 @@
 
 typedef struct napi_async_work__ async_work;
 
-async_work *work_new(napi_env env, napi_async_execute_callback execute,
+/* As in Node.js, it keeps `resource` alive if that is an object. */
+async_work *work_new(napi_env env, value resource, napi_async_execute_callback execute,
                      napi_async_complete_callback complete, void *data);
-void work_delete(async_work *w);
+void work_delete(napi_env env, async_work *w);
 bool work_belongs_to(const async_work *w, napi_env env);
 bool work_is_outstanding(const async_work *w);
 /* It is not outstanding. All work with the same `lane_id` runs in turn, unless that is 0. */

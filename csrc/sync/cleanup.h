@@ -45,3 +45,12 @@ INLINE void forget_failure(napi_env env) {
     env->exception = VALUE_EMPTY;
     env->out_of_memory = false;
 }
+
+/* A strong reference to an object, or NULL for anything else. False if there is no memory. */
+INLINE bool module_hold(napi_env env, value v, reference **result) {
+    *result = value_is_object(v) ? reference_new(&env->realm->references, v, 1) : NULL;
+    return *result != NULL || !value_is_object(v);
+}
+INLINE void module_let_go(napi_env env, reference *held) {
+    if (held != NULL) reference_delete(&env->realm->references, held);
+}

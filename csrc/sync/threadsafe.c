@@ -26,6 +26,7 @@ struct napi_threadsafe_function__ {
     module_ledger *ledger;
     const module *module;
     pthread_t home;
+    reference *resource;
     threadsafe_options options; /* `holders` is under the lock */
     _Atomic bool is_closing;    /* set under the lock; from then on calls are refused or dropped */
     /* The realm's thread's own. It writes them for each call, so they have a line to themselves. */
@@ -110,7 +111,8 @@ static void finalize(napi_env env, threadsafe *f) {
     free((void *)f->taken.items);
     free((void *)f->waiting.items);
     module_finalize(env, f->module, f->options.finalizer);
-    if (f->callee != NULL) reference_delete(&env->realm->references, f->callee);
+    module_let_go(env, f->callee);
+    module_let_go(env, f->resource);
     retire(f);
 }
 
@@ -207,14 +209,14 @@ static void run_posted(napi_env env, loop_task *task, bool closing) {
     if (is_last_chance) run_calls(env, &f->task, true);
 }
 
-threadsafe *threadsafe_new(napi_env env, value callee, threadsafe_options options) {
+threadsafe *threadsafe_new(napi_env env, value callee, value resource, threadsafe_options options) {
     module_ledger *ledger = ledger_for_work(env);
     if (ledger == NULL) return NULL;
     threadsafe *f = aligned_alloc(CACHE_LINE, sizeof *f);
-    reference *held = f != NULL && callee != VALUE_EMPTY
-                          ? reference_new(&env->realm->references, callee, 1)
-                          : NULL;
-    if (f == NULL || (held == NULL && callee != VALUE_EMPTY)) {
+    reference *held = NULL, *held_resource;
+    if (f == NULL || !module_hold(env, callee, &held) ||
+        !module_hold(env, resource, &held_resource)) {
+        module_let_go(env, held);
         free(f);
         env_out_of_memory(env);
         return NULL;
@@ -225,6 +227,7 @@ threadsafe *threadsafe_new(napi_env env, value callee, threadsafe_options option
                       .ledger = ledger,
                       .module = running_module(env),
                       .home = pthread_self(),
+                      .resource = held_resource,
                       .options = options,
                       .callee = held,
                       .lock = PTHREAD_MUTEX_INITIALIZER};

@@ -21,8 +21,9 @@ typedef struct {
     native_data finalizer; /* its hint is the context */
 } threadsafe_options;
 
-/* `callee` is a function or empty. */
-threadsafe *threadsafe_new(napi_env env, value callee, threadsafe_options options);
+/* `callee` is a function or empty. As in Node.js, it keeps `resource` alive if that is an object.
+ */
+threadsafe *threadsafe_new(napi_env env, value callee, value resource, threadsafe_options options);
 /* For the realm's thread. */
 void threadsafe_keep_loop_alive(threadsafe *f, bool keeps);
 

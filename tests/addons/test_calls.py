@@ -261,6 +261,43 @@ def test_a_bytearray_stays_lent_while_native_code_can_reach_it(probe, keep):
     data.clear()
 
 
+@pytest.mark.parametrize("holder", ["work", "function"])
+def test_an_async_resource_stays_lent_as_long_as_its_holder_lasts(build_module, holder):
+    source = """
+        static napi_async_work work;
+        static napi_threadsafe_function function;
+        static void execute(napi_env env, void *data) {}
+        static void call(napi_env env, napi_value callee, void *context, void *data) {}
+
+        static napi_value hold(napi_env env, napi_callback_info info) {
+            napi_value resource;
+            size_t count = 1;
+            napi_get_cb_info(env, info, &count, &resource, NULL, NULL);
+            if (count == 0 && work) napi_delete_async_work(env, work);
+            else if (count == 0) napi_release_threadsafe_function(function, napi_tsfn_release);
+            else if (HOLDER_IS_WORK)
+                napi_create_async_work(env, resource, NULL, execute, NULL, NULL, &work);
+            else napi_create_threadsafe_function(env, NULL, resource, NULL, 0, 1, NULL, NULL, NULL,
+                                                 call, &function);
+            return NULL;
+        }
+        NAPI_MODULE_INIT() {
+            napi_create_function(env, NULL, 0, hold, NULL, &exports);
+            return exports;
+        }
+    """
+    hold = napi_py.load(build_module(source, f"-DHOLDER_IS_WORK={int(holder == 'work')}"))
+    data = bytearray(1)
+    hold(data)
+    napi_py.gc.collect()
+    with pytest.raises(BufferError):
+        data.clear()
+    hold()
+    napi_py._native.loop_run_once(0)
+    napi_py.gc.collect()
+    data.clear()
+
+
 def test_async_work_writes_through_and_settles_a_promise(probe):
     async def main():
         await asyncio.gather(*(probe.increment_later(data, 5) for data in buffers))
