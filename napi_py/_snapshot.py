@@ -170,19 +170,27 @@ def _plan(kind: str, cls: Any, names: tuple[str, ...]) -> _Plan:
 
 def _fill_binary(instance: Any, kind: str, contents: tuple[Any, ...]) -> None:
     """Not by `__init__`, which would also set a subclass's fields."""
-    cls, first = public_class(kind), contents[0]
-    if kind == "BitVector":
-        cls.extend(instance, cls.from_bytes(*contents))
-    elif kind == "SendableArrayBuffer":
-        _native.call_constructor(cls.__field_class__(), instance, (len(first),))
-        memoryview(instance)[:] = first
-    elif first is not None:
-        _native.call_constructor(cls.__field_class__(), instance, contents)
+    cls = public_class(kind)
+    match contents:
+        case [bytes(data)]:
+            _native.call_constructor(cls.__field_class__(), instance, (len(data),))
+            memoryview(instance)[:] = data
+        case [bytes(data), int(length)]:
+            cls.extend(instance, cls.from_bytes(data, length))
+        case [None, int(), int()]:
+            pass  # a view that was never given a buffer
+        case [buffer, int(), int()] if isinstance(buffer, public_class("SendableArrayBuffer")):
+            _native.call_constructor(cls.__field_class__(), instance, contents)
+        case _:
+            raise TypeError("its contents are of other types")
 
 
 def _finish(plan: _Plan, instance: Any, contents: tuple[Any, ...]) -> None:
-    if contents:
-        _fill_binary(instance, plan.kind, contents)
+    try:
+        if contents:
+            _fill_binary(instance, plan.kind, contents)
+    except (TypeError, ValueError, IndexError, OverflowError) as error:
+        refuse_damage(f"a node of kind {plan.kind!r} cannot be made: {error}")
     for member in plan.added:
         value = member.default_factory() if member.default_factory else member.default
         if value is not MISSING and value is not _native.UNDEFINED:

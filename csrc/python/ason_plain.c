@@ -11,11 +11,6 @@
 
 #include "ark/ason_stream.h"
 
-#ifndef Py_BEGIN_CRITICAL_SECTION
-#define Py_BEGIN_CRITICAL_SECTION(object) {
-#define Py_END_CRITICAL_SECTION() }
-#endif
-
 enum { LEVELS_PER_STACK_CHECK = 16, FEW_ENTRIES = 48 };
 
 typedef struct {

@@ -5,11 +5,6 @@
 #include "map.h"
 #include "stack.h"
 
-#if PY_VERSION_HEX < 0x030D0000
-#define Py_BEGIN_CRITICAL_SECTION(object) {
-#define Py_END_CRITICAL_SECTION() }
-#endif
-
 enum { CHUNK = 128, CACHED_STRINGS = 128 };
 
 /** Whether a mutable object becomes its shared twin or is refused. */

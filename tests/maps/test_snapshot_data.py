@@ -97,17 +97,36 @@ def test_damaged_data_is_refused(data, message):
         from_snapshot(2, ARRAY, data, [])
 
 
+def changed_bytes(data):
+    for at in range(len(data)):
+        for byte in range(256):
+            yield data[:at] + bytes([byte]) + data[at + 1 :]
+
+
+def spliced(data, seed=1):
+    generator = random.Random(seed)
+    for _ in range(10_000):
+        changed = bytearray(data)
+        for _ in range(generator.randint(1, 4)):
+            at, source = generator.randrange(len(changed) + 1), generator.randrange(len(data))
+            pieces = [b"", generator.randbytes(2), b"\xff" * 7, data[source : source + 6]]
+            changed[at : at + generator.randrange(4)] = generator.choice(pieces)
+        yield bytes(changed)
+
+
 @pytest.mark.bulky
-def test_any_changed_byte_gives_a_value_or_an_error():
+@pytest.mark.parametrize("damage", [changed_bytes, spliced])
+def test_any_damage_gives_a_value_or_an_error(damage):
     view = napi_py.Int16Array([1, 2])
     rows = [Point(1), Pair((), [2.5]), {"é": {"é", b"b"}}, "é", view, napi_py.BitVector(3)]
     version, shapes, data, values = parts_of(share([*rows, napi_py.ason.loads('{"a":1}')]))
-    refused = 0
-    for at in range(len(data)):
-        for byte in range(256):
-            try:
-                from_snapshot(version, shapes, data[:at] + bytes([byte]) + data[at + 1 :], values)
-            except (ValueError, TypeError, IndexError):
-                refused += 1
+    outcomes = set()
+    for damaged in damage(data):
+        try:
+            by_value(from_snapshot(version, shapes, damaged, values))
+            outcomes.add("read")
+        except (ValueError, napi_py.FieldTypeError) as error:
+            is_clear = isinstance(error, napi_py.FieldTypeError) or "the snapshot" in str(error)
+            outcomes.add("refused" if is_clear else repr(error))
     napi_py._native.gc_verify()
-    assert 0 < refused < 255 * len(data)
+    assert outcomes == {"read", "refused"}

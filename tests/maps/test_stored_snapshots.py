@@ -1,5 +1,6 @@
 """Snapshots as each version of the format wrote them. Add new samples; never change these."""
 
+import array
 import base64
 import datetime as dt
 import io
@@ -63,13 +64,24 @@ def test_version_1_still_loads():
 
 
 def test_version_2_still_loads():
-    value, older = (
-        Unpickler(io.BytesIO(base64.b64decode(sample))).load() for sample in (VERSION_2, VERSION_1)
-    )
-    assert repr(list(value.pop("texts"))) == repr(
-        ["é\ud800"] * 3 + ["x" * 70] * 2 + [-300, False, 2**53 - 1]
-    )
-    assert repr(value) == repr(older)
-    assert same(value["pair"].left, value["account"].parent)
+    value = Unpickler(io.BytesIO(base64.b64decode(VERSION_2))).load()
+    account = value["account"]
+    assert (type(account), account.owner, same(account.parent, account)) == (Account, "ada", True)
+    assert same(value["pair"].left, account)
     assert same(value["view"].buffer, value["buffer"])
-    assert list(value["view"]) == [2]
+    assert (type(value["pair"]), type(value["cache"]), type(value["view"])) == (
+        Pair,
+        napi_py.ConcurrentMap,
+        napi_py.Int16Array,
+    )
+    assert (value["pair"].right, value["plain"].k) == ((b"x", 2**70, None), "é")
+    expected = {
+        "set": {dt.date(2027, 1, 2)},
+        "cache": {1: 0.0},
+        "list": [True, None],
+        "buffer": bytearray(b"\1\0\2\0"),
+        "view": array.array("h", [2]),
+        "bits": [1, 0, 1],
+        "texts": ["é\ud800"] * 3 + ["x" * 70] * 2 + [-300, False, 2**53 - 1],
+    }
+    assert repr({key: napi_py.unshare(value[key]) for key in expected}) == repr(expected)
