@@ -10,6 +10,7 @@ import gc
 import importlib
 import itertools
 import multiprocessing
+import os
 import pickle
 import random
 import subprocess
@@ -97,6 +98,8 @@ def per_key(work: Work, table: Any, keys: list[Any], threads: int = 1) -> Callab
     """Nanoseconds of wall time per operation. Each thread has its own copy of the keys."""
 
     def run(start: threading.Barrier, number: int) -> None:
+        # The scheduler would not part two threads in so short a time.
+        os.sched_setaffinity(0, [cores[number % len(cores)]])
         own = shares[number].split("\n")
         start.wait()
         began.append(time.perf_counter_ns())
@@ -114,6 +117,7 @@ def per_key(work: Work, table: Any, keys: list[Any], threads: int = 1) -> Callab
         return (max(ended) - min(began)) / len(keys)
 
     shares = ["\n".join(keys[number::threads]) for number in range(threads)]
+    cores = sorted(os.sched_getaffinity(0))
     began: list[int] = []
     ended: list[int] = []
     return sample_threads
