@@ -3,7 +3,7 @@
 #include "heap/os.h"
 #include "object/error.h"
 
-enum { PREFETCH_DISTANCE = 16, FEWEST_WITH_HINTS = 1 << 18 };
+enum { PREFETCH_DISTANCE = 16, FEWEST_WITH_HINTS = 1 << 16 };
 
 uint32_t table_seek(const table *t, uint64_t serial, uint32_t used) {
     if (serial >= t->first_unlisted_serial)
