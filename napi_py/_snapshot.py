@@ -1,6 +1,6 @@
 """Picklable snapshots of sendable values.
 
-The pickle is a stored format, which docs/sharing.rst specifies. Every version that was ever written
+The pickle is a stored format, which docs/sharing.rst specifies. Every version that is released
 must stay readable, and it may name nothing but `napi_py.from_snapshot` and the user's own classes.
 """
 
@@ -197,15 +197,11 @@ def _finish(plan: _Plan, instance: Any, contents: tuple[Any, ...]) -> None:
             _descriptor(plan.cls, member.name).__set__(instance, value)
 
 
-def _checked_parts(version: int, state: tuple[Any, ...]) -> tuple[list[Any], bytes, list[Any]]:
-    if version == 1:
-        from ._snapshot_1 import upgrade
-
-        return upgrade(state)
+def _checked_parts(state: tuple[Any, ...]) -> tuple[list[Any], bytes, list[Any]]:
     match state:
         case [list(shapes), bytes() | str() as data, list(values)] if all(map(_is_shape, shapes)):
             return shapes, data.encode("latin-1") if isinstance(data, str) else data, values
-    refuse_types()
+    refuse_damage("its parts are not of the types that the format has")
 
 
 def _is_shape(shape: object) -> bool:
@@ -215,18 +211,14 @@ def _is_shape(shape: object) -> bool:
     return False
 
 
-def refuse_types() -> NoReturn:
-    refuse_damage("its parts are not of the types that the format has")
-
-
 def from_snapshot(version: int, /, *state: Any) -> Any:
     """Restores the value of a pickled :class:`Snapshot`. Its pickle calls this."""
-    if version not in (1, _VERSION):
+    if version != _VERSION:
         raise InvalidValueError(
-            f"the snapshot has format {version!r}, and this napi_py reads up to {_VERSION}; "
-            "upgrade napi_py"
+            f"the snapshot has format {version!r}, and this napi_py reads only {_VERSION}; "
+            "upgrade napi_py if that is older"
         )
-    shapes, data, values = _checked_parts(version, state)
+    shapes, data, values = _checked_parts(state)
     unfinished: list[tuple[_Plan, Any, tuple[Any, ...]]] = []
     plans = tuple([_plan(*shape) for shape in shapes])
     value = _native.read_snapshot(plans, data, tuple(values), unfinished)

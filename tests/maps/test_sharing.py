@@ -288,49 +288,53 @@ def test_a_class_is_kept_by_copies_and_refused_by_snapshots():
         by_value(node)
 
 
-def test_a_snapshot_follows_a_class_that_has_changed():
-    def load(*fields):
-        nodes = [("SendableMap", Registry, len(fields) // 2, 0)]
-        return napi_py.from_snapshot(1, nodes, [0, *fields], [0], [], [])
+def load_node(kind, cls, fields, contents=()):
+    """A snapshot of one node, whose items are all among the values."""
+    values = [*fields.values(), *contents]
+    data = bytes([1, 2, 0, len(contents), *(8 * index + 3 for index in range(len(values)))])
+    return napi_py.from_snapshot(2, [(kind, cls, tuple(fields))], data, values)
 
-    assert napi_py.from_snapshot(1, [("object", Node, 0, 0)], [0], [0], [], []).value is None
+
+def test_a_snapshot_follows_a_class_that_has_changed():
+    def load(**fields):
+        return load_node("SendableMap", Registry, fields)
+
+    assert load_node("object", Node, {}).value is None
     with pytest.raises(ValueError, match=r"lacks Registry\.label"):
         load()
     with pytest.raises(ValueError, match="'gone', which Registry lacks"):
-        load("label", "", "gone", 1)
+        load(label="", gone=1)
     with pytest.raises(FieldTypeError, match=r"Registry\.label takes str"):
-        load("label", 1)
+        load(label=1)
 
 
 def test_a_damaged_or_newer_snapshot_is_refused():
     with pytest.raises(ValueError, match="upgrade"):
         napi_py.from_snapshot(3)
-    with pytest.raises(ValueError, match="damaged"):
-        napi_py.from_snapshot(1, [("SendableArray", None, 0, 5)], [0], [0], [], [])
-    with pytest.raises(ValueError, match="damaged"):
-        napi_py.from_snapshot(1, [("tuple", None, 0, 1)], [0, 0], [0, 1], [], [])
+    with pytest.raises(ValueError, match="has format 1"):
+        napi_py.from_snapshot(1)
+    with pytest.raises(ValueError, match="damaged: a tuple holds itself"):
+        napi_py.from_snapshot(2, [("tuple", None, ())], bytes([1, 2, 0, 1, 2]), [])
+    with pytest.raises(ValueError, match="not of the types"):
+        napi_py.from_snapshot(2, [("SendableArray", None)], bytes([0, 0]), [])
 
 
 @pytest.mark.parametrize(
-    ("node", "items", "references", "message"),
+    ("node", "message"),
     [
-        (("SendableSet", Registry, 1, 2), ["label", "", 1, 2], [], "now 'SendableMap'"),
-        (("SendableArray", Node, 0, 1), [1], [], "now 'object'"),
-        (("object", Pair, 0, 0), [], [], "now 'tuple'"),
-        (("object", dict, 0, 0), [], [], "to be a Sendable class"),
-        (("SendableMap", None, 0, 3), [1, 2, 3], [], "wrong number"),
-        (("object", Node, 0, 1), [1], [], "wrong number"),
-        (("tuple", None, 1, 0), ["a", 1], [], "wrong number"),
-        (("Int8Array", None, 0, 1), [5], [], "wrong number"),
-        (("SendableArray", None, 0, 1), [-1], [1], "node that it lacks"),
-        (("SendableArray", None, 0, 1), [1], [1], "node that it lacks"),
-        (("SendableArray", None, 0, 1), [0], [-1], "not among its items"),
-        (("SendableArray", None), [], [], "not of the types"),
+        (("SendableSet", Registry, {"label": ""}, [1, 2]), "now 'SendableMap'"),
+        (("SendableArray", Node, {}, [1]), "now 'object'"),
+        (("object", Pair, {}), "now 'tuple'"),
+        (("object", dict, {}), "to be a Sendable class"),
+        (("SendableMap", None, {}, [1, 2, 3]), "wrong number"),
+        (("object", Node, {}, [1]), "wrong number"),
+        (("tuple", None, {"a": 1}), "wrong number"),
+        (("Int8Array", None, {}, [5]), "wrong number"),
     ],
 )
-def test_a_snapshot_is_not_restored_as_something_else(node, items, references, message):
+def test_a_snapshot_is_not_restored_as_something_else(node, message):
     with pytest.raises(ValueError, match=message):
-        napi_py.from_snapshot(1, [node], [0, *items], [0, *references], [], [])
+        load_node(*node)
 
 
 def test_a_snapshot_names_nothing_private():

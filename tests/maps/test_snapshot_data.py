@@ -64,8 +64,7 @@ def test_undefined_and_small_bigints_stay_what_they_are():
         return parts_of(array)[2:]
 
     expected = (bytes([1, 2, 0, 3, 0, 3, 14 << 3 | 1]), [7])
-    older = from_snapshot(1, [("SendableArray", None, 0, 3)], [0, None, 7, 7], [0], [1], [2])
-    assert items_of(older) == items_of(from_snapshot(2, ARRAY, *expected)) == expected
+    assert items_of(from_snapshot(2, ARRAY, *expected)) == expected
 
 
 def test_a_named_tuple_that_has_changed_is_refused():

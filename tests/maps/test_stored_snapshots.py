@@ -10,16 +10,6 @@ from typing import NamedTuple
 import napi_py
 from napi_py import Sendable, same
 
-VERSION_1 = """
-gASVHAIAAAAAAACMB25hcGlfcHmUjA1mcm9tX3NuYXBzaG90lJOUKEsBXZQoKIwLU2VuZGFibGVNYXCUTksASxJ0lCiMBm9i
-amVjdJSMCF9fbWFpbl9flIwHQWNjb3VudJSTlEsCSwB0lCiMBXR1cGxllGgHjARQYWlylJOUSwBLAnSUKIwLU2VuZGFibGVT
-ZXSUTksASwF0lCiMDUNvbmN1cnJlbnRNYXCUTksASwJ0lCiMDVNlbmRhYmxlQXJyYXmUTksASwJ0lChoBk5LAUsAdJQojApJ
-bnQxNkFycmF5lE5LAEsDdJQojBNTZW5kYWJsZUFycmF5QnVmZmVylE5LAEsBdJQojAlCaXRWZWN0b3KUTksASwJ0lChoC05L
-AEsDdJRlXZQoSwCMB2FjY291bnSUSwGMBHBhaXKUSwKMA3NldJRLA4wFY2FjaGWUSwSMBGxpc3SUSwWMBXBsYWlulEsGjAR2
-aWV3lEsHjAZidWZmZXKUSwiMBGJpdHOUSwmMBW93bmVylIwDYWRhlIwGcGFyZW50lEsBSwFLCowIZGF0ZXRpbWWUjARkYXRl
-lJOUQwQH6wEClIWUUpRLAUcAAAAAAAAAAIhOjAFrlIwCw6mUSwhLAksBQwQBAAIAlEMBBZRLA0MBeJSKCQAAAAAAAAAAQE5l
-XZQoSwBLAksESwZLCEsKSwxLDksQSxJLFksXSxhLIGVdlEsoYV2USydhdJRSlC4=
-"""
 VERSION_2 = """
 gASVdQIAAAAAAACMB25hcGlfcHmUjA1mcm9tX3NuYXBzaG90lJOUKEsCXZQojAtTZW5kYWJsZU1hcJROKYeUjAZvYmplY3SU
 jAhfX21haW5fX5SMB0FjY291bnSUk5SMBW93bmVylIwGcGFyZW50lIaUh5SMBXR1cGxllGgHjARQYWlylJOUKYeUjAtTZW5k
@@ -48,19 +38,6 @@ class Unpickler(pickle.Unpickler):
 
     def find_class(self, module, name):
         return globals()[name] if module == "__main__" else super().find_class(module, name)
-
-
-def test_version_1_still_loads():
-    value = Unpickler(io.BytesIO(base64.b64decode(VERSION_1))).load()
-    account = value["account"]
-    assert (type(account), account.owner, same(account.parent, account)) == (Account, "ada", True)
-    assert (type(value["pair"]), value["pair"]) == (Pair, (account, (b"x", 2**70, None)))
-    assert value["set"] == {dt.date(2027, 1, 2)}
-    assert (type(value["cache"]), value["cache"]) == (napi_py.ConcurrentMap, {1: 0.0})
-    assert (value["list"], value["plain"].k) == ([True, None], "é")
-    assert (type(value["view"]), list(value["view"])) == (napi_py.Int16Array, [2])
-    assert same(value["view"].buffer, value["buffer"])
-    assert list(value["bits"]) == [1, 0, 1]
 
 
 def test_version_2_still_loads():
