@@ -78,6 +78,7 @@ INLINE char *put_escaped(output *o, char *out, const char *from, size_t left, bo
         if (suspects != 0) {
             /* The slack has room for a window of escapes. */
             size_t growth = insert_escapes(out, from, suspects, &width);
+            width = SMALLER(width, left); /* a caller may have cut a character short */
             if (UNLIKELY((out = output_room(o, out + growth + width, left)) == NULL)) return NULL;
         } else {
             out += width;

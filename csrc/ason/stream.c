@@ -7,6 +7,7 @@ stream *stream_open(napi_env env, const ark_ason_stringify_options *options) {
     if (!buffer_reserve(env, &memory, sizeof(stream))) return NULL;
     stream *s = (stream *)memory.bytes;
     s->depth = 0;
+    s->has_failed = false;
     if ((s->out = writer_open(&s->writer, env, options)) != NULL) return s;
     stream_close(s, NULL);
     return NULL;
@@ -14,6 +15,7 @@ stream *stream_open(napi_env env, const ark_ason_stringify_options *options) {
 
 void stream_close(stream *s, ark_ason_text *result) {
     writer *w = &s->writer;
+    if (s->depth > 0) s->out = w->text.buffer.bytes;
     writer_close(w, result == NULL ? NULL : s->out - (s->out != w->text.buffer.bytes), result);
     buffer_give_back(&workspace_if_any(w->text.env)->spare_stream,
                      (byte_buffer){(char *)s, sizeof *s});
@@ -28,7 +30,7 @@ static char *start_token(stream *s) {
 
 bool stream_prepare(stream *s) {
     output *text = &s->writer.text;
-    char *out = start_token(s);
+    char *out = s->has_failed ? NULL : start_token(s);
     if (out == NULL) return stream_fail(s);
     s->out = out;
     if (!s->writer.is_indented) text->checkpoint = text->limit;

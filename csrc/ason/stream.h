@@ -3,6 +3,7 @@
  *
  * - Only stream_open and stream_put_value need a running mutator.
  * - As in any writer, a comma follows each value, until a bracket or the end takes its place.
+ * - A stream that has failed is empty, and never has room again.
  */
 #pragma once
 
@@ -12,6 +13,7 @@
 typedef struct ark_ason_stream__ {
     char *out;
     unsigned depth;
+    bool has_failed;
     writer writer;
 } stream;
 
@@ -23,7 +25,13 @@ bool stream_put_value(stream *s, value v, bool is_key);
 /* Makes room, and starts a line if one is due. */
 bool stream_prepare(stream *s);
 /* Gives false. A lack of memory is not left for the env's next call to find. */
-INLINE bool stream_fail(stream *s) { return s->writer.text.env->out_of_memory = false; }
+INLINE bool stream_fail(stream *s) {
+    output *text = &s->writer.text;
+    s->out = text->checkpoint = text->buffer.bytes; /* which the failed step may have moved */
+    s->depth = 0;
+    s->has_failed = true;
+    return text->env->out_of_memory = false;
+}
 
 /* With indentation it is always false, so that stream_prepare starts each line. */
 INLINE bool stream_has_room(const stream *s) { return LIKELY(s->out < s->writer.text.checkpoint); }
@@ -42,12 +50,12 @@ INLINE bool stream_end_value(stream *s, char *end) {
 
 INLINE bool stream_put_opening(stream *s, char bracket) {
     s->out = open_bracket(&s->writer, s->out, bracket, s->writer.is_indented);
-    return ++s->depth <= ARK_ASON_MAX_DEPTH;
+    return LIKELY(++s->depth <= ARK_ASON_MAX_DEPTH) || stream_fail(s);
 }
 
 INLINE bool stream_put_closing(stream *s, char bracket) {
-    return s->depth-- > 0 &&
-           stream_end_value(s, close_bracket(&s->writer, s->out, bracket, s->writer.is_indented));
+    if (UNLIKELY(s->depth-- == 0)) return stream_fail(s);
+    return stream_end_value(s, close_bracket(&s->writer, s->out, bracket, s->writer.is_indented));
 }
 
 INLINE bool stream_end_text(stream *s, char *end, bool is_key) {

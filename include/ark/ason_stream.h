@@ -4,7 +4,8 @@
  * The stream adds commas, colons and indentation. It trusts the caller to pair the brackets, and
  * to put a key before each value of an object. It belongs to its env, which may make other calls
  * meanwhile. The functions that give `bool` throw nothing, never collect, and are false if memory
- * runs out. After any failure, the stream can only be closed.
+ * runs out. After any failure the text is dropped and every later token is refused, so it is enough
+ * to check the last one.
  */
 #ifndef ARK_ASON_STREAM_H
 #define ARK_ASON_STREAM_H
@@ -22,12 +23,15 @@ typedef struct ark_ason_stream__ *ark_ason_stream;
 NAPI_EXTERN napi_status ark_ason_stream_open(napi_env env,
                                              const ark_ason_stringify_options *options,
                                              ark_ason_stream *result);
-/** Frees the stream. Unless `result` is NULL it gives the text, as `ark_ason_write` does. */
+/**
+ * Frees the stream. Unless `result` is NULL it gives the text, as `ark_ason_write` does. That is
+ * empty after a failure, or if a bracket is still open.
+ */
 NAPI_EXTERN void ark_ason_stream_close(ark_ason_stream stream, ark_ason_text *result);
 
 /** `bracket` is `[` or `{`. Also false past `ARK_ASON_MAX_DEPTH`. */
 NAPI_EXTERN bool ark_ason_put_opening(ark_ason_stream stream, char bracket);
-/** `bracket` is `]` or `}`. */
+/** `bracket` is `]` or `}`. Also false if none is open. */
 NAPI_EXTERN bool ark_ason_put_closing(ark_ason_stream stream, char bracket);
 /** Text as in `ark_datum_utf8`, or with `is_ascii` as in `ark_datum_ascii`. */
 NAPI_EXTERN bool ark_ason_put_string(ark_ason_stream stream, const char *text, size_t length,
@@ -42,7 +46,7 @@ NAPI_EXTERN bool ark_ason_put_boolean(ark_ason_stream stream, bool truth);
 NAPI_EXTERN bool ark_ason_put_null(ark_ason_stream stream);
 /**
  * Any value, as `ark_ason_write_datum` writes it, or with `is_key` as it writes the key of a map.
- * The path of an error starts at this value.
+ * The path of an error starts at this value. A getter that it runs must not use this stream.
  */
 NAPI_EXTERN napi_status ark_ason_put_datum(ark_ason_stream stream, const ark_datum *value,
                                            bool is_key);

@@ -352,6 +352,66 @@ TEST(a_stream_joins_tokens_and_values_even_after_failed_allocations) {
     ark_ason_release_text(env, &text);
 }
 
+static ark_ason_stream open_stream(napi_env env) {
+    ark_ason_stream stream;
+    OK(ark_ason_stream_open(env, &strictly, &stream));
+    return stream;
+}
+
+static size_t closed_length(napi_env env, ark_ason_stream stream) {
+    ark_ason_text text;
+    ark_ason_stream_close(stream, &text);
+    size_t length = text.length;
+    CHECK(strlen(text.bytes) == length);
+    ark_ason_release_text(env, &text);
+    return length;
+}
+
+TEST(a_stream_that_runs_out_of_memory_within_a_string_gives_no_text) {
+    enum { LENGTH = 2 << 20 };
+    static const char nuls[LENGTH];
+    for (size_t nth = 1, done = false; !done; nth++) {
+        ark_ason_stream stream = open_stream(env);
+        CHECK(ark_ason_put_null(stream));
+        OK(ark_gc_fail_allocation(env, nth));
+        done = ark_ason_put_string(stream, nuls, LENGTH, true);
+        OK(ark_gc_fail_allocation(env, 0));
+        CHECK(closed_length(env, stream) == (done ? 6 * LENGTH + strlen("null,\"\"") : 0));
+    }
+}
+
+TEST(a_stream_refuses_everything_after_a_failure) {
+    const ark_datum nan = {.type = ark_datum_double, .as.number = NAN},
+                    null = {.type = ark_datum_null};
+    for (int fault = 0; fault < 4; fault++) {
+        ark_ason_stream stream = open_stream(env);
+        CHECK(ark_ason_put_null(stream));
+        if (fault == 0) CHECK(!ark_ason_put_closing(stream, ']'));
+        if (fault == 1) CHECK(!ark_ason_put_double(stream, NAN));
+        for (int depth = 1; fault == 2 && depth <= ARK_ASON_MAX_DEPTH + 1; depth++)
+            CHECK(ark_ason_put_opening(stream, '[') == (depth <= ARK_ASON_MAX_DEPTH));
+        if (fault == 3)
+            THROWS(ark_ason_put_datum(stream, &nan, false),
+                   "TypeError: JSON has no form for NaN at $");
+        CHECK(!ark_ason_put_closing(stream, ']') && !ark_ason_put_opening(stream, '['));
+        CHECK(!ark_ason_put_integer(stream, 1) && !ark_ason_put_key(stream, "k", 1, true));
+        STATUS(ark_ason_put_datum(stream, &null, false), napi_invalid_arg);
+        CHECK(closed_length(env, stream) == 0);
+    }
+}
+
+TEST(a_stream_with_an_open_bracket_gives_no_text) {
+    ark_ason_stream stream = open_stream(env);
+    CHECK(ark_ason_put_opening(stream, '[') && ark_ason_put_integer(stream, 1));
+    CHECK(closed_length(env, stream) == 0);
+}
+
+TEST(text_that_ends_within_a_character_does_not_overrun_a_stream) {
+    ark_ason_stream stream = open_stream(env);
+    CHECK(ark_ason_put_string(stream, "a\xED\xA0\x80", 3, false));
+    CHECK(closed_length(env, stream) <= strlen("\"a\\ud800\""));
+}
+
 static napi_value push_to_holder(napi_env env, napi_callback_info info) {
     napi_value holder;
     OK(napi_get_cb_info(env, info, NULL, NULL, &holder, NULL));
