@@ -41,6 +41,7 @@ class Crew:
 
     Ctrl-C can fall anywhere in the start of a thread, and leave it running or not. So a thread is
     entered in `_threads` last, in one step, and one that does not find itself there ends at once.
+    A signal handler or a finalizer may submit there too, and so take the thread's place first.
     """
 
     def __init__(self, size: int, backend: str, initializer: tuple[object, object] | None) -> None:
@@ -54,8 +55,8 @@ class Crew:
         self._name = f"TaskPool-{_native.interpreter_id()}.{next(_numbers)}"
         self._surroundings = b""
         self._task_numbers = itertools.count(1)
-        #: The watcher's thread, which has no seat, and then each worker's supervisor.
-        self._threads: dict[threading.Thread, Seat | None] = {}
+        #: By place: the watcher's thread, which has no seat, and then each worker's supervisor.
+        self._threads: dict[int, tuple[threading.Thread, Seat | None]] = {}
         self._workers: list[Worker] = []  # those in this interpreter
         self._departed: set[Seat] = set()
         self._closed = self._interrupted = False
@@ -66,7 +67,7 @@ class Crew:
         self._lock = threading.RLock()
 
     def _seats(self) -> list[Seat]:
-        return [seat for seat in self._threads.copy().values() if seat is not None]
+        return [seat for _, seat in self._threads.copy().values() if seat is not None]
 
     def expect_task(self) -> None:
         """To be called for each task while `may_hire`. It adds a worker if none is free."""
@@ -74,44 +75,43 @@ class Crew:
         if self._can_serve(number):
             return
         with self._lock:
-            while not (self._closed or len(self._threads) > self._size or self._can_serve(number)):
-                self._hire()
+            while (place := len(self._threads)) <= self._size:
+                if self._closed or self._can_serve(number):
+                    break
+                self._hire(place)
             self.may_hire = len(self._threads) <= self._size
 
     def _can_serve(self, tasks: int) -> bool:
-        for seat in self._threads.copy().values():
+        for _, seat in self._threads.copy().values():
             if seat is not None:
                 tasks -= 1 + seat.finished
         return tasks <= 0
 
-    def _hire(self) -> None:
+    def _hire(self, place: int) -> None:
         if subinterpreter.is_loading_main():
             raise RuntimeError(
                 "the main script submits tasks as it is imported, and each worker imports it; "
                 "put that code under `if __name__ == '__main__':`"
             )
-        if not self._threads:
-            if self.backend == "interpreters":
-                self._surroundings = subinterpreter.describe_surroundings()
-            self._start_thread("callbacks", None)
-        name = f"{self._name}-{len(self._threads) - 1}"
-        initializer = self._initializer and Call(*self._initializer)
-        self._start_thread("supervisor", Seat(name, self.queue, initializer, Channel()))
-
-    def _start_thread(self, role: str, seat: Seat | None) -> None:
-        thread = new_thread(f"{self._name}-{role}", self._run_thread)
+        role, seat = "callbacks", None
+        if place > 0:
+            name = f"{self._name}-{place - 1}"
+            initializer = self._initializer and Call(*self._initializer)
+            role, seat = "supervisor", Seat(name, self.queue, initializer, Channel())
+        elif self.backend == "interpreters":
+            self._surroundings = subinterpreter.describe_surroundings()
+        thread = new_thread(f"{self._name}-{role}", lambda: self._run_thread(place, seat))
         thread.start()
         _started.add(self)
-        self._threads[thread] = seat
+        self._threads.setdefault(place, (thread, seat))
 
-    def _run_thread(self) -> None:
-        thread = threading.current_thread()
+    def _run_thread(self, place: int, seat: Seat | None) -> None:
         with self._lock:
-            if thread not in self._threads:
+            if self._threads.get(place, (None,))[0] is not threading.current_thread():
                 if not self._threads:
                     _started.discard(self)
                 return
-        if (seat := self._threads[thread]) is None:
+        if seat is None:
             self._watch()
         else:
             self._supervise(seat)
@@ -186,13 +186,16 @@ class Crew:
         """Waits for a closed pool, except on its own threads, which it would wait for."""
         if not self._threads or threading.current_thread().name.startswith(f"{self._name}-"):
             return
+        # A signal handler or a finalizer that has cut into the pool's code would wait for itself.
+        if any(lock._is_owned() for lock in (self._lock, self.watcher.lock)):  # type: ignore[attr-defined]
+            return
         try:
             self._ended.recv(timeout)
         except TimeoutError:
             return
         except ClosedError:
             pass
-        for thread in self._threads.copy():
+        for thread, _ in self._threads.copy().values():
             thread.join()
 
     def finish_at_exit(self) -> None:

@@ -160,3 +160,37 @@ def test_ctrl_c_anywhere_in_the_start_of_a_worker_leaves_a_sound_pool(used_again
         if ctrl_c.left > 0:
             break
     assert nth > 20
+
+
+CUT_INTO_A_START = """
+    import itertools, signal, threading
+    from napi_py import TaskPool
+
+    pool, starts, start = TaskPool(1, backend="threads"), itertools.count(), threading.Thread.start
+
+    def start_and_signal(thread):
+        start(thread)
+        if thread.name[-1].isdigit():
+            print("worker")
+        elif next(starts) == {nth}:
+            signal.raise_signal(signal.SIGUSR1)
+
+    threading.Thread.start = start_and_signal
+    signal.signal(signal.SIGUSR1, lambda *_: {action})
+    try:
+        pool.submit(int).result()
+    except RuntimeError as error:
+        print(error)
+    pool.shutdown()
+"""
+
+
+@pytest.mark.parametrize("nth", [0, 1])
+def test_a_submit_that_cuts_into_a_threads_start_adds_no_worker_too_many(run_python, nth):
+    assert run_python(CUT_INTO_A_START.format(nth=nth, action="pool.submit(int)")) == "worker\n"
+
+
+@pytest.mark.parametrize("nth", [0, 1])
+def test_a_shutdown_that_cuts_into_a_threads_start_does_not_wait_for_itself(run_python, nth):
+    source = CUT_INTO_A_START.replace('print("worker")', "pass")
+    assert "after shutdown" in run_python(source.format(nth=nth, action="pool.shutdown()"))
