@@ -373,9 +373,7 @@ static PyType_Spec channel_spec = {
 
 static int channel_exec(PyObject *module, np_state *state) {
     np_register_kind(state, ark_kind_channel, true, "napi_py._channel:Channel");
-    PyTypeObject *type = np_add_type(module, &channel_spec, state->proxy_type);
-    Py_XDECREF(type);
-    return type == NULL ? -1 : 0;
+    return np_add_base_type(module, &channel_spec, state->proxy_type);
 }
 
 NP_PART(channel_part, .exec = channel_exec);

@@ -283,14 +283,10 @@ static PyType_Spec hold_spec = {
 static int lock_exec(PyObject *module, np_state *state) {
     np_register_kind(state, ark_kind_lock, true, "napi_py._locks:Lock");
     np_register_kind(state, ark_kind_condition, true, "napi_py._locks:Condition");
-    PyType_Spec *specs[] = {&lock_spec, &condition_spec, &hold_spec};
-    for (size_t i = 0; i < Py_ARRAY_LENGTH(specs); i++) {
-        PyTypeObject *type =
-            np_add_type(module, specs[i], specs[i] == &hold_spec ? NULL : state->proxy_type);
-        if (type == NULL) return -1;
-        Py_DECREF(type);
-    }
-    return 0;
+    if (np_add_base_type(module, &lock_spec, state->proxy_type) < 0 ||
+        np_add_base_type(module, &condition_spec, state->proxy_type) < 0)
+        return -1;
+    return np_add_base_type(module, &hold_spec, NULL);
 }
 
 NP_PART(lock_part, .exec = lock_exec);

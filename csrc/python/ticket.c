@@ -71,9 +71,7 @@ static PyType_Spec ticket_spec = {
 };
 
 static int ticket_exec(PyObject *module, np_state *Py_UNUSED(state)) {
-    PyTypeObject *type = np_add_type(module, &ticket_spec, NULL);
-    Py_XDECREF(type);
-    return type == NULL ? -1 : 0;
+    return np_add_base_type(module, &ticket_spec, NULL);
 }
 
 NP_PART(ticket_part, .exec = ticket_exec);
