@@ -41,6 +41,12 @@ static int lend(np_context *cx, napi_env env, loan *lent, napi_typedarray_type t
                         "cannot pass a writable buffer that is not contiguous; pass a copy");
         return -1;
     }
+    if (type != napi_uint8_array && lent->view.len != 0 &&
+        (uintptr_t)lent->view.buf % (size_t)lent->view.itemsize != 0) {
+        PyErr_SetString(PyExc_BufferError,
+                        "cannot pass a writable buffer whose items are not aligned; pass a copy");
+        return -1;
+    }
     if (np_way_back_open(cx, env, &lent->way_back) < 0) return -1;
     if (!NP_FAILS(env, ark_create_loan, type, lent->view.buf, (size_t)lent->view.len, np_end_loan,
                   lent, result))

@@ -163,6 +163,15 @@ def test_read_only_records_that_call_themselves_bytes_pass_whole(probe, members)
     assert bytes(probe.echo(memoryview(records).toreadonly())) == bytes(records)
 
 
+def test_a_misaligned_buffer_is_copied_or_refused(probe):
+    doubles = memoryview(bytearray(17))[1:].cast("d")
+    doubles[1] = 2.5
+    assert memoryview(probe.echo(doubles.toreadonly())).tolist() == [0, 2.5]
+    with pytest.raises(BufferError, match="not aligned"):
+        probe.echo(doubles)
+    assert len(memoryview(probe.echo(doubles[:0]))) == 0
+
+
 def test_a_typed_buffer_keeps_its_type(probe):
     assert memoryview(probe.echo(np.array([1.5]))).tolist() == [1.5]
     assert memoryview(probe.echo(np.array([-1]))).format == "q"
