@@ -94,10 +94,10 @@ int np_extend_simply(np_context *cx, ark_root root, PyObject *items) {
     if (!PyList_CheckExact(items) && !PyTuple_CheckExact(items)) return 0;
     bool extended = false;
     napi_status status;
-    NP_BEGIN_HOLDING(items);
+    Py_BEGIN_CRITICAL_SECTION(items);
     status = ark_root_array_extend(cx->env, root, (size_t)PySequence_Fast_GET_SIZE(items),
                                    np_box_simple_items, items, &extended);
-    NP_END_HOLDING();
+    Py_END_CRITICAL_SECTION();
     return np_check(cx->env, status) < 0 ? -1 : extended;
 }
 

@@ -123,11 +123,11 @@ PyObject *np_array_compare(PyObject *self, PyObject *other, int operation) {
     napi_status status;
     int64_t surplus = 0;
     if (c.other_is_list) {
-        NP_BEGIN_HOLDING(other);
+        Py_BEGIN_CRITICAL_SECTION(other);
         how.count = (size_t)PyList_GET_SIZE(other);
         status = ark_root_array_compare(cx->env, root, &how, &surplus);
         surplus += (int64_t)how.count - PyList_GET_SIZE(other);
-        NP_END_HOLDING();
+        Py_END_CRITICAL_SECTION();
     } else {
         status = ark_root_array_compare(cx->env, root, &how, &surplus);
     }

@@ -7,11 +7,6 @@
 #include "ark/deep.h"
 #include "ark/immutable.h"
 
-#ifndef Py_BEGIN_CRITICAL_SECTION
-#define Py_BEGIN_CRITICAL_SECTION(object) {
-#define Py_END_CRITICAL_SECTION() }
-#endif
-
 /** The items of a codec, which is a tuple that `napi_py._codecs` makes. */
 enum { NP_CODEC_TAG, NP_CODEC_ENCODE };
 

@@ -23,6 +23,12 @@
 /** For a method table: any of CPython's function signatures. */
 #define NP_FUNCTION(function) ((PyCFunction)(void (*)(void))(function))
 
+/** Before Python 3.13 the GIL is all there is. Either is let go when Python code runs. */
+#ifndef Py_BEGIN_CRITICAL_SECTION
+#define Py_BEGIN_CRITICAL_SECTION(object) {
+#define Py_END_CRITICAL_SECTION() }
+#endif
+
 enum { NP_KIND_LIMIT = 64, NP_BOXER_LIMIT = 16, NP_CLASS_BUCKETS = 1024 };
 
 static inline size_t np_hash_address(const void *address) {

@@ -30,15 +30,6 @@ static inline int np_end_call(np_context *cx, PyThreadState *thread, napi_status
     return np_check(cx->env, status);
 }
 
-/** Between the two no other thread changes the list, unless this one runs Python code. */
-#ifdef Py_GIL_DISABLED
-#define NP_BEGIN_HOLDING(list) Py_BEGIN_CRITICAL_SECTION(list)
-#define NP_END_HOLDING() Py_END_CRITICAL_SECTION()
-#else
-#define NP_BEGIN_HOLDING(list) (void)(list)
-#define NP_END_HOLDING() (void)0
-#endif
-
 /** `ark_root_array_get` or `ark_root_element_get`. */
 typedef napi_status (*np_reader)(napi_env env, ark_root root, int64_t index, ark_datum *result);
 
