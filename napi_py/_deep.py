@@ -75,6 +75,15 @@ class _Unshareable(Exception):
     """Carries the value that `share` could not convert."""
 
 
+def name_refused(value: object, refusal: BaseException) -> str:
+    """For the extension: what an error should call a value that could not be shared."""
+    if isinstance(refusal, _Unshareable):
+        return type(value).__name__
+    if isinstance(refusal, FieldTypeError):
+        return f"{type(value).__name__} ({refusal})"
+    raise refusal
+
+
 def _children(value: object) -> Iterator[tuple[object, object]]:
     if isinstance(value, dict):
         return iter(value.items())

@@ -20,7 +20,11 @@ static char *refuse(napi_env env, const frame *f, ark_cause cause, const string 
     return NULL;
 }
 
-static const char *kind_name(value v) { return cell_descriptors[value_kind(v)]->name; }
+static const char *kind_name(value v) {
+    value key = coded_part(v, ark_coded_key);
+    return value_is(key, ark_kind_string) ? ((const string *)value_cell(key))->bytes
+                                          : cell_descriptors[value_kind(v)]->name;
+}
 
 char *refuse_value(const writer *w, const frame *f, value v) {
     napi_env env = w->text.env;
@@ -38,8 +42,9 @@ char *refuse_value(const writer *w, const frame *f, value v) {
 
 char *refuse_key(const writer *w, const frame *f, value key) {
     napi_env env = w->text.env;
+    const char *name = kind_name(key), *article = strspn(name, "aeiouAEIOU") > 0 ? "an" : "a";
     return refuse(env, f->parent, ark_cause_unsupported,
-                  string_format(env, "JSON has no form for a key that is a %s", kind_name(key)));
+                  string_format(env, "JSON has no form for a key that is %s %s", article, name));
 }
 
 /* A cycle is noticed some way past where it closes, which is what users want to hear of. */

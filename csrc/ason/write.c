@@ -63,7 +63,8 @@ static NOINLINE char *write_rare(writer *w, char *out, const frame *parent, valu
         return put_word(out, VALUE_NULL);
     bool holds_numbers = kind == ark_kind_typed_array || kind == ark_kind_bit_vector;
     if (holds_numbers && w->is_strict) return write_elements(w, out, parent, value_cell(v));
-    if (kind < ark_kind_object || w->is_strict) return refuse_value(w, parent, v);
+    if (kind < ark_kind_object || kind == ark_kind_coded || w->is_strict)
+        return refuse_value(w, parent, v);
     if (holds_numbers && value_is_shared_object(v)) return mempcpy(out, "{}", 2);
     return write_any_object(w, out, parent, v);
 }

@@ -167,11 +167,16 @@ char *write_keyed(writer *w, char *out, const frame *parent, value v);
 /* The string for a map's key. Any other is named by its JSON text, written at `*out` meanwhile. */
 value name_of_key(writer *w, char **out, frame *f, value key);
 
-/* An enum's value, a date's ISO text and so on. */
+/* `undefined` for any other value. */
+INLINE value coded_part(value v, ark_coded_part part) {
+    const tuple *t = value_cell(v);
+    return UNLIKELY(value_is(v, ark_kind_coded)) && t->length == ark_coded_parts ? tuple_at(t, part)
+                                                                                 : VALUE_UNDEFINED;
+}
+
+/* An enum's value, a date's ISO text and so on. A coded value that has none stays as it is. */
 INLINE value plain_form(value v) {
-    while (UNLIKELY(value_is(v, ark_kind_coded)) &&
-           ((const tuple *)value_cell(v))->length == ark_coded_parts)
-        v = tuple_at(value_cell(v), ark_coded_plain);
+    for (value plain; (plain = coded_part(v, ark_coded_plain)) != VALUE_UNDEFINED;) v = plain;
     return v;
 }
 

@@ -268,8 +268,7 @@ static int write_from_heap(ason_call *call, PyObject *object,
     np_context *cx = call->cx;
     np_scope scope = {0};
     ark_datum value;
-    PyObject *shared = ason_shared_form(cx, object);
-    int result = shared != NULL ? np_box(cx, &scope, shared, &value) : -1;
+    int result = np_box_for_json(cx, &scope, object, &value);
     if (result == 0) {
         napi_status status = ark_ason_write_datum(cx->env, &value, options, text);
         ason_retake_gil(call);
@@ -279,7 +278,6 @@ static int write_from_heap(ason_call *call, PyObject *object,
         }
     }
     np_scope_close(cx, &scope);
-    Py_XDECREF(shared);
     return result;
 }
 

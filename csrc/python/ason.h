@@ -2,7 +2,7 @@
 #ifndef NAPI_PY_ASON_H
 #define NAPI_PY_ASON_H
 
-#include "internal.h"
+#include "deep.h"
 
 #include "ark/ason.h"
 
@@ -20,9 +20,6 @@ static inline void ason_retake_gil(ason_call *call) {
     if (call->released != NULL) PyEval_RestoreThread(call->released);
     call->released = NULL;
 }
-
-/** A new reference to the object itself if it can be boxed, or else to its `share` copy. */
-PyObject *ason_shared_form(np_context *cx, PyObject *object);
 
 /**
  * Writes a dict, list or tuple without copying it to the heap. Gives 1 and the text, or -1. It

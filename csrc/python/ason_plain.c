@@ -7,7 +7,6 @@
  * - Items are borrowed. A function that may run code or let a lock go first takes a reference.
  */
 #include "ason.h"
-#include "deep.h"
 
 #include "ark/ason_stream.h"
 
@@ -26,18 +25,6 @@ static bool write_dict(walk *w, PyObject *dict);
 static bool write_dict_subclass(walk *w, PyObject *mapping);
 static bool write_sequence(walk *w, PyObject *sequence);
 
-PyObject *ason_shared_form(np_context *cx, PyObject *object) {
-    ark_datum unused;
-    if (np_box_simple(object, &unused) || np_is_proxy(cx->state, object) || PyBool_Check(object) ||
-        PyUnicode_CheckExact(object) || PyLong_CheckExact(object))
-        return Py_NewRef(object);
-    bool may_hold_mutables = PyTuple_Check(object) || PyAnySet_Check(object) ||
-                             PyDict_Check(object) || PyList_Check(object);
-    PyObject *codec = may_hold_mutables ? Py_None : np_codec_of(cx, Py_TYPE(object));
-    if (codec != Py_None) return codec == NULL ? NULL : Py_NewRef(object);
-    return np_call_python("napi_py:share", "(O)", object);
-}
-
 static bool forget_refusal(napi_env env, napi_status status) {
     if (status == napi_ok) return true;
     np_raise(env, status);
@@ -50,17 +37,13 @@ static __attribute__((noinline)) bool write_through_heap(walk *w, PyObject *obje
     np_scope scope = {0};
     ark_datum value;
     Py_INCREF(object);
-    PyObject *shared = ason_shared_form(cx, object);
-    bool written = shared != NULL && np_box(cx, &scope, shared, &value) == 0;
+    bool written = np_box_for_json(cx, &scope, object, &value) == 0;
     if (written) {
         napi_status status = ark_ason_put_datum(w->stream, &value, is_key);
         ason_retake_gil(w->call);
         written = forget_refusal(cx->env, status);
-    } else if (PyErr_ExceptionMatches(PyExc_TypeError)) {
-        PyErr_Clear();
     }
     np_scope_close(cx, &scope);
-    Py_XDECREF(shared);
     Py_DECREF(object);
     return written;
 }

@@ -80,6 +80,11 @@ NP_INLINE bool np_box_few_items(PyObject *tuple, ark_datum items[NP_FEW_ITEMS]) 
 /** Both box a tuple or named tuple of any depth, and need a scope. A plain one has no `tag`. */
 napi_value np_box_tuple(np_context *cx, napi_value tag, PyObject *tuple);
 napi_value np_box_nested_tuple(np_context *cx, PyObject *tuple);
+/**
+ * As `np_box`, with plain data copied as by `share`. Keys are converted too, and what cannot be
+ * shared gets a stand-in, which the writer of JSON refuses with its path.
+ */
+int np_box_for_json(np_context *cx, np_scope *scope, PyObject *object, ark_datum *result);
 /** The Python objects for a value and all that `what` enters. Needs a scope. */
 PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what);
 

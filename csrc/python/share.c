@@ -7,8 +7,9 @@
 
 enum { CHUNK = 128, CACHED_STRINGS = 128 };
 
-/** Whether a mutable object becomes its shared twin or is refused. */
-typedef enum { REFUSE_MUTABLE, CONVERT_MUTABLE } conversion;
+/** Whether a mutable object is refused or becomes its shared twin. The last is `np_box_for_json`.
+ */
+typedef enum { REFUSE_MUTABLE, CONVERT_MUTABLE, CONVERT_ALL } conversion;
 
 /** The items of a list or dict that have yet to go into `target`. */
 typedef struct {
@@ -149,6 +150,23 @@ static napi_value convert(builder *b, PyObject *object) {
     return value;
 }
 
+/** Turns the refusal that has been raised into a coded value with no plain form. */
+static napi_value stand_in_for(np_context *cx, PyObject *object) {
+    PyObject *name =
+        np_call_python("napi_py._deep:name_refused", "(ON)", object, np_take_exception());
+    ark_datum parts[ark_coded_parts] = {[ark_coded_plain].type = ark_datum_undefined,
+                                        [ark_coded_detail].type = ark_datum_null};
+    napi_value tag, value;
+    bool failed =
+        name == NULL ||
+        give_handle(&parts[ark_coded_key], np_to_value(cx, name, np_to_store)) < 0 ||
+        NP_FAILS(cx->env, napi_create_string_utf8, "refused", NAPI_AUTO_LENGTH, &tag) ||
+        NP_FAILS(cx->env, ark_get_tag, ark_kind_coded, tag, &tag) ||
+        NP_FAILS(cx->env, ark_create_tuple_of_datums, tag, ark_coded_parts, parts, &value);
+    Py_XDECREF(name);
+    return failed ? NULL : value;
+}
+
 /** Gives 1 and its tag, which is NULL for a plain tuple; 0 if it is no tuple to box; or -1. */
 static int find_tuple_tag(np_context *cx, PyObject *object, napi_value *tag) {
     *tag = NULL;
@@ -171,7 +189,8 @@ NP_NOINLINE int begin_other(builder *b, PyObject *object, bool is_aliased, conve
         return opened == NULL ? -1 : 0;
     }
     napi_value value =
-        rule == CONVERT_MUTABLE ? convert(b, object) : np_to_value(b->cx, object, np_to_store);
+        rule == REFUSE_MUTABLE ? np_to_value(b->cx, object, np_to_store) : convert(b, object);
+    if (value == NULL && rule == CONVERT_ALL) value = stand_in_for(b->cx, object);
     return value != NULL && is_aliased && memoize(b, object, value) < 0
                ? -1
                : give_handle(result, value);
@@ -263,10 +282,11 @@ static int fill_chunk(builder *b, conversion rule) {
         return -1;
     }
     if (finished) b->jobs.count--;
+    conversion key_rule = rule == CONVERT_ALL ? rule : REFUSE_MUTABLE;
     int status = 0;
     for (Py_ssize_t i = 0; i < count && status >= 0; i++) {
         bool is_key = job.only_keys || (has_keys && i % 2 == 0);
-        status = box_item(b, items[i], 2, is_key ? REFUSE_MUTABLE : rule, is_key, &data[i]);
+        status = box_item(b, items[i], 2, is_key ? key_rule : rule, is_key, &data[i]);
     }
     if (status >= 0)
         status =
@@ -302,12 +322,22 @@ napi_value np_box_nested_tuple(np_context *cx, PyObject *tuple) {
     return finish(&b, REFUSE_MUTABLE, status) < 0 ? NULL : datum.as.handle;
 }
 
-NP_SCOPED(share) {
+static int box_deeply(np_context *cx, PyObject *object, conversion rule, ark_datum *result) {
     builder b = {.cx = cx};
+    return finish(&b, rule, box_item(&b, object, 0, rule, false, result)) < 0 ? -1 : 0;
+}
+
+int np_box_for_json(np_context *cx, np_scope *scope, PyObject *object, ark_datum *result) {
+    if (np_box_simple(object, result)) return 0;
+    if (PyUnicode_CheckExact(object) || PyBool_Check(object) || np_is_proxy(cx->state, object))
+        return np_box_slow(cx, scope, object, np_to_store, result);
+    return np_scope_open(cx, scope) < 0 ? -1 : box_deeply(cx, object, CONVERT_ALL, result);
+}
+
+NP_SCOPED(share) {
     ark_datum datum;
     napi_value value;
-    if (finish(&b, CONVERT_MUTABLE, box_item(&b, argument, 0, CONVERT_MUTABLE, false, &datum)) <
-            0 ||
+    if (box_deeply(cx, argument, CONVERT_MUTABLE, &datum) < 0 ||
         NP_FAILS(cx->env, ark_datum_to_value, &datum, &value))
         return NULL;
     return np_from_value(cx, value);

@@ -13,7 +13,7 @@ EXTERN_C_START
 typedef enum {
     /** Two values with one tag are equal if their keys are. */
     ark_coded_key,
-    /** What stands for the value in JSON. */
+    /** What stands for the value in JSON. With `undefined` it is refused, and called by its key. */
     ark_coded_plain,
     /** Whatever else it takes to restore the value. */
     ark_coded_detail,

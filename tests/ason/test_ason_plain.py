@@ -6,8 +6,9 @@ import enum
 import json
 import math
 import threading
+import types
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime, timedelta, tzinfo
 
 import pytest
 
@@ -77,8 +78,51 @@ def test_a_repeat_is_no_cycle():
 def test_the_path_of_a_fault_runs_through_plain_and_shared_data():
     with pytest.raises(ason.EncodeError, match=r"NaN at \$\.a\[1\]\.b\[0\]$"):
         ason.dumps({"a": [0, share({"b": [math.nan]})]})
-    with pytest.raises(TypeError, match=r"the object at \['a'\]\[1\]"):
+    with pytest.raises(ason.EncodeError, match=r"the object at \$\.a\[1\]$"):
         ason.dumps({"a": [0, object()]})
+
+
+class Name(str):
+    __slots__ = ()
+
+
+class Zone(tzinfo):
+    def utcoffset(self, _):
+        return timedelta(0)
+
+
+@pytest.mark.parametrize("options", [{}, {"sort_keys": True, "indent": 2}])
+@pytest.mark.parametrize(
+    ("value", "what", "path"),
+    [
+        (object(), "the object", "$"),
+        ({"a": [0, 1j], "b": range(2)}, "the complex", "$.a[1]"),
+        ({1: (0, int)}, "the type", '$["1"][1]'),
+        ({Name("a"): 0, "b": [math.nan, object()]}, "NaN", "$.b[0]"),
+        ([collections.deque([types.MappingProxyType({"k": range(2)})])], "the range", "$[0][0].k"),
+        ({"a": {1j}}, "the complex", "$.a[0]"),
+        ({"a": frozenset([(0, 1j)])}, "the complex", "$.a[0][1]"),
+        ({"a": {object(): 0}}, "a key that is an object", "$.a"),
+        ([{(1j,): 0}], "a key that is a tuple", "$[0]"),
+    ],
+)
+def test_what_cannot_be_shared_is_refused_with_its_path(value, what, path, options):
+    with pytest.raises(ason.EncodeError) as caught:
+        ason.dumps(value, **options)
+    assert (str(caught.value), caught.value.path) == (
+        f"JSON has no form for {what} at {path}",
+        path,
+    )
+
+
+def test_a_refusal_keeps_its_remedy():
+    with pytest.raises(ason.EncodeError, match=r"the datetime \(.*ZoneInfo\) at \$\.at$"):
+        ason.dumps({"at": datetime(2020, 1, 1, tzinfo=Zone())})
+
+
+def test_keys_and_set_items_of_a_subclass_are_written_sorted_or_not():
+    value = {Name("a"): {Name("x")}, "b": 1}
+    assert ason.dumps(value) == ason.dumps(value, sort_keys=True) == '{"a":["x"],"b":1}'
 
 
 def nested(depth, innermost):
