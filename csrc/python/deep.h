@@ -14,10 +14,19 @@ enum { NP_CODEC_TAG, NP_CODEC_ENCODE };
 PyObject *np_codec_of(np_context *cx, PyTypeObject *type);
 /** For a shared root: a tuple's Python class, or a coded value's decoder. Borrowed. */
 PyObject *np_decoder_of(np_context *cx, const ark_datum *datum);
-/** An empty tuple of a class that `np_decoder_of` gave, to be filled by `np_set_tuple_item`. */
+/**
+ * A tuple of `tuple` or of a class that `np_decoder_of` gave, to be filled by `np_set_tuple_item`.
+ * It starts as Nones, since code that runs meanwhile can find it by `gc.get_objects()`.
+ */
 PyObject *np_new_tuple(PyObject *type, size_t length);
 static inline void np_set_tuple_item(PyObject *tuple, size_t index, PyObject *item) {
     Py_XSETREF(((PyTupleObject *)tuple)->ob_item[index], item);
+}
+/** The collector may have dropped it for holding only Nones. Gives it, which may be NULL. */
+static inline PyObject *np_finish_tuple(PyObject *tuple) {
+    if (tuple != NULL && PyTuple_GET_SIZE(tuple) > 0 && !PyObject_GC_IsTracked(tuple))
+        PyObject_GC_Track(tuple);
+    return tuple;
 }
 
 /** Longer text is converted once, however often it is held. */

@@ -49,8 +49,9 @@ PyObject *np_decoder_of(np_context *cx, const ark_datum *datum) {
 
 PyObject *np_new_tuple(PyObject *type, size_t length) {
     PyObject *plain = PyTuple_New((Py_ssize_t)length);
+    for (size_t i = 0; plain != NULL && i < length; i++)
+        PyTuple_SET_ITEM(plain, i, Py_NewRef(Py_None));
     if (plain == NULL || type == (PyObject *)&PyTuple_Type) return plain;
-    for (size_t i = 0; i < length; i++) np_set_tuple_item(plain, i, Py_NewRef(Py_None));
     return PyObject_CallMethod((PyObject *)&PyTuple_Type, "__new__", "ON", type, plain);
 }
 
@@ -145,7 +146,7 @@ static PyObject *read_items(np_context *cx, const ark_datum *datum, PyObject *ty
         np_set_tuple_item(tuple, i, content);
         if (content == NULL) Py_CLEAR(tuple);
     }
-    return tuple;
+    return np_finish_tuple(tuple);
 }
 
 static PyObject *read_coded(np_context *cx, const ark_datum *datum, PyObject *decode) {

@@ -358,12 +358,12 @@ static PyObject *take_object(restorer *r, const uint8_t **at) {
 /** Lists the plan, the object and the `count` items that it still lacks. */
 static int leave_unfinished(restorer *r, const stored_node *node, const uint8_t **at, size_t count,
                             PyObject *unfinished) {
-    PyObject *rest = PyTuple_New((Py_ssize_t)count);
+    PyObject *rest = np_new_tuple((PyObject *)&PyTuple_Type, count);
     for (size_t i = 0; rest != NULL && i < count; i++) {
         np_set_tuple_item(rest, i, take_object(r, at));
         if (PyTuple_GET_ITEM(rest, i) == NULL) Py_CLEAR(rest);
     }
-    if (rest == NULL) return -1;
+    if (np_finish_tuple(rest) == NULL) return -1;
     PyObject *entry =
         Py_BuildValue("ONN", node->plan->source, np_from_value(r->cx, node->value), rest);
     int status = entry == NULL ? -1 : PyList_Append(unfinished, entry);

@@ -137,7 +137,7 @@ static int put_items(writer *w, size_t first, size_t count, size_t step) {
 }
 
 static PyObject *field_names(writer *w, const ark_graph_node *node) {
-    PyObject *names = PyTuple_New(node->field_count);
+    PyObject *names = np_new_tuple((PyObject *)&PyTuple_Type, node->field_count);
     for (size_t i = 0; names != NULL && i < node->field_count; i++) {
         ark_datum key;
         ark_graph_read(w->graph, node->first_item + 2 * i, 1, &key);

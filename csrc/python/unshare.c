@@ -106,12 +106,24 @@ static PyObject *new_binary(reader *r, const ark_graph_node *node) {
                           node->kind == ark_kind_typed_array ? node->variant : -1);
 }
 
+/** Empty, with room. Code that runs meanwhile can find it by `gc.get_objects()`, and change it. */
 static PyObject *new_list(const ark_graph_node *node) {
-    Py_ssize_t length = (Py_ssize_t)node->content_count + node->trailing_holes;
-    PyObject *list = PyList_New(length);
-    for (Py_ssize_t i = node->content_count; list != NULL && i < length; i++)
-        PyList_SET_ITEM(list, i, Py_NewRef(Py_None));
+    PyObject *list = PyList_New((Py_ssize_t)node->content_count + node->trailing_holes);
+    if (list != NULL) Py_SET_SIZE(list, 0);
     return list;
+}
+
+/** Steals `item`. */
+NP_INLINE int append(PyObject *list, PyObject *item) {
+    Py_ssize_t size = PyList_GET_SIZE(list);
+    if (NP_LIKELY(size < ((PyListObject *)list)->allocated)) {
+        ((PyListObject *)list)->ob_item[size] = item;
+        Py_SET_SIZE(list, size + 1);
+        return 0;
+    }
+    int status = PyList_Append(list, item);
+    Py_DECREF(item);
+    return status;
 }
 
 /** A presized dict keeps its keys' hashes, so filling a huge one does not miss the cache on them.
@@ -150,14 +162,16 @@ NP_INLINE PyObject *unbox_item(reader *r, const ark_datum *datum, bool is_key) {
 
 static int fill_sequence(reader *r, const ark_graph_node *node, PyObject *sequence) {
     ark_datum data[CHUNK];
-    PyObject **items = PySequence_Fast_ITEMS(sequence);
+    bool is_tuple = node->kind == ark_kind_tuple;
     for (size_t at = 0, count = node->content_count; at < count; at++) {
         if (at % CHUNK == 0)
             ark_graph_read(r->graph, np_first_content(node) + at, Py_MIN(count - at, CHUNK), data);
         PyObject *item = unbox_item(r, &data[at % CHUNK], false);
-        if (item == NULL) return -1;
-        Py_XSETREF(items[at], item);
+        if (item == NULL || (!is_tuple && append(sequence, item) < 0)) return -1;
+        if (is_tuple) np_set_tuple_item(sequence, at, item);
     }
+    for (size_t i = 0; i < node->trailing_holes; i++)
+        if (append(sequence, Py_NewRef(Py_None)) < 0) return -1;
     return 0;
 }
 
@@ -238,9 +252,11 @@ static PyObject *read_graph(reader *r) {
     ark_datum first;
     ark_graph_read(r->graph, 0, 1, &first);
     /* Tuples come first, since keys must be whole. */
-    PyObject *result = fill_objects(r, true) == 0 && fill_objects(r, false) == 0
-                           ? unbox_item(r, &first, false)
-                           : NULL;
+    int status = fill_objects(r, true);
+    for (size_t i = 0; i < r->node_count; i++)
+        if (r->nodes[i].kind == ark_kind_tuple) np_finish_tuple(r->objects[i]);
+    PyObject *result =
+        status == 0 && fill_objects(r, false) == 0 ? unbox_item(r, &first, false) : NULL;
     for (size_t i = 0; i < r->node_count; i++) Py_XDECREF(r->objects[i]);
     Py_XDECREF(r->memo);
     return result;
