@@ -212,8 +212,10 @@ typedef struct {
 static PyObject *deliver_batch(request *r, const batch *taken) {
     PyObject *list = PyList_New((Py_ssize_t)taken->count), *item;
     size_t done = 0;
+    if (list != NULL) PyObject_GC_UnTrack(list); // unboxing may run code, which must not find it
     while (list != NULL && done < taken->count && (item = np_from_value(r->cx, taken->items[done])))
         PyList_SET_ITEM(list, (Py_ssize_t)done++, item);
+    if (done == taken->count && list != NULL) PyObject_GC_Track(list);
     if (done == taken->count) return list;
     bool passing = is_passing_failure(r->cx, taken->items[done]);
     for (size_t i = taken->count; i > (passing ? 0 : Py_MAX(done, 1)); i--)

@@ -15,11 +15,11 @@ static PyObject *text(const char *bytes) {
 
 static PyObject *list_of(const void *items, size_t count, size_t size,
                          PyObject *(*convert)(const void *)) {
-    PyObject *list = PyList_New((Py_ssize_t)count);
+    PyObject *list = PyList_New(0);
     for (size_t i = 0; i < count && list != NULL; i++) {
         PyObject *item = convert((const char *)items + i * size);
-        PyList_SET_ITEM(list, (Py_ssize_t)i, item);
-        if (item == NULL) Py_CLEAR(list);
+        if (item == NULL || PyList_Append(list, item) < 0) Py_CLEAR(list);
+        Py_XDECREF(item);
     }
     return list;
 }

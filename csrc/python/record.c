@@ -239,7 +239,8 @@ static int record_init(PyObject *self, PyObject *args, PyObject *keywords) {
 /** Calls `__new__` and `__init__`, as `type` does. */
 NP_NOINLINE PyObject *call_as_type(PyObject *type, PyObject *const *args, Py_ssize_t count,
                                    PyObject *names) {
-    PyObject *positional = PyTuple_New(count), *keywords = PyDict_New(), *result = NULL;
+    // The dict comes first: making it may collect, which must not find the tuple half made.
+    PyObject *keywords = PyDict_New(), *positional = PyTuple_New(count), *result = NULL;
     bool packed = positional != NULL && keywords != NULL;
     for (Py_ssize_t i = 0; packed && i < count; i++)
         PyTuple_SET_ITEM(positional, i, Py_NewRef(args[i]));

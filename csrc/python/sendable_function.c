@@ -8,6 +8,7 @@
 #include "pool.h"
 
 #include "ark/promise.h"
+#include "deep.h"
 #include "sync.h"
 
 #define FUNCTIONS "napi_py._functions:"
@@ -50,14 +51,14 @@ static PyObject *arguments_of(np_context *cx, napi_env env, napi_callback_info i
     if (values == NULL) return PyErr_NoMemory();
     PyObject *tuple = NP_FAILS(env, napi_get_cb_info, info, &count, values, NULL, NULL)
                           ? NULL
-                          : PyTuple_New((Py_ssize_t)count);
+                          : np_new_tuple((PyObject *)&PyTuple_Type, count);
     for (size_t i = 0; i < count && tuple != NULL; i++) {
         PyObject *item = np_from_foreign_value(cx, env, values[i]);
-        PyTuple_SET_ITEM(tuple, (Py_ssize_t)i, item);
+        np_set_tuple_item(tuple, i, item);
         if (item == NULL) Py_CLEAR(tuple);
     }
     PyMem_Free((void *)values);
-    return tuple;
+    return np_finish_tuple(tuple);
 }
 
 /** Steals `object`. */
