@@ -56,7 +56,7 @@ void *heap_allocate_slowly(mutator *m, size_t size, cell_contents contents, bool
         /* This call cannot collect and start over, but the next need not fail for garbage too. */
         if (LOAD_RELAXED(&m->state) == MUTATOR_COMMITTED) heap_ask_for_collection(m);
     } else if (!small || heap_is_stressed()) {
-        heap_count_allocation(m, small ? 0 : size);
+        heap_count_allocation(m, small ? 0 : cell_size(fresh));
     }
     return fresh;
 }

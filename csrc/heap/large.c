@@ -26,11 +26,11 @@ static void push(large **list, large *block) {
     *list = block;
 }
 
-static large *take_kept(size_t size) {
+static large *take_kept(size_t size, size_t largest) {
     if (size < SMALLEST_KEPT_BYTES) return NULL;
     pthread_mutex_lock(&larges.lock);
     large **link = &larges.kept, *block;
-    while ((block = *link) != NULL && (block->size < size || block->size > size + size / 8))
+    while ((block = *link) != NULL && (block->size < size || block->size > largest))
         link = &block->next;
     if (block != NULL) *link = block->next;
     pthread_mutex_unlock(&larges.lock);
@@ -39,7 +39,7 @@ static large *take_kept(size_t size) {
 
 void *large_new(size_t size, size_t room, bool zeroed) {
     if (size > room || size > PTRDIFF_MAX / 2) return NULL;
-    large *block = take_kept(size);
+    large *block = take_kept(size, SMALLER(size + size / 8, room));
     if (block != NULL) {
         UNPOISON(block + 1, size);
         if (zeroed) memset(block + 1, 0, size);
