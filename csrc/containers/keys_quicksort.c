@@ -15,15 +15,19 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 /* A loop from 7 to 0. GCC would not unroll a real one around others, and rows would be memory. */
 #define EACH_BIT_DOWN(name, statement)                                                             \
-    WITH(name, 7, statement)                                                                       \
-    WITH(name, 6, statement) WITH(name, 5, statement) WITH(name, 4, statement)                     \
-        WITH(name, 3, statement) WITH(name, 2, statement) WITH(name, 1, statement)                 \
-            WITH(name, 0, statement)
+    WITH(name, 7, statement);                                                                      \
+    WITH(name, 6, statement);                                                                      \
+    WITH(name, 5, statement);                                                                      \
+    WITH(name, 4, statement);                                                                      \
+    WITH(name, 3, statement);                                                                      \
+    WITH(name, 2, statement);                                                                      \
+    WITH(name, 1, statement);                                                                      \
+    WITH(name, 0, statement)
 #define WITH(name, number, statement)                                                              \
-    {                                                                                              \
+    do {                                                                                           \
         const unsigned name = number;                                                              \
         statement;                                                                                 \
-    }
+    } while (0)
 /* An intrinsic for the width of the keys. */
 #define SIZED(wide, name, ...) ((wide) ? name##64(__VA_ARGS__) : name##32(__VA_ARGS__))
 
@@ -78,7 +82,7 @@ LANEWISE void order_pairs(lanes *rows, unsigned row_bits, unsigned flipped, bool
 /* Merges sorted runs into runs of 2^bits keys. */
 LANEWISE void merge(lanes *rows, unsigned row_bits, unsigned bits, bool wide) {
     order_pairs(rows, row_bits, (1u << bits) - 1, wide);
-    EACH_BIT_DOWN(bit, if (bit + 1 < bits) order_pairs(rows, row_bits, 1u << bit, wide))
+    EACH_BIT_DOWN(bit, if (bit + 1 < bits) order_pairs(rows, row_bits, 1u << bit, wide));
 }
 
 /* Interleaves the two halves, which rotates the bits of each key's place to the left. */
@@ -104,8 +108,8 @@ LANEWISE void sort_rows(char *keys, size_t count, unsigned row_bits, bool wide) 
                           keys + row * sizeof(lanes));
     }
     unsigned rank_bits = row_bits + lane_bits(wide);
-    EACH_BIT_DOWN(left, if (left < rank_bits) merge(rows, row_bits, rank_bits - left, wide))
-    EACH_BIT_DOWN(round, if (round < row_bits) interleave(rows, row_bits, wide))
+    EACH_BIT_DOWN(left, if (left < rank_bits) merge(rows, row_bits, rank_bits - left, wide));
+    EACH_BIT_DOWN(round, if (round < row_bits) interleave(rows, row_bits, wide));
     UNROLLED for (unsigned row = 0; row < 1u << row_bits; row++) {
         SIZED(wide, _mm512_mask_storeu_epi, keys + row * sizeof(lanes), used[row], rows[row]);
     }
