@@ -6,6 +6,7 @@ must stay readable, and it may name nothing but `napi_py.from_snapshot` and the 
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 from typing import Any, Generic, NamedTuple, NoReturn, SupportsIndex, TypeVar
@@ -200,7 +201,8 @@ def _finish(plan: _Plan, instance: Any, contents: tuple[Any, ...]) -> None:
 def _checked_parts(state: tuple[Any, ...]) -> tuple[list[Any], bytes, list[Any]]:
     match state:
         case [list(shapes), bytes() | str() as data, list(values)] if all(map(_is_shape, shapes)):
-            return shapes, data.encode("latin-1") if isinstance(data, str) else data, values
+            with contextlib.suppress(UnicodeEncodeError):
+                return shapes, data.encode("latin-1") if isinstance(data, str) else data, values
     refuse_damage("its parts are not of the types that the format has")
 
 

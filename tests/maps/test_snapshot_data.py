@@ -89,6 +89,7 @@ def test_a_named_tuple_that_has_changed_is_refused():
         (b"\x00\x0c\xff", "not UTF-8"),
         (b"\x00\x00\x00", "after its last node"),
         (None, "not of the types"),
+        ("\u0100", "not of the types"),
     ],
 )
 def test_damaged_data_is_refused(data, message):
