@@ -6,7 +6,8 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "clock.h"
 
 enum { READS = 1000000, ROUNDS = 40 };
 
@@ -17,12 +18,6 @@ typedef struct {
 
 static void check(napi_status status) {
     if (status != napi_ok) abort();
-}
-
-static double seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static void *read_elements(void *argument) {
@@ -58,10 +53,10 @@ static pthread_t start_reader(job *j, int nth) {
 
 static double rate(job *j, int readers) {
     pthread_t threads[2];
-    double started = seconds();
+    double started = now_ns();
     for (int i = 0; i < readers; i++) threads[i] = start_reader(j, i);
     for (int i = 0; i < readers; i++) pthread_join(threads[i], NULL);
-    return readers * (READS / 1e6) / (seconds() - started);
+    return readers * (READS * 1e3) / (now_ns() - started);
 }
 
 static void measure(napi_env env, const char *name, napi_value container, uint32_t length) {

@@ -5,8 +5,9 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "clock.h"
 
 /* TASKS is not scaled: the kernel's usual limit on mappings allows 28,000 stacks. */
 #ifndef SCALE
@@ -18,12 +19,6 @@ enum { SWITCHES = 20000 * SCALE, STARTS = 200 * SCALE };
 #define MUST(call) ((call) == 0 ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(1)))
 
 static napi_env host;
-
-static double now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 static double resident_bytes(void) {
     char text[128];

@@ -4,7 +4,8 @@
 #include <ark/field.h>
 #include <napi/native_api.h>
 #include <pthread.h>
-#include <time.h>
+
+#include "clock.h"
 
 #define OK(call) ((call) == napi_ok ? (void)0 : abort())
 
@@ -18,12 +19,6 @@ typedef struct {
     size_t samples, updates;
     double per_second;
 } job;
-
-static double now_ns(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
 
 typedef struct {
     napi_env env;

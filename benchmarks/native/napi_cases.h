@@ -19,7 +19,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "clock.h"
 
 #define CHECK(call)                                                                                \
     do {                                                                                           \
@@ -29,12 +30,6 @@
 static _Noreturn void fail(const char *what) {
     fprintf(stderr, "failed: %s\n", what);
     exit(EXIT_FAILURE);
-}
-
-static double now_ns(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
 /* In `measure`. The statement sees `i`, which counts within a scope, and `batch`. */
