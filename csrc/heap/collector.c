@@ -150,9 +150,14 @@ static size_t allowance_beside(size_t live_bytes, size_t least) {
     return LARGER(live_bytes / 4 * 3, least);
 }
 
+/* Otherwise their dead blocks would lie idle, on top of the allowance. */
+static bool allocates_mostly_larges(void) {
+    return 2 * larges_fresh_bytes() >= LOAD_RELAXED(&heap.used) - heap.stats.live_bytes;
+}
+
 static void sweep(collect_mode mode, size_t root_bytes, size_t least) {
     survivors in_pages = space_count_survivors(heap_is_stressed()),
-              in_blocks = larges_sweep(mode == COLLECT_IF_DUE),
+              in_blocks = larges_sweep(mode == COLLECT_IF_DUE && allocates_mostly_larges()),
               live = {in_pages.objects + in_blocks.objects, in_pages.bytes + in_blocks.bytes};
     size_t native_bytes = SMALLER(heap.stats.native_bytes, LARGEST_CHARGE);
     size_t growth = allowance_beside(live.bytes + root_bytes, least);

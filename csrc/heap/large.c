@@ -6,17 +6,19 @@
 #include "heap/os.h"
 
 enum {
-    SMALLEST_KEPT_BYTES = 64 << 10, /* malloc itself keeps smaller ones */
-    MOST_KEPT_BYTES = 32 << 20,
+    KEPT_BITS = 25,
+    MOST_KEPT_BYTES = 1 << KEPT_BITS,
+    SHELVES = 8 * (KEPT_BITS + 2),
     TRIM_MALLOC_AFTER_BYTES = 128 << 20,
 };
 
 _Static_assert(sizeof(large) % 16 == 8, "a large cell must not be 16-aligned");
 
 static struct {
-    pthread_mutex_t lock; /* for the first two lists; not needed while the world is stopped */
-    large *in_use, *kept;
-    large *dead; /* chosen in the pause and freed after it, both under the world's lock */
+    pthread_mutex_t lock; /* for the next three; not needed while the world is stopped */
+    large *in_use, *kept[SHELVES];
+    size_t fresh_bytes; /* since the last collection */
+    large *dead;        /* chosen in the pause and freed after it, both under the world's lock */
     size_t peak_bytes, live_bytes;
     _Atomic size_t committed;
 } larges = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -26,20 +28,26 @@ static void push(large **list, large *block) {
     *list = block;
 }
 
-static large *take_kept(size_t size, size_t largest) {
-    if (size < SMALLEST_KEPT_BYTES) return NULL;
+/* Eight to each doubling. */
+static unsigned shelf_of(size_t size) {
+    unsigned power = 63 - (unsigned)__builtin_clzll(size);
+    return 8 * power + (unsigned)(size >> (power - 3)) % 8;
+}
+
+static large *take_kept(size_t size, size_t room) {
+    if (size > MOST_KEPT_BYTES) return NULL;
     pthread_mutex_lock(&larges.lock);
-    large **link = &larges.kept, *block;
-    while ((block = *link) != NULL && (block->size < size || block->size > largest))
-        link = &block->next;
-    if (block != NULL) *link = block->next;
+    large **shelf = &larges.kept[shelf_of(size)];
+    if (*shelf == NULL || (*shelf)->size < size) shelf++;
+    large *block = *shelf != NULL && (*shelf)->size <= room ? *shelf : NULL;
+    if (block != NULL) *shelf = block->next;
     pthread_mutex_unlock(&larges.lock);
     return block;
 }
 
 void *large_new(size_t size, size_t room, bool zeroed) {
     if (size > room || size > PTRDIFF_MAX / 2) return NULL;
-    large *block = take_kept(size, SMALLER(size + size / 8, room));
+    large *block = take_kept(size, room);
     if (block != NULL) {
         UNPOISON(block + 1, size);
         if (zeroed) memset(block + 1, 0, size);
@@ -52,6 +60,7 @@ void *large_new(size_t size, size_t room, bool zeroed) {
     }
     pthread_mutex_lock(&larges.lock);
     push(&larges.in_use, block);
+    larges.fresh_bytes += block->size;
     pthread_mutex_unlock(&larges.lock);
     return block + 1;
 }
@@ -61,11 +70,19 @@ void larges_set_marks(bool marked) {
         STORE_RELAXED(&block->marked, marked);
 }
 
+static void give_up_the_kept(void) {
+    for (large **shelf = larges.kept; shelf < larges.kept + SHELVES; shelf++)
+        for (large *block; (block = *shelf) != NULL; push(&larges.dead, block))
+            *shelf = block->next;
+}
+
+size_t larges_fresh_bytes(void) { return larges.fresh_bytes; }
+
 survivors larges_sweep(bool keep_some_dead) {
     survivors found = {0};
     size_t all_bytes = 0, room_to_keep = keep_some_dead ? MOST_KEPT_BYTES : 0;
-    larges.dead = larges.kept;
-    larges.kept = NULL;
+    give_up_the_kept();
+    larges.fresh_bytes = 0;
     for (large **link = &larges.in_use, *block; (block = *link) != NULL;) {
         all_bytes += block->size;
         if (LOAD_RELAXED(&block->marked)) {
@@ -75,12 +92,12 @@ survivors larges_sweep(bool keep_some_dead) {
             continue;
         }
         *link = block->next;
-        bool keep = block->size >= SMALLEST_KEPT_BYTES && block->size <= room_to_keep;
+        bool keep = block->size <= room_to_keep;
         if (keep) {
             room_to_keep -= block->size;
             POISON(block + 1, block->size);
         }
-        push(keep ? &larges.kept : &larges.dead, block);
+        push(keep ? &larges.kept[shelf_of(block->size)] : &larges.dead, block);
     }
     larges.live_bytes = found.bytes;
     larges.peak_bytes = LARGER(larges.peak_bytes, all_bytes);

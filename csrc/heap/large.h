@@ -14,7 +14,7 @@ typedef _Atomic uint8_t mark;
 /* Stands right before a large cell. */
 typedef struct large {
     struct large *next;
-    size_t size; /* up to an eighth more than the cell asked for */
+    size_t size; /* up to a quarter more than the cell asked for */
     _Alignas(8) mark marked;
 } large;
 
@@ -28,8 +28,10 @@ INLINE large *large_of(const void *c) { return (large *)c - 1; }
 /* For running mutators. NULL if that takes more than `room` bytes, or the system has none. */
 void *large_new(size_t size, size_t room, bool zeroed);
 
-/* For the collector, in this order: the first two with the world stopped, the last once it runs. */
+/* For the collector, in this order: the last once the world runs again. */
 void larges_set_marks(bool marked);
+/* What has been allocated since the last sweep. */
+size_t larges_fresh_bytes(void);
 survivors larges_sweep(bool keep_some_dead);
 void larges_release_dead(void);
 
