@@ -205,7 +205,7 @@ static void verify_edge(void *context, const cell *from, const cell *to, bool fi
     const char **broken = context;
     if (from != NULL && !cell_has(from, CELL_LOCAL) && cell_has(to, CELL_LOCAL))
         *broken = "a shared cell refers to a local one";
-    if (descriptor->trace != NULL && !cell_is_large(to) && page_of(to)->page_class % 2 == 1)
+    if (descriptor->trace != NULL && cell_is_in_leaf_page(to))
         *broken = "a cell with references was allocated as a leaf";
 }
 

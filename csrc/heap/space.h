@@ -56,6 +56,10 @@ INLINE char *page_start(const page *p) {
     return (char *)chunk_of(p) + (p - chunk_of(p)->pages) * PAGE_BYTES;
 }
 
+INLINE bool cell_is_in_leaf_page(const void *c) {
+    return !cell_is_large(c) && page_of(c)->page_class % 2 == 1;
+}
+
 INLINE mark *cell_mark(const void *c) {
     return UNLIKELY(cell_is_large(c)) ? &large_of(c)->marked
                                       : &chunk_of(c)->marks[chunk_offset(c) / GRANULE];

@@ -49,7 +49,11 @@ static NOINLINE void give_work(tracer *t) {
 }
 
 static void drain(tracer *t) {
-    while (t->top != t->jobs) {
+    while (t->top != t->jobs || t->served != t->arrived) {
+        if (t->top == t->jobs) {
+            trace_longest_waiting(t);
+            continue;
+        }
         trace_job job = *--t->top;
         if (job.count == 0) {
             const cell_descriptor *descriptor = cell_descriptors[cell_kind(job.at)];

@@ -2,7 +2,7 @@
  * How cells and roots show their references. Marking, verifying and inspecting all use this.
  *
  * - Tracing runs with the world stopped, perhaps on several threads, and only reads.
- * - It never recurses: a reference is marked and queued.
+ * - It never recurses: a reference is marked and queued, at once or after a wait in a short ring.
  */
 #pragma once
 
@@ -14,8 +14,12 @@ typedef struct {
     size_t count;
 } trace_job;
 
+enum { MOST_WAITING = 32 };
+
 typedef struct tracer {
     trace_job *top, *end, *jobs;
+    const void *waiting[MOST_WAITING]; /* a ring of cells that are not marked yet */
+    size_t arrived, served;
     /* Hears of every reference: `from` is NULL for a root, and `first` is true once per cell. */
     void (*on_edge)(void *context, const cell *from, const cell *to, bool first);
     void *context;
@@ -47,9 +51,7 @@ INLINE void trace_cell(tracer *t, const void *c) {
     if (UNLIKELY(t->on_edge != NULL)) t->on_edge(t->context, t->from, c, first);
     if (!first) return;
     STORE_RELAXED(marked, 1); /* two markers may both get here; tracing twice is harmless */
-    if (!cell_is_large(c) && page_of(c)->page_class % 2 == 1) return;
-    __builtin_prefetch(c);
-    tracer_push(t, c, 0);
+    if (!cell_is_in_leaf_page(c)) tracer_push(t, c, 0);
 }
 
 INLINE void trace_value(tracer *t, value v) {
@@ -66,13 +68,28 @@ INLINE void trace_roots_as(tracer *t, const char *kind, void *env) {
 
 enum { TRACE_BATCH = 128 };
 
+INLINE void trace_longest_waiting(tracer *t) {
+    trace_cell(t, t->waiting[t->served++ % MOST_WAITING]);
+}
+
+/* In a large heap a mark is a cache miss. It is fetched while other references are traced. */
+INLINE void trace_soon(tracer *t, value v) {
+    if (!value_is_cell(v)) return;
+    __builtin_prefetch(cell_mark(value_cell(v)), 1);
+    if (!cell_is_in_leaf_page(value_cell(v))) __builtin_prefetch(value_cell(v));
+    if (t->arrived - t->served == MOST_WAITING) trace_longest_waiting(t);
+    t->waiting[t->arrived++ % MOST_WAITING] = value_cell(v);
+}
+
 /* The slots must stay where they are until marking ends. */
 INLINE void trace_slots(tracer *t, const slot *slots, size_t count) {
-    if (UNLIKELY(count > TRACE_BATCH) && t->on_edge == NULL) {
+    if (UNLIKELY(t->on_edge != NULL)) {
+        for (size_t i = 0; i < count; i++) trace_slot(t, &slots[i]);
+    } else if (UNLIKELY(count > TRACE_BATCH)) {
         tracer_push(t, slots, count);
-        return;
+    } else {
+        for (size_t i = 0; i < count; i++) trace_soon(t, slot_load(&slots[i]));
     }
-    for (size_t i = 0; i < count; i++) trace_slot(t, &slots[i]);
 }
 
 /* Traces all that is queued, with helper threads if asked. False if the queue ran out of memory. */
