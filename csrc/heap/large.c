@@ -34,12 +34,12 @@ static unsigned shelf_of(size_t size) {
     return 8 * power + (unsigned)(size >> (power - 3)) % 8;
 }
 
-static large *take_kept(size_t size, size_t room) {
+static large *take_kept(size_t size, size_t most) {
     if (size > MOST_KEPT_BYTES) return NULL;
     pthread_mutex_lock(&larges.lock);
     large **shelf = &larges.kept[shelf_of(size)];
     if (*shelf == NULL || (*shelf)->size < size) shelf++;
-    large *block = *shelf != NULL && (*shelf)->size <= room ? *shelf : NULL;
+    large *block = *shelf != NULL && (*shelf)->size <= most ? *shelf : NULL;
     if (block != NULL) *shelf = block->next;
     pthread_mutex_unlock(&larges.lock);
     return block;
@@ -47,7 +47,8 @@ static large *take_kept(size_t size, size_t room) {
 
 void *large_new(size_t size, size_t room, bool zeroed) {
     if (size > room || size > PTRDIFF_MAX / 2) return NULL;
-    large *block = take_kept(size, room);
+    /* Under a limit, a larger block would take up room for as long as its new cell lives. */
+    large *block = take_kept(size, room == SIZE_MAX ? SIZE_MAX : size);
     if (block != NULL) {
         UNPOISON(block + 1, size);
         if (zeroed) memset(block + 1, 0, size);

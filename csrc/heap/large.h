@@ -25,7 +25,10 @@ typedef struct {
 INLINE bool cell_is_large(const void *c) { return ((uintptr_t)c & 8) != 0; }
 INLINE large *large_of(const void *c) { return (large *)c - 1; }
 
-/* For running mutators. NULL if that takes more than `room` bytes, or the system has none. */
+/*
+ * For running mutators. NULL if that takes more than `room` bytes, or the system has none.
+ * `room` is SIZE_MAX if the heap has no limit.
+ */
 void *large_new(size_t size, size_t room, bool zeroed);
 
 /* For the collector, in this order: the last once the world runs again. */

@@ -264,3 +264,31 @@ TEST(a_large_buffer_is_clear_in_the_memory_of_a_dead_one) {
     }
     CHECK(collected(env).committed_bytes < committed + BYTES);
 }
+
+/* Keeps buffers of one size until the limit refuses one. Gives how many it kept. */
+static int buffers_that_fit(napi_env env, size_t length) {
+    napi_handle_scope scope;
+    napi_value buffer;
+    void *bytes;
+    int count = 0;
+    OK(napi_open_handle_scope(env, &scope));
+    while (napi_create_sendable_arraybuffer(env, length, &bytes, &buffer) == napi_ok) count++;
+    CHECK(last_error(env).engine_error_code == ark_cause_out_of_memory);
+    OK(napi_close_handle_scope(env, scope));
+    return count;
+}
+
+TEST(as_much_fits_under_the_limit_after_larger_garbage) {
+    enum { BYTES = 1 << 20 };
+    OK(ark_gc_set_limit(env, collected(env).live_bytes + 12 * BYTES + BYTES / 2));
+    CHECK(buffers_that_fit(env, BYTES) == 12);
+    collected(env);
+    for (int i = 0; i < 7; i++) { /* enough to make a collection due */
+        napi_value buffer;
+        void *bytes;
+        OK(napi_create_sendable_arraybuffer(env, BYTES + BYTES / 5, &bytes, &buffer));
+        OK(ark_delete_local(env, buffer));
+    }
+    CHECK(buffers_that_fit(env, BYTES) == 12);
+    OK(ark_gc_set_limit(env, 0));
+}
