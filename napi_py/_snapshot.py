@@ -1,6 +1,6 @@
 """Picklable snapshots of sendable values.
 
-The pickle is a stored format, which docs/sharing.rst specifies. Every version that is released
+The pickle is a stored format, which docs/snapshots.rst specifies. Every version that is released
 must stay readable, and it may name nothing but `napi_py.from_snapshot` and the user's own classes.
 """
 

@@ -54,7 +54,7 @@ int compare_names(const void *a, const void *b);
 
 /* One entry for each property, all of them enumerable data with names; or NULL. */
 INLINE const planned_key *plan_for(plan_cache *cache, const shape *s) {
-    size_t place = s->id * UINT64_C(0x9E3779B97F4A7C15) >> (64 - PLACE_BITS);
+    size_t place = s->id * GOLDEN_RATIO >> (64 - PLACE_BITS);
     return LIKELY(cache->places[place].shape_id == s->id) ? cache->places[place].keys
                                                           : plan_make(cache, place, s);
 }

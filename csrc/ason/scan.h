@@ -25,9 +25,6 @@ INLINE uint32_t unusual_bits(block first, block second) {
     return pair_bits(is_unusual(first), is_unusual(second));
 }
 
-/* A flag of strings: JSON holds the bytes as they are. Its absence promises nothing. */
-enum { STRING_VERBATIM = STRING_INTERNED << 1 };
-
 INLINE uint32_t equal_bits(const char *a, const char *b) {
     return block_bits((block_test)(block_load(a) == block_load(b)));
 }

@@ -62,8 +62,7 @@ void steps_forget(workspace *space) {
 }
 
 uint16_t *steps_find(workspace *space, uint64_t origin, const char *text, size_t length) {
-    for (size_t at = hash_bytes(text, length) + (origin * UINT64_C(0x9E3779B97F4A7C15) >> 32);;
-         at++) {
+    for (size_t at = hash_bytes(text, length) + (origin * GOLDEN_RATIO >> 32);; at++) {
         uint16_t *place = &space->step_index[at % STEP_INDEX_SIZE];
         if (*place == 0) return place;
         const step *known = &space->steps[*place - 1];

@@ -39,7 +39,7 @@ INLINE void push_item(graph *g, value v) { g->items[g->item_count++] = v; }
 
 /* Neighbours in the heap tend to be met together, so they stay neighbours here. */
 INLINE uint32_t *address_entry(const graph *g, value v) {
-    size_t mask = 2 * g->node_capacity - 1, hash = (v >> 10) * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    size_t mask = 2 * g->node_capacity - 1, hash = (v >> 10) * GOLDEN_RATIO >> 32;
     for (size_t at = hash + (v >> 5 & 31);; at += 33) {
         uint32_t *entry = &g->by_address[at & mask];
         if (*entry == 0 || g->nodes[*entry - 1].source == v) return entry;

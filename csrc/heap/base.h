@@ -15,6 +15,9 @@
 #define AT_LOAD __attribute__((constructor)) static
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* 2^64 / phi. A product with it has high bits that depend on all bits of the other factor. */
+#define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
+
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 

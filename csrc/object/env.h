@@ -37,7 +37,7 @@ typedef struct {
 } lookup_caches;
 
 INLINE size_t cache_position(uint64_t word, size_t cache_size) {
-    return (word * UINT64_C(0x9E3779B97F4A7C15) >> 40) % cache_size;
+    return (word * GOLDEN_RATIO >> 40) % cache_size;
 }
 
 typedef struct {

@@ -26,8 +26,7 @@ INLINE uint64_t fold_multiply(uint64_t a, uint64_t b) {
 }
 
 INLINE uint64_t hash_pair(uint64_t a, uint64_t b) {
-    return fold_multiply(fold_multiply(a ^ hash_seeds[0], b ^ hash_seeds[1]),
-                         UINT64_C(0x9E3779B97F4A7C15));
+    return fold_multiply(fold_multiply(a ^ hash_seeds[0], b ^ hash_seeds[1]), GOLDEN_RATIO);
 }
 
 INLINE uint64_t hash_bytes(const void *start, size_t length) {

@@ -53,5 +53,5 @@ AT_LOAD void register_strings(void) {
     static const cell_descriptor descriptor = {.name = "string"};
     cell_descriptors[ark_kind_string] = &descriptor;
     hash_seeds[0] = os_random() | 1;
-    hash_seeds[1] = os_random() * UINT64_C(0x9E3779B97F4A7C15);
+    hash_seeds[1] = os_random() * GOLDEN_RATIO;
 }

@@ -3,14 +3,19 @@
  *
  * - The bytes are well-formed UTF-8, except that a lone surrogate is encoded like any other code
  *   point. A NUL follows them. Equal strings have equal bytes.
- * - STRING_ASCII promises that all bytes are ASCII; its absence promises nothing.
+ * - STRING_ASCII promises that all bytes are ASCII, and STRING_VERBATIM that JSON holds them as
+ *   they are. The absence of either promises nothing.
  */
 #pragma once
 
 #include "object/env.h"
 #include "object/hash.h"
 
-enum { STRING_ASCII = CELL_KIND_FLAG, STRING_INTERNED = CELL_KIND_FLAG << 1 };
+enum {
+    STRING_ASCII = CELL_KIND_FLAG,
+    STRING_INTERNED = CELL_KIND_FLAG << 1,
+    STRING_VERBATIM = CELL_KIND_FLAG << 2,
+};
 
 #define MAX_STRING_BYTES INT32_MAX
 

@@ -21,7 +21,7 @@ typedef struct {
 } passing;
 
 static memo_entry *memo_place(memo_entry *memo, size_t size, const PyObject *object) {
-    size_t at = (uintptr_t)object * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    size_t at = np_hash_address(object);
     while (memo[at &= size - 1].original != NULL && memo[at].original != object) at++;
     return &memo[at];
 }

@@ -1,5 +1,5 @@
 /**
- * The `data` of a snapshot. It is a stored format, which docs/sharing.rst specifies: nothing here
+ * The `data` of a snapshot. It is a stored format, which docs/snapshots.rst specifies: nothing here
  * may change without a new version.
  */
 #ifndef NAPI_PY_SNAPSHOT_H

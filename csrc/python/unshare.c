@@ -291,9 +291,8 @@ static PyMethodDef functions[] = {
      "unshare($module, value, /)\n--\n\n"
      "A deep copy of a shared or local object as plain data, with its cycles and aliasing.\n\n"
      "Maps and instances become dicts, arrays lists, and sets sets. A container that also has "
-     "fields "
-     "becomes a dict of those, with its contents under `\"__items__\"`. Functions, channels, locks "
-     "and objects with native data have no plain form, and are kept as they are."},
+     "fields becomes a dict of those, with its contents under `\"__items__\"`. Functions, "
+     "channels, locks and objects with native data have no plain form, and are kept as they are."},
     {0},
 };
 
