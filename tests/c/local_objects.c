@@ -127,7 +127,7 @@ TEST(an_env_may_move_to_a_smaller_stack_in_the_place_of_its_last) {
     for (size_t size = LARGE; size >= SMALL; size /= 4) {
         pthread_attr_t attributes;
         pthread_t thread;
-        CHECK(mprotect(memory, LARGE - size, PROT_NONE) == 0);
+        if (size < LARGE) CHECK(mprotect(memory, LARGE - size, PROT_NONE) == 0);
         CHECK(pthread_attr_init(&attributes) == 0);
         CHECK(pthread_attr_setstack(&attributes, memory + LARGE - size, size) == 0);
         CHECK(pthread_create(&thread, &attributes, overflow_the_stack, env) == 0);
