@@ -46,8 +46,9 @@ class Worker:
         self._awaiting: set[Call] = set()
         self._crash: BaseException | None = None
         self._interruptible = True
-        #: Held where an interrupt would leave a thread or a lock half made.
-        self._shield = threading.Lock()
+        #: Held where an interrupt would leave a thread or a lock half made. It is reentrant because
+        #: from Python 3.14 on, the one interrupt can come just after `__enter__` and leave it held.
+        self._shield = threading.RLock()
         self._thread = new_thread(seat.name, self._run)
 
     def supervise(self) -> None:

@@ -162,6 +162,31 @@ def test_ctrl_c_anywhere_in_the_start_of_a_worker_leaves_a_sound_pool(used_again
     assert nth > 20
 
 
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="nothing comes between there")
+def test_an_interrupt_between_taking_a_lock_and_its_block_does_not_hang_a_worker(run_python):
+    script = """
+        import os, threading
+        from napi_py import TaskPool
+
+        async def task(): ...
+
+        def interrupt(frame, event, function):
+            if (event, frame.f_code.co_name) == ("c_return", "_execute"):
+                if function.__name__ == "__enter__":
+                    raise KeyboardInterrupt
+
+        threading.setprofile(interrupt)
+        pool = TaskPool(1, backend="threads")
+        error = pool.submit(task).exception(20)
+        closer = threading.Thread(target=pool.shutdown)
+        closer.start()
+        closer.join(20)
+        print(type(error).__name__, closer.is_alive(), flush=True)
+        os._exit(0)
+    """
+    assert run_python(script) == "KeyboardInterrupt False\n"
+
+
 CUT_INTO_A_START = """
     import itertools, signal, threading
     from napi_py import TaskPool
