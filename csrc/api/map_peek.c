@@ -12,7 +12,7 @@ INLINE ark_peek leave(napi_env env, ark_peek outcome) {
 }
 
 static ark_peek leave_without_memory(napi_env env) {
-    map_forget_failure(env);
+    env_forget_refusal(env);
     return leave(env, ark_peek_failed);
 }
 

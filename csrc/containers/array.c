@@ -99,7 +99,7 @@ INLINE bool is_wasteful(size_t length, size_t capacity) {
 static bool try_to_shrink(napi_env env, array *a, plan p) {
     size_t spare = (p.head + p.gap + p.tail) / 4;
     if (relocate(env, a, p, spare, spare)) return true;
-    env->out_of_memory = env_mutator(env)->refused = false;
+    env_forget_refusal(env);
     return false;
 }
 

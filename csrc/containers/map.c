@@ -47,7 +47,7 @@ void map_shrink_if_sparse(napi_env env, map *m) {
                count >= table_capacity(t) / 8))
         return;
     if (!map_replace_table(m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
-        map_forget_failure(env);
+        env_forget_refusal(env);
 }
 
 INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
@@ -139,7 +139,7 @@ bool map_clear(napi_env env, map *m) {
     MAP_WRITE_SCOPE(env, m);
     table *t = map_table(m);
     if (table_count(t) == 0 || map_replace_table(m, table_emptied(env, t))) return true;
-    map_forget_failure(env);
+    env_forget_refusal(env);
     table_remove_all(t);
     return true;
 }

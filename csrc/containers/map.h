@@ -55,11 +55,6 @@ INLINE void map_write_end(map_writer *writer) {
     __attribute__((cleanup(map_write_end))) map_writer writer = {0};                               \
     if (!map_write(env, m, &writer)) return 0
 
-/* After an allocation that could be done without. */
-INLINE void map_forget_failure(napi_env env) {
-    env->out_of_memory = env_mutator(env)->refused = false;
-}
-
 /* Throws unless the map may hold the entry. An empty key is text. */
 INLINE bool map_admit(napi_env env, const map *m, value key, value v) {
     if (UNLIKELY(!object_is_local(m) && !(value_is_sendable(key) && value_is_sendable(v))))

@@ -101,6 +101,17 @@ INLINE bool env_out_of_memory(napi_env env) {
     return false;
 }
 
+/* After an allocation that could be done without. */
+INLINE void env_forget_refusal(napi_env env) {
+    env->out_of_memory = env_mutator(env)->refused = false;
+}
+
+/* Where nobody is left to catch it, as while a realm closes. */
+INLINE void env_forget_failure(napi_env env) {
+    env->exception = VALUE_EMPTY;
+    env->out_of_memory = false;
+}
+
 INLINE void *env_allocate(napi_env env, size_t size, cell_contents contents) {
     void *fresh = heap_allocate(env_mutator(env), size, contents);
     if (UNLIKELY(fresh == NULL)) env_out_of_memory(env);

@@ -119,7 +119,7 @@ void cleanup_remove_async(async_hook *hook) {
 }
 
 static void await_work(napi_env env, module_ledger *ledger) {
-    for (; ledger->awaited != 0 && loop_is_alive(loop_of(env)); forget_failure(env))
+    for (; ledger->awaited != 0 && loop_is_alive(loop_of(env)); env_forget_failure(env))
         loop_run_once(env, loop_of(env), OS_FOREVER);
     for (async_hook *hook; (hook = ring_first(&ledger->begun_hooks)) != NULL;) stop_awaiting(hook);
 }
@@ -128,7 +128,8 @@ static void close_ledger(napi_env env, void *state) {
     module_ledger *ledger = state;
     mutator_resume(env_mutator(env));
     for (await_work(env, ledger); !ring_is_empty(&ledger->hooks); await_work(env, ledger)) {
-        for (cleanup_hook *hook; (hook = ring_last(&ledger->hooks)) != NULL; forget_failure(env)) {
+        for (cleanup_hook *hook; (hook = ring_last(&ledger->hooks)) != NULL;
+             env_forget_failure(env)) {
             ring_remove(&hook->link);
             hook->run(env, hook);
         }

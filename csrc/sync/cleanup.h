@@ -40,12 +40,6 @@ napi_async_cleanup_hook_handle cleanup_add_async(napi_env env, napi_async_cleanu
                                                  void *data);
 void cleanup_remove_async(napi_async_cleanup_hook_handle hook);
 
-/* While a realm closes, nobody is left to catch what a callback throws. */
-INLINE void forget_failure(napi_env env) {
-    env->exception = VALUE_EMPTY;
-    env->out_of_memory = false;
-}
-
 /* A strong reference to an object, or NULL for anything else. False if there is no memory. */
 INLINE bool module_hold(napi_env env, value v, reference **result) {
     *result = value_is_object(v) ? reference_new(&env->realm->references, v, 1) : NULL;

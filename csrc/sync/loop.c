@@ -262,8 +262,7 @@ static void close_loop(napi_env env, void *state) {
     for (uint32_t mark = env->top; l->ready_count > 0; env->top = mark) {
         loop_task *task = take_task(l);
         task->run(env, task, true);
-        env->exception = VALUE_EMPTY;
-        env->out_of_memory = false;
+        env_forget_failure(env);
     }
     mutator_leave(env_mutator(env));
 }

@@ -19,8 +19,7 @@ static void log_rejection(napi_env env, void *held, void *hint) {
     bool has_text = text != NULL && env_keep(env, cell_value(text));
     const char *reason = has_text ? text->bytes : "";
     int length = has_text ? (int)string_length(text) : 0;
-    env->exception = VALUE_EMPTY;
-    env->out_of_memory = false;
+    env_forget_failure(env);
     mutator_leave(env_mutator(env));
     ark_log_print(LOG_APP, LOG_ERROR, 0, "promise", "Unhandled rejection: %{public}.*s", length,
                   reason);

@@ -184,7 +184,7 @@ static void run_calls(napi_env env, loop_task *task, bool closing) {
                 !loop_run_jobs(env))
                 break;
         }
-        if (closing) forget_failure(env);
+        if (closing) env_forget_failure(env);
     } while (closing && (has_taken(f) || f->waiting.count != 0));
     lock(f);
     /* After a failure, which the loop must report first, the finalizer has a turn of its own. */
