@@ -135,13 +135,19 @@ TEST(a_condition_misses_no_notification_under_its_lock) {
     CHECK(turn == 600);
 }
 
-TEST(a_cancelled_waiter_passes_its_notice_on_and_retakes_the_lock) {
-    napi_value lock = new_lock(env, NULL), condition, waits[2];
+static napi_value new_condition_with_two_waits(napi_env env, napi_value lock, napi_value waits[2]) {
+    napi_value condition;
     OK(ark_condition_create(env, NULL, lock, &condition));
     for (int i = 0; i < 2; i++) {
         OK(ark_lock_acquire(env, lock, ark_lock_exclusive, 0));
         OK(ark_condition_wait_async(env, condition, ark_forever, &waits[i]));
     }
+    return condition;
+}
+
+TEST(a_cancelled_waiter_passes_its_notice_on_and_retakes_the_lock) {
+    napi_value lock = new_lock(env, NULL), waits[2];
+    napi_value condition = new_condition_with_two_waits(env, lock, waits);
     OK(ark_condition_notify(env, condition, 1));
     OK(ark_cancel_wait(env, waits[0], NULL));
     for (int i = 0; i < 3; i++) run_ready(env);
@@ -185,12 +191,8 @@ TEST(the_child_of_a_fork_keeps_only_its_own_holds_and_waits) {
 }
 
 TEST(a_wait_cancelled_after_its_notification_passes_that_on) {
-    napi_value lock = new_lock(env, NULL), condition, waits[2];
-    OK(ark_condition_create(env, NULL, lock, &condition));
-    for (int i = 0; i < 2; i++) {
-        OK(ark_lock_acquire(env, lock, ark_lock_exclusive, 0));
-        OK(ark_condition_wait_async(env, condition, ark_forever, &waits[i]));
-    }
+    napi_value lock = new_lock(env, NULL), waits[2];
+    napi_value condition = new_condition_with_two_waits(env, lock, waits);
     OK(ark_lock_acquire(env, lock, ark_lock_exclusive, 0));
     OK(ark_condition_notify(env, condition, 1));
     run_ready(env); /* the first now waits for the lock */
