@@ -32,7 +32,7 @@ PyObject *np_exported_function(np_state *state, PyObject *object) {
 /** The same module as the calling thread has it, which may mean running its Init. */
 static PyObject *module_here(np_context *cx, module_proxy *self) {
     if (self->path == NULL || self->proxy.local->owner == cx) return Py_NewRef(self);
-    return np_call_python("napi_py._addons.loading:load", "(O)", self->path);
+    return np_call_python(py_load, "(O)", self->path);
 }
 
 /** Steals `member`. */
@@ -105,7 +105,7 @@ static PyObject *module_repr(PyObject *self) {
 }
 
 static PyObject *module_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return Py_BuildValue("(N(N))", np_import("napi_py:load"), module_file(self, NULL));
+    return Py_BuildValue("(N(N))", np_import(py_load), module_file(self, NULL));
 }
 
 static PyMethodDef module_methods[] = {{"__reduce__", module_reduce, METH_NOARGS, NULL}, {0}};
@@ -146,8 +146,7 @@ static bool log_to_python(int level, unsigned domain, const char *tag, const cha
     napi_py_attachment attachment;
     if (napi_py_attach(logging_interpreter, &attachment) == NULL) return false;
     PyObject *earlier = np_take_exception();
-    PyObject *done =
-        np_call_python("napi_py._addons.hilog:emit", "(iIyy)", level, domain, tag, message);
+    PyObject *done = np_call_python(py_emit, "(iIyy)", level, domain, tag, message);
     PyErr_Clear();
     Py_XDECREF(done);
     np_restore_exception(earlier);
@@ -182,7 +181,7 @@ static napi_value resolve(napi_env env, const char *path, void *interpreter) {
     napi_py_attachment attachment;
     if (napi_py_attach(interpreter, &attachment) == NULL) return NULL;
     np_context *cx = np_recent;
-    PyObject *found = np_call_python("napi_py._addons.stand_ins:resolve", "(y)", path);
+    PyObject *found = np_call_python(py_resolve, "(y)", path);
     napi_value value = found == NULL || found == Py_None ? NULL : np_pass(cx, env, found);
     if (PyErr_Occurred()) np_throw(env);
     Py_XDECREF(found);

@@ -294,7 +294,7 @@ static PyMethodDef functions[] = {
 };
 
 static int arkts_exec(PyObject *module, np_state *state) {
-    np_register_kind(state, ark_kind_iterator, false, "napi_py._native:ContainerIterator");
+    np_register_kind(state, ark_kind_iterator, false, py_ContainerIterator);
     if (np_add_base_type(module, &method_spec, NULL) < 0) return -1;
     return np_add_base_type(module, &arkts_iterator_spec, state->object_type);
 }

@@ -298,8 +298,7 @@ static int array_init(PyObject *self, PyObject *args, PyObject *keywords) {
                        replace_slice(self, length > 0 ? &everything : &the_end, items) < 0))
         return -1;
     if (keywords == NULL && !PyObject_TypeCheck(Py_TYPE(self), cx->state->class_type)) return 0;
-    PyObject *done = np_call_python("napi_py._container:init_fields", "(OO)", self,
-                                    keywords ? keywords : Py_None);
+    PyObject *done = np_call_python(py_init_fields, "(OO)", self, keywords ? keywords : Py_None);
     Py_XDECREF(done);
     return done == NULL ? -1 : 0;
 }
@@ -358,7 +357,7 @@ static PyType_Spec array_spec = {
 
 static int array_exec(PyObject *module, np_state *state) {
     array_state *own = np_part_state(state, &array_part);
-    np_register_kind(state, ark_kind_array, true, "napi_py._array:SendableArray");
+    np_register_kind(state, ark_kind_array, true, py_SendableArray);
     own->base_type = np_add_type(module, &array_spec, state->proxy_type);
     return own->base_type == NULL ? -1
                                   : PyModule_AddIntConstant(module, "KIND_ARRAY", ark_kind_array);

@@ -24,7 +24,7 @@ static int order_in_core(const ordering *how, PyObject *keys, uint32_t *order, s
 
 static void order_in_python(const ordering *how, PyObject *keys, uint32_t *order, size_t count) {
     PyObject *indices =
-        np_call_python("napi_py._array:sorted_indices", "(OOi)", keys, how->compare, how->reverse);
+        np_call_python(py_sorted_indices, "(OOi)", keys, how->compare, how->reverse);
     for (size_t i = 0; indices != NULL && i < count; i++) {
         PyObject *index = PyList_GetItem(indices, (Py_ssize_t)i);
         if (index == NULL) break;

@@ -79,7 +79,7 @@ static PyObject *take_details(np_context *cx) {
 }
 
 /** `raiser` gets the details, the subject of the call, and what a hook raised. */
-static PyObject *raise_failure(ason_call *call, napi_status status, const char *raiser,
+static PyObject *raise_failure(ason_call *call, napi_status status, np_name raiser,
                                PyObject *subject) {
     np_context *cx = call->cx;
     np_scope scope = {0};
@@ -150,7 +150,7 @@ static PyObject *schema_for(np_context *cx, PyObject *annotation) {
     if (schema == NULL && (PyErr_ExceptionMatches(PyExc_KeyError) ||
                            PyErr_ExceptionMatches(PyExc_TypeError))) { // new, or unhashable
         PyErr_Clear();
-        schema = np_call_python("napi_py.ason._schema:compile_schema", "(OO)", annotation, schemas);
+        schema = np_call_python(py_compile_schema, "(OO)", annotation, schemas);
     }
     return schema;
 }
@@ -227,10 +227,9 @@ static PyObject *parse(np_context *cx, PyObject *source, PyObject *schema,
         ark_ason_parse_datum(cx->env, text.bytes, (size_t)text.length, text.is_well_formed,
                              schema != NULL ? &typing : NULL, options, &document);
     ason_retake_gil(&call);
-    PyObject *result =
-        status == napi_ok
-            ? np_unbox(cx, &document)
-            : raise_failure(&call, status, "napi_py.ason._errors:refuse_text", source);
+    PyObject *result = status == napi_ok
+                           ? np_unbox(cx, &document)
+                           : raise_failure(&call, status, py_refuse_json_text, source);
     Py_XDECREF(text.copy);
     Py_XDECREF(call.refusal);
     return result;
@@ -273,7 +272,7 @@ static int write_from_heap(ason_call *call, PyObject *object,
         napi_status status = ark_ason_write_datum(cx->env, &value, options, text);
         ason_retake_gil(call);
         if (status != napi_ok) {
-            raise_failure(call, status, "napi_py.ason._errors:refuse_value", object);
+            raise_failure(call, status, py_refuse_json_value, object);
             result = -1;
         }
     }
@@ -316,7 +315,7 @@ static PyObject *dump(PyObject *const *args, Py_ssize_t count, PyObject *names, 
     ark_ason_stringify_options options = {.dialect = ark_ason_dialect_strict, .sort_keys = sorts};
     if (given[KEY_INDENT] != NULL &&
         (options.indent = usual_indentation(given[KEY_INDENT])) == NULL) {
-        indent = np_call_python("napi_py.ason._output:indentation", "(O)", given[KEY_INDENT]);
+        indent = np_call_python(py_indentation, "(O)", given[KEY_INDENT]);
         if (indent == NULL) return NULL;
         options.indent = PyBytes_AsString(indent);
     }

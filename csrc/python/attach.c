@@ -123,8 +123,7 @@ napi_py_interpreter *np_this_interpreter(void) {
         return NULL;
     }
     if (!self->watched) {
-        PyObject *done =
-            np_call_python("atexit:register", "(N)", np_import("napi_py._native:await_visitors"));
+        PyObject *done = np_call_python(py_atexit_register, "(N)", np_import(py_await_visitors));
         if (done == NULL) return NULL;
         Py_DECREF(done);
         self->watched = true;

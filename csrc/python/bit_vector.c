@@ -83,7 +83,7 @@ static PyMethodDef functions[] = {
 };
 
 static int bit_vector_exec(PyObject *module, np_state *state) {
-    np_register_kind(state, ark_kind_bit_vector, true, "napi_py._bit_vector:BitVector");
+    np_register_kind(state, ark_kind_bit_vector, true, py_BitVector);
     return PyModule_AddIntConstant(module, "KIND_BIT_VECTOR", ark_kind_bit_vector);
 }
 

@@ -10,7 +10,7 @@ static int box_handle(ark_datum *result, napi_value value) {
 static napi_value big_integer(np_context *cx, PyObject *integer) {
     int sign;
     PyLong_AsLongLongAndOverflow(integer, &sign);
-    PyObject *bytes = np_call_python("napi_py._values:magnitude_words", "(O)", integer);
+    PyObject *bytes = np_call_python(py_magnitude_words, "(O)", integer);
     if (bytes == NULL) return NULL;
     napi_value value = NULL;
     bool failed = NP_FAILS(cx->env, napi_create_bigint_words, sign < 0,
@@ -45,7 +45,7 @@ static napi_value wide_string(np_context *cx, PyObject *string) {
 static napi_value local_object(np_context *cx, np_local *local) {
     napi_value value = NULL;
     if (local == NULL || local->owner != cx) {
-        np_call_python("napi_py._errors:refuse_foreign_local", "()");
+        np_call_python(py_refuse_foreign_local, "()");
         return NULL;
     }
     return NP_FAILS(cx->env, napi_get_reference_value, local->ref, &value) ? NULL : value;
@@ -82,7 +82,7 @@ static napi_value other_object(np_context *cx, PyObject *object, np_purpose purp
     if (found == 0 && purpose == np_to_pass) found = try_boxers(cx, object, np_to_store, &value);
     if (found == 0) found = try_python_boxers(cx, object, &value);
     Py_LeaveRecursiveCall();
-    if (found == 0) np_call_python("napi_py._errors:refuse_value", "(O)", object);
+    if (found == 0) np_call_python(py_refuse_value, "(O)", object);
     return found > 0 ? value : NULL;
 }
 

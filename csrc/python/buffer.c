@@ -95,9 +95,9 @@ static PyMethodDef functions[] = {
 };
 
 static int buffer_exec(PyObject *module, np_state *state) {
-    np_register_kind(state, ark_kind_array_buffer, true, "napi_py._buffers:SendableArrayBuffer");
+    np_register_kind(state, ark_kind_array_buffer, true, py_SendableArrayBuffer);
     for (ark_kind kind = ark_kind_array_buffer; kind <= ark_kind_data_view; kind++)
-        np_register_kind(state, kind, false, "napi_py._native:LocalBuffer");
+        np_register_kind(state, kind, false, py_LocalBuffer);
     if (np_add_base_type(module, &buffer_spec, state->proxy_type) < 0 ||
         np_add_base_type(module, &local_buffer_spec, state->object_type) < 0)
         return -1;

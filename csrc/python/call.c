@@ -186,8 +186,7 @@ static PyObject *invoke(const call *c) {
         result = PyTuple_CheckExact(arguments) ? PyObject_Call(function, arguments, NULL)
                                                : PyObject_CallOneArg(function, arguments);
     } else if (keywords != NULL) {
-        result = np_call_python("napi_py._pool.call:call_with_keywords", "(OOO)", function,
-                                arguments, keywords);
+        result = np_call_python(py_call_with_keywords, "(OOO)", function, arguments, keywords);
     }
     Py_XDECREF(keywords);
     Py_XDECREF(arguments);

@@ -374,7 +374,7 @@ static PyType_Spec channel_spec = {
 };
 
 static int channel_exec(PyObject *module, np_state *state) {
-    np_register_kind(state, ark_kind_channel, true, "napi_py._channel:Channel");
+    np_register_kind(state, ark_kind_channel, true, py_Channel);
     return np_add_base_type(module, &channel_spec, state->proxy_type);
 }
 

@@ -55,7 +55,7 @@ np_layout *np_layout_of(np_state *state, PyTypeObject *type) {
     if (PyObject_TypeCheck(type, state->class_type)) {
         np_class *cls = (np_class *)type;
         if (cls->layout != NULL) return cls->layout;
-        PyObject *result = np_call_python("napi_py._classes:shared_class", "(O)", type);
+        PyObject *result = np_call_python(py_shared_class, "(O)", type);
         if (result == NULL) return NULL;
         Py_DECREF(result);
         if (cls->layout != NULL) return cls->layout;

@@ -103,7 +103,7 @@ static PyObject *from_thrown(np_context *cx, napi_env env, napi_status status, n
     if (details == NULL) return NULL;
     // The runtime's own errors hold nothing more, and an exception should not pin them.
     PyObject *value = cause == ark_cause_none ? thrown_value(cx, env, thrown) : Py_NewRef(Py_None);
-    return np_call_python("napi_py._errors:from_thrown", "(iiNN)", status, cause, details, value);
+    return np_call_python(py_from_thrown, "(iiNN)", status, cause, details, value);
 }
 
 PyObject *np_raise(napi_env env, napi_status status) {
@@ -128,7 +128,7 @@ PyObject *np_raise(napi_env env, napi_status status) {
         error = from_thrown(cx, env, status, thrown);
     } else if (cx != NULL) {
         error =
-            np_call_python("napi_py._errors:from_status", "(iIN)", status, cause,
+            np_call_python(py_from_status, "(iIN)", status, cause,
                            PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace"));
     }
     PyObject *earlier = np_take_exception();
@@ -141,7 +141,7 @@ PyObject *np_raise(napi_env env, napi_status status) {
 
 /** Adds what it can: at the recursion limit, say, there is no traceback to be had. */
 static void describe_exception(napi_env env, napi_value error, PyObject *exception) {
-    PyObject *details = np_call_python("napi_py._errors:to_thrown", "(O)", exception), *name, *item;
+    PyObject *details = np_call_python(py_to_thrown, "(O)", exception), *name, *item;
     for (Py_ssize_t at = 0; details != NULL && PyDict_Next(details, &at, &name, &item);) {
         napi_value value = np_to_foreign_value(env, item);
         if (value == NULL ||

@@ -73,8 +73,8 @@ static PyObject *field_get(PyObject *self, PyObject *object, PyObject *Py_UNUSED
 
 void np_explain_refusal(np_field *field, PyTypeObject *owner, PyObject *value) {
     PyObject *error = np_take_exception();
-    np_raise_reworded(error, np_call_python("napi_py._errors:name_field", "(OsOOO)", error,
-                                            owner->tp_name, field->name, field->expected, value));
+    np_raise_reworded(error, np_call_python(py_name_field, "(OsOOO)", error, owner->tp_name,
+                                            field->name, field->expected, value));
 }
 
 NP_NOINLINE int refuse_write(np_field *field, PyObject *object, PyObject *value,
@@ -87,7 +87,7 @@ NP_NOINLINE int refuse_write(np_field *field, PyObject *object, PyObject *value,
 
 NP_NOINLINE int write_with_env(np_field *field, PyObject *object, PyObject *value) {
     if (value == NULL) {
-        np_call_python("napi_py._errors:refuse_deletion", "(OO)", object, field->name);
+        np_call_python(py_refuse_deletion, "(OO)", object, field->name);
         return -1;
     }
     np_context *cx = np_here_in(field->state);

@@ -51,7 +51,7 @@ static PyObject *from_function(np_context *cx, napi_value value, PyObject *recei
         return function;
     function = wrap_function(cx, value, is_class, binds);
     if (function == NULL) return NULL;
-    if (is_class && shared) return np_call_python("napi_py._mirror:python_class", "(N)", function);
+    if (is_class && shared) return np_call_python(py_python_class, "(N)", function);
     if (binds) Py_SETREF(function, PyMethod_New(function, receiver));
     return function;
 }

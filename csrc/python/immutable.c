@@ -21,7 +21,7 @@ static PyObject *remember(PyObject *table, PyObject *key, PyObject *value) {
 PyObject *np_codec_of(np_context *cx, PyTypeObject *type) {
     PyObject *codec = PyDict_GetItemWithError(tables(cx)->codecs, (PyObject *)type);
     if (codec != NULL || PyErr_Occurred()) return codec;
-    codec = np_call_python("napi_py._codecs:codec_of", "(O)", type);
+    codec = np_call_python(py_codec_of, "(O)", type);
     if (codec != Py_None) return remember(tables(cx)->codecs, (PyObject *)type, codec);
     Py_DECREF(codec);
     return Py_None;
@@ -33,7 +33,7 @@ static PyObject *find_decoder(np_context *cx, const ark_datum *datum) {
     PyObject *decoder = NULL;
     if (np_scope_open(cx, &scope) == 0 && !NP_FAILS(cx->env, ark_datum_to_value, datum, &value) &&
         !NP_FAILS(cx->env, ark_get_class, value, &tag))
-        decoder = np_call_python("napi_py._codecs:decoder_of", "(N)", np_wrap_class(cx, tag));
+        decoder = np_call_python(py_decoder_of, "(N)", np_wrap_class(cx, tag));
     np_scope_close(cx, &scope);
     return decoder;
 }

@@ -8,7 +8,7 @@ static PyObject *local_item(PyObject *Py_UNUSED(module), PyObject *const *args, 
     if (count != 2 || !np_box_simple(args[1], &key))
         return PyErr_Format(PyExc_TypeError, "local_item() takes an object and a simple key");
     napi_ref array = np_own_reference(cx, args[0]);
-    if (array == NULL) return np_call_python("napi_py._errors:refuse_foreign_local", "()");
+    if (array == NULL) return np_call_python(py_refuse_foreign_local, "()");
     return NP_FAILS(cx->env, ark_reference_get, array, &key, &item) ? NULL : np_unbox(cx, &item);
 }
 
@@ -19,7 +19,7 @@ static PyMethodDef functions[] = {
 };
 
 static int local_array_exec(PyObject *Py_UNUSED(module), np_state *state) {
-    np_register_kind(state, ark_kind_array, false, "napi_py._addons.values:LocalArray");
+    np_register_kind(state, ark_kind_array, false, py_LocalArray);
     return 0;
 }
 

@@ -153,7 +153,7 @@ static void hold_dealloc(PyObject *self) {
 static PyObject *hold_enter(PyObject *object, PyObject *Py_UNUSED(ignored)) {
     const hold *self = (hold *)object;
     int acquired = acquire_proxy(self->lock, self->mode, self->patience);
-    if (acquired == 0) return np_call_python("napi_py._locks:time_out_on", "(O)", self->lock);
+    if (acquired == 0) return np_call_python(py_time_out_on, "(O)", self->lock);
     return acquired < 0 ? NULL : Py_NewRef(self->lock);
 }
 
@@ -281,8 +281,8 @@ static PyType_Spec hold_spec = {
 };
 
 static int lock_exec(PyObject *module, np_state *state) {
-    np_register_kind(state, ark_kind_lock, true, "napi_py._locks:Lock");
-    np_register_kind(state, ark_kind_condition, true, "napi_py._locks:Condition");
+    np_register_kind(state, ark_kind_lock, true, py_Lock);
+    np_register_kind(state, ark_kind_condition, true, py_Condition);
     if (np_add_base_type(module, &lock_spec, state->proxy_type) < 0 ||
         np_add_base_type(module, &condition_spec, state->proxy_type) < 0)
         return -1;

@@ -38,7 +38,7 @@ static napi_value announce(napi_env env, napi_callback_info info) {
     if (napi_get_cb_info(env, info, NULL, NULL, NULL, (void **)&w) != napi_ok ||
         napi_py_attach(w->interpreter, &attachment) == NULL)
         return NULL;
-    PyObject *done = np_call_python("napi_py._waiting:on_settled", "(L)", w->key);
+    PyObject *done = np_call_python(py_on_settled, "(L)", w->key);
     if (done != NULL) {
         Py_DECREF(done);
     } else if (interruption != NULL && *interruption == NULL) {
@@ -106,7 +106,7 @@ static PyMethodDef functions[] = {
 };
 
 static int loop_exec(PyObject *Py_UNUSED(module), np_state *state) {
-    np_register_kind(state, ark_kind_promise, false, "napi_py._loop:Promise");
+    np_register_kind(state, ark_kind_promise, false, py_Promise);
     return 0;
 }
 

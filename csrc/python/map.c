@@ -36,7 +36,7 @@ NP_NOINLINE int box_key_to_find(entry *e, PyObject *key) {
     if (box_key(e, key) == 0) return 1;
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
     PyErr_Clear();
-    PyObject *equal = np_call_python("napi_py._maps:sendable_equal", "(O)", key);
+    PyObject *equal = np_call_python(py_sendable_equal, "(O)", key);
     if (equal == NULL) return -1;
     int status = equal != Py_None;
     e->key.type = ark_datum_handle;
@@ -401,9 +401,9 @@ static PyType_Spec set_spec = {
 
 static int map_exec(PyObject *module, np_state *state) {
     map_state *own = np_part_state(state, &map_part);
-    np_register_kind(state, ark_kind_map, true, "napi_py._maps:SendableMap");
-    np_register_kind(state, ark_kind_concurrent_map, true, "napi_py._maps:ConcurrentMap");
-    np_register_kind(state, ark_kind_set, true, "napi_py._maps:SendableSet");
+    np_register_kind(state, ark_kind_map, true, py_SendableMap);
+    np_register_kind(state, ark_kind_concurrent_map, true, py_ConcurrentMap);
+    np_register_kind(state, ark_kind_set, true, py_SendableSet);
     return (own->map_type = np_add_type(module, &map_spec, state->proxy_type)) &&
                    (own->concurrent_map_type =
                         np_add_type(module, &concurrent_map_spec, own->map_type)) &&

@@ -47,32 +47,6 @@ int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base) {
     return type == NULL ? -1 : 0;
 }
 
-PyObject *np_import(const char *target) {
-    const char *colon = strchr(target, ':');
-    if (colon == NULL) return PyErr_Format(PyExc_ValueError, "%s is not module:name", target);
-    PyObject *name = PyUnicode_FromStringAndSize(target, colon - target);
-    if (name == NULL) return NULL;
-    PyObject *module = PyImport_GetModule(name);
-    if (module == NULL && !PyErr_Occurred()) module = PyImport_Import(name);
-    Py_DECREF(name);
-    if (module == NULL) return NULL;
-    PyObject *result = PyObject_GetAttrString(module, colon + 1);
-    Py_DECREF(module);
-    return result;
-}
-
-PyObject *np_call_python(const char *target, const char *format, ...) {
-    va_list list;
-    va_start(list, format);
-    PyObject *args = Py_VaBuildValue(format, list);
-    va_end(list);
-    PyObject *function = args == NULL ? NULL : np_import(target);
-    PyObject *result = function == NULL ? NULL : PyObject_CallObject(function, args);
-    Py_XDECREF(function);
-    Py_XDECREF(args);
-    return result;
-}
-
 /** A borrowed reference, or NULL with no exception. */
 static PyObject *anchored_module(void) {
     PyObject *dict = PyInterpreterState_GetDict(PyInterpreterState_Get());

@@ -16,6 +16,7 @@
 #include "ark/constructor.h"
 #include "ark/sendable.h"
 #include "napi/native_api.h"
+#include "python_names.h"
 
 #define NP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define NP_INLINE static inline __attribute__((always_inline))
@@ -71,10 +72,9 @@ static inline void *np_part_state(np_state *state, const np_part *part) {
 PyTypeObject *np_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
 /** Likewise for a type that only the module needs. Gives 0 or -1. */
 int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
-/** Imports "module:name". */
-PyObject *np_import(const char *target);
-/** Calls "module:name". `format` is that of `Py_BuildValue` and must give a tuple. */
-PyObject *np_call_python(const char *target, const char *format, ...);
+PyObject *np_import(np_name name);
+/** Imports a function and calls it. `format` is that of `Py_BuildValue` and must give a tuple. */
+PyObject *np_call_python(np_name name, const char *format, ...);
 /** Reads the arguments `(key, /, default)` of a method. With no default, `otherwise` stays. */
 static inline bool np_find_default(const char *method, PyObject *const *args, Py_ssize_t count,
                                    PyObject *names, PyObject **otherwise) {
@@ -102,7 +102,7 @@ typedef PyObject *(*np_unboxer)(np_context *cx, const ark_datum *datum);
 
 typedef struct {
     np_unboxer unboxer;
-    const char *import;
+    np_name import;
     _Atomic(PyTypeObject *) type;
 } np_kind;
 

@@ -121,8 +121,8 @@ int np_set_property(PyObject *object, PyObject *name, PyObject *value) {
     np_scope_close(cx, &scope);
     if (NP_LIKELY(status == 0)) return 0;
     PyObject *error = np_take_exception();
-    np_raise_reworded(error, np_call_python("napi_py._objects:explain_refusal", "(OOOO)", error,
-                                            object, name, value));
+    np_raise_reworded(error,
+                      np_call_python(py_explain_refusal, "(OOOO)", error, object, name, value));
     return -1;
 }
 
@@ -153,12 +153,10 @@ static int object_setattr(PyObject *self, PyObject *name, PyObject *value) {
     return result == NULL ? -1 : 0;
 }
 
-static PyObject *object_repr(PyObject *self) {
-    return np_call_python("napi_py._objects:describe", "(O)", self);
-}
+static PyObject *object_repr(PyObject *self) { return np_call_python(py_describe, "(O)", self); }
 
 static PyObject *object_dir(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return np_call_python("napi_py._objects:attribute_names", "(O)", self);
+    return np_call_python(py_attribute_names, "(O)", self);
 }
 
 static PyMethodDef object_methods[] = {{"__dir__", object_dir, METH_NOARGS, NULL}, {0}};

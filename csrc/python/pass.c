@@ -164,7 +164,7 @@ static bool is_plain_container(PyObject *object) {
 }
 
 static int convert_other(passing *p, PyObject *object, napi_value *result) {
-    PyObject *plain = np_call_python("napi_py._addons.values:passable", "(O)", object);
+    PyObject *plain = np_call_python(py_passable, "(O)", object);
     int found = plain == NULL                ? -1
                 : plain == Py_NotImplemented ? 0
                 : is_plain_container(plain)  ? convert_container(p, object, plain, result)

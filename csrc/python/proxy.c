@@ -166,15 +166,15 @@ static PyObject *proxy_new(PyTypeObject *type, PyObject *Py_UNUSED(args),
 }
 
 static PyObject *proxy_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return np_call_python("napi_py._errors:refuse_pickle", "(O)", self);
+    return np_call_python(py_refuse_pickle, "(O)", self);
 }
 
 static PyObject *proxy_copy(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return np_call_python("napi_py._native:copy", "(O)", self);
+    return np_call_python(py_copy, "(O)", self);
 }
 
 static PyObject *proxy_deepcopy(PyObject *self, PyObject *memo) {
-    return np_call_python("napi_py._deep:deepcopy", "(OO)", self, memo);
+    return np_call_python(py_deepcopy, "(OO)", self, memo);
 }
 
 static PyMethodDef proxy_methods[] = {

@@ -175,7 +175,7 @@ static int run_post_init(const np_layout *layout, PyObject *self) {
 }
 
 static PyObject *refuse_abstract(PyTypeObject *type) {
-    return np_call_python("napi_py._errors:refuse_abstract", "(O)", type);
+    return np_call_python(py_refuse_abstract, "(O)", type);
 }
 
 static int store_default(np_context *cx, const np_layout *layout, napi_value shared_class,

@@ -11,8 +11,6 @@
 #include "deep.h"
 #include "sync.h"
 
-#define FUNCTIONS "napi_py._functions:"
-
 static const napi_type_tag tag = {UINT64_C(0x6e6170695f707921), UINT64_C(0x73656e6461626c65)};
 static _Atomic(napi_py_interpreter *) main_interpreter;
 static np_part sendable_function_part;
@@ -35,7 +33,7 @@ static PyObject *local_function(np_context *cx, ark_root root) {
     PyObject *function = weak == NULL ? NULL : PyObject_CallNoArgs(weak);
     if (function == Py_None) Py_CLEAR(function);
     if (function == NULL && !PyErr_Occurred()) {
-        function = np_call_python(FUNCTIONS "local_function", "(N)", from_root(cx, root));
+        function = np_call_python(py_local_function, "(N)", from_root(cx, root));
         weak = function == NULL ? NULL : PyWeakref_NewRef(function, NULL);
         if (weak == NULL || PyDict_SetDefault(known, key, weak) == NULL) Py_CLEAR(function);
         Py_XDECREF(weak);
@@ -99,7 +97,7 @@ static napi_value in_python(napi_env env, napi_callback_info info, python_step s
 
 static napi_value finish(np_context *Py_UNUSED(cx), napi_env env, PyObject *arguments,
                          void *Py_UNUSED(data)) {
-    return to_native(env, np_call_python(FUNCTIONS "finish_coroutine", "O", arguments));
+    return to_native(env, np_call_python(py_finish_coroutine, "O", arguments));
 }
 
 static napi_value on_outcome(napi_env env, napi_callback_info info) {
@@ -109,8 +107,7 @@ static napi_value on_outcome(napi_env env, napi_callback_info info) {
 /** Steals `coroutine`. */
 static napi_value promise_of(napi_env env, PyObject *coroutine) {
     napi_value outcome, reaction, promise;
-    napi_value channel =
-        to_native(env, np_call_python(FUNCTIONS "start_coroutine", "(N)", coroutine));
+    napi_value channel = to_native(env, np_call_python(py_start_coroutine, "(N)", coroutine));
     bool failed = channel == NULL ||
                   NP_FAILS(env, ark_channel_recv_async, channel, ark_forever, &outcome) ||
                   NP_FAILS(env, napi_create_function, NULL, 0, on_outcome, NULL, &reaction) ||

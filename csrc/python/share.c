@@ -142,7 +142,7 @@ static napi_value convert(builder *b, PyObject *object) {
                       : PyFrozenSet_CheckExact(object) ? Py_None
                                                        : np_codec_of(cx, Py_TYPE(object));
     if (codec != Py_None) return codec == NULL ? NULL : np_to_value(cx, object, np_to_store);
-    PyObject *twin = np_call_python("napi_py._deep:shareable", "(O)", object);
+    PyObject *twin = np_call_python(py_shareable, "(O)", object);
     if (twin == NULL) return NULL;
     napi_value value =
         is_plain_container(twin) ? start_twin(b, twin) : np_to_value(cx, twin, np_to_store);
@@ -152,8 +152,7 @@ static napi_value convert(builder *b, PyObject *object) {
 
 /** Turns the refusal that has been raised into a coded value with no plain form. */
 static napi_value stand_in_for(np_context *cx, PyObject *object) {
-    PyObject *name =
-        np_call_python("napi_py._deep:name_refused", "(ON)", object, np_take_exception());
+    PyObject *name = np_call_python(py_name_refused, "(ON)", object, np_take_exception());
     ark_datum parts[ark_coded_parts] = {[ark_coded_plain].type = ark_datum_undefined,
                                         [ark_coded_detail].type = ark_datum_null};
     napi_value tag, value;

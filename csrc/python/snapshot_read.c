@@ -58,7 +58,7 @@ typedef struct {
 } restorer;
 
 __attribute__((cold)) static int damaged(const char *how) {
-    np_call_python("napi_py._snapshot:refuse_damage", "(s)", how);
+    np_call_python(py_refuse_damage, "(s)", how);
     return -1;
 }
 
@@ -241,8 +241,7 @@ static int start_node(restorer *r, const uint8_t **at, stored_node *node) {
     const node_plan *plan = &r->plans[shape];
     if (plan->content_count == ANY_COUNT ? has_pairs(plan) && count % 2 == 1
                                          : count != (uint64_t)plan->content_count) {
-        np_call_python("napi_py._snapshot:refuse_count", "(OK)", plan->source,
-                       (unsigned long long)count);
+        np_call_python(py_refuse_count, "(OK)", plan->source, (unsigned long long)count);
         return -1;
     }
     *node = (stored_node){plan, *at, count, NULL, false};

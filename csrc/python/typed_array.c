@@ -147,7 +147,7 @@ static PyMethodDef functions[] = {
 };
 
 static int typed_exec(PyObject *Py_UNUSED(module), np_state *state) {
-    np_register_kind(state, ark_kind_typed_array, true, "napi_py._buffers:TypedArray");
+    np_register_kind(state, ark_kind_typed_array, true, py_TypedArray);
     return 0;
 }
 

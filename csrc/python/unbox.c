@@ -35,10 +35,10 @@ static PyObject *big_integer(napi_env env, napi_value value) {
         Py_XDECREF(words);
         return NULL;
     }
-    return np_call_python("napi_py._values:from_words", "(Ni)", words, negative);
+    return np_call_python(py_from_words, "(Ni)", words, negative);
 }
 
-void np_register_kind(np_state *state, ark_kind kind, bool shared, const char *import) {
+void np_register_kind(np_state *state, ark_kind kind, bool shared, np_name import) {
     state->kinds[shared][kind].import = import;
 }
 
@@ -59,12 +59,12 @@ np_class_entry *np_register_class(np_state *state, uint64_t id, PyTypeObject *ty
 static PyTypeObject *type_of_kind(np_state *state, ark_kind which, bool shared) {
     np_kind *kind = &state->kinds[shared][which];
     if (kind->type != NULL) return kind->type;
-    if (kind->import == NULL) return state->object_type;
+    if (kind->import == py_no_name) return state->object_type;
     PyObject *found = np_import(kind->import);
     if (found == NULL) return NULL;
     PyTypeObject *type = (PyTypeObject *)found, *none = NULL;
     if (!PyType_Check(found) || !PyType_IsSubtype(type, state->proxy_type)) {
-        PyErr_Format(PyExc_TypeError, "%s is not a proxy class", kind->import);
+        PyErr_Format(PyExc_TypeError, "%R is not a proxy class", found);
     } else if (atomic_compare_exchange_strong(&kind->type, &none, type)) {
         return type; // the first one stays, since other threads borrow it
     }
@@ -78,8 +78,7 @@ static PyObject *meet_class(np_context *cx, const ark_datum *datum) {
     napi_value object = np_handle_of(cx, &scope, datum), shared_class;
     PyObject *type = NULL;
     if (object != NULL && !NP_FAILS(cx->env, ark_get_class, object, &shared_class))
-        type =
-            np_call_python("napi_py._mirror:python_class", "(N)", np_wrap_class(cx, shared_class));
+        type = np_call_python(py_python_class, "(N)", np_wrap_class(cx, shared_class));
     np_scope_close(cx, &scope);
     return type;
 }
@@ -140,8 +139,7 @@ PyObject *np_from_foreign_value(np_context *cx, napi_env env, napi_value value) 
     if (datum.type != ark_datum_handle) return np_unbox(cx, &datum);
     if (datum.kind == ark_kind_bigint) return big_integer(env, value);
     if (env == cx->env) return unbox_handle(cx, &datum);
-    if (!ark_envs_share_locals(env, cx->env))
-        return np_call_python("napi_py._errors:refuse_foreign_env", "()");
+    if (!ark_envs_share_locals(env, cx->env)) return np_call_python(py_refuse_foreign_env, "()");
     if (NP_FAILS(cx->env, ark_copy_handle, env, value, &datum.as.handle)) return NULL;
     return np_unbox(cx, &datum);
 }
@@ -164,8 +162,8 @@ static PyMethodDef functions[] = {
 };
 
 static int unbox_exec(PyObject *module, np_state *state) {
-    np_register_kind(state, ark_kind_object, true, "napi_py._objects:PlainObject");
-    np_register_kind(state, ark_kind_object, false, "napi_py._objects:PlainObject");
+    np_register_kind(state, ark_kind_object, true, py_PlainObject);
+    np_register_kind(state, ark_kind_object, false, py_PlainObject);
     return PyModule_AddIntConstant(module, "KIND_OBJECT", ark_kind_object);
 }
 

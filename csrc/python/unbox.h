@@ -51,11 +51,11 @@ PyObject *np_from_value(np_context *cx, napi_value value);
 PyObject *np_from_foreign_value(np_context *cx, napi_env env, napi_value value);
 
 /**
- * Names what stands for shared or local objects of a kind: "module:name", imported on first sight.
+ * Names what stands for shared or local objects of a kind, which is imported on first sight.
  * It is a subtype of `Proxy`. Instances of Sendable classes that extend the kind keep their own
  * class.
  */
-void np_register_kind(np_state *state, ark_kind kind, bool shared, const char *import);
+void np_register_kind(np_state *state, ark_kind kind, bool shared, np_name import);
 /** Takes over the unboxing of a kind altogether. Only from `exec`. */
 void np_register_unboxer(np_state *state, ark_kind kind, bool shared, np_unboxer unboxer);
 /** Makes `type` stand for the instances of a shared class, in place of any earlier one. */

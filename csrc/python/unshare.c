@@ -100,9 +100,8 @@ static PyObject *new_binary(reader *r, const ark_graph_node *node) {
     ark_graph_read(r->graph, np_first_content(node), node->content_count, contents);
     PyObject *data = np_unbox_lent(r->cx, &contents[0]);
     if (node->kind == ark_kind_bit_vector)
-        return np_call_python("napi_py._deep:unpack_bits", "(NL)", data,
-                              (long long)contents[1].as.integer);
-    return np_call_python("napi_py._deep:plain_binary", "(Ni)", data,
+        return np_call_python(py_unpack_bits, "(NL)", data, (long long)contents[1].as.integer);
+    return np_call_python(py_plain_binary, "(Ni)", data,
                           node->kind == ark_kind_typed_array ? node->variant : -1);
 }
 
@@ -277,9 +276,8 @@ PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what) {
 }
 
 NP_SCOPED(to_plain_data) {
-    PyObject *shared = np_is_proxy(cx->state, argument)
-                           ? Py_NewRef(argument)
-                           : np_call_python("napi_py._deep:share", "(O)", argument);
+    PyObject *shared = np_is_proxy(cx->state, argument) ? Py_NewRef(argument)
+                                                        : np_call_python(py_share, "(O)", argument);
     if (shared == NULL) return NULL;
     PyObject *plain = np_unbox_graph(cx, np_to_value(cx, shared, np_to_store), ark_capture_data);
     Py_DECREF(shared);

@@ -55,9 +55,7 @@ int np_parse_seconds(PyObject *timeout, np_patience *result) {
     return -1;
 }
 
-PyObject *np_time_out(const char *message) {
-    return np_call_python("napi_py._waiting:time_out", "(s)", message);
-}
+PyObject *np_time_out(const char *message) { return np_call_python(py_time_out, "(s)", message); }
 
 static int64_t now_ns(void) {
     struct timespec now;
@@ -100,7 +98,7 @@ static bool block(ark_ticket ticket, int64_t timeout_ns) {
 
 /** 1, 0 or -1. Running Python code also raises what `PyThreadState_SetAsyncExc` has left. */
 static int can_be_interrupted(void) {
-    PyObject *answer = np_call_python("napi_py._waiting:can_be_interrupted", "()");
+    PyObject *answer = np_call_python(py_can_be_interrupted, "()");
     Py_XDECREF(answer);
     return answer == NULL ? -1 : answer == Py_True;
 }
