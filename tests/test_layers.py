@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["heap", "object", "containers", "ason", "sync", "api"]
+LAYERS = [*("heap object containers builtins graph inspect ason loop sync addon api binding".split())]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](?:\.\./)*(?:csrc/)?(\w+)/', re.MULTILINE)
 
 

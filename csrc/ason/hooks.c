@@ -1,6 +1,6 @@
 /* The callbacks of JSON.stringify: `toJSON` and the replacer. */
 #include "ason/writer.h"
-#include "containers/array.h"
+#include "containers/array/array.h"
 #include "object/convert.h"
 #include "object/property.h"
 

@@ -12,8 +12,8 @@
 #include "ason/decimal.h"
 #include "ason/scan.h"
 #include "ason/workspace.h"
-#include "containers/array.h"
-#include "containers/map.h"
+#include "containers/array/array.h"
+#include "containers/map/map.h"
 #include "object/number.h"
 
 enum {

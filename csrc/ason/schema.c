@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "containers/immutable.h"
-#include "containers/map.h"
+#include "containers/map/map.h"
 #include "heap/roots.h"
 #include "object/unicode.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "ason/writer.h"
-#include "containers/map.h"
+#include "containers/map/map.h"
 #include "object/unicode.h"
 
 enum { POLL_BYTES = 32 * 1024, LONG_TEXT_BYTES = 256 * 1024 };

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "ason/writer.h"
-#include "containers/map.h"
+#include "containers/map/map.h"
 #include "object/unicode.h"
 
 value name_of_key(writer *w, char **out, frame *f, value key) {

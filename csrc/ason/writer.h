@@ -11,7 +11,7 @@
 #include "ason/plan.h"
 #include "ason/put_number.h"
 #include "ason/put_string.h"
-#include "containers/array.h"
+#include "containers/array/array.h"
 #include "containers/immutable.h"
 
 typedef struct frame {

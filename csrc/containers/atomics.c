@@ -1,7 +1,7 @@
 #include "containers/atomics.h"
 
-#include "containers/map.h"
-#include "containers/sequence.h"
+#include "containers/array/sequence.h"
+#include "containers/map/map.h"
 
 static bool is_numeric(value v) { return value_is_number(v) || value_is(v, ark_kind_bigint); }
 

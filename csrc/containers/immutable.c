@@ -1,6 +1,6 @@
 #include "containers/immutable.h"
 
-#include "containers/map.h"
+#include "containers/map/map.h"
 
 /* Bounds the depth to which tuples_equal recurses. */
 #define MAX_TUPLE_WEIGHT (UINT64_C(1) << 48)

@@ -1,6 +1,6 @@
 #include "containers/iterator.h"
 
-#include "containers/array.h"
+#include "containers/array/array.h"
 #include "object/convert.h"
 #include "object/number.h"
 #include "object/property.h"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sync/continuation.h"
+#include "loop/continuation.h"
 #include "sync/gate.h"
 
 /* `name` is a string; an empty one is a failure passing through. */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "sync/promise.h"
+#include "loop/promise.h"
 #include "sync/ticket.h"
 
 typedef struct {

@@ -8,9 +8,9 @@
 #pragma once
 
 #include "ark/sync_binding.h"
+#include "loop/loop.h"
+#include "loop/signal_word.h"
 #include "object/builtin.h"
-#include "sync/loop.h"
-#include "sync/signal_word.h"
 
 typedef struct {
     object base;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "heap/collector.h"
+#include "loop/promise.h"
 #include "object/error.h"
-#include "sync/promise.h"
 
 static realm_part ticket_part; /* its state is the head of a list */
 

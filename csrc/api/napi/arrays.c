@@ -1,0 +1,46 @@
+/* Arrays, local and Sendable. */
+#include "api/api.h"
+#include "containers/array/array.h"
+
+static napi_status create_array(napi_env env, size_t length, bool is_local, napi_value *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_REQUIRE(length <= MAX_ARRAY_LENGTH, napi_invalid_arg);
+    API_RETURN_HANDLE(result, cell_value(is_local ? array_new_sparse(env, length)
+                                                  : array_new(env, length, false)));
+}
+
+napi_status napi_create_array(napi_env env, napi_value *result) {
+    return create_array(env, 0, true, result);
+}
+napi_status napi_create_array_with_length(napi_env env, size_t length, napi_value *result) {
+    return create_array(env, length, true, result);
+}
+napi_status napi_create_sendable_array(napi_env env, napi_value *result) {
+    return create_array(env, 0, false, result);
+}
+napi_status napi_create_sendable_array_with_length(napi_env env, size_t length,
+                                                   napi_value *result) {
+    return create_array(env, length, false, result);
+}
+
+napi_status napi_is_array(napi_env env, napi_value handle, bool *result) {
+    return api_is_kind(env, handle, ark_kind_array, result);
+}
+
+napi_status napi_get_array_length(napi_env env, napi_value handle, uint32_t *result) {
+    API_ENTER_INSPECTING(env);
+    API_NOT_NULL(result);
+    API_CELL(array, a, handle, ark_kind_array, napi_array_expected);
+    size_t length;
+    API_TRY(array_get_length(env, a, &length));
+    API_RETURN(result, (uint32_t)length);
+}
+
+napi_status ark_array_push(napi_env env, napi_value handle, napi_value item) {
+    API_ENTER_GUARDED(env);
+    API_VALUE(v, item);
+    API_CELL(array, a, handle, ark_kind_array, napi_array_expected);
+    API_TRY(array_push(env, a, v));
+    return api_ok(env);
+}

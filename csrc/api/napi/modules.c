@@ -1,0 +1,129 @@
+/* Modules, their instance data and cleanup hooks, and what they ask about the process. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "addon/cleanup.h"
+#include "api/api.h"
+
+void napi_module_register(napi_module *mod) {
+    if (mod != NULL && mod->nm_register_func != NULL) module_register(mod);
+}
+
+napi_status ark_load_module(napi_env env, const char *path, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(path && result);
+    API_REQUIRE(*path != '\0', napi_invalid_arg);
+    API_RETURN_HANDLE(result, module_load(env, path));
+}
+
+napi_status napi_load_module(napi_env env, const char *path, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(path && result);
+    API_RETURN_HANDLE(result, module_resolve(env, path));
+}
+
+napi_status napi_load_module_with_info(napi_env env, const char *path, const char *module_info,
+                                       napi_value *result) {
+    (void)module_info;
+    return napi_load_module(env, path, result);
+}
+
+napi_status ark_add_module_resolver(ark_module_resolver resolve, void *data) {
+    if (resolve == NULL) return napi_invalid_arg;
+    return module_add_resolver(resolve, data) ? napi_ok : napi_generic_failure;
+}
+
+napi_status ark_get_module_stats(napi_env env, ark_module_stats *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    const module_ledger *ledger = ledger_of(env);
+    API_TRY(ledger);
+    API_RETURN(result, ((ark_module_stats){ledger->async_works, ledger->threadsafe_functions,
+                                           sendable_reference_count()}));
+}
+
+napi_status napi_set_instance_data(napi_env env, void *data, napi_finalize finalize, void *hint) {
+    API_ENTER(env);
+    tenant *t = tenant_of(env, running_module(env));
+    API_TRY(t);
+    t->instance_data = (native_data){data, finalize, hint, 0};
+    return api_ok(env);
+}
+
+napi_status napi_get_instance_data(napi_env env, void **data) {
+    API_CHECK_ENV(env);
+    API_NOT_NULL(data);
+    const tenant *t = tenant_find(env, running_module(env));
+    API_RETURN(data, t != NULL ? t->instance_data.pointer : NULL);
+}
+
+napi_status node_api_post_finalizer(napi_env env, napi_finalize finalize, void *data, void *hint) {
+    API_ENTER(env);
+    API_NOT_NULL(finalize);
+    API_TRY(module_post_finalizer(env, (native_data){data, finalize, hint, 0}));
+    return api_ok(env);
+}
+
+napi_status napi_add_env_cleanup_hook(napi_env env, napi_cleanup_hook fun, void *arg) {
+    API_ENTER(env);
+    API_NOT_NULL(fun);
+    bool added;
+    API_TRY(cleanup_add(env, fun, arg, &added));
+    return added ? api_ok(env)
+                 : api_fail(env, napi_invalid_arg, ark_cause_bad_argument,
+                            "The env already has this cleanup hook with this argument");
+}
+
+napi_status napi_remove_env_cleanup_hook(napi_env env, napi_cleanup_hook fun, void *arg) {
+    API_ENTER(env);
+    API_NOT_NULL(fun);
+    API_TRY(cleanup_remove(env, fun, arg));
+    return api_ok(env);
+}
+
+napi_status napi_add_async_cleanup_hook(napi_env env, napi_async_cleanup_hook hook, void *arg,
+                                        napi_async_cleanup_hook_handle *remove_handle) {
+    API_ENTER(env);
+    API_NOT_NULL(hook);
+    napi_async_cleanup_hook_handle added = cleanup_add_async(env, hook, arg);
+    API_TRY(added);
+    if (remove_handle != NULL) *remove_handle = added;
+    return api_ok(env);
+}
+
+napi_status napi_remove_async_cleanup_hook(napi_async_cleanup_hook_handle remove_handle) {
+    if (remove_handle == NULL) return napi_invalid_arg;
+    cleanup_remove_async(remove_handle);
+    return napi_ok;
+}
+
+napi_status node_api_get_module_file_name(napi_env env, const char **result) {
+    API_CHECK_ENV(env);
+    API_NOT_NULL(result);
+    API_RETURN(result, module_url(running_module(env)));
+}
+
+napi_status napi_get_version(napi_env env, uint32_t *result) {
+    API_CHECK_ENV(env);
+    API_NOT_NULL(result);
+    API_RETURN(result, 9);
+}
+
+napi_status napi_get_node_version(napi_env env, const napi_node_version **version) {
+    static const napi_node_version first_with_version_9 = {20, 3, 0, "napi_py"};
+    API_CHECK_ENV(env);
+    API_NOT_NULL(version);
+    API_RETURN(version, &first_with_version_9);
+}
+
+static int printable_length(const char *text, size_t length) {
+    return text != NULL ? (int)SMALLER(api_text_length(text, length), INT32_MAX) : 0;
+}
+
+void napi_fatal_error(const char *location, size_t location_len, const char *message,
+                      size_t message_len) {
+    (void)fprintf(stderr, "FATAL ERROR: %.*s %.*s\n", printable_length(location, location_len),
+                  location ? location : "", printable_length(message, message_len),
+                  message ? message : "");
+    abort();
+}

@@ -1,0 +1,196 @@
+/* Whole objects: making them, listing their keys, and freezing them. */
+#include "api/napi/descriptors.h"
+#include "containers/array/array.h"
+#include "object/enumerate.h"
+#include "object/property.h"
+
+napi_status napi_create_object(napi_env env, napi_value *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_RETURN_HANDLE(result, cell_value(plain_object_new(env, true)));
+}
+
+/* Upstream reports a refused property as success, with undefined and a pending exception. */
+static napi_status as_upstream_reports(napi_env env, napi_status status, napi_value *result) {
+    return status == napi_pending_exception ? napi_get_undefined(env, result) : status;
+}
+
+static value sendable_object_from(napi_env env, member_list *members) {
+    return members_add_vestige(env, members, VALUE_NULL)
+               ? cell_value(members_object(env, plain_shape(env, false), members))
+               : VALUE_EMPTY;
+}
+
+static napi_status create_sendable_object(napi_env env, size_t count,
+                                          const napi_property_descriptor *properties,
+                                          napi_value *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result && (properties || count == 0));
+    member_list members;
+    API_TRY(members_start(env, &members, count));
+    for (size_t i = 0; i < count; i++)
+        API_TRY_STATUS(descriptor_add(env, &properties[i], false, ark_sendable_none, &members));
+    API_RETURN_HANDLE(result, sendable_object_from(env, &members));
+}
+
+napi_status napi_create_sendable_object_with_properties(napi_env env, size_t property_count,
+                                                        const napi_property_descriptor *properties,
+                                                        napi_value *result) {
+    return as_upstream_reports(env, create_sendable_object(env, property_count, properties, result),
+                               result);
+}
+
+napi_status ark_new_s_with_properties(napi_env env, size_t count, const ark_property *properties,
+                                      napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    member_list members;
+    API_TRY(members_start(env, &members, count));
+    API_TRY_STATUS(properties_add(env, (ark_property_list){count, properties}, false, &members));
+    API_RETURN_HANDLE(result, sendable_object_from(env, &members));
+}
+
+static napi_status add_new_property(napi_env env, object *o,
+                                    const napi_property_descriptor *descriptor) {
+    value key = VALUE_EMPTY, content = VALUE_EMPTY;
+    napi_status status = descriptor_read(env, descriptor, true, &key, &content);
+    if (status != napi_ok) return status;
+    const char *refusal = !value_is(key, ark_kind_string)
+                              ? "property key must be string and can not convert into element index"
+                          : object_has_own(env, o, key) ? "property keys can not duplicate"
+                                                        : NULL;
+    bool added = refusal != NULL ? throw_about_key(env, ark_cause_bad_argument, key, refusal)
+                                 : object_define(env, o, key, content, descriptor->attributes);
+    return added ? napi_ok : api_failure(env);
+}
+
+/* From descriptors if there are any, else from keys and values. */
+static napi_status create_local_object(napi_env env, size_t count,
+                                       const napi_property_descriptor *properties,
+                                       const char **keys, const napi_value *values,
+                                       napi_value *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result && (properties || (keys && values) || count == 0));
+    object *o = plain_object_new(env, true);
+    API_TRY(o);
+    for (size_t i = 0; i < count; i++) {
+        napi_property_descriptor next =
+            properties != NULL ? properties[i]
+                               : (napi_property_descriptor){.utf8name = keys[i],
+                                                            .value = values[i],
+                                                            .attributes = napi_default_jsproperty};
+        API_TRY_STATUS(add_new_property(env, o, &next));
+    }
+    API_RETURN_HANDLE(result, cell_value(o));
+}
+
+napi_status napi_create_object_with_properties(napi_env env, napi_value *result,
+                                               size_t property_count,
+                                               const napi_property_descriptor *properties) {
+    return as_upstream_reports(
+        env, create_local_object(env, property_count, properties, NULL, NULL, result), result);
+}
+
+napi_status napi_create_object_with_named_properties(napi_env env, napi_value *result,
+                                                     size_t property_count, const char **keys,
+                                                     const napi_value *values) {
+    return as_upstream_reports(
+        env, create_local_object(env, property_count, NULL, keys, values, result), result);
+}
+
+static bool define_or_write(napi_env env, object *o, value key, value content,
+                            unsigned attributes) {
+    if (object_is_local(o)) return object_define(env, o, key, content, attributes);
+    return value_is(content, ark_kind_accessor)
+               ? throw_about_key(env, ark_cause_fixed_layout, key, "Cannot define property")
+               : object_set(env, o, key, content);
+}
+
+napi_status napi_define_properties(napi_env env, napi_value target, size_t property_count,
+                                   const napi_property_descriptor *properties) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(properties || property_count == 0);
+    API_OBJECT(o, target);
+    for (size_t i = 0; i < property_count; i++) {
+        value key = VALUE_EMPTY, content = VALUE_EMPTY;
+        API_TRY_STATUS(descriptor_read(env, &properties[i], object_is_local(o), &key, &content));
+        API_TRY(define_or_write(env, o, key, content, properties[i].attributes));
+        mutator_commit(env_mutator(env));
+    }
+    return api_ok(env);
+}
+
+napi_status napi_get_prototype(napi_env env, napi_value target, napi_value *result) {
+    API_ENTER_INSPECTING(env);
+    API_NOT_NULL(result);
+    API_OBJECT(o, target);
+    API_RETURN_HANDLE(result, object_prototype(o));
+}
+
+napi_status ark_set_prototype(napi_env env, napi_value target, napi_value prototype) {
+    API_ENTER_GUARDED(env);
+    API_VALUE(above, prototype);
+    API_OBJECT(o, target);
+    API_REQUIRE(above == VALUE_NULL || value_is_object(above), napi_object_expected);
+    API_TRY(object_set_prototype(env, o, above));
+    return api_ok(env);
+}
+
+static napi_status list_keys(napi_env env, napi_value target, key_query query, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_OBJECT(o, target);
+    size_t count = 0;
+    vector *keys = object_keys(env, o, query, &count);
+    API_RETURN_HANDLE(result, cell_value(array_adopt(env, keys, count)));
+}
+
+napi_status napi_get_all_property_names(napi_env env, napi_value target,
+                                        napi_key_collection_mode key_mode,
+                                        napi_key_filter key_filter,
+                                        napi_key_conversion key_conversion, napi_value *result) {
+    API_CHECK_ENV(env);
+    API_REQUIRE(key_mode <= napi_key_own_only && key_conversion <= napi_key_numbers_to_strings,
+                napi_invalid_arg);
+    key_query query = {.filter = key_filter,
+                       .inherited = key_mode == napi_key_include_prototypes,
+                       .indices_as_names = key_conversion == napi_key_numbers_to_strings};
+    return list_keys(env, target, query, result);
+}
+
+napi_status napi_get_property_names(napi_env env, napi_value target, napi_value *result) {
+    return list_keys(env, target,
+                     (key_query){.filter = napi_key_enumerable | napi_key_skip_symbols,
+                                 .inherited = true,
+                                 .indices_as_names = true},
+                     result);
+}
+
+napi_status ark_get_keys(napi_env env, napi_value target, napi_value *result) {
+    return list_keys(env, target,
+                     (key_query){.filter = napi_key_enumerable | napi_key_skip_symbols,
+                                 .as_defined = true,
+                                 .indices_as_names = true},
+                     result);
+}
+
+napi_status napi_object_freeze(napi_env env, napi_value target) {
+    API_ENTER_GUARDED(env);
+    API_OBJECT(o, target);
+    API_TRY(object_freeze(env, o));
+    return api_ok(env);
+}
+
+napi_status napi_object_seal(napi_env env, napi_value target) {
+    API_ENTER_GUARDED(env);
+    API_OBJECT(o, target);
+    object_seal(o);
+    return api_ok(env);
+}
+
+napi_status ark_is_frozen(napi_env env, napi_value target, bool *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_OBJECT(o, target);
+    API_RETURN(result, cell_has(o, CELL_FROZEN));
+}

@@ -1,0 +1,184 @@
+/* Functions that spare other engines a copy or a lookup. Here they are the plain ones. */
+#include <stdlib.h>
+
+#include "addon/cleanup.h"
+#include "api/api.h"
+#include "ark/sendable.h"
+#include "containers/buffer/buffer.h"
+#include "object/convert.h"
+#include "object/unicode.h"
+#include "object/watch.h"
+
+napi_status node_api_create_property_key_latin1(napi_env env, const char *str, size_t length,
+                                                napi_value *result) {
+    return napi_create_string_latin1(env, str, length, result);
+}
+napi_status node_api_create_property_key_utf8(napi_env env, const char *str, size_t length,
+                                              napi_value *result) {
+    return napi_create_string_utf8(env, str, length, result);
+}
+napi_status node_api_create_property_key_utf16(napi_env env, const char16_t *str, size_t length,
+                                               napi_value *result) {
+    return napi_create_string_utf16(env, str, length, result);
+}
+
+static napi_status finalize_now(napi_env env, napi_status created, native_data text, bool *copied) {
+    if (created != napi_ok) return created;
+    if (copied != NULL) *copied = true;
+    if (text.finalize != NULL) text.finalize(env, text.pointer, text.hint);
+    return api_ok(env);
+}
+
+napi_status node_api_create_external_string_latin1(napi_env env, char *str, size_t length,
+                                                   napi_finalize finalize, void *hint,
+                                                   napi_value *result, bool *copied) {
+    return finalize_now(env, napi_create_string_latin1(env, str, length, result),
+                        (native_data){str, finalize, hint, 0}, copied);
+}
+napi_status node_api_create_external_string_utf16(napi_env env, char16_t *str, size_t length,
+                                                  napi_finalize finalize, void *hint,
+                                                  napi_value *result, bool *copied) {
+    return finalize_now(env, napi_create_string_utf16(env, str, length, result),
+                        (native_data){str, finalize, hint, 0}, copied);
+}
+
+typedef struct {
+    napi_finalize_callback finalize;
+    const void *text;
+    void *hint;
+} lent_text;
+
+static void return_text(napi_env env, void *data, void *weak_reference) {
+    lent_text lent = *(lent_text *)data;
+    free(data);
+    napi_delete_reference(env, weak_reference);
+    lent.finalize((void *)lent.text, lent.hint);
+}
+
+/* OpenHarmony has no `copied`, so its callers may go on reading the text while the string lives. */
+static napi_status finalize_later(napi_env env, napi_status created, const napi_value *result,
+                                  lent_text lent) {
+    if (created != napi_ok || lent.finalize == NULL) return created;
+    API_ENTER(env);
+    API_REQUIRE(!env->realm->closing, napi_closing);
+    lent_text *kept = malloc(sizeof *kept);
+    reference *weak =
+        kept != NULL ? reference_new(&env->realm->references, handle_value(env, *result), 0) : NULL;
+    if (weak != NULL && watch_reference(env, LOAD_RELAXED(&weak->token), return_text, kept)) {
+        *kept = lent;
+        return api_ok(env);
+    }
+    if (weak != NULL) reference_delete(&env->realm->references, weak);
+    free(kept);
+    API_TRY(env_out_of_memory(env));
+    return api_ok(env);
+}
+
+napi_status napi_create_external_string_utf16(napi_env env, const char16_t *str, size_t length,
+                                              napi_finalize_callback finalize, void *hint,
+                                              napi_value *result) {
+    return finalize_later(env, napi_create_string_utf16(env, str, length, result), result,
+                          (lent_text){finalize, str, hint});
+}
+napi_status napi_create_external_string_ascii(napi_env env, const char *str, size_t length,
+                                              napi_finalize_callback finalize, void *hint,
+                                              napi_value *result) {
+    return finalize_later(env, napi_create_string_latin1(env, str, length, result), result,
+                          (lent_text){finalize, str, hint});
+}
+
+napi_status napi_open_critical_scope(napi_env env, napi_critical_scope *scope) {
+    API_ENTER(env);
+    API_NOT_NULL(scope);
+    module_ledger *ledger = ledger_of(env);
+    API_TRY(ledger);
+    if (ledger->in_critical_scope)
+        return api_fail(env, napi_generic_failure, ark_cause_bad_argument,
+                        "A critical scope is open already");
+    ledger->in_critical_scope = true;
+    API_RETURN(scope, (napi_critical_scope)ledger);
+}
+
+static bool in_critical_scope(napi_env env) {
+    return ledger_if_any(env) != NULL && ledger_if_any(env)->in_critical_scope;
+}
+
+napi_status napi_close_critical_scope(napi_env env, napi_critical_scope scope) {
+    API_CHECK_ENV(env);
+    API_NOT_NULL(scope);
+    API_REQUIRE(in_critical_scope(env), napi_invalid_arg);
+    ledger_if_any(env)->in_critical_scope = false;
+    return api_ok(env);
+}
+
+napi_status napi_get_buffer_string_utf16_in_critical_scope(napi_env env, napi_value handle,
+                                                           const char16_t **buffer,
+                                                           size_t *length) {
+    API_ENTER(env);
+    API_NOT_NULL(handle && buffer && length);
+    API_REQUIRE(in_critical_scope(env), napi_generic_failure);
+    API_CELL(string, s, handle, ark_kind_string, napi_string_expected);
+    API_REQUIRE(!bytes_are_ascii(s->bytes, string_length(s)), napi_invalid_arg);
+    size_t units = string_utf16_length(s);
+    array_buffer *copy = buffer_new(env, units * sizeof(char16_t), NULL, true);
+    API_TRY(handle_new(env, cell_value(copy)));
+    char16_t *text = (char16_t *)buffer_escape(copy).bytes;
+    *buffer = text;
+    API_RETURN(length, string_write_utf16(s, text, units));
+}
+
+struct napi_callsite_info__ {
+    uint64_t shape_id, key_hash;
+};
+
+napi_status napi_create_callsite_info(napi_env env, napi_callsite_info *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    napi_callsite_info info = calloc(1, sizeof *info);
+    API_TRY(info || env_out_of_memory(env));
+    API_RETURN(result, info);
+}
+
+napi_status napi_delete_callsite_info(napi_env env, napi_callsite_info info) {
+    API_CHECK_ENV(env);
+    API_NOT_NULL(info);
+    free(info);
+    return api_ok(env);
+}
+
+static napi_status note_access(napi_env env, napi_status accessed, napi_value target,
+                               napi_value key, napi_callsite_info info, bool *hit) {
+    if (accessed != napi_ok) return accessed;
+    API_ENTER(env);
+    API_OBJECT(o, target);
+    struct napi_callsite_info__ seen = {object_shape(o)->id, value_hash(handle_value(env, key))};
+    if (hit != NULL)
+        *hit = info != NULL && info->shape_id == seen.shape_id && info->key_hash == seen.key_hash;
+    if (info != NULL) *info = seen;
+    return api_ok(env);
+}
+
+napi_status napi_get_property_with_callsite_info(napi_env env, napi_value target, napi_value key,
+                                                 napi_callsite_info info, napi_value *result,
+                                                 bool *hit) {
+    return note_access(env, napi_get_property(env, target, key, result), target, key, info, hit);
+}
+napi_status napi_set_property_with_callsite_info(napi_env env, napi_value target, napi_value key,
+                                                 napi_value content, napi_callsite_info info,
+                                                 bool *hit) {
+    return note_access(env, ark_ohos_set_property(env, target, key, content), target, key, info,
+                       hit);
+}
+
+napi_status napi_throw_jsvalue(napi_env env, napi_value error) { return napi_throw(env, error); }
+
+napi_status napi_object_get_keys(napi_env env, napi_value target, napi_value *result) {
+    return ark_get_keys(env, target, result);
+}
+
+napi_status napi_is_callable(napi_env env, napi_value handle, bool *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    API_RETURN(result, value_is_function(v));
+}

@@ -1,0 +1,321 @@
+/* Maps and sets, by handle. */
+#include "api/api.h"
+#include "containers/map/map_bulk.h"
+#include "containers/map/map_class.h"
+#include "object/unicode.h"
+
+/* Declares `name` for a handle that the predicate accepts. */
+#define API_KEYED(accepts, name, handle)                                                           \
+    API_VALUE_IF(accepts, name##_value, handle, napi_object_expected);                             \
+    map *name = value_cell(name##_value)
+
+typedef bool (*predicate)(value v);
+
+static napi_status create(napi_env env, ark_kind kind, bool is_local, napi_value *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_RETURN_HANDLE(result, cell_value(map_new(env, kind, 0, is_local)));
+}
+
+napi_status napi_create_map(napi_env env, napi_value *result) {
+    return create(env, ark_kind_map, true, result);
+}
+napi_status napi_create_sendable_map(napi_env env, napi_value *result) {
+    return create(env, ark_kind_map, false, result);
+}
+napi_status ark_create_concurrent_map(napi_env env, napi_value *result) {
+    return create(env, ark_kind_concurrent_map, false, result);
+}
+napi_status ark_create_set(napi_env env, bool sendable, napi_value *result) {
+    return create(env, ark_kind_set, !sendable, result);
+}
+
+static napi_status test(napi_env env, predicate holds, napi_value handle, bool *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    API_RETURN(result, holds(v));
+}
+
+static bool is_local_map_iterator(value v) {
+    return map_iterator_class(v) == map_class(ark_kind_map, true);
+}
+
+napi_status napi_is_map(napi_env env, napi_value handle, bool *result) {
+    return test(env, value_is_map, handle, result);
+}
+napi_status napi_is_set(napi_env env, napi_value handle, bool *result) {
+    return test(env, value_is_set, handle, result);
+}
+napi_status napi_is_map_iterator(napi_env env, napi_value handle, bool *result) {
+    return test(env, is_local_map_iterator, handle, result);
+}
+
+/* A key comes as a handle or as a name. */
+typedef struct {
+    napi_value handle;
+    const char *name;
+} given_key;
+
+INLINE napi_status find_key(napi_env env, given_key given, table_key *key) {
+    if (given.name == NULL) {
+        API_VALUE(v, given.handle);
+        key_set_value(key, v);
+        return napi_ok;
+    }
+    size_t length = strlen(given.name);
+    if (LIKELY(bytes_are_ascii(given.name, length))) {
+        key_set_text(key, given.name, length, true);
+        return napi_ok;
+    }
+    const string *repaired = string_from_utf8(env, given.name, length);
+    if (repaired == NULL) return api_failure(env);
+    key_set_value(key, cell_value(repaired));
+    return napi_ok;
+}
+
+/* Declares `m` and `key`. */
+#define API_ENTRY(accepts, target, given)                                                          \
+    API_NOT_NULL((given).handle || (given).name);                                                  \
+    API_KEYED(accepts, m, target);                                                                 \
+    table_key key = {0};                                                                           \
+    API_TRY_STATUS(find_key(env, given, &key))
+
+INLINE napi_status put(napi_env env, predicate accepts, napi_value target, given_key given,
+                       napi_value content) {
+    API_ENTER_GUARDED(env);
+    API_VALUE(v, content);
+    API_ENTRY(accepts, target, given);
+    API_TRY(map_exchange(env, m, &key, MAP_ANYTHING, v));
+    return api_ok(env);
+}
+
+INLINE napi_status get(napi_env env, napi_value target, given_key given, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_ENTRY(value_is_map, target, given);
+    value found = map_get(env, m, &key);
+    API_RETURN_HANDLE(result, found != VALUE_REMOVED ? found : VALUE_UNDEFINED);
+}
+
+INLINE napi_status has(napi_env env, predicate accepts, napi_value target, given_key given,
+                       bool *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_ENTRY(accepts, target, given);
+    value found = map_get(env, m, &key);
+    API_TRY(found);
+    API_RETURN(result, found != VALUE_REMOVED);
+}
+
+static napi_status delete_key(napi_env env, predicate accepts, napi_value target, given_key given,
+                              bool *deleted) {
+    API_ENTER_GUARDED(env);
+    API_ENTRY(accepts, target, given);
+    value found = map_exchange(env, m, &key, MAP_ANYTHING, VALUE_REMOVED);
+    API_TRY(found);
+    if (deleted != NULL) *deleted = found != VALUE_REMOVED;
+    return api_ok(env);
+}
+
+static napi_status clear(napi_env env, predicate accepts, napi_value target) {
+    API_ENTER_GUARDED(env);
+    API_KEYED(accepts, m, target);
+    API_TRY(map_clear(env, m));
+    return api_ok(env);
+}
+
+static napi_status get_size(napi_env env, predicate accepts, napi_value target, uint32_t *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_KEYED(accepts, m, target);
+    size_t size = 0;
+    API_TRY(map_size(env, m, &size));
+    API_RETURN(result, (uint32_t)size);
+}
+
+napi_status napi_map_set_property(napi_env env, napi_value target, napi_value key, napi_value v) {
+    return put(env, value_is_map, target, (given_key){.handle = key}, v);
+}
+napi_status napi_map_set_named_property(napi_env env, napi_value target, const char *name,
+                                        napi_value v) {
+    return put(env, value_is_map, target, (given_key){.name = name}, v);
+}
+napi_status napi_map_get_property(napi_env env, napi_value target, napi_value key,
+                                  napi_value *result) {
+    return get(env, target, (given_key){.handle = key}, result);
+}
+napi_status napi_map_get_named_property(napi_env env, napi_value target, const char *name,
+                                        napi_value *result) {
+    return get(env, target, (given_key){.name = name}, result);
+}
+napi_status napi_map_has_property(napi_env env, napi_value target, napi_value key, bool *result) {
+    return has(env, value_is_map, target, (given_key){.handle = key}, result);
+}
+napi_status napi_map_has_named_property(napi_env env, napi_value target, const char *name,
+                                        bool *result) {
+    return has(env, value_is_map, target, (given_key){.name = name}, result);
+}
+napi_status napi_map_delete_property(napi_env env, napi_value target, napi_value key) {
+    return delete_key(env, value_is_map, target, (given_key){.handle = key}, NULL);
+}
+napi_status napi_map_clear(napi_env env, napi_value target) {
+    return clear(env, value_is_map, target);
+}
+napi_status napi_map_get_size(napi_env env, napi_value target, uint32_t *result) {
+    return get_size(env, value_is_map, target, result);
+}
+
+napi_status ark_set_add(napi_env env, napi_value target, napi_value item) {
+    return put(env, value_is_set, target, (given_key){.handle = item}, item);
+}
+napi_status ark_set_has(napi_env env, napi_value target, napi_value item, bool *result) {
+    return has(env, value_is_set, target, (given_key){.handle = item}, result);
+}
+napi_status ark_set_delete(napi_env env, napi_value target, napi_value item, bool *deleted) {
+    return delete_key(env, value_is_set, target, (given_key){.handle = item}, deleted);
+}
+napi_status ark_set_clear(napi_env env, napi_value target) {
+    return clear(env, value_is_set, target);
+}
+napi_status ark_set_get_size(napi_env env, napi_value target, uint32_t *result) {
+    return get_size(env, value_is_set, target, result);
+}
+
+static napi_status get_iterator(napi_env env, napi_value target, iterator_mode mode,
+                                napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_KEYED(value_is_map, m, target);
+    API_RETURN_HANDLE(result, cell_value(map_iterator_new(env, m, mode)));
+}
+
+napi_status napi_map_get_entries(napi_env env, napi_value target, napi_value *result) {
+    return get_iterator(env, target, ITERATE_ENTRIES, result);
+}
+napi_status napi_map_get_keys(napi_env env, napi_value target, napi_value *result) {
+    return get_iterator(env, target, ITERATE_KEYS, result);
+}
+napi_status napi_map_get_values(napi_env env, napi_value target, napi_value *result) {
+    return get_iterator(env, target, ITERATE_VALUES, result);
+}
+
+static bool is_map_iterator(value v) {
+    return map_iterator_class(v) != NULL && map_iterator_class(v)->layout.kind != ark_kind_set;
+}
+
+napi_status napi_map_iterator_get_next(napi_env env, napi_value handle, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_VALUE_IF(is_map_iterator, it, handle, napi_object_expected);
+    API_TRY(locals_reserve(env, 1));
+    API_RETURN_HANDLE(result, iterator_next(env, value_cell(it)));
+}
+
+napi_status ark_map_iterator_get_source(napi_env env, napi_value handle, ark_kind *kind,
+                                        bool *sendable) {
+    API_ENTER(env);
+    API_NOT_NULL(kind && sendable);
+    API_VALUE(v, handle);
+    const builtin_class *source = map_iterator_class(v);
+    *sendable = source != NULL && source->intrinsic.shared;
+    API_RETURN(kind, source != NULL ? source->layout.kind : ark_kind_undefined);
+}
+
+/* The caller has reserved the handle. */
+static void give(napi_env env, value v, napi_value *result) {
+    if (result != NULL) *result = v != VALUE_REMOVED ? handle_new(env, v) : NULL;
+}
+
+napi_status ark_map_compare_exchange(napi_env env, napi_value target, napi_value key_handle,
+                                     napi_value expected_handle, napi_value desired_handle,
+                                     napi_value *found_handle, bool *exchanged) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(exchanged);
+    given_key given = {.handle = key_handle};
+    API_ENTRY(value_is_map, target, given);
+    API_VALUE_OR(expected, expected_handle, VALUE_REMOVED);
+    API_VALUE_OR(desired, desired_handle, VALUE_REMOVED);
+    value found;
+    API_TRY(locals_reserve(env, 1) && (found = map_exchange(env, m, &key, expected, desired)));
+    give(env, found, found_handle);
+    API_RETURN(exchanged, map_found_expected(found, expected));
+}
+
+napi_status ark_map_put_all(napi_env env, napi_value target, napi_value source) {
+    API_ENTER_GUARDED(env);
+    API_KEYED(value_is_keyed, to, target);
+    API_KEYED(value_is_keyed, from, source);
+    API_REQUIRE(value_is_set(to_value) == value_is_set(from_value), napi_object_expected);
+    API_TRY(map_put_all(env, to, from));
+    return api_ok(env);
+}
+
+napi_status ark_map_delete_all(napi_env env, napi_value target, napi_value source) {
+    API_ENTER_GUARDED(env);
+    API_KEYED(value_is_keyed, from, target);
+    API_KEYED(value_is_keyed, unwanted, source);
+    API_TRY(map_delete_all(env, from, unwanted));
+    return api_ok(env);
+}
+
+napi_status ark_set_combine(napi_env env, napi_value first, napi_value second, uint32_t parts,
+                            napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_KEYED(value_is_set, a, first);
+    API_KEYED(value_is_set, b, second);
+    API_REQUIRE(parts <= ALL_SET_PARTS, napi_invalid_arg);
+    API_RETURN_HANDLE(result, cell_value(set_combine(env, a, b, parts)));
+}
+
+napi_status ark_map_next_difference(napi_env env, napi_value target, napi_value other_handle,
+                                    ark_map_cursor *cursor, napi_value *value_result,
+                                    napi_value *other_result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(cursor && value_result && other_result);
+    API_KEYED(value_is_keyed, m, target);
+    API_KEYED(value_is_keyed, other, other_handle);
+    API_REQUIRE(value_is_set(m_value) == value_is_set(other_value), napi_object_expected);
+    value theirs = VALUE_REMOVED, v;
+    API_TRY(locals_reserve(env, 2) && (v = map_next_difference(env, m, other, cursor, &theirs)));
+    give(env, v, value_result);
+    give(env, theirs, other_result);
+    return api_ok(env);
+}
+
+napi_status ark_map_next(napi_env env, napi_value target, ark_map_cursor *cursor,
+                         napi_value *key_result, napi_value *value_result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(cursor && key_result);
+    API_KEYED(value_is_keyed, m, target);
+    value key = VALUE_REMOVED, v;
+    API_TRY(locals_reserve(env, 2) && (v = map_step(env, m, cursor, false, &key)));
+    give(env, v != VALUE_REMOVED ? key : v, key_result);
+    give(env, v, value_result);
+    return api_ok(env);
+}
+
+napi_status ark_map_get_slot_count(napi_env env, napi_value target, uint32_t *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_KEYED(value_is_keyed, m, target);
+    ACCESS_SCOPE(scope);
+    API_TRY(map_read(env, m, &scope));
+    API_RETURN(result, (uint32_t)table_used(map_table(m)));
+}
+
+napi_status ark_map_get_slot(napi_env env, napi_value target, uint32_t position,
+                             napi_value *key_result, napi_value *value_result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(key_result);
+    API_KEYED(value_is_keyed, m, target);
+    ACCESS_SCOPE(scope);
+    API_TRY(locals_reserve(env, 2) && map_read(env, m, &scope));
+    const table *t = map_table(m);
+    value key, v;
+    if (position >= table_used(t) || !table_entry(t, position, &key, &v)) key = v = VALUE_REMOVED;
+    give(env, key, key_result);
+    give(env, v, value_result);
+    return api_ok(env);
+}

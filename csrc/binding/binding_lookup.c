@@ -1,0 +1,94 @@
+/* Objects as mappings and as keys, for language bindings. */
+#include "ark/binding_lookup.h"
+
+#include "binding/datum.h"
+#include "object/property.h"
+
+static NOINLINE value key_from_new_text(napi_env env, ark_text name) {
+    value key = key_from_bytes(env, name.bytes, name.length);
+    /* The cache is also read for C strings, which a NUL would end. */
+    if (value_is_cell(key) && memchr(name.bytes, '\0', name.length) == NULL)
+        *name_cache_entry(env, name.bytes) = value_cell(key);
+    return key;
+}
+
+/* A binding's names are mostly constants, so the address is a good guess. */
+INLINE value key_from_text(napi_env env, ark_text name) {
+    const string *guess = *name_cache_entry(env, name.bytes);
+    return LIKELY(guess != NULL && string_has_bytes(guess, name.bytes, name.length))
+               ? cell_value(guess)
+               : key_from_new_text(env, name);
+}
+
+INLINE value own_value(napi_env env, object *o, const property *p) {
+    return p->flags & PROPERTY_ACCESSOR ? property_read(env, o, o, p)
+                                        : slot_load(property_slot(o, object_shape(o), p));
+}
+
+napi_status ark_root_get_own(napi_env env, ark_root root, ark_text name, ark_datum *result) {
+    API_ENTER_INSPECTING(env);
+    API_NOT_NULL(root && name.bytes && result);
+    API_ROOT_OBJECT(o, root);
+    value key = key_from_text(env, name);
+    API_TRY(key);
+    const property *p = shape_find(env, object_shape(o), key);
+    API_RETURN_DATUM(result, p != NULL ? own_value(env, o, p) : VALUE_REMOVED);
+}
+
+napi_status ark_root_set_named(napi_env env, ark_root root, ark_text name, const ark_datum *datum) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && name.bytes && datum);
+    API_ROOT_OBJECT(o, root);
+    value key = key_from_text(env, name);
+    API_TRY(key);
+    API_DATUM(v, datum);
+    const shape *s = object_shape(o);
+    const property *p = cached_data_property(env, s, key);
+    API_TRY(LIKELY(p != NULL) ? store(env, o, p, property_slot(o, s, p), v, NUMBERS_EXACT)
+                              : object_set_slowly(env, o, key, v, NUMBERS_EXACT));
+    return api_ok(env);
+}
+
+/* Nothing is ever removed from a shared shape. */
+INLINE bool is_item(const property *p) {
+    return (p->flags & PROPERTY_ENUMERABLE) && !value_is(p->key, ark_kind_symbol);
+}
+
+napi_status ark_root_count_items(napi_env env, ark_root root, size_t *result) {
+    /* A shared shape never changes, and its id is never reused. */
+    static _Thread_local struct tally {
+        uint64_t shape_id;
+        size_t count;
+    } tallies[16];
+    API_ENTER(env);
+    API_NOT_NULL(root && result);
+    API_ROOT_OBJECT(o, root);
+    const shape *s = object_shape(o);
+    struct tally *known = &tallies[s->id % COUNT_OF(tallies)];
+    if (known->shape_id != s->id) {
+        *known = (struct tally){s->id, 0};
+        for (uint32_t i = 0; i < s->count; i++) known->count += is_item(&s->table->entries[i]);
+    }
+    API_RETURN(result, known->count);
+}
+
+napi_status ark_root_next_item(napi_env env, ark_root root, uint32_t *cursor, ark_datum *key,
+                               ark_datum *content) {
+    API_ENTER_INSPECTING(env);
+    API_NOT_NULL(root && cursor && key);
+    API_ROOT_OBJECT(o, root);
+    const shape *s = object_shape(o);
+    uint32_t at = *cursor;
+    while (at < s->count && !is_item(&s->table->entries[at])) at++;
+    if (at >= s->count) API_RETURN_DATUM(key, VALUE_REMOVED);
+    API_TRY(datum_set(env, s->table->entries[at].key, key));
+    API_TRY(content == NULL || datum_set(env, own_value(env, o, &s->table->entries[at]), content));
+    API_RETURN(cursor, at + 1);
+}
+
+napi_status ark_get_identity(napi_env env, napi_value handle, uint64_t *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    API_RETURN(result, v); /* nothing ever moves */
+}

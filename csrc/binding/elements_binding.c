@@ -1,0 +1,140 @@
+/* Typed arrays and bit vectors for language bindings. */
+#include "ark/elements_binding.h"
+
+#include "binding/datum.h"
+#include "containers/array/list.h"
+#include "containers/buffer/bit_vector.h"
+
+napi_status ark_root_element_count(napi_env env, ark_root root, size_t *result) {
+    API_ENTER(env);
+    API_NOT_NULL(root && result);
+    value v = root_value(root);
+    if (value_is(v, ark_kind_typed_array)) API_RETURN(result, view_span(value_cell(v)).length);
+    if (value_is(v, ark_kind_bit_vector)) API_RETURN(result, bit_vector_length(value_cell(v)));
+    API_ROOT_CELL(array_buffer, b, root, ark_kind_array_buffer, napi_invalid_arg);
+    API_RETURN(result, buffer_span(b).length);
+}
+
+napi_status ark_root_element_get(napi_env env, ark_root root, int64_t index, ark_datum *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && result);
+    if (value_is(root_value(root), ark_kind_bit_vector)) {
+        const bit_vector *bits = value_cell(root_value(root));
+        int bit = bit_vector_get(bits, from_either_end(index, bit_vector_length(bits)));
+        API_RETURN_DATUM(result, bit >= 0 ? small_integer_value(bit) : VALUE_REMOVED);
+    }
+    API_ROOT_CELL(buffer_view, v, root, ark_kind_typed_array, napi_invalid_arg);
+    span items = view_span(v);
+    element_type type = view_type(v);
+    size_t at = from_either_end(index, items.length);
+    if (UNLIKELY(at >= items.length)) API_RETURN_DATUM(result, VALUE_REMOVED);
+    uint64_t bits = element_load(items.bytes, at, element_shift(type));
+    if (type_is_float(type)) {
+        result->type = ark_datum_double;
+        result->as.number = element_double(type, bits);
+    } else if (LIKELY(type != napi_biguint64_array || bits <= INT64_MAX)) {
+        result->type = ark_datum_integer;
+        result->as.integer = element_integer(type, bits);
+    } else {
+        API_RETURN_DATUM(result, element_value(env, type, bits));
+    }
+    return api_ok(env);
+}
+
+INLINE bool element_of_datum(napi_env env, element_type type, const ark_datum *datum,
+                             uint64_t *bits) {
+    if (datum->type == ark_datum_integer || datum->type == ark_datum_boolean) {
+        *bits = element_of_integer(type, datum->type == ark_datum_integer ? datum->as.integer
+                                                                          : datum->as.boolean);
+        return true;
+    }
+    if (datum->type == ark_datum_double && !type_is_bigint(type)) {
+        *bits = element_of_double(type, datum->as.number);
+        return true;
+    }
+    value v = datum_value(env, datum);
+    if (!value_is(v, ark_kind_bigint))
+        return v != VALUE_EMPTY &&
+               throw_type_error(env, ark_cause_bad_argument, "The element must be %s",
+                                type_is_bigint(type) ? "an integer" : "a number");
+    *bits = element_of_value(type, v);
+    return true;
+}
+
+napi_status ark_root_element_set(napi_env env, ark_root root, int64_t index,
+                                 const ark_datum *datum) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && datum);
+    uint64_t bits = 0;
+    if (value_is(root_value(root), ark_kind_bit_vector)) {
+        bit_vector *v = value_cell(root_value(root));
+        API_TRY(element_of_datum(env, napi_float64_array, datum, &bits) &&
+                bit_vector_set(env, v, (int64_t)from_either_end(index, bit_vector_length(v)),
+                               element_double(napi_float64_array, bits) != 0));
+        return api_ok(env);
+    }
+    API_ROOT_CELL(buffer_view, v, root, ark_kind_typed_array, napi_invalid_arg);
+    span items = view_span(v);
+    size_t at = from_either_end(index, items.length);
+    API_TRY(element_of_datum(env, view_type(v), datum, &bits) && view_admit(env, v) &&
+            (at < items.length || (sequence_prepare(env, v) && throw_bad_index(env))));
+    element_store(items.bytes, at, element_shift(view_type(v)), bits);
+    return api_ok(env);
+}
+
+#define API_TYPED_ARRAY(name, root)                                                                \
+    API_ENTER_GUARDED(env);                                                                        \
+    API_NOT_NULL(root);                                                                            \
+    API_ROOT_CELL(buffer_view, name, root, ark_kind_typed_array, napi_invalid_arg)
+
+static index_range range_of(const buffer_view *v, int64_t start, int64_t stop) {
+    size_t length = view_span(v).length;
+    return (index_range){position_within(start, length), position_within(stop, length)};
+}
+
+static buffer_view *slice(napi_env env, buffer_view *v, int64_t start, int64_t stop) {
+    READ_SCOPE(env, v);
+    return sequence_prepare(env, v) ? typed_array_slice(env, v, range_of(v, start, stop)) : NULL;
+}
+
+napi_status ark_root_typedarray_slice(napi_env env, ark_root root, int64_t start, int64_t stop,
+                                      ark_datum *result) {
+    API_TYPED_ARRAY(v, root);
+    API_NOT_NULL(result);
+    API_RETURN_DATUM(result, cell_value(slice(env, v, start, stop)));
+}
+
+static bool fill(napi_env env, buffer_view *v, const ark_datum *datum, int64_t start,
+                 int64_t stop) {
+    WRITE_SCOPE(env, v);
+    uint64_t bits;
+    return sequence_prepare(env, v) && element_of_datum(env, view_type(v), datum, &bits) &&
+           typed_array_fill(env, v, range_of(v, start, stop), bits);
+}
+
+napi_status ark_root_typedarray_fill(napi_env env, ark_root root, const ark_datum *datum,
+                                     int64_t start, int64_t stop) {
+    API_TYPED_ARRAY(v, root);
+    API_NOT_NULL(datum);
+    API_TRY(fill(env, v, datum, start, stop));
+    return api_ok(env);
+}
+
+static bool sort(napi_env env, buffer_view *v, bool descending) {
+    WRITE_SCOPE(env, v);
+    return sequence_prepare(env, v) && typed_array_sort(env, v, descending);
+}
+
+napi_status ark_root_typedarray_sort(napi_env env, ark_root root, bool descending) {
+    API_TYPED_ARRAY(v, root);
+    API_TRY(sort(env, v, descending));
+    return api_ok(env);
+}
+
+napi_status ark_root_typedarray_equals(napi_env env, ark_root root, ark_root other, bool *result) {
+    API_TYPED_ARRAY(v, root);
+    API_NOT_NULL(other && result);
+    API_ROOT_CELL(buffer_view, w, other, ark_kind_typed_array, napi_invalid_arg);
+    API_TRY(typed_array_equals(env, v, w, result));
+    return api_ok(env);
+}

@@ -1,0 +1,153 @@
+#include "containers/map/map.h"
+
+#include "containers/immutable.h"
+#include "heap/os.h"
+
+enum { SMALLEST_GROWTH = 4, SMALLEST_TO_SHRINK = 64 };
+
+static uint32_t entry_width(const map *m) { return cell_kind(m) == ark_kind_set ? 1 : 2; }
+
+map *map_new(napi_env env, ark_kind kind, size_t capacity, bool is_local) {
+    map *m = builtin_new(env, map_class(kind, is_local));
+    return m != NULL && map_reserve(env, m, capacity) ? m : NULL;
+}
+
+INLINE bool begin_writing(napi_env env, map *m, map_writer *writer) {
+    if (!map_is_concurrent(m)) return access_write(env, &m->base, &writer->scope);
+    if (cell_has(m, OBJECT_CONTENTS_FROZEN))
+        return throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+    /* To a reader's stamp, the lock looks like another reader. */
+    _Atomic uint64_t *lock = &m->base.mod_record;
+    for (unsigned round = 0; LOAD_RELAXED(lock) != 0 || atomic_exchange(lock, 1) != 0; round++)
+        os_back_off(round);
+    writer->locked = m;
+    return true;
+}
+
+bool map_write(napi_env env, map *m, map_writer *writer) { return begin_writing(env, m, writer); }
+
+INLINE bool has_room(const table *t, size_t more) {
+    return more <= (t != NULL ? table_capacity(t) - table_used(t) : 0);
+}
+
+bool map_reserve(napi_env env, map *m, size_t more) {
+    table *t = map_table(m);
+    if (has_room(t, more)) return true;
+    if (t == NULL)
+        return map_replace_table(m, table_new(env, more, entry_width(m), object_is_local(m)));
+    size_t count = table_count(t), needed = count + SMALLER(more, MAX_TABLE_ENTRIES + 1);
+    size_t roomy = SMALLER(LARGER(2 * count, SMALLEST_GROWTH), MAX_TABLE_ENTRIES);
+    return map_replace_table(m, table_rebuilt(env, t, LARGER(needed, roomy), map_is_concurrent(m)));
+}
+
+void map_shrink_if_sparse(napi_env env, map *m) {
+    table *t = map_table(m);
+    size_t count = table_count(t);
+    if (LIKELY(t == NULL || table_capacity(t) < SMALLEST_TO_SHRINK ||
+               count >= table_capacity(t) / 8))
+        return;
+    if (!map_replace_table(m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
+        env_forget_refusal(env);
+}
+
+INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
+    if (UNLIKELY(value_has_items(key->v) && !tuple_fits_key(value_cell(key->v))))
+        return throw_error(env, ERROR_RANGE, ark_cause_out_of_range,
+                           "A tuple that is a key nests at most 1000 deep and, written out, has at "
+                           "most 2^28 items");
+    value stored = key->v != VALUE_EMPTY ? key->v
+                                         : cell_value(string_new(env, key->bytes, key->length,
+                                                                 key->is_ascii ? STRING_ASCII : 0));
+    if (UNLIKELY(stored == VALUE_EMPTY)) return false;
+    if (key->v == VALUE_EMPTY) STORE_RELAXED(&((string *)value_cell(stored))->hash, key->hash);
+    table *t = map_table(m);
+    if (UNLIKELY(!has_room(t, 1)) && !map_reserve(env, m, t != NULL ? 1 : SMALLEST_GROWTH))
+        return false;
+    t = map_table(m);
+    /* The value comes last, so that walks and lookups begin to see the entry at the same moment. */
+    slot *place = table_value_slot(t, LOAD_RELAXED(&t->used));
+    table_append(t, stored, key->hash, VALUE_REMOVED);
+    if (t->width == 2) slot_publish(place, v);
+    return true;
+}
+
+/* Gives what it found; the swap was made if that is the expected value and not VALUE_REMOVED. */
+INLINE value swap_value(const map *m, const table *t, uint32_t position, value expected,
+                        value desired) {
+    for (;;) {
+        slot *place;
+        value found = table_value(t, position, &place);
+        if (found == VALUE_REMOVED || !map_found_expected(found, expected) || t->width == 1)
+            return found;
+        if (!map_is_concurrent(m)) {
+            slot_publish(place, desired);
+            return found;
+        }
+        if (slot_replace(place, found, desired)) return found;
+    }
+}
+
+INLINE value exchange_as_writer(napi_env env, map *m, const table_key *key, value expected,
+                                value desired) {
+    table *t = map_table(m);
+    uint32_t position;
+    if (!table_find(t, key, &position)) {
+        bool adds = desired != VALUE_REMOVED && map_found_expected(VALUE_REMOVED, expected);
+        return !adds || add_entry(env, m, key, desired) ? VALUE_REMOVED : VALUE_EMPTY;
+    }
+    value found = swap_value(m, t, position, expected, desired);
+    if (desired == VALUE_REMOVED && map_found_expected(found, expected)) {
+        table_remove(t, position, key->hash);
+        map_shrink_if_sparse(env, m);
+    }
+    return found;
+}
+
+bool map_put(napi_env env, map *m, const table_key *key, value v) {
+    return map_admit(env, m, key->v, v) &&
+           exchange_as_writer(env, m, key, MAP_ANYTHING, v) != VALUE_EMPTY;
+}
+
+INLINE value exchange(napi_env env, map *m, const table_key *key, value expected, value desired) {
+    if (desired != VALUE_REMOVED) {
+        if (!map_admit(env, m, key->v, desired)) return VALUE_EMPTY;
+        const table *t = map_table(m);
+        uint32_t position;
+        if (map_is_concurrent(m) && table_find(t, key, &position)) {
+            value found = swap_value(m, t, position, expected, desired);
+            if (LIKELY(found != VALUE_REMOVED)) return found;
+        }
+        /* Taking the scope holds back later loads, but not this. */
+        if (t != NULL && t->has_hints) table_prefetch(t, key->hash);
+    }
+    __attribute__((cleanup(map_write_end))) map_writer writer = {0};
+    return begin_writing(env, m, &writer) ? exchange_as_writer(env, m, key, expected, desired)
+                                          : VALUE_EMPTY;
+}
+
+value map_exchange(napi_env env, map *m, const table_key *key, value expected, value desired) {
+    return exchange(env, m, key, expected, desired);
+}
+
+value map_set_by_text(napi_env env, map *m, const char *bytes, size_t length, bool is_ascii,
+                      value v) {
+    table_key key = key_of_text(bytes, length, is_ascii);
+    return exchange(env, m, &key, MAP_ANYTHING, v);
+}
+
+bool map_clear(napi_env env, map *m) {
+    MAP_WRITE_SCOPE(env, m);
+    table *t = map_table(m);
+    if (table_count(t) == 0 || map_replace_table(m, table_emptied(env, t))) return true;
+    env_forget_refusal(env);
+    table_remove_all(t);
+    return true;
+}
+
+AT_LOAD void register_maps(void) {
+    static object_descriptor maps = {.cell.name = "map"}, sets = {.cell.name = "set"},
+                             concurrent_maps = {.cell.name = "concurrent map"};
+    object_register_kind(ark_kind_map, &maps);
+    object_register_kind(ark_kind_set, &sets);
+    object_register_kind(ark_kind_concurrent_map, &concurrent_maps);
+}

@@ -1,0 +1,16 @@
+/* What takes a whole map or set at a time. Each takes the scopes itself, of maps that are rooted.
+ */
+#pragma once
+
+#include "containers/map/map.h"
+
+enum { ALL_SET_PARTS = ark_set_only_first | ark_set_in_both | ark_set_only_second };
+
+/* All or nothing. Both are maps, or both sets. */
+bool map_put_all(napi_env env, map *m, map *source);
+bool map_delete_all(napi_env env, map *m, map *source);
+/* As ark_set_combine. A safepoint. */
+map *set_combine(napi_env env, map *first, map *second, unsigned parts);
+/* As ark_map_next_difference, with VALUE_REMOVED for NULL. A safepoint. */
+value map_next_difference(napi_env env, const map *m, const map *other, ark_map_cursor *cursor,
+                          value *theirs);

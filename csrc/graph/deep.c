@@ -1,0 +1,133 @@
+#include "graph/deep.h"
+
+#include "containers/buffer/buffer.h"
+#include "object/annex.h"
+
+typedef enum { FROZEN, NO_MEMORY, MET_WRITER, MET_LOAN } freeze_outcome;
+
+static freeze_outcome freeze_stopped(graph *g, value v) {
+    if (!graph_list_stopped(g, v)) return NO_MEMORY;
+    for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++) {
+        const void *o = value_cell(node->source);
+        if (is_being_written(o)) return MET_WRITER;
+        if (node->kind == ark_kind_array_buffer && buffer_is_lent(o)) return MET_LOAN;
+    }
+    for (size_t i = 0; i < g->node_count; i++)
+        cell_set_flags(value_cell(g->nodes[i].source), CELL_FROZEN | OBJECT_CONTENTS_FROZEN);
+    return FROZEN;
+}
+
+bool deep_freeze(napi_env env, value v) {
+    if (!value_is_sendable(v))
+        return throw_type_error(env, ark_cause_not_sendable,
+                                "Only a sendable value can be frozen deeply");
+    if (!value_is_object(v) || is_constant(v)) return true;
+    graph g = {0};
+    mutator_leave(env_mutator(env));
+    world_lock();
+    world_stop();
+    freeze_outcome outcome = freeze_stopped(&g, v);
+    world_resume();
+    world_unlock();
+    graph_release(&g);
+    mutator_resume(env_mutator(env));
+    if (outcome == MET_WRITER) return access_conflict(env);
+    if (outcome == MET_LOAN)
+        return throw_business_error(env, BUSINESS_CONCURRENT_MODIFICATION,
+                                    ark_cause_concurrent_modification,
+                                    "Cannot freeze a buffer while a writable view of it is out; "
+                                    "release the memoryview, NumPy array or borrowed range first");
+    return outcome == FROZEN || env_out_of_memory(env);
+}
+
+static bool has_native_data(const object *o) { return object_native_field_count(o) != 0; }
+
+static value refuse(napi_env env, const char *verb, value v, const char *reason) {
+    const function *its_class =
+        value_is_object(v) ? object_shape(value_cell(v))->class_function : NULL;
+    const char *name = its_class != NULL
+                           ? ((const string *)value_cell(slot_load(&its_class->name)))->bytes
+                           : cell_descriptors[value_kind(v)]->name;
+    return throw_type_error(env, ark_cause_bad_argument, "Cannot %s this %s: %s", verb, name,
+                            reason);
+}
+
+typedef struct {
+    graph_policy base;
+    bool deep;
+    const map *copies;
+} copy_policy;
+
+static value choose_to_copy(napi_env env, const graph_policy *self, const object *holder, value v) {
+    const copy_policy *policy = (const copy_policy *)self;
+    const object *o = value_cell(v);
+    unsigned kind = cell_kind(o);
+    bool is_own_buffer =
+        kind == ark_kind_array_buffer && holder != NULL &&
+        (cell_kind(holder) == ark_kind_typed_array || cell_kind(holder) == ark_kind_data_view);
+    if (!kind_is_data(kind) || is_constant(v) || !(policy->deep || holder == NULL || is_own_buffer))
+        return v;
+    if (has_native_data(o)) return refuse(env, "copy", v, "it has native data");
+    if (kind == ark_kind_object && object_is_local(o) && object_shape(o)->class_function != NULL)
+        return refuse(env, "copy", v, "its class is not Sendable");
+    return policy->copies != NULL && kind != ark_kind_tuple ? map_lookup(env, policy->copies, v)
+                                                            : GRAPH_ENTER;
+}
+
+static bool note_copies(napi_env env, map *copies, const graph *g, const vector *built) {
+    MAP_WRITE_SCOPE(env, copies);
+    if (!map_reserve(env, copies, g->node_count)) return false;
+    for (size_t i = 0; i < g->node_count; i++) {
+        if (g->nodes[i].is_local || g->nodes[i].kind == ark_kind_tuple) continue;
+        table_key key = key_of_value(g->nodes[i].source);
+        if (!map_put(env, copies, &key, slot_load(&built->items[i]))) return false;
+    }
+    return true;
+}
+
+value deep_copy(napi_env env, value v, bool deep, map *copies) {
+    _Static_assert(GRAPH_ENTER == VALUE_REMOVED, "what has no copy yet is entered");
+    if (!deep) copies = NULL;
+    copy_policy policy = {{.choose = choose_to_copy}, deep, copies};
+    graph *g = graph_capture(env, v, &policy.base);
+    if (g == NULL) return VALUE_EMPTY;
+    uint32_t top = env->top;
+    const vector *built = graph_build(env, g, NULL);
+    bool done = built != NULL && (copies == NULL || note_copies(env, copies, g, built));
+    value copy = done ? built_item(built, g->items[0]) : VALUE_EMPTY;
+    env->top = top;
+    graph_free(g);
+    return copy;
+}
+
+static value choose_tuples(napi_env env, const graph_policy *self, const object *holder, value v) {
+    (void)env, (void)self, (void)holder;
+    return value_is(v, ark_kind_tuple) ? GRAPH_ENTER : v;
+}
+
+static value choose_data(napi_env env, const graph_policy *self, const object *holder, value v) {
+    (void)env, (void)self, (void)holder;
+    unsigned kind = value_kind(v);
+    bool has_plain_form = kind == ark_kind_object || kind == ark_kind_tuple ||
+                          (kind >= ark_kind_array && kind <= ark_kind_bit_vector);
+    return has_plain_form && !has_native_data(value_cell(v)) ? GRAPH_ENTER : v;
+}
+
+static value choose_state(napi_env env, const graph_policy *self, const object *holder, value v) {
+    (void)self, (void)holder;
+    const char *verb = "take a snapshot of";
+    unsigned kind = value_kind(v);
+    if (!value_is_sendable(v)) return refuse(env, verb, v, "it is not sendable");
+    if (!kind_is_data(kind)) return refuse(env, verb, v, "it has a meaning only in this process");
+    if (has_native_data(value_cell(v))) return refuse(env, verb, v, "it has native data");
+    return kind == ark_kind_bytes || kind == ark_kind_coded ? v : GRAPH_ENTER;
+}
+
+graph *deep_capture(napi_env env, value v, ark_capture what) {
+    static const graph_policy policies[] = {
+        [ark_capture_tuples] = {.choose = choose_tuples},
+        [ark_capture_data] = {.choose = choose_data, .as_data = true},
+        [ark_capture_state] = {.choose = choose_state},
+    };
+    return graph_capture(env, v, &policies[what]);
+}

@@ -1,0 +1,10 @@
+/* Freezing, copying and capturing all that a value leads to. Each is a safepoint: root the value.
+ */
+#pragma once
+
+#include "graph/graph.h"
+
+bool deep_freeze(napi_env env, value v);
+/* `copies` may be NULL. */
+value deep_copy(napi_env env, value v, bool deep, map *copies);
+graph *deep_capture(napi_env env, value v, ark_capture what);
