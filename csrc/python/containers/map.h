@@ -1,0 +1,34 @@
+/** What the files for maps and sets share. */
+#ifndef NAPI_PY_MAP_H
+#define NAPI_PY_MAP_H
+
+#include "python/graph/deep.h"
+
+#include "ark/maps.h"
+
+/* map.c */
+/** A new reference to the key's value, or else to `fallback`; without one, a KeyError. */
+PyObject *np_map_get(PyObject *self, PyObject *key, PyObject *fallback);
+/** The kind of the instances of a subtype of `Map` or `Set`. */
+ark_kind np_keyed_kind(np_state *state, PyTypeObject *type);
+/** Whether an object is a shared map or set. */
+bool np_is_keyed(np_state *state, PyObject *object);
+
+/* map_bulk.c */
+PyObject *np_keyed_new(PyTypeObject *type, PyObject *args, PyObject *keywords);
+
+/* map_iterator.c */
+PyObject *np_keyed_iter(PyObject *self);
+PyObject *np_keyed_reversed(PyObject *self, PyObject *ignored);
+PyObject *np_map_keys(PyObject *self, PyObject *ignored);
+PyObject *np_map_values(PyObject *self, PyObject *ignored);
+PyObject *np_map_items(PyObject *self, PyObject *ignored);
+
+/* share.c */
+/**
+ * A new map of a dict's entries, or of a list's keys and values in turn; or a new set of a list's
+ * items. They must be sendable as they are. Needs a scope.
+ */
+napi_value np_box_keyed(np_context *cx, ark_kind kind, PyObject *source);
+
+#endif

@@ -1,0 +1,155 @@
+/** What the sequence types share: iterators, empty instances and the boxing of numbers. */
+#include "python/containers/sequence.h"
+
+#include "python/convert/spare.h"
+
+typedef struct {
+    PyTypeObject *iterator_type;
+    /** For subscripts, as an iterator has its own. */
+    PyObject *spares[2];
+} sequence_state;
+
+static np_part sequence_part;
+
+PyObject *np_no_item(PyObject *self) {
+    return PyErr_Format(PyExc_IndexError, "%s index out of range", Py_TYPE(self)->tp_name);
+}
+
+/**
+ * The two spares take turns, since a loop's variable still holds the last element. One that is held
+ * for longer suggests a reader who keeps them all, so it is replaced only now and then.
+ */
+NP_INLINE PyObject *unbox_element(np_context *cx, PyObject **spares, int64_t index,
+                                  const ark_datum *datum) {
+    PyObject **spare = &spares[index & 1];
+    if (*spare != NULL && Py_REFCNT(*spare) > 1 && (index & 63) > 1) return np_unbox(cx, datum);
+    return spare_unbox(cx, spare, datum);
+}
+
+PyObject *np_item(PyObject *self, np_reader read, int64_t index) {
+    NP_ROOTED(self, NULL);
+    ark_datum datum;
+    if (NP_FAILS(cx->env, read, root, index, &datum)) return NULL;
+    if (datum.type == ark_datum_absent) return np_no_item(self);
+    sequence_state *own = np_part_state(cx->state, &sequence_part);
+    return unbox_element(cx, own->spares, index, &datum);
+}
+
+int np_read_bound(PyObject *bound, void *result) {
+    return (*(Py_ssize_t *)result = PyNumber_AsSsize_t(bound, NULL)) != -1 || !PyErr_Occurred();
+}
+
+int np_box_number_slow(np_context *cx, np_scope *scope, PyObject *object, ark_datum *result) {
+    if (!PyIndex_Check(object)) {
+        *result = (ark_datum){.type = ark_datum_double, .as.number = PyFloat_AsDouble(object)};
+        return result->as.number == -1 && PyErr_Occurred() ? -1 : 0;
+    }
+    PyObject *integer = PyNumber_Index(object);
+    if (integer != NULL && PyBool_Check(integer))
+        Py_SETREF(integer, PyLong_FromLong(integer == Py_True));
+    int status = integer == NULL ? -1 : np_box(cx, scope, integer, result);
+    Py_XDECREF(integer);
+    return status;
+}
+
+PyObject *np_container_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    np_context *cx = np_here();
+    if (cx == NULL) return NULL;
+    if (PyObject_TypeCheck(type, cx->state->class_type)) return np_record_new(type, args, keywords);
+    PyObject *shared_class = PyObject_GetAttrString((PyObject *)type, "_shared_class"),
+             *self = NULL;
+    if (shared_class == NULL)
+        return PyErr_Format(PyExc_TypeError, "cannot create '%s' instances", type->tp_name);
+    np_scope scope = {0};
+    napi_value constructor, instance;
+    if (np_scope_open(cx, &scope) == 0 &&
+        (constructor = np_to_value(cx, shared_class, np_to_store)) &&
+        !NP_FAILS(cx->env, ark_new_blank_instance, constructor, &instance))
+        self = np_wrap(cx, type, instance);
+    np_scope_close(cx, &scope);
+    Py_DECREF(shared_class);
+    return self;
+}
+
+typedef struct {
+    PyObject ob_base;
+    PyObject *source;
+    np_state *state;
+    np_reader read;
+    /** Negative once it has finished. */
+    _Atomic int64_t next;
+    int step;
+    PyObject *spares[2];
+} sequence_iterator;
+
+PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step) {
+    NP_ROOTED(self, NULL);
+    PyTypeObject *type =
+        ((sequence_state *)np_part_state(cx->state, &sequence_part))->iterator_type;
+    sequence_iterator *iterator = PyObject_New(sequence_iterator, type);
+    if (iterator == NULL) return NULL;
+    iterator->source = Py_NewRef(self);
+    iterator->state = cx->state;
+    iterator->read = read;
+    atomic_init(&iterator->next, first);
+    iterator->step = step;
+    iterator->spares[0] = iterator->spares[1] = NULL;
+    return (PyObject *)iterator;
+}
+
+static PyObject *iterator_next(PyObject *self) {
+    sequence_iterator *iterator = (sequence_iterator *)self;
+    int64_t index = atomic_load_explicit(&iterator->next, memory_order_relaxed);
+    np_context *cx = index < 0 ? NULL : np_here_in(iterator->state);
+    ark_datum datum;
+    if (cx == NULL ||
+        NP_FAILS(cx->env, iterator->read, ((np_proxy *)iterator->source)->root, index, &datum))
+        return NULL;
+    bool finished = datum.type == ark_datum_absent;
+    atomic_store_explicit(&iterator->next, finished ? -1 : index + iterator->step,
+                          memory_order_relaxed);
+    return finished ? NULL : unbox_element(cx, iterator->spares, index, &datum);
+}
+
+static void iterator_dealloc(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    sequence_iterator *iterator = (sequence_iterator *)self;
+    Py_DECREF(iterator->source);
+    Py_XDECREF(iterator->spares[0]);
+    Py_XDECREF(iterator->spares[1]);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+static PyType_Spec iterator_spec = {
+    .name = "napi_py._native.SequenceIterator",
+    .basicsize = sizeof(sequence_iterator),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .slots = (PyType_Slot[]){{Py_tp_iter, PyObject_SelfIter},
+                             {Py_tp_iternext, iterator_next},
+                             {Py_tp_dealloc, iterator_dealloc},
+                             {0}},
+};
+
+NP_SCOPED(sequence_class) {
+    int kind, type = 0;
+    napi_value shared_class;
+    if (!PyArg_ParseTuple(argument, "i|i", &kind, &type) ||
+        NP_FAILS(cx->env, ark_get_sequence_class, kind, type, &shared_class))
+        return NULL;
+    return np_wrap_class(cx, shared_class);
+}
+
+static PyMethodDef functions[] = {
+    {"sequence_class", sequence_class, METH_VARARGS, "Calls `ark_get_sequence_class`."},
+    {0},
+};
+
+static int sequence_exec(PyObject *module, np_state *state) {
+    sequence_state *own = np_part_state(state, &sequence_part);
+    own->iterator_type = np_add_type(module, &iterator_spec, NULL);
+    return own->iterator_type == NULL ? -1 : 0;
+}
+
+NP_PART(sequence_part, .functions = functions, .exec = sequence_exec,
+        .state_size = sizeof(sequence_state), .object_count = 3);

@@ -1,0 +1,278 @@
+/** The data descriptor of a field. It finds its field by name, so it is safe on any proxy. */
+#include "python/convert/spare.h"
+
+#include <structmember.h>
+
+/** Raises if it is not. */
+NP_INLINE bool is_shared(np_field *field, PyObject *object) {
+    return NP_LIKELY(np_is_proxy(field->state, object)) ? np_root(object) : np_no_root(object);
+}
+
+NP_NOINLINE PyObject *read_with_env(np_field *field, PyObject *object) {
+    np_context *cx = np_here_in(field->state);
+    ark_root root = ((np_proxy *)object)->root;
+    ark_datum datum;
+    if (cx == NULL || NP_FAILS(cx->env, ark_root_get_field, root, field->handle, &datum))
+        return NULL;
+    if (datum.type == ark_datum_absent || (datum.type == ark_datum_undefined && !field->optional))
+        return PyErr_Format(PyExc_AttributeError, "%s.%U has not been set",
+                            Py_TYPE(object)->tp_name, field->name);
+    return spare_unbox(cx, &field->spare, &datum);
+}
+
+/** The calling thread's context, if it is the one that the thread used last; or else NULL. */
+NP_INLINE np_context *recent_context(const np_field *field) {
+    np_context *cx = np_recent;
+    return atomic_load_explicit(&cx->state, memory_order_relaxed) == field->state ? cx : NULL;
+}
+
+NP_NOINLINE PyObject *read_text(np_field *field, PyObject *object) {
+    np_context *cx = recent_context(field);
+    ark_text text;
+    if (NP_LIKELY(cx != NULL &&
+                  ark_root_peek_ascii(cx->env, ((np_proxy *)object)->root, field->handle, &text)))
+        return spare_ascii(&field->spare, text);
+    return read_with_env(field, object);
+}
+
+/** `object` is a proxy of a shared object. */
+NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
+    ark_datum datum;
+    if (!field->immediate) return (field->textual ? read_text : read_with_env)(field, object);
+    if (!ark_root_peek_field(((np_proxy *)object)->root, field->handle, &datum))
+        return read_with_env(field, object);
+    if (datum.type == ark_datum_double) return spare_float(&field->spare, datum.as.number);
+    if (datum.type == ark_datum_integer) return spare_integer(&field->spare, datum.as.integer);
+    return np_unbox_constant(&datum);
+}
+
+/*
+ * A record's `tp_getattro` is either `np_record_getattr`, which reads fields faster, or the generic
+ * one, without which CPython will not specialise a call site of a method or property. The two mean
+ * the same, and a site stays specialised. So a class turns generic while other lookups keep coming,
+ * and turns back after enough field reads for the sites to have had their chance. That
+ * number is prime, so that each of the classes that a loop reads in turn comes up.
+ */
+enum { MISSES_TO_TURN_GENERIC = 64, READS_TO_TURN_BACK = 65521 };
+static NP_THREAD_LOCAL unsigned misses, generic_reads;
+
+static void swap_getattr(PyTypeObject *type, getattrofunc from, getattrofunc to) {
+    if (np_is_class(type) && type->tp_getattro == from)
+        __atomic_compare_exchange_n(&type->tp_getattro, &from, to, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED);
+}
+
+static PyObject *field_get(PyObject *self, PyObject *object, PyObject *Py_UNUSED(owner)) {
+    if (object == NULL) return Py_NewRef(self);
+    if (++generic_reads == READS_TO_TURN_BACK) {
+        generic_reads = 0;
+        swap_getattr(Py_TYPE(object), PyObject_GenericGetAttr, np_record_getattr);
+    }
+    return is_shared((np_field *)self, object) ? read_field((np_field *)self, object) : NULL;
+}
+
+void np_explain_refusal(np_field *field, PyTypeObject *owner, PyObject *value) {
+    PyObject *error = np_take_exception();
+    np_raise_reworded(error, np_call_python(py_name_field, "(OsOOO)", error, owner->tp_name,
+                                            field->name, field->expected, value));
+}
+
+NP_NOINLINE int refuse_write(np_field *field, PyObject *object, PyObject *value,
+                             napi_status status) {
+    np_context *cx = np_here_in(field->state);
+    if (cx != NULL) np_raise(cx->env, status);
+    np_explain_refusal(field, Py_TYPE(object), value);
+    return -1;
+}
+
+NP_NOINLINE int write_with_env(np_field *field, PyObject *object, PyObject *value) {
+    if (value == NULL) {
+        np_call_python(py_refuse_deletion, "(OO)", object, field->name);
+        return -1;
+    }
+    np_context *cx = np_here_in(field->state);
+    if (cx == NULL) return -1;
+    ark_root root = ((np_proxy *)object)->root;
+    np_scope scope = {0};
+    ark_datum datum;
+    bool failed = np_box(cx, &scope, value, &datum) < 0 ||
+                  NP_FAILS(cx->env, ark_root_set_field, root, field->handle, &datum);
+    np_scope_close(cx, &scope);
+    if (NP_LIKELY(!failed)) return 0;
+    np_explain_refusal(field, Py_TYPE(object), value);
+    return -1;
+}
+
+/** `object` is a proxy of a shared object. The commonest values need no datum. */
+NP_INLINE int write_field(np_field *field, PyObject *object, PyObject *value) {
+    np_context *cx = recent_context(field);
+    if (value == NULL || cx == NULL) return write_with_env(field, object, value);
+    ark_root root = ((np_proxy *)object)->root;
+    int32_t integer;
+    bool done = false;
+    if (PyFloat_CheckExact(value)) {
+        done = ark_root_poke_double(cx->env, root, field->handle, PyFloat_AS_DOUBLE(value));
+    } else if (np_is_int32(value, &integer)) {
+        done = ark_root_poke_int32(cx->env, root, field->handle, integer);
+    } else if (PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value)) {
+        ark_text text = np_ascii_text(value);
+        napi_status status =
+            ark_root_set_ascii(cx->env, root, field->handle, text.bytes, text.length);
+        return NP_LIKELY(status == napi_ok) ? 0 : refuse_write(field, object, value, status);
+    } else if (PyBool_Check(value)) {
+        done = ark_root_poke_boolean(cx->env, root, field->handle, value == Py_True);
+    } else if (value == Py_None) {
+        done = ark_root_poke_null(cx->env, root, field->handle);
+    }
+    return done ? 0 : write_with_env(field, object, value);
+}
+
+int np_field_set(PyObject *self, PyObject *object, PyObject *value) {
+    return is_shared((np_field *)self, object) ? write_field((np_field *)self, object, value) : -1;
+}
+
+/*
+ * CPython's generic attribute access costs more than the field's own, so records go around it. That
+ * is right while the class hides no field behind another attribute, and its version tells when to
+ * look again. A version of 0 stands for none, so it is never noted.
+ */
+
+static uint64_t version_mark(PyTypeObject *type) { return ~(uint64_t)type->tp_version_tag; }
+
+static bool hides_a_field(PyTypeObject *type, const np_layout *layout) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(layout->fields); i++) {
+        PyObject *field = PyTuple_GET_ITEM(layout->fields, i);
+        if (_PyType_Lookup(type, ((np_field *)field)->name) != field) return true;
+    }
+    return false;
+}
+
+static void check_version(PyTypeObject *type) {
+    np_layout *layout = np_is_class(type) ? ((np_class *)type)->layout : NULL;
+    uint64_t mark = version_mark(type);
+    unsigned version = (unsigned)~mark;
+    if (layout == NULL || version == 0 || mark == ((np_class *)type)->checked_version ||
+        version == layout->hiding_version)
+        return;
+    if (hides_a_field(type, layout)) {
+        layout->hiding_version = version;
+    } else {
+        ((np_class *)type)->checked_version = mark;
+    }
+}
+
+/** The field that `name` means for this record, or NULL if it takes the generic way. */
+NP_INLINE np_field *find_shortcut(PyObject *self, PyObject *name) {
+    PyTypeObject *type = Py_TYPE(self);
+    np_class *cls = (np_class *)type;
+    if (!np_is_class(type) || ((np_proxy *)self)->root == NULL ||
+        atomic_load_explicit(&cls->checked_version, memory_order_acquire) != version_mark(type))
+        return NULL;
+    return np_find_shortcut(atomic_load_explicit(&cls->layout, memory_order_relaxed), name)->field;
+}
+
+NP_NOINLINE PyObject *get_generically(PyObject *self, PyObject *name) {
+    check_version(Py_TYPE(self));
+    if (++misses % MISSES_TO_TURN_GENERIC == 0)
+        swap_getattr(Py_TYPE(self), np_record_getattr, PyObject_GenericGetAttr);
+    return PyObject_GenericGetAttr(self, name);
+}
+
+PyObject *np_record_getattr(PyObject *self, PyObject *name) {
+    np_field *field = find_shortcut(self, name);
+    return NP_LIKELY(field != NULL) ? read_field(field, self) : get_generically(self, name);
+}
+
+NP_NOINLINE int set_generically(PyObject *self, PyObject *name, PyObject *value) {
+    check_version(Py_TYPE(self));
+    return PyObject_GenericSetAttr(self, name, value);
+}
+
+int np_record_setattr(PyObject *self, PyObject *name, PyObject *value) {
+    np_field *field = find_shortcut(self, name);
+    return NP_LIKELY(field != NULL) ? write_field(field, self, value)
+                                    : set_generically(self, name, value);
+}
+
+static PyObject *field_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"name",     "expected",  "factory", "has_default", "init",
+                            "optional", "immediate", "textual", NULL};
+    PyObject *name, *expected, *factory = Py_None;
+    int has_default = 0, init = 1, optional = 1, immediate = 0, textual = 0;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "UU|$Oppppp:Field", names, &name, &expected,
+                                     &factory, &has_default, &init, &optional, &immediate,
+                                     &textual))
+        return NULL;
+    Py_ssize_t length;
+    const char *utf8 = PyUnicode_AsUTF8AndSize(name, &length);
+    np_context *cx = utf8 == NULL ? NULL : np_here();
+    np_field *field = cx == NULL ? NULL : (np_field *)type->tp_alloc(type, 0);
+    if (field == NULL) return NULL;
+    field->state = cx->state;
+    field->name = Py_NewRef(name);
+    PyUnicode_InternInPlace(&field->name);
+    field->expected = Py_NewRef(expected);
+    field->factory = factory == Py_None ? NULL : Py_NewRef(factory);
+    field->has_default = has_default;
+    field->init = init;
+    field->optional = optional;
+    field->immediate = immediate;
+    field->textual = textual;
+    if (NP_FAILS(cx->env, ark_field_create, utf8, (size_t)length, &field->handle)) Py_CLEAR(field);
+#if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
+    // Or else every thread that reads the field would write the descriptor's reference count.
+    if (field != NULL) PyUnstable_Object_EnableDeferredRefcount((PyObject *)field);
+#endif
+    return (PyObject *)field;
+}
+
+static int field_traverse(PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(self));
+    Py_VISIT(((np_field *)self)->factory);
+    return 0;
+}
+
+static int field_clear(PyObject *self) {
+    Py_CLEAR(((np_field *)self)->factory);
+    return 0;
+}
+
+static void field_dealloc(PyObject *self) {
+    np_field *field = (np_field *)self;
+    PyTypeObject *type = Py_TYPE(self);
+    PyObject_GC_UnTrack(self);
+    field_clear(self);
+    Py_XDECREF(field->spare);
+    Py_XDECREF(field->name);
+    Py_XDECREF(field->expected);
+    ark_field_delete(field->handle);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+static PyObject *field_repr(PyObject *self) {
+    np_field *field = (np_field *)self;
+    return PyUnicode_FromFormat("<field %U: %U>", field->name, field->expected);
+}
+
+static PyMemberDef members[] = {
+    {"name", T_OBJECT, offsetof(np_field, name), READONLY, NULL},
+    {"expected", T_OBJECT, offsetof(np_field, expected), READONLY, NULL},
+    {0},
+};
+
+PyType_Spec np_field_spec = {
+    .name = "napi_py._native.Field",
+    .basicsize = sizeof(np_field),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_GC,
+    .slots = (PyType_Slot[]){{Py_tp_doc, "A field or accessor of a shared object."},
+                             {Py_tp_new, field_new},
+                             {Py_tp_dealloc, field_dealloc},
+                             {Py_tp_traverse, field_traverse},
+                             {Py_tp_clear, field_clear},
+                             {Py_tp_descr_get, field_get},
+                             {Py_tp_descr_set, np_field_set},
+                             {Py_tp_repr, field_repr},
+                             {Py_tp_members, members},
+                             {0}},
+};

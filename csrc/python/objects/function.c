@@ -1,0 +1,173 @@
+/** `Function`, the proxy of a native function or class. */
+#include "python/runtime/internal.h"
+
+#include "python/addon/pass.h"
+#include "python/pool/pool.h"
+
+#include <structmember.h>
+
+typedef struct {
+    np_proxy proxy;
+    vectorcallfunc vectorcall;
+    /** Calling it constructs. */
+    bool is_class;
+    /** Its first argument is `this`. */
+    bool is_method;
+    bool keeps_gil;
+} function_proxy;
+
+static PyObject *function_call(PyObject *self, PyObject *const *args, size_t flags,
+                               PyObject *names) {
+    const function_proxy *f = (function_proxy *)self;
+    size_t count = (size_t)PyVectorcall_NARGS(flags), first = f->is_method;
+    if (names != NULL && PyTuple_GET_SIZE(names) != 0)
+        return PyErr_Format(PyExc_TypeError, "%R takes no keyword arguments", self);
+    if (count < first) return PyErr_Format(PyExc_TypeError, "%R needs an instance", self);
+    np_callee callee = {f->is_class ? ark_invoke_new : ark_invoke_function, self,
+                        f->is_method ? args[0] : NULL, f->keeps_gil};
+    return np_invoke(callee, args + first, count - first);
+}
+
+static PyObject *wrap_function(np_context *cx, napi_value value, bool is_class, bool is_method) {
+    function_proxy *self = (function_proxy *)np_wrap(cx, cx->state->function_type, value);
+    if (self == NULL) return NULL;
+    self->vectorcall = function_call;
+    self->is_class = is_class;
+    self->is_method = is_method;
+    self->keeps_gil = false;
+    return (PyObject *)self;
+}
+
+/** A shared class becomes a Python class, and a function is bound to any `receiver`. */
+static PyObject *from_function(np_context *cx, napi_value value, PyObject *receiver) {
+    ark_class_info info;
+    bool shared;
+    if (NP_FAILS(cx->env, ark_get_class_info, value, &info) ||
+        NP_FAILS(cx->env, napi_is_sendable, value, &shared))
+        return NULL;
+    bool is_class = info.prototype != NULL, binds = !is_class && receiver != NULL;
+    PyObject *function = NULL;
+    if (shared && !is_class && np_from_sendable_function(cx, value, &function) != 0)
+        return function;
+    function = wrap_function(cx, value, is_class, binds);
+    if (function == NULL) return NULL;
+    if (is_class && shared) return np_call_python(py_python_class, "(N)", function);
+    if (binds) Py_SETREF(function, PyMethod_New(function, receiver));
+    return function;
+}
+
+static PyObject *unbox_function(np_context *cx, const ark_datum *datum) {
+    np_scope scope = {0};
+    napi_value value;
+    PyObject *result = NULL;
+    if (np_scope_open(cx, &scope) == 0 && !NP_FAILS(cx->env, ark_datum_to_value, datum, &value))
+        result = from_function(cx, value, NULL);
+    np_scope_close(cx, &scope);
+    if (datum->type == ark_datum_root) ark_root_release(datum->as.object.root);
+    return result;
+}
+
+PyObject *np_from_member(np_context *cx, napi_value value, PyObject *receiver) {
+    napi_valuetype type;
+    if (NP_FAILS(cx->env, napi_typeof, value, &type)) return NULL;
+    return type == napi_function ? from_function(cx, value, receiver) : np_from_value(cx, value);
+}
+
+static PyObject *function_get(PyObject *self, PyObject *instance, PyObject *Py_UNUSED(owner)) {
+    if (instance == NULL || !((function_proxy *)self)->is_method) return Py_NewRef(self);
+    return PyMethod_New(self, instance);
+}
+
+NP_SCOPED(function_instancecheck) {
+    bool result = false;
+    if (!np_is_proxy(cx->state, argument)) Py_RETURN_FALSE;
+    napi_value constructor = np_to_value(cx, self, np_to_pass);
+    napi_value object = constructor == NULL ? NULL : np_to_value(cx, argument, np_to_pass);
+    if (object == NULL || NP_FAILS(cx->env, napi_instanceof, object, constructor, &result))
+        return NULL;
+    return PyBool_FromLong(result);
+}
+
+NP_SCOPED(name_of) {
+    ark_class_info info;
+    napi_value value = np_to_value(cx, self, np_to_pass);
+    if (value == NULL || NP_FAILS(cx->env, ark_get_class_info, value, &info)) return NULL;
+    return info.name == NULL ? PyUnicode_FromString("") : np_from_value(cx, info.name);
+}
+
+static PyObject *function_name(PyObject *self, void *Py_UNUSED(closure)) {
+    return name_of(self, NULL);
+}
+
+static PyMethodDef methods[] = {{"__instancecheck__", function_instancecheck, METH_O, NULL}, {0}};
+static PyGetSetDef getters[] = {{"__name__", function_name, NULL, NULL, NULL}, {0}};
+static PyMemberDef members[] = {
+    {"__vectorcalloffset__", T_PYSSIZET, offsetof(function_proxy, vectorcall), READONLY, NULL},
+    {0},
+};
+
+/** Classes and tables hold functions. Unseen, this edge keeps a whole sub-interpreter's memory. */
+static int function_traverse(PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(self));
+    return 0;
+}
+
+PyType_Spec np_function_spec = {
+    .name = "napi_py._native.Function",
+    .basicsize = sizeof(function_proxy),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL |
+             Py_TPFLAGS_HAVE_GC,
+    .slots = (PyType_Slot[]){{Py_tp_doc, "A native function. Calling a class constructs it."},
+                             {Py_tp_dealloc, np_proxy_dealloc},
+                             {Py_tp_traverse, function_traverse},
+                             {Py_tp_free, PyObject_GC_Del},
+                             {Py_tp_call, PyVectorcall_Call},
+                             {Py_tp_descr_get, function_get},
+                             {Py_tp_methods, methods},
+                             {Py_tp_getset, getters},
+                             {Py_tp_members, members},
+                             {0}},
+};
+
+PyObject *np_wrap_class(np_context *cx, napi_value value) {
+    return value == NULL ? Py_NewRef(Py_None) : wrap_function(cx, value, true, false);
+}
+
+NP_SCOPED(as_method) {
+    napi_value value = np_to_value(cx, argument, np_to_pass);
+    return value == NULL ? NULL : wrap_function(cx, value, false, true);
+}
+
+NP_SCOPED(keep_gil) {
+    if (!Py_IS_TYPE(argument, cx->state->function_type))
+        return PyErr_Format(PyExc_TypeError, "%R is not a native function", argument);
+    const function_proxy *model = (function_proxy *)argument;
+    napi_value value = np_to_value(cx, argument, np_to_pass);
+    PyObject *twin = value ? wrap_function(cx, value, model->is_class, model->is_method) : NULL;
+    if (twin != NULL) ((function_proxy *)twin)->keeps_gil = true;
+    return twin;
+}
+
+static PyObject *call_constructor(PyObject *Py_UNUSED(module), PyObject *given) {
+    np_callee callee = {.how = ark_invoke_super};
+    PyObject *args;
+    if (!PyArg_ParseTuple(given, "OOO!:call_constructor", &callee.function, &callee.receiver,
+                          &PyTuple_Type, &args))
+        return NULL;
+    return np_invoke(callee, PySequence_Fast_ITEMS(args), (size_t)PyTuple_GET_SIZE(args));
+}
+
+static PyMethodDef functions[] = {
+    {"call_constructor", call_constructor, METH_VARARGS, "Calls `ark_call_constructor`."},
+    {"keep_gil", keep_gil, METH_O, "Another proxy of a `Function`, which keeps the GIL."},
+    {"as_method", as_method, METH_O, "The function, taking `this` as its first argument."},
+    {0},
+};
+
+static int function_exec(PyObject *Py_UNUSED(module), np_state *state) {
+    np_register_unboxer(state, ark_kind_function, true, unbox_function);
+    np_register_unboxer(state, ark_kind_function, false, unbox_function);
+    return 0;
+}
+
+NP_PART(function_part, .functions = functions, .exec = function_exec);

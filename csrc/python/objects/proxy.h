@@ -1,0 +1,51 @@
+/** Python objects that hold an object of the heap (proxy.c, object.c, function.c). */
+#ifndef NAPI_PY_PROXY_H
+#define NAPI_PY_PROXY_H
+
+#include "python/runtime/context.h"
+
+/** Exactly one member is set. A subtype that adds none can be mixed with `Sendable`. */
+typedef struct {
+    PyObject ob_base;
+    ark_root root;
+    np_local *local;
+} np_proxy;
+
+void np_proxy_dealloc(PyObject *self);
+void np_free_shells(np_context *cx);
+
+static inline bool np_is_proxy(np_state *state, PyObject *object) {
+    return Py_TYPE(object)->tp_dealloc == np_proxy_dealloc ||
+           PyObject_TypeCheck(object, state->proxy_type);
+}
+
+/** The root of a proxy. If its object is local, it raises. */
+ark_root np_no_root(PyObject *proxy);
+static inline ark_root np_root(PyObject *proxy) {
+    ark_root root = ((np_proxy *)proxy)->root;
+    return NP_LIKELY(root != NULL) ? root : np_no_root(proxy);
+}
+
+/** A proxy of `type` that owns `root`. It releases the root if it fails. */
+PyObject *np_wrap_root(PyTypeObject *type, ark_root root);
+/** A proxy of `type` for a shared or local object. */
+PyObject *np_wrap(np_context *cx, PyTypeObject *type, napi_value value);
+/**
+ * Makes the instances of a new subclass cheaper, if they hold no Python object. A user's class must
+ * stay `collectable`: its instances hold it, and its methods hold the globals that hold them.
+ */
+void np_slim_type(PyTypeObject *type, bool collectable);
+/** A `Function` for a class, in place of the Python class that mirrors it. NULL gives None. */
+PyObject *np_wrap_class(np_context *cx, napi_value value);
+/** Whether a `str` is like `__name__`. Libraries probe any object for those, on any thread. */
+static inline bool np_is_special_name(PyObject *name) {
+    return PyUnicode_GET_LENGTH(name) > 4 && PyUnicode_READ_CHAR(name, 0) == '_' &&
+           PyUnicode_READ_CHAR(name, 1) == '_';
+}
+
+/** Writes a property of a proxy or a Sendable class, and names it if it refuses. */
+int np_set_property(PyObject *object, PyObject *name, PyObject *value);
+/** As `np_from_value`, but a function is bound to `receiver`. */
+PyObject *np_from_member(np_context *cx, napi_value value, PyObject *receiver);
+
+#endif

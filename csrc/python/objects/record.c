@@ -1,0 +1,328 @@
+/**
+ * Construction of Sendable instances. A class that keeps the generated constructor makes its
+ * instance in one call to the core. With an `__init__` or `__new__` of its own, the instance
+ * starts with only its defaults, and `Record.__init__` assigns the rest.
+ */
+#include "python/runtime/internal.h"
+
+#define WHILE_CONSTRUCTING " while constructing a Sendable"
+
+enum { STACK_FIELDS = 16 };
+
+/**
+ * The value of each field on its way into an instance, or NULL for none. They are borrowed from the
+ * call's arguments until `draft_own`.
+ */
+typedef struct {
+    np_layout *layout;
+    PyTypeObject *type;
+    Py_ssize_t count;
+    bool owns_values;
+    PyObject **values;
+    ark_datum *data;
+    PyObject *few_values[STACK_FIELDS];
+    ark_datum few_data[STACK_FIELDS];
+} draft;
+
+static np_field *field_at(const np_layout *layout, Py_ssize_t index) {
+    return (np_field *)PyTuple_GET_ITEM(layout->fields, index);
+}
+
+NP_INLINE int draft_open(draft *d, PyTypeObject *type, np_layout *layout) {
+    d->layout = layout;
+    d->type = type;
+    d->count = PyTuple_GET_SIZE(layout->fields);
+    d->owns_values = false;
+    if (NP_LIKELY(d->count <= STACK_FIELDS)) {
+        d->data = d->few_data;
+        d->values = (PyObject **)memset((void *)d->few_values, 0, sizeof d->few_values);
+        return 0;
+    }
+    d->data = PyMem_Calloc((size_t)d->count, sizeof(ark_datum) + sizeof(PyObject *));
+    if (d->data == NULL) return PyErr_NoMemory(), -1;
+    d->values = (PyObject **)(d->data + d->count);
+    return 0;
+}
+
+static void draft_own(draft *d) {
+    for (Py_ssize_t i = 0; i < d->count; i++) Py_XINCREF(d->values[i]);
+    d->owns_values = true;
+}
+
+NP_INLINE void draft_close(draft *d) {
+    for (Py_ssize_t i = 0; d->owns_values && i < d->count; i++) Py_XDECREF(d->values[i]);
+    if (d->data != d->few_data) PyMem_Free(d->data);
+}
+
+static Py_ssize_t index_by_text(const np_layout *layout, PyObject *name) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(layout->fields) && PyUnicode_Check(name); i++)
+        if (PyUnicode_Compare(field_at(layout, i)->name, name) == 0) return i;
+    return -1;
+}
+
+/** `guess` is tried first, since keywords tend to come in the order of the fields. */
+NP_INLINE Py_ssize_t index_of(const np_layout *layout, PyObject *name, Py_ssize_t guess) {
+    Py_ssize_t count = PyTuple_GET_SIZE(layout->fields);
+    if (guess < count && field_at(layout, guess)->name == name) return guess;
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (field_at(layout, i)->name == name) return i;
+    return index_by_text(layout, name);
+}
+
+NP_INLINE int take_positional(draft *d, PyObject *const *args, Py_ssize_t count) {
+    if (count > d->layout->positional_count) {
+        PyErr_Format(PyExc_TypeError, "%s() takes at most %zd positional arguments (%zd given)",
+                     d->type->tp_name, d->layout->positional_count, count);
+        return -1;
+    }
+    for (Py_ssize_t i = 0; i < count; i++) d->values[d->layout->positions[i]] = args[i];
+    return 0;
+}
+
+NP_INLINE int take_keyword(draft *d, PyObject *name, PyObject *value, Py_ssize_t guess) {
+    Py_ssize_t index = index_of(d->layout, name, guess);
+    bool known = index >= 0 && field_at(d->layout, index)->init;
+    if (!known || d->values[index] != NULL) {
+        PyErr_Format(PyExc_TypeError, "%s() got %s argument %R", d->type->tp_name,
+                     known ? "multiple values for" : "an unexpected keyword", name);
+        return -1;
+    }
+    d->values[index] = value;
+    return 0;
+}
+
+static int check_required(const draft *d) {
+    for (Py_ssize_t i = 0; i < d->count; i++) {
+        np_field *field = field_at(d->layout, i);
+        if (d->values[i] != NULL || field->has_default || field->factory || !field->init) continue;
+        PyErr_Format(PyExc_TypeError, "%s() missing required argument %R", d->type->tp_name,
+                     field->name);
+        return -1;
+    }
+    return 0;
+}
+
+/** A factory or hook may lead back to the class with no Python frame to count the depth. */
+static PyObject *call_hook(PyObject *object, const char *method) {
+    if (np_enter_recursion(WHILE_CONSTRUCTING)) return NULL;
+    PyObject *result =
+        method == NULL ? PyObject_CallNoArgs(object) : PyObject_CallMethod(object, method, NULL);
+    Py_LeaveRecursiveCall();
+    return result;
+}
+
+static int run_factories(draft *d) {
+    draft_own(d);
+    for (Py_ssize_t i = 0; i < d->count; i++) {
+        PyObject *factory = field_at(d->layout, i)->factory;
+        if (d->values[i] != NULL || factory == NULL) continue;
+        if ((d->values[i] = call_hook(factory, NULL)) == NULL) return -1;
+    }
+    return 0;
+}
+
+/** Explains the error that is set, if the core has named the field that refused its value. */
+NP_NOINLINE void explain_by_key(PyTypeObject *type, np_layout *layout, PyObject *const *values,
+                                Py_ssize_t count) {
+    PyObject *error = np_take_exception();
+    PyObject *key = PyObject_GetAttrString(error, "key");
+    Py_ssize_t index = key == NULL ? -1 : index_by_text(layout, key);
+    Py_XDECREF(key);
+    PyErr_Clear();
+    np_restore_exception(error);
+    if (index >= 0 && index < count && values[index] != NULL)
+        np_explain_refusal(field_at(layout, index), type, values[index]);
+}
+
+/** `values` are those of the first `count` fields, and `data` has room for as many. */
+NP_INLINE PyObject *make_record(np_context *cx, PyTypeObject *type, np_layout *layout,
+                                PyObject *const *values, Py_ssize_t count, ark_datum *data) {
+    np_scope scope = {0};
+    ark_root root = NULL;
+    Py_ssize_t i = 0;
+    for (; i < count; i++) {
+        if (values[i] == NULL) {
+            data[i].type = ark_datum_absent;
+        } else if (np_box(cx, &scope, values[i], &data[i]) < 0) {
+            np_explain_refusal(field_at(layout, i), type, values[i]);
+            break;
+        }
+    }
+    if (i == count &&
+        NP_FAILS(cx->env, ark_root_new_record, layout->shared_class, (size_t)count, data, &root))
+        explain_by_key(type, layout, values, count);
+    np_scope_close(cx, &scope);
+    return root != NULL ? np_wrap_root(type, root) : NULL;
+}
+
+static PyObject *make_instance(np_context *cx, draft *d) {
+    return make_record(cx, d->type, d->layout, d->values, d->count, d->data);
+}
+
+static int assign_values(const draft *d, PyObject *self) {
+    for (Py_ssize_t i = 0; i < d->count; i++) {
+        if (d->values[i] == NULL) continue;
+        if (np_field_set((PyObject *)field_at(d->layout, i), self, d->values[i]) < 0) return -1;
+    }
+    return 0;
+}
+
+static int run_post_init(const np_layout *layout, PyObject *self) {
+    if (NP_LIKELY(!layout->has_post_init)) return 0;
+    PyObject *result = call_hook(self, "__post_init__");
+    Py_XDECREF(result);
+    return result == NULL ? -1 : 0;
+}
+
+static PyObject *refuse_abstract(PyTypeObject *type) {
+    return np_call_python(py_refuse_abstract, "(O)", type);
+}
+
+static int store_default(np_context *cx, const np_layout *layout, napi_value shared_class,
+                         napi_value instance, Py_ssize_t index) {
+    np_field *field = field_at(layout, index);
+    ark_property_info info;
+    if (!field->has_default) return 0;
+    if (NP_FAILS(cx->env, ark_get_class_field, shared_class, (uint32_t)index, &info)) return -1;
+    if (info.value == NULL) return 0;
+    return np_check(cx->env, ark_field_set(cx->env, instance, field->handle, info.value));
+}
+
+static PyObject *make_partial_instance(np_context *cx, draft *d) {
+    np_scope scope = {0};
+    napi_value shared_class, instance;
+    PyObject *self = NULL;
+    if (np_scope_open(cx, &scope) == 0 &&
+        !NP_FAILS(cx->env, ark_root_get_value, d->layout->shared_class, &shared_class) &&
+        !NP_FAILS(cx->env, ark_new_blank_instance, shared_class, &instance))
+        self = np_wrap(cx, d->type, instance);
+    for (Py_ssize_t i = 0; i < d->count && self != NULL; i++)
+        if (store_default(cx, d->layout, shared_class, instance, i) < 0) Py_CLEAR(self);
+    if (self != NULL && assign_values(d, self) < 0) Py_CLEAR(self);
+    np_scope_close(cx, &scope);
+    return self;
+}
+
+PyObject *np_record_new(PyTypeObject *type, PyObject *Py_UNUSED(args),
+                        PyObject *Py_UNUSED(keywords)) {
+    if (type->tp_flags & Py_TPFLAGS_IS_ABSTRACT) return refuse_abstract(type);
+    np_context *cx = np_here();
+    np_layout *layout = cx == NULL ? NULL : np_layout_of(cx->state, type);
+    draft d;
+    if (layout == NULL || draft_open(&d, type, layout) < 0) return NULL;
+    PyObject *self = run_factories(&d) < 0 ? NULL : make_partial_instance(cx, &d);
+    draft_close(&d);
+    return self;
+}
+
+static int record_init(PyObject *self, PyObject *args, PyObject *keywords) {
+    np_context *cx = np_here();
+    np_layout *layout = cx == NULL ? NULL : np_layout_of(cx->state, Py_TYPE(self));
+    draft d;
+    if (layout == NULL || draft_open(&d, Py_TYPE(self), layout) < 0) return -1;
+    Py_INCREF(d.type);
+    int status = take_positional(&d, PySequence_Fast_ITEMS(args), PyTuple_GET_SIZE(args));
+    PyObject *name, *value;
+    for (Py_ssize_t at = 0; status == 0 && keywords && PyDict_Next(keywords, &at, &name, &value);)
+        status = take_keyword(&d, name, value, 0);
+    // Boxing can run code that changes `keywords`, and the wording of a refusal may have.
+    if (status == 0) draft_own(&d);
+    // A subclass's `__init__` may assign the rest itself.
+    if (status == 0 && d.type->tp_init == record_init) status = check_required(&d);
+    if (status == 0) status = assign_values(&d, self);
+    if (status == 0) status = run_post_init(layout, self);
+    draft_close(&d);
+    Py_DECREF(d.type);
+    return status;
+}
+
+/** Calls `__new__` and `__init__`, as `type` does. */
+NP_NOINLINE PyObject *call_as_type(PyObject *type, PyObject *const *args, Py_ssize_t count,
+                                   PyObject *names) {
+    // The dict comes first: making it may collect, which must not find the tuple half made.
+    PyObject *keywords = PyDict_New(), *positional = PyTuple_New(count), *result = NULL;
+    bool packed = positional != NULL && keywords != NULL;
+    for (Py_ssize_t i = 0; packed && i < count; i++)
+        PyTuple_SET_ITEM(positional, i, Py_NewRef(args[i]));
+    for (Py_ssize_t i = 0; packed && names != NULL && i < PyTuple_GET_SIZE(names); i++)
+        packed = PyDict_SetItem(keywords, PyTuple_GET_ITEM(names, i), args[count + i]) == 0;
+    if (packed && !np_enter_recursion(WHILE_CONSTRUCTING)) {
+        result = Py_TYPE(type)->tp_call(type, positional, keywords);
+        Py_LeaveRecursiveCall();
+    }
+    Py_XDECREF(positional);
+    Py_XDECREF(keywords);
+    return result;
+}
+
+/** Whether every field has a value, or a default that the shared class holds. */
+NP_INLINE bool is_complete(const draft *d) {
+    for (Py_ssize_t i = 0; i < d->count; i++)
+        if (d->values[i] == NULL && !field_at(d->layout, i)->has_default) return false;
+    return true;
+}
+
+/** A field with no default that the constructor does not take starts unset. */
+static PyObject *complete_and_make(np_context *cx, draft *d) {
+    if (check_required(d) < 0 || run_factories(d) < 0) return NULL;
+    return is_complete(d) ? make_instance(cx, d) : make_partial_instance(cx, d);
+}
+
+NP_NOINLINE PyObject *construct(np_context *cx, PyTypeObject *type, np_layout *layout,
+                                PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    draft d;
+    if (draft_open(&d, type, layout) < 0) return NULL;
+    int status = take_positional(&d, args, count);
+    Py_ssize_t named = names == NULL ? 0 : PyTuple_GET_SIZE(names);
+    for (Py_ssize_t i = 0; i < named && status == 0; i++)
+        status = take_keyword(&d, PyTuple_GET_ITEM(names, i), args[count + i], count + i);
+    PyObject *self = NULL;
+    if (NP_LIKELY(status == 0))
+        self = count + named == d.count || is_complete(&d) ? make_instance(cx, &d)
+                                                           : complete_and_make(cx, &d);
+    draft_close(&d);
+    return self;
+}
+
+/** The commonest call: the arguments are the first fields, and the rest have plain defaults. */
+NP_INLINE bool is_in_order(const np_layout *layout, Py_ssize_t count, PyObject *names,
+                           Py_ssize_t total) {
+    if (total < layout->needed_count || total > STACK_FIELDS || count > layout->leading_count)
+        return false;
+    if (total > count && total > PyTuple_GET_SIZE(layout->fields)) return false;
+    for (Py_ssize_t i = count; i < total; i++) {
+        const np_field *field = field_at(layout, i);
+        if (field->name != PyTuple_GET_ITEM(names, i - count) || !field->init) return false;
+    }
+    return true;
+}
+
+PyObject *np_record_call(PyObject *callable, PyObject *const *args, size_t flags, PyObject *names) {
+    PyTypeObject *type = (PyTypeObject *)callable;
+    Py_ssize_t count = PyVectorcall_NARGS(flags);
+    if (type->tp_init != record_init || type->tp_new != np_record_new ||
+        (type->tp_flags & Py_TPFLAGS_IS_ABSTRACT) || Py_TYPE(type)->tp_call != PyType_Type.tp_call)
+        return call_as_type(callable, args, count, names);
+    np_layout *layout = atomic_load_explicit(&((np_class *)type)->layout, memory_order_acquire);
+    np_context *cx = NP_LIKELY(layout != NULL) ? np_here_in(layout->state) : np_here();
+    if (cx == NULL || (layout == NULL && (layout = np_layout_of(cx->state, type)) == NULL))
+        return NULL;
+    Py_ssize_t total = count + (names == NULL ? 0 : PyTuple_GET_SIZE(names));
+    ark_datum data[STACK_FIELDS];
+    PyObject *self = NP_LIKELY(is_in_order(layout, count, names, total))
+                         ? make_record(cx, type, layout, args, total, data)
+                         : construct(cx, type, layout, args, count, names);
+    if (self != NULL && run_post_init(layout, self) < 0) Py_CLEAR(self);
+    return self;
+}
+
+PyType_Spec np_record_spec = {
+    .name = "napi_py._native.Record",
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
+    .slots = (PyType_Slot[]){{Py_tp_doc, "The constructor of Sendable classes."},
+                             {Py_tp_new, np_record_new},
+                             {Py_tp_init, record_init},
+                             {Py_tp_getattro, np_record_getattr},
+                             {Py_tp_setattro, np_record_setattr},
+                             {0}},
+};

@@ -1,0 +1,74 @@
+/** The env of one thread in one interpreter. */
+#ifndef NAPI_PY_CONTEXT_H
+#define NAPI_PY_CONTEXT_H
+
+#include "python/runtime/module.h"
+
+enum { NP_SHELL_BUCKETS = 16, NP_SHELLS_PER_BUCKET = 4 };
+
+/** The reference behind a proxy of a local object. */
+typedef struct np_local {
+    np_context *owner;
+    napi_ref ref;
+    uint64_t identity;
+    struct np_local *next_dropped;
+} np_local;
+
+struct np_context {
+    /** NULL once the env has been destroyed; likewise `state`. */
+    _Atomic(PyInterpreterState *) interpreter;
+    _Atomic(np_state *) state;
+    napi_env env;
+    /** Whether Python started the thread, so that the context ends with it. */
+    bool is_guarded;
+    /** While the env is being destroyed: the thread state that its finalizers may attach. */
+    PyThreadState *closer;
+    /** A dict from a name to the `Function` that a local object last inherited under it. */
+    PyObject *methods;
+    /** What pass_callable.c and host_calls.c remember. Each is made on first use. */
+    PyObject *callables, *targets;
+    /** Dead proxies for reuse, by type; see proxy.c. */
+    PyObject *shells[NP_SHELL_BUCKETS][NP_SHELLS_PER_BUCKET];
+    /** Python buffers over its local objects, whose bytes a finalizer of the env may free. */
+    atomic_size_t loans;
+    /* The rest is private to context.c. */
+    atomic_size_t holders;
+    _Atomic(np_local *) dropped;
+    uintptr_t serial;
+    pthread_t thread;
+    bool thread_ended, closing;
+    np_context *next_of_thread, *next_open;
+};
+
+#ifdef __GLIBC__
+#define NP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define NP_THREAD_LOCAL _Thread_local
+#endif
+/** The context that this thread used last. Never NULL. */
+extern NP_THREAD_LOCAL np_context *np_recent;
+np_context *np_find_context(void);
+
+/** The calling thread's context, made on first use. */
+static inline np_context *np_here(void) {
+    np_context *cx = np_recent;
+    PyInterpreterState *known = atomic_load_explicit(&cx->interpreter, memory_order_relaxed);
+    return NP_LIKELY(known == PyInterpreterState_Get()) ? cx : np_find_context();
+}
+
+/** As `np_here`, but with no call, for an object that remembers its state. */
+static inline np_context *np_here_in(np_state *state) {
+    np_context *cx = np_recent;
+    np_state *known = atomic_load_explicit(&cx->state, memory_order_relaxed);
+    return NP_LIKELY(known == state) ? cx : np_find_context();
+}
+
+/** Frees what other threads have left: dropped references, and the envs of ended threads. */
+void np_tidy(np_context *cx);
+/** Destroys the envs of an interpreter that is ending. */
+void np_close_contexts(np_state *state);
+np_local *np_local_new(np_context *cx, napi_value value);
+/** From any thread. */
+void np_local_drop(np_local *local);
+
+#endif
