@@ -2,7 +2,7 @@
 
 import sys
 
-from napi_py._cli import main
+from napi_py._command.main import main
 
 if __name__ == "__main__":
     sys.exit(main())

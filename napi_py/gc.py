@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from . import _native
-from ._leaks import (
+from ._core.leaks import (
     Census,
     Handles,
     Path,

@@ -9,7 +9,7 @@ import threading
 from typing import Any, BinaryIO
 
 from .. import _native
-from .._errors import Error
+from .._core.errors import Error
 
 _MACHINES = {3: "x86", 8: "MIPS", 21: "ppc64", 22: "s390x", 40: "32-bit ARM", 62: "x86_64"}
 _MACHINES |= {183: "aarch64", 243: "riscv64", 258: "loongarch64"}

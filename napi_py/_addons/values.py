@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Iterator, Mapping, MutableSequence, Seque
 from typing import Any
 
 from .. import _native
-from .._repr import recursive_repr
+from .._core.repr import recursive_repr
 
 
 class BigInt(int):
@@ -85,7 +85,7 @@ def _is_imported(value: object, module: types.ModuleType) -> bool:
 def _promise_for(awaitable: Awaitable[object]) -> object:
     import asyncio
 
-    from .._waiting import join_asyncio
+    from .._sync.waiting import join_asyncio
 
     try:
         join_asyncio()

@@ -2,8 +2,8 @@
 from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from typing import Any, ClassVar, Final, Self, SupportsIndex, TypeVar, overload
 
-from .._array import SendableArray
-from .._bit_vector import BitVector
+from .._containers.array import SendableArray
+from .._containers.bit_vector import BitVector
 from .._native import Function, Object, Proxy
 
 _T = TypeVar("_T")

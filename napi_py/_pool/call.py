@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import _names, _native
-from .._sendable import Sendable
+from .. import _native
+from .._classes.sendable import Sendable
+from .._core import names as _names
 from .failure import Failure, TaskError
 from .parcel import Parcel, pack, unpack, unpack_function
 

@@ -13,9 +13,9 @@ import warnings
 from concurrent import futures
 
 from .. import _native
-from .._channel import Channel
-from .._errors import ClosedError, Error
-from .._waiting import new_thread
+from .._core.errors import ClosedError, Error
+from .._sync.channel import Channel
+from .._sync.waiting import new_thread
 from . import subinterpreter
 from .call import PENDING, RUNNING, Call
 from .future import Watcher

@@ -14,8 +14,8 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent import futures
 from typing import Any, Literal, ParamSpec, Self, TypeVar, overload
 
-from .._channel import Priority
-from .._errors import ClosedError
+from .._core.errors import ClosedError
+from .._sync.channel import Priority
 from . import subinterpreter
 from .call import CANCELLED, Call
 from .crew import Crew

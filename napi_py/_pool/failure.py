@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from .. import _native
-from .._errors import Error
-from .._sendable import Sendable
+from .._classes.sendable import Sendable
+from .._core.errors import Error
 from .parcel import pack, unpack
 
 #: CPython's words for a module that does not load in a sub-interpreter, and NumPy's and Cython's.

@@ -6,7 +6,7 @@ import threading
 from concurrent import futures
 from typing import Any, TypeVar
 
-from .._channel import Channel
+from .._sync.channel import Channel
 from .call import CANCELLED, FINISHED, PENDING, RUNNING, Call
 
 _T = TypeVar("_T")

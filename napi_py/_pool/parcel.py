@@ -11,9 +11,10 @@ import pickle
 import types
 from typing import Any
 
-from .. import _names, _native
-from .._annotations import MAIN_MODULES
-from .._sendable import Sendable, SendableMeta
+from .. import _native
+from .._classes.annotations import MAIN_MODULES
+from .._classes.sendable import Sendable, SendableMeta
+from .._core import names
 
 
 class Parcel(Sendable):
@@ -51,11 +52,11 @@ def unpack(packed: Any) -> Any:
 def pack_function(function: object) -> object:
     if not callable(function):
         raise TypeError(f"a task must be callable, and {type(function).__name__} is not")
-    return _names.token_of(function) or pack(function)
+    return names.token_of(function) or pack(function)
 
 
 def unpack_function(packed: object) -> Any:
-    return _names.resolve(packed) if type(packed) is str else unpack(packed)
+    return names.resolve(packed) if type(packed) is str else unpack(packed)
 
 
 class _SharedAt:
@@ -63,7 +64,7 @@ class _SharedAt:
 
 
 class _Resolve:
-    """Stands in a pickle for `_names.resolve`, which could not be pickled by its own rule."""
+    """Stands in a pickle for `names.resolve`, which could not be pickled by its own rule."""
 
 
 class _Rebuild:
@@ -84,7 +85,7 @@ class _Packer(pickle.Pickler):
         if isinstance(value, _native.Proxy | SendableMeta) and _native.is_sendable(value):
             self.shared.append(value)
             return _SharedAt, (len(self.shared) - 1,)
-        if (token := _names.token_of(value)) is not None:
+        if (token := names.token_of(value)) is not None:
             return _Resolve, (token,)
         if isinstance(value, BaseException) and _has_own_init_only(type(value)):
             return _reduce_exception(value)
@@ -122,5 +123,5 @@ class _Unpacker(pickle.Unpickler):
         if (module, name) == (__name__, _SharedAt.__name__):
             return self.shared.__getitem__
         if (module, name) == (__name__, _Resolve.__name__):
-            return _names.resolve
-        return _names.find("__main__" if module in MAIN_MODULES else module, name)
+            return names.resolve
+        return names.find("__main__" if module in MAIN_MODULES else module, name)

@@ -14,9 +14,9 @@ import types
 from typing import Any
 
 from .. import _native
-from .._annotations import MAIN_MODULES
-from .._maps import ConcurrentMap
-from .._shared_module import shared_module
+from .._classes.annotations import MAIN_MODULES
+from .._containers.maps import ConcurrentMap
+from .._sync.shared_module import shared_module
 from .worker import Seat, Worker
 
 _BOOTSTRAP = """

@@ -10,14 +10,14 @@ from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
-from .._channel import Channel
-from .._errors import ClosedError
-from .._sendable import Sendable
-from .._waiting import new_thread, set_interruptible
+from .._classes.sendable import Sendable
+from .._core.errors import ClosedError
+from .._sync.channel import Channel
+from .._sync.waiting import new_thread, set_interruptible
 from .call import Call
 
 if TYPE_CHECKING:
-    from .._coroutines import LoopThread
+    from .._sync.coroutines import LoopThread
 
 _POLL_SECONDS = 0.01
 #: A coroutine that outlasts so many polls after its cancellation is interrupted.
@@ -141,7 +141,7 @@ class Worker:
             self._awaiting.discard(call)
 
         if self._loop is None:
-            from .._coroutines import LoopThread
+            from .._sync.coroutines import LoopThread
 
             self._loop = LoopThread(f"{self._seat.name}-loop")
         self._awaiting.add(call)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, NoReturn
 
-from .._errors import Cause, Error
+from .._core.errors import Cause, Error
 
 _Details = tuple[str, str | None, int, int, int]
 

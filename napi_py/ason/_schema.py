@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 
 import napi_py
 
-from .. import _classes, _codecs, _native
-from .._annotations import UndefinedName
-from .._declarations import MISSING, Declaration
-from .._field_types import from_annotation, unwrap
+from .. import _native
+from .._classes import definition
+from .._classes.annotations import UndefinedName
+from .._classes.declarations import MISSING, Declaration
+from .._classes.field_types import from_annotation, unwrap
+from .._graph import codecs as _codecs
 
 _MOST_CACHED = 1024
 
@@ -227,7 +229,7 @@ class _Compiler:
             return [self._plain(_Type(_Kind.OBJECT, "object"))]
         if issubclass(cls, enum.Enum) and cls.__members__:
             return self._constants(cls.__name__, list(cls.__members__.values()), cls)
-        if _classes.schema_of(cls) is not None:
+        if definition.schema_of(cls) is not None:
             bound = tuple(self._choices_for(argument, context) for argument in arguments)
             finish = functools.partial(self._record, cls, bound)
             return [self._once((cls, bound), _Type(_Kind.RECORD, cls.__name__), finish)]
@@ -309,15 +311,15 @@ class _Compiler:
         return [self._once(cls, _Type(_Kind.STRING, cls.__name__), finish)]
 
     def _record(self, cls: Any, bound: tuple[tuple[int, ...], ...], outline: _Type) -> _Type:
-        schema = _classes.schema_of(cls)
+        schema = definition.schema_of(cls)
         if inspect.isabstract(cls) or schema is None or schema.native is not None:
             raise TypeError(f"{cls.__name__} is abstract or native, so it cannot be parsed")
         if issubclass(cls, tuple(_CONTAINERS)):
             raise TypeError(f"{cls.__name__} extends a container, so it cannot be parsed")
         variables = self._variables(cls, bound)
         return outline._replace(
-            members=tuple(self._field(cls, f, variables) for f in _classes.fields_of(cls)),
-            value=_classes.shared_class(cls),
+            members=tuple(self._field(cls, f, variables) for f in definition.fields_of(cls)),
+            value=definition.shared_class(cls),
             hook=self._hook(_post_init) if hasattr(cls, "__post_init__") else 0,
         )
 
@@ -326,10 +328,10 @@ class _Compiler:
     ) -> dict[object, tuple[int, ...]]:
         """Those of a generic class and of its bases."""
         variables = dict(zip(getattr(cls, "__parameters__", ()), bound, strict=False))
-        schema = _classes.schema_of(cls)
+        schema = definition.schema_of(cls)
         evaluate = schema.scope.evaluate if schema and schema.scope else _refuse_quotes
         for base in vars(cls).get("__orig_bases__", cls.__bases__):
-            if _classes.schema_of(origin := typing.get_origin(base) or base) is not None:
+            if definition.schema_of(origin := typing.get_origin(base) or base) is not None:
                 context = _Context(evaluate, variables)
                 given = tuple(self._choices_for(each, context) for each in typing.get_args(base))
                 variables = self._variables(origin, given) | variables

@@ -3,7 +3,7 @@
 `ffi` and `lib` give all of the C API, unchecked, as cffi does.
 """
 
-from .._field_types import SharedFieldType
+from .._classes.field_types import SharedFieldType
 from ._arrays import ArrayRef, SendableArrayRef
 from ._buffers import (
     ArrayBufferRef,

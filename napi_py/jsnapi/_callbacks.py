@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from .._errors import StaleHandleError
+from .._core.errors import StaleHandleError
 from ._gate import address_of, call, make, to_handle, wrap
 from ._kept import RELEASE, Deleter, Keeper, closures_of, kept
 from ._shim import ffi, lib

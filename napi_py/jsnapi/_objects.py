@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from .. import UNDEFINED
-from .._field_types import SharedFieldType
+from .._classes.field_types import SharedFieldType
 from . import _properties
 from ._callbacks import CALL, Callback, native_body, new_function
 from ._gate import address_of, call, get, make, to_handle, wrap

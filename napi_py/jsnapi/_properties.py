@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from .. import UNDEFINED
-from .._field_types import FieldType, SharedFieldType, from_annotation, from_descriptor
+from .._classes.field_types import FieldType, SharedFieldType, from_annotation, from_descriptor
 from ._callbacks import Callback, new_function
 from ._gate import Local, call, get, make, to_handle
 from ._shim import ffi, lib

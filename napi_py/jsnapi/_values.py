@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from .. import _native
-from .._errors import StaleHandleError
+from .._core.errors import StaleHandleError
 from ._gate import (
     Local,
     address_of,

@@ -8,7 +8,7 @@ from threading import get_ident
 from typing import Any, NoReturn, Self
 
 from .. import _native
-from .._errors import StaleHandleError
+from .._core.errors import StaleHandleError
 from ._gate import RESULT_TYPES, address_of, bridge, call
 from ._kept import Closures, release_closures, release_collected
 from ._shim import ffi, lib

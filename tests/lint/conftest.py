@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from napi_py._cli import main
+from napi_py._command.main import main
 from napi_py.lint import Settings, check, fix
 
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-import napi_py._config
+import napi_py._command.config
 
 
 def install(package, monkeypatch):

@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NewType, Op
 import pytest
 
 from napi_py import FieldTypeError, Sendable, SendableArray
-from napi_py._field_types import FieldType, SharedFieldType, from_annotation, from_descriptor
+from napi_py._classes.field_types import (
+    FieldType,
+    SharedFieldType,
+    from_annotation,
+    from_descriptor,
+)
 
 if TYPE_CHECKING:
     from nowhere import Elsewhere

@@ -168,7 +168,7 @@ def test_an_item_survives_an_interrupt_while_it_is_converted(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("napi_py._values.from_words", interrupt)
+        patch.setattr("napi_py._core.values.from_words", interrupt)
         with pytest.raises(KeyboardInterrupt):
             channel.recv_many()
         assert channel.recv() == 1
@@ -185,7 +185,7 @@ def test_an_item_survives_a_signal_handlers_ordinary_exception(monkeypatch, rece
 
     channel = Channel()
     channel.send(2**200)
-    monkeypatch.setattr("napi_py._values.from_words", interrupt_once)
+    monkeypatch.setattr("napi_py._core.values.from_words", interrupt_once)
     with pytest.raises(TimeoutError, match="alarm"):
         receive(channel)
     assert channel.try_recv() == 2**200
@@ -194,7 +194,7 @@ def test_an_item_survives_a_signal_handlers_ordinary_exception(monkeypatch, rece
 def test_an_item_that_can_never_be_converted_fails_one_call(monkeypatch):
     channel = Channel()
     channel.send_many([1, 2**200, 3])
-    monkeypatch.setattr("napi_py._values.from_words", lambda *_: 1 / 0)
+    monkeypatch.setattr("napi_py._core.values.from_words", lambda *_: 1 / 0)
     assert channel.recv_many() == [1]
     with pytest.raises(ZeroDivisionError):
         channel.recv()

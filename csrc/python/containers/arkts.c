@@ -44,7 +44,8 @@ static PyType_Spec arkts_iterator_spec = {
                              {0}},
 };
 
-/** What a method does with its callback's result. The same as `napi_py._arkts.Answer`. */
+/** What a method does with its callback's result. The same as `napi_py._containers.arkts.Answer`.
+ */
 typedef enum { ANSWER_IGNORED, ANSWER_TRUTH, ANSWER_NUMBER, ANSWER_VALUE } answer_use;
 
 enum { MOST_CALLBACK_ARGUMENTS = 4 };

@@ -7,7 +7,7 @@
 #include "ark/deep.h"
 #include "ark/immutable.h"
 
-/** The items of a codec, which is a tuple that `napi_py._codecs` makes. */
+/** The items of a codec, which is a tuple that `napi_py._graph.codecs` makes. */
 enum { NP_CODEC_TAG, NP_CODEC_ENCODE };
 
 /** A borrowed codec; None if the type has none. A named tuple's has no `encode`. */

@@ -10,7 +10,7 @@
 
 enum { CHUNK = 128, ANY_COUNT = -1 };
 
-/** How to make the nodes of one shape: a `napi_py._snapshot._Plan`, from which it borrows. */
+/** How to make the nodes of one shape: a `napi_py._graph.snapshot._Plan`, from which it borrows. */
 typedef struct {
     PyObject *source, *fields;
     /** `ark_kind_undefined` for binary data, which is left to Python. */

@@ -1,4 +1,4 @@
-/** Gathers why a call failed, for `napi_py._errors` to choose the exception; and scopes. */
+/** Gathers why a call failed, for `napi_py._core.errors` to choose the exception; and scopes. */
 #include "python/addon/pass.h"
 
 #include "ark/sync_binding.h"

@@ -13,60 +13,60 @@
     NAME(py_resolve, "napi_py._addons.stand_ins", "resolve") \
     NAME(py_LocalArray, "napi_py._addons.values", "LocalArray") \
     NAME(py_passable, "napi_py._addons.values", "passable") \
-    NAME(py_SendableArray, "napi_py._array", "SendableArray") \
-    NAME(py_sorted_indices, "napi_py._array", "sorted_indices") \
-    NAME(py_BitVector, "napi_py._bit_vector", "BitVector") \
-    NAME(py_SendableArrayBuffer, "napi_py._buffers", "SendableArrayBuffer") \
-    NAME(py_TypedArray, "napi_py._buffers", "TypedArray") \
-    NAME(py_Channel, "napi_py._channel", "Channel") \
-    NAME(py_shared_class, "napi_py._classes", "shared_class") \
-    NAME(py_codec_of, "napi_py._codecs", "codec_of") \
-    NAME(py_decoder_of, "napi_py._codecs", "decoder_of") \
-    NAME(py_init_fields, "napi_py._container", "init_fields") \
-    NAME(py_deepcopy, "napi_py._deep", "deepcopy") \
-    NAME(py_name_refused, "napi_py._deep", "name_refused") \
-    NAME(py_plain_binary, "napi_py._deep", "plain_binary") \
-    NAME(py_share, "napi_py._deep", "share") \
-    NAME(py_shareable, "napi_py._deep", "shareable") \
-    NAME(py_unpack_bits, "napi_py._deep", "unpack_bits") \
-    NAME(py_from_status, "napi_py._errors", "from_status") \
-    NAME(py_from_thrown, "napi_py._errors", "from_thrown") \
-    NAME(py_name_field, "napi_py._errors", "name_field") \
-    NAME(py_refuse_abstract, "napi_py._errors", "refuse_abstract") \
-    NAME(py_refuse_deletion, "napi_py._errors", "refuse_deletion") \
-    NAME(py_refuse_foreign_env, "napi_py._errors", "refuse_foreign_env") \
-    NAME(py_refuse_foreign_local, "napi_py._errors", "refuse_foreign_local") \
-    NAME(py_refuse_pickle, "napi_py._errors", "refuse_pickle") \
-    NAME(py_refuse_value, "napi_py._errors", "refuse_value") \
-    NAME(py_to_thrown, "napi_py._errors", "to_thrown") \
-    NAME(py_finish_coroutine, "napi_py._functions", "finish_coroutine") \
-    NAME(py_local_function, "napi_py._functions", "local_function") \
-    NAME(py_start_coroutine, "napi_py._functions", "start_coroutine") \
-    NAME(py_Condition, "napi_py._locks", "Condition") \
-    NAME(py_Lock, "napi_py._locks", "Lock") \
-    NAME(py_time_out_on, "napi_py._locks", "time_out_on") \
-    NAME(py_Promise, "napi_py._loop", "Promise") \
-    NAME(py_ConcurrentMap, "napi_py._maps", "ConcurrentMap") \
-    NAME(py_SendableMap, "napi_py._maps", "SendableMap") \
-    NAME(py_SendableSet, "napi_py._maps", "SendableSet") \
-    NAME(py_sendable_equal, "napi_py._maps", "sendable_equal") \
-    NAME(py_python_class, "napi_py._mirror", "python_class") \
+    NAME(py_SendableArray, "napi_py._containers.array", "SendableArray") \
+    NAME(py_sorted_indices, "napi_py._containers.array", "sorted_indices") \
+    NAME(py_BitVector, "napi_py._containers.bit_vector", "BitVector") \
+    NAME(py_SendableArrayBuffer, "napi_py._containers.buffers", "SendableArrayBuffer") \
+    NAME(py_TypedArray, "napi_py._containers.buffers", "TypedArray") \
+    NAME(py_Channel, "napi_py._sync.channel", "Channel") \
+    NAME(py_shared_class, "napi_py._classes.definition", "shared_class") \
+    NAME(py_codec_of, "napi_py._graph.codecs", "codec_of") \
+    NAME(py_decoder_of, "napi_py._graph.codecs", "decoder_of") \
+    NAME(py_init_fields, "napi_py._containers.subclassing", "init_fields") \
+    NAME(py_deepcopy, "napi_py._graph.deep", "deepcopy") \
+    NAME(py_name_refused, "napi_py._graph.deep", "name_refused") \
+    NAME(py_plain_binary, "napi_py._graph.deep", "plain_binary") \
+    NAME(py_share, "napi_py._graph.deep", "share") \
+    NAME(py_shareable, "napi_py._graph.deep", "shareable") \
+    NAME(py_unpack_bits, "napi_py._graph.deep", "unpack_bits") \
+    NAME(py_from_status, "napi_py._core.errors", "from_status") \
+    NAME(py_from_thrown, "napi_py._core.errors", "from_thrown") \
+    NAME(py_name_field, "napi_py._core.errors", "name_field") \
+    NAME(py_refuse_abstract, "napi_py._core.errors", "refuse_abstract") \
+    NAME(py_refuse_deletion, "napi_py._core.errors", "refuse_deletion") \
+    NAME(py_refuse_foreign_env, "napi_py._core.errors", "refuse_foreign_env") \
+    NAME(py_refuse_foreign_local, "napi_py._core.errors", "refuse_foreign_local") \
+    NAME(py_refuse_pickle, "napi_py._core.errors", "refuse_pickle") \
+    NAME(py_refuse_value, "napi_py._core.errors", "refuse_value") \
+    NAME(py_to_thrown, "napi_py._core.errors", "to_thrown") \
+    NAME(py_finish_coroutine, "napi_py._pool.functions", "finish_coroutine") \
+    NAME(py_local_function, "napi_py._pool.functions", "local_function") \
+    NAME(py_start_coroutine, "napi_py._pool.functions", "start_coroutine") \
+    NAME(py_Condition, "napi_py._sync.locks", "Condition") \
+    NAME(py_Lock, "napi_py._sync.locks", "Lock") \
+    NAME(py_time_out_on, "napi_py._sync.locks", "time_out_on") \
+    NAME(py_Promise, "napi_py._sync.loop", "Promise") \
+    NAME(py_ConcurrentMap, "napi_py._containers.maps", "ConcurrentMap") \
+    NAME(py_SendableMap, "napi_py._containers.maps", "SendableMap") \
+    NAME(py_SendableSet, "napi_py._containers.maps", "SendableSet") \
+    NAME(py_sendable_equal, "napi_py._containers.maps", "sendable_equal") \
+    NAME(py_python_class, "napi_py._classes.mirror", "python_class") \
     NAME(py_ContainerIterator, "napi_py._native", "ContainerIterator") \
     NAME(py_LocalBuffer, "napi_py._native", "LocalBuffer") \
     NAME(py_await_visitors, "napi_py._native", "await_visitors") \
     NAME(py_copy, "napi_py._native", "copy") \
-    NAME(py_PlainObject, "napi_py._objects", "PlainObject") \
-    NAME(py_attribute_names, "napi_py._objects", "attribute_names") \
-    NAME(py_describe, "napi_py._objects", "describe") \
-    NAME(py_explain_refusal, "napi_py._objects", "explain_refusal") \
+    NAME(py_PlainObject, "napi_py._core.objects", "PlainObject") \
+    NAME(py_attribute_names, "napi_py._core.objects", "attribute_names") \
+    NAME(py_describe, "napi_py._core.objects", "describe") \
+    NAME(py_explain_refusal, "napi_py._core.objects", "explain_refusal") \
     NAME(py_call_with_keywords, "napi_py._pool.call", "call_with_keywords") \
-    NAME(py_refuse_count, "napi_py._snapshot", "refuse_count") \
-    NAME(py_refuse_damage, "napi_py._snapshot", "refuse_damage") \
-    NAME(py_from_words, "napi_py._values", "from_words") \
-    NAME(py_magnitude_words, "napi_py._values", "magnitude_words") \
-    NAME(py_can_be_interrupted, "napi_py._waiting", "can_be_interrupted") \
-    NAME(py_on_settled, "napi_py._waiting", "on_settled") \
-    NAME(py_time_out, "napi_py._waiting", "time_out") \
+    NAME(py_refuse_count, "napi_py._graph.snapshot", "refuse_count") \
+    NAME(py_refuse_damage, "napi_py._graph.snapshot", "refuse_damage") \
+    NAME(py_from_words, "napi_py._core.values", "from_words") \
+    NAME(py_magnitude_words, "napi_py._core.values", "magnitude_words") \
+    NAME(py_can_be_interrupted, "napi_py._sync.waiting", "can_be_interrupted") \
+    NAME(py_on_settled, "napi_py._sync.waiting", "on_settled") \
+    NAME(py_time_out, "napi_py._sync.waiting", "time_out") \
     NAME(py_refuse_json_text, "napi_py.ason._errors", "refuse_text") \
     NAME(py_refuse_json_value, "napi_py.ason._errors", "refuse_value") \
     NAME(py_indentation, "napi_py.ason._output", "indentation") \

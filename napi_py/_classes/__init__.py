@@ -1,0 +1,1 @@
+"""From class statements to shared classes, and back."""

@@ -1,0 +1,102 @@
+"""What a Sendable class declares: fields and statics, and the descriptors that stand for them."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .. import _native
+from .._core import errors
+from .field_types import ANY, FieldType, SharedFieldType
+
+if TYPE_CHECKING:
+    from .annotations import Scope
+
+
+class Missing(enum.Enum):
+    MISSING = enum.auto()
+
+
+MISSING = Missing.MISSING
+
+
+class Declaration(NamedTuple):
+    """A field or a static."""
+
+    name: str = ""
+    annotation: object = Any
+    #: Evaluates quoted annotations. None for a member of a class that Python did not declare.
+    scope: Scope | None = None
+    default: object = MISSING
+    default_factory: Callable[[], object] | None = None
+    init: bool = True
+    repr: bool = True
+    kw_only: bool | None = None
+    type: FieldType = ANY
+    #: `type` in words.
+    expected: str = ""
+
+    @property
+    def required(self) -> bool:
+        return self.init and self.default is MISSING and self.default_factory is None
+
+    def descriptor(self) -> _native.Field:
+        return _native.Field(
+            self.name,
+            self.expected,
+            factory=self.default_factory,
+            has_default=self.default is not MISSING,
+            init=self.init,
+            optional=self.type.takes_undefined,
+            immediate=self.type.is_immediate,
+            textual=SharedFieldType.STRING in self.type.mask,
+        )
+
+
+def field(
+    *,
+    default: Any = MISSING,
+    default_factory: Callable[[], Any] | None = None,
+    init: bool = True,
+    repr: bool = True,
+    kw_only: bool | None = None,
+) -> Any:
+    """Options for one field of a `Sendable`, with the meanings that `dataclasses.field` has.
+
+    The factory of a `ClassVar` runs once per process.
+    """
+    if default is not MISSING and default_factory is not None:
+        raise ValueError("a field cannot have both a default and a default_factory")
+    if default_factory is not None and not callable(default_factory):
+        raise TypeError(f"default_factory must be callable, not {type(default_factory).__name__}")
+    return Declaration(
+        default=default, default_factory=default_factory, init=init, repr=repr, kw_only=kw_only
+    )
+
+
+class Static:
+    """A property of a shared class, read through the Python class or its instances."""
+
+    def __init__(self, owner: type, name: str, expected: str, member: Any = None) -> None:
+        self._owner, self._name, self._expected = owner, name, expected
+        #: The instances' own descriptor, where a native class uses one name for both.
+        self._member = member
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is not None and self._member is not None:
+            return self._member.__get__(instance, owner)
+        return _native.get_attribute(self._owner, self._name)
+
+    def __set__(self, instance: object, value: object) -> None:
+        if not isinstance(self._member, _native.Field):
+            owner = self._owner.__name__
+            raise errors.LayoutError(f"{self._name} is static; assign to {owner}.{self._name}")
+        self._member.__set__(instance, value)
+
+    def assign(self, value: object) -> None:
+        try:
+            _native.set_property(self._owner, self._name, value)
+        except errors.FieldTypeError as error:
+            errors.name_field(error, self._owner.__name__, self._name, self._expected, value)
+            raise

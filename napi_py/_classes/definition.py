@@ -1,0 +1,272 @@
+"""Turns a class statement into a shared class, the same one in every interpreter.
+
+A class whose annotations name something that is not defined yet waits for its first use. Nothing
+here takes a lock: two threads may define one class at once, and the first to bind it wins.
+"""
+
+from __future__ import annotations
+
+import sys
+import typing
+from typing import Any
+
+from .. import _native
+from .._core import errors
+from .annotations import MAIN_MODULES, Scope, brand_of, defining_frame, own_annotations
+from .declarations import MISSING, Declaration, Static
+from .field_types import from_annotation
+
+_REGISTRY_PREFIX = "napi_py.class:"
+
+#: The classes that this interpreter has defined under each name and layout, in order.
+_definitions: dict[str, list[type]] = {}
+#: The heap may hand back an instance of any class at any time. The extension only borrows them,
+#: so that at exit they, and the globals of their methods, go when Python's modules do.
+_bound: list[type] = []
+
+
+class Schema:
+    """What is known about one Sendable class; its `__schema__`."""
+
+    def __init__(self, parent: Any, brand: str | None) -> None:
+        #: A Sendable class, a container type or None.
+        self.parent = parent
+        self.brand = brand
+        inherited = schema_of(parent)
+        #: Inherited ones included, in the order of the shared class.
+        self.fields: dict[str, Declaration] = dict(inherited.fields) if inherited else {}
+        self.statics: dict[str, Declaration] = dict(inherited.statics) if inherited else {}
+        self.own_names: list[str] = []
+        #: The nearest class with a native constructor, which takes the positional arguments.
+        self.native: type | None = inherited.native if inherited else None
+        self.scope: Scope | None = None
+
+    def own(self, members: dict[str, Declaration]) -> list[Declaration]:
+        return [members[name] for name in self.own_names if name in members]
+
+    @property
+    def positional(self) -> list[Declaration]:
+        return [f for f in self.fields.values() if f.init and not f.kw_only and not self.native]
+
+
+def schema_of(cls: object) -> Schema | None:
+    return vars(cls).get("__schema__") if isinstance(cls, type) else None
+
+
+def class_attribute(cls: type, name: str) -> object:
+    """What `cls` has or inherits under `name`, with no descriptor run; None if nothing."""
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+
+
+def fields_of(cls: type) -> tuple[Declaration, ...]:
+    """The fields of a Sendable class with their types resolved, in the shared class's order."""
+    shared_class(cls)
+    return tuple(vars(cls)["__schema__"].fields.values())
+
+
+def declare(cls: Any, kw_only: bool) -> None:
+    """Reads a new class's body, and defines its shared class unless that has to wait."""
+    schema = Schema(_parent_of(cls), brand_of(cls.__module__, cls.__qualname__))
+    annotations = own_annotations(cls)
+    schema.scope = scope = Scope(cls, defining_frame(cls), annotations)
+    for name, annotation in annotations.items():
+        qualifier = scope.qualifier(annotation)
+        if _is_from_dataclasses(qualifier, "KW_ONLY"):
+            kw_only = True
+        elif _is_from_dataclasses(qualifier, "InitVar"):
+            raise TypeError(f"{cls.__name__}.{name}: InitVar is not supported; define __init__")
+        else:
+            member = Declaration(name, annotation, scope, kw_only=kw_only)
+            _add_member(cls, schema, member, static=qualifier is typing.ClassVar)
+    _add_new_defaults(cls, schema)
+    _check_order(cls, schema)
+    type.__setattr__(cls, "__schema__", schema)
+    if "__match_args__" not in vars(cls):
+        type.__setattr__(cls, "__match_args__", tuple(member.name for member in schema.positional))
+    _resolve(cls, schema)
+    parent_waits = schema_of(schema.parent) and _native.bound_class(schema.parent) is None
+    if not scope.incomplete and not parent_waits:
+        _define(cls, schema)
+
+
+def shared_class(cls: type) -> _native.Function | None:
+    """The shared class of `cls`, defined now if it has been waiting. None for `Sendable` itself."""
+    schema = schema_of(cls)
+    if schema is not None and schema.scope is not None and _native.bound_class(cls) is None:
+        _resolve(cls, schema)
+        _define(cls, schema)
+    return _native.bound_class(cls)
+
+
+def bind(cls: type, schema: Schema, shared: _native.Function) -> None:
+    """Makes `cls` stand for a shared class in this interpreter."""
+    *_, fields = _native.class_info(shared)
+    schema.fields = {name: schema.fields[name] for name, *_ in fields}
+    positional = {member.name for member in schema.positional}
+    descriptors = tuple(member.descriptor() for member in schema.fields.values())
+    for descriptor in descriptors:
+        # The class gets the very descriptors of its layout, unless it hides them on purpose.
+        if isinstance(class_attribute(cls, descriptor.name), _native.Field):
+            type.__setattr__(cls, descriptor.name, descriptor)
+    _bound.append(cls)
+    _native.bind_class(
+        cls,
+        shared,
+        descriptors,
+        tuple(index for index, name in enumerate(schema.fields) if name in positional),
+        hasattr(cls, "__post_init__"),
+    )
+
+
+def _is_from_dataclasses(qualifier: object, name: str) -> bool:
+    marker = getattr(sys.modules.get("dataclasses"), name, MISSING)
+    return marker is qualifier or marker is type(qualifier)
+
+
+def _parent_of(cls: type) -> type | None:
+    """The nearest base that has a shared class."""
+    bases = [base for base in cls.__mro__[1:] if schema_of(base) or "__field_class__" in vars(base)]
+    for other in bases[1:]:
+        if not issubclass(bases[0], other):
+            raise TypeError(
+                f"{cls.__name__} cannot extend both {bases[0].__name__} and {other.__name__}: "
+                "a shared class has one parent; make the other a plain mixin"
+            )
+    return bases[0] if bases else None
+
+
+def _add_member(cls: type, schema: Schema, member: Declaration, *, static: bool) -> None:
+    members, others = (schema.statics, schema.fields) if static else (schema.fields, schema.statics)
+    name = member.name
+    if name in others:
+        raise TypeError(f"{cls.__name__}.{name} cannot change between a field and a ClassVar")
+    if name not in vars(cls):
+        earlier = members.get(name, member)
+        member = member._replace(default=earlier.default, default_factory=earlier.default_factory)
+    elif isinstance(value := vars(cls)[name], Declaration):
+        kw_only = member.kw_only if value.kw_only is None else value.kw_only
+        member = value._replace(
+            name=name, annotation=member.annotation, scope=member.scope, kw_only=kw_only
+        )
+        member = member._replace(type=members.get(name, member).type)
+    else:
+        member = member._replace(default=value, default_factory=None)
+    if member.default is not MISSING:
+        _check_default(cls, member, static)
+    members[name] = member
+    schema.own_names.append(name)
+
+
+def _check_default(cls: type, member: Declaration, static: bool) -> None:
+    default, where = member.default, f"{cls.__name__}.{member.name}"
+    if not _native.is_sendable(default):
+        raise errors.FieldTypeError(
+            f"the default of {where} is a {type(default).__name__}, which is not sendable; "
+            "use napi_py.field(default_factory=...) with a shared type, or napi_py.share()"
+        )
+    if not static and isinstance(default, _native.Proxy) and hasattr(default, "__len__"):
+        raise ValueError(
+            f"every instance would share the {type(default).__name__} that is the default of "
+            f"{where}; use field(default_factory=...)"
+        )
+
+
+def _add_new_defaults(cls: type, schema: Schema) -> None:
+    """A bare assignment to an inherited name would otherwise hide what the heap holds."""
+    for name, value in list(vars(cls).items()):
+        if name in schema.own_names or hasattr(type(value), "__get__"):
+            continue
+        inherited = schema.fields.get(name) or schema.statics.get(name)
+        if inherited is not None:
+            _add_member(cls, schema, inherited, static=name in schema.statics)
+        elif isinstance(value, Declaration):
+            raise TypeError(f"{cls.__name__}.{name} is a field but has no type annotation")
+
+
+def _check_order(cls: type, schema: Schema) -> None:
+    optional = None
+    for member in schema.positional:
+        if member.required and optional is not None:
+            raise TypeError(
+                f"{cls.__name__}.{member.name} has no default but follows {optional}, which has "
+                "one; reorder them or use field(kw_only=True)"
+            )
+        optional = optional if member.required else member.name
+
+
+def _typed(cls: type, member: Declaration) -> Declaration:
+    if member.scope is None:
+        return member
+    try:
+        field_type = from_annotation(member.annotation, member.scope.evaluate)
+    except TypeError as error:
+        raise errors.FieldTypeError(f"{cls.__name__}.{member.name}: {error}") from None
+    return member._replace(type=field_type, expected=member.scope.describe(member.annotation))
+
+
+def _resolve(cls: type, schema: Schema) -> None:
+    """Gives the class's own members their types and descriptors, as far as names are known."""
+    for member in schema.own(schema.fields):
+        schema.fields[member.name] = member = _typed(cls, member)
+        type.__setattr__(cls, member.name, member.descriptor())
+    for member in schema.own(schema.statics):
+        schema.statics[member.name] = member = _typed(cls, member)
+        type.__setattr__(cls, member.name, Static(cls, member.name, member.expected))
+
+
+def _define(cls: type, schema: Schema) -> None:
+    parent = schema.parent
+    if (inherited := schema_of(parent)) is not None:
+        shared_parent = shared_class(parent)
+        schema.fields |= {n: f for n, f in inherited.fields.items() if n not in schema.own_names}
+    else:
+        shared_parent = parent and parent.__field_class__()
+    if _is_importable(cls):
+        key = _registry_key(cls, schema, shared_parent)
+        shared = _native.shared_module_class(key, lambda: _create(cls, schema, shared_parent))
+    else:
+        shared = _create(cls, schema, shared_parent)
+    bind(cls, schema, shared)
+    if schema.scope is not None:
+        schema.scope.close()
+
+
+def _create(cls: type, schema: Schema, parent: _native.Function | None) -> _native.Function:
+    fields = schema.own(schema.fields)
+    statics = [
+        member._replace(default=member.default_factory()) if member.default_factory else member
+        for member in schema.own(schema.statics)
+    ]
+    members = {member.name: member for member in fields + statics}
+    rows = tuple(
+        (m.name, m.type) if m.default is MISSING else (m.name, m.type, m.default)
+        for m in members.values()
+    )
+    try:
+        return _native.define_class(cls.__name__, schema.brand, parent, rows, len(fields))
+    except errors.FieldTypeError as error:
+        if (member := members.get(error.key or "")) is not None:
+            errors.name_field(error, cls.__name__, member.name, member.expected, member.default)
+        raise
+
+
+def _is_importable(cls: type) -> bool:
+    at_prompt = cls.__module__ in MAIN_MODULES and hasattr(sys, "ps1")
+    return "<locals>" not in cls.__qualname__ and not at_prompt
+
+
+def _registry_key(cls: type, schema: Schema, parent: _native.Function | None) -> str:
+    """Equal in two interpreters for their nth definitions of one name and layout."""
+
+    def identify(required: object) -> object:
+        return _native.class_info(required)[0] if callable(required) else required
+
+    layout = [
+        (m.name, *map(int, m.type[:2]), *map(identify, m.type.classes), m.default is MISSING)
+        for m in schema.own(schema.fields) + schema.own(schema.statics)
+    ]
+    key = f"{_REGISTRY_PREFIX}{schema.brand!a}:{identify(parent)}:{len(schema.fields)}:{layout!a}"
+    definitions = _definitions.setdefault(key, [])
+    if cls not in definitions:
+        definitions.append(cls)
+    return f"{key}:{definitions.index(cls)}"

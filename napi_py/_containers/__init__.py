@@ -1,0 +1,1 @@
+"""The shared arrays, maps, sets, buffers and bit vectors."""

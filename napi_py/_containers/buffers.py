@@ -1,0 +1,388 @@
+"""Shared bytes, and the typed arrays over them."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self, SupportsIndex, TypeVar
+
+from .. import _native
+from .arkts import Answer, SequenceMethods, arity, call_with, getter, mapped, method
+from .subclassing import ContainerMeta, init_fields
+
+if TYPE_CHECKING:
+    import builtins
+
+_N = TypeVar("_N", int, float)
+
+#: As `napi_typedarray_type`: each one's format and size.
+_FORMATS = "bBBhHiIfdqQ"
+_SIZES = (1, 1, 1, 2, 2, 4, 4, 4, 8, 8, 8)
+#: C's `long` is another name for 64 bits.
+_SAME_FORMATS = {"l": "q", "L": "Q"}
+_LONGEST_REPR = 1000
+
+
+def as_length(source: Any) -> int | None:
+    """None unless `source` is one integer. A NumPy array has `__index__` too."""
+    if not hasattr(source, "__index__") or hasattr(source, "__len__"):
+        return None
+    return max(min(operator.index(source), 2**52), -(2**52))
+
+
+def _copy_bytes(target: Any, content: memoryview) -> None:
+    if content.nbytes:
+        flat = content.cast("B") if content.c_contiguous else content.tobytes()
+        memoryview(target).cast("B")[:] = flat
+
+
+class SendableArrayBuffer(_native.ArrayBuffer, metaclass=ContainerMeta):
+    """Bytes in the shared heap: so many zeros, or a copy of a bytes-like object.
+
+    `memoryview`, NumPy and typed arrays all see the same memory, which never moves.
+    """
+
+    __module__ = "napi_py"
+    __hash__ = None  # type: ignore[assignment]
+    __ne__ = object.__ne__
+
+    _shared_class = _native.sequence_class(_native.KIND_ARRAY_BUFFER)
+
+    def __init__(self, source: Any = 0, /, **fields: object) -> None:
+        if (length := as_length(source)) is not None:
+            _native.call_constructor(self._shared_class, self, (length,))
+        else:
+            with memoryview(source) as content:
+                _native.call_constructor(self._shared_class, self, (content.nbytes,))
+                _copy_bytes(self, content)
+        init_fields(self, fields)
+
+    byteLength = getter("byteLength")
+    slice = method("slice")
+
+    @staticmethod
+    def isView(value: object, /) -> bool:
+        """Whether `value` is a shared typed array."""
+        return isinstance(value, TypedArray)
+
+    def detach(self) -> None:
+        """Makes the buffer and its typed arrays empty. A `memoryview` keeps the old bytes alive."""
+        _native.detach_buffer(self)
+
+    @property
+    def detached(self) -> bool:
+        """Whether it has been detached, or transferred."""
+        return _native.is_detached(self)
+
+    def __bytes__(self) -> bytes:
+        return memoryview(self).tobytes()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, SendableArrayBuffer | bytes | bytearray):
+            return NotImplemented
+        return len(self) == len(other) and (len(self) == 0 or bytes(self) == bytes(other))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {'detached' if self.detached else f'of {len(self)} bytes'}>"
+
+    @classmethod
+    def __field_class__(cls) -> _native.Function:
+        return SendableArrayBuffer._shared_class
+
+
+def _as_element(array: TypedArray[Any], number: Any) -> object:
+    """What crosses to ArkTS as the array's kind of number. ArkTS would make one of anything."""
+    if hasattr(number, "__index__"):
+        integer = int(operator.index(number))
+        if array._holds_bigints:
+            return _native.as_bigint(integer)
+        return integer if abs(integer) < 2**53 else array._built_in([integer])[0]
+    if not hasattr(number, "__float__"):
+        raise TypeError(f"{type(array).__name__} holds numbers, not {type(number).__name__}")
+    return float(number)
+
+
+def _as_needle(array: TypedArray[Any], value: Any) -> object:
+    """The element that would be equal to `value`, or None."""
+    try:
+        number = int(value) if array._holds_bigints else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return _as_element(array, number) if number == value or value != value else None
+
+
+def _once_per_number(key: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A cache by equality would confuse the two zeros, and never find a NaN."""
+    known: dict[object, Any] = {}
+
+    def cached(number: float) -> Any:
+        token = number if number and number == number else repr(number)
+        if token not in known:
+            known[token] = key(number)
+        return known[token]
+
+    return cached
+
+
+class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMeta):
+    """The base of the eleven typed arrays: a fixed number of machine numbers in a shared buffer.
+
+    Each is made from a length, from numbers to copy, or over a `SendableArrayBuffer` with an
+    optional byte offset and length. A stored number is wrapped, clamped or rounded, as in ArkTS.
+    """
+
+    __module__ = "napi_py"
+    __hash__ = None  # type: ignore[assignment]
+    __ne__ = object.__ne__
+
+    #: The size of an element.
+    BYTES_PER_ELEMENT: ClassVar[int]
+    _shared_class: ClassVar[_native.Function]
+    _built_in: ClassVar[type[TypedArray[Any]]]
+    _format: ClassVar[str]
+    _holds_bigints: ClassVar[bool]
+
+    def __init_subclass__(cls, element_type: int | None = None, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if element_type is not None:
+            cls._built_in = cls
+            cls._format, cls.BYTES_PER_ELEMENT = _FORMATS[element_type], _SIZES[element_type]
+            cls._holds_bigints = cls._format in "qQ"
+            cls._shared_class = _native.bind_typed_array(cls, element_type)
+            cls.__field_class__ = classmethod(lambda _: cls._shared_class)  # type: ignore[assignment]
+
+    @classmethod
+    def __field_class__(cls) -> _native.Function | None:
+        return _native.class_info(Int8Array._shared_class)[3]
+
+    def __init__(
+        self,
+        source: SupportsIndex | Iterable[float] | SendableArrayBuffer = 0,
+        byte_offset: SupportsIndex | None = None,
+        length: SupportsIndex | None = None,
+        /,
+        **fields: object,
+    ) -> None:
+        if isinstance(source, SendableArrayBuffer):
+            bounds = [
+                0 if byte_offset is None else byte_offset,
+                *([] if length is None else [length]),
+            ]
+            self._construct(source, *(as_length(operator.index(bound)) for bound in bounds))
+        elif byte_offset is not None or length is not None:
+            raise TypeError("an offset and a length go only with a SendableArrayBuffer")
+        elif (count := as_length(source)) is not None:
+            self._construct(count)
+        elif isinstance(source, TypedArray) and source._holds_bigints == self._holds_bigints:
+            self._construct(source)
+        elif not self._copy_memory(source):
+            numbers = tuple(source)  # type: ignore[arg-type]
+            self._construct(len(numbers))
+            self._store_all(numbers)
+        init_fields(self, fields)
+
+    def _construct(self, *args: object) -> None:
+        _native.call_constructor(self._shared_class, self, args)
+
+    def _copy_memory(self, source: Any) -> bool:
+        """False unless `source` exports a row of this very type."""
+        try:
+            content = memoryview(source)
+        except TypeError:
+            return False
+        with content:
+            if (
+                content.ndim != 1
+                or _SAME_FORMATS.get(content.format, content.format) != self._format
+            ):
+                return False
+            self._construct(len(content))
+            _copy_bytes(self, content)
+        return True
+
+    @classmethod
+    def _like(cls, numbers: Any) -> Any:
+        if isinstance(numbers, TypedArray) and numbers._holds_bigints == cls._holds_bigints:
+            return numbers
+        if isinstance(numbers, SendableArrayBuffer) or as_length(numbers) is not None:
+            raise TypeError(f"expected an iterable of numbers, not {type(numbers).__name__}")
+        return cls._built_in(numbers)
+
+    def _get_slice(self, key: builtins.slice) -> Any:
+        """Only one with a step comes here."""
+        return self._built_in(memoryview(self)[key])
+
+    def _set_slice(self, key: builtins.slice, numbers: Iterable[float]) -> None:
+        places, source = range(*key.indices(len(self))), self._like(numbers)
+        if len(source) != len(places):
+            raise ValueError(f"cannot assign {len(source)} numbers to a slice of {len(places)}")
+        if places.step == 1 or not places:
+            _native.call_arkts(self, "set", source, max(places.start, 0))
+        else:
+            self[places.start] = self[places.start]  # raises if it is frozen
+            memoryview(self)[key] = memoryview(self._built_in(source))
+
+    def _delete(self, key: object) -> None:
+        raise TypeError(f"{type(self).__name__} has a fixed length")
+
+    def count(self, value: object, /) -> int:
+        """The number of equal elements."""
+        return _native.count_elements(self, _as_needle(self, value))
+
+    def index(self, value: object, start: int = 0, stop: int = sys.maxsize, /) -> int:
+        """The position of the first equal element."""
+        places = range(len(self))[start:stop]
+        found: int = _native.call_arkts(self, "indexOf", _as_needle(self, value), places.start)
+        if found not in places:
+            raise ValueError(f"{value!r} is not in {type(self).__name__}")
+        return found
+
+    def reverse(self) -> None:
+        """Reverses in place."""
+        _native.call_arkts(self, "reverse")
+
+    def sort(
+        self,
+        compare: Callable[[Any, Any], float] | None = None,
+        /,
+        *,
+        key: Callable[[_N], Any] | None = None,
+        reverse: bool = False,
+    ) -> None:
+        """Sorts in place: by value with NaN last, or stably by a key or an ArkTS comparator."""
+        if compare is None and key is None:
+            self._sort(reverse)
+            return
+        key_of = operator.pos if key is None else _once_per_number(key)
+
+        def ordering(left: _N, right: _N) -> float:
+            a, b = (key_of(right), key_of(left)) if reverse else (key_of(left), key_of(right))
+            return compare(a, b) if compare else bool(b < a)
+
+        call_with(self, "sort", Answer.NUMBER, ordering, least=2)
+
+    def tolist(self) -> list[_N]:
+        """The numbers as a list."""
+        return memoryview(self).tolist() if len(self) else []  # type: ignore[return-value]
+
+    def __bytes__(self) -> bytes:
+        return memoryview(self).tobytes()
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, TypedArray):
+            return self._equals(other)
+        if not isinstance(other, list):
+            return NotImplemented
+        return len(self) == len(other) and self.tolist() == other
+
+    def __repr__(self) -> str:
+        if len(self) > _LONGEST_REPR:
+            return f"<{type(self).__name__} of {len(self)} elements>"
+        return f"{type(self).__name__}({self.tolist()!r})"
+
+    buffer = getter("buffer")
+    byteLength = getter("byteLength")
+    byteOffset = getter("byteOffset")
+    includes = method("includes", _as_needle, True)
+    indexOf = method("indexOf", _as_needle, True)
+    lastIndexOf = method("lastIndexOf", _as_needle, True)
+    set = method("set", lambda self, numbers: self._like(numbers))
+    __contains__ = includes
+    subarray = method("subarray")
+
+    def map(self, function: Any, /, *this: object) -> Any:
+        """ArkTS's ``map``."""
+        if isinstance(function, _native.Proxy) or not callable(function):
+            return _native.call_arkts(self, "map", function, *this)
+        call = (self, "map", lambda *args: _as_element(self, function(*args)))
+        return _native.call_arkts_with(arity(function, 1), Answer.VALUE, call)
+
+    @classmethod
+    def of(cls, *numbers: float) -> Self:
+        """A typed array of the arguments."""
+        return cls(numbers)
+
+    @classmethod
+    def from_(cls, items: Iterable[Any], function: Callable[..., float] | None = None, /) -> Self:
+        """ArkTS's ``from``: an array of the items, or of ``function(item, index)`` for each."""
+        return cls(mapped(items, function))
+
+
+Sequence.register(TypedArray)
+
+
+class _BigIntMethods:
+    """Here even a small int has to be converted."""
+
+    __slots__ = ()
+
+    includes = __contains__ = method("includes", _as_needle)
+    indexOf = method("indexOf", _as_needle)
+    lastIndexOf = method("lastIndexOf", _as_needle)
+
+
+class Int8Array(TypedArray[int], element_type=0):
+    """Integers from -128 to 127."""
+
+    __module__ = "napi_py"
+
+
+class Uint8Array(TypedArray[int], element_type=1):
+    """Integers from 0 to 255."""
+
+    __module__ = "napi_py"
+
+
+class Uint8ClampedArray(TypedArray[int], element_type=2):
+    """Integers from 0 to 255. A number outside them is clamped, not wrapped."""
+
+    __module__ = "napi_py"
+
+
+class Int16Array(TypedArray[int], element_type=3):
+    """Signed 16-bit integers."""
+
+    __module__ = "napi_py"
+
+
+class Uint16Array(TypedArray[int], element_type=4):
+    """Unsigned 16-bit integers."""
+
+    __module__ = "napi_py"
+
+
+class Int32Array(TypedArray[int], element_type=5):
+    """Signed 32-bit integers."""
+
+    __module__ = "napi_py"
+
+
+class Uint32Array(TypedArray[int], element_type=6):
+    """Unsigned 32-bit integers."""
+
+    __module__ = "napi_py"
+
+
+class Float32Array(TypedArray[float], element_type=7):
+    """Single-precision floats."""
+
+    __module__ = "napi_py"
+
+
+class Float64Array(TypedArray[float], element_type=8):
+    """Double-precision floats."""
+
+    __module__ = "napi_py"
+
+
+class BigInt64Array(_BigIntMethods, TypedArray[int], element_type=9):
+    """Signed 64-bit integers, which C sees as BigInts."""
+
+    __module__ = "napi_py"
+
+
+class BigUint64Array(_BigIntMethods, TypedArray[int], element_type=10):
+    """Unsigned 64-bit integers, which C sees as BigInts."""
+
+    __module__ = "napi_py"

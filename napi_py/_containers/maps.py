@@ -1,0 +1,377 @@
+"""The shared dict and set, and the map that never reports a conflict."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import (
+    Collection,
+    ItemsView,
+    Iterable,
+    KeysView,
+    Mapping,
+    MappingView,
+    MutableMapping,
+    MutableSet,
+    Set,
+    ValuesView,
+)
+from typing import Any, Self, TypeVar
+
+from .. import _native
+from .._core.errors import FieldTypeError
+from .._core.repr import recursive_repr
+from .arkts import Answer, callback_method, getter, method
+from .subclassing import ContainerMeta, init_fields
+
+_K = TypeVar("_K")
+_V = TypeVar("_V")
+_T = TypeVar("_T")
+
+# The classes come before the protocols, which are slower to test for.
+_MAPPINGS = _native.Map, dict, Mapping
+_SETS = _native.Set, set, Set
+_EITHER = _native.ONLY_FIRST | _native.ONLY_SECOND
+
+
+def sendable_equal(key: Any) -> object:
+    """The sendable value that an unsendable key would find in a dict; None if there is none."""
+    if isinstance(key, str):
+        return str.__str__(key)
+    if isinstance(key, float):
+        return float(key)
+    if isinstance(key, bytes):
+        return bytes(key)
+    if type(key) is tuple and not any(isinstance(item, tuple) for item in key):
+        items = [item if _native.is_sendable(item) else sendable_equal(item) for item in key]
+        return tuple(items) if items.count(None) == sum(item is None for item in key) else None
+    try:
+        return operator.index(key)
+    except TypeError:
+        return None
+
+
+class _Keyed:
+    """What maps and sets have in common."""
+
+    __slots__ = ()
+
+    size = getter("size")
+    has = method("has")
+    delete = method("delete")
+    entries = method("entries")
+    forEach = callback_method("forEach", Answer.IGNORED)
+
+    def copy(self) -> Self:
+        """A shallow copy, which is not frozen."""
+        if isinstance(self, _native.Record):
+            return _native.copy(self)
+        return type(self)(self)  # type: ignore[call-arg]
+
+
+class _View(_native.MapView):
+    """The views of `collections.abc` cannot be bases, since they have a slot of their own."""
+
+    __slots__ = ()
+    __repr__: Any = MappingView.__repr__
+
+
+@KeysView.register
+class _Keys(_View, Set[Any]):
+    __slots__ = ()
+    _from_iterable: Any = set
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._mapping
+
+
+@ValuesView.register
+class _Values(_View, Collection[Any]):
+    __slots__ = ()
+
+    def __contains__(self, value: object) -> bool:
+        return any(own == value for own in self)
+
+
+@ItemsView.register
+class _Items(_View, Set[Any]):
+    __slots__ = ()
+    _from_iterable: Any = set
+
+    def __contains__(self, item: object) -> bool:
+        is_pair = isinstance(item, tuple) and len(item) == 2
+        return is_pair and _native.includes_items(self._mapping, (item,))
+
+
+_native.register_views(_Keys, _Values, _Items)
+
+
+def _flat_entries(source: Any) -> list[object]:
+    """Keys and values in turn. A dict in between would merge 1 with True."""
+    if isinstance(source, Mapping):
+        source = source.items()
+    elif hasattr(source, "keys"):
+        source = [(key, source[key]) for key in source.keys()]  # noqa: SIM118
+    flat: list[object] = []
+    for key, value in source:
+        flat += key, value
+    return flat
+
+
+class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
+    __slots__ = ()
+    __hash__ = None  # type: ignore[assignment]
+
+    set = method("set")
+    put = method("put")
+    putAll = method(
+        "putAll",
+        lambda _, source: source if isinstance(source, _native.Proxy) else SendableMap(source),
+    )
+    remove = method("remove")
+    containsValue = method("containsValue")
+
+    def __init__(
+        self, source: Mapping[_K, _V] | Iterable[tuple[_K, _V]] = (), /, **named: _V
+    ) -> None:
+        is_record = isinstance(self, _native.Record)
+        declared = named.keys() & type(self).__schema__.fields if is_record else ()  # type: ignore[attr-defined]
+        fields: dict[str, object] = {name: named.pop(name) for name in declared} if declared else {}
+        if named or type(source) is not tuple or source:
+            _Map.update(self, source, **named)
+        if is_record:
+            init_fields(self, fields)
+
+    @classmethod
+    def fromkeys(cls, keys: Iterable[_K], value: Any = None, /) -> Self:
+        """A map that gives each of `keys` the one value."""
+        result = cls()
+        result.update((key, value) for key in keys)
+        return result
+
+    def update(self, source: Any = (), /, **named: _V) -> None:
+        """As `dict.update`, in one write. If anything is refused, nothing is stored."""
+        if named or not (type(source) is dict or isinstance(source, _native.Map)):
+            source = _flat_entries(source) + _flat_entries(named)
+        _native.fill(self, source)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _MAPPINGS):
+            return NotImplemented
+        if len(self) != len(other):
+            return _native.same(self, other)  # which another thread may be changing
+        if isinstance(other, _native.Map):
+            return _native.same(self, other) or _native.includes(self, other)
+        return _native.includes_items(self, other.items())
+
+    def __or__(self, other: Mapping[_K, _V]) -> Self:
+        return self.copy().__ior__(other) if isinstance(other, _MAPPINGS) else NotImplemented
+
+    def __ror__(self, other: Mapping[_K, _V]) -> _Map[_K, _V]:
+        if not isinstance(other, _MAPPINGS):
+            return NotImplemented
+        result: _Map[_K, _V] = _native.kind_type(_native.kind_of(self))(other)
+        return result.__ior__(self)
+
+    def __ior__(self, other: Mapping[_K, _V] | Iterable[tuple[_K, _V]]) -> Self:
+        self.update(other)
+        return self
+
+    @recursive_repr
+    def __repr__(self) -> str:
+        entries = ", ".join([f"{key!r}: {value!r}" for key, value in self.items()])
+        return f"{type(self).__name__}({{{entries}}})"
+
+
+class SendableMap(_Map[_K, _V], metaclass=ContainerMeta):
+    """A dict of sendable keys and values in the shared heap, in insertion order.
+
+    It never waits: a call that overlaps another thread's write raises
+    :class:`ConcurrentModificationError`.
+    """
+
+    __module__ = "napi_py"
+
+    @classmethod
+    def __field_class__(cls) -> _native.Function | None:
+        return _native.class_of(SendableMap())
+
+
+class ConcurrentMap(_Map[_K, _V], _native.ConcurrentMap[_K, _V], metaclass=ContainerMeta):
+    """A shared dict that any number of threads may read, write and iterate at once.
+
+    Reads take no lock. `setdefault`, `pop` and `compute` are atomic for their key.
+    """
+
+    __module__ = "napi_py"
+
+    @classmethod
+    def __field_class__(cls) -> _native.Function | None:
+        return _native.class_of(ConcurrentMap())
+
+
+def _found_in(shared: _native.Set[Any], items: Iterable[Any]) -> _native.Set[Any]:
+    """`items` as a shared set, or at least those of them that `shared` has."""
+    if isinstance(items, _native.Set):
+        return items
+    found = list(filter(shared.__contains__, items))
+    try:
+        return SendableSet(found)
+    except FieldTypeError:
+        return SendableSet(
+            [item if _native.is_sendable(item) else sendable_equal(item) for item in found]
+        )
+
+
+def _union(first: _native.Set[Any], second: _native.Set[Any]) -> SendableSet[Any]:
+    return _native.combine_sets(first, second, _EITHER | _native.IN_BOTH)
+
+
+class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMeta):
+    """A set of sendable values in the shared heap, in insertion order.
+
+    It never waits: a call that overlaps another thread's write raises
+    :class:`ConcurrentModificationError`.
+    """
+
+    __module__ = "napi_py"
+    __hash__ = None  # type: ignore[assignment]
+
+    def __init__(self, items: Iterable[_T] = (), /, **fields: object) -> None:
+        if type(items) is not tuple or items:
+            SendableSet.update(self, items)
+        init_fields(self, fields)
+
+    @classmethod
+    def __field_class__(cls) -> _native.Function | None:
+        return _native.class_of(SendableSet())
+
+    @classmethod
+    def _from_iterable(cls, items: Iterable[Any]) -> SendableSet[Any]:
+        return SendableSet(items)
+
+    def update(self, *others: Iterable[_T]) -> None:
+        """Adds the items of each, in one write. If any is refused, none is added."""
+        if len(others) == 1 and (type(others[0]) is list or isinstance(others[0], _native.Set)):
+            _native.fill(self, others[0])
+        else:
+            _native.fill(self, [item for other in others for item in other])
+
+    def difference_update(self, *others: Iterable[Any]) -> None:
+        """Removes the items of each, in one write."""
+        unwanted = [_found_in(self, other) for other in others]
+        if unwanted:
+            _native.remove_all(self, functools.reduce(_union, unwanted))
+
+    def intersection_update(self, *others: Iterable[Any]) -> None:
+        """Keeps only the items that are in all of them."""
+        _native.remove_all(self, self.difference(self.intersection(*others)))
+
+    def symmetric_difference_update(self, other: Iterable[_T], /) -> None:
+        """Keeps the items that are in exactly one of the two."""
+        incoming = SendableSet(other)
+        common = incoming.intersection(self)
+        self.update(incoming)
+        _native.remove_all(self, common)
+
+    def union(self, *others: Iterable[_T]) -> SendableSet[_T]:
+        """A new set of the items that are in any."""
+        result = SendableSet(self)
+        result.update(*others)
+        return result
+
+    def intersection(self, *others: Iterable[Any]) -> SendableSet[_T]:
+        """A new set of the items that are in all."""
+        result = self if others else SendableSet(self)
+        for other in others:
+            result = _native.combine_sets(result, _found_in(result, other), _native.IN_BOTH)
+        return result
+
+    def difference(self, *others: Iterable[Any]) -> SendableSet[_T]:
+        """A new set of the items that are in none of the others."""
+        result = self if others else SendableSet(self)
+        for other in others:
+            result = _native.combine_sets(result, _found_in(result, other), _native.ONLY_FIRST)
+        return result
+
+    def symmetric_difference(self, other: Iterable[_T], /) -> SendableSet[_T]:
+        """A new set of the items that are in exactly one of the two."""
+        shared = other if isinstance(other, _native.Set) else SendableSet(other)
+        return _native.combine_sets(self, shared, _EITHER)
+
+    def issubset(self, other: Iterable[Any], /) -> bool:
+        """Whether `other` has every item of this set."""
+        return _native.includes(_found_in(self, other), self)
+
+    def issuperset(self, other: Iterable[Any], /) -> bool:
+        """Whether this set has every item of `other`."""
+        if isinstance(other, _native.Set):
+            return _native.includes(self, other)
+        return all(map(self.__contains__, other))
+
+    def __le__(self, other: Set[Any]) -> bool:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return len(self) <= len(other) and self.issubset(other)
+
+    def __lt__(self, other: Set[Any]) -> bool:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return len(self) < len(other) and self.issubset(other)
+
+    def __ge__(self, other: Set[Any]) -> bool:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return len(self) >= len(other) and self.issuperset(other)
+
+    def __gt__(self, other: Set[Any]) -> bool:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return len(self) > len(other) and self.issuperset(other)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return len(self) == len(other) and self.issuperset(other)
+
+    def __or__(self, other: Set[Any]) -> SendableSet[Any]:
+        if isinstance(other, _native.Set):
+            return _union(self, other)
+        return self.union(other) if isinstance(other, _SETS) else NotImplemented
+
+    def __and__(self, other: Set[Any]) -> SendableSet[_T]:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return _native.combine_sets(self, _found_in(self, other), _native.IN_BOTH)
+
+    def __sub__(self, other: Set[Any]) -> SendableSet[_T]:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return _native.combine_sets(self, _found_in(self, other), _native.ONLY_FIRST)
+
+    def __xor__(self, other: Set[Any]) -> SendableSet[Any]:
+        return self.symmetric_difference(other) if isinstance(other, _SETS) else NotImplemented
+
+    def __ior__(self, other: Set[_T]) -> Self:  # type: ignore[override, misc]
+        self.update(other)
+        return self
+
+    def __iand__(self, other: Set[Any]) -> Self:
+        self.intersection_update(other)
+        return self
+
+    def __isub__(self, other: Set[Any]) -> Self:
+        self.difference_update(other)
+        return self
+
+    def __ixor__(self, other: Set[_T]) -> Self:  # type: ignore[override, misc]
+        self.symmetric_difference_update(other)
+        return self
+
+    @recursive_repr
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({list(self)!r})"
+
+
+for _cls in SendableMap, ConcurrentMap, SendableSet:
+    _native.construct_directly(_cls)

@@ -1,0 +1,45 @@
+"""What lets a class extend a container and keep its class in the heap."""
+
+from __future__ import annotations
+
+import abc
+import sys
+from typing import Any
+
+from .. import _native
+
+
+class ContainerMeta(abc.ABCMeta):
+    """Makes a user's subclass Sendable. A plain one would read back from the heap as its base."""
+
+    def __new__(
+        mcs, name: str, bases: tuple[type, ...], namespace: dict[str, Any], /, **keywords: Any
+    ) -> Any:
+        if namespace.get("__module__") == "napi_py":
+            cls: Any = super().__new__(mcs, name, bases, {**namespace, "__slots__": ()}, **keywords)
+            _native.slim_type(cls)
+            return cls
+        from .._classes.sendable import Sendable, SendableMeta
+
+        namespace = {"__module__": sys._getframe(1).f_globals.get("__name__"), **namespace}
+        return SendableMeta(name, (*bases, Sendable), namespace, **keywords)
+
+    # A virtual subclass could not be stored in a field, and these are several times faster.
+    __instancecheck__ = type.__instancecheck__
+    __subclasscheck__ = type.__subclasscheck__
+
+
+def init_fields(self: Any, fields: dict[str, object] | None) -> None:
+    """Ends a container's `__init__`: the keywords are the fields of a subclass."""
+    cls, fields = type(self), fields or {}
+    if not isinstance(self, _native.Record):
+        if fields:
+            raise TypeError(f"{cls.__name__}() got an unexpected keyword argument {min(fields)!r}")
+        return
+    has_own_init = any(
+        "__schema__" in vars(base) and "__init__" in vars(base) for base in cls.__mro__
+    )
+    for member in () if has_own_init else cls.__schema__.fields.values():
+        if member.required and member.init and member.name not in fields:
+            raise TypeError(f"{cls.__name__}() missing keyword argument {member.name!r}")
+    _native.Record.__init__(self, **fields)

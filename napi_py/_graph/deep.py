@@ -1,0 +1,164 @@
+"""Conversions and operations that reach all that a value leads to. None of them recurses."""
+
+from __future__ import annotations
+
+import collections
+import importlib
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from .. import _native
+from .._containers.maps import SendableMap, sendable_equal
+from .._core.errors import FieldTypeError
+
+_T = TypeVar("_T")
+
+#: The class and `array` code of each `napi_typedarray_type`.
+TYPED_ARRAYS: tuple[tuple[str, str], ...] = (
+    ("Int8Array", "b"),
+    ("Uint8Array", "B"),
+    ("Uint8ClampedArray", "B"),
+    ("Int16Array", "h"),
+    ("Uint16Array", "H"),
+    ("Int32Array", "i"),
+    ("Uint32Array", "I"),
+    ("Float32Array", "f"),
+    ("Float64Array", "d"),
+    ("BigInt64Array", "q"),
+    ("BigUint64Array", "Q"),
+)
+_BY_FORMAT = {code: name for name, code in reversed(TYPED_ARRAYS)}
+_BY_FORMAT |= {"l": _BY_FORMAT["q"], "L": _BY_FORMAT["Q"]}
+_LONGEST_PATH = 12
+
+
+def public_class(name: str) -> Any:
+    return getattr(importlib.import_module("napi_py"), name)
+
+
+def _shared_binary(value: Any) -> object:
+    """A copy of a one-dimensional buffer of numbers; None for anything else."""
+    try:
+        view = memoryview(value)
+    except (TypeError, ValueError):
+        return None
+    with view:
+        name = _BY_FORMAT.get(view.format) if view.ndim == 1 else None
+        if name is None or isinstance(value, bytes):
+            return None
+        return public_class("SendableArrayBuffer" if isinstance(value, bytearray) else name)(view)
+
+
+def shareable(value: Any) -> object:
+    """For the extension: the list, dict, set or shared object to share in place of `value`."""
+    if isinstance(value, _native.Proxy):
+        plain = _native.unshare(value)
+        if isinstance(plain, _native.Proxy):
+            raise _Unshareable(value)
+        value = plain
+    if isinstance(value, Mapping):
+        return dict(value.items())
+    if isinstance(value, list | collections.deque):
+        return list(value)
+    if isinstance(value, set | frozenset) and not _native.is_sendable(value):
+        return set(value)
+    if (binary := _shared_binary(value)) is not None:
+        return binary
+    if _native.is_sendable(value):
+        return value
+    if isinstance(value, tuple) or (equal := sendable_equal(value)) is None:
+        raise _Unshareable(value)
+    return equal
+
+
+class _Unshareable(Exception):
+    """Carries the value that `share` could not convert."""
+
+
+def name_refused(value: object, refusal: BaseException) -> str:
+    """For the extension: what an error should call a value that could not be shared."""
+    if isinstance(refusal, _Unshareable):
+        return type(value).__name__
+    if isinstance(refusal, FieldTypeError):
+        return f"{type(value).__name__} ({refusal})"
+    raise refusal
+
+
+def _children(value: object) -> Iterator[tuple[object, object]]:
+    if isinstance(value, dict):
+        return iter(value.items())
+    return enumerate(value) if isinstance(value, list | tuple | collections.deque) else iter(())
+
+
+def _path_to(wanted: object, root: object) -> str:
+    """The subscripts that lead to `wanted`; empty if it is not found."""
+    seen = {id(root)}
+    trail = [(None, _children(root))]
+    while trail:
+        for key, child in trail[-1][1]:
+            if child is wanted:
+                steps = [f"[{step!r}]" for step, _ in trail[1:]] + [f"[{key!r}]"]
+                return "..." * (len(steps) > _LONGEST_PATH) + "".join(steps[-_LONGEST_PATH:])
+            if id(child) not in seen:
+                seen.add(id(child))
+                trail.append((key, _children(child)))  # type: ignore[arg-type]
+                break
+        else:
+            trail.pop()
+    return ""
+
+
+def share(value: object, /) -> Any:
+    """A deep copy of plain data in the shared heap, with its cycles and aliasing.
+
+    A `dict` becomes a :class:`SendableMap`, a `list` a :class:`SendableArray` and a `set` a
+    :class:`SendableSet`. What is sendable already is kept as it is.
+    """
+    try:
+        return _native.share(value)
+    except _Unshareable as error:
+        (culprit,) = error.args
+    path = _path_to(culprit, value)
+    raise FieldTypeError(
+        f"cannot share the {type(culprit).__name__}{f' at {path}' if path else ''}: it is neither "
+        "sendable nor plain data; use a Sendable class, or convert it to a dict"
+    )
+
+
+def unpack_bits(packed: bytes, length: int) -> list[int]:
+    """For the extension: the plain form of a BitVector."""
+    return list(public_class("BitVector").from_bytes(packed, length))
+
+
+def plain_binary(content: bytes, element_type: int) -> object:
+    """For the extension: the plain form of a buffer's or view's bytes."""
+    if element_type < 0:
+        return bytearray(content)
+    return importlib.import_module("array").array(TYPED_ARRAYS[element_type][1], content)
+
+
+unshare = _native.unshare
+
+
+def freeze(value: _T, /) -> _T:
+    """Makes a sendable value and all that it holds read-only for good, and gives it back.
+
+    If another call is writing to a part of it, or a writable view of a buffer is out, this raises
+    :class:`ConcurrentModificationError` and changes nothing.
+    """
+    _native.freeze(value)
+    return value
+
+
+def is_frozen(value: object, /) -> bool:
+    """Whether a sendable value is itself read-only. Strings, numbers and tuples always are."""
+    if isinstance(value, _native.Proxy):
+        return _native.is_frozen(value)
+    return _native.is_sendable(value) and not isinstance(value, type)
+
+
+def deepcopy(proxy: _T, memo: dict[int, Any]) -> _T:
+    """Each read of an object gives a new proxy, so `memo` cannot go by the ids of those."""
+    if id(deepcopy) not in memo:
+        memo[id(deepcopy)] = SendableMap()
+    return _native.copy(proxy, memo[id(deepcopy)])

@@ -1,0 +1,236 @@
+"""Picklable snapshots of sendable values.
+
+The pickle is a stored format, which docs/snapshots.rst specifies. Every version that is released
+must stay readable, and it may name nothing but `napi_py.from_snapshot` and the user's own classes.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import operator
+from typing import Any, Generic, NamedTuple, NoReturn, SupportsIndex, TypeVar
+
+from .. import _native
+from .._classes import definition
+from .._classes.declarations import MISSING, Declaration
+from .._core.errors import InvalidValueError
+from . import codecs as _codecs
+from .deep import TYPED_ARRAYS, public_class
+
+_T = TypeVar("_T")
+
+_VERSION = 2
+#: Before it, pickle writes bytes as a call of a private function.
+_FIRST_PROTOCOL_WITH_BYTES = 3
+_ANY_COUNT = -1
+_BINARY_COUNTS = {"SendableArrayBuffer": 1, "BitVector": 2} | {name: 3 for name, _ in TYPED_ARRAYS}
+#: How many items a node of each kind has besides its fields.
+_CONTENT_COUNTS = {
+    "object": 0,
+    **dict.fromkeys(
+        ("tuple", "SendableArray", "SendableMap", "SendableSet", "ConcurrentMap"), _ANY_COUNT
+    ),
+    **_BINARY_COUNTS,
+}
+
+
+def _kind_of(cls: type) -> str:
+    if issubclass(cls, tuple):
+        return "tuple"
+    kinds = (base.__name__ for base in cls.__mro__ if base.__module__ == "napi_py")
+    return next(filter(_CONTENT_COUNTS.__contains__, kinds), "object")
+
+
+def _is_users_class(cls: type) -> bool:
+    if issubclass(cls, tuple):
+        return _codecs.is_named_tuple(cls)
+    return definition.schema_of(cls) is not None
+
+
+_built_in_kind = functools.cache(_kind_of)
+
+
+def _shape(cls: type, names: tuple[str, ...]) -> tuple[str, type | None, tuple[str, ...]]:
+    if _is_users_class(cls):
+        return _kind_of(cls), cls, names
+    return _built_in_kind(cls), None, names
+
+
+class Snapshot(Generic[_T]):
+    """What a sendable value held when :func:`by_value` was called.
+
+    Pickling it and loading the pickle gives a new sendable value, not a `Snapshot`.
+    """
+
+    __slots__ = ("_arguments",)
+    __module__ = "napi_py"
+
+    def __init__(self, value: _T, /) -> None:
+        shapes, data, values = _native.write_snapshot(value)
+        self._arguments = _VERSION, [_shape(*shape) for shape in shapes], data, values
+
+    def load(self) -> _T:
+        """A new sendable value, as unpickling would give."""
+        return from_snapshot(*self._arguments)  # type: ignore[no-any-return]
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        if operator.index(protocol) >= _FIRST_PROTOCOL_WITH_BYTES:
+            return from_snapshot, self._arguments
+        version, shapes, data, values = self._arguments
+        return from_snapshot, (version, shapes, data.decode("latin-1"), values)
+
+
+def by_value(value: _T, /) -> Snapshot[_T]:
+    """A picklable snapshot of a sendable value, for files, process pools, Dask and Ray.
+
+    Unpickling it gives a deep copy with the same classes, cycles and aliasing.
+    """
+    return Snapshot(value)
+
+
+class _Plan(NamedTuple):
+    """How the extension makes the nodes of one shape."""
+
+    kind: str
+    #: A shared class or a tuple's tag; None for the kind's own.
+    maker: object
+    #: Descriptors; or names, for an object with no class.
+    fields: tuple[object, ...]
+    content_count: int
+    #: Whether it leaves a part to `_finish`.
+    is_unfinished: bool
+    cls: Any
+    #: The fields that the class has gained.
+    added: tuple[Declaration, ...] = ()
+
+
+def refuse_damage(how: str) -> NoReturn:
+    raise InvalidValueError(f"the snapshot is damaged: {how}")
+
+
+def refuse_count(plan: _Plan, count: int) -> NoReturn:
+    if plan.kind == "tuple":
+        raise InvalidValueError(
+            f"the snapshot has a {plan.cls.__name__} of {count} items, "
+            f"but the class now has {plan.content_count} fields"
+        )
+    refuse_damage(f"a node of kind {plan.kind!r} has the wrong number of items")
+
+
+def _descriptor(cls: type, name: str) -> _native.Field:
+    """A subclass may hide it, or have a `__setattr__` of its own."""
+    found = (vars(base).get(name) for base in cls.__mro__)
+    return next(field for field in found if isinstance(field, _native.Field))
+
+
+def _added_fields(cls: type, names: tuple[str, ...]) -> tuple[Declaration, ...]:
+    added = {member.name: member for member in definition.fields_of(cls)}
+    for name in names:
+        if added.pop(name, None) is None:
+            raise InvalidValueError(
+                f"the snapshot has a field {name!r}, which {cls.__name__} lacks"
+            )
+    for name, member in added.items():
+        if member.required:
+            raise InvalidValueError(
+                f"the snapshot lacks {cls.__name__}.{name}, which has no default"
+            )
+    return tuple(added.values())
+
+
+@functools.cache
+def _built_in_plan(kind: str) -> _Plan:
+    if kind not in _CONTENT_COUNTS:
+        refuse_damage(f"it has a node of kind {kind!r}")
+    is_binary = kind in _BINARY_COUNTS
+    maker = public_class(kind).__field_class__() if is_binary else None
+    return _Plan(kind, maker, (), _CONTENT_COUNTS[kind], is_binary, None)
+
+
+def _plan(kind: str, cls: Any, names: tuple[str, ...]) -> _Plan:
+    """Refuses a shape that would be restored as something else, or with items left out."""
+    usual = _built_in_plan(kind)
+    if cls is None and not names:
+        return usual
+    if cls is None and kind == "object":
+        return _Plan(kind, None, names, 0, False, None)
+    if cls is None or (names and kind == "tuple"):
+        refuse_damage(f"a node of kind {kind!r} has the wrong number of fields")
+    if not (isinstance(cls, type) and _is_users_class(cls)):
+        raise InvalidValueError(f"the snapshot needs {cls!r} to be a Sendable class or named tuple")
+    if (now := _kind_of(cls)) != kind:
+        raise InvalidValueError(
+            f"the snapshot has a {cls.__name__} of kind {kind!r}, but the class is now {now!r}"
+        )
+    if kind == "tuple":
+        return _Plan(kind, _codecs.tuple_tag(cls), (), len(cls._fields), False, cls)  # type: ignore[attr-defined]
+    added = _added_fields(cls, names)
+    fields = tuple([_descriptor(cls, name) for name in names])
+    is_unfinished = usual.is_unfinished or bool(added)
+    return _Plan(kind, cls, fields, usual.content_count, is_unfinished, cls, added)
+
+
+def _fill_binary(instance: Any, kind: str, contents: tuple[Any, ...]) -> None:
+    """Not by `__init__`, which would also set a subclass's fields."""
+    cls = public_class(kind)
+    match contents:
+        case [bytes(data)]:
+            _native.call_constructor(cls.__field_class__(), instance, (len(data),))
+            memoryview(instance)[:] = data
+        case [bytes(data), int(length)]:
+            cls.extend(instance, cls.from_bytes(data, length))
+        case [None, int(), int()]:
+            pass  # a view that was never given a buffer
+        case [buffer, int(), int()] if isinstance(buffer, public_class("SendableArrayBuffer")):
+            _native.call_constructor(cls.__field_class__(), instance, contents)
+        case _:
+            raise TypeError("its contents are of other types")
+
+
+def _finish(plan: _Plan, instance: Any, contents: tuple[Any, ...]) -> None:
+    try:
+        if contents:
+            _fill_binary(instance, plan.kind, contents)
+    except (TypeError, ValueError, IndexError, OverflowError) as error:
+        refuse_damage(f"a node of kind {plan.kind!r} cannot be made: {error}")
+    for member in plan.added:
+        value = member.default_factory() if member.default_factory else member.default
+        if value is not MISSING and value is not _native.UNDEFINED:
+            _descriptor(plan.cls, member.name).__set__(instance, value)
+
+
+def _checked_parts(state: tuple[Any, ...]) -> tuple[list[Any], bytes, list[Any]]:
+    match state:
+        case [list(shapes), bytes() | str() as data, list(values)] if all(map(_is_shape, shapes)):
+            with contextlib.suppress(UnicodeEncodeError):
+                return shapes, data.encode("latin-1") if isinstance(data, str) else data, values
+    refuse_damage("its parts are not of the types that the format has")
+
+
+def _is_shape(shape: object) -> bool:
+    match shape:
+        case [str(), _, tuple(names)]:
+            return not names or {*map(type, names)} == {str}
+    return False
+
+
+def from_snapshot(version: int, /, *state: Any) -> Any:
+    """Restores the value of a pickled :class:`Snapshot`. Its pickle calls this."""
+    if version != _VERSION:
+        raise InvalidValueError(
+            f"the snapshot has format {version!r}, and this napi_py reads only {_VERSION}; "
+            "upgrade napi_py if that is older"
+        )
+    shapes, data, values = _checked_parts(state)
+    unfinished: list[tuple[_Plan, Any, tuple[Any, ...]]] = []
+    plans = tuple([_plan(*shape) for shape in shapes])
+    value = _native.read_snapshot(plans, data, tuple(values), unfinished)
+    if unfinished:
+        # A view needs its buffer's bytes.
+        for node in sorted(unfinished, key=lambda node: node[0].kind != "SendableArrayBuffer"):
+            _finish(*node)
+    return value
+
+
+from_snapshot.__module__ = "napi_py"

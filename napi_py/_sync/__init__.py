@@ -1,0 +1,1 @@
+"""Channels, locks, promises and waits."""
