@@ -55,7 +55,7 @@ static PyObject *find_function(PyObject *parsed) {
     Py_XDECREF(module);
     if (found != NULL) return found;
     PyErr_Clear();
-    return np_call_python("pkgutil:resolve_name", "(O)", PyList_GET_ITEM(parsed, WHOLE));
+    return np_call_python(py_resolve_name, "(O)", PyList_GET_ITEM(parsed, WHOLE));
 }
 
 static PyObject *find_method(np_context *cx, napi_env env, napi_value object, PyObject *parsed) {

@@ -8,6 +8,7 @@
 // clang-format off
 #define NP_PYTHON_NAMES(NAME) \
     NAME(py_atexit_register, "atexit", "register") \
+    NAME(py_resolve_name, "pkgutil", "resolve_name") \
     NAME(py_emit, "napi_py._addons.hilog", "emit") \
     NAME(py_load, "napi_py._addons.loading", "load") \
     NAME(py_resolve, "napi_py._addons.stand_ins", "resolve") \
