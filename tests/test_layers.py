@@ -8,23 +8,6 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = ["heap", "object", "containers", "builtins", "graph", "inspect", "ason", "loop", "sync"]
 LAYERS += ["addon", "api", "binding"]
-    *(
-        [
-            "heap",
-            "object",
-            "containers",
-            "builtins",
-            "graph",
-            "inspect",
-            "ason",
-            "loop",
-            "sync",
-            "addon",
-            "api",
-            "binding",
-        ]
-    )
-]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](?:\.\./)*(?:csrc/)?(\w+)/', re.MULTILINE)
 
 

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import napi_py
-from napi_py import FieldTypeError, Sendable, SendableMap, SendableSet, _codecs, is_sendable, same
+from napi_py import FieldTypeError, Sendable, SendableMap, SendableSet, is_sendable, same
+from napi_py._graph import codecs
 
 
 class Color(enum.Enum):
@@ -231,9 +232,9 @@ def test_an_annotation_names_the_type(name, accepted, refused):
     [(dt.timedelta, "-PT1H2M3.5S", -dt.timedelta(seconds=3723.5)), (Color, "PAIR", Color.PAIR)],
 )
 def test_a_plain_form_is_parsed_or_refused(cls, plain, value):
-    assert _codecs.from_plain(cls, plain) == value
+    assert codecs.from_plain(cls, plain) == value
     with pytest.raises(ValueError, match="'P'"):
-        _codecs.from_plain(cls, "P")
+        codecs.from_plain(cls, "P")
 
 
 def test_another_interpreter_finds_an_enum_by_its_name(run_python):

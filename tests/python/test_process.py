@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import napi_py
-from napi_py import _errors, _field_types
+from napi_py._classes import field_types
+from napi_py._core import errors
 
 needs_interpreters = pytest.mark.skipif(
     sys.version_info < (3, 14), reason="concurrent.interpreters is new in 3.14"
@@ -74,11 +75,11 @@ def test_the_source_folder_says_that_it_is_not_built(run_python, tmp_path):
 
 def test_enumerations_match_the_headers():
     causes = re.findall(r"^ +ark_cause_(\w+),", (INCLUDE / "values.h").read_text(), re.MULTILINE)
-    assert [cause.name.lower() for cause in _errors.Cause] == causes
+    assert [cause.name.lower() for cause in errors.Cause] == causes
     header = (INCLUDE / "sendable.h").read_text()
     for prefix, flags in [
-        ("field", _field_types.SharedFieldType),
-        ("refine", _field_types.Refinement),
+        ("field", field_types.SharedFieldType),
+        ("refine", field_types.Refinement),
     ]:
         for name, value in re.findall(rf"ark_{prefix}_(\w+) = (\d+)", header):
             assert flags[name.upper().replace("NULL", "NULL_TYPE")] == int(value)
