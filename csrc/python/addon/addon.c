@@ -4,11 +4,11 @@
 #include "ark/log.h"
 #include "ark/module.h"
 
-/** A module's exports on one thread. A call should not pay for making its function's proxy. */
+/** A module's exports on one thread. It caches their functions, so a call makes no proxy. */
 typedef struct {
     np_proxy proxy;
     PyObject *path;
-    /** Functions by name, bound to a `Module` with neither of these, so that there is no cycle. */
+    /** Functions by name. Each is bound to a second `Module` with no cache, to avoid a cycle. */
     PyObject *functions;
 } module_proxy;
 

@@ -25,14 +25,14 @@ PyObject *np_exported_function(np_state *state, PyObject *object);
  * object's own memory if that is writable, as from `ark_create_loan`, or else over a copy.
  */
 int np_pass_buffer(np_context *cx, napi_env env, PyObject *object, napi_value *result);
-/** The finalizer of such memory. */
+/** The finalizer of a loan: it releases the Python buffer. */
 void np_end_loan(napi_env env, void *bytes, void *hint);
 
 typedef struct {
     ark_invocation how;
     /** A NULL receiver is `undefined`. */
     PyObject *function, *receiver;
-    /** Otherwise the GIL is released, since any native function may block. */
+    /** Unless this is set the GIL is released, since any native function may block. */
     bool keeps_gil;
 } np_callee;
 
@@ -58,15 +58,15 @@ NP_INLINE PyObject *np_call_with(np_context *cx, napi_env env, PyObject *callabl
 PyObject *np_call_by_name(np_context *cx, napi_env env, napi_value object, const char *name,
                           size_t argc, const napi_value *argv);
 
-/** Lets an env's callbacks and finalizers, which hold no GIL, get back to Python. */
+/** The interpreter that a Python object came from, for callbacks and finalizers with no GIL. */
 typedef struct {
     napi_py_interpreter *interpreter;
     /** NULL unless the env is Python's own. It outlives that env. */
     np_context *owner;
-} np_way_back;
+} np_origin;
 
-int np_way_back_open(np_context *cx, napi_env env, np_way_back *result);
-/** Calls `release` with the GIL, unless the interpreter has ended. Then the way is closed. */
-void np_way_back_close(const np_way_back *way, void (*release)(void *data), void *data);
+int np_origin_hold(np_context *cx, napi_env env, np_origin *result);
+/** Calls `release` with the GIL, unless the interpreter has ended, and gives up the origin. */
+void np_origin_release(const np_origin *origin, void (*release)(void *data), void *data);
 
 #endif

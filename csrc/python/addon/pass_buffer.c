@@ -2,7 +2,7 @@
 #include "python/addon/pass.h"
 
 typedef struct {
-    np_way_back way_back;
+    np_origin origin;
     Py_buffer view;
 } loan;
 
@@ -10,7 +10,7 @@ static void release_view(void *view) { PyBuffer_Release(view); }
 
 void np_end_loan(napi_env Py_UNUSED(env), void *Py_UNUSED(bytes), void *hint) {
     loan *lent = hint;
-    np_way_back_close(&lent->way_back, release_view, &lent->view);
+    np_origin_release(&lent->origin, release_view, &lent->view);
     free(lent);
 }
 
@@ -47,11 +47,11 @@ static int lend(np_context *cx, napi_env env, loan *lent, napi_typedarray_type t
                         "cannot pass a writable buffer whose items are not aligned; pass a copy");
         return -1;
     }
-    if (np_way_back_open(cx, env, &lent->way_back) < 0) return -1;
+    if (np_origin_hold(cx, env, &lent->origin) < 0) return -1;
     if (!NP_FAILS(env, ark_create_loan, type, lent->view.buf, (size_t)lent->view.len, np_end_loan,
                   lent, result))
         return 1;
-    napi_py_release_interpreter(lent->way_back.interpreter);
+    napi_py_release_interpreter(lent->origin.interpreter);
     return -1;
 }
 

@@ -6,7 +6,7 @@
 enum { STACK_ARGUMENTS = 4 };
 
 typedef struct {
-    np_way_back way_back;
+    np_origin origin;
     PyObject *callable;
     /** As in JavaScript, surplus arguments are dropped and missing ones are undefined. */
     size_t least, most;
@@ -65,9 +65,9 @@ static napi_value call_python(napi_env env, napi_callback_info info) {
     size_t count = STACK_ARGUMENTS;
     napi_py_attachment attachment;
     if (napi_get_cb_info(env, info, &count, values, NULL, (void **)&c) != napi_ok) return NULL;
-    np_context *owner = c->way_back.owner;
+    np_context *owner = c->origin.owner;
     if ((owner != NULL && owner->state == NULL) ||
-        napi_py_attach(c->way_back.interpreter, &attachment) == NULL) {
+        napi_py_attach(c->origin.interpreter, &attachment) == NULL) {
         napi_throw_error(env, NULL, "Cannot call Python: its thread or interpreter is ending");
         return NULL;
     }
@@ -100,12 +100,12 @@ static void release_objects(void *data) {
 
 static void free_callback(napi_env env, void *data, void *Py_UNUSED(hint)) {
     callback *c = data;
-    np_way_back_close(&c->way_back, release_objects, c);
+    np_origin_release(&c->origin, release_objects, c);
     if (c->function != NULL) napi_delete_reference(env, c->function);
     free(c);
 }
 
-/** Each read of a method makes a new object, so that goes by its function and instance. */
+/** Each read of a method makes a new object, so its function and instance identify it. */
 static PyObject *identity_of(PyObject *callable) {
     if (PyCFunction_Check(callable)) return Py_NewRef(callable);
     if (!PyMethod_Check(callable)) return PyLong_FromVoidPtr(callable);
@@ -126,7 +126,7 @@ static callback *new_callback(np_context *cx, napi_env env, PyObject *callable,
                               napi_value *result) {
     callback *c = calloc(1, sizeof *c);
     if (c == NULL) return (callback *)PyErr_NoMemory();
-    if (np_way_back_open(cx, env, &c->way_back) < 0) return free(c), NULL;
+    if (np_origin_hold(cx, env, &c->origin) < 0) return free(c), NULL;
     c->callable = Py_NewRef(callable);
     count_parameters(c);
     if (!NP_FAILS(env, napi_create_function, NULL, 0, call_python, c, result) &&
@@ -140,7 +140,7 @@ static callback *new_callback(np_context *cx, napi_env env, PyObject *callable,
 napi_value np_pass_callable(np_context *cx, napi_env env, PyObject *callable) {
     napi_value value = NULL;
     if (env != cx->env) return new_callback(cx, env, callable, &value) == NULL ? NULL : value;
-    // It leads from the identity of a callable to the address of its record.
+    // The dict maps the identity of a callable to the address of its `callback`.
     if (cx->callables == NULL && (cx->callables = PyDict_New()) == NULL) return NULL;
     PyObject *known = cx->callables, *key = identity_of(callable);
     callback *c = key == NULL ? NULL : listed(known, key);

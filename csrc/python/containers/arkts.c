@@ -201,7 +201,7 @@ typedef struct {
     PyObject *name;
     /** None, or makes the first argument from the receiver and what was given. */
     PyObject *convert;
-    /** Whether an int or a float skips that. */
+    /** Whether an int or a float is passed as it is, without `convert`. */
     bool takes_numbers;
 } method;
 

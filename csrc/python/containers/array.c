@@ -2,7 +2,7 @@
  * stores them, so a refused item changes nothing. */
 #include "python/containers/sequence.h"
 
-/** Items cross in batches of so many. */
+/** How many items are converted for each call to the core. */
 enum { BATCH = 64 };
 
 static const ark_slice everything = {0, INT64_MAX, 1}, the_end = {INT64_MAX, INT64_MAX, 1};

@@ -4,7 +4,7 @@
 typedef struct {
     np_context *cx;
     PyObject *item;
-    /** Of the item, if it is a shared object; otherwise 0. */
+    /** The identity of the item, if it is a shared object; otherwise 0. */
     uint64_t identity;
 } needle;
 
@@ -78,7 +78,7 @@ typedef struct {
     PyObject *self, *other;
     bool other_is_list;
     int operation;
-    /** What the first unequal pair decides. */
+    /** The result of a comparison, given the first pair of items that differ. */
     PyObject *verdict;
 } comparison;
 

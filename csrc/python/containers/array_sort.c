@@ -33,10 +33,10 @@ static void order_in_python(const ordering *how, PyObject *keys, uint32_t *order
     Py_XDECREF(indices);
 }
 
-static bool arrange(void *context, ark_root snapshot, uint32_t *order, size_t count) {
+static bool arrange(void *context, ark_root elements, uint32_t *order, size_t count) {
     const ordering *how = context;
-    PyObject *keys = np_array_items(how->cx, snapshot, how->key == Py_None ? NULL : how->key);
-    ark_root_release(snapshot);
+    PyObject *keys = np_array_items(how->cx, elements, how->key == Py_None ? NULL : how->key);
+    ark_root_release(elements);
     if (keys == NULL) return false;
     bool may_be_plain = how->key != Py_None && how->compare == Py_None;
     if (!may_be_plain || order_in_core(how, keys, order, count) == 0)

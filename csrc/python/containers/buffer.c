@@ -5,7 +5,7 @@
 typedef struct {
     ark_elements borrowed;
     Py_ssize_t shape, stride;
-} loan;
+} buffer_export;
 
 static int borrow(PyObject *self, ark_borrow_mode mode, ark_elements *result) {
     np_context *cx = np_here();
@@ -18,7 +18,7 @@ static int borrow(PyObject *self, ark_borrow_mode mode, ark_elements *result) {
     return failed ? -1 : 0;
 }
 
-static void end_loan(loan *out) {
+static void end_export(buffer_export *out) {
     ark_release_elements(NULL, &out->borrowed, ark_release_abort);
     PyMem_Free(out);
 }
@@ -30,17 +30,17 @@ int np_get_buffer(PyObject *self, Py_buffer *view, int flags) {
     } types[NP_ELEMENT_TYPES] = {{"b", 1}, {"B", 1}, {"B", 1}, {"h", 2}, {"H", 2}, {"i", 4},
                                  {"I", 4}, {"f", 4}, {"d", 8}, {"q", 8}, {"Q", 8}};
     view->obj = NULL;
-    loan *out = PyMem_Calloc(1, sizeof *out);
+    buffer_export *out = PyMem_Calloc(1, sizeof *out);
     if (out == NULL) return PyErr_NoMemory(), -1;
     const ark_elements *borrowed = &out->borrowed;
     if (borrow(self, ark_borrow_direct, &out->borrowed) < 0 ||
         PyBuffer_FillInfo(view, self, borrowed->data != NULL ? borrowed->data : out,
                           (Py_ssize_t)borrowed->byte_length, !borrowed->is_writable, flags) < 0) {
-        end_loan(out);
+        end_export(out);
         return -1;
     }
     np_local *local = ((np_proxy *)self)->local;
-    if (local != NULL) local->owner->loans++;
+    if (local != NULL) local->owner->buffer_exports++;
     view->internal = out;
     view->itemsize = out->stride = types[borrowed->type].size;
     out->shape = (Py_ssize_t)borrowed->count;
@@ -52,8 +52,8 @@ int np_get_buffer(PyObject *self, Py_buffer *view, int flags) {
 
 void np_release_buffer(PyObject *self, Py_buffer *view) {
     np_local *local = ((np_proxy *)self)->local;
-    end_loan(view->internal);
-    if (local != NULL) local->owner->loans--;
+    end_export(view->internal);
+    if (local != NULL) local->owner->buffer_exports--;
 }
 
 static PyType_Spec buffer_spec = {

@@ -31,7 +31,7 @@ static int box_key(entry *e, PyObject *key) {
                : 0;
 }
 
-/** No map holds what is not sendable, but it may hold an equal: 1 for NumPy's 1. */
+/** A key that is not sendable may still equal one in the map, as NumPy's 1 equals 1. */
 NP_NOINLINE int box_key_to_find(entry *e, PyObject *key) {
     if (box_key(e, key) == 0) return 1;
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;

@@ -105,7 +105,7 @@ NP_SCOPED(remove_all) {
                : Py_NewRef(Py_None);
 }
 
-/** Steals both, which may be failures passing through. */
+/** Steals both. Either may be NULL with an exception set. */
 static int are_equal(PyObject *own, PyObject *other) {
     int equal = own == NULL || other == NULL ? -1 : PyObject_RichCompareBool(own, other, Py_EQ);
     Py_XDECREF(own);
@@ -113,7 +113,7 @@ static int are_equal(PyObject *own, PyObject *other) {
     return equal;
 }
 
-/** The core passes over what is the same; Python may still find the rest equal. */
+/** The core skips identical values. Python compares the others, which may still be equal. */
 NP_SCOPED(includes) {
     napi_value both[2], own, other;
     if (unpack(cx, argument, both, NULL) < 0) return NULL;

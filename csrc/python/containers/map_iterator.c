@@ -76,7 +76,7 @@ NP_INLINE PyObject *make_pair(PyObject **spare, PyObject *key, PyObject *value) 
     return pair;
 }
 
-/** Text on loan is read first. Both are read even if one fails, since either may own a root. */
+/** Text goes first, as the next call may end it. Both are unboxed, since either may own a root. */
 NP_INLINE PyObject *unbox_pair(np_context *cx, keyed_iterator *it, size_t turn,
                                const ark_datum *key, const ark_datum *value) {
     bool key_is_first = key->type == ark_datum_ascii || key->type == ark_datum_utf8;

@@ -106,7 +106,7 @@ NP_SCOPED(count_elements) {
                : PyLong_FromSize_t(count);
 }
 
-/** A Python int would cross as a number if it is small. */
+/** Boxing a small Python int the usual way would give a number, not a BigInt. */
 NP_SCOPED(as_bigint) {
     int overflow;
     long long integer = PyLong_AsLongLongAndOverflow(argument, &overflow);

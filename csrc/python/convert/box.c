@@ -1,4 +1,4 @@
-/** Python values into the heap. Only exact built-in types box here: a subclass would not return. */
+/** Python values into the heap. Only exact built-in types box here: a subclass would be lost. */
 #include "python/runtime/internal.h"
 
 static int box_handle(ark_datum *result, napi_value value) {

@@ -107,7 +107,7 @@ PyObject *np_unbox_root(np_context *cx, const ark_datum *datum) {
     return NULL;
 }
 
-/** It leaves the handle. */
+/** Unlike `np_unbox`, it does not delete the handle. */
 NP_NOINLINE PyObject *unbox_handle(np_context *cx, const ark_datum *datum) {
     np_state *state = cx->state;
     napi_value value = datum->as.handle, local_class = NULL;

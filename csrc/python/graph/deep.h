@@ -22,7 +22,7 @@ PyObject *np_new_tuple(PyObject *type, size_t length);
 static inline void np_set_tuple_item(PyObject *tuple, size_t index, PyObject *item) {
     Py_XSETREF(((PyTupleObject *)tuple)->ob_item[index], item);
 }
-/** The collector may have dropped it for holding only Nones. Gives it, which may be NULL. */
+/** Python's collector may have untracked it while it held only Nones. `tuple` may be NULL. */
 static inline PyObject *np_finish_tuple(PyObject *tuple) {
     if (tuple != NULL && PyTuple_GET_SIZE(tuple) > 0 && !PyObject_GC_IsTracked(tuple))
         PyObject_GC_Track(tuple);
@@ -67,10 +67,10 @@ NP_INLINE bool np_text_keys_equal(np_text_key a, np_text_key b) {
 static inline size_t np_first_content(const ark_graph_node *node) {
     return node->first_item + 2 * (size_t)node->field_count;
 }
-/** The Python value of what a graph lends. Needs a scope. */
-PyObject *np_unbox_lent(np_context *cx, const ark_datum *datum);
-/** Where lent text, or a lent object, lies in the heap. */
-static inline uint64_t np_lent_address(const ark_datum *datum) {
+/** The Python value of an item of a captured graph, which keeps owning it. Needs a scope. */
+PyObject *np_unbox_captured(np_context *cx, const ark_datum *datum);
+/** Where the text or object of such an item lies in the heap. */
+static inline uint64_t np_captured_address(const ark_datum *datum) {
     return datum->type == ark_datum_root ? ark_root_identity(datum->as.object.root)
                                          : (uintptr_t)datum->as.text.bytes;
 }

@@ -36,7 +36,7 @@ static int resize(writer *w, Py_ssize_t size) {
     return 0;
 }
 
-/** For any one item, or the start of a node. */
+/** Enough bytes for any one item, or for the start of a node. */
 NP_INLINE int make_room(writer *w) {
     return NP_LIKELY(w->end - w->at >= LONGEST_NUMBER + NP_LONGEST_COPIED)
                ? 0
@@ -58,7 +58,7 @@ NP_INLINE void put_bytes(writer *w, const void *bytes, size_t length) {
     w->at = (uint8_t *)memcpy(w->at, bytes, length) + length;
 }
 
-/** Text is kept when it comes for the second time, so that text which comes once costs nothing. */
+/** Text gets an index when it is met again, so text that occurs once needs no table entry. */
 NP_INLINE void put_short_text(writer *w, ark_text text) {
     np_text_key key = np_text_key_of(text);
     cached_text *recent = &w->recent_texts[np_text_key_hash(key) % CACHED_TEXTS];
@@ -90,11 +90,11 @@ static Py_ssize_t index_of(writer *w, PyObject *list, PyObject *indices, uint64_
     return index;
 }
 
-static PyObject *make_value(writer *w, const void *item) { return np_unbox_lent(w->cx, item); }
+static PyObject *make_value(writer *w, const void *item) { return np_unbox_captured(w->cx, item); }
 
 NP_NOINLINE int put_value(writer *w, const ark_datum *item) {
     Py_ssize_t index =
-        index_of(w, w->values, w->value_indices, np_lent_address(item), make_value, item);
+        index_of(w, w->values, w->value_indices, np_captured_address(item), make_value, item);
     if (index >= 0) put_tag(w, TAG_VALUE, (uint64_t)index);
     return index < 0 ? -1 : 0;
 }
@@ -141,7 +141,7 @@ static PyObject *field_names(writer *w, const ark_graph_node *node) {
     for (size_t i = 0; names != NULL && i < node->field_count; i++) {
         ark_datum key;
         ark_graph_read(w->graph, node->first_item + 2 * i, 1, &key);
-        PyObject *name = np_unbox_lent(w->cx, &key);
+        PyObject *name = np_unbox_captured(w->cx, &key);
         if (name != NULL) Py_SETREF(name, PyObject_Str(name)); /* an index is a number */
         np_set_tuple_item(names, i, name);
         if (name == NULL) Py_CLEAR(names);
@@ -157,7 +157,7 @@ static PyObject *make_shape(writer *w, const void *subject) {
     PyObject *proxy = NULL, *type = NULL;
     if (node->kind == ark_kind_tuple) {
         type = np_decoder_of(w->cx, &source);
-    } else if ((proxy = np_unbox_lent(w->cx, &source)) != NULL) {
+    } else if ((proxy = np_unbox_captured(w->cx, &source)) != NULL) {
         type = (PyObject *)Py_TYPE(proxy);
     }
     PyObject *shape = type == NULL ? NULL : Py_BuildValue("ON", type, field_names(w, node));

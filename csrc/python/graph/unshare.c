@@ -36,7 +36,7 @@ typedef struct {
     uint64_t tuple_layout;
 } reader;
 
-PyObject *np_unbox_lent(np_context *cx, const ark_datum *datum) {
+PyObject *np_unbox_captured(np_context *cx, const ark_datum *datum) {
     if (datum->type != ark_datum_root) return np_unbox(cx, datum);
     napi_value value;
     if (NP_FAILS(cx->env, ark_datum_to_value, datum, &value)) return NULL;
@@ -48,10 +48,10 @@ PyObject *np_unbox_lent(np_context *cx, const ark_datum *datum) {
 /** Something big that is held many times must not be copied many times. */
 NP_NOINLINE PyObject *unbox_once(reader *r, const ark_datum *datum) {
     if (r->memo == NULL && (r->memo = PyDict_New()) == NULL) return NULL;
-    PyObject *address = PyLong_FromUnsignedLongLong(np_lent_address(datum));
+    PyObject *address = PyLong_FromUnsignedLongLong(np_captured_address(datum));
     if (address == NULL) return NULL;
     PyObject *object = Py_XNewRef(PyDict_GetItemWithError(r->memo, address));
-    if (object == NULL && (object = np_unbox_lent(r->cx, datum)) != NULL &&
+    if (object == NULL && (object = np_unbox_captured(r->cx, datum)) != NULL &&
         PyDict_SetItem(r->memo, address, object) < 0)
         Py_CLEAR(object);
     Py_DECREF(address);
@@ -98,7 +98,7 @@ static PyObject *tuple_type(reader *r, const ark_graph_node *node) {
 static PyObject *new_binary(reader *r, const ark_graph_node *node) {
     ark_datum contents[2];
     ark_graph_read(r->graph, np_first_content(node), node->content_count, contents);
-    PyObject *data = np_unbox_lent(r->cx, &contents[0]);
+    PyObject *data = np_unbox_captured(r->cx, &contents[0]);
     if (node->kind == ark_kind_bit_vector)
         return np_call_python(py_unpack_bits, "(NL)", data, (long long)contents[1].as.integer);
     return np_call_python(py_plain_binary, "(Ni)", data,

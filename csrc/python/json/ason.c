@@ -1,4 +1,4 @@
-/** `loads`, `dumps` and `dumpb`, whole: a wrapper in Python would be a fifth of a small call. */
+/** `loads`, `dumps` and `dumpb`, all in C: a Python wrapper would be a fifth of a small call. */
 #include "python/json/ason.h"
 
 #include "ark/ason_schema.h"

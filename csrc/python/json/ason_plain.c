@@ -205,7 +205,7 @@ NP_INLINE bool write_entries_in_order(walk *w, PyObject *dict) {
                                                  : write_entries(w, dict);
 }
 
-/** Its `items` has the last word, as in `share`. */
+/** Its `items` method decides what is written, as in `share`. */
 static bool write_entries_of_subclass(walk *w, PyObject *mapping) {
     PyObject *items = PyMapping_Items(mapping), *dict = items != NULL ? PyDict_New() : NULL;
     bool written = dict != NULL && PyDict_MergeFromSeq2(dict, items, 1) == 0 &&

@@ -106,7 +106,7 @@ static PyMemberDef members[] = {
     {0},
 };
 
-/** Classes and tables hold functions. Unseen, this edge keeps a whole sub-interpreter's memory. */
+/** Python's collector must see these references, or a cycle leaks a whole sub-interpreter. */
 static int function_traverse(PyObject *self, visitproc visit, void *arg) {
     Py_VISIT(Py_TYPE(self));
     return 0;

@@ -13,7 +13,7 @@ static void free_proxy(PyObject *self) {
     Py_DECREF(type);
 }
 
-/* Most proxies are read, used and dropped. So a few dead slim ones are kept, as shells to reuse. */
+/* Most proxies are used once and dropped, so the memory of a few dead ones (shells) is reused. */
 
 #ifdef Py_GIL_DISABLED
 /**
@@ -47,8 +47,7 @@ static bool keep_shell(PyObject *dead) {
     return slot != NULL;
 }
 #else
-/** The shells are a Sendable class's, and do not hold it. Other proxies are cheap enough to make.
- */
+/** Each Sendable class keeps its own shells, which hold no reference to it. Others keep none. */
 static PyObject *take_shell(PyTypeObject *type) {
     np_class *cls = (np_class *)type;
     if (!np_is_class(type) || cls->shell_count == 0) return NULL;

@@ -85,7 +85,7 @@ static PyObject *load(const call *c, field which) {
                : np_unbox(c->cx, &datum);
 }
 
-/** 1, 0 or -1. */
+/** Gives 1 if it has replaced the value, 0 if not, or -1. */
 static int exchange(const call *c, field which, ark_datum expected, ark_datum desired) {
     bool exchanged = false;
     return NP_FAILS(c->cx->env, ark_root_atomic_compare_exchange, c->root,
@@ -107,7 +107,7 @@ static ark_root channel_in(const call *c, field which) {
     return datum.type == ark_datum_root ? datum.as.object.root : NULL;
 }
 
-/** It may be repeated. A watcher that is closed looks at all its calls once more. */
+/** Wakes whoever waits for the call; twice is harmless. A closed watcher rechecks its calls. */
 static void announce(const call *c) {
     napi_env env = c->cx->env;
     ark_root bell = channel_in(c, BELL), watcher = channel_in(c, WATCHER);

@@ -4,8 +4,8 @@
  * An env is destroyed only while its interpreter lives, since its finalizers may release Python
  * objects. That happens when a Python thread ends, or when the interpreter does. A native thread
  * keeps its env from one visit to the next; once it has ended, another thread destroys the env.
- * So it goes, too, for an env that outlives its thread because a Python buffer shows its bytes,
- * and for one that a `__del__` opens while its thread is ending.
+ * Another thread also destroys an env that outlives its own because a Python buffer shows its
+ * bytes, and one that a `__del__` opens while its thread is ending.
  * The env of a thread that may be in mid-call (a daemon at exit, any other after a fork) is left.
  *
  * A context's memory lasts while its thread, the list of open contexts or a local proxy holds it.
@@ -59,10 +59,15 @@ __attribute__((constructor)) static void set_up_process(void) {
         Py_FatalError("napi_py cannot register its thread handlers");
 }
 
-typedef enum { ENDED_THREADS = 1, THIS_THREAD = 2, ALL_THREADS = 4, EVEN_LENDERS = 8 } selection;
+typedef enum {
+    ENDED_THREADS = 1,
+    THIS_THREAD = 2,
+    ALL_THREADS = 4,
+    EVEN_WITH_BUFFERS = 8
+} selection;
 
 static bool is_selected(const np_context *cx, unsigned which) {
-    if (cx->loans != 0 && !(which & EVEN_LENDERS)) return false;
+    if (cx->buffer_exports != 0 && !(which & EVEN_WITH_BUFFERS)) return false;
     if (which & ALL_THREADS) return true;
     if (cx->thread_ended) return which & ENDED_THREADS;
     return (which & THIS_THREAD) && pthread_equal(cx->thread, pthread_self());
@@ -105,8 +110,8 @@ static void close_selected(np_state *state, unsigned which) {
 
 void np_close_contexts(np_state *state) {
     bool may_have_daemons = PyInterpreterState_Get() == PyInterpreterState_Main();
-    close_selected(state,
-                   EVEN_LENDERS | (may_have_daemons ? ENDED_THREADS | THIS_THREAD : ALL_THREADS));
+    close_selected(state, EVEN_WITH_BUFFERS |
+                              (may_have_daemons ? ENDED_THREADS | THIS_THREAD : ALL_THREADS));
     // A later interpreter may get the same addresses.
     take_lock();
     for (np_context *cx = open_contexts; cx != NULL; cx = cx->next_open) {

@@ -30,7 +30,7 @@ struct np_context {
     /** Dead proxies for reuse, by type; see proxy.c. */
     PyObject *shells[NP_SHELL_BUCKETS][NP_SHELLS_PER_BUCKET];
     /** Python buffers over its local objects, whose bytes a finalizer of the env may free. */
-    atomic_size_t loans;
+    atomic_size_t buffer_exports;
     /* The rest is private to context.c. */
     atomic_size_t holders;
     _Atomic(np_local *) dropped;

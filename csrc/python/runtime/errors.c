@@ -1,4 +1,4 @@
-/** Gathers why a call failed, for `napi_py._core.errors` to choose the exception; and scopes. */
+/** Handle scopes, and the facts from which `napi_py._core.errors` chooses an exception. */
 #include "python/addon/pass.h"
 
 #include "ark/sync_binding.h"
@@ -153,7 +153,7 @@ static void describe_exception(napi_env env, napi_value error, PyObject *excepti
 }
 
 typedef struct {
-    np_way_back way_back;
+    np_origin origin;
     PyObject *all, *number;
 } flight;
 
@@ -166,7 +166,7 @@ static void forget_exception(void *data) {
 }
 
 static void end_flight(napi_env Py_UNUSED(env), void *data, void *Py_UNUSED(hint)) {
-    np_way_back_close(&((flight *)data)->way_back, forget_exception, data);
+    np_origin_release(&((flight *)data)->origin, forget_exception, data);
     free(data);
 }
 
@@ -176,7 +176,7 @@ static void remember_exception(napi_env env, napi_value error, PyObject *excepti
     long long number = ++throws;
     np_context *cx = np_here();
     flight *f = cx == NULL ? NULL : calloc(1, sizeof *f);
-    if (f == NULL || np_way_back_open(cx, env, &f->way_back) < 0) {
+    if (f == NULL || np_origin_hold(cx, env, &f->origin) < 0) {
         free(f);
     } else if (napi_add_finalizer(env, error, f, end_flight, NULL, NULL) != napi_ok) {
         end_flight(env, f, NULL);

@@ -1,4 +1,4 @@
-/** Tells continuations when Python pins them, and Python when it runs on one's stack. */
+/** Reports Python's frames, which keep a continuation on its thread, and its stack to Python. */
 #include "python/sync/sync.h"
 
 static _Thread_local struct {

@@ -79,7 +79,7 @@ static bool is_interruption(void) {
  * Whether the exception says nothing about the item, so that a later try may well convert it. A
  * signal handler can raise anything, so only a second failure counts against the item.
  */
-static bool is_passing_failure(np_context *cx, napi_value item) {
+static bool is_transient_failure(np_context *cx, napi_value item) {
     if (is_interruption()) return true;
     np_scope scope = {0};
     PyObject *error = np_take_exception(),
@@ -98,13 +98,13 @@ static bool is_passing_failure(np_context *cx, napi_value item) {
 /** Converting an object may run Python code, and so be interrupted. */
 static PyObject *deliver_object(request *r, const ark_datum *datum) {
     napi_env env = r->cx->env;
-    napi_value spare = NULL;
-    ark_datum_to_value(env, datum, &spare);
+    napi_value backup = NULL;
+    ark_datum_to_value(env, datum, &backup);
     PyObject *item = np_unbox(r->cx, datum);
-    if (spare == NULL) return item;
-    if (item == NULL && is_passing_failure(r->cx, spare))
-        ark_root_channel_put_back(env, r->channel, spare, r->priority);
-    ark_delete_local(env, spare);
+    if (backup == NULL) return item;
+    if (item == NULL && is_transient_failure(r->cx, backup))
+        ark_root_channel_put_back(env, r->channel, backup, r->priority);
+    ark_delete_local(env, backup);
     return item;
 }
 
@@ -217,7 +217,7 @@ static PyObject *deliver_batch(request *r, const batch *taken) {
         PyList_SET_ITEM(list, (Py_ssize_t)done++, item);
     if (done == taken->count && list != NULL) PyObject_GC_Track(list);
     if (done == taken->count) return list;
-    bool passing = is_passing_failure(r->cx, taken->items[done]);
+    bool passing = is_transient_failure(r->cx, taken->items[done]);
     for (size_t i = taken->count; i > (passing ? 0 : Py_MAX(done, 1)); i--)
         ark_root_channel_put_back(r->cx->env, r->channel, taken->items[i - 1],
                                   taken->priorities[i - 1]);

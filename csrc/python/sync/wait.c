@@ -63,7 +63,7 @@ static int64_t now_ns(void) {
     return now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec;
 }
 
-/** For `spend`. A wait with no limit needs no clock. */
+/** The start time to give `spend`. A wait with no limit needs no clock. */
 static int64_t start_clock(const np_patience *patience) {
     return patience->left_ns > 0 ? now_ns() : 0;
 }
@@ -74,7 +74,7 @@ static void spend(np_patience *patience, int64_t start) {
     patience->left_ns = Py_MAX(left, 0);
 }
 
-/** A hint for each interpreter. They are static because a daemon thread outlives its state. */
+/** Whether each interpreter's GIL is likely held. Static, as a daemon thread outlives its state. */
 static struct {
     _Alignas(64) atomic_bool is_taken;
 } gils[16];
