@@ -1,54 +1,22 @@
 /** The arguments of native calls: dicts and lists become local objects, with their aliasing. */
 #include "python/addon/pass.h"
 
-enum { FIRST_MEMO_SIZE = 8 };
-
-typedef struct {
-    /** Owned, so that no other object can take its address. */
-    PyObject *original;
-    napi_value value;
-} memo_entry;
+#include "python/convert/memo.h"
 
 typedef struct {
     np_context *cx;
     napi_env env;
-    /** What each container has become: a table by address, at most half full. */
-    memo_entry *memo;
-    size_t memo_count, memo_size;
-    memo_entry first_memo[FIRST_MEMO_SIZE];
+    np_memo memo;
     /** The current item if only its container holds it, so that it cannot be met twice. */
     const PyObject *sole;
 } passing;
 
-static memo_entry *memo_place(memo_entry *memo, size_t size, const PyObject *object) {
-    size_t at = np_hash_address(object);
-    while (memo[at &= size - 1].original != NULL && memo[at].original != object) at++;
-    return &memo[at];
-}
-
-static void replace_memo(passing *p, memo_entry *memo, size_t size) {
-    if (p->memo != p->first_memo) PyMem_Free(p->memo);
-    p->memo = memo;
-    p->memo_size = size;
-}
-
 static napi_value recall(passing *p, const PyObject *object) {
-    return object == p->sole ? NULL : memo_place(p->memo, p->memo_size, object)->value;
+    return object == p->sole ? NULL : np_memo_get(&p->memo, object);
 }
 
 static int memoize(passing *p, PyObject *object, napi_value value) {
-    if (object == p->sole) return 0;
-    if (2 * p->memo_count == p->memo_size) {
-        size_t size = 4 * p->memo_size;
-        memo_entry *larger = PyMem_Calloc(size, sizeof *larger);
-        if (larger == NULL) return PyErr_NoMemory(), -1;
-        for (const memo_entry *old = p->memo; old < p->memo + p->memo_size; old++)
-            if (old->original != NULL) *memo_place(larger, size, old->original) = *old;
-        replace_memo(p, larger, size);
-    }
-    *memo_place(p->memo, p->memo_size, object) = (memo_entry){Py_NewRef(object), value};
-    p->memo_count++;
-    return 0;
+    return object == p->sole ? 0 : np_memo_set(&p->memo, object, value);
 }
 
 static int convert(passing *p, PyObject *object, napi_value *result);
@@ -190,13 +158,9 @@ static int convert(passing *p, PyObject *object, napi_value *result) {
 }
 
 static int convert_whole(np_context *cx, napi_env env, PyObject *object, napi_value *result) {
-    passing p = {.cx = cx, .env = env, .memo = p.first_memo, .memo_size = FIRST_MEMO_SIZE};
+    passing p = {.cx = cx, .env = env};
     int found = convert(&p, object, result);
-    for (size_t i = 0; p.memo_count > 0; i++) {
-        p.memo_count -= p.memo[i].original != NULL;
-        Py_XDECREF(p.memo[i].original);
-    }
-    replace_memo(&p, NULL, 0);
+    np_memo_free(&p.memo);
     return found;
 }
 

@@ -3,12 +3,12 @@
  * first met and filled later, so cycles close. A tuple is made once its items exist.
  */
 #include "python/containers/map.h"
+#include "python/convert/memo.h"
 #include "python/runtime/stack.h"
 
 enum { CHUNK = 128, CACHED_STRINGS = 128 };
 
-/** Whether a mutable object is refused or becomes its shared twin. The last is `np_box_for_json`.
- */
+/** Whether a mutable object is refused or copied. Only `np_box_for_json` converts all. */
 typedef enum { REFUSE_MUTABLE, CONVERT_MUTABLE, CONVERT_ALL } conversion;
 
 /** The items of a list or dict that have yet to go into `target`. */
@@ -34,12 +34,8 @@ typedef struct {
 
 typedef struct {
     np_context *cx;
-    np_stack jobs, tuples, tuple_items, kept;
-    /** The first object that may be met again, which is often the only one. Owned. */
-    PyObject *first;
-    napi_value first_value;
-    /** A local Map from the addresses of the others. */
-    napi_value memo;
+    np_stack jobs, tuples, tuple_items;
+    np_memo memo;
     /** For values, then for keys. NULL if too few are expected. */
     cached_string (*strings)[CACHED_STRINGS];
 } builder;
@@ -50,41 +46,6 @@ static int give_handle(ark_datum *result, napi_value value) {
     return value == NULL ? -1 : 1;
 }
 
-/** Gives 1 and what the object has become, 0 or -1. */
-static int recall(builder *b, PyObject *object, ark_datum *result) {
-    napi_env env = b->cx->env;
-    napi_value address, value;
-    bool absent;
-    if (object == b->first) return give_handle(result, b->first_value);
-    if (b->memo == NULL) return 0;
-    if (NP_FAILS(env, napi_create_int64, (int64_t)((uintptr_t)object / 8), &address) ||
-        NP_FAILS(env, ark_map_compare_exchange, b->memo, address, NULL, NULL, &value, &absent))
-        return -1;
-    return absent ? 0 : give_handle(result, value);
-}
-
-/** So that no other object can take its address. */
-static int keep_alive(builder *b, PyObject *object) {
-    PyObject **place = (PyObject **)np_push(&b->kept, sizeof *place);
-    if (place != NULL) *place = Py_NewRef(object);
-    return place == NULL ? -1 : 0;
-}
-
-static int memoize(builder *b, PyObject *object, napi_value value) {
-    napi_env env = b->cx->env;
-    napi_value address;
-    if (b->first == NULL) {
-        b->first = Py_NewRef(object);
-        b->first_value = value;
-        return 0;
-    }
-    if (b->memo == NULL && NP_FAILS(env, napi_create_map, &b->memo)) return -1;
-    if (NP_FAILS(env, napi_create_int64, (int64_t)((uintptr_t)object / 8), &address) ||
-        NP_FAILS(env, napi_map_set_property, b->memo, address, value))
-        return -1;
-    return keep_alive(b, object);
-}
-
 static int reuse_string(builder *b, PyObject *string, bool is_key, ark_datum *text) {
     size_t place = np_hash_address(string) % CACHED_STRINGS;
     cached_string *entry = &b->strings[is_key][place];
@@ -92,8 +53,9 @@ static int reuse_string(builder *b, PyObject *string, bool is_key, ark_datum *te
         *entry = (cached_string){string, NULL};
         return 1;
     }
+    /* The memo keeps the string alive, so that its address goes on meaning this text. */
     if (entry->value == NULL && (NP_FAILS(b->cx->env, ark_datum_to_value, text, &entry->value) ||
-                                 keep_alive(b, string) < 0))
+                                 np_memo_set(&b->memo, string, entry->value) < 0))
         return -1;
     return give_handle(text, entry->value);
 }
@@ -179,10 +141,10 @@ static int find_tuple_tag(np_context *cx, PyObject *object, napi_value *tag) {
 
 NP_NOINLINE int begin_other(builder *b, PyObject *object, bool is_aliased, conversion rule,
                             ark_datum *result) {
-    napi_value tag;
-    int found = is_aliased ? recall(b, object, result) : 0;
-    if (found != 0) return found;
-    if ((found = find_tuple_tag(b->cx, object, &tag)) != 0) {
+    napi_value tag, known = is_aliased ? np_memo_get(&b->memo, object) : NULL;
+    if (known != NULL) return give_handle(result, known);
+    int found = find_tuple_tag(b->cx, object, &tag);
+    if (found != 0) {
         open_tuple *opened = found < 0 ? NULL : np_push(&b->tuples, sizeof *opened);
         if (opened != NULL) *opened = (open_tuple){object, tag, 0, is_aliased};
         return opened == NULL ? -1 : 0;
@@ -190,7 +152,7 @@ NP_NOINLINE int begin_other(builder *b, PyObject *object, bool is_aliased, conve
     napi_value value =
         rule == REFUSE_MUTABLE ? np_to_value(b->cx, object, np_to_store) : convert(b, object);
     if (value == NULL && rule == CONVERT_ALL) value = stand_in_for(b->cx, object);
-    return value != NULL && is_aliased && memoize(b, object, value) < 0
+    return value != NULL && is_aliased && np_memo_set(&b->memo, object, value) < 0
                ? -1
                : give_handle(result, value);
 }
@@ -220,7 +182,7 @@ static int close_tuple(builder *b, ark_datum *result) {
     const ark_datum *items = count > 0 ? NP_TOP(b->tuple_items, ark_datum) + 1 : NULL;
     napi_value value;
     if (NP_FAILS(b->cx->env, ark_create_tuple_of_datums, done.tag, count, items, &value) ||
-        (done.is_aliased && memoize(b, done.tuple, value) < 0))
+        (done.is_aliased && np_memo_set(&b->memo, done.tuple, value) < 0))
         return -1;
     return give_handle(result, value);
 }
@@ -304,9 +266,7 @@ static int finish(builder *b, conversion rule, int status) {
         status = fill_chunk(b, rule);
     }
     for (; b->jobs.count > 0; b->jobs.count--) Py_DECREF(NP_TOP(b->jobs, fill_job)->source);
-    for (; b->kept.count > 0; b->kept.count--) Py_DECREF(*NP_TOP(b->kept, PyObject *));
-    Py_XDECREF(b->first);
-    PyMem_Free(b->kept.items);
+    np_memo_free(&b->memo);
     PyMem_Free(b->strings);
     PyMem_Free(b->jobs.items);
     PyMem_Free(b->tuples.items);
