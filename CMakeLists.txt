@@ -19,14 +19,29 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/*.c csrc/*.cpp)
 file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS csrc/python/*.c csrc/python/*.cpp)
 list(REMOVE_ITEM core_sources "" ${python_sources})
 
+file(GLOB_RECURSE core_headers CONFIGURE_DEPENDS csrc/*.h include/*.h)
+list(FILTER core_headers EXCLUDE REGEX "/csrc/python/")
+set(build_id_header "${PROJECT_BINARY_DIR}/generated/ark_build_id.h")
+add_custom_command(
+    OUTPUT "${build_id_header}"
+    COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DOPTIONS=${ARK_SANITIZE}"
+            "-DOUTPUT=${build_id_header}" -P "${PROJECT_SOURCE_DIR}/cmake/BuildId.cmake"
+    DEPENDS cmake/BuildId.cmake ${core_sources} ${core_headers}
+    VERBATIM)
+
+# What a target links, besides the library, to use the private interface.
+add_library(ark_private INTERFACE)
+target_include_directories(ark_private INTERFACE csrc "${PROJECT_BINARY_DIR}/generated")
+target_compile_definitions(ark_private INTERFACE ARK_NODE_DIALECT)
+
 set(export_map "${PROJECT_SOURCE_DIR}/libark_jsruntime.map")
-add_library(ark_jsruntime SHARED ${core_sources})
+add_library(ark_jsruntime SHARED ${core_sources} "${build_id_header}")
 add_library(ark_jsruntime::ark_jsruntime ALIAS ark_jsruntime)
 set_target_properties(ark_jsruntime PROPERTIES
     SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${export_map}")
-target_include_directories(ark_jsruntime
-    PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE csrc)
-target_compile_definitions(ark_jsruntime PRIVATE _GNU_SOURCE ARK_NODE_DIALECT)
+target_include_directories(ark_jsruntime PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_libraries(ark_jsruntime PRIVATE "$<BUILD_INTERFACE:ark_private>")
+target_compile_definitions(ark_jsruntime PRIVATE _GNU_SOURCE)
 # A function that is defined without its public header in sight would silently be hidden.
 target_compile_options(ark_jsruntime PRIVATE
     -fno-semantic-interposition $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)

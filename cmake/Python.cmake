@@ -13,7 +13,7 @@ endfunction()
 
 if(python_sources)
     ark_add_extension(_native . ${python_sources})
-    target_include_directories(_native PRIVATE csrc)
+    target_link_libraries(_native PRIVATE ark_private)
     ark_optimize(_native)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/Shim.cmake" OPTIONAL)

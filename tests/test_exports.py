@@ -25,7 +25,8 @@ def test_the_library_exports_exactly_what_the_headers_declare(elf):
     headers = read_headers([ROOT / "include"], exclude=["*napi_py.h"])
     declared = {item.symbol for item in headers.declarations if not item.inline}
     symbols = elf.get_section_by_name(".dynsym").iter_symbols()
-    assert {item.name for item in symbols if isinstance(item["st_shndx"], int)} == declared
+    defined = {item.name for item in symbols if isinstance(item["st_shndx"], int)}
+    assert {name for name in defined if not name.startswith("ark_private_")} == declared
 
 
 def test_the_version_script_matches_the_headers_and_the_library(tmp_path):

@@ -33,6 +33,6 @@ def test_a_layer_includes_nothing_built_on_it(layer):
     assert {(file, other) for file, other in included if other not in allowed} == set()
 
 
-@pytest.mark.parametrize("folder", ["csrc/python", "include", "tests/c", "examples"])
+@pytest.mark.parametrize("folder", ["include", "examples"])
 def test_users_of_the_core_see_only_the_public_headers(folder):
     assert core_layers_included_by(ROOT / folder) == set()

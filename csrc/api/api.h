@@ -17,17 +17,19 @@
 
 INLINE napi_status api_ok(napi_env env) { return env->last_error.error_code = napi_ok; }
 /* A NULL message means the status's usual one. A message must be static. */
-COLD void api_note_failure(napi_env env, napi_status status, ark_cause cause, const char *message);
+COLD void api_note_failure(napi_env env, napi_status status, ark_cause cause, const char *message)
+    ARK_PRIVATE(api_note_failure);
 INLINE napi_status api_fail(napi_env env, napi_status status, ark_cause cause,
                             const char *message) {
     api_note_failure(env, status, cause, message);
     return status;
 }
 /* For what the runtime left behind: a lack of memory, or else the pending exception. */
-COLD napi_status api_failure(napi_env env);
-COLD bool api_collect_and_retry(napi_env env);
+COLD napi_status api_failure(napi_env env) ARK_PRIVATE(api_failure);
+COLD bool api_collect_and_retry(napi_env env) ARK_PRIVATE(api_collect_and_retry);
 /* For a handle that is NULL, stale or foreign, or else of the wrong type. */
-COLD napi_status api_bad_handle(napi_env env, napi_value handle, napi_status wrong_type);
+COLD napi_status api_bad_handle(napi_env env, napi_value handle, napi_status wrong_type)
+    ARK_PRIVATE(api_bad_handle);
 COLD napi_status api_stale_reference(napi_env env);
 
 INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }

@@ -23,7 +23,7 @@ INLINE ark_root root_for(napi_env env, value v) {
     type *name = value_cell(root_value(root));                                                     \
     API_REQUIRE(value_is(cell_value(name), kind), wrong_type)
 
-value datum_other_value(napi_env env, const ark_datum *datum);
+value datum_other_value(napi_env env, const ark_datum *datum) ARK_PRIVATE(datum_other_value);
 
 /* VALUE_REMOVED if it is absent. A stale handle throws. It reaches no safepoint. */
 INLINE value datum_value(napi_env env, const ark_datum *datum) {
@@ -73,7 +73,7 @@ INLINE bool datum_set_root(napi_env env, value shared_object, ark_datum *result)
 }
 
 /* For a wide integer, and for what needs a handle. `result` has its kind. */
-bool datum_set_other(napi_env env, value v, ark_datum *result);
+bool datum_set_other(napi_env env, value v, ark_datum *result) ARK_PRIVATE(datum_set_other);
 
 /* VALUE_REMOVED is absent, and VALUE_EMPTY a failure passing through. */
 INLINE bool datum_set(napi_env env, value v, ark_datum *result) {

@@ -13,7 +13,8 @@
 
 typedef enum { WITH_REFERENCES, LEAF } cell_contents;
 
-void *heap_allocate_slowly(mutator *m, size_t size, cell_contents contents, bool zeroed);
+void *heap_allocate_slowly(mutator *m, size_t size, cell_contents contents, bool zeroed)
+    ARK_PRIVATE(heap_allocate_slowly);
 
 INLINE void *heap_allocate(mutator *m, size_t size, cell_contents contents) {
     ASSERT_SLOW(LOAD_RELAXED(&m->state) != MUTATOR_OUTSIDE, "only a running mutator allocates");

@@ -13,6 +13,11 @@
 #define COLD __attribute__((cold, noinline))
 /* Runs when the library is loaded, in no particular order: for registering, nothing else. */
 #define AT_LOAD __attribute__((constructor)) static
+/*
+ * Ends the declaration of a function or variable that the extension or compiled code needs, itself
+ * or through an inline function. The library exports it as ark_private_NAME, under ARK_PRIVATE.
+ */
+#define ARK_PRIVATE(name) __asm__("ark_private_" #name) __attribute__((visibility("default")))
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 /* 2^64 / phi. A product with it has high bits that depend on all bits of the other factor. */
@@ -45,7 +50,8 @@
 #define UNDER_TSAN 0
 #endif
 
-_Noreturn COLD void runtime_panic(const char *file, int line, const char *message);
+_Noreturn COLD void runtime_panic(const char *file, int line, const char *message)
+    ARK_PRIVATE(runtime_panic);
 
 /* Checked in every build. */
 #define ASSERT(condition, message)                                                                 \

@@ -56,7 +56,7 @@ extern mutator dead_mutator;
 void mutator_register(mutator *m);
 void mutator_unregister(mutator *m);
 
-bool mutator_attend(mutator *m);
+bool mutator_attend(mutator *m) ARK_PRIVATE(mutator_attend);
 
 /* It runs from here on. False if it is wanted: it must then attend or leave, and do no more. */
 INLINE bool mutator_start(mutator *m, mutator_state state) {

@@ -10,7 +10,7 @@
 #include "heap/mutator.h"
 #include "heap/trace.h"
 
-slot *root_new_slowly(mutator *m, value v);
+slot *root_new_slowly(mutator *m, value v) ARK_PRIVATE(root_new_slowly);
 
 /* `v` is not empty. NULL if there is no memory. */
 INLINE slot *root_new(mutator *m, value v) {

@@ -26,7 +26,8 @@ NP_INLINE int box_target(np_context *cx, np_scope *scope, PyObject *object, ark_
     return object == NULL || result->reference != NULL ? 0 : box(cx, scope, object, result);
 }
 
-NP_INLINE PyObject *call(np_context *cx, np_callee callee, ark_operand *operands, size_t count) {
+NP_INLINE PyObject *call_boxed(np_context *cx, np_callee callee, ark_operand *operands,
+                               size_t count) {
     napi_env env = cx->env;
     ark_datum returned;
     PyThreadState *thread = callee.keeps_gil ? NULL : PyEval_SaveThread();
@@ -57,7 +58,7 @@ PyObject *np_invoke(np_callee callee, PyObject *const *args, size_t count) {
         box_target(cx, &scope, callee.receiver, &operands[1]) == 0)
         for (boxed = 2; boxed < 2 + count; boxed++)
             if (box(cx, &scope, args[boxed - 2], &operands[boxed]) < 0) break;
-    PyObject *result = boxed == 2 + count ? call(cx, callee, operands, boxed) : NULL;
+    PyObject *result = boxed == 2 + count ? call_boxed(cx, callee, operands, boxed) : NULL;
     if (scope.handle != NULL) settle_loans(cx->env, operands, boxed);
     np_scope_close(cx, &scope);
     if (operands != few) PyMem_Free(operands);

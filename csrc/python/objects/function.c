@@ -16,8 +16,8 @@ typedef struct {
     bool keeps_gil;
 } function_proxy;
 
-static PyObject *function_call(PyObject *self, PyObject *const *args, size_t flags,
-                               PyObject *names) {
+static PyObject *function_vectorcall(PyObject *self, PyObject *const *args, size_t flags,
+                                     PyObject *names) {
     const function_proxy *f = (function_proxy *)self;
     size_t count = (size_t)PyVectorcall_NARGS(flags), first = f->is_method;
     if (names != NULL && PyTuple_GET_SIZE(names) != 0)
@@ -31,7 +31,7 @@ static PyObject *function_call(PyObject *self, PyObject *const *args, size_t fla
 static PyObject *wrap_function(np_context *cx, napi_value value, bool is_class, bool is_method) {
     function_proxy *self = (function_proxy *)np_wrap(cx, cx->state->function_type, value);
     if (self == NULL) return NULL;
-    self->vectorcall = function_call;
+    self->vectorcall = function_vectorcall;
     self->is_class = is_class;
     self->is_method = is_method;
     self->keeps_gil = false;

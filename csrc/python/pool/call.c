@@ -29,7 +29,7 @@ typedef struct {
     const helpers *python;
     const np_layout *layout;
     ark_root root;
-} call;
+} pool_call;
 
 static bool is_plain_within(np_state *state, PyObject *value, Py_ssize_t *budget) {
     PyTypeObject *type = Py_TYPE(value);
@@ -48,12 +48,12 @@ static bool is_plain(np_state *state, PyObject *value) {
     return is_plain_within(state, value, &(Py_ssize_t){PLAIN_ITEMS});
 }
 
-static PyObject *pack(const call *c, PyObject *value) {
+static PyObject *pack(const pool_call *c, PyObject *value) {
     return is_plain(c->cx->state, value) ? Py_NewRef(value)
                                          : PyObject_CallOneArg(c->python->pack, value);
 }
 
-static int open_class(PyTypeObject *type, call *c) {
+static int open_class(PyTypeObject *type, pool_call *c) {
     if ((c->cx = np_here()) == NULL || (c->layout = np_layout_of(c->cx->state, type)) == NULL)
         return -1;
     c->python = np_part_state(c->cx->state, &call_part);
@@ -62,15 +62,15 @@ static int open_class(PyTypeObject *type, call *c) {
     return -1;
 }
 
-static int open_call(PyObject *self, call *c) {
+static int open_call(PyObject *self, pool_call *c) {
     return open_class(Py_TYPE(self), c) < 0 || (c->root = np_root(self)) == NULL ? -1 : 0;
 }
 
-static np_field *field_of(const call *c, field which) {
+static np_field *field_of(const pool_call *c, field which) {
     return (np_field *)PyTuple_GET_ITEM(c->layout->fields, which);
 }
 
-static stage stage_of(const call *c) {
+static stage stage_of(const pool_call *c) {
     ark_datum datum = {0};
     ark_root_peek_field(c->root, field_of(c, STATE)->handle, &datum);
     if (datum.type != ark_datum_integer)
@@ -78,7 +78,7 @@ static stage stage_of(const call *c) {
     return (stage)datum.as.integer;
 }
 
-static PyObject *load(const call *c, field which) {
+static PyObject *load(const pool_call *c, field which) {
     ark_datum datum;
     return NP_FAILS(c->cx->env, ark_root_get_field, c->root, field_of(c, which)->handle, &datum)
                ? NULL
@@ -86,7 +86,7 @@ static PyObject *load(const call *c, field which) {
 }
 
 /** Gives 1 if it has replaced the value, 0 if not, or -1. */
-static int exchange(const call *c, field which, ark_datum expected, ark_datum desired) {
+static int exchange(const pool_call *c, field which, ark_datum expected, ark_datum desired) {
     bool exchanged = false;
     return NP_FAILS(c->cx->env, ark_root_atomic_compare_exchange, c->root,
                     field_of(c, which)->handle, NULL, &expected, &desired, &exchanged)
@@ -101,14 +101,14 @@ static ark_datum root_datum(ark_root root) {
 static const ark_datum nothing = {.type = ark_datum_null};
 
 /** The channel in a field, as a root to release; or NULL. */
-static ark_root channel_in(const call *c, field which) {
+static ark_root channel_in(const pool_call *c, field which) {
     ark_datum datum = {0};
     ark_root_get_field(c->cx->env, c->root, field_of(c, which)->handle, &datum);
     return datum.type == ark_datum_root ? datum.as.object.root : NULL;
 }
 
 /** Wakes whoever waits for the call; twice is harmless. A closed watcher rechecks its calls. */
-static void announce(const call *c) {
+static void announce(const pool_call *c) {
     napi_env env = c->cx->env;
     ark_root bell = channel_in(c, BELL), watcher = channel_in(c, WATCHER);
     ark_datum itself = root_datum(c->root);
@@ -122,7 +122,7 @@ static void announce(const call *c) {
     ark_root_release(watcher);
 }
 
-static int advance(const call *c, stage from, stage to) {
+static int advance(const pool_call *c, stage from, stage to) {
     int moved = exchange(c, STATE, (ark_datum){.type = ark_datum_integer, .as.integer = from},
                          (ark_datum){.type = ark_datum_integer, .as.integer = to});
     if (moved > 0 && to > RUNNING) announce(c);
@@ -131,13 +131,13 @@ static int advance(const call *c, stage from, stage to) {
 
 static PyObject *call_advance(PyObject *self, PyObject *args) {
     int from, to, moved;
-    call c;
+    pool_call c;
     if (!PyArg_ParseTuple(args, "ii:advance", &from, &to) || open_call(self, &c) < 0) return NULL;
     return (moved = advance(&c, from, to)) < 0 ? NULL : PyBool_FromLong(moved);
 }
 
 static PyObject *call_watch(PyObject *self, PyObject *channel) {
-    call c;
+    pool_call c;
     ark_datum datum;
     if (open_call(self, &c) < 0) return NULL;
     if (!np_box_simple(channel, &datum)) return PyErr_Format(PyExc_TypeError, "not a channel");
@@ -146,7 +146,7 @@ static PyObject *call_watch(PyObject *self, PyObject *channel) {
 
 /** A lone argument stands for itself, unless it could be taken for the tuple of them all. */
 static PyObject *call_make(PyObject *type, PyObject *const *args, Py_ssize_t count) {
-    call c;
+    pool_call c;
     if (open_class((PyTypeObject *)type, &c) < 0) return NULL;
     if (count != 2 || !PyTuple_CheckExact(args[1]))
         return PyErr_Format(PyExc_TypeError, "make() takes a packed function and a tuple");
@@ -159,13 +159,13 @@ static PyObject *call_make(PyObject *type, PyObject *const *args, Py_ssize_t cou
 }
 
 /** Steals `packed`. */
-static PyObject *unpack(const call *c, PyObject *packed) {
+static PyObject *unpack(const pool_call *c, PyObject *packed) {
     if (packed != NULL && Py_IS_TYPE(packed, c->python->parcel_type))
         Py_SETREF(packed, PyObject_CallOneArg(c->python->unpack, packed));
     return packed;
 }
 
-static PyObject *function_of(const call *c) {
+static PyObject *function_of(const pool_call *c) {
     PyObject *packed = load(c, FUNCTION), *known = NULL;
     if (packed == NULL) return NULL;
     if (PyUnicode_CheckExact(packed))
@@ -176,7 +176,7 @@ static PyObject *function_of(const call *c) {
 }
 
 /** The call lets go of its arguments, which a future should not keep alive. */
-static PyObject *invoke(const call *c) {
+static PyObject *invoke(const pool_call *c) {
     PyObject *function = function_of(c), *result = NULL;
     PyObject *arguments = function == NULL ? NULL : unpack(c, load(c, ARGUMENTS));
     PyObject *keywords = arguments == NULL ? NULL : load(c, KEYWORDS);
@@ -194,7 +194,7 @@ static PyObject *invoke(const call *c) {
     return result;
 }
 
-static PyObject *succeed(const call *c, PyObject *self, PyObject *result) {
+static PyObject *succeed(const pool_call *c, PyObject *self, PyObject *result) {
     PyObject *packed = pack(c, result);
     bool failed = packed == NULL ||
                   np_field_set((PyObject *)field_of(c, OUTCOME), self, packed) < 0 ||
@@ -204,12 +204,12 @@ static PyObject *succeed(const call *c, PyObject *self, PyObject *result) {
 }
 
 static PyObject *call_succeed(PyObject *self, PyObject *result) {
-    call c;
+    pool_call c;
     return open_call(self, &c) < 0 ? NULL : succeed(&c, self, result);
 }
 
 static PyObject *call_run(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    call c;
+    pool_call c;
     int started = open_call(self, &c) < 0 ? -1 : advance(&c, PENDING, RUNNING);
     if (started <= 0) return started < 0 ? NULL : Py_NewRef(Py_None);
     PyObject *result = invoke(&c);
@@ -217,7 +217,7 @@ static PyObject *call_run(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return result;
 }
 
-static ark_root hang_bell(const call *c) {
+static ark_root hang_bell(const pool_call *c) {
     napi_value bell;
     if (NP_FAILS(c->cx->env, ark_channel_create, NULL, &bell)) return NULL;
     int status =
@@ -228,7 +228,7 @@ static ark_root hang_bell(const call *c) {
     return hung;
 }
 
-static int wait_for_end(const call *c, PyObject *timeout) {
+static int wait_for_end(const pool_call *c, PyObject *timeout) {
     np_patience patience;
     ark_root bell = np_parse_timeout(timeout, &patience) < 0 ? NULL : hang_bell(c);
     int outcome = bell == NULL ? -1 : 1;
@@ -240,7 +240,7 @@ static int wait_for_end(const call *c, PyObject *timeout) {
 }
 
 static PyObject *call_wait(PyObject *self, PyObject *timeout) {
-    call c;
+    pool_call c;
     if (open_call(self, &c) < 0 || (stage_of(&c) <= RUNNING && wait_for_end(&c, timeout) < 0))
         return NULL;
     PyObject *outcome = stage_of(&c) == FINISHED ? load(&c, OUTCOME) : NULL;

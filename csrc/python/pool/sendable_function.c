@@ -129,7 +129,7 @@ static PyObject *call_leniently(PyObject *function, PyObject *arguments) {
     return PyObject_Vectorcall(function, PySequence_Fast_ITEMS(arguments), (size_t)count, NULL);
 }
 
-static napi_value call(np_context *cx, napi_env env, PyObject *arguments, void *data) {
+static napi_value call_function(np_context *cx, napi_env env, PyObject *arguments, void *data) {
     PyObject *function = local_function(cx, data);
     PyObject *result = function == NULL ? NULL : call_leniently(function, arguments);
     Py_XDECREF(function);
@@ -137,7 +137,7 @@ static napi_value call(np_context *cx, napi_env env, PyObject *arguments, void *
 }
 
 static napi_value on_call(napi_env env, napi_callback_info info) {
-    return in_python(env, info, call);
+    return in_python(env, info, call_function);
 }
 
 /** The root of its `SendableEnv`, or NULL for any other function. */

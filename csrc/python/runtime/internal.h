@@ -1,5 +1,5 @@
 /**
- * What the files of the extension `napi_py._native` share. They see only the core's public headers.
+ * What the files of the extension `napi_py._native` share.
  *
  * Invariants:
  * - No Python object lives in a C global. It goes in `np_state`, or in a part's slice of it.

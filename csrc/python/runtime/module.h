@@ -8,13 +8,11 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#ifndef ARK_NODE_DIALECT
-#define ARK_NODE_DIALECT
-#endif
 #include "ark/binding_lookup.h"
 #include "ark/binding_stores.h"
 #include "ark/constructor.h"
 #include "ark/sendable.h"
+#include "binding/datum.h"
 #include "napi/native_api.h"
 #include "python/runtime/python_names.h"
 

@@ -1,0 +1,3 @@
+#include "binding/build_id.h"
+
+const char build_id[] = ARK_BUILD_ID;
