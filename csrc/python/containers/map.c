@@ -1,11 +1,8 @@
 /** The types under `SendableMap`, `ConcurrentMap` and `SendableSet`, and their calls on one key. */
 #include "python/containers/map.h"
-#include "python/convert/spare.h"
 
 typedef struct {
     PyTypeObject *map_type, *concurrent_map_type, *set_type;
-    /** See spare.h. */
-    PyObject *spare;
 } map_state;
 
 static np_part map_part;
@@ -118,8 +115,7 @@ NP_INLINE PyObject *get_or(PyObject *self, PyObject *key, PyObject *fallback) {
     if (cx == NULL) return NULL;
     ark_datum found;
     ark_peek outcome = peek(cx, self, key, &found);
-    if (NP_LIKELY(outcome == ark_peek_present))
-        return spare_unbox(cx, &((map_state *)np_part_state(cx->state, &map_part))->spare, &found);
+    if (NP_LIKELY(outcome == ark_peek_present)) return np_unbox(cx, &found);
     return outcome == ark_peek_absent ? missing(key, fallback) : get_slowly(self, key, fallback);
 }
 
@@ -412,4 +408,4 @@ static int map_exec(PyObject *module, np_state *state) {
                : -1;
 }
 
-NP_PART(map_part, .exec = map_exec, .state_size = sizeof(map_state), .object_count = 4);
+NP_PART(map_part, .exec = map_exec, .state_size = sizeof(map_state), .object_count = 3);

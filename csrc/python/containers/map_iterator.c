@@ -1,6 +1,5 @@
 /** The iterators of maps and sets, and the base of a map's views. */
 #include "python/containers/map.h"
-#include "python/convert/spare.h"
 
 #include <structmember.h>
 
@@ -16,8 +15,6 @@ typedef struct {
     atomic_bool finished;
     bool backwards;
     iteration mode;
-    /** See spare.h. A loop's variables still hold the last step's objects, so two take turns. */
-    PyObject *spare_keys[2], *spare_values[2], *spare_pair;
 } keyed_iterator;
 
 typedef struct {
@@ -49,45 +46,26 @@ PyObject *np_keyed_reversed(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return new_iterator(self, KEYS, true);
 }
 
-NP_INLINE PyObject *unbox_reusing(np_context *cx, const ark_datum *datum, PyObject **spare) {
+NP_INLINE PyObject *unbox_item(np_context *cx, const ark_datum *datum) {
     if (NP_LIKELY(datum->type != ark_datum_handle) || datum->kind != ark_kind_string)
-        return spare_unbox(cx, spare, datum);
+        return np_unbox(cx, datum);
     PyObject *string = np_from_value(cx, datum->as.handle);
     ark_delete_local(cx->env, datum->as.handle);
     return string;
 }
 
-/** Steals both. A spare pair holds nothing collectable, so it is safe once untracked. */
-NP_INLINE PyObject *make_pair(PyObject **spare, PyObject *key, PyObject *value) {
-    bool is_atomic = !PyType_IS_GC(Py_TYPE(key)) && !PyType_IS_GC(Py_TYPE(value));
-    PyObject *pair;
-    if (is_atomic && spare_is_free(*spare, &PyTuple_Type)) {
-        pair = Py_NewRef(*spare);
-#if PY_VERSION_HEX >= 0x030E0000
-        ((PyTupleObject *)pair)->ob_hash = -1;
-#endif
-    } else if ((pair = PyTuple_New(2)) == NULL) {
-        return Py_DECREF(key), Py_DECREF(value), NULL;
-    } else if (is_atomic) {
-        spare_replace(spare, pair);
-    }
-    np_set_tuple_item(pair, 0, key);
-    np_set_tuple_item(pair, 1, value);
-    return pair;
-}
-
 /** Text goes first, as the next call may end it. Both are unboxed, since either may own a root. */
-NP_INLINE PyObject *unbox_pair(np_context *cx, keyed_iterator *it, size_t turn,
-                               const ark_datum *key, const ark_datum *value) {
+NP_INLINE PyObject *unbox_pair(np_context *cx, const ark_datum *key, const ark_datum *item) {
     bool key_is_first = key->type == ark_datum_ascii || key->type == ark_datum_utf8;
-    PyObject *first = key_is_first ? unbox_reusing(cx, key, &it->spare_keys[turn])
-                                   : unbox_reusing(cx, value, &it->spare_values[turn]);
+    PyObject *first = unbox_item(cx, key_is_first ? key : item);
     PyObject *error = first == NULL ? np_take_exception() : NULL;
-    PyObject *second = key_is_first ? unbox_reusing(cx, value, &it->spare_values[turn])
-                                    : unbox_reusing(cx, key, &it->spare_keys[turn]);
-    if (NP_LIKELY(first != NULL && second != NULL))
-        return make_pair(&it->spare_pair, key_is_first ? first : second,
-                         key_is_first ? second : first);
+    PyObject *second = unbox_item(cx, key_is_first ? item : key);
+    PyObject *pair = first != NULL && second != NULL ? PyTuple_New(2) : NULL;
+    if (NP_LIKELY(pair != NULL)) {
+        PyTuple_SET_ITEM(pair, 0, key_is_first ? first : second);
+        PyTuple_SET_ITEM(pair, 1, key_is_first ? second : first);
+        return pair;
+    }
     Py_XDECREF(first);
     Py_XDECREF(second);
     if (error != NULL) np_restore_exception(error);
@@ -107,23 +85,15 @@ static PyObject *iterator_next(PyObject *self) {
         return NULL;
     atomic_store_explicit(&it->serial, cursor.serial, memory_order_relaxed);
     atomic_store_explicit(&it->hint, cursor.hint, memory_order_relaxed);
-    size_t turn = cursor.hint % 2;
     if (item->type != ark_datum_absent)
-        return it->mode == ITEMS ? unbox_pair(cx, it, turn, &key, &value)
-                                 : unbox_reusing(cx, item, &it->spare_values[turn]);
+        return it->mode == ITEMS ? unbox_pair(cx, &key, &value) : unbox_item(cx, item);
     atomic_store_explicit(&it->finished, true, memory_order_relaxed);
     return NULL;
 }
 
 static void iterator_dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
-    keyed_iterator *it = (keyed_iterator *)self;
-    for (size_t turn = 0; turn < 2; turn++) {
-        Py_XDECREF(it->spare_keys[turn]);
-        Py_XDECREF(it->spare_values[turn]);
-    }
-    Py_XDECREF(it->spare_pair);
-    Py_XDECREF(it->keyed);
+    Py_XDECREF(((keyed_iterator *)self)->keyed);
     type->tp_free(self);
     Py_DECREF(type);
 }

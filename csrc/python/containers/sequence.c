@@ -1,12 +1,8 @@
 /** What the sequence types share: iterators, empty instances and the boxing of numbers. */
 #include "python/containers/sequence.h"
 
-#include "python/convert/spare.h"
-
 typedef struct {
     PyTypeObject *iterator_type;
-    /** For subscripts, as an iterator has its own. */
-    PyObject *spares[2];
 } sequence_state;
 
 static np_part sequence_part;
@@ -15,24 +11,11 @@ PyObject *np_no_item(PyObject *self) {
     return PyErr_Format(PyExc_IndexError, "%s index out of range", Py_TYPE(self)->tp_name);
 }
 
-/**
- * The two spares take turns, since a loop's variable still holds the last element. One that is held
- * for longer suggests a reader who keeps them all, so it is replaced only now and then.
- */
-NP_INLINE PyObject *unbox_element(np_context *cx, PyObject **spares, int64_t index,
-                                  const ark_datum *datum) {
-    PyObject **spare = &spares[index & 1];
-    if (*spare != NULL && Py_REFCNT(*spare) > 1 && (index & 63) > 1) return np_unbox(cx, datum);
-    return spare_unbox(cx, spare, datum);
-}
-
 PyObject *np_item(PyObject *self, np_reader read, int64_t index) {
     NP_ROOTED(self, NULL);
     ark_datum datum;
     if (NP_FAILS(cx->env, read, root, index, &datum)) return NULL;
-    if (datum.type == ark_datum_absent) return np_no_item(self);
-    sequence_state *own = np_part_state(cx->state, &sequence_part);
-    return unbox_element(cx, own->spares, index, &datum);
+    return datum.type == ark_datum_absent ? np_no_item(self) : np_unbox(cx, &datum);
 }
 
 int np_read_bound(PyObject *bound, void *result) {
@@ -79,7 +62,6 @@ typedef struct {
     /** Negative once it has finished. */
     _Atomic int64_t next;
     int step;
-    PyObject *spares[2];
 } sequence_iterator;
 
 PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step) {
@@ -93,7 +75,6 @@ PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step) {
     iterator->read = read;
     atomic_init(&iterator->next, first);
     iterator->step = step;
-    iterator->spares[0] = iterator->spares[1] = NULL;
     return (PyObject *)iterator;
 }
 
@@ -108,15 +89,12 @@ static PyObject *iterator_next(PyObject *self) {
     bool finished = datum.type == ark_datum_absent;
     atomic_store_explicit(&iterator->next, finished ? -1 : index + iterator->step,
                           memory_order_relaxed);
-    return finished ? NULL : unbox_element(cx, iterator->spares, index, &datum);
+    return finished ? NULL : np_unbox(cx, &datum);
 }
 
 static void iterator_dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
-    sequence_iterator *iterator = (sequence_iterator *)self;
-    Py_DECREF(iterator->source);
-    Py_XDECREF(iterator->spares[0]);
-    Py_XDECREF(iterator->spares[1]);
+    Py_DECREF(((sequence_iterator *)self)->source);
     type->tp_free(self);
     Py_DECREF(type);
 }
@@ -152,4 +130,4 @@ static int sequence_exec(PyObject *module, np_state *state) {
 }
 
 NP_PART(sequence_part, .functions = functions, .exec = sequence_exec,
-        .state_size = sizeof(sequence_state), .object_count = 3);
+        .state_size = sizeof(sequence_state), .object_count = 1);

@@ -15,8 +15,8 @@ typedef struct {
     PyObject *expected;
     /** Makes the default of each instance, or is NULL. */
     PyObject *factory;
-    /** See spare.h. */
-    PyObject *spare;
+    /** See field_reuse.h. */
+    PyObject *last_read;
     /** Whether the shared class holds a default. */
     bool has_default;
     /** Whether the constructor takes it. */

@@ -1,5 +1,5 @@
 /** The data descriptor of a field. It finds its field by name, so it is safe on any proxy. */
-#include "python/convert/spare.h"
+#include "python/objects/field_reuse.h"
 
 #include <structmember.h>
 
@@ -17,7 +17,7 @@ NP_NOINLINE PyObject *read_with_env(np_field *field, PyObject *object) {
     if (datum.type == ark_datum_absent || (datum.type == ark_datum_undefined && !field->optional))
         return PyErr_Format(PyExc_AttributeError, "%s.%U has not been set",
                             Py_TYPE(object)->tp_name, field->name);
-    return spare_unbox(cx, &field->spare, &datum);
+    return np_unbox(cx, &datum);
 }
 
 /** The calling thread's context, if it is the one that the thread used last; or else NULL. */
@@ -31,7 +31,7 @@ NP_NOINLINE PyObject *read_text(np_field *field, PyObject *object) {
     ark_text text;
     if (NP_LIKELY(cx != NULL &&
                   ark_root_peek_ascii(cx->env, ((np_proxy *)object)->root, field->handle, &text)))
-        return spare_ascii(&field->spare, text);
+        return reuse_ascii(&field->last_read, text);
     return read_with_env(field, object);
 }
 
@@ -41,8 +41,8 @@ NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
     if (!field->immediate) return (field->textual ? read_text : read_with_env)(field, object);
     if (!ark_root_peek_field(((np_proxy *)object)->root, field->handle, &datum))
         return read_with_env(field, object);
-    if (datum.type == ark_datum_double) return spare_float(&field->spare, datum.as.number);
-    if (datum.type == ark_datum_integer) return spare_integer(&field->spare, datum.as.integer);
+    if (datum.type == ark_datum_double) return PyFloat_FromDouble(datum.as.number);
+    if (datum.type == ark_datum_integer) return reuse_integer(&field->last_read, datum.as.integer);
     return np_unbox_constant(&datum);
 }
 
@@ -242,7 +242,7 @@ static void field_dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
     field_clear(self);
-    Py_XDECREF(field->spare);
+    Py_XDECREF(field->last_read);
     Py_XDECREF(field->name);
     Py_XDECREF(field->expected);
     ark_field_delete(field->handle);
