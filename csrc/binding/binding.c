@@ -1,7 +1,6 @@
 /* Roots and unboxed values, for language bindings. */
-#include "binding/datum.h"
+#include "binding/field.h"
 #include "containers/array/array.h"
-#include "object/field.h"
 
 static value live_handle_value(napi_env env, napi_value handle) {
     value v = handle_value(env, handle);
@@ -80,34 +79,6 @@ napi_status ark_datum_to_value(napi_env env, const ark_datum *datum, napi_value 
     API_RETURN_HANDLE(result, v);
 }
 
-/* The own field's value if it is where the field expects it, or else empty. */
-INLINE value peek(ark_root root, ark_field field) {
-    value holder = root_value(root);
-    if (UNLIKELY(!value_is_object(holder))) return VALUE_EMPTY;
-    const object *o = value_cell(holder);
-    const shape *s = object_shape(o);
-    const property *p = field_guess(field, s);
-    return LIKELY(p != NULL) ? slot_load(field_guessed_slot(field, o, s, p)) : VALUE_EMPTY;
-}
-
-bool ark_root_peek_field(ark_root root, ark_field field, ark_datum *result) {
-    value v = peek(root, field);
-    return datum_set_immediate(v, result) && v > VALUE_UNDEFINED;
-}
-
-bool ark_root_peek_ascii(napi_env env, ark_root root, ark_field field, ark_text *result) {
-    mutator *m = env_mutator(env);
-    value v = mutator_start(m, MUTATOR_FRESH) ? peek(root, field) : VALUE_EMPTY;
-    const string *text = value_cell(v);
-    bool is_ascii = value_is(v, ark_kind_string) && cell_has(text, STRING_ASCII);
-    if (LIKELY(is_ascii)) {
-        env->borrowed = v;
-        *result = (ark_text){text->bytes, string_length(text)};
-    }
-    mutator_leave(m);
-    return is_ascii;
-}
-
 napi_status ark_root_get_field(napi_env env, ark_root root, ark_field field, ark_datum *result) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(root && field && result);
@@ -125,6 +96,14 @@ napi_status ark_root_set_field(napi_env env, ark_root root, ark_field field,
     API_ROOT_OBJECT(o, root);
     API_DATUM(v, datum);
     API_TRY(field_set(env, o, field, v, NUMBERS_EXACT));
+    return api_ok(env);
+}
+
+napi_status root_set_ascii(napi_env env, ark_root root, ark_field field, ark_text text) {
+    API_ENTER_INSPECTING(env);
+    API_ROOT_OBJECT(o, root);
+    value v = cell_value(string_new(env, text.bytes, text.length, STRING_ASCII));
+    API_TRY(v && field_set(env, o, field, v, NUMBERS_EXACT));
     return api_ok(env);
 }
 

@@ -39,6 +39,23 @@ INLINE slot *field_guessed_slot(ark_field field, const object *o, const shape *s
                                                       : property_slot(o, s, p);
 }
 
+/* VALUE_EMPTY unless the field is where it was last seen. It calls nothing and never throws. */
+INLINE value field_try_get(const object *o, ark_field field) {
+    const shape *s = object_shape(o);
+    const property *p = field_guess(field, s);
+    return LIKELY(p != NULL) ? slot_load(field_guessed_slot(field, o, s, p)) : VALUE_EMPTY;
+}
+
+/* Likewise, for a running mutator. False means that nothing has changed: it takes field_set. */
+INLINE bool field_try_set(mutator *m, object *o, ark_field field, value v) {
+    (void)m;
+    const shape *s = object_shape(o);
+    const property *p = field_guess(field, s);
+    if (UNLIKELY(p == NULL || !store_passes(o, p, v))) return false;
+    slot_publish(field_guessed_slot(field, o, s, p), v);
+    return true;
+}
+
 void field_learn(napi_env env, ark_field field, const shape *s);
 
 INLINE value field_get(napi_env env, object *o, ark_field field) {

@@ -78,14 +78,6 @@ NAPI_EXTERN napi_status ark_datum_from_value(napi_env env, napi_value value, ark
 NAPI_EXTERN napi_status ark_datum_to_value(napi_env env, const ark_datum *datum,
                                            napi_value *result);
 
-/**
- * Reads an own field that holds a number, a boolean or null, with no env. False means that it
- * takes `ark_root_get_field`. No argument may be NULL.
- */
-NAPI_EXTERN bool ark_root_peek_field(ark_root object, ark_field field, ark_datum *result);
-/** Likewise for a field that holds ASCII text, which is good for as long as a datum's. */
-NAPI_EXTERN bool ark_root_peek_ascii(napi_env env, ark_root object, ark_field field,
-                                     ark_text *result);
 /** May run a getter. */
 NAPI_EXTERN napi_status ark_root_get_field(napi_env env, ark_root object, ark_field field,
                                            ark_datum *result);

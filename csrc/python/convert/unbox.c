@@ -126,7 +126,8 @@ PyObject *np_unbox_slow(np_context *cx, const ark_datum *datum) {
     if (datum->type == ark_datum_ascii) return np_ascii_string(datum->as.text);
     if (datum->type == ark_datum_utf8) return wide_string(datum->as.text);
     if (datum->type == ark_datum_root) return np_unbox_root(cx, datum);
-    if (datum->type != ark_datum_handle) return np_unbox_constant(datum);
+    if (datum->type == ark_datum_boolean) return PyBool_FromLong(datum->as.boolean);
+    if (datum->type != ark_datum_handle) Py_RETURN_NONE;
     PyObject *result = unbox_handle(cx, datum);
     ark_delete_local(cx->env, datum->as.handle);
     return result;

@@ -24,13 +24,6 @@ PyObject *np_ascii_string(ark_text text);
 PyObject *np_unbox_root(np_context *cx, const ark_datum *datum);
 PyObject *np_unbox_slow(np_context *cx, const ark_datum *datum);
 
-/** For a boolean, null, undefined or absent datum. */
-NP_INLINE PyObject *np_unbox_constant(const ark_datum *datum) {
-    if (datum->type != ark_datum_boolean) Py_RETURN_NONE;
-    if (datum->as.boolean) Py_RETURN_TRUE;
-    Py_RETURN_FALSE;
-}
-
 /** The Python value of a datum that was just read. It takes over a root and deletes a handle. */
 static inline PyObject *np_unbox(np_context *cx, const ark_datum *datum) {
     if (datum->type == ark_datum_double) return PyFloat_FromDouble(datum->as.number);

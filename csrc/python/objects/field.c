@@ -1,4 +1,6 @@
 /** The data descriptor of a field. It finds its field by name, so it is safe on any proxy. */
+#include "binding/field.h"
+
 #include "python/objects/field_reuse.h"
 
 #include <structmember.h>
@@ -30,28 +32,30 @@ NP_NOINLINE PyObject *read_text(np_field *field, PyObject *object) {
     np_context *cx = recent_context(field);
     ark_text text;
     if (NP_LIKELY(cx != NULL &&
-                  ark_root_peek_ascii(cx->env, ((np_proxy *)object)->root, field->handle, &text)))
+                  root_try_get_ascii(cx->env, ((np_proxy *)object)->root, field->handle, &text)))
         return reuse_ascii(&field->last_read, text);
     return read_with_env(field, object);
 }
 
 /** `object` is a proxy of a shared object. */
 NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
-    ark_datum datum;
     if (!field->immediate) return (field->textual ? read_text : read_with_env)(field, object);
-    if (!ark_root_peek_field(((np_proxy *)object)->root, field->handle, &datum))
-        return read_with_env(field, object);
-    if (datum.type == ark_datum_double) return PyFloat_FromDouble(datum.as.number);
-    if (datum.type == ark_datum_integer) return reuse_integer(&field->last_read, datum.as.integer);
-    return np_unbox_constant(&datum);
+    value v = root_try_get(((np_proxy *)object)->root, field->handle);
+    if (value_is_double(v)) return PyFloat_FromDouble(value_double(v));
+    if (value_is_small_integer(v)) return reuse_integer(&field->last_read, value_integer(v));
+    if (v == VALUE_TRUE) Py_RETURN_TRUE;
+    if (v == VALUE_FALSE) Py_RETURN_FALSE;
+    if (v == VALUE_NULL) Py_RETURN_NONE;
+    return read_with_env(field, object);
 }
 
 /*
  * A record's `tp_getattro` is either `np_record_getattr`, which reads fields faster, or the generic
- * one, without which CPython will not specialise a call site of a method or property. The two mean
- * the same, and a site stays specialised. So a class turns generic while other lookups keep coming,
- * and turns back after enough field reads for the sites to have had their chance. That
- * number is prime, so that each of the classes that a loop reads in turn comes up.
+ * one, without which CPython will not specialise the call site of a method or property. Both give
+ * the same answers, and a site stays specialised once it is. So a class changes to the generic one
+ * while it gets lookups that are not fields, and changes back after enough field reads for those
+ * sites to have been specialised. That number is prime, so that a loop which reads several classes
+ * in turn changes each of them back. docs/performance.rst says what this gains.
  */
 enum { MISSES_TO_TURN_GENERIC = 64, READS_TO_TURN_BACK = 65521 };
 static NP_THREAD_LOCAL unsigned misses, generic_reads;
@@ -62,7 +66,7 @@ static void swap_getattr(PyTypeObject *type, getattrofunc from, getattrofunc to)
                                     __ATOMIC_RELAXED);
 }
 
-static PyObject *field_get(PyObject *self, PyObject *object, PyObject *Py_UNUSED(owner)) {
+static PyObject *descriptor_get(PyObject *self, PyObject *object, PyObject *Py_UNUSED(owner)) {
     if (object == NULL) return Py_NewRef(self);
     if (++generic_reads == READS_TO_TURN_BACK) {
         generic_reads = 0;
@@ -103,28 +107,38 @@ NP_NOINLINE int write_with_env(np_field *field, PyObject *object, PyObject *valu
     return -1;
 }
 
+NP_NOINLINE int write_ascii(np_context *cx, np_field *field, PyObject *object, PyObject *text) {
+    napi_status status =
+        root_set_ascii(cx->env, ((np_proxy *)object)->root, field->handle, np_ascii_text(text));
+    return NP_LIKELY(status == napi_ok) ? 0 : refuse_write(field, object, text, status);
+}
+
+/** `v` is what `item` becomes in the heap. */
+NP_INLINE int write_immediate(np_context *cx, np_field *field, PyObject *object, PyObject *item,
+                              value v) {
+    return NP_LIKELY(root_try_set(cx->env, ((np_proxy *)object)->root, field->handle, v))
+               ? 0
+               : write_with_env(field, object, item);
+}
+
 /** `object` is a proxy of a shared object. The commonest values need no datum. */
-NP_INLINE int write_field(np_field *field, PyObject *object, PyObject *value) {
+NP_INLINE int write_field(np_field *field, PyObject *object, PyObject *item) {
     np_context *cx = recent_context(field);
-    if (value == NULL || cx == NULL) return write_with_env(field, object, value);
-    ark_root root = ((np_proxy *)object)->root;
     int32_t integer;
-    bool done = false;
-    if (PyFloat_CheckExact(value)) {
-        done = ark_root_poke_double(cx->env, root, field->handle, PyFloat_AS_DOUBLE(value));
-    } else if (np_is_int32(value, &integer)) {
-        done = ark_root_poke_int32(cx->env, root, field->handle, integer);
-    } else if (PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value)) {
-        ark_text text = np_ascii_text(value);
-        napi_status status =
-            ark_root_set_ascii(cx->env, root, field->handle, text.bytes, text.length);
-        return NP_LIKELY(status == napi_ok) ? 0 : refuse_write(field, object, value, status);
-    } else if (PyBool_Check(value)) {
-        done = ark_root_poke_boolean(cx->env, root, field->handle, value == Py_True);
-    } else if (value == Py_None) {
-        done = ark_root_poke_null(cx->env, root, field->handle);
+    if (item == NULL || cx == NULL) return write_with_env(field, object, item);
+    if (PyFloat_CheckExact(item)) {
+        value v = double_value(PyFloat_AS_DOUBLE(item));
+        if (!value_is_double(v)) __builtin_unreachable(); // so the store need not classify it
+        return write_immediate(cx, field, object, item, v);
     }
-    return done ? 0 : write_with_env(field, object, value);
+    if (np_is_int32(item, &integer))
+        return write_immediate(cx, field, object, item, small_integer_value(integer));
+    if (PyUnicode_CheckExact(item) && PyUnicode_IS_COMPACT_ASCII(item))
+        return write_ascii(cx, field, object, item);
+    if (PyBool_Check(item))
+        return write_immediate(cx, field, object, item, boolean_value(item == Py_True));
+    return item == Py_None ? write_immediate(cx, field, object, item, VALUE_NULL)
+                           : write_with_env(field, object, item);
 }
 
 int np_field_set(PyObject *self, PyObject *object, PyObject *value) {
@@ -194,7 +208,7 @@ int np_record_setattr(PyObject *self, PyObject *name, PyObject *value) {
                                     : set_generically(self, name, value);
 }
 
-static PyObject *field_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+static PyObject *descriptor_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     static char *names[] = {"name",     "expected",  "factory", "has_default", "init",
                             "optional", "immediate", "textual", NULL};
     PyObject *name, *expected, *factory = Py_None;
@@ -226,22 +240,22 @@ static PyObject *field_new(PyTypeObject *type, PyObject *args, PyObject *keyword
     return (PyObject *)field;
 }
 
-static int field_traverse(PyObject *self, visitproc visit, void *arg) {
+static int descriptor_traverse(PyObject *self, visitproc visit, void *arg) {
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(((np_field *)self)->factory);
     return 0;
 }
 
-static int field_clear(PyObject *self) {
+static int descriptor_clear(PyObject *self) {
     Py_CLEAR(((np_field *)self)->factory);
     return 0;
 }
 
-static void field_dealloc(PyObject *self) {
+static void descriptor_dealloc(PyObject *self) {
     np_field *field = (np_field *)self;
     PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
-    field_clear(self);
+    descriptor_clear(self);
     Py_XDECREF(field->last_read);
     Py_XDECREF(field->name);
     Py_XDECREF(field->expected);
@@ -250,7 +264,7 @@ static void field_dealloc(PyObject *self) {
     Py_DECREF(type);
 }
 
-static PyObject *field_repr(PyObject *self) {
+static PyObject *descriptor_repr(PyObject *self) {
     np_field *field = (np_field *)self;
     return PyUnicode_FromFormat("<field %U: %U>", field->name, field->expected);
 }
@@ -266,13 +280,13 @@ PyType_Spec np_field_spec = {
     .basicsize = sizeof(np_field),
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_GC,
     .slots = (PyType_Slot[]){{Py_tp_doc, "A field or accessor of a shared object."},
-                             {Py_tp_new, field_new},
-                             {Py_tp_dealloc, field_dealloc},
-                             {Py_tp_traverse, field_traverse},
-                             {Py_tp_clear, field_clear},
-                             {Py_tp_descr_get, field_get},
+                             {Py_tp_new, descriptor_new},
+                             {Py_tp_dealloc, descriptor_dealloc},
+                             {Py_tp_traverse, descriptor_traverse},
+                             {Py_tp_clear, descriptor_clear},
+                             {Py_tp_descr_get, descriptor_get},
                              {Py_tp_descr_set, np_field_set},
-                             {Py_tp_repr, field_repr},
+                             {Py_tp_repr, descriptor_repr},
                              {Py_tp_members, members},
                              {0}},
 };

@@ -5,6 +5,7 @@
  * Whoever wants to hear of the end sets a channel and then reads the state; whoever ends the call
  * sets the state and then reads the channels. So a call that nobody waits for costs no message.
  */
+#include "binding/field.h"
 #include "python/sync/sync.h"
 
 #include "ark/atomic.h"
@@ -71,10 +72,11 @@ static np_field *field_of(const pool_call *c, field which) {
 }
 
 static stage stage_of(const pool_call *c) {
+    ark_field state = field_of(c, STATE)->handle;
+    value v = root_try_get(c->root, state);
+    if (value_is_small_integer(v)) return (stage)value_integer(v);
     ark_datum datum = {0};
-    ark_root_peek_field(c->root, field_of(c, STATE)->handle, &datum);
-    if (datum.type != ark_datum_integer)
-        ark_root_get_field(c->cx->env, c->root, field_of(c, STATE)->handle, &datum);
+    ark_root_get_field(c->cx->env, c->root, state, &datum);
     return (stage)datum.as.integer;
 }
 

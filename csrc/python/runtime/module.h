@@ -9,7 +9,6 @@
 #include <stdatomic.h>
 
 #include "ark/binding_lookup.h"
-#include "ark/binding_stores.h"
 #include "ark/constructor.h"
 #include "ark/sendable.h"
 #include "binding/datum.h"

@@ -1,0 +1,49 @@
+/*
+ * The fields of a rooted shared object, for the extension and for compiled code.
+ *
+ * - The caller is not running, and no argument is NULL.
+ * - The inline functions call nothing and never throw. When one gives up it has changed nothing,
+ *   and `ark_root_get_field` or `ark_root_set_field` then does the work or says why not.
+ * - Every write happens while the mutator runs, through the core's one field path.
+ */
+#pragma once
+
+#include "binding/datum.h"
+#include "object/field.h"
+
+/*
+ * VALUE_EMPTY if it gives up. It needs no running mutator, since the root holds the object and a
+ * shared layout never changes. But nothing holds a cell that it gives, so only use immediates.
+ */
+INLINE value root_try_get(ark_root root, ark_field field) {
+    value holder = root_value(root);
+    return LIKELY(value_is_object(holder)) ? field_try_get(value_cell(holder), field) : VALUE_EMPTY;
+}
+
+/* The text is good for as long as a datum's. */
+INLINE bool root_try_get_ascii(napi_env env, ark_root root, ark_field field, ark_text *result) {
+    mutator *m = env_mutator(env);
+    value v = mutator_start(m, MUTATOR_FRESH) ? root_try_get(root, field) : VALUE_EMPTY;
+    const string *text = value_cell(v);
+    bool is_ascii = value_is(v, ark_kind_string) && cell_has(text, STRING_ASCII);
+    if (LIKELY(is_ascii)) {
+        env->borrowed = v;
+        *result = (ark_text){text->bytes, string_length(text)};
+    }
+    mutator_leave(m);
+    return is_ascii;
+}
+
+/* `v` is an immediate, or a shared object that another root holds. */
+INLINE bool root_try_set(napi_env env, ark_root root, ark_field field, value v) {
+    mutator *m = env_mutator(env);
+    value holder = root_value(root);
+    bool stored = mutator_start(m, MUTATOR_FRESH) && LIKELY(value_is_object(holder)) &&
+                  field_try_set(m, value_cell(holder), field, v);
+    mutator_leave(m);
+    return stored;
+}
+
+/* As `ark_root_set_field` with ASCII text. It allocates and so may collect, and is not inline. */
+napi_status root_set_ascii(napi_env env, ark_root root, ark_field field, ark_text text)
+    ARK_PRIVATE(root_set_ascii);
