@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "heap/roots.h"
 #include "loop/loop.h"
 #include "object/builtin.h"
 #include "object/error.h"
@@ -144,7 +145,7 @@ value module_load(napi_env env, const char *path) {
     t->exports = reference_new(&env->realm->references, exports, 1);
     if (t->exports == NULL) return env_out_of_memory(env);
     if ((exports = run_init(env, m, exports)) != VALUE_EMPTY) {
-        slot_publish(&t->exports->content, exports);
+        root_store(&t->exports->content, exports);
     } else {
         reference_delete(&env->realm->references, t->exports);
         t->exports = NULL;

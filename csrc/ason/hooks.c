@@ -35,7 +35,7 @@ static bool set_allowed_keys(writer *w, const array *list) {
         if (key == VALUE_EMPTY) return false;
         if (object_has_own(env, seen, key)) continue;
         if (!object_put(env, seen, key, VALUE_TRUE, PROPERTY_ATTRIBUTES)) return false;
-        slot_init(&keys->items[w->allowed_count++], key);
+        vector_store(env, keys, w->allowed_count++, key);
     }
     w->allowed_keys = cell_value(keys);
     return true;

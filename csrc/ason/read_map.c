@@ -51,7 +51,7 @@ value pop_map(reader *r, size_t base, ark_kind kind) {
         if (UNLIKELY(table_find(t, &key, &position))) {
             slot_init(table_value_slot(t, position), entries[2 * i + 1]);
         } else {
-            table_append(t, key.v, key.hash, entries[2 * i + 1]);
+            table_append(r->env, t, key.v, key.hash, entries[2 * i + 1]);
         }
     }
     return cell_value(m);

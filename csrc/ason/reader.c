@@ -243,6 +243,7 @@ step *read_step(reader *r, const char **at, step **guess, uint64_t origin, bool 
 }
 
 AT_LOAD void register_pinned_stacks(void) {
-    static const cell_descriptor descriptor = {"parser's stack", trace_pinned_stack};
+    static const cell_descriptor descriptor = {"parser's stack", trace_pinned_stack,
+                                               .traces_roots = true};
     cell_descriptors[KIND_PINNED_STACK] = &descriptor;
 }

@@ -34,10 +34,14 @@ static char *list_entries(writer *w, char *out, frame *f, size_t *count) {
     for (size_t i = 0; i < listed; i += 2) {
         value name = name_of_key(w, &out, f, slot_load(&pairs->items[i]));
         if (name == VALUE_EMPTY) return NULL;
-        slot_init(&pairs->items[i], name);
+        vector_store(w->text.env, pairs, i, name);
     }
     *count = listed / 2;
-    qsort(pairs->items, w->order == KEYS_SORTED ? *count : 0, 2 * sizeof(slot), compare_names);
+    if (w->order != KEYS_SORTED) return out;
+    /* qsort may move references only in a cell that has met no safepoint. */
+    if ((pairs = vector_resized(w->text.env, pairs, listed, true)) == NULL) return NULL;
+    f->held = cell_value(pairs);
+    qsort(pairs->items, *count, 2 * sizeof(slot), compare_names);
     return out;
 }
 

@@ -42,10 +42,7 @@ napi_status ark_root_set_named(napi_env env, ark_root root, ark_text name, const
     value key = key_from_text(env, name);
     API_TRY(key);
     API_DATUM(v, datum);
-    const shape *s = object_shape(o);
-    const property *p = cached_data_property(env, s, key);
-    API_TRY(LIKELY(p != NULL) ? store(env, o, p, property_slot(o, s, p), v, NUMBERS_EXACT)
-                              : object_set_slowly(env, o, key, v, NUMBERS_EXACT));
+    API_TRY(object_set_by_rule(env, o, key, v, NUMBERS_EXACT));
     return api_ok(env);
 }
 

@@ -56,6 +56,6 @@ void *loan_take_back(napi_env env, loan_start start, value view, value returned)
         has_reference_since(&env->realm->references, start.references))
         return NULL;
     native *owner = lent_memory(b)->owner;
-    slot_publish(&b->memory, VALUE_NULL);
+    env_store(env, b, &b->memory, VALUE_NULL);
     return native_cancel(owner) != NULL ? owner->hint : NULL;
 }

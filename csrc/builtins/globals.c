@@ -41,7 +41,7 @@ static value list_properties(napi_env env, const call *c) {
                        : VALUE_EMPTY;
         }
         if (item == VALUE_EMPTY) return VALUE_EMPTY;
-        slot_publish(&items->items[i], item);
+        vector_store(env, items, i, item);
     }
     array *result = array_new(env, 0, true);
     for (size_t i = 0; i < count && result != NULL; i++)

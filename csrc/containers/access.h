@@ -15,8 +15,7 @@
 #pragma once
 
 #include "containers/access_bias.h"
-#include "object/error.h"
-#include "object/object.h"
+#include "object/store.h"
 
 typedef struct {
     object base;
@@ -40,14 +39,6 @@ INLINE bool access_conflict(napi_env env) {
     return throw_business_error(env, BUSINESS_CONCURRENT_MODIFICATION,
                                 ark_cause_concurrent_modification,
                                 "Concurrent modification exception");
-}
-
-/* Throws if the contents are frozen. No safepoint may come between this and the write. */
-INLINE bool contents_admit(napi_env env, const void *o) {
-    if (LIKELY(!cell_has(o, OBJECT_CONTENTS_FROZEN))) return true;
-    /* If the cold call seemed able to succeed, GCC would take all that follows for cold too. */
-    throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
-    return false;
 }
 
 /* Adds a reader or the writer to the word, unless it has `obstacles`. Gives what it had before. */
@@ -92,6 +83,7 @@ INLINE bool access_write(napi_env env, container *c, access_scope *scope) {
     uint64_t seen;
     if (!access_write_briefly(env, c, &seen)) {
         if (!access_claim(env, c, ACCESS_WRITER, UINT32_MAX, &seen)) return false;
+        FENCE(memory_order_release); /* whoever sees one of the changes also sees the claim */
         if (UNLIKELY((seen / ACCESS_WRITE + 1) % BIAS_WRITES == 0)) seen |= bias_mark_for(env);
     }
     *scope =
@@ -123,10 +115,11 @@ INLINE void access_end(access_scope *scope) {
     ACCESS_SCOPE(write_scope);                                                                     \
     if (!access_write(env, (container *)(c), &write_scope)) return 0
 
-/* For a read of one element, by acquiring loads: take a stamp before, and check it after. */
+/* For a read of one element: take a stamp before, and check it after. */
 INLINE uint64_t access_stamp(const container *c) {
     return LOAD_ACQUIRE(&c->mod_record) / ACCESS_WRITER;
 }
 INLINE bool access_unchanged(const container *c, uint64_t stamp) {
+    FENCE(memory_order_acquire); /* pairs with the writer's, whatever the loads in between */
     return stamp % 2 == 0 && access_stamp(c) == stamp;
 }

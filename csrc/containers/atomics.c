@@ -94,6 +94,13 @@ INLINE value sum_of(napi_env env, value a, value b, number_rule numbers) {
     return any_sum(env, a, b, numbers);
 }
 
+/* The cell in which open_slot's answer lies. */
+INLINE const void *cell_of(const atomic_place *place) {
+    return LIKELY(place->property != NULL)
+               ? property_holder(place->holder, object_shape(place->holder), place->property)
+               : array_vector((const array *)place->holder);
+}
+
 /* The slot of a field or of an array's element. NULL is a failure. */
 INLINE slot *open_slot(napi_env env, const atomic_place *place, access_scope *scope) {
     if (LIKELY(place->property != NULL))
@@ -210,7 +217,9 @@ value atomic_add(napi_env env, const atomic_place *place, value delta, number_ru
         value old = slot_load(target), sum = sum_of(env, old, delta, numbers);
         if (LIKELY(sum != VALUE_EMPTY))
             sum = store_admit(env, place->holder, place->property, sum, numbers);
-        if (UNLIKELY(sum == VALUE_EMPTY) || LIKELY(slot_replace(target, old, sum))) return sum;
+        if (UNLIKELY(sum == VALUE_EMPTY) ||
+            LIKELY(heap_replace(env_mutator(env), cell_of(place), target, old, sum)))
+            return sum;
     }
 }
 
@@ -260,6 +269,7 @@ value atomic_compare_exchange(napi_env env, const atomic_place *place, value exp
         *exchanged =
             same_value_zero(found, expected) ||
             (numbers == NUMBERS_EXACT && value_is_nullish(found) && value_is_nullish(expected));
-        if (!*exchanged || slot_replace(target, old, desired)) return found;
+        if (!*exchanged || heap_replace(env_mutator(env), cell_of(place), target, old, desired))
+            return found;
     }
 }

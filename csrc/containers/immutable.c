@@ -109,7 +109,7 @@ value tuple_finish(napi_env env, tuple *t) {
     bool holds_mutable = false;
     for (size_t i = 0; i < t->length; i++) {
         value item = tuple_at(t, i);
-        if (!value_is_sendable(item))
+        if (!holder_accepts(t, item))
             return throw_type_error(env, ark_cause_not_sendable,
                                     "A tuple's items must be sendable");
         if (i < compared_items(t)) hash = hash_pair(hash, (uint32_t)value_hash(item));

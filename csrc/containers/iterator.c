@@ -23,8 +23,8 @@ static value iterator_step(napi_env env, iterator *it) {
     if (slot_load(&it->source) == VALUE_EMPTY) return VALUE_REMOVED;
     value item = it->driver->step(env, it);
     if (item == VALUE_REMOVED) {
-        slot_init(&it->source, VALUE_EMPTY);
-        slot_init(&it->state, VALUE_EMPTY);
+        env_store(env, it, &it->source, VALUE_EMPTY);
+        env_store(env, it, &it->state, VALUE_EMPTY);
     }
     return item;
 }
@@ -41,8 +41,8 @@ value iterator_next(napi_env env, iterator *it) {
     if (item == VALUE_EMPTY) return VALUE_EMPTY;
     if (item != VALUE_REMOVED) {
         const shape *s = object_shape(result);
-        slot_init(property_slot(result, s, &s->table->entries[0]), item);
-        slot_init(property_slot(result, s, &s->table->entries[1]), VALUE_FALSE);
+        property_write(env, result, s, &s->table->entries[0], item);
+        property_write(env, result, s, &s->table->entries[1], VALUE_FALSE);
     }
     return cell_value(result);
 }

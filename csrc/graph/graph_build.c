@@ -53,7 +53,7 @@ static void *new_local(const building *job, const graph_node *node) {
 /* The content is the bytes to copy, or the memory of a buffer that was moved. */
 static bool fill_buffer(napi_env env, array_buffer *b, value content) {
     if (value_is(content, KIND_BUFFER_MEMORY)) {
-        slot_publish(&b->memory, content);
+        env_store(env, b, &b->memory, content);
         return true;
     }
     const bytes *data = value_cell(content);
@@ -96,7 +96,7 @@ static bool make_tuples(const building *job, size_t count) {
     for (size_t i = 0; i < count; i++) {
         value fresh = new_tuple(job, order[i]);
         if (fresh == VALUE_EMPTY) return false;
-        slot_init(&job->built->items[order[i] - g->nodes], fresh);
+        vector_store(job->env, job->built, (size_t)(order[i] - g->nodes), fresh);
     }
     return true;
 }
@@ -112,7 +112,7 @@ static bool fill_fields(const building *job, const graph_node *node, object *o) 
         const property *p = shape_find(job->env, object_shape(o), field[0]);
         /* A stand-in for an object need not be of its class. */
         if (value_is_object(v) && !(v = field_convert(job->env, p, v, NUMBERS_EXACT))) return false;
-        slot_publish(object_word(o, p->word), v);
+        property_write(job->env, o, object_shape(o), p, v);
     }
     return true;
 }
@@ -122,11 +122,11 @@ static bool fill_array(const building *job, const graph_node *node, array *a) {
     if (node->content_count == 0) return true;
     vector *elements = vector_new(job->env, node->content_count, node->is_local);
     if (elements == NULL) return false;
+    env_store(job->env, a, &a->store, cell_value(elements));
     for (size_t i = 0; i < node->content_count; i++)
         if (node_contents(job->g, node)[i] != VALUE_EMPTY &&
-            !store(job->env, a, NULL, &elements->items[i], content(job, node, i), NUMBERS_LOOSE))
+            !array_store(job->env, a, &elements->items[i], content(job, node, i)))
             return false;
-    slot_publish(&a->store, cell_value(elements));
     STORE_RELEASE(&a->length, node->content_count + node->trailing_holes);
     return true;
 }
@@ -154,7 +154,7 @@ static bool fill_bits(const building *job, const graph_node *node, bit_vector *v
     size_t length = (size_t)value_integer(content(job, node, BITS_LENGTH));
     const bit_vector *copy = bit_vector_from_bytes(job->env, (const uint8_t *)packed->data, length);
     if (copy == NULL) return false;
-    slot_publish(&v->words, slot_load(&copy->words));
+    env_store(job->env, v, &v->words, slot_load(&copy->words));
     STORE_RELEASE(&v->length, length);
     return true;
 }
@@ -181,7 +181,7 @@ vector *graph_build(napi_env env, const graph *g, graph_attacher attach) {
         value fresh = node->kind == KIND_NATIVE_BINDING ? attach(env, content(&job, node, 0))
                                                         : new_shell(&job, node);
         if (fresh == VALUE_EMPTY) return NULL;
-        slot_init(&job.built->items[i], fresh);
+        vector_store(env, job.built, i, fresh);
     }
     if (tuples > 0 && !make_tuples(&job, tuples)) return NULL;
     for (size_t i = 0; i < g->node_count; i++) {

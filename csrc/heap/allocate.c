@@ -41,6 +41,7 @@ static void *allocate_small(mutator *m, size_t size, cell_contents contents) {
         if (!take_page(m, page_class)) return NULL;
     }
     char *fresh = a->cursor;
+    ASSERT(!cell_is_marked(fresh), "a survivor's memory is not given out again");
     a->cursor += a->page->cell_size;
     a->end = m->fail_countdown != 0 || heap_is_stressed() ? a->cursor : a->run_end;
     UNPOISON(fresh, (size + 7) & ~(size_t)7);
@@ -48,6 +49,7 @@ static void *allocate_small(mutator *m, size_t size, cell_contents contents) {
 }
 
 void *heap_allocate_slowly(mutator *m, size_t size, cell_contents contents, bool zeroed) {
+    ASSERT(mutator_is_running(m), "only a running mutator allocates");
     if (!heap_may_malloc(m)) return NULL;
     bool small = size <= MAX_SMALL_BYTES;
     void *fresh = small ? allocate_small(m, size, contents) : large_new(size, heap_room(m), zeroed);

@@ -17,7 +17,7 @@ void *heap_allocate_slowly(mutator *m, size_t size, cell_contents contents, bool
     ARK_PRIVATE(heap_allocate_slowly);
 
 INLINE void *heap_allocate(mutator *m, size_t size, cell_contents contents) {
-    ASSERT_SLOW(LOAD_RELAXED(&m->state) != MUTATOR_OUTSIDE, "only a running mutator allocates");
+    ASSERT_SLOW(mutator_is_running(m), "only a running mutator allocates");
     if (LIKELY(size <= MAX_SMALL_BYTES)) {
         unsigned size_class = size_class_of(size);
         allocator *a = &m->allocators[2 * size_class + contents];

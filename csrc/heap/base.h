@@ -50,6 +50,12 @@
 #define UNDER_TSAN 0
 #endif
 
+#if UNDER_TSAN /* which does not support fences */
+#define FENCE(order) ((void)0)
+#else
+#define FENCE(order) atomic_thread_fence(order)
+#endif
+
 _Noreturn COLD void runtime_panic(const char *file, int line, const char *message)
     ARK_PRIVATE(runtime_panic);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "heap/audit.h"
 #include "heap/os.h"
 #include "heap/roots.h"
 
@@ -178,11 +179,38 @@ static void record_pause(uint64_t pause) {
     heap.stats.total_pause_ns += pause;
 }
 
+/* A tracer that checks the heap's rules as it marks. */
+typedef struct {
+    tracer base;
+    bool audits;
+    const char *broken;
+} verifier;
+
+static void verify_edge(void *context, const cell *from, const cell *to, bool first) {
+    if (first && !cell_is_large(to)) {
+        size_t size = page_of(to)->cell_size;
+        ASSERT(size != 0 && (uintptr_t)to % PAGE_BYTES % size == 0, "a reference leads to no cell");
+    }
+    const cell_descriptor *descriptor = cell_descriptors[cell_kind(to)];
+    ASSERT(descriptor != NULL, "a reference leads to a dead cell");
+    verifier *v = context;
+    if (v->audits) audit_note_edge(from, v->base.place, to, first);
+    if (from != NULL && !cell_has(from, CELL_LOCAL) && cell_has(to, CELL_LOCAL))
+        v->broken = "a shared cell refers to a local one";
+    if (descriptor->trace != NULL && cell_is_in_leaf_page(to))
+        v->broken = "a cell with references was allocated as a leaf";
+}
+
 static bool collect_under_lock(collect_mode mode, tracer *t, void (*before_resuming)(void *)) {
     uint64_t stopped_at = world_stop();
+    verifier *v = t->on_edge == verify_edge ? t->context : NULL;
+    const char *unnoted = audit_close();
+    ASSERT(unnoted == NULL || v != NULL, unnoted);
+    if (v != NULL) v->broken = unnoted;
     size_t least = mode == COLLECT_NOW ? SMALLEST_ALLOWANCE : least_allowance();
     size_t root_bytes = mark_and_clear_weak(t);
     bool marked = root_bytes != SIZE_MAX;
+    if (marked && v != NULL && v->audits) audit_open();
     if (marked && before_resuming != NULL) before_resuming(t->context);
     sweep(mode, marked ? root_bytes : 0, least);
     record_pause(os_now_ns() - stopped_at);
@@ -195,28 +223,14 @@ static bool collect_under_lock(collect_mode mode, tracer *t, void (*before_resum
     return marked;
 }
 
-static void verify_edge(void *context, const cell *from, const cell *to, bool first) {
-    if (first && !cell_is_large(to)) {
-        size_t size = page_of(to)->cell_size;
-        ASSERT(size != 0 && (uintptr_t)to % PAGE_BYTES % size == 0, "a reference leads to no cell");
-    }
-    const cell_descriptor *descriptor = cell_descriptors[cell_kind(to)];
-    ASSERT(descriptor != NULL, "a reference leads to a dead cell");
-    const char **broken = context;
-    if (from != NULL && !cell_has(from, CELL_LOCAL) && cell_has(to, CELL_LOCAL))
-        *broken = "a shared cell refers to a local one";
-    if (descriptor->trace != NULL && cell_is_in_leaf_page(to))
-        *broken = "a cell with references was allocated as a leaf";
-}
-
 void heap_collect(collect_mode mode) {
-    const char *broken = NULL;
-    tracer t = {.on_edge = heap_is_stressed() ? verify_edge : NULL, .context = (void *)&broken};
+    bool stressed = heap_is_stressed();
+    verifier v = {{.on_edge = stressed ? verify_edge : NULL, .context = &v}, .audits = stressed};
     world_lock();
     if (mode == COLLECT_NOW || atomic_load(&heap.allowance) <= 0)
-        collect_under_lock(mode, &t, NULL);
+        collect_under_lock(mode, &v.base, NULL);
     world_unlock();
-    ASSERT(broken == NULL, broken);
+    ASSERT(v.broken == NULL, v.broken);
     for (heap_client *c = heap.clients; c != NULL && mode == COLLECT_IF_DUE; c = c->next)
         if (c->hold_back != NULL) c->hold_back();
 }
@@ -229,7 +243,6 @@ bool heap_walk(tracer *t, void (*before_resuming)(void *context)) {
 }
 
 const char *heap_verify(void) {
-    const char *broken = NULL;
-    tracer t = {.on_edge = verify_edge, .context = (void *)&broken};
-    return heap_walk(&t, NULL) ? broken : "no memory to verify the heap";
+    verifier v = {{.on_edge = verify_edge, .context = &v}, .audits = heap_is_stressed()};
+    return heap_walk(&v.base, NULL) ? v.broken : "no memory to verify the heap";
 }

@@ -12,7 +12,7 @@ static struct {
     pthread_mutex_t lock;
     pthread_mutex_t turnstile; /* held by whoever is next in line for the lock */
     mutator *mutators;
-    bool prepared;
+    bool prepared, is_stopped, has_barrier;
     bool can_fence_all;
     _Atomic uint32_t resumptions;
     _Atomic uint32_t parked; /* mutators that a stop has held up and that have not run since */
@@ -40,6 +40,7 @@ static void let_the_parked_run(void) {
 }
 
 uint64_t world_stop(void) {
+    ASSERT(!world.is_stopped, "pauses do not nest");
     let_the_parked_run();
     world.stopped_at = os_now_ns();
     for (mutator *m = world.mutators; m != NULL; m = m->next)
@@ -48,10 +49,19 @@ uint64_t world_stop(void) {
     for (mutator *m = world.mutators; m != NULL; m = m->next)
         for (unsigned round = 0; atomic_load(&m->state) != MUTATOR_OUTSIDE; round++)
             os_back_off(round);
+    world.is_stopped = true;
     return world.stopped_at;
 }
 
+void world_set_barrier(bool on) {
+    ASSERT(world.is_stopped, "the barrier changes only in a pause");
+    world.has_barrier = on;
+    for (mutator *m = world.mutators; m != NULL; m = m->next) m->has_barrier = on;
+}
+
 void world_resume(void) {
+    ASSERT(world.is_stopped, "only a stopped world resumes");
+    world.is_stopped = false;
     uint64_t now = os_now_ns(), pause = now - world.stopped_at;
     bool held_someone_up = atomic_load(&world.parked) != 0;
     world.courtesy_until = held_someone_up ? now + SMALLER(pause, LONGEST_COURTESY_NS) : 0;
@@ -94,6 +104,7 @@ bool mutator_attend(mutator *m) {
 }
 
 void mutator_await_others(mutator *m) {
+    ASSERT(mutator_is_running(m), "only a running mutator awaits the others");
     mutator_leave(m);
     world_lock();
     world_stop();
@@ -125,7 +136,9 @@ AT_LOAD void prepare_for_forks(void) {
 }
 
 void mutator_register(mutator *m) {
+    ASSERT(!mutator_is_running(m), "a mutator registers before it runs");
     world_lock();
+    m->has_barrier = world.has_barrier;
     /* Not at load: in a process with threads, this takes milliseconds. */
     if (!world.prepared) world.can_fence_all = os_prepare_fence_all();
     world.prepared = true;
@@ -138,6 +151,7 @@ void mutator_register(mutator *m) {
 }
 
 void mutator_unregister(mutator *m) {
+    ASSERT(!mutator_is_running(m), "a mutator leaves before it unregisters");
     world_lock();
     roots_abandon_block(m);
     *m->link = m->next;

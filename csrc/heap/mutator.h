@@ -1,7 +1,8 @@
 /*
  * Mutators and safepoints. A mutator is what one thread at a time needs to work in the heap.
  *
- * - The heap is touched only between mutator_enter and mutator_leave, while "running".
+ * - Cells are allocated, and references in them stored, only while "running": between mutator_enter
+ *   and mutator_leave. Outside, a rooted cell may still be read, and its raw bytes written.
  * - A collection happens only at a safepoint: entering, resuming or polling. ALLOCATION NEVER
  *   COLLECTS, so a bare value is safe until the next safepoint. To hold it longer, root it.
  * - A mutator leaves before any callback or wait, and never reaches a safepoint under an internal
@@ -36,7 +37,8 @@ typedef struct {
 typedef struct mutator {
     _Atomic uint8_t state;
     _Atomic uint8_t attention;
-    bool refused; /* an allocation failed, and a collection might help */
+    bool has_barrier; /* see heap/barrier.h */
+    bool refused;     /* an allocation failed, and a collection might help */
     slot *next_root;
     slot *roots_end;
     struct root_block *root_block;
@@ -58,6 +60,10 @@ void mutator_unregister(mutator *m);
 
 bool mutator_attend(mutator *m) ARK_PRIVATE(mutator_attend);
 
+INLINE bool mutator_is_running(const mutator *m) {
+    return LOAD_RELAXED(&m->state) != MUTATOR_OUTSIDE;
+}
+
 /* It runs from here on. False if it is wanted: it must then attend or leave, and do no more. */
 INLINE bool mutator_start(mutator *m, mutator_state state) {
     STORE_RELAXED(&m->state, state);
@@ -75,10 +81,14 @@ INLINE void mutator_leave(mutator *m) { STORE_RELEASE(&m->state, MUTATOR_OUTSIDE
 INLINE void mutator_resume(mutator *m) { (void)mutator_enter_as(m, MUTATOR_COMMITTED); }
 /* A safepoint for long loops. */
 INLINE void mutator_poll(mutator *m) {
+    ASSERT_SLOW(mutator_is_running(m), "only a running mutator polls");
     if (UNLIKELY(LOAD_ACQUIRE(&m->attention) != 0)) (void)mutator_attend(m);
 }
 /* Says that the current call must not be started over if it runs out of memory from here on. */
-INLINE void mutator_commit(mutator *m) { STORE_RELAXED(&m->state, MUTATOR_COMMITTED); }
+INLINE void mutator_commit(mutator *m) {
+    ASSERT_SLOW(mutator_is_running(m), "committing is no way to enter");
+    STORE_RELAXED(&m->state, MUTATOR_COMMITTED);
+}
 
 /* A safepoint that returns once every other running mutator has reached one too. */
 void mutator_await_others(mutator *m);
@@ -89,5 +99,7 @@ void world_unlock(void);
 /* Returns once no mutator runs, with the time at which the pause began. */
 uint64_t world_stop(void);
 void world_resume(void);
+/* With the world stopped. It also holds for mutators that register later. */
+void world_set_barrier(bool on);
 /* All mutators, under the lock. */
 mutator *world_mutators(void);

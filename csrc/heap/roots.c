@@ -45,7 +45,7 @@ slot *root_new_slowly(mutator *m, value v) {
     for (;;) {
         for (; m->next_root != m->roots_end; m->next_root++, m->roots_skipped++) {
             if (slot_load(m->next_root) != VALUE_EMPTY) continue;
-            slot_publish(m->next_root, v);
+            root_store(m->next_root, v);
             return m->next_root++;
         }
         /* Most roots are short-lived, so go round the same block until it has filled up. */

@@ -7,7 +7,7 @@
 
 enum { MAX_HELPERS = 7, GIFT_JOBS = 256 };
 
-const cell_descriptor *cell_descriptors[256];
+const cell_descriptor *cell_descriptors[CELL_KINDS];
 
 /* Busy markers give jobs to idle ones here. Marking ends when nobody is busy and nothing is left.
  */

@@ -24,9 +24,11 @@ typedef struct tracer {
     void (*on_edge)(void *context, const cell *from, const cell *to, bool first);
     void *context;
     const cell *from;
+    const slot *place; /* for on_edge: where the reference lies, if that is a slot */
     /* For on_edge: the kind of root that is being traced, and the env that has it, if any. */
     const char *root_kind;
     void *root_env;
+    bool only_reports; /* to on_edge, and neither marks nor follows */
     bool overflowed;
 } tracer;
 
@@ -34,9 +36,10 @@ typedef struct tracer {
 typedef struct {
     const char *name;
     void (*trace)(const void *c, tracer *t); /* NULL for a leaf */
+    bool traces_roots; /* its slots lie outside the heap, and last only while it is reachable */
 } cell_descriptor;
 
-extern const cell_descriptor *cell_descriptors[256];
+extern const cell_descriptor *cell_descriptors[CELL_KINDS];
 
 bool tracer_grow(tracer *t);
 
@@ -48,7 +51,10 @@ INLINE void trace_cell(tracer *t, const void *c) {
     if (c == NULL) return;
     mark *marked = cell_mark(c);
     bool first = !LOAD_RELAXED(marked);
-    if (UNLIKELY(t->on_edge != NULL)) t->on_edge(t->context, t->from, c, first);
+    if (UNLIKELY(t->on_edge != NULL)) {
+        t->on_edge(t->context, t->from, c, first);
+        if (t->only_reports) return;
+    }
     if (!first) return;
     STORE_RELAXED(marked, 1); /* two markers may both get here; tracing twice is harmless */
     if (!cell_is_in_leaf_page(c)) tracer_push(t, c, 0);
@@ -58,7 +64,11 @@ INLINE void trace_value(tracer *t, value v) {
     if (value_is_cell(v)) trace_cell(t, value_cell(v));
 }
 
-INLINE void trace_slot(tracer *t, const slot *s) { trace_value(t, slot_load(s)); }
+INLINE void trace_slot(tracer *t, const slot *s) {
+    t->place = s;
+    trace_value(t, slot_load(s));
+    t->place = NULL;
+}
 
 /* Names the roots that are traced next, for those who hunt leaks. */
 INLINE void trace_roots_as(tracer *t, const char *kind, void *env) {

@@ -103,8 +103,12 @@ job *job_new(napi_env env, void (*run)(napi_env env, job *self)) {
 void job_queue(napi_env env, job *j) {
     loop *l = loop_if_any(env->realm);
     if (l == NULL) return;
-    j->next = NULL;
-    *(l->first_job != NULL ? &l->last_job->next : &l->first_job) = j;
+    job_link(env, j, NULL);
+    if (l->first_job != NULL) {
+        job_link(env, l->last_job, j);
+    } else {
+        l->first_job = j;
+    }
     l->last_job = j;
     doorbell_ring(&l->bell);
 }
@@ -161,7 +165,7 @@ bool loop_run_jobs(napi_env env) {
         uint32_t mark = env->top;
         if (!env_keep(env, cell_value(j))) return false;
         l->first_job = j->next;
-        j->next = NULL;
+        job_link(env, j, NULL);
         j->run(env, j);
         if (!finish_step(env, mark)) return false;
     }

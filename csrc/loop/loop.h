@@ -66,6 +66,9 @@ typedef struct job {
 
 /* Its values are empty. Making one makes the loop, so that queueing cannot fail. */
 job *job_new(napi_env env, void (*run)(napi_env env, job *self));
+INLINE void job_link(napi_env env, job *j, const job *next) {
+    heap_store_word(env_mutator(env), j, (void *)&j->next, cell_value(next));
+}
 /* A realm that is closing drops it. */
 void job_queue(napi_env env, job *j);
 

@@ -33,7 +33,7 @@ static void report_on_death(napi_env env, promise *p, value reason) {
     if (report == NULL ||
         (report->pointer = reference_new(&env->realm->references, reason, 1)) == NULL)
         return;
-    slot_publish(&p->report, cell_value(report));
+    env_store(env, p, &p->report, cell_value(report));
     native_arm(env, report);
 }
 
@@ -49,12 +49,12 @@ void promise_settle(napi_env env, promise *p, ark_promise_state state, value v) 
     job *oldest = NULL;
     for (job *j = value_cell(slot_load(&p->outcome)), *older; j != NULL; j = older) {
         older = j->next;
-        j->next = oldest;
+        job_link(env, j, oldest);
         oldest = j;
     }
     p->resolved = true;
     p->state = state;
-    slot_publish(&p->outcome, v);
+    env_store(env, p, &p->outcome, v);
     for (job *j; (j = oldest) != NULL; job_queue(env, j)) oldest = j->next;
     if (state == ark_promise_rejected && !p->handled && !env->realm->closing)
         report_on_death(env, p, v);
@@ -62,13 +62,13 @@ void promise_settle(napi_env env, promise *p, ark_promise_state state, value v) 
 
 void promise_add_reaction(napi_env env, promise *p, job *reaction) {
     promise_note_handled(env, p);
-    reaction->values[REACTION_SOURCE] = cell_value(p);
+    heap_store_word(env_mutator(env), reaction, &reaction->values[REACTION_SOURCE], cell_value(p));
     if (p->state != ark_promise_pending) {
         job_queue(env, reaction);
         return;
     }
-    reaction->next = value_cell(slot_load(&p->outcome));
-    slot_publish(&p->outcome, cell_value(reaction));
+    job_link(env, reaction, value_cell(slot_load(&p->outcome)));
+    env_store(env, p, &p->outcome, cell_value(reaction));
 }
 
 bool promise_conclude(napi_env env, promise *p, value result) {

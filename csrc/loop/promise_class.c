@@ -98,7 +98,7 @@ static void record(napi_env env, job *reaction, value result) {
     vector *tally = value_cell(reaction->values[TALLY]);
     value results = slot_load(&tally->items[RESULTS]);
     int64_t outstanding = value_integer(slot_load(&tally->items[OUTSTANDING])) - 1;
-    slot_publish(&tally->items[OUTSTANDING], small_integer_value(outstanding));
+    vector_store(env, tally, OUTSTANDING, small_integer_value(outstanding));
     if (array_set(env, value_cell(results), value_integer(reaction->values[POSITION]), result,
                   ELEMENT_MUST_EXIST) &&
         outstanding == 0)

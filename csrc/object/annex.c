@@ -1,12 +1,14 @@
 #include "object/annex.h"
 
+#include <string.h>
+
 #include "object/number.h"
 #include "object/realm.h"
 
-void annex_copy_shape(annex *extra, shape *original) {
-    extra->copy = *original;
-    cell_init(extra, KIND_ANNEX | (cell_header(original) & CELL_LOCAL), 0);
-    extra->original = original;
+void annex_copy_shape(napi_env env, annex *extra, shape *original) {
+    /* The header stays the annex's own. The copy's references are traced through the original. */
+    memcpy(&extra->copy.id, &original->id, sizeof(shape) - offsetof(shape, id));
+    heap_store_word(env_mutator(env), extra, (void *)&extra->original, cell_value(original));
 }
 
 static annex *ensure_annex(napi_env env, object *o) {
@@ -15,11 +17,9 @@ static annex *ensure_annex(napi_env env, object *o) {
     annex *fresh = env_allocate(env, sizeof *fresh, WITH_REFERENCES);
     if (fresh == NULL) return NULL;
     *fresh = (annex){0};
-    annex_copy_shape(fresh, (shape *)(uintptr_t)(header >> CELL_PAYLOAD_SHIFT));
-    uint64_t payload = cell_value(fresh) << CELL_PAYLOAD_SHIFT | OBJECT_ANNEXED;
-    while (!(header & OBJECT_ANNEXED) &&
-           !atomic_compare_exchange_weak(&o->cell.header, &header, (uint16_t)header | payload)) {
-    }
+    cell_init(fresh, KIND_ANNEX | (header & CELL_LOCAL), 0);
+    annex_copy_shape(env, fresh, value_cell(header >> CELL_PAYLOAD_SHIFT));
+    heap_store_header_once(env_mutator(env), o, OBJECT_ANNEXED, cell_value(fresh));
     return object_annex(o);
 }
 
@@ -28,19 +28,20 @@ bool object_wrap(napi_env env, object *o, native_data data, const napi_type_tag 
         tag != NULL ? native_new_tagged(env, data, tag) : native_new(env, data, object_is_local(o));
     annex *extra = record != NULL ? ensure_annex(env, o) : NULL;
     if (extra == NULL) return false;
-    slot_publish(&extra->first_field, cell_value(record));
+    env_store(env, extra, &extra->first_field, cell_value(record));
     native_arm(env, record);
     return true;
 }
 
-native *object_take_wrapped(object *o) {
+native *object_take_wrapped(napi_env env, object *o) {
     annex *extra = object_annex(o);
     if (extra == NULL || slot_load(&extra->first_field) == VALUE_EMPTY) return NULL;
-    slot_replace(&extra->fields, VALUE_EMPTY, small_integer_value(1));
-    value taken = atomic_exchange(&extra->first_field.word, VALUE_EMPTY);
+    heap_replace(env_mutator(env), extra, &extra->fields, VALUE_EMPTY, small_integer_value(1));
+    value taken = heap_exchange(env_mutator(env), extra, &extra->first_field, VALUE_EMPTY);
     /* One with no tag must not stay: its size would go on counting. */
     if (taken != VALUE_EMPTY && !object_is_local(o))
-        slot_publish(&extra->tag, native_is_tagged(value_cell(taken)) ? taken : VALUE_EMPTY);
+        env_store(env, extra, &extra->tag,
+                  native_is_tagged(value_cell(taken)) ? taken : VALUE_EMPTY);
     return value_cell(taken);
 }
 
@@ -51,7 +52,8 @@ bool object_attach(napi_env env, object *o, value v) {
     slot_init(&link->items[0], v);
     do {
         slot_init(&link->items[1], slot_load(&extra->attachments));
-    } while (!slot_replace(&extra->attachments, slot_load(&link->items[1]), cell_value(link)));
+    } while (!heap_replace(env_mutator(env), extra, &extra->attachments, slot_load(&link->items[1]),
+                           cell_value(link)));
     return true;
 }
 
@@ -66,7 +68,7 @@ bool object_set_tag(napi_env env, object *o, const napi_type_tag *tag) {
     /* The third word stops a zero upper half from being dropped. */
     value stored = bigint_new(env, false, 3, (uint64_t[]){tag->lower, tag->upper, 1});
     annex *extra = stored != VALUE_EMPTY ? ensure_annex(env, o) : NULL;
-    if (extra != NULL) slot_publish(&extra->tag, stored);
+    if (extra != NULL) env_store(env, extra, &extra->tag, stored);
     return extra != NULL;
 }
 
@@ -100,7 +102,7 @@ bool object_set_native_field_count(napi_env env, object *o, uint32_t count) {
     value fields = count == 1 ? small_integer_value(1)
                               : cell_value(vector_new(env, count, object_is_local(o)));
     annex *extra = fields != VALUE_EMPTY ? ensure_annex(env, o) : NULL;
-    if (extra != NULL) slot_replace(&extra->fields, VALUE_EMPTY, fields);
+    if (extra != NULL) heap_replace(env_mutator(env), extra, &extra->fields, VALUE_EMPTY, fields);
     return extra != NULL;
 }
 
@@ -116,8 +118,10 @@ bool object_set_native_field(napi_env env, object *o, uint32_t index, native_dat
     if (field == NULL) return true;
     native *record = data.pointer != NULL ? native_new(env, data, object_is_local(o)) : NULL;
     if (record == NULL && data.pointer != NULL) return false;
-    slot_replace(&object_annex(o)->fields, VALUE_EMPTY, small_integer_value(1));
-    slot_publish(field, cell_value(record));
+    annex *extra = object_annex(o);
+    heap_replace(env_mutator(env), extra, &extra->fields, VALUE_EMPTY, small_integer_value(1));
+    env_store(env, index == 0 ? extra : value_cell(slot_load(&extra->fields)), field,
+              cell_value(record));
     if (record != NULL) native_arm(env, record);
     return true;
 }
@@ -155,7 +159,7 @@ static void trace_annex(const void *c, tracer *t) {
 }
 
 AT_LOAD void register_annexes(void) {
-    static const cell_descriptor annexes = {"annex", trace_annex};
+    static const cell_descriptor annexes = {.name = "annex", .trace = trace_annex};
     static object_descriptor externals = {.cell.name = "external"};
     cell_descriptors[KIND_ANNEX] = &annexes;
     object_register_kind(ark_kind_external, &externals);

@@ -26,7 +26,7 @@ INLINE annex *object_annex(const void *o) {
     return header & OBJECT_ANNEXED ? (annex *)(uintptr_t)(header >> CELL_PAYLOAD_SHIFT) : NULL;
 }
 
-void annex_copy_shape(annex *extra, shape *original);
+void annex_copy_shape(napi_env env, annex *extra, shape *original);
 
 /* The native that the object wraps, or NULL. */
 INLINE native *object_wrapped(const void *o) {
@@ -37,7 +37,7 @@ INLINE native *object_wrapped(const void *o) {
 /* Replaces any earlier native, whose finalizer then runs after a collection. `tag` may be NULL. */
 bool object_wrap(napi_env env, object *o, native_data data, const napi_type_tag *tag);
 /* Detaches the native and gives it to one caller. NULL if there is none. */
-native *object_take_wrapped(object *o);
+native *object_take_wrapped(napi_env env, object *o);
 
 /* Keeps `v` alive as long as the object. A shared object needs a shared one. */
 bool object_attach(napi_env env, object *o, value v);

@@ -189,11 +189,11 @@ bool class_inherit(napi_env env, function *child, function *parent) {
     if (!object_set_prototype(env, value_cell(class_instance_shape(child)->prototype),
                               class_instance_shape(parent)->prototype)) {
         shape *own = object_true_shape(child); /* private since the first step */
-        own->prototype = above;
-        object_change_shape(&child->base, own);
+        heap_store_word(env_mutator(env), own, &own->prototype, above);
+        object_change_shape(env, &child->base, own);
         return false;
     }
-    slot_publish(&child->parent, cell_value(parent));
+    env_store(env, child, &child->parent, cell_value(parent));
     return true;
 }
 

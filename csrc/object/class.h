@@ -68,7 +68,7 @@ INLINE bool record_fill(napi_env env, object *fresh, size_t count, record_source
         value v = position - first < count ? source(env, context, position - first) : VALUE_REMOVED;
         if (UNLIKELY(v == VALUE_REMOVED)) {
             v = record_default(env, s->class_function, position);
-        } else if (UNLIKELY(v != VALUE_EMPTY && !(field->fast_accepts & value_sort(v)))) {
+        } else if (UNLIKELY(v != VALUE_EMPTY && !field_accepts(field, v))) {
             v = field_convert(env, field, v, numbers);
         }
         if (UNLIKELY(v == VALUE_EMPTY)) return false;

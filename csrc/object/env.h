@@ -11,6 +11,7 @@
 #pragma once
 
 #include "heap/allocate.h"
+#include "heap/barrier.h"
 #include "object/references.h"
 #include "object/value.h"
 
@@ -129,6 +130,10 @@ INLINE void *env_scratch(napi_env env, size_t count, size_t item_size) {
     size_t size;
     return env_allocate(
         env, __builtin_mul_overflow(count, item_size, &size) ? SIZE_MAX : LARGER(size, 1), LEAF);
+}
+
+INLINE void env_store(napi_env env, const void *holder, slot *place, value v) {
+    heap_store(env_mutator(env), holder, place, v);
 }
 
 /* A safepoint for long loops: root what you hold first. */

@@ -34,3 +34,16 @@ void field_learn(napi_env env, ark_field field, const shape *s) {
     STORE_RELAXED(&field->word, p->word);
     STORE_RELAXED(&field->position, (uint32_t)(p - s->table->entries));
 }
+
+value field_get_slowly(napi_env env, object *o, ark_field field) {
+    field_learn(env, field, object_shape(o));
+    return object_get(env, o, field->key);
+}
+
+bool field_set_slowly(napi_env env, object *o, ark_field field, value v, number_rule numbers) {
+    const shape *s = object_shape(o);
+    const property *p = field_guess(field, s);
+    if (p != NULL) return store_property(env, o, s, p, v, numbers);
+    field_learn(env, field, s);
+    return object_set_by_rule(env, o, field->key, v, numbers);
+}

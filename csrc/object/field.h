@@ -39,37 +39,33 @@ INLINE slot *field_guessed_slot(ark_field field, const object *o, const shape *s
                                                       : property_slot(o, s, p);
 }
 
-/* VALUE_EMPTY unless the field is where it was last seen. It calls nothing and never throws. */
+void field_learn(napi_env env, ark_field field, const shape *s);
+
+/* The read, if it needs no lookup; else empty. It calls nothing and throws nothing. */
 INLINE value field_try_get(const object *o, ark_field field) {
     const shape *s = object_shape(o);
     const property *p = field_guess(field, s);
     return LIKELY(p != NULL) ? slot_load(field_guessed_slot(field, o, s, p)) : VALUE_EMPTY;
 }
 
-/* Likewise, for a running mutator. False means that nothing has changed: it takes field_set. */
+/* The write, if it needs no lookup, conversion or barrier. It calls nothing and throws nothing. */
 INLINE bool field_try_set(mutator *m, object *o, ark_field field, value v) {
-    (void)m;
     const shape *s = object_shape(o);
     const property *p = field_guess(field, s);
-    if (UNLIKELY(p == NULL || !store_passes(o, p, v))) return false;
-    slot_publish(field_guessed_slot(field, o, s, p), v);
-    return true;
+    return LIKELY(p != NULL && store_passes(o, p, v)) &&
+           heap_try_store(m, field_guessed_slot(field, o, s, p), v);
 }
 
-void field_learn(napi_env env, ark_field field, const shape *s);
+value field_get_slowly(napi_env env, object *o, ark_field field) ARK_PRIVATE(field_get_slowly);
+bool field_set_slowly(napi_env env, object *o, ark_field field, value v, number_rule numbers)
+    ARK_PRIVATE(field_set_slowly);
 
 INLINE value field_get(napi_env env, object *o, ark_field field) {
-    const shape *s = object_shape(o);
-    const property *p = field_guess(field, s);
-    if (LIKELY(p != NULL)) return slot_load(field_guessed_slot(field, o, s, p));
-    field_learn(env, field, s);
-    return object_get(env, o, field->key);
+    value v = field_try_get(o, field);
+    return LIKELY(v != VALUE_EMPTY) ? v : field_get_slowly(env, o, field);
 }
 
 INLINE bool field_set(napi_env env, object *o, ark_field field, value v, number_rule numbers) {
-    const shape *s = object_shape(o);
-    const property *p = field_guess(field, s);
-    if (LIKELY(p != NULL)) return store(env, o, p, field_guessed_slot(field, o, s, p), v, numbers);
-    field_learn(env, field, s);
-    return object_set_slowly(env, o, field->key, v, numbers);
+    return LIKELY(field_try_set(env_mutator(env), o, field, v)) ||
+           field_set_slowly(env, o, field, v, numbers);
 }

@@ -41,7 +41,7 @@ bool function_own_data(napi_env env, function *f, native_data data) {
     if (data.finalize == NULL && data.size == 0) return true;
     native *record = native_new(env, data, object_is_local(f));
     if (record == NULL) return false;
-    slot_publish(&f->owned, cell_value(record));
+    env_store(env, f, &f->owned, cell_value(record));
     native_arm(env, record);
     return true;
 }

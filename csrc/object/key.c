@@ -119,7 +119,7 @@ static void trace_symbol(const void *c, tracer *t) {
 }
 
 AT_LOAD void register_keys(void) {
-    static const cell_descriptor descriptor = {"symbol", trace_symbol};
+    static const cell_descriptor descriptor = {.name = "symbol", .trace = trace_symbol};
     cell_descriptors[ark_kind_symbol] = &descriptor;
     weak_set_register(&names);
     weak_set_register(&registered_symbols);

@@ -19,12 +19,14 @@ shape *object_true_shape(const void *o) {
     return extra != NULL ? extra->original : object_shape(o);
 }
 
-void object_change_shape(object *local_object, shape *s) {
+void object_change_shape(napi_env env, object *local_object, shape *s) {
+    ASSERT_SLOW(object_is_local(local_object), "a shared object's layout never changes");
+    ASSERT_SLOW(s->words == object_shape(local_object)->words, "an object keeps its size");
     annex *extra = object_annex(local_object);
     if (extra != NULL) {
-        annex_copy_shape(extra, s);
+        annex_copy_shape(env, extra, s);
     } else {
-        cell_init(local_object, (uint16_t)cell_header(local_object), cell_value(s));
+        heap_store_header(env_mutator(env), local_object, cell_value(s));
     }
 }
 
@@ -49,7 +51,7 @@ bool object_set_prototype(napi_env env, object *o, value prototype) {
     shape *own = shape_as_dictionary(env, object_true_shape(o));
     if (own == NULL) return false;
     own->prototype = prototype;
-    object_change_shape(o, own);
+    object_change_shape(env, o, own);
     return true;
 }
 

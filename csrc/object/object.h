@@ -51,10 +51,21 @@ INLINE bool object_is_local(const void *o) { return cell_has(o, CELL_LOCAL); }
 INLINE value object_prototype(const void *o) { return object_shape(o)->prototype; }
 INLINE slot *object_word(const void *o, uint32_t word) { return (slot *)o + word; }
 
+/* The cell in which a property lies: the object, or its overflow vector. */
+INLINE void *property_holder(const void *o, const shape *s, const property *p) {
+    return LIKELY(p->word < s->words) ? (void *)o
+                                      : value_cell(slot_load(object_word(o, s->words - 1)));
+}
+
 INLINE slot *property_slot(const void *o, const shape *s, const property *p) {
     if (LIKELY(p->word < s->words)) return object_word(o, p->word);
-    vector *overflow = value_cell(slot_load(object_word(o, s->words - 1)));
-    return &overflow->items[p->word - s->words];
+    ASSERT_SLOW(object_is_local(o), "only a local object has an overflow vector");
+    return &((vector *)property_holder(o, s, p))->items[p->word - s->words];
+}
+
+/* Checks nothing. A user's value goes through store_property. */
+INLINE void property_write(napi_env env, object *o, const shape *s, const property *p, value v) {
+    env_store(env, property_holder(o, s, p), property_slot(o, s, p), v);
 }
 
 /* The caller fills in every word after the header. */
@@ -77,7 +88,7 @@ INLINE void *object_new(napi_env env, const shape *s) {
 
 /* The shape itself, never an annex's copy: the one to derive from, and to give to other objects. */
 shape *object_true_shape(const void *o);
-void object_change_shape(object *local_object, shape *s);
+void object_change_shape(napi_env env, object *local_object, shape *s);
 
 /* True if `prototype` is in the object's chain. */
 bool object_inherits(const object *o, value prototype);

@@ -85,7 +85,7 @@ static bool make_room_for_one_more(napi_env env, object *o) {
     size_t length = vector_length(old);
     if (LARGER(s->next_word, s->words) - s->words < length) return true;
     vector *larger = vector_resized(env, old, 2 * length + 3, true);
-    if (larger != NULL) slot_publish(overflow_slot(o), cell_value(larger));
+    if (larger != NULL) env_store(env, o, overflow_slot(o), cell_value(larger));
     return larger != NULL;
 }
 
@@ -94,8 +94,8 @@ bool object_put(napi_env env, object *o, value key, value v, unsigned flags) {
     shape *next =
         make_room_for_one_more(env, o) ? shape_with(env, object_true_shape(o), &wanted) : NULL;
     if (next == NULL) return false;
-    object_change_shape(o, next);
-    slot_publish(property_slot(o, next, &wanted), v); /* a local object takes any value */
+    object_change_shape(env, o, next);
+    property_write(env, o, next, &wanted, v); /* a local object takes any value */
     return true;
 }
 
@@ -114,7 +114,7 @@ bool object_set_slowly(napi_env env, object *o, value name, value v, number_rule
         return function_call(env, value_cell(setter), cell_value(o), 1, &v) != VALUE_EMPTY;
     }
     if (found != NULL && holder == o)
-        return store(env, o, found, property_slot(o, object_shape(o), found), v, numbers);
+        return store_property(env, o, object_shape(o), found, v, numbers);
     if (found != NULL && !(property_attributes(holder, found) & PROPERTY_WRITABLE))
         return throw_read_only(env, ark_cause_read_only, key);
     if (!object_is_local(o) || cell_has(o, OBJECT_SEALED)) return throw_not_extensible(env, key);
@@ -153,8 +153,8 @@ static bool repack(napi_env env, object *o) {
                   slot_load(property_slot(o, old, p)));
         p->word = packed->next_word++;
     }
-    slot_publish(overflow_slot(o), cell_value(overflow));
-    object_change_shape(o, packed);
+    env_store(env, o, overflow_slot(o), cell_value(overflow));
+    object_change_shape(env, o, packed);
     return true;
 }
 
@@ -177,9 +177,9 @@ value object_delete(napi_env env, object *o, value key) {
     if ((!s->is_dictionary || sparse) && !repack(env, o)) return VALUE_EMPTY;
     s = object_true_shape(o);
     const property *doomed = shape_search(s, key);
-    slot_publish(property_slot(o, s, doomed), VALUE_EMPTY);
-    dictionary_remove(s, doomed);
-    object_change_shape(o, s);
+    property_write(env, o, s, doomed, VALUE_EMPTY);
+    dictionary_remove(env, s, doomed);
+    object_change_shape(env, o, s);
     return VALUE_TRUE;
 }
 
@@ -239,6 +239,6 @@ static void trace_accessor(const void *c, tracer *t) {
 }
 
 AT_LOAD void register_accessors(void) {
-    static const cell_descriptor descriptor = {"accessor", trace_accessor};
+    static const cell_descriptor descriptor = {.name = "accessor", .trace = trace_accessor};
     cell_descriptors[ark_kind_accessor] = &descriptor;
 }

@@ -42,11 +42,15 @@ INLINE value object_get(napi_env env, object *o, value name) {
     return LIKELY(p != NULL) ? slot_load(property_slot(o, s, p)) : object_get_slowly(env, o, name);
 }
 
-INLINE bool object_set(napi_env env, object *o, value name, value v) {
+INLINE bool object_set_by_rule(napi_env env, object *o, value name, value v, number_rule numbers) {
     const shape *s = object_shape(o);
     const property *p = cached_data_property(env, s, name);
-    return LIKELY(p != NULL) ? store(env, o, p, property_slot(o, s, p), v, NUMBERS_LOOSE)
-                             : object_set_slowly(env, o, name, v, NUMBERS_LOOSE);
+    return LIKELY(p != NULL) ? store_property(env, o, s, p, v, numbers)
+                             : object_set_slowly(env, o, name, v, numbers);
+}
+
+INLINE bool object_set(napi_env env, object *o, value name, value v) {
+    return object_set_by_rule(env, o, name, v, NUMBERS_LOOSE);
 }
 
 INLINE value object_get_element(napi_env env, object *o, uint32_t index) {

@@ -26,7 +26,8 @@ value intrinsic_build(napi_env env, intrinsic *wanted) {
     slot *root = root_new(env_mutator(env), built);
     if (root == NULL) return env_out_of_memory(env);
     /* Threads may build it at the same time; all use the first one published. */
-    if (!slot_replace(&wanted->built, VALUE_EMPTY, built)) root_release(root);
+    value none = VALUE_EMPTY;
+    if (!atomic_compare_exchange_strong(&wanted->built.word, &none, built)) root_release(root);
     return slot_load(&wanted->built);
 }
 

@@ -4,6 +4,7 @@
 
 #include "heap/collector.h"
 #include "heap/os.h"
+#include "heap/roots.h"
 
 uint32_t token_first_serial(void) {
     static _Atomic uint32_t last;
@@ -30,7 +31,7 @@ reference *reference_new(reference_table *table, value v, uint32_t count) {
     reference *entry = reference_at(table, index);
     table->first_free = entry->next;
     entry->count = count;
-    slot_publish(&entry->content, v);
+    root_store(&entry->content, v);
     STORE_RELEASE(&entry->token, token_new(REFERENCE_TAG, table->serial++, index));
     return entry;
 }
@@ -40,7 +41,7 @@ void reference_delete(reference_table *table, reference *entry) {
     table->first_free = (LOAD_RELAXED(&entry->token) & TOKEN_INDEX_MASK) + 1;
     entry->count = 0;
     STORE_RELEASE(&entry->token, 0);
-    slot_publish(&entry->content, VALUE_EMPTY);
+    root_store(&entry->content, VALUE_EMPTY);
 }
 
 void references_count(const reference_table *table, size_t *strong, size_t *weak) {
@@ -62,7 +63,7 @@ void references_clear_dead(reference_table *table) {
     for (uint32_t i = 0; i < table->used; i++) {
         slot *content = &reference_at(table, i)->content;
         value v = slot_load(content);
-        if (value_is_cell(v) && !cell_is_marked(value_cell(v))) slot_publish(content, VALUE_EMPTY);
+        if (value_is_cell(v) && !cell_is_marked(value_cell(v))) root_store(content, VALUE_EMPTY);
     }
 }
 

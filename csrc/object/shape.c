@@ -49,8 +49,18 @@ static bool place_is_free(const property_table *table, uint32_t number) {
     return number == 0 || (table->removed != 0 && table->entries[number - 1].key == VALUE_REMOVED);
 }
 
-static void table_put(property_table *table, uint32_t position, const property *entry) {
-    table->entries[position] = *entry;
+static void set_entry(napi_env env, property_table *table, property *entry, const property *to) {
+    heap_store_word(env_mutator(env), table, &entry->key, to->key);
+    heap_store_word(env_mutator(env), table, &entry->classes, to->classes);
+    entry->word = to->word;
+    entry->traits = to->traits;
+    entry->fast_accepts = to->fast_accepts;
+}
+
+static void table_put(napi_env env, property_table *table, uint32_t position,
+                      const property *entry) {
+    ASSERT(position < table_capacity(table), "a property table has room for what is put in it");
+    set_entry(env, table, &table->entries[position], entry);
     size_t size = index_size(table_capacity(table));
     if (size == 0) return;
     size_t at = hash_pair(entry->key, 0);
@@ -71,7 +81,7 @@ static property_table *table_copy(napi_env env, const shape *s, size_t more) {
     uint32_t used = 0;
     for (uint32_t i = 0; i < s->count; i++)
         if (s->table->entries[i].key != VALUE_REMOVED)
-            table_put(table, used++, &s->table->entries[i]);
+            table_put(env, table, used++, &s->table->entries[i]);
     STORE_RELAXED(&table->used, used);
     return table;
 }
@@ -126,6 +136,7 @@ uint32_t dictionary_add_shared(shape *dictionary, value key, const property *mod
         }
         if (table->entries[number - 1].key == key) return table->entries[number - 1].word;
     }
+    ASSERT_SLOW(dictionary->count < table_capacity(table), "the dictionary was given the room");
     uint32_t word = dictionary->next_word++;
     dictionary->words++;
     property *entry = &table->entries[dictionary->count++];
@@ -136,8 +147,9 @@ uint32_t dictionary_add_shared(shape *dictionary, value key, const property *mod
     return word;
 }
 
-void dictionary_remove(shape *dictionary, const property *entry) {
-    ((property *)entry)->key = VALUE_REMOVED;
+void dictionary_remove(napi_env env, shape *dictionary, const property *entry) {
+    ASSERT(dictionary->is_dictionary, "a shape in the transition tree never changes");
+    heap_store_word(env_mutator(env), dictionary->table, &((property *)entry)->key, VALUE_REMOVED);
     dictionary->table->removed++;
     dictionary->id = unique_id();
 }
@@ -151,14 +163,14 @@ static bool append(napi_env env, shape *s, property *wanted) {
         size_t slack = s->is_dictionary ? (s->count - s->table->removed) / 2 : 0;
         property_table *table = table_copy(env, s, 1 + slack);
         if (table == NULL) return false;
-        s->table = table;
+        heap_store_word(env_mutator(env), s, (void *)&s->table, cell_value(table));
         s->count = atomic_fetch_add(&table->used, 1);
     }
     bool is_local = cell_has(s, CELL_LOCAL);
     if (is_local && s->next_word == s->words - 1) s->next_word++; /* the overflow vector's word */
     wanted->word = s->next_word++;
     if (!is_local) s->words++;
-    table_put(s->table, s->count++, wanted);
+    table_put(env, s->table, s->count++, wanted);
     return true;
 }
 
@@ -184,7 +196,7 @@ static NOINLINE shape *derive(napi_env env, shape *s, property *wanted, uint64_t
     if (s->is_dictionary) {
         if (present != NULL) {
             wanted->word = present->word;
-            *(property *)present = *wanted;
+            set_entry(env, s->table, (property *)present, wanted);
         } else if (!append(env, s, wanted)) {
             return NULL;
         }
@@ -231,8 +243,8 @@ static void trace_table(const void *c, tracer *t) {
 }
 
 AT_LOAD void register_shapes(void) {
-    static const cell_descriptor shapes = {"shape", trace_shape},
-                                 tables = {"property table", trace_table};
+    static const cell_descriptor shapes = {.name = "shape", .trace = trace_shape},
+                                 tables = {.name = "property table", .trace = trace_table};
     cell_descriptors[KIND_SHAPE] = &shapes;
     cell_descriptors[KIND_PROPERTY_TABLE] = &tables;
     weak_set_register(&transitions);

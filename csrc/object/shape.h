@@ -95,7 +95,7 @@ INLINE shape *shape_as_dictionary(napi_env env, const shape *s) {
  * is already there stays as it is.
  */
 uint32_t dictionary_add_shared(shape *dictionary, value key, const property *model);
-void dictionary_remove(shape *dictionary, const property *entry);
+void dictionary_remove(napi_env env, shape *dictionary, const property *entry);
 
 const property *shape_search(const shape *s, value key);
 

@@ -1,5 +1,5 @@
 /*
- * Field types, and the one gate through which a user's value enters an object.
+ * Field types, and the admission check: what a user's value must pass to enter a cell.
  *
  * - It checks the frozen bit, the field's type, and that nothing local enters a shared object.
  * - No safepoint comes between the check and the write, so a freeze cannot slip in between.
@@ -89,12 +89,27 @@ value field_convert(napi_env env, const property *field, value v, number_rule nu
 value store_admit_slowly(napi_env env, const void *holder, const property *field, value v,
                          number_rule numbers);
 
+/* Whether a cell may refer to `v` at all. Callers that word their own refusal start with this. */
+INLINE bool holder_accepts(const void *holder, value v) {
+    return LIKELY(value_is_sendable(v)) || cell_has(holder, CELL_LOCAL);
+}
+
+INLINE bool field_accepts(const property *field, value v) {
+    return field->fast_accepts & value_sort(v);
+}
+
+/* Throws if the contents are frozen. No safepoint may come between this and the write. */
+INLINE bool contents_admit(napi_env env, const void *o) {
+    if (LIKELY(!cell_has(o, OBJECT_CONTENTS_FROZEN))) return true;
+    /* If the cold call seemed able to succeed, GCC would take all that follows for cold too. */
+    throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+    return false;
+}
+
 /* Whether `v` can be written as it is. If not, store_admit converts it or says why. */
 INLINE bool store_passes(const void *holder, const property *field, value v) {
-    uint64_t header = cell_header(holder);
-    return field != NULL ? !(header & CELL_FROZEN) && (field->fast_accepts & value_sort(v))
-                         : !(header & OBJECT_CONTENTS_FROZEN) &&
-                               (value_is_sendable(v) || (header & CELL_LOCAL));
+    return field != NULL ? !cell_has(holder, CELL_FROZEN) && field_accepts(field, v)
+                         : !cell_has(holder, OBJECT_CONTENTS_FROZEN) && holder_accepts(holder, v);
 }
 
 /*
@@ -108,10 +123,12 @@ INLINE value store_admit(napi_env env, const void *holder, const property *field
                : store_admit_slowly(env, holder, field, v, numbers);
 }
 
-INLINE bool store(napi_env env, const void *holder, const property *field, slot *place, value v,
-                  number_rule numbers) {
-    value admitted = store_admit(env, holder, field, v, numbers);
+/* Admits `v` to a data property of the object, whose shape is `s`, and writes it. */
+INLINE bool store_property(napi_env env, object *o, const shape *s, const property *p, value v,
+                           number_rule numbers) {
+    ASSERT_SLOW(!(p->flags & PROPERTY_ACCESSOR), "an accessor is called, not overwritten");
+    value admitted = store_admit(env, o, p, v, numbers);
     if (UNLIKELY(admitted == VALUE_EMPTY)) return false;
-    slot_publish(place, admitted);
+    property_write(env, o, s, p, admitted);
     return true;
 }

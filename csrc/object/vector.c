@@ -19,6 +19,6 @@ static void trace_vector(const void *c, tracer *t) {
 }
 
 AT_LOAD void register_vectors(void) {
-    static const cell_descriptor descriptor = {"vector", trace_vector};
+    static const cell_descriptor descriptor = {.name = "vector", .trace = trace_vector};
     cell_descriptors[KIND_VECTOR] = &descriptor;
 }

@@ -17,6 +17,11 @@ typedef struct vector {
 
 INLINE size_t vector_length(const vector *v) { return v != NULL ? cell_payload(v) : 0; }
 
+INLINE void vector_store(napi_env env, vector *v, size_t index, value item) {
+    ASSERT_SLOW(index < vector_length(v), "an index is inside its vector");
+    env_store(env, v, &v->items[index], item);
+}
+
 /* All its slots are empty. */
 vector *vector_new(napi_env env, size_t length, bool is_local);
 /* A new vector that starts with the items of `old`, which may be NULL. */

@@ -67,7 +67,7 @@ static bool ring_grow(napi_env env, channel *c, unsigned priority, size_t needed
     for (uint32_t i = 0; i < c->rings[priority].count; i++)
         slot_init(&larger->items[i], slot_load(ring_slot(c, priority, i)));
     c->rings[priority].head = 0;
-    slot_publish(&c->stores[priority], cell_value(larger));
+    env_store(env, c, &c->stores[priority], cell_value(larger));
     return true;
 }
 
@@ -87,7 +87,8 @@ sync_outcome channel_put(napi_env env, channel *c, const value *items, size_t co
         return SYNC_FAILED;
     }
     for (size_t i = 0; i < fitting; i++)
-        slot_publish(ring_slot(c, priority, c->rings[priority].count++), items[i]);
+        env_store(env, ring_store(c, priority), ring_slot(c, priority, c->rings[priority].count++),
+                  items[i]);
     c->length += fitting;
     *sent += fitting;
     if (has_waiters(&c->receivers)) wake_receivers(c, fitting);
@@ -99,7 +100,7 @@ bool channel_put_back(napi_env env, channel *c, value item, ark_priority priorit
     if (!ring_reserve(env, c, priority, 1)) return false;
     c->rings[priority].head--;
     c->rings[priority].count++;
-    slot_publish(ring_slot(c, priority, 0), item);
+    env_store(env, ring_store(c, priority), ring_slot(c, priority, 0), item);
     c->length++;
     wake(&c->receivers, 1);
     return true;
@@ -128,11 +129,11 @@ sync_outcome channel_take(napi_env env, channel *c, size_t limit, channel_sink s
         unsigned priority = next_priority(c);
         slot *oldest = ring_slot(c, priority, 0);
         if (UNLIKELY(!sink(env, slot_load(oldest), priority, context))) break;
-        slot_publish(oldest, VALUE_EMPTY);
+        env_store(env, ring_store(c, priority), oldest, VALUE_EMPTY);
         c->rings[priority].head++;
         if (--c->rings[priority].count == 0 &&
             vector_length(ring_store(c, priority)) > LARGEST_IDLE_RING)
-            slot_publish(&c->stores[priority], VALUE_EMPTY);
+            env_store(env, c, &c->stores[priority], VALUE_EMPTY);
     }
     if (UNLIKELY(taken == 0)) {
         wake(&c->receivers, 1); /* the hint that brought this receiver here is still good */

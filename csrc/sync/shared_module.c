@@ -5,6 +5,7 @@
 
 #include "heap/collector.h"
 #include "heap/os.h"
+#include "heap/roots.h"
 #include "object/hash.h"
 
 enum { BUCKETS = 1024 };
@@ -100,7 +101,7 @@ bool shared_module_settle(shared_module *module, value made) {
     pthread_mutex_lock(&modules.lock);
     bool mine = is_mine(module);
     if (mine) {
-        slot_publish(&module->made, made);
+        root_store(&module->made, made);
         end_claim(module);
     }
     pthread_mutex_unlock(&modules.lock);

@@ -102,7 +102,7 @@ static NOINLINE bool put_elements(napi_env env, array *a, size_t start, size_t c
     slot *elements = array_slot(a, start);
     for (size_t i = 0; i < count; i++) {
         value v = item_value(env, &items[i]);
-        if (v == VALUE_EMPTY || !store(env, a, NULL, &elements[i], v, NUMBERS_LOOSE)) return false;
+        if (v == VALUE_EMPTY || !array_store(env, a, &elements[i], v)) return false;
     }
     return true;
 }

@@ -117,10 +117,11 @@ napi_status ark_set_function_name(napi_env env, napi_value handle, napi_value na
     API_TRY(key);
     object *holder = NULL;
     const property *own = object_lookup(env, &f->base, key, &holder);
-    /* The property is read-only, so this goes round the store; a static member may have replaced
+    /* The property is read-only, so this skips admission; a static member may have replaced
      * it. */
     if (own != NULL && holder == &f->base)
-        slot_replace(property_slot(holder, object_shape(holder), own), slot_load(&f->name), text);
-    slot_publish(&f->name, text);
+        heap_replace(env_mutator(env), property_holder(holder, object_shape(holder), own),
+                     property_slot(holder, object_shape(holder), own), slot_load(&f->name), text);
+    env_store(env, f, &f->name, text);
     return api_ok(env);
 }

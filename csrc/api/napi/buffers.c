@@ -30,7 +30,7 @@ static napi_status create_buffer(napi_env env, size_t length, bool is_local, voi
     API_NOT_NULL(result && (data || is_local));
     array_buffer *b;
     API_TRY(locals_reserve(env, 1) && (b = buffer_new(env, length, NULL, is_local)));
-    if (data != NULL) *data = length != 0 || is_local ? buffer_escape(b).bytes : NULL;
+    if (data != NULL) *data = length != 0 || is_local ? buffer_escape(env, b).bytes : NULL;
     API_RETURN_HANDLE(result, cell_value(b));
 }
 
@@ -67,7 +67,7 @@ static napi_status buffer_info(napi_env env, napi_value handle, napi_status wron
                                size_t *length) {
     API_ENTER(env);
     API_CELL(array_buffer, b, handle, ark_kind_array_buffer, wrong_type);
-    span bytes = data != NULL ? buffer_escape(b) : buffer_span(b);
+    span bytes = data != NULL ? buffer_escape(env, b) : buffer_span(b);
     if (data != NULL) *data = bytes.bytes;
     if (length != NULL) *length = bytes.length;
     return api_ok(env);
@@ -95,7 +95,7 @@ napi_status ark_ohos_detach_arraybuffer(napi_env env, napi_value handle) {
     array_buffer *b = (array_buffer *)o;
     API_REQUIRE(cell_kind(o) == ark_kind_array_buffer && !buffer_is_detached(b), napi_invalid_arg);
     API_TRY(contents_admit(env, b));
-    API_REQUIRE(buffer_detach_once(b), napi_invalid_arg);
+    API_REQUIRE(buffer_detach_once(env, b), napi_invalid_arg);
     return api_ok(env);
 }
 
@@ -198,7 +198,8 @@ static napi_status get_view_info(napi_env env, napi_value handle, ark_kind kind,
     API_CELL(buffer_view, v, handle, kind, napi_invalid_arg);
     array_buffer *b = view_buffer(v);
     API_TRY(locals_reserve(env, 1));
-    span items = out.data != NULL && b != NULL ? view_within(v, buffer_escape(b)) : view_span(v);
+    span items =
+        out.data != NULL && b != NULL ? view_within(v, buffer_escape(env, b)) : view_span(v);
     if (out.type != NULL) *out.type = view_type(v);
     if (out.length != NULL) *out.length = items.length;
     if (out.byte_length != NULL) *out.byte_length = items.length << element_shift(view_type(v));

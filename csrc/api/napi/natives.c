@@ -81,7 +81,8 @@ napi_status ark_ohos_unwrap(napi_env env, napi_value js_object, void **result) {
 napi_status napi_remove_wrap(napi_env env, napi_value js_object, void **result) {
     API_ENTER_GUARDED(env);
     API_VALUE_IF(value_is_object, v, js_object, napi_invalid_arg);
-    native *record = object_is_local(value_cell(v)) ? object_take_wrapped(value_cell(v)) : NULL;
+    native *record =
+        object_is_local(value_cell(v)) ? object_take_wrapped(env, value_cell(v)) : NULL;
     if (record == NULL) return refuse_unwrapped(env);
     native_cancel(record);
     if (result != NULL) *result = record->pointer;
@@ -92,7 +93,7 @@ napi_status ark_ohos_remove_wrap(napi_env env, napi_value js_object, void **resu
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     API_OBJECT(o, js_object);
-    native *record = object_is_local(o) ? object_take_wrapped(o) : NULL;
+    native *record = object_is_local(o) ? object_take_wrapped(env, o) : NULL;
     *result = pointer_of(record);
     if (record != NULL) native_finalize(env, record);
     return api_ok(env);
@@ -152,7 +153,7 @@ napi_status napi_remove_wrap_sendable(napi_env env, napi_value js_object, void *
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     API_VALUE_IF(value_is_shared_object, v, js_object, napi_object_expected);
-    native *record = object_take_wrapped(value_cell(v));
+    native *record = object_take_wrapped(env, value_cell(v));
     if (record != NULL) native_cancel(record);
     API_RETURN(result, pointer_of(record));
 }

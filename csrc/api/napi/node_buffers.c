@@ -9,7 +9,7 @@ static napi_status create(napi_env env, size_t length, const void *content, void
     buffer_view *v;
     API_TRY(locals_reserve(env, 1) &&
             (v = node_buffer_new(env, buffer_new(env, length, content, true), 0, length)));
-    if (data != NULL) *data = buffer_escape(view_buffer(v)).bytes;
+    if (data != NULL) *data = buffer_escape(env, view_buffer(v)).bytes;
     API_RETURN_HANDLE(result, cell_value(v));
 }
 
@@ -61,7 +61,7 @@ napi_status napi_get_buffer_info(napi_env env, napi_value handle, void **data, s
     API_VALUE_IF(is_view, view, handle, napi_invalid_arg);
     const buffer_view *v = value_cell(view);
     span items = data != NULL && view_buffer(v) != NULL
-                     ? view_within(v, buffer_escape(view_buffer(v)))
+                     ? view_within(v, buffer_escape(env, view_buffer(v)))
                      : view_span(v);
     if (data != NULL) *data = items.bytes;
     if (length != NULL) *length = items.length << element_shift(view_type(v));

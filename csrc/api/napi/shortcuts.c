@@ -122,7 +122,7 @@ napi_status napi_get_buffer_string_utf16_in_critical_scope(napi_env env, napi_va
     size_t units = string_utf16_length(s);
     array_buffer *copy = buffer_new(env, units * sizeof(char16_t), NULL, true);
     API_TRY(handle_new(env, cell_value(copy)));
-    char16_t *text = (char16_t *)buffer_escape(copy).bytes;
+    char16_t *text = (char16_t *)buffer_escape(env, copy).bytes;
     *buffer = text;
     API_RETURN(length, string_write_utf16(s, text, units));
 }

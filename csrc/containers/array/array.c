@@ -29,46 +29,18 @@ array *array_new_sparse(napi_env env, size_t length) {
     return a;
 }
 
-INLINE size_t capacity_of(const array *a) {
-    return vector_length(value_cell(slot_load(&a->store)));
-}
+INLINE size_t capacity_of(const array *a) { return vector_length(array_vector(a)); }
 INLINE bool is_sparse(const array *a) { return capacity_of(a) < array_length(a); }
 
 static bool store_at_least(napi_env env, array *sparse, size_t length) {
-    vector *larger = vector_resized(env, value_cell(slot_load(&sparse->store)),
-                                    SMALLER(length, array_length(sparse)), true);
-    if (larger != NULL) slot_publish(&sparse->store, cell_value(larger));
+    vector *larger =
+        vector_resized(env, array_vector(sparse), SMALLER(length, array_length(sparse)), true);
+    if (larger != NULL) env_store(env, sparse, &sparse->store, cell_value(larger));
     return larger != NULL;
 }
 
 bool array_make_dense(napi_env env, array *a) {
     return LIKELY(!object_is_local(a) || !is_sparse(a)) || store_at_least(env, a, array_length(a));
-}
-
-/* Vector moves keep each aligned word whole, which memmove does not promise. */
-INLINE void move_pair(slot *to, const slot *from) {
-    typedef volatile value pair __attribute__((vector_size(16), aligned(8)));
-    *(pair *)to = *(const pair *)from;
-}
-
-void slots_move(slot *to, const slot *from, size_t count) {
-    size_t paired = UNDER_TSAN ? 0 : count & ~(size_t)1;
-#if !UNDER_TSAN
-    atomic_thread_fence(memory_order_release);
-#endif
-    if (to < from) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < paired; i += 2) move_pair(to + i, from + i);
-        for (size_t i = paired; i < count; i++) slot_publish(&to[i], slot_load(&from[i]));
-    } else if (to > from) {
-        for (size_t i = count; i-- > paired;) slot_publish(&to[i], slot_load(&from[i]));
-#pragma GCC unroll 4
-        for (size_t i = paired; i > 0; i -= 2) move_pair(to + i - 2, from + i - 2);
-    }
-}
-
-INLINE void clear_slots(slot *first, size_t count) {
-    for (size_t i = 0; i < count; i++) slot_init(&first[i], VALUE_EMPTY);
 }
 
 /* The elements that a change keeps, before and after the gap that it leaves. */
@@ -83,9 +55,10 @@ static NOINLINE bool relocate(napi_env env, array *a, plan p, size_t front, size
         vector_new(env, SMALLER(front + length + back, MAX_ARRAY_LENGTH), object_is_local(a));
     if (fresh == NULL) return false;
     const slot *old = array_items(a);
-    slots_move(fresh->items + front, old, p.head);
-    slots_move(fresh->items + front + length - p.tail, old + array_length(a) - p.tail, p.tail);
-    slot_publish(&a->store, cell_value(fresh));
+    heap_move(env_mutator(env), fresh, fresh->items + front, old, p.head);
+    heap_move(env_mutator(env), fresh, fresh->items + front + length - p.tail,
+              old + array_length(a) - p.tail, p.tail);
+    env_store(env, a, &a->store, cell_value(fresh));
     STORE_RELEASE(&a->start, (uint32_t)front);
     STORE_RELEASE(&a->length, (uint32_t)length);
     return true;
@@ -103,17 +76,18 @@ static bool try_to_shrink(napi_env env, array *a, plan p) {
     return false;
 }
 
-INLINE void slide(array *a, plan p) {
+INLINE void slide(napi_env env, array *a, plan p) {
     size_t old_length = array_length(a), length = p.head + p.gap + p.tail;
     size_t freed = old_length > length ? old_length - length : 0;
     slot *items = array_items(a);
     if (p.head < p.tail) {
-        if (p.head != 0) slots_move(items + old_length - length, items, p.head);
-        clear_slots(items, freed);
+        if (p.head != 0) array_move(env, a, items + old_length - length, items, p.head);
+        array_fill(env, a, items, freed, VALUE_EMPTY);
         STORE_RELEASE(&a->start, (uint32_t)(LOAD_RELAXED(&a->start) + old_length - length));
     } else {
-        if (p.tail != 0) slots_move(items + length - p.tail, items + old_length - p.tail, p.tail);
-        clear_slots(items + length, freed);
+        if (p.tail != 0)
+            array_move(env, a, items + length - p.tail, items + old_length - p.tail, p.tail);
+        array_fill(env, a, items + length, freed, VALUE_EMPTY);
     }
     STORE_RELEASE(&a->length, (uint32_t)length);
 }
@@ -124,6 +98,7 @@ bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t add
         return throw_type_error(env, ark_cause_fixed_layout,
                                 "Cannot change the length of a sealed array");
     size_t old_length = array_length(a), length = old_length - removed + added;
+    ASSERT(at + removed <= old_length, "a change of shape lies inside its array");
     if (!check_length(env, LARGER(added, length)) || !array_make_dense(env, a)) return false;
     plan p = {at, added, old_length - at - removed};
     size_t capacity = capacity_of(a), front = LOAD_RELAXED(&a->start),
@@ -136,7 +111,7 @@ bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t add
         return p.head < p.tail ? relocate(env, a, p, spare, SMALLER(back, kept))
                                : relocate(env, a, p, SMALLER(front, kept), spare);
     }
-    slide(a, p);
+    slide(env, a, p);
     return true;
 }
 
@@ -145,7 +120,7 @@ bool array_resize(napi_env env, array *a, size_t length) {
     return array_reshape(env, a, kept, old_length - kept, length - kept);
 }
 
-void array_truncate(array *a, size_t length) { slide(a, (plan){length, 0, 0}); }
+void array_truncate(napi_env env, array *a, size_t length) { slide(env, a, (plan){length, 0, 0}); }
 
 bool array_get_length(napi_env env, const array *a, size_t *length) {
     if (access_stamp(&a->base) % 2 == 1) return access_conflict(env);
@@ -162,14 +137,14 @@ static bool grow_and_set(napi_env env, array *a, size_t index, value v) {
     if (index < array_length(a) ? !store_at_least(env, a, index + index / 2 + 4)
                                 : !array_resize(env, a, index + 1))
         return false;
-    slot_publish(array_slot(a, index), v);
+    array_write(env, a, array_slot(a, index), v);
     return true;
 }
 
 NOINLINE bool array_set_slowly(napi_env env, array *a, int64_t index, value v, element_write how) {
     WRITE_SCOPE(env, a);
     slot *place = array_slot(a, from_either_end(index, array_length(a)));
-    if (LIKELY(place != NULL)) return store(env, a, NULL, place, v, NUMBERS_LOOSE);
+    if (LIKELY(place != NULL)) return array_store(env, a, place, v);
     if (index >= 0 && how == ELEMENT_MAY_APPEND) return grow_and_set(env, a, (size_t)index, v);
     return throw_bad_index(env);
 }
@@ -178,7 +153,7 @@ bool array_remove(napi_env env, array *a, size_t index) {
     size_t length = array_length(a) - 1, capacity = capacity_of(a);
     if ((index != 0 && index != length) || object_is_local(a) || is_wasteful(length, capacity))
         return array_reshape(env, a, index, 1, 0);
-    slot_init(array_items(a) + index, VALUE_EMPTY);
+    array_write(env, a, array_items(a) + index, VALUE_EMPTY);
     if (index != length) STORE_RELEASE(&a->start, LOAD_RELAXED(&a->start) + 1);
     STORE_RELEASE(&a->length, (uint32_t)length);
     return true;
@@ -189,7 +164,7 @@ bool array_push(napi_env env, array *a, value v) {
     size_t length = array_length(a);
     if (UNLIKELY(LOAD_RELAXED(&a->start) + length >= capacity_of(a) || cell_has(a, OBJECT_SEALED)))
         return grow_and_set(env, a, length, v);
-    if (!store(env, a, NULL, array_items(a) + length, v, NUMBERS_LOOSE)) return false;
+    if (!array_store(env, a, array_items(a) + length, v)) return false;
     STORE_RELEASE(&a->length, (uint32_t)length + 1);
     return true;
 }
@@ -217,7 +192,7 @@ static bool delete_element(napi_env env, object *o, uint32_t index) {
         return throw_type_error(env, ark_cause_fixed_layout,
                                 "Cannot delete an element of a sealed array");
     slot *place = array_slot((array *)o, index);
-    if (place != NULL) slot_publish(place, VALUE_EMPTY);
+    if (place != NULL) array_write(env, (array *)o, place, VALUE_EMPTY);
     return true;
 }
 

@@ -6,7 +6,7 @@
  * - An empty element reads as undefined. In a local array it is a hole.
  * - A host may ask for a huge local array that it never fills. That one is sparse: its store ends
  *   early, until array_make_dense. A dense array never becomes sparse.
- * - The functions that take no env expect the caller to hold the scope.
+ * - A function expects the caller to hold the scope, unless it says otherwise.
  */
 #pragma once
 
@@ -23,6 +23,7 @@ typedef struct {
 
 extern builtin_class sendable_array_class, local_array_class;
 
+INLINE vector *array_vector(const array *a) { return value_cell(slot_load(&a->store)); }
 INLINE size_t array_length(const array *a) { return LOAD_ACQUIRE(&a->length); }
 
 /* A negative index counts from the end. One that is out of range gives no less than `length`. */
@@ -32,7 +33,7 @@ INLINE size_t from_either_end(int64_t index, size_t length) {
 
 /* NULL past the end. Safe without the scope, though the answer may then be any element. */
 INLINE slot *array_slot(const array *a, size_t index) {
-    vector *items = value_cell(slot_load(&a->store));
+    vector *items = array_vector(a);
     size_t at = LOAD_ACQUIRE(&a->start) + index;
     return LIKELY(index < array_length(a) && at < vector_length(items)) ? &items->items[at] : NULL;
 }
@@ -56,8 +57,23 @@ INLINE slot *array_items(const array *a) {
     return (slot *)(slot_load(&a->store) + offsetof(vector, items)) + LOAD_RELAXED(&a->start);
 }
 
-/* As memmove, but a racing reader sees only whole values. */
-void slots_move(slot *to, const slot *from, size_t count);
+/* These three write one of the array's slots, or a range, with what has been admitted already. */
+INLINE void array_write(napi_env env, const array *a, slot *place, value v) {
+    env_store(env, array_vector(a), place, v);
+}
+INLINE void array_move(napi_env env, const array *a, slot *to, const slot *from, size_t count) {
+    heap_move(env_mutator(env), array_vector(a), to, from, count);
+}
+INLINE void array_fill(napi_env env, const array *a, slot *first, size_t count, value v) {
+    heap_fill(env_mutator(env), array_vector(a), first, count, v);
+}
+
+/* Admits `v` and writes it. */
+INLINE bool array_store(napi_env env, const array *a, slot *place, value v) {
+    if (UNLIKELY(store_admit(env, a, NULL, v, NUMBERS_LOOSE) == VALUE_EMPTY)) return false;
+    array_write(env, a, place, v);
+    return true;
+}
 
 /*
  * Under the write scope, replaces `removed` elements from `at` on by `added` that the caller then
@@ -70,7 +86,7 @@ bool array_resize(napi_env env, array *a, size_t length);
 /* The same for one element, and quicker at the ends. */
 bool array_remove(napi_env env, array *a, size_t index);
 /* Shortens a shared array and keeps its store, so it allocates nothing. */
-void array_truncate(array *a, size_t length);
+void array_truncate(napi_env env, array *a, size_t length);
 
 INLINE bool throw_bad_index(napi_env env) {
     return throw_business_error(env, BUSINESS_OUT_OF_RANGE, ark_cause_out_of_range,
@@ -86,7 +102,7 @@ INLINE bool array_set(napi_env env, array *a, int64_t index, value v, element_wr
     uint64_t seen;
     if (LIKELY(value_is_sendable(v) && access_write_briefly(env, &a->base, &seen))) {
         size_t length = array_length(a), at = from_either_end(index, length);
-        if (LIKELY(at < length)) slot_publish(array_items(a) + at, v);
+        if (LIKELY(at < length)) array_write(env, a, array_items(a) + at, v);
         access_end_brief(&a->base, seen);
         if (LIKELY(at < length)) return true;
     }

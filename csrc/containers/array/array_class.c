@@ -17,7 +17,7 @@ static bool put_arguments(napi_env env, const call *c, size_t first, array *a, i
         !array_reshape(env, a, range.from, range.to - range.from, count))
         return false;
     for (size_t i = 0; i < count; i++)
-        slot_publish(array_items(a) + range.from + i, call_arg(c, first + i));
+        array_write(env, a, array_items(a) + range.from + i, call_arg(c, first + i));
     return true;
 }
 
@@ -160,7 +160,7 @@ static value splice(napi_env env, const call *c) {
 static bool append_all(napi_env env, array *to, array *from) {
     size_t at = array_length(to), count = array_length(from);
     if (!array_make_dense(env, from) || !array_resize(env, to, at + count)) return false;
-    slots_move(array_items(to) + at, array_items(from), count);
+    array_move(env, to, array_items(to) + at, array_items(from), count);
     return true;
 }
 
@@ -251,7 +251,7 @@ static value retain_all(napi_env env, const call *c) {
         return VALUE_EMPTY;
     slot *items = array_items(self);
     for (size_t i = 0; i < length; i++)
-        if (keeps[i]) slot_publish(&items[kept++], slot_load(&items[i]));
+        if (keeps[i]) array_write(env, self, &items[kept++], slot_load(&items[i]));
     return array_resize(env, self, kept) ? boolean_value(kept < length) : VALUE_EMPTY;
 }
 

@@ -31,7 +31,7 @@ static array *copy_of(napi_env env, const array *a, stride s) {
     if (fresh == NULL) return NULL;
     slot *from = array_items(a), *to = array_items(fresh);
     if (s.step == 1) {
-        slots_move(to, from + s.first, s.count);
+        array_move(env, fresh, to, from + s.first, s.count);
     } else {
         for (size_t i = 0; i < s.count; i++) slot_init(&to[i], slot_load(stride_slot(from, s, i)));
     }
@@ -51,7 +51,7 @@ static bool delete_stride(napi_env env, array *a, stride s) {
     slot *items = array_items(a);
     size_t between = (size_t)s.step - 1;
     for (size_t i = 0; between != 0 && i + 1 < s.count; i++)
-        slots_move(stride_slot(items, s, i) - i, stride_slot(items, s, i) + 1, between);
+        array_move(env, a, stride_slot(items, s, i) - i, stride_slot(items, s, i) + 1, between);
     return array_reshape(env, a, (size_t)s.first + (s.count - 1) * between, s.count, 0);
 }
 
@@ -59,7 +59,7 @@ static bool assign_stride(napi_env env, array *a, stride s, const array *items) 
     size_t count = array_length(items);
     if (s.step == 1) {
         if (!array_reshape(env, a, (size_t)s.first, s.count, count)) return false;
-        slots_move(array_items(a) + s.first, array_items(items), count);
+        array_move(env, a, array_items(a) + s.first, array_items(items), count);
         return true;
     }
     if (count != s.count)
@@ -67,7 +67,7 @@ static bool assign_stride(napi_env env, array *a, stride s, const array *items) 
                            "attempt to assign sequence of size %zu to extended slice of size %zu",
                            count, s.count);
     for (size_t i = 0; i < count; i++)
-        slot_publish(stride_slot(array_items(a), s, i), array_at(items, i));
+        array_write(env, a, stride_slot(array_items(a), s, i), array_at(items, i));
     return true;
 }
 
@@ -87,7 +87,7 @@ bool list_insert(napi_env env, array *a, int64_t index, const value *items, size
     size_t at = position_within(index, array_length(a));
     if (!array_reshape(env, a, at, 0, count)) return false;
     slot *gap = array_items(a) + at;
-    for (size_t i = 0; i < count; i++) slot_publish(&gap[i], items[i]);
+    for (size_t i = 0; i < count; i++) array_write(env, a, &gap[i], items[i]);
     return true;
 }
 
@@ -97,7 +97,7 @@ bool list_repeat(napi_env env, array *a, size_t times) {
     if (__builtin_mul_overflow(done, times, &length)) length = SIZE_MAX;
     if (!array_resize(env, a, length)) return false;
     for (; done < length; done *= 2)
-        slots_move(array_items(a) + done, array_items(a), SMALLER(done, length - done));
+        array_move(env, a, array_items(a) + done, array_items(a), SMALLER(done, length - done));
     return true;
 }
 
@@ -179,6 +179,6 @@ bool list_arrange(napi_env env, array *a, list_arranger arrange, void *context) 
     if (!is_permutation(order, count))
         return throw_range(env, "The order must name each index once");
     slot *to = array_items(a), *from = array_items(snapshot);
-    for (size_t i = 0; i < count; i++) slot_publish(&to[i], slot_load(&from[order[i]]));
+    for (size_t i = 0; i < count; i++) array_write(env, a, &to[i], slot_load(&from[order[i]]));
     return true;
 }

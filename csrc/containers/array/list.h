@@ -27,9 +27,9 @@ INLINE bool list_extend(napi_env env, array *a, size_t count, list_source source
     for (size_t i = 0; i < count; i++) {
         value v = source(env, i, context);
         if (LIKELY(v != VALUE_EMPTY && v != VALUE_REMOVED) &&
-            (LIKELY(store(env, a, NULL, &gap[i], v, NUMBERS_LOOSE))))
+            (LIKELY(array_store(env, a, &gap[i], v))))
             continue;
-        array_truncate(a, at);
+        array_truncate(env, a, at);
         *extended = false;
         return v == VALUE_REMOVED;
     }

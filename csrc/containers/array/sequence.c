@@ -76,8 +76,7 @@ function *callback_argument(napi_env env, value v, const char *refusal) {
 bool sequence_put(napi_env env, void *s, size_t index, value v) {
     if (!sequence_is_array(s)) return typed_array_set(env, s, index, v);
     slot *place = array_slot(s, index);
-    return array_accepts(env, s, v) &&
-           (place == NULL || store(env, s, NULL, place, v, NUMBERS_LOOSE));
+    return array_accepts(env, s, v) && (place == NULL || array_store(env, s, place, v));
 }
 
 void *sequence_like(napi_env env, const void *s, size_t length) {
@@ -95,7 +94,7 @@ static bool copy_range(napi_env env, void *to, size_t at, void *from, index_rang
     range = range_within(range, array_length(from));
     index_range target =
         range_within((index_range){at, at + range.to - range.from}, array_length(to));
-    slots_move(array_items(to) + target.from, array_items(from) + range.from,
+    array_move(env, to, array_items(to) + target.from, array_items(from) + range.from,
                target.to - target.from);
     return true;
 }
@@ -111,8 +110,8 @@ bool sequence_fill(napi_env env, void *s, index_range range, value v) {
         return typed_array_fill(env, s, range, element_of_value(view_type(s), v));
     if (store_admit(env, s, NULL, v, NUMBERS_LOOSE) == VALUE_EMPTY) return false;
     range = range_within(range, array_length(s));
-    slot *items = array_items(s);
-    for (size_t i = range.from; i < range.to; i++) slot_publish(&items[i], v);
+    if (range.from < range.to)
+        array_fill(env, s, array_items(s) + range.from, range.to - range.from, v);
     return true;
 }
 
@@ -121,8 +120,8 @@ bool sequence_reverse(napi_env env, void *s) {
     slot *items = array_items(s);
     for (size_t low = 0, high = array_length(s); high - low >= 2; low++, high--) {
         value first = slot_load(&items[low]);
-        slot_publish(&items[low], slot_load(&items[high - 1]));
-        slot_publish(&items[high - 1], first);
+        array_write(env, s, &items[low], slot_load(&items[high - 1]));
+        array_write(env, s, &items[high - 1], first);
     }
     return true;
 }

@@ -83,7 +83,7 @@ INLINE value sequence_at(napi_env env, const void *s, size_t index) {
 
 /* The check of an Array method, which words its refusal otherwise than an index write does. */
 INLINE bool array_accepts(napi_env env, const array *a, value v) {
-    return LIKELY(value_is_sendable(v) || object_is_local(a)) ||
+    return holder_accepts(a, v) ||
            throw_bad_parameter(env, ark_cause_not_sendable,
                                "Parameter error.Only accept sendable value.");
 }

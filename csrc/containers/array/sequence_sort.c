@@ -137,7 +137,7 @@ static const vector *string_forms(napi_env env, const vector *items, size_t coun
         env_poll(env);
         const string *text = value_to_string(env, slot_load(&items->items[i]));
         if (text == NULL) return NULL;
-        slot_init(&forms->items[i], cell_value(text));
+        vector_store(env, forms, i, cell_value(text));
     }
     return forms;
 }
@@ -156,7 +156,7 @@ static bool take_snapshot(napi_env env, const void *sequence, snapshot *taken) {
         if (element == VALUE_EMPTY) return false;
         taken->undefined += element == VALUE_UNDEFINED;
         if (element != VALUE_UNDEFINED && element != VALUE_REMOVED)
-            slot_init(&taken->items->items[taken->count++], element);
+            vector_store(env, taken->items, taken->count++, element);
     }
     return true;
 }
@@ -174,9 +174,9 @@ static bool write_back(napi_env env, void *sequence, const snapshot *taken, cons
         return false;
     slot *out = array_items(sequence);
     for (size_t i = 0; i < taken->count; i++)
-        slot_publish(out++, slot_load(&items[sorted[i].index]));
+        array_write(env, sequence, out++, slot_load(&items[sorted[i].index]));
     for (size_t i = 0; i < taken->length - taken->count; i++)
-        slot_publish(out++, i < taken->undefined ? VALUE_UNDEFINED : VALUE_EMPTY);
+        array_write(env, sequence, out++, i < taken->undefined ? VALUE_UNDEFINED : VALUE_EMPTY);
     return true;
 }
 
@@ -232,7 +232,7 @@ static bool sort_words(napi_env env, array *a, bool as_doubles, bool descending)
     elements_sort(type, (span){(uint8_t *)words, count}, words + count);
     mutator_resume(env_mutator(env));
     for (size_t i = 0; i < count; i++)
-        slot_publish(&items[i], words[descending ? count - 1 - i : i] + offset);
+        array_write(env, a, &items[i], words[descending ? count - 1 - i : i] + offset);
     return true;
 }
 

@@ -134,7 +134,7 @@ static bool set_length(napi_env env, bit_vector *v, size_t length) {
         bit_store *larger = store_new(env, length, old_length / 2);
         if (larger == NULL) return false;
         copy_bits(larger->words, 0, words_of(v), 0, old_length);
-        slot_publish(&v->words, cell_value(larger));
+        env_store(env, v, &v->words, cell_value(larger));
     }
     STORE_RELEASE(&v->length, length);
     change_bits(words_of(v), length, old_length, BITS_CLEAR);

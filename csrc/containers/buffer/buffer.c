@@ -54,7 +54,7 @@ array_buffer *buffer_new_external(napi_env env, native_data data, size_t length,
     STORE_RELAXED(&m->writable_loans, 0);
     array_buffer *b = buffer_adopt(env, m, is_local);
     if (b == NULL) return NULL;
-    buffer_escape(b);
+    buffer_escape(env, b);
     native_arm(env, owner);
     return b;
 }
@@ -68,7 +68,8 @@ bool buffer_init(napi_env env, array_buffer *b, size_t length) {
     buffer_memory *m =
         check_size(env, length, object_is_local(b)) ? memory_new(env, length, NULL) : NULL;
     return m != NULL &&
-           (slot_replace(&b->memory, VALUE_EMPTY, cell_value(m)) || throw_initialized(env));
+           (heap_replace(env_mutator(env), b, &b->memory, VALUE_EMPTY, cell_value(m)) ||
+            throw_initialized(env));
 }
 
 buffer_memory *buffer_transferable_memory(napi_env env, const array_buffer *b) {
@@ -85,14 +86,14 @@ buffer_memory *buffer_transferable_memory(napi_env env, const array_buffer *b) {
 
 bool buffer_detach(napi_env env, array_buffer *b) {
     if (!contents_admit(env, b)) return false;
-    slot_publish(&b->memory, VALUE_NULL);
+    env_store(env, b, &b->memory, VALUE_NULL);
     return true;
 }
 
-span buffer_escape(array_buffer *b) {
+span buffer_escape(napi_env env, array_buffer *b) {
     value memory = slot_load(&b->memory);
     if (value_is_cell(memory) && slot_load(&b->retained) != memory)
-        slot_publish(&b->retained, memory);
+        env_store(env, b, &b->retained, memory);
     return memory_span(memory);
 }
 
@@ -106,9 +107,11 @@ bool view_init(napi_env env, buffer_view *v, array_buffer *b, size_t offset, siz
     if (buffer_is_detached(b)) return throw_detached(env, "The srcData is detached buffer.");
     if (offset > available || length > (available - offset) >> shift)
         return throw_range(env, "The newByteLength is out of range.");
+    if (store_admit(env, v, NULL, cell_value(b), NUMBERS_LOOSE) == VALUE_EMPTY) return false;
     STORE_RELAXED(&v->offset, (uint32_t)offset);
     STORE_RELAXED(&v->length, (uint32_t)length);
-    return store(env, v, NULL, &v->buffer, cell_value(b), NUMBERS_LOOSE);
+    env_store(env, v, &v->buffer, cell_value(b));
+    return true;
 }
 
 static buffer_view *view_new(napi_env env, builtin_class *its_class, array_buffer *b, size_t offset,
@@ -132,7 +135,7 @@ static void trace_memory(const void *c, tracer *t) {
 }
 
 AT_LOAD void register_buffers(void) {
-    static const cell_descriptor memory = {"buffer memory", trace_memory};
+    static const cell_descriptor memory = {.name = "buffer memory", .trace = trace_memory};
     static object_descriptor descriptor = {.cell.name = "array buffer"};
     cell_descriptors[KIND_BUFFER_MEMORY] = &memory;
     object_register_kind(ark_kind_array_buffer, &descriptor);

@@ -70,8 +70,8 @@ buffer_memory *buffer_transferable_memory(napi_env env, const array_buffer *b);
 /* Throws if it is frozen. Detaching twice is harmless. */
 bool buffer_detach(napi_env env, array_buffer *b);
 /* For one that is not frozen. Of calls that race, only one gives true. */
-INLINE bool buffer_detach_once(array_buffer *b) {
-    return atomic_exchange(&b->memory.word, VALUE_NULL) != VALUE_NULL;
+INLINE bool buffer_detach_once(napi_env env, array_buffer *b) {
+    return heap_exchange(env_mutator(env), b, &b->memory, VALUE_NULL) != VALUE_NULL;
 }
 
 INLINE bool buffer_is_detached(const array_buffer *b) {
@@ -91,7 +91,7 @@ INLINE span memory_span(value memory) {
 /* Empty once detached. */
 INLINE span buffer_span(const array_buffer *b) { return memory_span(slot_load(&b->memory)); }
 /* The same for a host, which may use it as long as the buffer lives. */
-span buffer_escape(array_buffer *b);
+span buffer_escape(napi_env env, array_buffer *b);
 
 /* For deep freeze, with the world stopped: a writable borrow or Python buffer is out. */
 INLINE bool buffer_is_lent(const array_buffer *b) {

@@ -14,8 +14,7 @@ map *map_new(napi_env env, ark_kind kind, size_t capacity, bool is_local) {
 
 INLINE bool begin_writing(napi_env env, map *m, map_writer *writer) {
     if (!map_is_concurrent(m)) return access_write(env, &m->base, &writer->scope);
-    if (cell_has(m, OBJECT_CONTENTS_FROZEN))
-        return throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
+    if (!contents_admit(env, m)) return false;
     /* To a reader's stamp, the lock looks like another reader. */
     _Atomic uint64_t *lock = &m->base.mod_record;
     for (unsigned round = 0; LOAD_RELAXED(lock) != 0 || atomic_exchange(lock, 1) != 0; round++)
@@ -34,10 +33,11 @@ bool map_reserve(napi_env env, map *m, size_t more) {
     table *t = map_table(m);
     if (has_room(t, more)) return true;
     if (t == NULL)
-        return map_replace_table(m, table_new(env, more, entry_width(m), object_is_local(m)));
+        return map_replace_table(env, m, table_new(env, more, entry_width(m), object_is_local(m)));
     size_t count = table_count(t), needed = count + SMALLER(more, MAX_TABLE_ENTRIES + 1);
     size_t roomy = SMALLER(LARGER(2 * count, SMALLEST_GROWTH), MAX_TABLE_ENTRIES);
-    return map_replace_table(m, table_rebuilt(env, t, LARGER(needed, roomy), map_is_concurrent(m)));
+    return map_replace_table(env, m,
+                             table_rebuilt(env, t, LARGER(needed, roomy), map_is_concurrent(m)));
 }
 
 void map_shrink_if_sparse(napi_env env, map *m) {
@@ -46,7 +46,7 @@ void map_shrink_if_sparse(napi_env env, map *m) {
     if (LIKELY(t == NULL || table_capacity(t) < SMALLEST_TO_SHRINK ||
                count >= table_capacity(t) / 8))
         return;
-    if (!map_replace_table(m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
+    if (!map_replace_table(env, m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
         env_forget_refusal(env);
 }
 
@@ -66,24 +66,24 @@ INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
     t = map_table(m);
     /* The value comes last, so that walks and lookups begin to see the entry at the same moment. */
     slot *place = table_value_slot(t, LOAD_RELAXED(&t->used));
-    table_append(t, stored, key->hash, VALUE_REMOVED);
-    if (t->width == 2) slot_publish(place, v);
+    table_append(env, t, stored, key->hash, VALUE_REMOVED);
+    if (t->width == 2) env_store(env, t, place, v);
     return true;
 }
 
 /* Gives what it found; the swap was made if that is the expected value and not VALUE_REMOVED. */
-INLINE value swap_value(const map *m, const table *t, uint32_t position, value expected,
-                        value desired) {
+INLINE value swap_value(napi_env env, const map *m, const table *t, uint32_t position,
+                        value expected, value desired) {
     for (;;) {
-        slot *place;
-        value found = table_value(t, position, &place);
+        value found = table_locate(&t, &position);
+        slot *place = table_value_slot(t, position);
         if (found == VALUE_REMOVED || !map_found_expected(found, expected) || t->width == 1)
             return found;
         if (!map_is_concurrent(m)) {
-            slot_publish(place, desired);
+            env_store(env, t, place, desired);
             return found;
         }
-        if (slot_replace(place, found, desired)) return found;
+        if (heap_replace(env_mutator(env), t, place, found, desired)) return found;
     }
 }
 
@@ -95,9 +95,9 @@ INLINE value exchange_as_writer(napi_env env, map *m, const table_key *key, valu
         bool adds = desired != VALUE_REMOVED && map_found_expected(VALUE_REMOVED, expected);
         return !adds || add_entry(env, m, key, desired) ? VALUE_REMOVED : VALUE_EMPTY;
     }
-    value found = swap_value(m, t, position, expected, desired);
+    value found = swap_value(env, m, t, position, expected, desired);
     if (desired == VALUE_REMOVED && map_found_expected(found, expected)) {
-        table_remove(t, position, key->hash);
+        table_remove(env, t, position, key->hash);
         map_shrink_if_sparse(env, m);
     }
     return found;
@@ -114,7 +114,7 @@ INLINE value exchange(napi_env env, map *m, const table_key *key, value expected
         const table *t = map_table(m);
         uint32_t position;
         if (map_is_concurrent(m) && table_find(t, key, &position)) {
-            value found = swap_value(m, t, position, expected, desired);
+            value found = swap_value(env, m, t, position, expected, desired);
             if (LIKELY(found != VALUE_REMOVED)) return found;
         }
         /* Taking the scope holds back later loads, but not this. */
@@ -138,9 +138,9 @@ value map_set_by_text(napi_env env, map *m, const char *bytes, size_t length, bo
 bool map_clear(napi_env env, map *m) {
     MAP_WRITE_SCOPE(env, m);
     table *t = map_table(m);
-    if (table_count(t) == 0 || map_replace_table(m, table_emptied(env, t))) return true;
+    if (table_count(t) == 0 || map_replace_table(env, m, table_emptied(env, t))) return true;
     env_forget_refusal(env);
-    table_remove_all(t);
+    table_remove_all(env, t);
     return true;
 }
 

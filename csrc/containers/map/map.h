@@ -57,15 +57,15 @@ INLINE void map_write_end(map_writer *writer) {
 
 /* Throws unless the map may hold the entry. An empty key is text. */
 INLINE bool map_admit(napi_env env, const map *m, value key, value v) {
-    if (UNLIKELY(!object_is_local(m) && !(value_is_sendable(key) && value_is_sendable(v))))
+    if (UNLIKELY(!holder_accepts(m, key) || !holder_accepts(m, v)))
         return throw_business_error(env, BUSINESS_BAD_PARAMETER, ark_cause_not_sendable,
                                     "Parameter error. Only accept sendable value.");
-    return store_admit(env, m, NULL, v, NUMBERS_LOOSE) != VALUE_EMPTY;
+    return contents_admit(env, m);
 }
 
 /* These four are for the writer, or for a map that nobody else can see yet. */
-INLINE bool map_replace_table(map *m, const table *fresh) {
-    if (fresh != NULL) slot_publish(&m->table, cell_value(fresh));
+INLINE bool map_replace_table(napi_env env, map *m, const table *fresh) {
+    if (fresh != NULL) env_store(env, m, &m->table, cell_value(fresh));
     return fresh != NULL;
 }
 void map_shrink_if_sparse(napi_env env, map *m);
@@ -82,8 +82,7 @@ INLINE value map_try_get(const map *m, const table_key *key) {
     uint64_t stamp = map_stamp(m);
     const table *t = map_table(m);
     uint32_t position;
-    slot *place;
-    value v = table_find(t, key, &position) ? table_value(t, position, &place) : VALUE_REMOVED;
+    value v = table_find(t, key, &position) ? table_value(t, position) : VALUE_REMOVED;
     return LIKELY(access_unchanged(&m->base, stamp)) ? v : VALUE_EMPTY;
 }
 

@@ -15,7 +15,7 @@ bool map_put_all(napi_env env, map *m, map *source) {
     for (size_t at = 0; object_is_local(source) && at < used; at++)
         if (table_entry(from, at, &key, &v) && !map_admit(env, m, key, v)) return false;
     if (map_table(m) == NULL && !map_is_concurrent(source) && is_worth_copying(from))
-        return map_replace_table(m, table_copy(env, from, object_is_local(m)));
+        return map_replace_table(env, m, table_copy(env, from, object_is_local(m)));
     /* Meanwhile a ConcurrentMap's entries below `used` can go, and only the last can come. */
     size_t incoming = used > 0 && map_is_concurrent(source);
     for (size_t at = 0; at < used; at++) incoming += table_entry(from, at, &key, &v);
@@ -39,7 +39,7 @@ bool map_delete_all(napi_env env, map *m, map *source) {
         if (!table_entry(unwanted, at, &key, &v)) continue;
         table_key wanted = key_of_value(key);
         uint32_t position;
-        if (table_find(t, &wanted, &position)) table_remove(t, position, wanted.hash);
+        if (table_find(t, &wanted, &position)) table_remove(env, t, position, wanted.hash);
     }
     map_shrink_if_sparse(env, m);
     return true;
@@ -57,7 +57,7 @@ static void add_items(napi_env env, map *result, const map *source, const map *o
         table_key key = key_of_value(item);
         uint32_t position;
         if (if_present == if_absent || table_find(tested, &key, &position) == if_present)
-            table_append(map_table(result), item, key.hash, item);
+            table_append(env, map_table(result), item, key.hash, item);
     }
 }
 

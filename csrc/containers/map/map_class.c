@@ -24,7 +24,7 @@ static value step(napi_env env, iterator *it) {
     value item = iterator_item(env, it, key, v);
     if (item == VALUE_EMPTY) return VALUE_EMPTY;
     it->position = cursor.serial;
-    slot_publish(&it->state, small_integer_value(cursor.hint));
+    env_store(env, it, &it->state, small_integer_value(cursor.hint));
     return item;
 }
 

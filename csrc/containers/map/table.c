@@ -90,14 +90,17 @@ table *table_emptied(napi_env env, const table *old) {
 }
 
 /* Leaves a link in place of the value, so that no later swap is lost in the old table. */
-static void hand_over(slot *from, const table *t, uint32_t position) {
+static void hand_over(napi_env env, const table *old, slot *from, const table *t,
+                      uint32_t position) {
     slot *to = table_value_slot(t, position);
-    for (value v = slot_load(to); !slot_replace(from, v, link_value(position));)
+    for (value v = slot_load(to);
+         !heap_replace(env_mutator(env), old, from, v, link_value(position));)
         slot_init(to, v = slot_load(from));
 }
 
 table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing) {
     uint32_t used = LOAD_RELAXED(&old->used), count = LOAD_RELAXED(&old->count);
+    ASSERT(count <= capacity, "a rebuilt table has room for the live entries");
     uint32_t listed = count == used ? old->listed : count;
     table *t = allocate(env, capacity, old->width, listed, cell_has(old, CELL_LOCAL));
     if (t == NULL) return NULL;
@@ -113,35 +116,35 @@ table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing) {
         }
         value key = slot_load(table_key_slot(old, from));
         if (value_is_link(key)) continue;
-        table_append(t, key, hashes[from % PREFETCH_DISTANCE],
+        table_append(env, t, key, hashes[from % PREFETCH_DISTANCE],
                      slot_load(table_value_slot(old, from)));
         if (to < listed) listed_serials(t)[to] = serial_at(old, from);
-        if (racing) hand_over(table_value_slot(old, from), t, to);
+        if (racing) hand_over(env, old, table_value_slot(old, from), t, to);
         to++;
     }
     return t;
 }
 
-void table_remove(table *t, uint32_t position, uint32_t hash) {
+void table_remove(napi_env env, table *t, uint32_t position, uint32_t hash) {
     _Atomic uint32_t *place;
     uint32_t at = hash, first = LOAD_RELAXED(&t->first), used = LOAD_RELAXED(&t->used);
     while ((LOAD_RELAXED(place = index_word(t, at)) & t->mask) != position + INDEX_FIRST_POSITION)
         at++;
-    if (t->width == 2) slot_publish(table_value_slot(t, position), VALUE_REMOVED);
-    slot_publish(table_key_slot(t, position), link_value(position));
+    if (t->width == 2) env_store(env, t, table_value_slot(t, position), VALUE_REMOVED);
+    env_store(env, t, table_key_slot(t, position), link_value(position));
     STORE_RELEASE(place, INDEX_VACATED);
     STORE_RELEASE(&t->count, LOAD_RELAXED(&t->count) - 1);
     /* Taking from either end never walks over the same removed entries twice. */
     while (first < used && value_is_link(slot_load(table_key_slot(t, first)))) first++;
     STORE_RELAXED(&t->first, first);
     if (value_is_link(slot_load(table_key_slot(t, used - 1))))
-        slot_publish(table_key_slot(t, used - 1), link_value(live_end(t, used)));
+        env_store(env, t, table_key_slot(t, used - 1), link_value(live_end(t, used)));
 }
 
-void table_remove_all(table *t) {
+void table_remove_all(napi_env env, table *t) {
     value key, v;
     for (uint32_t at = 0; at < table_used(t); at++)
-        if (table_entry(t, at, &key, &v)) table_remove(t, at, (uint32_t)value_hash(key));
+        if (table_entry(t, at, &key, &v)) table_remove(env, t, at, (uint32_t)value_hash(key));
 }
 
 static void trace_table(const void *c, tracer *t) {
@@ -150,6 +153,6 @@ static void trace_table(const void *c, tracer *t) {
 }
 
 AT_LOAD void register_tables(void) {
-    static const cell_descriptor descriptor = {"hash table", trace_table};
+    static const cell_descriptor descriptor = {.name = "hash table", .trace = trace_table};
     cell_descriptors[KIND_TABLE] = &descriptor;
 }

@@ -125,21 +125,20 @@ INLINE bool table_find(const table *t, const table_key *key, uint32_t *position)
 }
 
 /* An entry's value and where it now lies. VALUE_REMOVED if the entry has gone. */
-INLINE value table_value(const table *t, uint32_t position, slot **place) {
-    for (;; t = t->successor) {
-        value v = slot_load(*place = table_value_slot(t, position));
+INLINE value table_locate(const table **t, uint32_t *position) {
+    for (;; *t = (*t)->successor) {
+        value v = slot_load(table_value_slot(*t, *position));
         if (LIKELY(!value_is_link(v))) return v;
-        if (t->width == 1) return VALUE_REMOVED;
-        position = value_link(v);
+        if ((*t)->width == 1) return VALUE_REMOVED;
+        *position = value_link(v);
     }
 }
+INLINE value table_value(const table *t, uint32_t position) { return table_locate(&t, &position); }
 
 /* For walks with no safepoint: false if the entry at a position below table_used has gone. */
 INLINE bool table_entry(const table *t, size_t position, value *key, value *v) {
-    slot *place;
     *key = slot_load(table_key_slot(t, position));
-    return !value_is_link(*key) &&
-           (*v = table_value(t, (uint32_t)position, &place)) != VALUE_REMOVED;
+    return !value_is_link(*key) && (*v = table_value(t, (uint32_t)position)) != VALUE_REMOVED;
 }
 
 INLINE uint64_t *listed_serials(const table *t) {
@@ -185,11 +184,12 @@ table *table_copy(napi_env env, const table *original, bool is_local);
 table *table_emptied(napi_env env, const table *old);
 
 /* The key is absent and there is room. */
-INLINE void table_append(table *t, value key, uint32_t hash, value v) {
+INLINE void table_append(napi_env env, table *t, value key, uint32_t hash, value v) {
     uint32_t position = LOAD_RELAXED(&t->used), mask = t->mask, at = hash;
     _Atomic uint32_t *place;
-    slot_init(table_value_slot(t, position), v);
-    slot_init(table_key_slot(t, position), key);
+    ASSERT_SLOW(position < table_capacity(t), "a table has room for what is appended");
+    if (t->width == 2) heap_append(env_mutator(env), t, table_value_slot(t, position), v);
+    heap_append(env_mutator(env), t, table_key_slot(t, position), key);
     while (LOAD_RELAXED(place = index_word(t, at)) > INDEX_VACATED) at++;
     if (t->has_hints && value_is_cell(key)) {
         STORE_RELAXED(place + 1, (uint32_t)(key >> HINT_SHIFT));
@@ -200,5 +200,5 @@ INLINE void table_append(table *t, value key, uint32_t hash, value v) {
     STORE_RELEASE(place, (hash & ~mask) | (position + INDEX_FIRST_POSITION));
 }
 
-void table_remove(table *t, uint32_t position, uint32_t hash);
-void table_remove_all(table *t);
+void table_remove(napi_env env, table *t, uint32_t position, uint32_t hash);
+void table_remove_all(napi_env env, table *t);
