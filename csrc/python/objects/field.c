@@ -41,7 +41,7 @@ NP_NOINLINE PyObject *read_text(np_field *field, PyObject *object) {
 NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
     if (!field->immediate) return (field->textual ? read_text : read_with_env)(field, object);
     value v = root_try_get(((np_proxy *)object)->root, field->handle);
-    if (value_is_double(v)) return PyFloat_FromDouble(value_double(v));
+    if (value_is_double(v)) return reuse_float(&field->last_read, value_double(v));
     if (value_is_small_integer(v)) return reuse_integer(&field->last_read, value_integer(v));
     if (v == VALUE_TRUE) Py_RETURN_TRUE;
     if (v == VALUE_FALSE) Py_RETURN_FALSE;

@@ -1,8 +1,8 @@
 /**
- * The int or str that a field gave out last. Most reads are used once and dropped, so when nobody
- * else holds that object it takes the next value in place, as `zip` reuses its tuple.
+ * The float, int or str that a field gave out last. Most reads are used once and dropped, so when
+ * nobody else holds that object it takes the next value in place, as `zip` reuses its tuple.
  *
- * - This writes CPython's private layouts. It is kept to the two reads that would otherwise miss
+ * - This writes CPython's private layouts. Only fields use it, since they would otherwise miss
  *   their target beside nanobind; docs/performance.rst has the figures.
  * - It relies on the GIL, so on free-threaded builds `*last` stays NULL.
  */
@@ -31,6 +31,12 @@ NP_INLINE PyObject *keep_for_reuse(PyObject **last, PyObject *fresh) {
     Py_XSETREF(*last, Py_XNewRef(fresh));
 #endif
     return fresh;
+}
+
+NP_INLINE PyObject *reuse_float(PyObject **last, double number) {
+    if (!is_reusable(*last, &PyFloat_Type)) return keep_for_reuse(last, PyFloat_FromDouble(number));
+    ((PyFloatObject *)*last)->ob_fval = number;
+    return Py_NewRef(*last);
 }
 
 NP_INLINE PyObject *reuse_integer(PyObject **last, int64_t integer) {
