@@ -11,7 +11,7 @@ def _read_exports() -> dict[str, str]:
 
 
 _EXPORTS = _read_exports()
-__all__ = sorted(_EXPORTS)
+__all__ = sorted(_EXPORTS.keys() - {"__version__"})
 
 
 def __getattr__(name: str) -> object:

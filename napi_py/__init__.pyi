@@ -49,6 +49,7 @@ from ._graph.snapshot import Snapshot as Snapshot
 from ._graph.snapshot import by_value as by_value
 from ._graph.snapshot import from_snapshot as from_snapshot
 from ._native import UNDEFINED as UNDEFINED
+from ._native import __version__ as __version__
 from ._native import is_sendable as is_sendable
 from ._native import same as same
 from ._pool.crew import BrokenTaskPool as BrokenTaskPool

@@ -12,6 +12,7 @@ from ._native_stubs.sync import *  # noqa: F403
 #: Name, mask, refinements, whether it has a value, and whether it is an accessor.
 PropertyInfo: TypeAlias = tuple[str, int, int, bool, bool]
 
+__version__: Final[str]
 KIND_OBJECT: Final[int]
 UNDEFINED: Final[Any]
 

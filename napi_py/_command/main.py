@@ -5,6 +5,8 @@ import importlib
 import sys
 from collections.abc import Sequence
 
+import napi_py
+
 # Each module has add_arguments(parser) and run(arguments), and is imported only when it runs.
 _SUBCOMMANDS = {
     "config": ("napi_py._command.config", "print what a C or C++ build needs to use the runtime"),
@@ -15,7 +17,11 @@ _SUBCOMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["--version"]:  # argparse's own action would load the extension every time
+        print("napi-py", napi_py.__version__)
+        return 0
     parser = argparse.ArgumentParser(prog="napi-py")
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, (module_name, summary) in _SUBCOMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)

@@ -4,6 +4,8 @@
  */
 #include "python/runtime/internal.h"
 
+#include "ark/version.h"
+
 #include "python/pool/pool.h"
 
 #include <stdalign.h>
@@ -129,6 +131,7 @@ static int module_exec(PyObject *module) {
     if (first != NULL) return PyDict_Merge(PyModule_GetDict(module), PyModule_GetDict(first), 0);
     np_state *state = PyModule_GetState(module);
     if (add_core_objects(module, state) < 0) return -1;
+    if (PyModule_AddStringConstant(module, "__version__", ark_get_version()->text) < 0) return -1;
     if (anchor_module(module) < 0) return -1;
     for (np_part *part = parts; part != NULL; part = part->next) {
         if ((part->functions != NULL && PyModule_AddFunctions(module, part->functions) < 0) ||
