@@ -1,19 +1,12 @@
-"""The collector of the shared heap, which is separate from Python's own."""
+"""The collector of the shared heap, which is separate from Python's own, and the leak finders."""
 
+from __future__ import annotations
+
+import itertools
+import os
 from typing import NamedTuple
 
 from . import _native
-from ._core.leaks import (
-    Census,
-    Handles,
-    Path,
-    Step,
-    Usage,
-    census,
-    path_to,
-    path_to_instance,
-    write_snapshot,
-)
 
 __all__ = [
     "Census",
@@ -53,7 +46,7 @@ class Stats(NamedTuple):
 
 
 def collect() -> None:
-    """Collect now, run the finalizers that are due and give spare memory back to the system."""
+    """Collect now, run the finalizers that are due and give spare pages back to the system."""
     _native.gc_collect()
 
 
@@ -68,3 +61,122 @@ def set_limit(limit: int | None) -> None:
     A call that needs more, even after a collection, changes nothing and raises `MemoryError`.
     """
     _native.gc_set_limit(0 if limit is None else limit)
+
+
+class Usage(NamedTuple):
+    """The live values of one class."""
+
+    instances: int = 0
+    #: Includes backing stores, but not the other values that the instances hold.
+    bytes: int = 0
+    #: The sizes that hosts have reported for wrapped pointers and external buffers.
+    native_bytes: int = 0
+
+
+class Handles(NamedTuple):
+    """What one env holds."""
+
+    local_handles: int
+    open_scopes: int
+    strong_references: int
+    weak_references: int
+    #: Scopes that a callback left open, closed for it when it returned.
+    abandoned_scopes: int
+
+
+class Census(NamedTuple):
+    """What was alive at one moment. It prints as a table."""
+
+    #: By class name, the most bytes first. The name of a local class starts with "local ".
+    classes: dict[str, Usage]
+    #: By the address of each env in the process, the oldest first.
+    envs: dict[int, Handles]
+    #: How many roots there are of each kind.
+    roots: dict[str, int]
+
+    def growth(self, earlier: Census) -> dict[str, Usage]:
+        """What each class has gained since `earlier`, for those that have grown; most first."""
+        gains = {
+            name: Usage(*map(int.__sub__, usage, earlier.classes.get(name, Usage())))
+            for name, usage in self.classes.items()
+        }
+        ranked = sorted(gains.items(), key=lambda item: -item[1].bytes - item[1].native_bytes)
+        return {name: gain for name, gain in ranked if max(gain) > 0}
+
+    def __str__(self) -> str:
+        rows = (
+            f"{usage.instances:12,} {usage.bytes:15,} {usage.native_bytes:15,}  {name}"
+            for name, usage in self.classes.items()
+        )
+        return "\n".join([f"{'instances':>12} {'bytes':>15} {'native bytes':>15}  class", *rows])
+
+
+class Step(NamedTuple):
+    """One reference on a path."""
+
+    #: ``.field``, ``[3]``, ``["key"]``, or something like ``<key>``. Empty at the root.
+    edge: str
+    #: The class of the value that it leads to.
+    name: str
+
+
+class Path(NamedTuple):
+    """Why a value is alive. It prints as one line a step, with repeats folded."""
+
+    #: The kind of root, such as "proxy" or "local handle".
+    root: str
+    #: The address of the env that has the root, or None for a root of the process.
+    env: int | None
+    steps: list[Step]
+
+    def __str__(self) -> str:
+        lines = [self.root if self.env is None else f"{self.root} of env {self.env:#x}"]
+        for step, run in itertools.groupby(self.steps):
+            times = sum(1 for _ in run)
+            line = f"{step.edge} -> {step.name}".lstrip()
+            lines.append(line if times == 1 else f"{line} ({times:,} times)")
+        return "\n  ".join(lines)
+
+
+_LOCAL = "local "
+
+
+def census() -> Census:
+    """Collect, and count the live values by class, the handles of each env and the roots."""
+    classes, envs, roots = _native.take_census()
+    return Census(
+        {_LOCAL * is_local + name: Usage(*usage) for name, is_local, *usage in classes},
+        {address: Handles(*handles) for address, *handles in envs},
+        dict(roots),
+    )
+
+
+def path_to(value: object) -> Path | None:
+    """A shortest path from a root to a heap object, or None if only this proxy of it holds it."""
+    return _path(_native.find_path(value))
+
+
+def path_to_instance(cls: type | str) -> Path | None:
+    """A shortest path to a typical instance of a class, or of a name in the census; None if none.
+
+    That is the middle one by distance from the roots, so it is a leaked one if a leak holds most.
+    """
+    name = cls.__name__ if isinstance(cls, type) else cls
+    if not isinstance(name, str):
+        raise TypeError(f"expected a class or its name, not {type(cls).__name__}")
+    return _path(_native.find_class_path(name.removeprefix(_LOCAL)))
+
+
+def _path(found: tuple[str, int, list[tuple[str, str]]] | None) -> Path | None:
+    if found is None:
+        return None
+    root, env, steps = found
+    return Path(root, env or None, list(map(Step._make, steps)))
+
+
+def write_snapshot(file: str | os.PathLike[str]) -> None:
+    """Write the heap as a ``.heapsnapshot`` file, for the Memory panel of Chrome DevTools.
+
+    It shows the heap's strings, so a new file is readable by its owner only.
+    """
+    _native.write_heap_snapshot(file)

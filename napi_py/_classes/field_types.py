@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 class SharedFieldType(enum.IntFlag):
     """What a field of a shared object takes: whatever any of its bits takes."""
 
+    __module__ = "napi_py.jsnapi"
+
     NONE = 0
     NUMBER = 1
     STRING = 2

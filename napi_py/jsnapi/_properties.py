@@ -15,13 +15,17 @@ from ._vm import VM
 
 
 class SendableType(enum.IntEnum):
-    """How a field's `SharedFieldType` follows from its first value."""
+    """How a field's `SharedFieldType` follows from its first value.
 
-    #: After the value: a number, a string, a boolean, or else ``SENDABLE``.
+    With ``NONE`` the field takes its first value's type: a number, a string, a boolean, or else
+    ``SENDABLE``. With ``OBJECT`` it is ``SENDABLE`` whatever the value, and with ``GENERIC`` it
+    takes any sendable value.
+    """
+
+    __module__ = "napi_py.jsnapi"
+
     NONE = lib.ark_sendable_none
-    #: ``SENDABLE``, whatever the value.
     OBJECT = lib.ark_sendable_object
-    #: Any sendable value.
     GENERIC = lib.ark_sendable_generic
 
 

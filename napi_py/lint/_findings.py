@@ -8,6 +8,8 @@ from typing import Literal
 class Code(StrEnum):
     """The kinds of finding. Their values are stable."""
 
+    __module__ = "napi_py.lint"
+
     NOT_LISTED = "not-listed"
     NOT_DEFINED = "not-defined"
     NOT_EXPORTED = "not-exported"
