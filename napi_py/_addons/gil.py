@@ -12,7 +12,7 @@ from .. import _native
 def keep_gil(function: Callable[..., Any], /) -> Callable[..., Any]:
     """A native function or bound method again, whose calls do not release the GIL.
 
-    That makes a short call quicker, and spares it the wait for the GIL behind busy threads. It may
+    That makes a short call quicker, and saves it the wait for the GIL behind busy threads. It may
     call back, but it deadlocks if it waits for another thread that calls Python or logs.
     """
     if isinstance(function, types.MethodType):

@@ -93,9 +93,9 @@ def _promise_for(awaitable: Awaitable[object]) -> object:
         if isinstance(awaitable, types.CoroutineType):
             awaitable.close()
         raise TypeError("an awaitable can be passed only while asyncio is running") from None
-    task, gate = asyncio.ensure_future(awaitable), global_object().Promise.withResolvers()
-    task.add_done_callback(lambda _: gate.resolve())
-    return gate.promise.then(lambda: task.result())
+    task, done = asyncio.ensure_future(awaitable), global_object().Promise.withResolvers()
+    task.add_done_callback(lambda _: done.resolve())
+    return done.promise.then(lambda: task.result())
 
 
 def _buffer_of(value: Any) -> memoryview | None:
