@@ -4,7 +4,6 @@ With ``ARK_GC_STRESS=1`` every allocation collects and verifies the heap. A bulk
 sizes from the `scale` fixture, or is marked `bulky` and then skipped.
 """
 
-import gc
 import os
 import subprocess
 import sys
@@ -12,14 +11,16 @@ import textwrap
 
 import pytest
 
+import heap_leaks
+
 STRESS = os.environ.get("ARK_GC_STRESS", "0") not in ("", "0")
-# Classes, interned keys and built-in prototypes are made on first use, and stay.
-LASTING_OBJECTS = 500
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "bulky: too slow when every allocation collects")
-    config.addinivalue_line("markers", "keeps_objects: leaves many objects alive on purpose")
+    config.addinivalue_line(
+        "markers", "keeps_objects({class name: count}): what it leaves alive; bare, anything"
+    )
 
 
 def pytest_runtest_setup(item):
@@ -49,18 +50,13 @@ def run_python(tmp_path):
     return run
 
 
-def _live_objects(native):
-    native.gc_collect()
-    return native.gc_stats()[1]
-
-
 @pytest.fixture(autouse=True)
 def _sound_heap(request):
     native = sys.modules.get("napi_py._native")
     if native is None:
         yield
         return
-    objects, before = _live_objects(native), native.env_stats()
+    census, before = heap_leaks.take_census(), native.env_stats()
     failures = request.session.testsfailed
     yield
     native.gc_set_limit(0)
@@ -71,10 +67,9 @@ def _sound_heap(request):
     after = native.env_stats()
     for counter in ("local_handles", "open_scopes"):
         assert after[counter] <= before[counter], f"the test left {counter} in the thread's env"
-    if request.node.get_closest_marker("keeps_objects"):
+    request.node.funcargs.clear()  # the other fixtures have ended, but this holds their values
+    marker = request.node.get_closest_marker("keeps_objects")
+    if marker and not marker.args:
         return
-    if _live_objects(native) > objects + LASTING_OBJECTS:
-        request.node.funcargs.clear()
-        gc.collect()
-        native.gc_collect()  # runs the finalizers, which may release more
-        assert _live_objects(native) <= objects + LASTING_OBJECTS, "the test leaked heap objects"
+    leaks = heap_leaks.leaks_since(census, marker.args[0] if marker else {})
+    assert not leaks, f"the test leaked heap objects: {leaks}"

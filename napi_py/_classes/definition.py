@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 import typing
+import weakref
 from typing import Any
 
 from .. import _native
@@ -19,9 +20,10 @@ from .field_types import from_annotation
 _REGISTRY_PREFIX = "napi_py.class:"
 
 #: The classes that this interpreter has defined under each name and layout, in order.
-_definitions: dict[str, list[type]] = {}
-#: The heap may hand back an instance of any class at any time. The extension only borrows them,
-#: so that at exit they, and the globals of their methods, go when Python's modules do.
+_definitions: dict[str, list[weakref.ref[type]]] = {}
+#: The heap may hand back an instance of any class at any time. So this list keeps the classes
+#: alive. The extension holds no reference to them, so that at exit they and the globals of their
+#: methods are freed with Python's modules.
 _bound: list[type] = []
 
 
@@ -222,13 +224,23 @@ def _define(cls: type, schema: Schema) -> None:
     else:
         shared_parent = parent and parent.__field_class__()
     if _is_importable(cls):
-        key = _registry_key(cls, schema, shared_parent)
-        shared = _native.shared_module_class(key, lambda: _create(cls, schema, shared_parent))
+        shared = _find_or_create(cls, schema, shared_parent)
     else:
         shared = _create(cls, schema, shared_parent)
     bind(cls, schema, shared)
     if schema.scope is not None:
         schema.scope.close()
+
+
+def _find_or_create(cls: type, schema: Schema, parent: _native.Function | None) -> _native.Function:
+    """Interpreters agree on one shared class for their nth definitions of a name and layout."""
+    key = _registry_key(cls, schema, parent)
+    definitions = _definitions.setdefault(key, [])
+    # Weak, or a class that is refused would stay for ever. It keeps its number all the same.
+    if (reference := weakref.ref(cls)) not in definitions:
+        definitions.append(reference)
+    numbered = f"{key}:{definitions.index(reference)}"
+    return _native.shared_module_class(numbered, lambda: _create(cls, schema, parent))
 
 
 def _create(cls: type, schema: Schema, parent: _native.Function | None) -> _native.Function:
@@ -256,7 +268,7 @@ def _is_importable(cls: type) -> bool:
 
 
 def _registry_key(cls: type, schema: Schema, parent: _native.Function | None) -> str:
-    """Equal in two interpreters for their nth definitions of one name and layout."""
+    """Equal in two interpreters for classes of one name and layout."""
 
     def identify(required: object) -> object:
         return _native.class_info(required)[0] if callable(required) else required
@@ -265,8 +277,4 @@ def _registry_key(cls: type, schema: Schema, parent: _native.Function | None) ->
         (m.name, *map(int, m.type[:2]), *map(identify, m.type.classes), m.default is MISSING)
         for m in schema.own(schema.fields) + schema.own(schema.statics)
     ]
-    key = f"{_REGISTRY_PREFIX}{schema.brand!a}:{identify(parent)}:{len(schema.fields)}:{layout!a}"
-    definitions = _definitions.setdefault(key, [])
-    if cls not in definitions:
-        definitions.append(cls)
-    return f"{key}:{definitions.index(cls)}"
+    return f"{_REGISTRY_PREFIX}{schema.brand!a}:{identify(parent)}:{len(schema.fields)}:{layout!a}"

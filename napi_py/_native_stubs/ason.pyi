@@ -30,3 +30,6 @@ def dumpb(
     value: object, /, *, indent: int | str | None = None, sort_keys: bool = False
 ) -> bytes: ...
 def ason_schema(types: tuple[object, ...], /) -> object: ...
+
+#: The compiled schemas, by annotation.
+ason_schemas: dict[object, object]

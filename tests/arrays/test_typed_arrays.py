@@ -180,7 +180,6 @@ def test_a_bit_vector_takes_false_as_zero():
         freeze(bits)[0] = 1
 
 
-@pytest.mark.keeps_objects  # the global object and its classes last as long as the env
 def test_a_local_typed_array_exports_its_memory_too():
     address = _native.current_env()
     env, out = ffi.cast("napi_env", address), ffi.new("napi_value *")

@@ -131,6 +131,7 @@ def test_equal_frozensets_are_one_key_whatever_their_order():
     assert pickle.loads(pickle.dumps(napi_py.by_value(table))) == napi_py.unshare(table)
 
 
+@pytest.mark.keeps_objects({"frozenset": 1, "Tuple": 1})  # the field's default
 def test_a_field_can_demand_a_frozenset():
     class Post(Sendable):
         tags: frozenset[str] = frozenset()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from napi_py import TaskPool
+from napi_py import Channel, TaskPool
 
 sys.path.append(str(Path(__file__).parent))  # for the modules that hold the tasks
 
@@ -21,6 +21,13 @@ def backend(request):
 def pool(backend):
     """Two workers, shared by the tests of one file. No interpreter outlives that file."""
     with TaskPool(2, backend=backend) as pool:
+        # Workers start on demand. Start both now, or the leak check would charge them to a test.
+        go = Channel()
+        waiting = [pool.submit(go.recv) for _ in range(2)]
+        for _ in waiting:
+            go.send(None)
+        for future in waiting:
+            future.result()
         yield pool
 
 

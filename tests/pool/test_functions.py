@@ -153,11 +153,13 @@ def call_from_c(build_native):
     return call
 
 
+@pytest.mark.keeps_objects({"Rule": 1})  # the shared module
 def test_a_c_thread_gets_the_result_or_the_exception(call_from_c):
     assert call_from_c(functions.hypotenuse, 3, 4) == "returned 5"
     assert call_from_c(functions.divide, 1, 0).startswith("threw ZeroDivisionError: ")
 
 
+@pytest.mark.keeps_objects({"Rule": 1})  # the shared module
 def test_a_c_thread_gets_a_promise_from_an_async_function(call_from_c):
     assert call_from_c(functions.divide_later, 1, 4) == "fulfilled 0.25"
     assert call_from_c(functions.divide_later, 1, 0).startswith("rejected ZeroDivisionError: ")

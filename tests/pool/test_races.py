@@ -143,6 +143,7 @@ class CtrlC:
 
 
 @pytest.mark.bulky
+@pytest.mark.keeps_objects  # `threading` keeps a thread whose start was cut short, and so its pool
 @pytest.mark.parametrize("used_again", [True, False])
 def test_ctrl_c_anywhere_in_the_start_of_a_worker_leaves_a_sound_pool(used_again):
     for nth in itertools.count(1):

@@ -123,6 +123,7 @@ def test_a_threads_env_ends_with_it(host):
     assert live_objects() <= before
 
 
+@pytest.mark.keeps_objects({"Node": 1, "(string)": 1})  # the shared module
 def test_a_shared_module_is_made_once(name):
     made = []
 

@@ -281,6 +281,7 @@ def test_repr_stops_at_a_cycle():
     assert repr(account) == "Account(owner='ada', balance=0, parent=Account(...))"
 
 
+@pytest.mark.keeps_objects({"SendableArray": 1})  # a static
 def test_statics_live_on_the_shared_class(native):
     class Counter(Sendable):
         total: ClassVar[int] = 0
@@ -459,3 +460,17 @@ def test_not_equal_follows_a_classes_own_eq_for_any_other_side():
             return self.number == other
 
     assert (Code(1) != 1, Code(1) != 2) == (False, True)
+
+
+def test_a_refused_class_is_freed(run_python):
+    source = """
+        import contextlib, gc
+        from napi_py import Sendable
+
+        with contextlib.suppress(TypeError):
+            class Bad(Sendable):
+                count: int = "none"
+        gc.collect()
+        print([cls for cls in Sendable.__subclasses__() if cls.__name__ == "Bad"])
+    """
+    assert run_python(source) == "[]\n"

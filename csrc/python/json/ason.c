@@ -356,13 +356,14 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-static int ason_exec(PyObject *Py_UNUSED(module), np_state *state) {
+static int ason_exec(PyObject *module, np_state *state) {
     static const char *const keywords[KEY_COUNT] = {"type", "big_int_mode", "return_type", "indent",
                                                     "sort_keys"};
     ason_state *own = np_part_state(state, &ason_part);
     for (int key = 0; key < KEY_COUNT; key++)
         if ((own->keywords[key] = PyUnicode_InternFromString(keywords[key])) == NULL) return -1;
-    return (own->schemas = PyDict_New()) == NULL ? -1 : 0;
+    own->schemas = PyDict_New();
+    return PyModule_AddObjectRef(module, "ason_schemas", own->schemas);
 }
 
 NP_PART(ason_part, .functions = functions, .exec = ason_exec, .state_size = sizeof(ason_state),

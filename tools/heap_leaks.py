@@ -1,0 +1,65 @@
+"""Tells what a test has left alive in the shared heap from what rightly lasts.
+
+Classes and `@sendable` functions last as long as the process, so a test that defines one, or is the
+first to use a built-in one, may leave its parts. Nothing else may grow, not even by one object.
+"""
+
+from __future__ import annotations
+
+import collections
+import gc
+from collections.abc import Mapping
+
+import napi_py
+
+#: A layout has an entry of at least this size for each name that it keeps alive.
+_LAYOUT_BYTES_PER_NAME = 16
+_TUPLE_BYTES_PER_ITEM = 8
+#: Finalizers release references, which lets further objects die in the next collection.
+_MOST_COLLECTIONS = 4
+
+
+def take_census() -> napi_py.gc.Census:
+    """What is alive, apart from caches that a program fills and that have a bound."""
+    from napi_py import _native
+
+    # The global object and the table of tags are made on first use, which is no test's fault.
+    napi_py.global_object()
+    _native.get_tag("date", False)
+    _native.ason_schemas.clear()
+    napi_py.gc.collect()
+    return napi_py.gc.census()
+
+
+def _unexplained(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[str, int]:
+    now = take_census()
+    growth = now.growth(earlier)
+    counts = +collections.Counter({name: usage.instances for name, usage in growth.items()})
+    sizes = +collections.Counter({name: usage.bytes for name, usage in growth.items()})
+    functions = counts["Function"] + counts["local Function"]
+    captures = min(counts["SendableEnv"], functions)
+    names = functions + sizes["(layouts)"] // _LAYOUT_BYTES_PER_NAME
+    if captures:
+        names += captures + sizes["Tuple"] // _TUPLE_BYTES_PER_ITEM
+    lasting = {
+        "Function": counts["Function"],
+        "local Function": counts["local Function"] if counts["(layouts)"] else 0,
+        "(layouts)": counts["(layouts)"],
+        "(accessor)": functions,
+        "Object": functions,  # prototypes
+        "local Object": functions,
+        "SendableEnv": captures,
+        "Tuple": 2 * captures,  # of the captured names, and of their values
+        # Each env keeps the last string that it gave to Python. Collecting clears only our own.
+        "(string)": names + len(now.envs) - 1,
+    }
+    return dict(counts - collections.Counter(lasting) - collections.Counter(kept))
+
+
+def leaks_since(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[str, int]:
+    """How many objects of each class have leaked since the census, beyond those in `kept`."""
+    for _ in range(_MOST_COLLECTIONS):
+        if not _unexplained(earlier, kept):
+            return {}
+        gc.collect()  # Python's cycles may hold proxies. It is slow, so it comes only now.
+    return _unexplained(earlier, kept)
