@@ -14,9 +14,9 @@ from .._core.errors import Error
 _MACHINES = {3: "x86", 8: "MIPS", 21: "ppc64", 22: "s390x", 40: "32-bit ARM", 62: "x86_64"}
 _MACHINES |= {183: "aarch64", 243: "riscv64", 258: "loongarch64"}
 _OTHER_SYSTEMS = {b"MZ": "Windows", b"\xcf\xfa\xed\xfe": "macOS", b"\xca\xfe\xba\xbe": "macOS"}
-#: The machine, and the offset and number of the program headers.
+#: Reads an ELF file's machine, and the offset and number of its program headers.
 _ELF_HEADER = struct.Struct("<18xH12xQ16xH6x")
-#: The offset and size in the file.
+#: Reads a segment's offset and size in the file.
 _PROGRAM_HEADER = struct.Struct("<8xQ16xQ16x")
 _HINTS = {
     r"undefined symbol: uv_": "it uses libuv, which napi_py does not have",

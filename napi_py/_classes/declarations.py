@@ -34,7 +34,7 @@ class Declaration(NamedTuple):
     repr: bool = True
     kw_only: bool | None = None
     type: FieldType = ANY
-    #: `type` in words.
+    #: The field's type in words, for error messages.
     expected: str = ""
 
     @property

@@ -26,7 +26,8 @@ _BOOKKEEPING = frozenset(vars(type("_", (), {}))) | {
     "__firstlineno__",
     "__static_attributes__",
 }
-#: The native class decides how instances are made, and proxies come and go.
+#: Python may not supply these: the native class makes the instances, and a proxy's end is not
+#: its object's.
 _RESERVED = frozenset({"__new__", "__init__", "__post_init__", "__del__", "__slots__"})
 
 

@@ -24,7 +24,8 @@ class ContainerMeta(abc.ABCMeta):
         namespace = {"__module__": sys._getframe(1).f_globals.get("__name__"), **namespace}
         return SendableMeta(name, (*bases, Sendable), namespace, **keywords)
 
-    # A virtual subclass could not be stored in a field, and these are several times faster.
+    # Unlike ABCMeta's checks, these ignore virtual subclasses, which a field would refuse anyway.
+    # They are also several times faster.
     __instancecheck__ = type.__instancecheck__
     __subclasscheck__ = type.__subclasscheck__
 

@@ -1,1 +1,1 @@
-"""What the rest of the package stands on: errors, names, plain objects and leak reports."""
+"""What the rest of the package stands on: errors, names and plain objects."""

@@ -21,7 +21,8 @@ _serials = itertools.count()
 #: Only what was importable is here, so these grow with the program's source, not its run time.
 _tokens: dict[Function, str] = {}
 by_token: dict[str, Function] = {}
-# Or the extension would hold these functions, and so their modules' globals, past finalization.
+# The extension holds `by_token`. Unless it is emptied, these functions and their modules' globals
+# would outlive the interpreter.
 atexit.register(by_token.clear)
 atexit.register(_tokens.clear)
 
@@ -71,7 +72,7 @@ def token_of(function: object) -> str | None:
         return None
     token = _tokens.get(function)
     if token is None and is_importable(function):
-        # The serial tells redefinitions apart, and the interpreter's id the serials.
+        # The serial tells redefinitions apart. Each interpreter counts its own, hence the id.
         token = (
             f"{module_name(function)} {function.__qualname__} {_first_line(function)} "
             f"{_native.interpreter_id()}.{next(_serials)}"

@@ -21,7 +21,7 @@ from .deep import TYPED_ARRAYS, public_class
 _T = TypeVar("_T")
 
 _VERSION = 2
-#: Before it, pickle writes bytes as a call of a private function.
+#: Older protocols pickle bytes as a call of a private function, which the format must not name.
 _FIRST_PROTOCOL_WITH_BYTES = 3
 _ANY_COUNT = -1
 _BINARY_COUNTS = {"SendableArrayBuffer": 1, "BitVector": 2} | {name: 3 for name, _ in TYPED_ARRAYS}
@@ -98,7 +98,7 @@ class _Plan(NamedTuple):
     #: Descriptors; or names, for an object with no class.
     fields: tuple[object, ...]
     content_count: int
-    #: Whether it leaves a part to `_finish`.
+    #: Whether `_finish` must complete its nodes once the extension has made them.
     is_unfinished: bool
     cls: Any
     #: The fields that the class has gained.

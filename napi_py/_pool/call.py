@@ -16,7 +16,8 @@ PENDING, RUNNING, FINISHED, CANCELLED, INTERRUPTED = range(5)
 class Call(Sendable, _native.Call):
     """The extension, which has the hot methods, knows the fields and states by their order."""
 
-    #: These four are packed. The keywords name the last arguments, so that all are copied together.
+    #: The next four fields hold values in the form that `pack` gives. Keyword arguments follow the
+    #: others in one tuple, so that all are copied together.
     #: A lone plain argument needs no tuple.
     function: Any = None
     arguments: Any = None

@@ -258,7 +258,8 @@ def _abandon_all() -> None:
         _started.pop().abandon_after_fork()
 
 
-# Before threads are joined, as the standard executors do; and again for pools opened after that.
+# At exit, close the pools before Python joins its threads, as the standard executors do. The
+# second hook closes any that were opened after that.
 with contextlib.suppress(RuntimeError):
     threading._register_atexit(_finish_all)  # type: ignore[attr-defined]
 atexit.register(_finish_all)

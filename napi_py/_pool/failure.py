@@ -51,7 +51,7 @@ class Failure(Sendable):
             error = None
         if not isinstance(error, BaseException):
             error = TaskError(f"the task's exception cannot be copied; it was {self.summary}")
-        # Its class may be frozen.
+        # Not by assignment, which an exception that is a frozen dataclass would refuse.
         object.__setattr__(error, "__cause__", WorkerTraceback(f"\n{self.traceback}"))
         return error
 

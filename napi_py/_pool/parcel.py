@@ -20,7 +20,7 @@ from .._core import names
 class Parcel(Sendable):
     """A pickle, beside the Sendables that it refers to by index."""
 
-    #: Bytes and a tuple. Checking that would have every worker import the codecs.
+    #: These hold bytes and a tuple. To declare them so would make every worker import the codecs.
     data: Any
     shared: Any
 

@@ -9,7 +9,8 @@ from .. import _native
 from .._core.errors import DeadlockError
 from .waiting import deadline_after, time_left, time_out, until_settled
 
-#: A signal may go to another thread, or come just before the sleep.
+#: A sleeper wakes this often to look for signals, since one may go to another thread or come just
+#: before the sleep.
 _SIGNAL_CHECK_SECONDS = 0.05
 _STATES = ("pending", "fulfilled", "rejected")
 
