@@ -23,8 +23,8 @@ def take_census() -> napi_py.gc.Census:
     """What is alive, apart from caches that a program fills and that have a bound."""
     from napi_py import _native
 
-    # The global object and the table of tags are made on first use, which is no test's fault.
-    napi_py.global_object()
+    # The well-known symbols and the table of tags are made on first use, which is no test's fault.
+    _ = napi_py.global_object().Symbol
     _native.get_tag("date", False)
     _native.ason_schemas.clear()
     napi_py.gc.collect()

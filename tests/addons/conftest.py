@@ -18,8 +18,10 @@ def probe(probe_path):
 
 
 @pytest.fixture
-def build_module(build_native, tmp_path):
+def build_module(build_native, tmp_path, request):
     """Builds a library from C source that follows the include of node_api.h."""
+    # A module's exports last as long as the env that loaded it, and a test loads two at most.
+    request.node.add_marker(pytest.mark.keeps_objects({"local Object": 2, "local Function": 1}))
 
     def build(source, *flags):
         file = tmp_path / "module.c"

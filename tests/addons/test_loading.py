@@ -21,9 +21,6 @@ static napi_module entry = {.nm_register_func = init, .nm_modname = "entry"};
 __attribute__((constructor)) void RegisterEntryModule(void) { napi_module_register(&entry); }
 """
 
-# The exports of a module last as long as the env that loaded it.
-pytestmark = pytest.mark.keeps_objects({"local Object": 2})
-
 
 def in_thread(function):
     with ThreadPoolExecutor(1) as thread:

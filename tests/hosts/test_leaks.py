@@ -83,6 +83,7 @@ def test_a_path_leads_through_keys_and_members(hold, edge):
     del holder
 
 
+@pytest.mark.keeps_objects({"Holder": 1})  # the shared module
 def test_a_path_starts_at_a_shared_module():
     registry = napi_py.shared_module("tests.leaks", Holder)
     registry.held = target = Leaked()

@@ -22,6 +22,7 @@ from napi_py import Channel, Priority, TaskPool
 @pytest.fixture(scope="module")
 def single(backend):
     with TaskPool(1, backend=backend) as pool:
+        pool.submit(int).result()  # starts the worker, which the leak check must not count
         yield pool
 
 

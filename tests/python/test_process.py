@@ -56,7 +56,7 @@ def test_type_checkers_see_every_export():
     tree = ast.parse(Path(napi_py.__file__).with_suffix(".pyi").read_text())
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
     assert sorted(alias.asname for node in imports for alias in node.names) == sorted(
-        napi_py.__all__
+        [*napi_py.__all__, "__version__"]
     )
     assert all(hasattr(napi_py, name) for name in napi_py.__all__)
 
