@@ -46,6 +46,7 @@ def _unexplained(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[st
         "local Function": counts["local Function"] if counts["(layouts)"] else 0,
         "(layouts)": counts["(layouts)"],
         "(accessor)": functions,
+        "(symbol)": min(functions, 1),  # the key "sendableElements", made with the first C class
         "Object": functions,  # prototypes
         "local Object": functions,
         "SendableEnv": captures,
