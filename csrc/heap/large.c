@@ -63,6 +63,7 @@ void *large_new(size_t size, size_t room, bool zeroed) {
     push(&larges.in_use, block);
     larges.fresh_bytes += block->size;
     pthread_mutex_unlock(&larges.lock);
+    STORE_RELAXED(&block->marked, false); /* the barrier tells new cells by their marks */
     return block + 1;
 }
 
