@@ -10,7 +10,7 @@
 
 #include "heap/base.h"
 
-/* Spares each use of a table a look in the global offset table. */
+/* Saves each use of a table a look in the global offset table. */
 #define HIDDEN __attribute__((visibility("hidden")))
 
 enum { LEAST_POWER = -327, GREATEST_POWER = 324, FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };

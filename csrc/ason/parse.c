@@ -11,7 +11,7 @@ static parsed parse_map(reader *r, const char *brace, step **guess);
 INLINE parsed parse_value(reader *r, const char *at, step **guess, const void *type) {
     (void)type;
     for (;; at = skip_space(r, at)) {
-        char first = peek(r, at);
+        char first = byte_at(r, at);
         if (first == '"') return read_string(r, at);
         if (is_digit(first) || first == '-') return read_number(r, at);
         if (first == '{')

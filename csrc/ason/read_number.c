@@ -39,15 +39,15 @@ static value long_integer(reader *r, bool negative, const char *digits, size_t c
 }
 
 static const char *skip_digits(reader *r, const char *at, const char *expected) {
-    if (!is_digit(peek(r, at))) return reader_expected(r, at, expected);
-    while (is_digit(peek(r, at))) at++;
+    if (!is_digit(byte_at(r, at))) return reader_expected(r, at, expected);
+    while (is_digit(byte_at(r, at))) at++;
     return at;
 }
 
 static const char *skip_fraction_and_exponent(reader *r, const char *at) {
-    if (peek(r, at) == '.') at = skip_digits(r, at + 1, "a digit after the decimal point");
-    if (at == NULL || (peek(r, at) | ' ') != 'e') return at;
-    at += peek(r, at + 1) == '-' || peek(r, at + 1) == '+' ? 2 : 1;
+    if (byte_at(r, at) == '.') at = skip_digits(r, at + 1, "a digit after the decimal point");
+    if (at == NULL || (byte_at(r, at) | ' ') != 'e') return at;
+    at += byte_at(r, at + 1) == '-' || byte_at(r, at + 1) == '+' ? 2 : 1;
     return skip_digits(r, at, "a digit in the exponent");
 }
 

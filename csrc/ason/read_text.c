@@ -74,7 +74,7 @@ const char *read_text_slowly(reader *r, const char *quote, token_text *text) {
     uint64_t flags = STRING_ASCII;
     const char *run = quote + 1, *at = scan_run(r, run, &flags);
     if (UNLIKELY(at == NULL)) return NULL;
-    if (peek(r, at) == '"') {
+    if (byte_at(r, at) == '"') {
         /* Trusted text may hold a lone surrogate, which is written as an escape. */
         *text = (token_text){run, (size_t)(at - run), r->is_trusted ? flags : STRING_VERBATIM};
         return at + 1;
@@ -90,13 +90,13 @@ const char *read_text_slowly(reader *r, const char *quote, token_text *text) {
             memcpy(out, run, run_length);
         }
         out += run_length;
-        if (peek(r, at) == '"') {
+        if (byte_at(r, at) == '"') {
             *text = (token_text){r->unescaped.bytes, length + run_length, flags};
             return at + 1;
         }
-        if (UNLIKELY(peek(r, at) != '\\')) return refuse_stop(r, quote, at);
+        if (UNLIKELY(byte_at(r, at) != '\\')) return refuse_stop(r, quote, at);
         if (UNLIKELY((run = at = unescape(r, at, &out, &flags)) == NULL)) return NULL;
         length = (size_t)(out - r->unescaped.bytes);
-        if (peek(r, at) != '\\' && UNLIKELY((at = scan_run(r, at, &flags)) == NULL)) return NULL;
+        if (byte_at(r, at) != '\\' && UNLIKELY((at = scan_run(r, at, &flags)) == NULL)) return NULL;
     }
 }

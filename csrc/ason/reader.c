@@ -35,8 +35,8 @@ bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool 
     memcpy(r->tail, r->tail_start, (size_t)(r->end - r->tail_start));
     if (length >= 3 && memcmp(text, byte_order_mark, 3) == 0) r->start += 3;
     r->checkpoint = next_checkpoint(r, text);
-    r->stack = buffer_take(&r->space->spare_stack);
-    r->unescaped = buffer_take(&r->space->spare_text);
+    r->stack = buffer_take(&r->space->idle_stack);
+    r->unescaped = buffer_take(&r->space->idle_text);
     r->top = r->depth = 0;
     r->big_ints = options->big_int_mode;
     r->objects = options->return_type;
@@ -48,8 +48,8 @@ bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool 
 }
 
 value reader_close(reader *r, parsed document) {
-    buffer_give_back(&r->space->spare_stack, r->stack);
-    buffer_give_back(&r->space->spare_text, r->unescaped);
+    buffer_give_back(&r->space->idle_stack, r->stack);
+    buffer_give_back(&r->space->idle_text, r->unescaped);
     if (document.v == VALUE_EMPTY || document.next == r->end) return document.v;
     const char *at = skip_space(r, document.next);
     return at == r->end || reader_expected(r, at, "the end of the text") ? document.v : VALUE_EMPTY;
@@ -182,7 +182,7 @@ static const char *well_known_mistake(const reader *r, const char *at) {
 const char *reader_expected(reader *r, const char *at, const char *expected) {
     if (at - r->start <= 2 && !r->is_trusted && is_wide_encoding(r))
         return reader_refuse(r, r->start, "expected UTF-8, got what looks like UTF-16 or UTF-32");
-    uint8_t byte = (uint8_t)peek(r, at);
+    uint8_t byte = (uint8_t)byte_at(r, at);
     if ((byte == ']' || byte == '}') && follows_comma(r, at))
         return reader_refuse(r, at, "trailing comma");
     char reason[128];
@@ -207,18 +207,18 @@ bool reader_too_deep(reader *r, const char *at) {
 
 const char *read_key(reader *r, const char *at, bool is_first, token_text *key) {
     at = skip_space(r, at);
-    if (peek(r, at) == '}') {
+    if (byte_at(r, at) == '}') {
         key->bytes = NULL;
         return at + 1;
     }
     if (!is_first) {
-        if (peek(r, at) != ',') return reader_expected(r, at, "',' or '}'");
+        if (byte_at(r, at) != ',') return reader_expected(r, at, "',' or '}'");
         at = skip_space(r, at + 1);
     }
-    if (peek(r, at) != '"') return reader_expected(r, at, "a key in double quotes");
+    if (byte_at(r, at) != '"') return reader_expected(r, at, "a key in double quotes");
     if ((at = read_text(r, at, key)) == NULL) return NULL;
     at = skip_space(r, at);
-    return peek(r, at) == ':' ? skip_space(r, at + 1) : reader_expected(r, at, "':'");
+    return byte_at(r, at) == ':' ? skip_space(r, at + 1) : reader_expected(r, at, "':'");
 }
 
 step *read_step(reader *r, const char **at, step **guess, uint64_t origin, bool is_first,

@@ -65,7 +65,7 @@ INLINE const char *look(const reader *r, const char *at) {
     return LIKELY(at < r->tail_start) ? at : r->tail + (at - r->tail_start);
 }
 
-INLINE char peek(const reader *r, const char *at) { return LIKELY(at < r->end) ? *at : '\0'; }
+INLINE char byte_at(const reader *r, const char *at) { return LIKELY(at < r->end) ? *at : '\0'; }
 
 INLINE bool is_space(char byte) {
     return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
@@ -74,8 +74,8 @@ INLINE bool is_space(char byte) {
 const char *skip_more_space(const reader *r, const char *at);
 
 INLINE const char *skip_space(const reader *r, const char *at) {
-    if (LIKELY(peek(r, at) > ' ')) return at;
-    if (peek(r, at) == ' ' && peek(r, at + 1) > ' ') return at + 1;
+    if (LIKELY(byte_at(r, at) > ' ')) return at;
+    if (byte_at(r, at) == ' ' && byte_at(r, at + 1) > ' ') return at + 1;
     return skip_more_space(r, at);
 }
 
@@ -277,7 +277,7 @@ INLINE const char *read_items(reader *r, const char *bracket, step **guess, valu
                               const void *type) {
     if (UNLIKELY(!reader_descend(r, bracket))) return NULL;
     const char *at = skip_space(r, bracket + 1);
-    if (peek(r, at) != ']') {
+    if (byte_at(r, at) != ']') {
         for (size_t top = r->top;; at++) {
             if (UNLIKELY(!reader_poll(r, at))) return NULL;
             parsed item = read_item(r, at, guess, type);
@@ -288,10 +288,10 @@ INLINE const char *read_items(reader *r, const char *bracket, step **guess, valu
             reader_stack(r)[top] = item.v;
             r->top = ++top;
             at = item.next;
-            if (LIKELY(peek(r, at) == ',')) continue;
+            if (LIKELY(byte_at(r, at) == ',')) continue;
             at = skip_space(r, at);
-            if (LIKELY(peek(r, at) == ']')) break;
-            if (peek(r, at) != ',') return reader_expected(r, at, "',' or ']'");
+            if (LIKELY(byte_at(r, at) == ']')) break;
+            if (byte_at(r, at) != ',') return reader_expected(r, at, "',' or ']'");
         }
     }
     r->depth--;

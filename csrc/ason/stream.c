@@ -3,7 +3,7 @@
 stream *stream_open(napi_env env, const ark_ason_stringify_options *options) {
     workspace *space = workspace_of(env);
     if (space == NULL) return NULL;
-    byte_buffer memory = buffer_take(&space->spare_stream);
+    byte_buffer memory = buffer_take(&space->idle_stream);
     if (!buffer_reserve(env, &memory, sizeof(stream))) return NULL;
     stream *s = (stream *)memory.bytes;
     s->depth = 0;
@@ -17,7 +17,7 @@ void stream_close(stream *s, ark_ason_text *result) {
     writer *w = &s->writer;
     if (s->depth > 0) s->out = w->text.buffer.bytes;
     writer_close(w, result == NULL ? NULL : s->out - (s->out != w->text.buffer.bytes), result);
-    buffer_give_back(&workspace_if_any(w->text.env)->spare_stream,
+    buffer_give_back(&workspace_if_any(w->text.env)->idle_stream,
                      (byte_buffer){(char *)s, sizeof *s});
 }
 

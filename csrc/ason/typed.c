@@ -173,7 +173,7 @@ static parsed skip_object(reader *r, const char *at, step **guess) {
 /* Checks a value as strictly as any other, but builds no string or container. */
 static parsed skip_value(reader *r, const char *at, step **guess, const void *type) {
     at = skip_space(r, at);
-    char first = peek(r, at);
+    char first = byte_at(r, at);
     size_t base = r->top;
     token_text text;
     if (first == '{') return skip_object(r, at, guess);
@@ -405,7 +405,7 @@ INLINE parsed read_typed(reader *r, const char *at, step **guess, const void *wa
     if (UNLIKELY(type->kind == ark_ason_type_any))
         return refine(r, type, read_untyped(r, at, guess));
     at = skip_space(r, at);
-    char first = peek(r, at);
+    char first = byte_at(r, at);
     if (first == '"') {
         const schema_type *handler = type->handlers[TOKEN_STRING];
         if (UNLIKELY(handler == NULL)) return wrong_token(r, type, TOKEN_STRING);

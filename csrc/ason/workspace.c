@@ -6,16 +6,16 @@
 #include "ason/put_number.h"
 #include "object/realm.h"
 
-enum { LARGEST_SPARE = 8 << 20, SMALLEST_BUFFER = 1024 };
+enum { LARGEST_IDLE = 8 << 20, SMALLEST_BUFFER = 1024 };
 
 static void release_workspace(napi_env env, void *state) {
     (void)env;
     workspace *space = state;
-    free(buffer_take(&space->spare_stack).bytes);
-    free(buffer_take(&space->spare_text).bytes);
-    free(buffer_take(&space->spare_stream).bytes);
+    free(buffer_take(&space->idle_stack).bytes);
+    free(buffer_take(&space->idle_text).bytes);
+    free(buffer_take(&space->idle_stream).bytes);
     for (int order = 0; order < KEY_ORDERS; order++)
-        free(buffer_take(&space->spare_plans[order]).bytes);
+        free(buffer_take(&space->idle_plans[order]).bytes);
 }
 
 static realm_part part = {.size = sizeof(workspace), .release = release_workspace};
@@ -37,9 +37,9 @@ workspace *workspace_of(napi_env env) {
     return space;
 }
 
-void buffer_give_back(byte_buffer *spare, byte_buffer used) {
-    if (LIKELY(spare->bytes == NULL && used.capacity <= LARGEST_SPARE)) {
-        *spare = used;
+void buffer_give_back(byte_buffer *idle, byte_buffer used) {
+    if (LIKELY(idle->bytes == NULL && used.capacity <= LARGEST_IDLE)) {
+        *idle = used;
     } else {
         free(used.bytes);
     }

@@ -1,8 +1,8 @@
 /*
- * What each realm keeps from one call to the next: spare buffers, and the steps that the parser has
+ * What each realm keeps from one call to the next: idle buffers, and the steps that the parser has
  * seen.
  *
- * - A call takes a buffer out and gives it back, so a call made from a callback finds none spare.
+ * - A call takes a buffer out and gives it back, so a call made from a callback finds none.
  * - A step is the exact text between one value of an object and the next, such as `, "id": `, and
  *   what that text meant. Its links are only guesses: a step applies when its origin and its text
  *   both match, whatever led to it.
@@ -33,7 +33,7 @@ typedef struct step {
 } step;
 
 typedef struct {
-    byte_buffer spare_stack, spare_text, spare_stream, spare_plans[KEY_ORDERS];
+    byte_buffer idle_stack, idle_text, idle_stream, idle_plans[KEY_ORDERS];
     uint64_t epoch;
     size_t step_count;
     size_t late_keys; /* new ones, met when most of the steps were taken */
@@ -49,13 +49,13 @@ workspace *workspace_of(napi_env env);
 /* NULL if the realm has not needed one yet. */
 workspace *workspace_if_any(napi_env env);
 
-INLINE byte_buffer buffer_take(byte_buffer *spare) {
-    byte_buffer taken = *spare;
-    *spare = (byte_buffer){0};
+INLINE byte_buffer buffer_take(byte_buffer *idle) {
+    byte_buffer taken = *idle;
+    *idle = (byte_buffer){0};
     return taken;
 }
 
-void buffer_give_back(byte_buffer *spare, byte_buffer used);
+void buffer_give_back(byte_buffer *idle, byte_buffer used);
 bool buffer_grow(napi_env env, byte_buffer *buffer, size_t capacity);
 
 INLINE bool buffer_reserve(napi_env env, byte_buffer *buffer, size_t capacity) {

@@ -80,7 +80,7 @@ char *write_other(writer *w, char *out, const frame *parent, value v) {
 /* ---- A whole text ---- */
 
 static bool take_plans(writer *w, workspace *space) {
-    byte_buffer memory = buffer_take(&space->spare_plans[w->order]);
+    byte_buffer memory = buffer_take(&space->idle_plans[w->order]);
     bool is_new = memory.bytes == NULL;
     if (!buffer_reserve(w->text.env, &memory, sizeof(plan_cache))) return false;
     w->plans = (plan_cache *)memory.bytes;
@@ -112,7 +112,7 @@ char *writer_open(writer *w, napi_env env, const ark_ason_stringify_options *opt
     }
     workspace *space = workspace_of(env);
     if (space == NULL || !take_plans(w, space)) return NULL;
-    w->text.buffer = buffer_take(&space->spare_text);
+    w->text.buffer = buffer_take(&space->idle_text);
     return output_grow(&w->text, 0, POLL_BYTES);
 }
 
@@ -126,10 +126,10 @@ void writer_begin_value(writer *w, size_t length) {
 void writer_close(writer *w, char *end, ark_ason_text *result) {
     if (w->plans == NULL) return;
     workspace *space = workspace_if_any(w->text.env);
-    buffer_give_back(&space->spare_plans[w->order],
+    buffer_give_back(&space->idle_plans[w->order],
                      (byte_buffer){(char *)w->plans, sizeof(plan_cache)});
     if (end == NULL) {
-        buffer_give_back(&space->spare_text, w->text.buffer);
+        buffer_give_back(&space->idle_text, w->text.buffer);
         return;
     }
     *end = '\0';
@@ -181,7 +181,7 @@ value ason_stringify(napi_env env, value v, const ark_ason_stringify_options *op
 void ason_release_text(napi_env env, ark_ason_text *text) {
     workspace *space = env != NULL && env->realm != NULL ? workspace_if_any(env) : NULL;
     if (space != NULL) {
-        buffer_give_back(&space->spare_text, (byte_buffer){text->bytes, text->capacity});
+        buffer_give_back(&space->idle_text, (byte_buffer){text->bytes, text->capacity});
     } else {
         free(text->bytes);
     }

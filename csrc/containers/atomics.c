@@ -70,8 +70,9 @@ static value big_sum(napi_env env, value a, value b, number_rule numbers) {
     __int128_t carry = 0;
     for (size_t i = 0; i < length; i++, carry >>= 64)
         words[i] = (uint64_t)(carry += signed_word(x, i) + signed_word(y, i));
-    bool negative = carry < 0, borrow = true;
-    for (size_t i = 0; negative && i < length; i++) borrow &= (words[i] = ~words[i] + borrow) == 0;
+    bool negative = carry < 0, plus_one = true;
+    for (size_t i = 0; negative && i < length; i++)
+        plus_one &= (words[i] = ~words[i] + plus_one) == 0;
     while (length > 1 && words[length - 1] == 0) length--;
     if (numbers == NUMBERS_EXACT && length == 1 && words[0] <= MAX_SAFE_INTEGER)
         return integer_value(env, negative ? -(int64_t)words[0] : (int64_t)words[0]);

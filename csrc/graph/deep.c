@@ -3,14 +3,15 @@
 #include "containers/buffer/buffer.h"
 #include "object/annex.h"
 
-typedef enum { FROZEN, NO_MEMORY, MET_WRITER, MET_LOAN } freeze_outcome;
+typedef enum { FROZEN, NO_MEMORY, MET_WRITER, MET_OUTSIDE_WRITER } freeze_outcome;
 
 static freeze_outcome freeze_stopped(graph *g, value v) {
     if (!graph_list_stopped(g, v)) return NO_MEMORY;
     for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++) {
         const void *o = value_cell(node->source);
         if (is_being_written(o)) return MET_WRITER;
-        if (node->kind == ark_kind_array_buffer && buffer_is_lent(o)) return MET_LOAN;
+        if (node->kind == ark_kind_array_buffer && buffer_has_outside_writer(o))
+            return MET_OUTSIDE_WRITER;
     }
     for (size_t i = 0; i < g->node_count; i++)
         cell_set_flags(value_cell(g->nodes[i].source), CELL_FROZEN | OBJECT_CONTENTS_FROZEN);
@@ -32,7 +33,7 @@ bool deep_freeze(napi_env env, value v) {
     graph_release(&g);
     mutator_resume(env_mutator(env));
     if (outcome == MET_WRITER) return access_conflict(env);
-    if (outcome == MET_LOAN)
+    if (outcome == MET_OUTSIDE_WRITER)
         return throw_business_error(env, BUSINESS_CONCURRENT_MODIFICATION,
                                     ark_cause_concurrent_modification,
                                     "Cannot freeze a buffer while a writable view of it is out; "

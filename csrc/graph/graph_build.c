@@ -110,7 +110,7 @@ static bool fill_fields(const building *job, const graph_node *node, object *o) 
             continue;
         }
         const property *p = shape_find(job->env, object_shape(o), field[0]);
-        /* A stand-in for an object need not be of its class. */
+        /* What replaces an object in the copy may be of a class that the field refuses. */
         if (value_is_object(v) && !(v = field_convert(job->env, p, v, NUMBERS_EXACT))) return false;
         property_write(job->env, o, object_shape(o), p, v);
     }

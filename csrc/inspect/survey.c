@@ -15,7 +15,7 @@ typedef struct numbered_page {
     struct numbered_page *next_in_use;
 } numbered_page;
 
-/* Under the world's lock. Ordinals stay, since tools compare snapshots by ids of 32 bits. */
+/* Under the world's lock. Ordinals stay, since tools compare heap snapshots by ids of 32 bits. */
 static struct {
     numbered_page **regions, *in_use;
     uint64_t ordinals;

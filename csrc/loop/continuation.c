@@ -24,19 +24,19 @@ static struct {
     pthread_mutex_t lock; /* taken only while running */
     continuation *oldest, **newest_link;
     size_t count;
-} spare = {.lock = PTHREAD_MUTEX_INITIALIZER, .newest_link = &spare.oldest};
+} retired = {.lock = PTHREAD_MUTEX_INITIALIZER, .newest_link = &retired.oldest};
 
 /* A function that reads this must not be suspended afterwards, or it could be on another thread. */
 static _Thread_local continuation *innermost;
 
 static continuation *take_record(void) {
-    pthread_mutex_lock(&spare.lock);
-    continuation *k = spare.count > QUARANTINE ? spare.oldest : NULL;
+    pthread_mutex_lock(&retired.lock);
+    continuation *k = retired.count > QUARANTINE ? retired.oldest : NULL;
     if (k != NULL) {
-        spare.oldest = k->next;
-        spare.count--;
+        retired.oldest = k->next;
+        retired.count--;
     }
-    pthread_mutex_unlock(&spare.lock);
+    pthread_mutex_unlock(&retired.lock);
     return k != NULL ? k : calloc(1, sizeof *k);
 }
 
@@ -44,11 +44,11 @@ static void retire_record(continuation *k) {
     uint16_t serial = (uint16_t)((LOAD_RELAXED(&k->stamp) >> STATE_BITS) + 1);
     STORE_RELAXED(&k->stamp, (uint32_t)serial << STATE_BITS | CONTINUATION_STALE);
     memset(&k->started, 0, sizeof *k - offsetof(continuation, started));
-    pthread_mutex_lock(&spare.lock);
-    *spare.newest_link = k;
-    spare.newest_link = &k->next;
-    spare.count++;
-    pthread_mutex_unlock(&spare.lock);
+    pthread_mutex_lock(&retired.lock);
+    *retired.newest_link = k;
+    retired.newest_link = &k->next;
+    retired.count++;
+    pthread_mutex_unlock(&retired.lock);
 }
 
 static void set_state(continuation *k, continuation_state state) {

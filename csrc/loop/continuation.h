@@ -1,5 +1,5 @@
 /*
- * Continuations: a fiber, and a guest env that borrows the runner of whoever resumes it.
+ * Continuations: a fiber, and a guest env that uses the runner of whoever resumes it.
  *
  * - Switches happen while running, with no safepoint, so a bare value can cross.
  * - A suspended env has the dead mutator: calls on it fail, and its handles stay roots.

@@ -15,7 +15,7 @@ enum {
     MAPPED_BYTES = GUARD_BYTES + FIBER_STACK_BYTES,
     MAPPINGS_PER_STACK = 2,
     USUAL_MAPPING_LIMIT = 65530,
-    MOST_SPARE_STACKS = 64,
+    MOST_IDLE_STACKS = 64,
 };
 
 /* Weak, so that a sanitized program is told even if this library was built plainly. */
@@ -42,13 +42,13 @@ struct fiber {
     void (*body)(void *argument);
     void *argument;
     bool started;
-    fiber *next_spare;
+    fiber *next_idle;
 };
 
 static struct {
     pthread_mutex_t lock; /* taken only while running */
-    fiber *spare;
-    size_t spare_count, mapped, limit;
+    fiber *idle;
+    size_t idle_count, mapped, limit;
 } stacks = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 char *fiber_stack_low(const fiber *f) { return (char *)f->inside.low; }
@@ -136,10 +136,10 @@ static fiber *map_fiber(void) {
 fiber *fiber_new(void (*body)(void *argument), void *argument) {
     pthread_mutex_lock(&stacks.lock);
     if (stacks.limit == 0) stacks.limit = stack_limit();
-    fiber *f = stacks.spare;
+    fiber *f = stacks.idle;
     if (f != NULL) {
-        stacks.spare = f->next_spare;
-        stacks.spare_count--;
+        stacks.idle = f->next_idle;
+        stacks.idle_count--;
     } else if (stacks.mapped < stacks.limit && (f = map_fiber()) != NULL) {
         stacks.mapped++;
     }
@@ -152,11 +152,11 @@ fiber *fiber_new(void (*body)(void *argument), void *argument) {
 
 void fiber_free(fiber *f) {
     pthread_mutex_lock(&stacks.lock);
-    bool is_kept = stacks.spare_count < MOST_SPARE_STACKS;
+    bool is_kept = stacks.idle_count < MOST_IDLE_STACKS;
     if (is_kept) {
-        f->next_spare = stacks.spare;
-        stacks.spare = f;
-        stacks.spare_count++;
+        f->next_idle = stacks.idle;
+        stacks.idle = f;
+        stacks.idle_count++;
     } else {
         stacks.mapped--;
     }

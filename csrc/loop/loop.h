@@ -78,7 +78,7 @@ bool loop_run_once(napi_env env, loop *l, uint64_t deadline_ns);
 bool loop_run(napi_env env, loop *l, napi_event_mode mode);
 void loop_stop(loop *l);
 bool loop_is_alive(const loop *l);
-/* -1 and errno if the system has none to spare. */
+/* -1 and errno if the system has none left. */
 int loop_descriptor(loop *l);
 
 /* In the child, before anything is posted. */

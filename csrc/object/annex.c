@@ -65,7 +65,7 @@ bool object_add_finalizer(napi_env env, object *o, native_data data) {
 }
 
 bool object_set_tag(napi_env env, object *o, const napi_type_tag *tag) {
-    /* The third word stops a zero upper half from being dropped. */
+    /* A BigInt drops leading zero words, so a third word keeps both halves of the tag. */
     value stored = bigint_new(env, false, 3, (uint64_t[]){tag->lower, tag->upper, 1});
     annex *extra = stored != VALUE_EMPTY ? ensure_annex(env, o) : NULL;
     if (extra != NULL) env_store(env, extra, &extra->tag, stored);

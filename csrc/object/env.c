@@ -28,17 +28,17 @@ static napi_env take_memory(void) {
     return env;
 }
 
-/* The runner is running. With no `borrowed` realm, the env gets its own. */
-static napi_env add_env(runner *on, realm *borrowed) {
-    realm *own = borrowed == NULL ? calloc(1, sizeof *own) : NULL;
-    if (borrowed == NULL && own == NULL) return NULL;
+/* The runner is running. With no `host_realm`, the env gets its own. */
+static napi_env add_env(runner *on, realm *host_realm) {
+    realm *own = host_realm == NULL ? calloc(1, sizeof *own) : NULL;
+    if (host_realm == NULL && own == NULL) return NULL;
     pthread_mutex_lock(&envs.lock);
     napi_env env = take_memory();
     if (env != NULL) {
         *env = (struct napi_env__){.runner = on,
                                    .serial = token_first_serial(),
                                    .owns_realm = own != NULL,
-                                   .realm = own != NULL ? own : borrowed,
+                                   .realm = own != NULL ? own : host_realm,
                                    .next = envs.live,
                                    .link = &envs.live};
         if (env->next != NULL) env->next->link = &env->next;

@@ -2,7 +2,7 @@
  * Envs: a stack of local handles and a pending exception, over a realm and a runner.
  *
  * - A realm owns local objects, references and finalizers. A runner is a mutator with its caches.
- *   An ordinary env owns one of each; a continuation's env borrows a runner, and perhaps a realm.
+ *   An ordinary env owns one of each; a continuation's env shares a runner, and perhaps a realm.
  * - One thread at a time uses an env and all that share its realm or runner. Nothing is in
  *   thread-local storage, and the collector never reads a C stack.
  * - The collector reads an env's fields, so they change only while its mutator is running.

@@ -34,7 +34,7 @@ INLINE const property *field_guess(ark_field field, const shape *s) {
 INLINE slot *field_guessed_slot(ark_field field, const object *o, const shape *s,
                                 const property *p) {
     uint32_t word = LOAD_RELAXED(&field->word), unproven = word;
-    __asm__("" : "+r"(unproven)); /* or else the compiler would use `p->word` after all */
+    __asm__("" : "+r"(unproven)); /* hides that it equals `p->word`, which arrives later */
     return LIKELY(word == p->word && word < s->words) ? object_word(o, unproven)
                                                       : property_slot(o, s, p);
 }

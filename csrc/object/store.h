@@ -101,7 +101,7 @@ INLINE bool field_accepts(const property *field, value v) {
 /* Throws if the contents are frozen. No safepoint may come between this and the write. */
 INLINE bool contents_admit(napi_env env, const void *o) {
     if (LIKELY(!cell_has(o, OBJECT_CONTENTS_FROZEN))) return true;
-    /* If the cold call seemed able to succeed, GCC would take all that follows for cold too. */
+    /* Returning the cold call's result would make GCC treat the caller's success path as cold. */
     throw_read_only(env, ark_cause_frozen, VALUE_EMPTY);
     return false;
 }

@@ -75,7 +75,7 @@ INLINE uint32_t string_hash(const string *s) {
     return hash;
 }
 
-/* Like copy_bytes, it spares short strings a call. */
+/* As in copy_bytes, a short string costs no call. */
 INLINE bool text_bytes_equal(const char *a, const char *b, size_t length) {
     if (length > 16) return memcmp(a, b, length) == 0;
     if (length >= 8)

@@ -83,7 +83,7 @@ sync_outcome channel_put(napi_env env, channel *c, const value *items, size_t co
     if (c->closed) return SYNC_CLOSED;
     size_t fitting = SMALLER(count, room(c));
     if (!ring_reserve(env, c, priority, fitting)) {
-        wake(&c->senders, 1); /* the hint that brought this sender here is still good */
+        wake(&c->senders, 1); /* pass on the wake-up that this sender did not use */
         return SYNC_FAILED;
     }
     for (size_t i = 0; i < fitting; i++)
@@ -136,7 +136,7 @@ sync_outcome channel_take(napi_env env, channel *c, size_t limit, channel_sink s
             env_store(env, c, &c->stores[priority], VALUE_EMPTY);
     }
     if (UNLIKELY(taken == 0)) {
-        wake(&c->receivers, 1); /* the hint that brought this receiver here is still good */
+        wake(&c->receivers, 1); /* pass on the wake-up that this receiver did not use */
         return SYNC_FAILED;
     }
     env->out_of_memory = false; /* a later item's failure only shortens the batch */

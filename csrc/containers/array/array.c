@@ -70,8 +70,8 @@ INLINE bool is_wasteful(size_t length, size_t capacity) {
 
 /* Giving memory back is optional, so it never makes a removal fail. */
 static bool try_to_shrink(napi_env env, array *a, plan p) {
-    size_t spare = (p.head + p.gap + p.tail) / 4;
-    if (relocate(env, a, p, spare, spare)) return true;
+    size_t slack = (p.head + p.gap + p.tail) / 4;
+    if (relocate(env, a, p, slack, slack)) return true;
     env_forget_refusal(env);
     return false;
 }
@@ -107,9 +107,9 @@ bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t add
         if (is_wasteful(length, capacity) && try_to_shrink(env, a, p)) return true;
     } else if (UNLIKELY(added - removed > (p.head < p.tail ? front : back))) {
         /* The other end keeps some room, or growing at both ends in turn would be quadratic. */
-        size_t spare = LARGER(old_length + old_length / 2 + 3, length) - length, kept = length / 8;
-        return p.head < p.tail ? relocate(env, a, p, spare, SMALLER(back, kept))
-                               : relocate(env, a, p, SMALLER(front, kept), spare);
+        size_t slack = LARGER(old_length + old_length / 2 + 3, length) - length, kept = length / 8;
+        return p.head < p.tail ? relocate(env, a, p, slack, SMALLER(back, kept))
+                               : relocate(env, a, p, SMALLER(front, kept), slack);
     }
     slide(env, a, p);
     return true;

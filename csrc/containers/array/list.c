@@ -169,16 +169,16 @@ bool list_arrange(napi_env env, array *a, list_arranger arrange, void *context) 
     size_t count = array_length(a);
     FREED_AT_EXIT uint32_t *order =
         work_memory(env, NULL, (count + count / 32 + 1) * sizeof *order);
-    array *snapshot = order != NULL ? copy_of(env, a, all_of(a)) : NULL;
+    array *copy = order != NULL ? copy_of(env, a, all_of(a)) : NULL;
     uint32_t top = env->top;
-    if (snapshot == NULL || !env_keep(env, cell_value(snapshot))) return false;
-    cell_set_flags(snapshot, OBJECT_CONTENTS_FROZEN);
-    bool given_up = false, arranged = arrange(env, snapshot, order, &given_up, context);
+    if (copy == NULL || !env_keep(env, cell_value(copy))) return false;
+    cell_set_flags(copy, OBJECT_CONTENTS_FROZEN);
+    bool given_up = false, arranged = arrange(env, copy, order, &given_up, context);
     env->top = top;
     if (!arranged || given_up) return arranged;
     if (!is_permutation(order, count))
         return throw_range(env, "The order must name each index once");
-    slot *to = array_items(a), *from = array_items(snapshot);
+    slot *to = array_items(a), *from = array_items(copy);
     for (size_t i = 0; i < count; i++) array_write(env, a, &to[i], slot_load(&from[order[i]]));
     return true;
 }

@@ -100,7 +100,7 @@ bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted);
 bool list_order_plain(napi_env env, array *a, bool descending, uint32_t *indices, size_t count,
                       bool *ordered);
 
-/* Fills `order` with indices of the snapshot, or sets `*given_up`. It may be a safepoint. */
-typedef bool (*list_arranger)(napi_env env, array *snapshot, uint32_t *order, bool *given_up,
+/* Fills `order` with indices of the copy, or sets `*given_up`. It may be a safepoint. */
+typedef bool (*list_arranger)(napi_env env, array *copy, uint32_t *order, bool *given_up,
                               void *context);
 bool list_arrange(napi_env env, array *a, list_arranger arrange, void *context);

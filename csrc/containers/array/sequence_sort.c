@@ -1,5 +1,5 @@
 /*
- * Stable sorting of values. It orders a snapshot and writes back only at the end, so a comparator
+ * Stable sorting of values. It orders a copy and writes back only at the end, so a comparator
  * that throws changes nothing, and one that contradicts itself loses nothing.
  */
 #include "containers/array/list.h"
@@ -7,7 +7,7 @@
 
 typedef struct {
     uint64_t key;
-    size_t index; /* in the snapshot */
+    size_t index; /* in the copy */
 } entry;
 
 typedef struct sorter {
@@ -42,12 +42,12 @@ static void merge(sorter *s, entry *out, const entry *left, size_t half, size_t 
 }
 
 /* Both start with the same entries. */
-static void merge_sort(sorter *s, entry *sorted, entry *spare, size_t count) {
+static void merge_sort(sorter *s, entry *sorted, entry *scratch, size_t count) {
     if (count > LONGEST_TO_INSERT) {
-        merge_sort(s, spare, sorted, count / 2);
-        merge_sort(s, spare + count / 2, sorted + count / 2, count - count / 2);
+        merge_sort(s, scratch, sorted, count / 2);
+        merge_sort(s, scratch + count / 2, sorted + count / 2, count - count / 2);
         if (count >= SHORTEST_RUN_TO_POLL) env_poll(s->env);
-        if (!s->failed) merge(s, sorted, spare, count / 2, count);
+        if (!s->failed) merge(s, sorted, scratch, count / 2, count);
         return;
     }
     for (size_t i = 1; i < count; i++) {
@@ -146,10 +146,10 @@ static const vector *string_forms(napi_env env, const vector *items, size_t coun
 typedef struct {
     vector *items;
     size_t count, undefined, length;
-} snapshot;
+} element_copy;
 
-static bool take_snapshot(napi_env env, const void *sequence, snapshot *taken) {
-    *taken = (snapshot){.length = sequence_length(sequence)};
+static bool copy_elements(napi_env env, const void *sequence, element_copy *taken) {
+    *taken = (element_copy){.length = sequence_length(sequence)};
     if ((taken->items = kept_vector(env, taken->length)) == NULL) return false;
     for (size_t i = 0; i < taken->length; i++) {
         value element = sequence_entry(env, sequence, i);
@@ -161,7 +161,8 @@ static bool take_snapshot(napi_env env, const void *sequence, snapshot *taken) {
     return true;
 }
 
-static bool write_back(napi_env env, void *sequence, const snapshot *taken, const entry *sorted) {
+static bool write_back(napi_env env, void *sequence, const element_copy *taken,
+                       const entry *sorted) {
     const slot *items = taken->items->items;
     if (!sequence_is_array(sequence)) {
         for (size_t i = 0; i < taken->count; i++)
@@ -180,7 +181,7 @@ static bool write_back(napi_env env, void *sequence, const snapshot *taken, cons
     return true;
 }
 
-static bool sort_snapshot(sorter *s, void *sequence, const snapshot *taken) {
+static bool sort_copied(sorter *s, void *sequence, const element_copy *taken) {
     FREED_AT_EXIT entry *sorted = NULL;
     return s->compared != NULL && order(s, taken->count, &sorted) &&
            write_back(s->env, sequence, taken, sorted);
@@ -196,10 +197,10 @@ value sequence_sort(napi_env env, const call *c) {
     } else if (!sequence_is_array(self)) {
         return typed_array_sort(env, self, false) ? c->receiver : VALUE_EMPTY;
     }
-    snapshot taken;
-    if (!take_snapshot(env, self, &taken)) return VALUE_EMPTY;
+    element_copy taken;
+    if (!copy_elements(env, self, &taken)) return VALUE_EMPTY;
     s.compared = s.comparator != NULL ? taken.items : string_forms(env, taken.items, taken.count);
-    return sort_snapshot(&s, self, &taken) ? c->receiver : VALUE_EMPTY;
+    return sort_copied(&s, self, &taken) ? c->receiver : VALUE_EMPTY;
 }
 
 static bool is_orderly(value v, bool as_text) {
@@ -237,14 +238,14 @@ static bool sort_words(napi_env env, array *a, bool as_doubles, bool descending)
 }
 
 /* Leaves `*sorted` NULL unless all are numbers other than NaN, or all are strings. */
-static bool order_plain(napi_env env, const array *a, bool descending, snapshot *taken,
+static bool order_plain(napi_env env, const array *a, bool descending, element_copy *taken,
                         entry **sorted) {
     bool as_text = value_is(array_at(a, 0), ark_kind_string);
     const slot *items = array_items(a);
     for (size_t i = 0, length = array_length(a); i < length; i++)
         if (!is_orderly(slot_load(&items[i]), as_text)) return true;
     uint32_t top = env->top;
-    if (take_snapshot(env, a, taken)) {
+    if (copy_elements(env, a, taken)) {
         sorter s = {env, as_text ? compare_code_points : NULL, taken->items,
                     .descending = descending};
         order(&s, taken->count, sorted);
@@ -258,7 +259,7 @@ bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted) {
     bool as_doubles = value_is_double(array_at(a, 0));
     if ((*sorted = are_alike(array_items(a), array_length(a), as_doubles)))
         return sort_words(env, a, as_doubles, descending);
-    snapshot taken;
+    element_copy taken;
     FREED_AT_EXIT entry *entries = NULL;
     if (!order_plain(env, a, descending, &taken, &entries)) return false;
     *sorted = entries != NULL;
@@ -268,7 +269,7 @@ bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted) {
 bool list_order_plain(napi_env env, array *a, bool descending, uint32_t *indices, size_t count,
                       bool *ordered) {
     WRITE_SCOPE(env, a); /* under the read scope, an atomic update could change a type */
-    snapshot taken;
+    element_copy taken;
     FREED_AT_EXIT entry *entries = NULL;
     if (array_length(a) != count) return throw_range(env, "The order must name each index once");
     if (!order_plain(env, a, descending, &taken, &entries)) return false;

@@ -117,12 +117,12 @@ static bool check_range(napi_env env, const bit_vector *v, bit_range *range) {
            throw_bit_range(env, "fromIndex", range->to - 1, range->from);
 }
 
-static bit_store *store_new(napi_env env, size_t length, size_t spare) {
+static bit_store *store_new(napi_env env, size_t length, size_t slack) {
     if (length > MAX_BIT_VECTOR_LENGTH) {
         throw_bit_range(env, "length", MAX_BIT_VECTOR_LENGTH, (int64_t)SMALLER(length, INT64_MAX));
         return NULL;
     }
-    size_t count = SMALLER(length + spare, MAX_BIT_VECTOR_LENGTH) / 64 + 1;
+    size_t count = SMALLER(length + slack, MAX_BIT_VECTOR_LENGTH) / 64 + 1;
     bit_store *fresh = env_allocate_zeroed(env, sizeof *fresh + count * sizeof(word), LEAF);
     if (fresh != NULL) cell_init(fresh, KIND_BIT_WORDS, count);
     return fresh;

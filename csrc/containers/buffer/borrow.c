@@ -61,7 +61,7 @@ bool elements_borrow(napi_env env, object *source, size_t start, size_t count, a
                                            : VALUE_NULL;
     if ((borrowed.hold = root_new(env_mutator(env), held)) == NULL) return env_out_of_memory(env);
     if (!borrowed.is_copy && borrowed.is_writable && value_is_cell(held))
-        ((buffer_memory *)value_cell(held))->writable_loans++;
+        ((buffer_memory *)value_cell(held))->outside_writers++;
     copy = NULL;
     *result = borrowed;
     return true;
@@ -89,7 +89,7 @@ void elements_give_back(ark_elements *borrowed) {
     if (borrowed->is_copy) {
         free(borrowed->data);
     } else if (borrowed->is_writable && value_is_cell(held)) {
-        ((buffer_memory *)value_cell(held))->writable_loans--;
+        ((buffer_memory *)value_cell(held))->outside_writers--;
     }
     root_release(borrowed->hold);
     *borrowed = (ark_elements){0};

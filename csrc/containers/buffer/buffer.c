@@ -15,7 +15,7 @@ static buffer_memory *memory_allocate(napi_env env, size_t length, bool zeroed) 
     cell_init(m, KIND_BUFFER_MEMORY, length);
     m->bytes = (uint8_t *)(m + 1) + -(uintptr_t)(m + 1) % BYTES_ALIGNMENT;
     m->owner = NULL;
-    STORE_RELAXED(&m->writable_loans, 0);
+    STORE_RELAXED(&m->outside_writers, 0);
     return m;
 }
 
@@ -51,7 +51,7 @@ array_buffer *buffer_new_external(napi_env env, native_data data, size_t length,
     cell_init(m, KIND_BUFFER_MEMORY | (is_local ? CELL_LOCAL : 0), data.pointer ? length : 0);
     m->bytes = data.pointer;
     m->owner = owner;
-    STORE_RELAXED(&m->writable_loans, 0);
+    STORE_RELAXED(&m->outside_writers, 0);
     array_buffer *b = buffer_adopt(env, m, is_local);
     if (b == NULL) return NULL;
     buffer_escape(env, b);

@@ -21,8 +21,8 @@ enum { KIND_BUFFER_MEMORY = KIND_BASE_CONTAINERS, KIND_BIT_WORDS };
 typedef struct {
     cell cell; /* the payload is the length */
     uint8_t *bytes;
-    native *owner;                   /* NULL if the bytes are in the cell */
-    _Atomic uint64_t writable_loans; /* to code outside the runtime */
+    native *owner;                    /* NULL if the bytes are in the cell */
+    _Atomic uint64_t outside_writers; /* borrows and long jobs that write while not running */
 } buffer_memory;
 
 typedef struct {
@@ -94,10 +94,10 @@ INLINE span buffer_span(const array_buffer *b) { return memory_span(slot_load(&b
 span buffer_escape(napi_env env, array_buffer *b);
 
 /* For deep freeze, with the world stopped: a writable borrow or Python buffer is out. */
-INLINE bool buffer_is_lent(const array_buffer *b) {
+INLINE bool buffer_has_outside_writer(const array_buffer *b) {
     value memory = slot_load(&b->memory);
     return value_is_cell(memory) &&
-           ((const buffer_memory *)value_cell(memory))->writable_loans != 0;
+           ((const buffer_memory *)value_cell(memory))->outside_writers != 0;
 }
 
 /* The log2 of an element's size. */

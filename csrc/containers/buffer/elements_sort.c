@@ -95,11 +95,11 @@ INLINE void insert_each(void *to, const void *from, size_t count, bool wide) {
 
 INLINE unsigned bit_width(uint64_t x) { return x == 0 ? 0 : 64 - (unsigned)__builtin_clzll(x); }
 
-static void deal_wide(void *keys, void *spare, size_t count, tally *counts);
-static void deal_narrow(void *keys, void *spare, size_t count, tally *counts);
+static void deal_wide(void *keys, void *scratch, size_t count, tally *counts);
+static void deal_narrow(void *keys, void *scratch, size_t count, tally *counts);
 
-/* Sorts `keys`: deals them into `spare`, sorts the large buckets there, and inserts all back. */
-INLINE void deal(void *keys, void *spare, size_t count, tally *counts, bool wide) {
+/* Sorts `keys`: deals them into `scratch`, sorts the large buckets there, and inserts all back. */
+INLINE void deal(void *keys, void *scratch, size_t count, tally *counts, bool wide) {
     uint64_t least = UINT64_MAX, most = 0;
     for (size_t i = 0; i < count; i++) {
         least = SMALLER(least, key_at(keys, i, wide));
@@ -121,37 +121,38 @@ INLINE void deal(void *keys, void *spare, size_t count, tally *counts, bool wide
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t key = key_at(keys, i, wide);
-        set_key(spare, counts[(key - least) >> ignored]++, wide, key);
+        set_key(scratch, counts[(key - least) >> ignored]++, wide, key);
     }
     size_t done = 0;
     for (size_t bucket = 0, start = 0; largest > FEW && bucket < buckets;
          start = counts[bucket++]) {
         size_t size = counts[bucket] - start;
         if (size <= FEW) continue;
-        void *to = keys_from(keys, start, wide), *from = keys_from(spare, start, wide);
-        insert_each(keys_from(keys, done, wide), keys_from(spare, done, wide), start - done, wide);
+        void *to = keys_from(keys, start, wide), *from = keys_from(scratch, start, wide);
+        insert_each(keys_from(keys, done, wide), keys_from(scratch, done, wide), start - done,
+                    wide);
         if (ignored != 0) (wide ? deal_wide : deal_narrow)(from, to, size, counts + buckets);
         memcpy(to, from, size << (2 + wide));
         done = start + size;
     }
-    insert_each(keys_from(keys, done, wide), keys_from(spare, done, wide), count - done, wide);
+    insert_each(keys_from(keys, done, wide), keys_from(scratch, done, wide), count - done, wide);
 }
 
-static void deal_wide(void *keys, void *spare, size_t count, tally *counts) {
-    deal(keys, spare, count, counts, true);
+static void deal_wide(void *keys, void *scratch, size_t count, tally *counts) {
+    deal(keys, scratch, count, counts, true);
 }
 
-static void deal_narrow(void *keys, void *spare, size_t count, tally *counts) {
-    deal(keys, spare, count, counts, false);
+static void deal_narrow(void *keys, void *scratch, size_t count, tally *counts) {
+    deal(keys, scratch, count, counts, false);
 }
 
 /* Room for as many keys again follows them, and then for the counts. */
 static void deal_keys(void *keys, size_t count, bool wide) {
-    void *spare = keys_from(keys, count, wide);
+    void *scratch = keys_from(keys, count, wide);
     if (count <= FEW) {
         wide ? insert_each(keys, keys, count, true) : insert_each(keys, keys, count, false);
     } else {
-        (wide ? deal_wide : deal_narrow)(keys, spare, count, keys_from(spare, count, wide));
+        (wide ? deal_wide : deal_narrow)(keys, scratch, count, keys_from(scratch, count, wide));
     }
 }
 

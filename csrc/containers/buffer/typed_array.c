@@ -64,7 +64,7 @@ typedef struct {
 static void job_end(job *j) {
     if (j->is_outside) {
         mutator_resume(env_mutator(j->env));
-        if (j->writes) j->memory->writable_loans--;
+        if (j->writes) j->memory->outside_writers--;
     }
     j->env->top = j->top;
 }
@@ -81,10 +81,10 @@ static bool job_begin(job *j, const buffer_view *v, index_range range) {
     return env_keep(j->env, memory);
 }
 
-/* From here on the job touches only its bytes. The loan keeps them from being frozen under it. */
+/* From here on the job touches only its bytes. The count keeps them from being frozen under it. */
 static void job_step_outside(job *j) {
     if (j->items.length << element_shift(j->type) < LONG_JOB_BYTES) return;
-    if (j->writes) j->memory->writable_loans++;
+    if (j->writes) j->memory->outside_writers++;
     j->is_outside = true;
     mutator_leave(env_mutator(j->env));
 }

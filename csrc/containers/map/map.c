@@ -15,7 +15,7 @@ map *map_new(napi_env env, ark_kind kind, size_t capacity, bool is_local) {
 INLINE bool begin_writing(napi_env env, map *m, map_writer *writer) {
     if (!map_is_concurrent(m)) return access_write(env, &m->base, &writer->scope);
     if (!contents_admit(env, m)) return false;
-    /* To a reader's stamp, the lock looks like another reader. */
+    /* The lock is the word's lowest bit, which stamps ignore, so readers never conflict with it. */
     _Atomic uint64_t *lock = &m->base.mod_record;
     for (unsigned round = 0; LOAD_RELAXED(lock) != 0 || atomic_exchange(lock, 1) != 0; round++)
         os_back_off(round);
@@ -117,7 +117,7 @@ INLINE value exchange(napi_env env, map *m, const table_key *key, value expected
             value found = swap_value(env, m, t, position, expected, desired);
             if (LIKELY(found != VALUE_REMOVED)) return found;
         }
-        /* Taking the scope holds back later loads, but not this. */
+        /* The locked instruction that takes the scope delays later loads, so prefetch before it. */
         if (t != NULL && t->has_hints) table_prefetch(t, key->hash);
     }
     __attribute__((cleanup(map_write_end))) map_writer writer = {0};

@@ -1,6 +1,6 @@
 #include "containers/map/map_bulk.h"
 
-/* Without holes or much room to spare, a table is as good as one that was built afresh. */
+/* Without holes or much unused room, a table is as good as one that was built afresh. */
 static bool is_worth_copying(const table *t) {
     return t != NULL && table_count(t) == table_used(t) && table_count(t) >= table_capacity(t) / 2;
 }
