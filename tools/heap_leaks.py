@@ -23,9 +23,10 @@ def take_census() -> napi_py.gc.Census:
     """What is alive, apart from caches that a program fills and that have a bound."""
     from napi_py import _native
 
-    # The well-known symbols and the table of tags are made on first use, which is no test's fault.
+    # The well-known symbols and two tables are made on first use, which is no test's fault.
     _ = napi_py.global_object().Symbol
     _native.get_tag("date", False)
+    napi_py.shared_module("napi_py.pool.launches", napi_py.ConcurrentMap)
     _native.ason_schemas.clear()
     napi_py.gc.collect()
     return napi_py.gc.census()
@@ -54,11 +55,15 @@ def _unexplained(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[st
         # Each env keeps the last string that it gave to Python. Collecting clears only our own.
         "(string)": names + len(now.envs) - 1,
     }
-    return dict(counts - collections.Counter(lasting) - collections.Counter(kept))
+    excess = counts - collections.Counter(lasting) - collections.Counter(kept)
+    return dict(excess) if excess.total() > kept.get("*", 0) else {}
 
 
 def leaks_since(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[str, int]:
-    """How many objects of each class have leaked since the census, beyond those in `kept`."""
+    """How many objects of each class have leaked since the census, beyond those in `kept`.
+
+    There, "*" stands for objects of any class.
+    """
     for _ in range(_MOST_COLLECTIONS):
         if not _unexplained(earlier, kept):
             return {}

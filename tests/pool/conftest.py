@@ -31,6 +31,14 @@ def pool(backend):
         yield pool
 
 
+@pytest.fixture(autouse=True)
+def _garbage_of_other_interpreters(request):
+    """The leak check cannot collect a live worker's cycles, nor tell its globals from leaks."""
+    shares_a_pool = {"pool", "single"} & {*request.fixturenames}
+    if shares_a_pool and request.getfixturevalue("backend") == "interpreters":
+        request.node.add_marker(pytest.mark.keeps_objects({"*": 50}), append=False)
+
+
 @pytest.fixture
 def start_python(tmp_path):
     """Starts Python in a folder of its own. `source`, if any, is saved there and run."""
