@@ -40,7 +40,8 @@ static bool is_audited(const cell *c) {
 static void list_cell(const cell *c) {
     if (audit.count == audit.capacity) {
         size_t capacity = LARGER(2 * audit.capacity, 1024);
-        const cell **cells = (const cell **)realloc((void *)audit.cells, capacity * sizeof c);
+        const cell **cells =
+            (const cell **)realloc((void *)audit.cells, capacity * sizeof(const cell *));
         audit.is_incomplete |= cells == NULL;
         if (cells == NULL) return;
         audit.cells = cells;
