@@ -24,6 +24,14 @@ def __getattr__(name: str) -> object:
             f"{_FOLDER} has no extension built for this Python. If that is the source folder, "
             "install the package and run Python from another folder"
         ) from None
+    except ImportError as error:
+        # The dynamic linker refuses a library that lacks a symbol, before any check of ours.
+        if "ark_private" not in str(error).lower() and "`ARK_" not in str(error):
+            raise
+        raise ImportError(
+            "napi_py needs the libark_jsruntime that it was built with, but the process has "
+            "another. Link the host against the library that `napi-py config` names"
+        ) from error
     module = __import__(f"{__name__}.{_EXPORTS[name] or name}", fromlist=["__name__"])
     value = globals()[name] = getattr(module, name) if _EXPORTS[name] else module
     return value

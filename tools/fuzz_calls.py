@@ -1,4 +1,4 @@
-"""Write the API fuzzer's table of calls, one for each function that the public headers declare.
+"""Write the API fuzzer's table of calls, one for each function of the public and private headers.
 
 Usage: fuzz_calls.py OUTPUT. A function is left out if it takes a pointer that the library has to
 trust, or is named below; the table's head lists those.
@@ -17,6 +17,7 @@ UNFIT = re.compile(
     r"fatal|ark_runtime|abandon_calls|run_event_loop|gc_set_|gc_fail_|get_cb_info|delete_serial"
     r"|deserialize|heap_snapshot|condition_wait$"
 )
+ENTRY_POINT = re.compile(r"(static )?(inline )?(static )?napi_status (ark|napi|node)_")
 # Checked by the library, so stale and foreign ones are fair game.
 TOKENS = {
     "napi_value": "VALUES",
@@ -101,9 +102,13 @@ def main(output: Path) -> None:
     sys.path.insert(0, str(ROOT))  # the package may not be installed
     from napi_py._cheader import read_headers
 
-    include = ROOT / "include"
+    include, core = ROOT / "include", ROOT / "csrc"
+    private = [file for file in (core / "binding").glob("*.h") if file.name != "build_id.h"]
     headers = read_headers(
-        [include], include_dirs=[include], defines=["ARK_NODE_DIALECT"], exclude=["napi_py*"]
+        [include, *sorted(private)],
+        include_dirs=[include, core],
+        defines=["ARK_NODE_DIALECT"],
+        exclude=["napi_py*"],
     )
     enums = {
         node.name: len(node.type.type.values.enumerators)
@@ -111,20 +116,21 @@ def main(output: Path) -> None:
         if isinstance(node, c_ast.Typedef) and isinstance(node.type.type, c_ast.Enum)
     }
     callers, left_out = {}, []
-    for node in headers.nodes:
+    for item in headers.nodes:
+        node = item.decl if isinstance(item, c_ast.FuncDef) else item
         if not isinstance(node, c_ast.Decl) or not isinstance(node.type, c_ast.FuncDecl):
             continue
         listed = [p for p in node.type.args.params if not isinstance(p, c_ast.EllipsisParam)]
         parameters = [Parameter(p.name or "", spell(p)) for p in listed]
-        fit = spell(node).startswith("napi_status ") and not UNFIT.search(node.name)
+        fit = ENTRY_POINT.match(spell(node)) and not UNFIT.search(node.name)
         if fit and parameters[0].type == "napi_env" and (c := caller(node.name, parameters, enums)):
             callers[node.name] = c
         else:
             left_out.append(node.name)
-    files = sorted({Path(d.file).resolve().relative_to(include) for d in headers.declarations})
+    files = sorted({Path(d.file).resolve() for d in headers.declarations})
     lines = [
         f"/* Left out: {' '.join(left_out)} */",
-        *(f"#include <{file}>" for file in files),
+        *(f'#include "{file}"' for file in files),
         *callers.values(),
         "static const operation api_calls[] = {",
         *(f'    {{"{name}", call_{name}}},' for name in callers),

@@ -3,7 +3,7 @@
  * hand-offs that no queue can beat. Each exported function takes one sample, in nanoseconds.
  */
 #define _GNU_SOURCE
-#include <ark/binding.h>
+#include <ark/root.h>
 #include <ark/sync.h>
 #include <linux/futex.h>
 #include <napi/native_api.h>

@@ -25,7 +25,13 @@ INLINE napi_status api_fail(napi_env env, napi_status status, ark_cause cause,
     return status;
 }
 /* For what the runtime left behind: a lack of memory, or else the pending exception. */
-COLD napi_status api_failure(napi_env env) ARK_PRIVATE(api_failure);
+COLD napi_status api_failure_status(napi_env env) ARK_PRIVATE(api_failure_status);
+INLINE napi_status api_failure(napi_env env) {
+    napi_status status = api_failure_status(env);
+    if (status == napi_ok)
+        __builtin_unreachable(); /* so an inlined call's result is known to be set */
+    return status;
+}
 COLD bool api_collect_and_retry(napi_env env) ARK_PRIVATE(api_collect_and_retry);
 /* For a handle that is NULL, stale or foreign, or else of the wrong type. */
 COLD napi_status api_bad_handle(napi_env env, napi_value handle, napi_status wrong_type)

@@ -33,7 +33,7 @@ void api_note_failure(napi_env env, napi_status status, ark_cause cause, const c
                                                  NULL, cause, status};
 }
 
-napi_status api_failure(napi_env env) {
+napi_status api_failure_status(napi_env env) {
     if (!env->out_of_memory) {
         ASSERT(env->exception != VALUE_EMPTY, "a step failed without a reason");
         return api_fail(env, napi_pending_exception, error_cause(env->exception), NULL);

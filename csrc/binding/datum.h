@@ -1,19 +1,60 @@
-/* Unboxed values for language bindings, to and from the runtime's own. */
+/*
+ * Datums: unboxed values on their way into or out of the heap, which need no handle and no scope.
+ *
+ * This folder is the private interface. It serves the extension and compiled code, which demand
+ * this exact build (build_id.h). Its calls trust their roots and pointers, and promise nothing.
+ */
 #pragma once
 
-#include "api/api.h"
-#include "ark/binding.h"
-#include "heap/roots.h"
+#include "api/ark/roots.h"
 #include "object/function.h"
 #include "object/number.h"
 
-INLINE value root_value(ark_root root) { return slot_load((const slot *)root); }
+typedef enum {
+    ark_datum_undefined,
+    ark_datum_null,
+    ark_datum_boolean,
+    /* Within 2^53 - 1 in magnitude when read; a larger one is written as a BigInt. */
+    ark_datum_integer,
+    /* Never narrowed when written: an integer field refuses it. */
+    ark_datum_double,
+    /* Text that is all ASCII. Text that was read is good until the env's next read of a datum. */
+    ark_datum_ascii,
+    /* Well-formed UTF-8, in which a lone surrogate is encoded like any other code point. */
+    ark_datum_utf8,
+    /* A shared object. A root that was read is new and the reader's to release. */
+    ark_datum_root,
+    /* Any value when written; a BigInt or a local value when read, in the innermost scope. */
+    ark_datum_handle,
+    /* No value: a missing key or index when read, the field's default in a new record. */
+    ark_datum_absent,
+} ark_datum_type;
 
-INLINE ark_root root_for(napi_env env, value v) {
-    slot *root = root_new(env_mutator(env), v);
-    if (UNLIKELY(root == NULL)) env_out_of_memory(env);
-    return (ark_root)root;
-}
+typedef struct {
+    const char *bytes;
+    size_t length;
+} ark_text;
+
+typedef struct {
+    ark_root root;
+    /* Set when read: the `id` of the object's class, or 0 if it has none. */
+    uint64_t class_id;
+} ark_rooted;
+
+/* A value on its way into or out of the heap. */
+typedef struct {
+    ark_datum_type type;
+    /* Set when a root or a handle is read. */
+    ark_kind kind;
+    union {
+        bool boolean;
+        int64_t integer;
+        double number;
+        ark_text text;
+        ark_rooted object;
+        napi_value handle;
+    } as;
+} ark_datum;
 
 /* Each declares `name` for the object that a root holds, or returns a status. */
 #define API_ROOT_OBJECT(name, root)                                                                \
@@ -84,7 +125,7 @@ INLINE bool datum_set(napi_env env, value v, ark_datum *result) {
     if (result->kind != ark_kind_string)
         return LIKELY(value_is_shared_object(v)) ? datum_set_root(env, v, result)
                                                  : datum_set_other(env, v, result);
-    env->borrowed = v;
+    env->held_text = v;
     result->type = cell_has(text, STRING_ASCII) ? ark_datum_ascii : ark_datum_utf8;
     result->as.text = (ark_text){text->bytes, string_length(text)};
     return true;
@@ -95,3 +136,8 @@ INLINE bool datum_set(napi_env env, value v, ark_datum *result) {
         API_TRY(datum_set(env, step, result));                                                     \
         return api_ok(env);                                                                        \
     } while (0)
+
+napi_status ark_datum_from_value(napi_env env, napi_value handle, ark_datum *result)
+    ARK_PRIVATE(ark_datum_from_value);
+napi_status ark_datum_to_value(napi_env env, const ark_datum *datum, napi_value *result)
+    ARK_PRIVATE(ark_datum_to_value);

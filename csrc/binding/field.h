@@ -27,7 +27,7 @@ INLINE bool root_try_get_ascii(napi_env env, ark_root root, ark_field field, ark
     const string *text = value_cell(v);
     bool is_ascii = value_is(v, ark_kind_string) && cell_has(text, STRING_ASCII);
     if (LIKELY(is_ascii)) {
-        env->borrowed = v;
+        env->held_text = v;
         *result = (ark_text){text->bytes, string_length(text)};
     }
     mutator_leave(m);

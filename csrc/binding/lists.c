@@ -1,5 +1,6 @@
 /* SendableArrays for language bindings. */
-#include "binding/datum.h"
+#include "binding/lists.h"
+
 #include "containers/array/list.h"
 
 #define API_LIST(name, root)                                                                       \
@@ -154,7 +155,8 @@ napi_status ark_root_array_search(napi_env env, ark_root root, const ark_search 
     API_LIST(a, root);
     API_NOT_NULL(search && search->matches && result);
     value wanted = search->wanted != NULL ? datum_value(env, search->wanted) : VALUE_REMOVED;
-    API_TRY(wanted && list_search(env, a, search, wanted != VALUE_REMOVED ? wanted : VALUE_EMPTY,
+    list_query query = {search->goal, search->start, search->stop, search};
+    API_TRY(wanted && list_search(env, a, &query, wanted != VALUE_REMOVED ? wanted : VALUE_EMPTY,
                                   ask_host, result));
     return api_ok(env);
 }
@@ -222,12 +224,12 @@ typedef struct {
     void *context;
 } host_arranger;
 
-static bool let_host_arrange(napi_env env, array *snapshot, uint32_t *order, bool *given_up,
+static bool let_host_arrange(napi_env env, array *copy, uint32_t *order, bool *given_up,
                              void *context) {
     const host_arranger *host = context;
-    size_t count = array_length(snapshot);
+    size_t count = array_length(copy);
     ark_root root;
-    if (!root_array(env, snapshot, &root)) return false;
+    if (!root_array(env, copy, &root)) return false;
     call frame;
     host_code_begin(env, &frame);
     *given_up = !host->arrange(host->context, root, order, count);

@@ -1,9 +1,9 @@
 /* Calls and properties for language bindings, with no handles. */
-#include "ark/operands.h"
+#include "binding/operands.h"
 
-#include "api/ark/constructors.h"
 #include "binding/datum.h"
 #include "binding/loan.h"
+#include "object/class.h"
 #include "object/property.h"
 
 INLINE value referenced(napi_env env, napi_ref ref) {

@@ -25,12 +25,12 @@ typedef struct {
     _Atomic bool busy;
 } bias_seat;
 
-extern bias_seat bias_seats[BIAS_SEATS];
+extern bias_seat bias_seats[BIAS_SEATS] ARK_PRIVATE(bias_seats);
 
 /* The env's mark, or 0 if it can have none. */
-COLD uint32_t bias_mark_for(napi_env env);
+COLD uint32_t bias_mark_for(napi_env env) ARK_PRIVATE(bias_mark_for);
 /* Removes `mark` from the word, unless a writer has it by then or it has gone. */
-COLD void bias_revoke(napi_env env, _Atomic uint64_t *word, uint32_t mark);
+COLD void bias_revoke(napi_env env, _Atomic uint64_t *word, uint32_t mark) ARK_PRIVATE(bias_revoke);
 
 /* Replaces `seen` by `claimed` if its low half is this env's mark, with no locked instruction. */
 INLINE bool bias_claim(napi_env env, _Atomic uint64_t *word, uint64_t seen, uint64_t claimed) {

@@ -45,12 +45,12 @@ INLINE bool tuple_fits_key(const tuple *t) {
 }
 
 /* The tag for tuples or for coded values. A NULL name gives the class of those with no tag. */
-function *immutable_tag(napi_env env, ark_kind kind, const string *name);
+function *immutable_tag(napi_env env, ark_kind kind, const string *name) ARK_PRIVATE(immutable_tag);
 
 /* Two steps with no safepoint between, in which the caller sets the items with slot_init. */
-tuple *tuple_start(napi_env env, const function *tag, size_t length);
+tuple *tuple_start(napi_env env, const function *tag, size_t length) ARK_PRIVATE(tuple_start);
 /* Throws if an item is not sendable. */
-value tuple_finish(napi_env env, tuple *t);
+value tuple_finish(napi_env env, tuple *t) ARK_PRIVATE(tuple_finish);
 
 /* With NULL `data`, the caller fills it in. */
 bytes *bytes_new(napi_env env, const void *data, size_t length);

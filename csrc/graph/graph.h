@@ -11,6 +11,7 @@
 #include "ark/deep.h"
 #include "containers/immutable.h"
 #include "containers/map/map.h"
+#include "graph/capture.h"
 
 typedef struct ark_graph__ graph;
 typedef ark_graph_node graph_node;

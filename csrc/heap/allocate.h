@@ -31,7 +31,8 @@ INLINE void *heap_allocate(mutator *m, size_t size, cell_contents contents) {
     return heap_allocate_slowly(m, size, contents, false);
 }
 
-void *heap_allocate_zeroed(mutator *m, size_t size, cell_contents contents);
+void *heap_allocate_zeroed(mutator *m, size_t size, cell_contents contents)
+    ARK_PRIVATE(heap_allocate_zeroed);
 
 /* Makes the `nth` allocation from now fail, heap_may_malloc included. */
 void heap_fail_allocation(mutator *m, size_t nth);

@@ -39,9 +39,9 @@ typedef struct {
     bool traces_roots; /* its slots lie outside the heap, and last only while it is reachable */
 } cell_descriptor;
 
-extern const cell_descriptor *cell_descriptors[CELL_KINDS];
+extern const cell_descriptor *cell_descriptors[CELL_KINDS] ARK_PRIVATE(cell_descriptors);
 
-bool tracer_grow(tracer *t);
+bool tracer_grow(tracer *t) ARK_PRIVATE(tracer_grow);
 
 INLINE void tracer_push(tracer *t, const void *at, size_t count) {
     if (LIKELY(t->top != t->end) || tracer_grow(t)) *t->top++ = (trace_job){at, count};

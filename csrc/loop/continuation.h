@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "ark/sync_binding.h"
 #include "loop/fiber.h"
+#include "loop/stack_observer.h"
 #include "object/handles.h"
 
 typedef enum {

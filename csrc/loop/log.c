@@ -66,3 +66,19 @@ void log_format(char *out, size_t size, const char *format, va_list *arguments) 
     }
     out[SMALLER(used, size - 1)] = '\0';
 }
+
+_Atomic(ark_log_handler) log_handler;
+_Atomic int log_lowest_level;
+
+bool log_is_enabled(int level) {
+    return level >= LOG_DEBUG && level <= LOG_FATAL && level >= log_lowest_level;
+}
+
+int log_message(int level, unsigned domain, const char *tag, const char *message) {
+    if (message == NULL || !log_is_enabled(level)) return -1;
+    if (tag == NULL) tag = "";
+    ark_log_handler handler = log_handler;
+    if (handler == NULL || !handler(level, domain, tag, message))
+        (void)fprintf(stderr, "%c %05X/%s: %s\n", "DIWEF"[level - LOG_DEBUG], domain, tag, message);
+    return (int)strlen(message);
+}

@@ -1,6 +1,8 @@
 #include "loop/promise.h"
 
-#include "hilog/log.h"
+#include <stdio.h>
+
+#include "loop/log.h"
 #include "object/convert.h"
 #include "object/error.h"
 #include "object/native.h"
@@ -21,8 +23,9 @@ static void log_rejection(napi_env env, void *held, void *hint) {
     int length = has_text ? (int)string_length(text) : 0;
     env_forget_failure(env);
     mutator_leave(env_mutator(env));
-    ark_log_print(LOG_APP, LOG_ERROR, 0, "promise", "Unhandled rejection: %{public}.*s", length,
-                  reason);
+    char message[LOG_MESSAGE_SIZE];
+    (void)snprintf(message, sizeof message, "Unhandled rejection: %.*s", length, reason);
+    log_message(LOG_ERROR, 0, "promise", message);
 }
 
 /* Without memory there is no report. */

@@ -226,3 +226,12 @@ value record_default(napi_env env, const function *sendable_class, uint32_t posi
                                 : NULL;
     return message != NULL && throw_about_key(env, ark_cause_bad_argument, key, message->bytes);
 }
+
+const function *constructor_target(napi_env env, function *its_class, value instance) {
+    /* A record's filler has no data. */
+    bool is_container = its_class->data != NULL && its_class->builtin != NULL;
+    bool is_allowed = value_is_sendable_class(cell_value(its_class)) && value_is_object(instance) &&
+                      (its_class->callback != NULL || is_container) &&
+                      class_has_instance(env, its_class, instance) == VALUE_TRUE;
+    return is_allowed ? object_shape(value_cell(instance))->class_function : NULL;
+}

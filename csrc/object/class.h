@@ -50,8 +50,10 @@ INLINE value class_default(const function *sendable_class, uint32_t position) {
     return slot_load(&defaults->items[position]);
 }
 
-COLD bool record_refuse_count(napi_env env, const function *sendable_class, size_t count);
-value record_default(napi_env env, const function *sendable_class, uint32_t position);
+COLD bool record_refuse_count(napi_env env, const function *sendable_class, size_t count)
+    ARK_PRIVATE(record_refuse_count);
+value record_default(napi_env env, const function *sendable_class, uint32_t position)
+    ARK_PRIVATE(record_default);
 
 /* Gives the value for field `index`: VALUE_REMOVED for its default, or a failure. */
 typedef value (*record_source)(napi_env env, const void *context, size_t index);
@@ -76,3 +78,6 @@ INLINE bool record_fill(napi_env env, object *fresh, size_t count, record_source
     }
     return true;
 }
+
+/* The new target for running a class's constructor on an instance; NULL if that is not allowed. */
+const function *constructor_target(napi_env env, function *its_class, value instance);

@@ -8,8 +8,8 @@
 
 #include "object/object.h"
 
-bool values_equal_slowly(value a, value b);
-uint64_t value_hash_slowly(value v);
+bool values_equal_slowly(value a, value b) ARK_PRIVATE(values_equal_slowly);
+uint64_t value_hash_slowly(value v) ARK_PRIVATE(value_hash_slowly);
 
 /* How keys compare: NaN equals NaN, 0 equals -0, 1 equals 1.0, and a BigInt equals no number. */
 INLINE bool same_value_zero(value a, value b) { return a == b || values_equal_slowly(a, b); }

@@ -21,26 +21,32 @@ static runner *dead_runner(void) { return (runner *)&dead_mutator; }
 napi_env env_list(void) { return envs.live; }
 
 static napi_env take_memory(void) {
-    if (envs.dead_count <= QUARANTINE) return malloc(sizeof(struct napi_env__));
+    if (envs.dead_count <= QUARANTINE) return calloc(1, sizeof(struct napi_env__));
     napi_env env = envs.oldest_dead;
     envs.oldest_dead = env->next;
     envs.dead_count--;
     return env;
 }
 
-/* The runner is running. With no `host_realm`, the env gets its own. */
+static void overwrite(napi_env env, const struct napi_env__ *with) {
+    env_lock_storage(env);
+    memcpy(env, with, offsetof(struct napi_env__, storage_locked));
+    env_unlock_storage(env);
+}
+
+/* The runner is running. With no `host_realm` realm, the env gets its own. */
 static napi_env add_env(runner *on, realm *host_realm) {
     realm *own = host_realm == NULL ? calloc(1, sizeof *own) : NULL;
     if (host_realm == NULL && own == NULL) return NULL;
     pthread_mutex_lock(&envs.lock);
     napi_env env = take_memory();
     if (env != NULL) {
-        *env = (struct napi_env__){.runner = on,
-                                   .serial = token_first_serial(),
-                                   .owns_realm = own != NULL,
-                                   .realm = own != NULL ? own : host_realm,
-                                   .next = envs.live,
-                                   .link = &envs.live};
+        overwrite(env, &(struct napi_env__){.runner = on,
+                                            .serial = token_first_serial(),
+                                            .owns_realm = own != NULL,
+                                            .realm = own != NULL ? own : host_realm,
+                                            .next = envs.live,
+                                            .link = &envs.live});
         if (env->next != NULL) env->next->link = &env->next;
         envs.live = env;
     }
@@ -76,7 +82,7 @@ static void retire(napi_env env) {
     pthread_mutex_lock(&envs.lock);
     *env->link = env->next;
     if (env->next != NULL) env->next->link = env->link;
-    *env = (struct napi_env__){.runner = dead_runner()};
+    overwrite(env, &(struct napi_env__){.runner = dead_runner()});
     *envs.newest_dead_link = env;
     envs.newest_dead_link = &env->next;
     envs.dead_count++;
@@ -88,7 +94,10 @@ void env_destroy(napi_env env) {
     runner *on = env->runner;
     bool owns_runner = env->owns_runner;
     mutator_enter(&on->mutator);
+    env_lock_storage(env);
     if (env->owns_realm) realm_free(env->realm);
+    env->realm = NULL;
+    env_unlock_storage(env);
     free(env->locals);
     free(env->scopes);
     retire(env);
@@ -116,7 +125,7 @@ static void trace_envs(tracer *t) {
         trace_roots_as(t, "pending exception", env);
         trace_value(t, env->exception);
         trace_roots_as(t, "runtime", env);
-        trace_value(t, env->borrowed);
+        trace_value(t, env->held_text);
         if (env->owns_runner) memset(&env->runner->caches, 0, sizeof env->runner->caches);
         if (!env->owns_realm) continue;
         trace_roots_as(t, "reference", env);
@@ -133,7 +142,14 @@ static size_t clear_weak_references(void) {
     return 0;
 }
 
+/* A thread that was probing an env does not exist in the child of a fork. */
+static void unlock_all_storage(void) {
+    for (napi_env env = envs.live; env != NULL; env = env->next) env_unlock_storage(env);
+    for (napi_env env = envs.oldest_dead; env != NULL; env = env->next) env_unlock_storage(env);
+}
+
 AT_LOAD void register_envs(void) {
+    pthread_atfork(NULL, NULL, unlock_all_storage);
     static heap_client client = {.trace_roots = trace_envs, .sweep_weak = clear_weak_references};
     heap_add_client(&client);
 }

@@ -10,6 +10,8 @@
  */
 #pragma once
 
+#include <sched.h>
+
 #include "heap/allocate.h"
 #include "heap/barrier.h"
 #include "object/references.h"
@@ -88,11 +90,22 @@ struct napi_env__ {
     uint32_t first_hole;               /* where to look for a deleted local */
     uint32_t open_accesses;            /* container scopes that this env holds */
     uintptr_t stack_floor, stack_span; /* calls are allowed while the stack pointer is in here */
-    value borrowed;                    /* the string whose bytes a binding was last given */
+    value held_text;                   /* the string whose bytes a binding was last given */
     struct access_scope *readers;      /* those of its container scopes that read, latest first */
     void *host_data;
     napi_env next, *link;
+    _Atomic bool storage_locked; /* last, since it outlasts the env: see env_lock_storage */
 };
+
+/*
+ * Held to move or free an env's locals or realm, and to read them from a thread that may no longer
+ * be the env's user (object/env_search.h). Its holder reaches no safepoint.
+ */
+INLINE void env_lock_storage(napi_env env) {
+    while (UNLIKELY(atomic_exchange_explicit(&env->storage_locked, true, memory_order_acquire)))
+        sched_yield();
+}
+INLINE void env_unlock_storage(napi_env env) { STORE_RELEASE(&env->storage_locked, false); }
 
 INLINE mutator *env_mutator(napi_env env) { return &env->runner->mutator; }
 

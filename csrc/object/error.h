@@ -40,10 +40,12 @@ INLINE bool throw_value(napi_env env, value v) {
     return false;
 }
 
+__attribute__((cold, format(printf, 4, 5))) void raise_error(napi_env env, error_type type,
+                                                             ark_cause cause, const char *format,
+                                                             ...) ARK_PRIVATE(raise_error);
 __attribute__((cold, format(printf, 4, 5))) void
-raise_error(napi_env env, error_type type, ark_cause cause, const char *format, ...);
-__attribute__((cold, format(printf, 4, 5))) void
-raise_business_error(napi_env env, int code, ark_cause cause, const char *format, ...);
+raise_business_error(napi_env env, int code, ark_cause cause, const char *format, ...)
+    ARK_PRIVATE(raise_business_error);
 
 /* The compiler sees the false, so it knows that what follows a throw is not reached. */
 INLINE bool thrown_failure(void) { return false; }
@@ -52,7 +54,8 @@ INLINE bool thrown_failure(void) { return false; }
 #define throw_type_error(env, cause, ...) throw_error(env, ERROR_TYPE, cause, __VA_ARGS__)
 
 /* A TypeError with a `key` property, if there is a key: upstream's messages rarely name it. */
-COLD bool throw_about_key(napi_env env, ark_cause cause, value key, const char *message);
+COLD bool throw_about_key(napi_env env, ark_cause cause, value key, const char *message)
+    ARK_PRIVATE(throw_about_key);
 INLINE bool throw_read_only(napi_env env, ark_cause cause, value key) {
     return throw_about_key(env, cause, key, "Cannot assign to read only property");
 }

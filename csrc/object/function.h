@@ -78,7 +78,7 @@ value function_call(napi_env env, function *f, value receiver, size_t argc, cons
 value function_construct(napi_env env, function *f, size_t argc, const value *argv);
 
 /* Throws a RangeError if the stack is nearly used up. For anything that recurses. */
-bool stack_check_slowly(napi_env env);
+bool stack_check_slowly(napi_env env) ARK_PRIVATE(stack_check_slowly);
 INLINE bool stack_check(napi_env env) {
     return LIKELY((uintptr_t)__builtin_frame_address(0) - env->stack_floor < env->stack_span) ||
            stack_check_slowly(env);

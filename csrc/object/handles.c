@@ -17,9 +17,11 @@ static void *grow(napi_env env, void *items, uint32_t *capacity, size_t needed, 
 }
 
 bool locals_grow(napi_env env, size_t count) {
+    env_lock_storage(env);
     local *larger = grow(env, env->locals, &env->capacity, env->top + SMALLER(count, UINT32_MAX),
                          sizeof *larger);
     if (larger != NULL) env->locals = larger;
+    env_unlock_storage(env);
     return larger != NULL;
 }
 

@@ -38,7 +38,7 @@ INLINE bool handle_is_immediate(uint64_t bits) {
                                       : bits - VALUE_UNDEFINED <= VALUE_TRUE - VALUE_UNDEFINED;
 }
 
-value handle_pinned_value(napi_env env, uint64_t token);
+value handle_pinned_value(napi_env env, uint64_t token) ARK_PRIVATE(handle_pinned_value);
 
 /* VALUE_EMPTY, with nothing thrown, if the handle is NULL, stale or foreign. */
 INLINE value handle_value(napi_env env, napi_value handle) {
@@ -49,7 +49,7 @@ INLINE value handle_value(napi_env env, napi_value handle) {
     return LIKELY(handle_is_immediate(bits)) ? bits : handle_pinned_value(env, bits);
 }
 
-bool locals_grow(napi_env env, size_t count);
+bool locals_grow(napi_env env, size_t count) ARK_PRIVATE(locals_grow);
 
 /* After this, so many pushes or new handles cannot fail. */
 INLINE bool locals_reserve(napi_env env, size_t count) {
@@ -67,7 +67,7 @@ INLINE napi_value local_handle(const local *l) {
     return (napi_value)(uintptr_t)(handle_is_immediate(l->content) ? l->content : l->token);
 }
 
-napi_value handle_new_slowly(napi_env env, value v);
+napi_value handle_new_slowly(napi_env env, value v) ARK_PRIVATE(handle_new_slowly);
 
 /* NULL if there is no memory, or if `v` is empty: a failure passes through. */
 INLINE napi_value handle_new(napi_env env, value v) {
@@ -87,7 +87,7 @@ size_t locals_count(napi_env env);
 void handle_delete(napi_env env, napi_value handle);
 napi_value handle_pin(napi_env env, napi_value handle, value v);
 
-bool scopes_grow(napi_env env);
+bool scopes_grow(napi_env env) ARK_PRIVATE(scopes_grow);
 
 /* Gives the scope's token, or 0 if there is no memory. */
 INLINE uint64_t scope_open(napi_env env, bool escapable) {
@@ -129,7 +129,7 @@ INLINE void frame_open(napi_env env, call *frame) {
     env->call = frame;
 }
 
-void frame_tidy(napi_env env, const call *frame);
+void frame_tidy(napi_env env, const call *frame) ARK_PRIVATE(frame_tidy);
 
 INLINE void frame_close(napi_env env, const call *frame) {
     if (UNLIKELY(frame->first_pin != 0 || env->scope_count != frame->scope_floor))

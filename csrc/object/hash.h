@@ -6,7 +6,7 @@
 
 #include "heap/base.h"
 
-extern uint64_t hash_seeds[2];
+extern uint64_t hash_seeds[2] ARK_PRIVATE(hash_seeds);
 
 INLINE uint64_t load_word(const void *bytes) {
     uint64_t word;

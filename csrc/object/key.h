@@ -30,7 +30,7 @@ INLINE bool key_is_index(value key) { return value_is_small_integer(key); }
 string *string_intern(napi_env env, const char *bytes, size_t length);
 value key_from_bytes(napi_env env, const char *bytes, size_t length);
 value key_from_utf8(napi_env env, const char *bytes, size_t length);
-value key_from_value_slowly(napi_env env, value v);
+value key_from_value_slowly(napi_env env, value v) ARK_PRIVATE(key_from_value_slowly);
 
 /* As ECMAScript's ToPropertyKey: for an object, a safepoint. */
 INLINE value key_from_value(napi_env env, value v) {
@@ -43,7 +43,7 @@ INLINE value key_from_value(napi_env env, value v) {
 /* An index as a string; any other key as it is. */
 value key_as_name(napi_env env, value key);
 
-value key_from_new_c_string(napi_env env, const char *name);
+value key_from_new_c_string(napi_env env, const char *name) ARK_PRIVATE(key_from_new_c_string);
 
 INLINE const string **name_cache_entry(napi_env env, const char *name) {
     return &env->runner->caches.names[cache_position((uintptr_t)name, NAME_CACHE_SIZE)];

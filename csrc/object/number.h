@@ -14,7 +14,7 @@ typedef struct {
     uint64_t words[];
 } bigint; /* the payload is the number of words */
 
-value wide_integer_new(napi_env env, int64_t integer);
+value wide_integer_new(napi_env env, int64_t integer) ARK_PRIVATE(wide_integer_new);
 
 /* A number: exact if the integer is safe, otherwise the nearest double. */
 INLINE value integer_value(napi_env env, int64_t integer) {
@@ -23,7 +23,7 @@ INLINE value integer_value(napi_env env, int64_t integer) {
 }
 
 /* ECMAScript's ToUint32 of a number. */
-uint32_t double_low_bits(double number);
+uint32_t double_low_bits(double number) ARK_PRIVATE(double_low_bits);
 INLINE uint32_t number_low_bits(value v) {
     return value_is_double(v) ? double_low_bits(value_double(v)) : (uint32_t)value_integer(v);
 }

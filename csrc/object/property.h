@@ -22,8 +22,9 @@ const property *object_lookup(napi_env env, object *o, value key, object **holde
 /* Reads what object_lookup found. */
 value property_read(napi_env env, object *receiver, const object *holder, const property *p);
 
-value object_get_slowly(napi_env env, object *o, value name);
-bool object_set_slowly(napi_env env, object *o, value name, value v, number_rule numbers);
+value object_get_slowly(napi_env env, object *o, value name) ARK_PRIVATE(object_get_slowly);
+bool object_set_slowly(napi_env env, object *o, value name, value v, number_rule numbers)
+    ARK_PRIVATE(object_set_slowly);
 
 /* The cache also knows a name as it was given, so an own property needs no key. */
 INLINE const property *cached_data_property(napi_env env, const shape *s, value name) {

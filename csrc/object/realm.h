@@ -16,7 +16,7 @@ typedef struct intrinsic {
     _Atomic unsigned place; /* if local: its place in every realm, from 1 */
 } intrinsic;
 
-value intrinsic_build(napi_env env, intrinsic *wanted);
+value intrinsic_build(napi_env env, intrinsic *wanted) ARK_PRIVATE(intrinsic_build);
 
 INLINE value intrinsic_get(napi_env env, intrinsic *wanted) {
     value built = wanted->shared ? slot_load(&wanted->built)

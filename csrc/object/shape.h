@@ -86,7 +86,8 @@ object_layout shape_base_layout(const shape *s);
  */
 shape *shape_with(napi_env env, shape *s, property *wanted);
 /* A private copy, without the entries that were removed. */
-shape *shape_as_roomy_dictionary(napi_env env, const shape *s, size_t more);
+shape *shape_as_roomy_dictionary(napi_env env, const shape *s, size_t more)
+    ARK_PRIVATE(shape_as_roomy_dictionary);
 INLINE shape *shape_as_dictionary(napi_env env, const shape *s) {
     return shape_as_roomy_dictionary(env, s, 1);
 }
@@ -97,7 +98,7 @@ INLINE shape *shape_as_dictionary(napi_env env, const shape *s) {
 uint32_t dictionary_add_shared(shape *dictionary, value key, const property *model);
 void dictionary_remove(napi_env env, shape *dictionary, const property *entry);
 
-const property *shape_search(const shape *s, value key);
+const property *shape_search(const shape *s, value key) ARK_PRIVATE(shape_search);
 
 INLINE struct property_cache_entry *property_cache_entry(napi_env env, const shape *s, value key) {
     return &env->runner->caches.properties[cache_position(key + s->id, PROPERTY_CACHE_SIZE)];

@@ -85,9 +85,10 @@ typedef enum { NUMBERS_LOOSE, NUMBERS_EXACT } number_rule;
 
 /* What a shared object's field would store for `v`, frozen or read-only as it may be; else throws.
  */
-value field_convert(napi_env env, const property *field, value v, number_rule numbers);
+value field_convert(napi_env env, const property *field, value v, number_rule numbers)
+    ARK_PRIVATE(field_convert);
 value store_admit_slowly(napi_env env, const void *holder, const property *field, value v,
-                         number_rule numbers);
+                         number_rule numbers) ARK_PRIVATE(store_admit_slowly);
 
 /* Whether a cell may refer to `v` at all. Callers that word their own refusal start with this. */
 INLINE bool holder_accepts(const void *holder, value v) {

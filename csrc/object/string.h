@@ -27,7 +27,7 @@ typedef struct string {
 
 INLINE size_t string_length(const string *s) { return cell_payload(s); }
 
-COLD void *string_too_long(napi_env env);
+COLD void *string_too_long(napi_env env) ARK_PRIVATE(string_too_long);
 
 /* The caller fills in the bytes. */
 INLINE string *string_allocate(napi_env env, size_t length, uint64_t flags) {

@@ -7,10 +7,10 @@
  */
 #pragma once
 
-#include "ark/sync_binding.h"
 #include "loop/loop.h"
 #include "loop/signal_word.h"
 #include "object/builtin.h"
+#include "sync/wait_kind.h"
 
 typedef struct {
     object base;

@@ -2,7 +2,7 @@
 #ifndef ARK_ASON_H
 #define ARK_ASON_H
 
-#include "binding.h"
+#include "root.h"
 
 EXTERN_C_START
 
@@ -97,10 +97,6 @@ typedef struct {
 NAPI_EXTERN napi_status ark_ason_write(napi_env env, napi_value value,
                                        const ark_ason_stringify_options *options,
                                        ark_ason_text *result);
-/** For bindings: as `ark_ason_write`. */
-NAPI_EXTERN napi_status ark_ason_write_datum(napi_env env, const ark_datum *value,
-                                             const ark_ason_stringify_options *options,
-                                             ark_ason_text *result);
 /** Empties the text. `env` may keep the memory for its next call; with NULL, it is freed. */
 NAPI_EXTERN void ark_ason_release_text(napi_env env, ark_ason_text *text);
 

@@ -118,13 +118,6 @@ NAPI_EXTERN napi_status ark_ason_parse_typed(napi_env env, const char *text, siz
                                              const ark_ason_typing *typing,
                                              const ark_ason_parse_options *options,
                                              napi_value *result);
-/** For bindings: as `ark_ason_parse`, or with a `typing` as `ark_ason_parse_typed`.
- * `is_well_formed` promises text as in `ark_datum_utf8`, which is then not checked. */
-NAPI_EXTERN napi_status ark_ason_parse_datum(napi_env env, const char *text, size_t length,
-                                             bool is_well_formed, const ark_ason_typing *typing,
-                                             const ark_ason_parse_options *options,
-                                             ark_datum *result);
-
 EXTERN_C_END
 
 #endif

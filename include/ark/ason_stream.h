@@ -18,7 +18,7 @@ typedef struct ark_ason_stream__ *ark_ason_stream;
 
 /**
  * The options must name the strict dialect, and last until the stream is closed. `sort_keys` and
- * `on_long_text` apply within each value of `ark_ason_put_datum`.
+ * `on_long_text` have no effect on tokens.
  */
 NAPI_EXTERN napi_status ark_ason_stream_open(napi_env env,
                                              const ark_ason_stringify_options *options,
@@ -33,7 +33,8 @@ NAPI_EXTERN void ark_ason_stream_close(ark_ason_stream stream, ark_ason_text *re
 NAPI_EXTERN bool ark_ason_put_opening(ark_ason_stream stream, char bracket);
 /** `bracket` is `]` or `}`. Also false if none is open. */
 NAPI_EXTERN bool ark_ason_put_closing(ark_ason_stream stream, char bracket);
-/** Text as in `ark_datum_utf8`, or with `is_ascii` as in `ark_datum_ascii`. */
+/** Well-formed UTF-8, in which a lone surrogate is encoded like any other code point. `is_ascii`
+ * promises that it is all ASCII. */
 NAPI_EXTERN bool ark_ason_put_string(ark_ason_stream stream, const char *text, size_t length,
                                      bool is_ascii);
 /** Likewise. */
@@ -44,13 +45,6 @@ NAPI_EXTERN bool ark_ason_put_integer(ark_ason_stream stream, int64_t integer);
 NAPI_EXTERN bool ark_ason_put_double(ark_ason_stream stream, double number);
 NAPI_EXTERN bool ark_ason_put_boolean(ark_ason_stream stream, bool truth);
 NAPI_EXTERN bool ark_ason_put_null(ark_ason_stream stream);
-/**
- * Any value, as `ark_ason_write_datum` writes it, or with `is_key` as it writes the key of a map.
- * The path of an error starts at this value. A getter that it runs must not use this stream.
- */
-NAPI_EXTERN napi_status ark_ason_put_datum(ark_ason_stream stream, const ark_datum *value,
-                                           bool is_key);
-
 EXTERN_C_END
 
 #endif

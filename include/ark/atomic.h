@@ -4,7 +4,7 @@
 #ifndef ARK_ATOMIC_H
 #define ARK_ATOMIC_H
 
-#include "binding.h"
+#include "root.h"
 
 EXTERN_C_START
 
@@ -21,19 +21,6 @@ NAPI_EXTERN napi_status ark_field_atomic_add(napi_env env, napi_value object, ar
 NAPI_EXTERN napi_status ark_atomic_compare_exchange(napi_env env, napi_value object, napi_value key,
                                                     napi_value expected, napi_value desired,
                                                     bool *exchanged, napi_value *found);
-
-/**
- * For language bindings, in which integers of any size are one type. The place is `field`, or `key`
- * if that is NULL. A sum that is a BigInt comes as a handle in the innermost scope.
- */
-NAPI_EXTERN napi_status ark_root_atomic_add(napi_env env, ark_root object, ark_field field,
-                                            const ark_datum *key, const ark_datum *delta,
-                                            ark_datum *sum);
-/** Likewise. Null and undefined count as equal. */
-NAPI_EXTERN napi_status ark_root_atomic_compare_exchange(napi_env env, ark_root object,
-                                                         ark_field field, const ark_datum *key,
-                                                         const ark_datum *expected,
-                                                         const ark_datum *desired, bool *exchanged);
 
 EXTERN_C_END
 

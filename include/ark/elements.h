@@ -1,4 +1,4 @@
-/** The memory of buffers and typed arrays: lending the host's to the heap, and borrowing the heap's
+/** The memory of buffers and typed arrays: giving the host's to the heap, and borrowing the heap's
  * as with JNI's `Get<Type>ArrayElements`. */
 #ifndef ARK_ELEMENTS_H
 #define ARK_ELEMENTS_H

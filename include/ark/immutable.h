@@ -5,7 +5,7 @@
 #ifndef ARK_IMMUTABLE_H
 #define ARK_IMMUTABLE_H
 
-#include "binding.h"
+#include "root.h"
 
 EXTERN_C_START
 
@@ -43,13 +43,6 @@ NAPI_EXTERN napi_status ark_create_bytes(napi_env env, const void *data, size_t 
 /** The data is good while the value is held. */
 NAPI_EXTERN napi_status ark_get_bytes(napi_env env, napi_value bytes, const void **data,
                                       size_t *length);
-
-/** For bindings: `ark_create_tuple` from datums. */
-NAPI_EXTERN napi_status ark_create_tuple_of_datums(napi_env env, napi_value tag, size_t count,
-                                                   const ark_datum *items, napi_value *result);
-/** For bindings: `ark_get_tuple_item`. Past the end it is absent. `length` may be NULL. */
-NAPI_EXTERN napi_status ark_root_tuple_get(napi_env env, ark_root tuple, size_t index,
-                                           ark_datum *result, size_t *length);
 
 EXTERN_C_END
 

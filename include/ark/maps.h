@@ -2,7 +2,7 @@
 #ifndef ARK_MAPS_H
 #define ARK_MAPS_H
 
-#include "binding.h"
+#include "root.h"
 
 EXTERN_C_START
 
@@ -75,45 +75,6 @@ NAPI_EXTERN napi_status ark_map_get_slot(napi_env env, napi_value map_or_set, ui
 /** What an iterator walks: `ark_kind_undefined` unless `value` is one of a map or a set. */
 NAPI_EXTERN napi_status ark_map_iterator_get_source(napi_env env, napi_value value, ark_kind *kind,
                                                     bool *sendable);
-
-/** For bindings, as are the rest; each takes a map or a set. */
-NAPI_EXTERN napi_status ark_root_map_size(napi_env env, ark_root map, size_t *result);
-/** A missing key gives an absent datum. */
-NAPI_EXTERN napi_status ark_root_map_get(napi_env env, ark_root map, const ark_datum *key,
-                                         ark_datum *result);
-NAPI_EXTERN napi_status ark_root_map_has(napi_env env, ark_root map, const ark_datum *key,
-                                         bool *result);
-/** An absent datum deletes. A set takes any other as "add". `existed` may be NULL. */
-NAPI_EXTERN napi_status ark_root_map_set(napi_env env, ark_root map, const ark_datum *key,
-                                         const ark_datum *datum, bool *existed);
-/**
- * As `ark_map_compare_exchange`, with absent datums for no entry. A NULL `expected` matches
- * anything. `found` may be NULL.
- */
-NAPI_EXTERN napi_status ark_root_map_exchange(napi_env env, ark_root map, const ark_datum *key,
-                                              const ark_datum *expected, const ark_datum *desired,
-                                              ark_datum *found, bool *exchanged);
-/**
- * As `ark_map_next`, in either direction; the end is absent. One of `key` and `value` may be NULL.
- * If both are strings, the key comes as a handle, since only one text can be on loan.
- */
-NAPI_EXTERN napi_status ark_root_map_step(napi_env env, ark_root map, ark_map_cursor *cursor,
-                                          bool backwards, ark_datum *key, ark_datum *value);
-NAPI_EXTERN napi_status ark_root_map_clear(napi_env env, ark_root map);
-
-typedef enum { ark_peek_failed = -1, ark_peek_absent, ark_peek_present } ark_peek;
-
-/**
- * The quickest lookups, which throw nothing and ignore a pending exception. If one fails, it takes
- * `ark_root_map_get`. `result` is set only if the key is present, and it alone may be NULL.
- */
-NAPI_EXTERN ark_peek ark_root_map_peek_text(napi_env env, ark_root map, const char *key,
-                                            size_t length, ark_datum *result);
-NAPI_EXTERN ark_peek ark_root_map_peek_int32(napi_env env, ark_root map, int32_t key,
-                                             ark_datum *result);
-/** The key is a tuple of these items, none of them a handle. It throws if they make no tuple. */
-NAPI_EXTERN ark_peek ark_root_map_peek_tuple(napi_env env, ark_root map, size_t count,
-                                             const ark_datum *items, ark_datum *result);
 
 EXTERN_C_END
 

@@ -2,7 +2,7 @@
 #ifndef ARK_MODULE_H
 #define ARK_MODULE_H
 
-#include "operands.h"
+#include "root.h"
 
 EXTERN_C_START
 

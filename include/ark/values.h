@@ -103,6 +103,12 @@ typedef struct {
 
 NAPI_EXTERN napi_status ark_get_env_stats(napi_env env, ark_env_stats *result);
 
+/**
+ * For a thread that is exiting from inside a callback, as by `pthread_exit`: forgets the calls in
+ * progress, so that the env can be destroyed.
+ */
+NAPI_EXTERN napi_status ark_abandon_calls(napi_env env);
+
 EXTERN_C_END
 
 #endif

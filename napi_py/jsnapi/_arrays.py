@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-from ._gate import call, get, make
+from ._checked import call, get, make
 from ._objects import ObjectRef
 from ._shim import lib
 from ._values import local, shared

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any, Self
 
-from ._gate import Gated, call, get, local_classes, wrap
+from ._checked import Checked, call, get, local_classes, wrap
 from ._kept import RELEASE, Deleter, Keeper
 from ._objects import ObjectRef
 from ._shim import ffi, lib
@@ -92,7 +92,7 @@ class SendableTypedArrayRef(ObjectRef):
             wrap(vm, self._describe(vm, call.napi_get_typedarray_info)[1])
         )
 
-    def _describe(self, vm: VM, function: Gated) -> tuple[int, Any, int]:
+    def _describe(self, vm: VM, function: Checked) -> tuple[int, Any, int]:
         length, buffer, offset = ffi.new("size_t *"), ffi.new("napi_value *"), ffi.new("size_t *")
         function(vm, self, ffi.NULL, length, ffi.NULL, buffer, offset)
         return length[0], buffer[0], offset[0]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._core.errors import StaleHandleError
-from ._gate import address_of, call, make, to_handle, wrap
+from ._checked import address_of, call, make, to_handle, wrap
 from ._kept import RELEASE, Deleter, Keeper, closures_of, kept
 from ._shim import ffi, lib
 from ._values import JSValueRef, PrimitiveRef
@@ -85,14 +85,14 @@ def _dispatch(env: int, info: int, key: int) -> int:
     if closures is None or (entry := closures.get(key)) is None:
         raise StaleHandleError("cannot call a Python function whose VM is closed")
     callback, data = entry
-    vm, is_lent = VM._of_callback(env, closures)
+    vm, is_temporary = VM._of_callback(env, closures)
     call_info = JsiRuntimeCallInfo(vm, ffi.cast(_INFO, info), data)
     try:
         result = callback(call_info)
         return 0 if result is None else address_of(to_handle(vm, result))
     finally:
         call_info._info = _ENDED  # a later call may get the same address
-        if is_lent:
+        if is_temporary:
             vm._end()
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
-from ._gate import Local, address_of, call, get, make, to_handle
+from ._checked import Local, address_of, call, get, make, to_handle
 from ._kept import RELEASE_DATA, Deleter, Keeper, cancel
 from ._shim import ffi, lib
 from ._values import JSValueRef

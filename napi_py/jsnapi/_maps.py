@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-from ._gate import call, get, make, wrap
+from ._checked import call, get, make, wrap
 from ._objects import ObjectRef
 from ._shim import ffi, lib
 from ._values import MAP_ITERATOR, local, shared

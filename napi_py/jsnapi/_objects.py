@@ -7,7 +7,7 @@ from .. import UNDEFINED
 from .._classes.field_types import SharedFieldType
 from . import _properties
 from ._callbacks import CALL, Callback, native_body, new_function
-from ._gate import address_of, call, get, make, to_handle, wrap
+from ._checked import address_of, call, get, make, to_handle, wrap
 from ._kept import RELEASE, Deleter, Keeper, closures_of
 from ._properties import (
     Properties,

@@ -8,7 +8,7 @@ from typing import Any
 from .. import UNDEFINED
 from .._classes.field_types import FieldType, SharedFieldType, from_annotation, from_descriptor
 from ._callbacks import Callback, new_function
-from ._gate import Local, call, get, make, to_handle
+from ._checked import Local, call, get, make, to_handle
 from ._shim import ffi, lib
 from ._values import JSValueRef
 from ._vm import VM

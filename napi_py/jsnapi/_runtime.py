@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from .. import _native
 from ._arrays import ArrayRef
-from ._gate import bridge, call, get, make
+from ._checked import bridge, call, get, make
 from ._kept import release_collected
 from ._objects import ObjectRef
 from ._shim import ffi, lib

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from .. import _native
 from .._core.errors import StaleHandleError
-from ._gate import (
+from ._checked import (
     Local,
     address_of,
     bridge,

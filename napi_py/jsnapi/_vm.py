@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self
 
 from .. import _native
 from .._core.errors import StaleHandleError
-from ._gate import RESULT_TYPES, address_of, bridge, call
+from ._checked import RESULT_TYPES, address_of, bridge, call
 from ._kept import Closures, release_closures, release_collected
 from ._shim import ffi, lib
 
@@ -57,7 +57,7 @@ class VM:
 
     @classmethod
     def from_env(cls, env: Any) -> Self:
-        """Borrow a ``napi_env`` (a cffi pointer or an int) that C code owns.
+        """Use a ``napi_env`` (a cffi pointer or an int) that C code owns.
 
         Like `lib`, this trusts its caller: close the VM before the env ends.
         """
@@ -69,7 +69,7 @@ class VM:
 
     @classmethod
     def _of_callback(cls, address: int, closures: Closures) -> "tuple[VM, bool]":
-        """The VM for a callback's env, and whether it is only lent for that call."""
+        """The VM for a callback's env, and whether it lasts only for that call."""
         reference = _open_vms.get(address)
         vm = None if reference is None else reference()
         if vm is not None and vm._thread == get_ident():
@@ -83,7 +83,7 @@ class VM:
 
     def _adopt(self, address: int, closures: Closures) -> None:
         self._address, self._closures = address, closures
-        self._spares: list[Any] = [None] * len(RESULT_TYPES)
+        self._outputs: list[Any] = [None] * len(RESULT_TYPES)
         self._dropped_references: list[Any] = []
         self._env, self._thread = ffi.cast("napi_env", address), get_ident()
 
@@ -164,7 +164,7 @@ class VM:
             raise RuntimeError("the VM belongs to another thread: make one VM per thread")
 
     def _check_twin(self, other: "VM") -> None:
-        """Only another VM over the same env may lend its handles."""
+        """Only another VM over the same env may share its handles."""
         if other.closed:
             raise StaleHandleError("the handle's VM is closed")
         if other._address != self._address:

@@ -14,6 +14,7 @@ from napi_py.lint._inputs import Inputs
 from napi_py.lint._matching import Names
 from napi_py.lint._renaming import find_renaming
 from napi_py.lint._script import Entry
+from napi_py.lint._settings import NameList
 from napi_py.lint._suggest import Suggester
 
 _ADD_MACRO = "give its definition default visibility (is the export macro missing?) and relink"
@@ -40,6 +41,7 @@ class _Checker:
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._library = inputs, inputs.library
         self._reported: set[str] = set()  # at their entries, so not again at their declarations
+        self._unstable = NameList(inputs.settings.unstable_nodes)
         self._suggest_unlisted = Suggester(self._unlisted_texts())
 
     @cached_property
@@ -113,10 +115,16 @@ class _Checker:
         elif self._library:
             subject = f"'{entry.pattern}' is {'declared and ' if declaration else ''}listed"
             yield entry.finding(*self._absence(subject, names), hint)
-        elif not declaration and is_c_name(entry) and entry.pattern not in self._cxx_words:
+        elif not declaration and self._needs_header(entry) and entry.pattern not in self._cxx_words:
             message = f"'{entry.pattern}' is listed, but no header declares it"
             remedy = self._undeclared_remedy(entry.pattern, "remove the entry")
             yield entry.finding(Code.NOT_DECLARED, message, remedy, hint)
+
+    def _needs_header(self, entry: Entry) -> bool:
+        return is_c_name(entry) and not self._is_unstable(entry.node.name)
+
+    def _is_unstable(self, version: str) -> bool:
+        return bool(version) and version in self._unstable
 
     def _hint(self, entry: Entry) -> str | None:
         if entry.language != "C" and entry.pattern in self._inputs.known.names:
@@ -142,7 +150,7 @@ class _Checker:
         )
 
     def _idle_glob(self, entry: Entry) -> Iterator[Finding]:
-        if not (self._library or is_c_name(entry)) or self._public.matching(entry):
+        if not (self._library or self._needs_header(entry)) or self._public.matching(entry):
             return
         message, remedy = f"'{entry.pattern}' matches nothing", "correct it or remove it"
         hint = None
@@ -197,6 +205,8 @@ class _Checker:
             if is_mangled(name) or name in LINKER_SYMBOLS or name in self._cxx_words:
                 continue
             if not any(versions.values()):  # kept only for old programs
+                continue
+            if all(map(self._is_unstable, versions)):
                 continue
             message = f"'{name}' is exported, but no header declares it" + (
                 " visible" if name in inputs.declared else ""

@@ -1,6 +1,8 @@
 /* JSON through the C API and the global object. */
 #include <ark/ason_schema.h>
 #include <ark/ason_stream.h>
+
+#include "binding/ason.h"
 #include <ark/sendable.h>
 #include <locale.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Calls for bindings, and the memory that is lent to them. */
+#include "binding/operands.h"
+#include "binding/sync.h"
 #include <ark/continuation.h>
 #include <ark/gc.h>
-#include <ark/operands.h>
-#include <ark/sync_binding.h>
 
 #include "check.h"
 

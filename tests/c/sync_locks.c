@@ -1,5 +1,5 @@
 /* Locks and conditions. */
-#include "ark/sync_binding.h"
+#include "binding/sync.h"
 #include "waiting.h"
 
 static napi_value request(napi_env env, napi_value lock, ark_lock_mode mode) {

@@ -1,8 +1,8 @@
 /* Helpers for the tests of channels, locks, promises and continuations. */
 #pragma once
 
-#include <ark/binding.h>
 #include <ark/promise.h>
+#include <ark/root.h>
 #include <ark/sync.h>
 #include <pthread.h>
 #include <sys/wait.h>

@@ -244,3 +244,15 @@ def test_damaged_library_never_gives_a_traceback(project):
         except InputError:
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize("built", [False, True])
+@pytest.mark.parametrize("private", ["grow; zap;", "gr*; z*;"])
+def test_an_unstable_node_needs_no_header(project, built, private):
+    project.map(f"V1 {{ global: a; stray; local: *; }}; V_PRIVATE {{ global: {private} }};")
+    project.declare("a")
+    if built:
+        project.define("a stray grow zap")
+    assert len(project.errors()) == 3
+    findings = project.check(unstable_nodes=["*_PRIVATE"]).findings
+    assert [(finding.code, finding.symbol) for finding in findings] == [("not-declared", "stray")]

@@ -1,23 +1,5 @@
 /* JSON into and out of the heap. */
-#include "ason/parse.h"
-#include "ason/schema.h"
-#include "ason/write.h"
-#include "binding/datum.h"
-
-/* Each declares `chosen`, or returns a status. */
-#define API_PARSE_OPTIONS(options)                                                                 \
-    const ark_ason_parse_options *chosen =                                                         \
-        (options) != NULL ? (options) : &(ark_ason_parse_options){0};                              \
-    API_REQUIRE((unsigned)chosen->big_int_mode <= ark_ason_exact_integers &&                       \
-                    (unsigned)chosen->return_type <= ark_ason_return_local,                        \
-                napi_invalid_arg)
-#define API_STRINGIFY_OPTIONS(options)                                                             \
-    const ark_ason_stringify_options *chosen =                                                     \
-        (options) != NULL ? (options) : &(ark_ason_stringify_options){0};                          \
-    API_REQUIRE((unsigned)chosen->dialect < ark_ason_dialect_strict ||                             \
-                    (chosen->dialect == ark_ason_dialect_strict && chosen->replacer == NULL),      \
-                napi_invalid_arg);                                                                 \
-    API_VALUE_OR(replacer, chosen->replacer, VALUE_EMPTY)
+#include "api/ark/ason_options.h"
 
 napi_status ark_ason_parse(napi_env env, const char *text, size_t length,
                            const ark_ason_parse_options *options, napi_value *result) {
@@ -48,11 +30,6 @@ napi_status ark_ason_schema_create(napi_env env, size_t count, const ark_ason_ty
 
 void ark_ason_schema_delete(ark_ason_schema schema) { schema_free(schema); }
 
-static bool is_usable(const ark_ason_typing *typing, const ark_ason_parse_options *options) {
-    return typing->schema != NULL && (typing->run_hook != NULL || !typing->schema->has_hooks) &&
-           options->return_type != ark_ason_return_local;
-}
-
 napi_status ark_ason_parse_typed(napi_env env, const char *text, size_t length,
                                  const ark_ason_typing *typing,
                                  const ark_ason_parse_options *options, napi_value *result) {
@@ -62,18 +39,6 @@ napi_status ark_ason_parse_typed(napi_env env, const char *text, size_t length,
     API_REQUIRE(is_usable(typing, chosen), napi_invalid_arg);
     API_RETURN_HANDLE(
         result, ason_parse_typed(env, text, api_text_length(text, length), false, typing, chosen));
-}
-
-napi_status ark_ason_parse_datum(napi_env env, const char *text, size_t length, bool is_well_formed,
-                                 const ark_ason_typing *typing,
-                                 const ark_ason_parse_options *options, ark_datum *result) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(text && result);
-    API_PARSE_OPTIONS(options);
-    API_REQUIRE(typing == NULL || is_usable(typing, chosen), napi_invalid_arg);
-    API_RETURN_DATUM(
-        result, typing != NULL ? ason_parse_typed(env, text, length, is_well_formed, typing, chosen)
-                               : ason_parse(env, text, length, is_well_formed, chosen));
 }
 
 napi_status ark_ason_stringify(napi_env env, napi_value handle,
@@ -90,16 +55,6 @@ napi_status ark_ason_write(napi_env env, napi_value handle,
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     API_VALUE(v, handle);
-    API_STRINGIFY_OPTIONS(options);
-    API_TRY(ason_write(env, v, chosen, replacer, result));
-    return api_ok(env);
-}
-
-napi_status ark_ason_write_datum(napi_env env, const ark_datum *datum,
-                                 const ark_ason_stringify_options *options, ark_ason_text *result) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(datum && result);
-    API_DATUM(v, datum);
     API_STRINGIFY_OPTIONS(options);
     API_TRY(ason_write(env, v, chosen, replacer, result));
     return api_ok(env);

@@ -2,15 +2,8 @@
  */
 #include "containers/atomics.h"
 
+#include "api/ark/places.h"
 #include "ark/atomic.h"
-#include "binding/datum.h"
-
-/* The place is `field`, or `key` if that is NULL. */
-INLINE bool find_place(napi_env env, object *o, ark_field field, value key, atomic_place *place) {
-    return locals_reserve(env, 1) &&
-           (field != NULL ? atomic_place_of_field(env, o, field, place)
-                          : key != VALUE_EMPTY && atomic_place_of(env, o, key, place));
-}
 
 INLINE napi_status add(napi_env env, napi_value handle, ark_field field, napi_value name,
                        napi_value amount, napi_value *result) {
@@ -53,36 +46,5 @@ napi_status ark_atomic_compare_exchange(napi_env env, napi_value handle, napi_va
         (found = atomic_compare_exchange(env, &place, expected, desired, NUMBERS_LOOSE, &stored)));
     if (exchanged != NULL) *exchanged = stored;
     if (result != NULL) *result = handle_new(env, found);
-    return api_ok(env);
-}
-
-INLINE bool find_root_place(napi_env env, object *o, ark_field field, const ark_datum *key,
-                            atomic_place *place) {
-    value name = field != NULL ? VALUE_EMPTY : datum_value(env, key);
-    return find_place(env, o, field, name != VALUE_REMOVED ? name : VALUE_UNDEFINED, place);
-}
-
-napi_status ark_root_atomic_add(napi_env env, ark_root root, ark_field field, const ark_datum *key,
-                                const ark_datum *amount, ark_datum *sum) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(root && (field || key) && amount && sum);
-    API_ROOT_OBJECT(o, root);
-    API_DATUM(delta, amount);
-    atomic_place place;
-    API_TRY(find_root_place(env, o, field, key, &place));
-    API_RETURN_DATUM(sum, atomic_add(env, &place, delta, NUMBERS_EXACT));
-}
-
-napi_status ark_root_atomic_compare_exchange(napi_env env, ark_root root, ark_field field,
-                                             const ark_datum *key, const ark_datum *old,
-                                             const ark_datum *fresh, bool *exchanged) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(root && (field || key) && old && fresh && exchanged);
-    API_ROOT_OBJECT(o, root);
-    API_DATUM(expected, old);
-    API_DATUM(desired, fresh);
-    atomic_place place;
-    API_TRY(find_root_place(env, o, field, key, &place) &&
-            atomic_compare_exchange(env, &place, expected, desired, NUMBERS_EXACT, exchanged));
     return api_ok(env);
 }

@@ -2,7 +2,6 @@
 #include "ark/constructor.h"
 
 #include "api/api.h"
-#include "api/ark/constructors.h"
 #include "object/class.h"
 
 napi_status ark_has_constructor(napi_env env, napi_value sendable_class, bool *result) {
@@ -10,15 +9,6 @@ napi_status ark_has_constructor(napi_env env, napi_value sendable_class, bool *r
     API_NOT_NULL(result);
     API_VALUE_IF(value_is_sendable_class, v, sendable_class, napi_function_expected);
     API_RETURN(result, ((const function *)value_cell(v))->callback != NULL);
-}
-
-const function *constructor_target(napi_env env, function *its_class, value instance) {
-    /* A record's filler has no data. */
-    bool is_container = its_class->data != NULL && its_class->builtin != NULL;
-    bool is_allowed = value_is_sendable_class(cell_value(its_class)) && value_is_object(instance) &&
-                      (its_class->callback != NULL || is_container) &&
-                      class_has_instance(env, its_class, instance) == VALUE_TRUE;
-    return is_allowed ? object_shape(value_cell(instance))->class_function : NULL;
 }
 
 napi_status ark_call_constructor(napi_env env, napi_value sendable_class, napi_value instance,

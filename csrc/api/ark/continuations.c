@@ -117,23 +117,3 @@ napi_status ark_await(napi_env env, napi_value awaited, napi_value *result) {
     if (result != NULL) *result = handle_new(env, outcome_value);
     return api_ok(env);
 }
-
-bool ark_envs_share_locals(napi_env first, napi_env second) {
-    return first != NULL && second != NULL && first->realm == second->realm;
-}
-
-napi_status ark_copy_handle(napi_env env, napi_env source, napi_value handle, napi_value *result) {
-    API_ENTER(env);
-    API_NOT_NULL(source && source->realm && handle && result);
-    value v = handle_value(source, handle);
-    if (v == VALUE_EMPTY) return api_fail(env, napi_invalid_arg, ark_cause_stale_handle, NULL);
-    if (!value_is_sendable(v) && !ark_envs_share_locals(env, source))
-        return api_fail(env, napi_object_expected, ark_cause_not_sendable, NULL);
-    if (!value_is_sendable(v))
-        source->keeping_calls++; /* the copy may outlast a call in `source` */
-    API_RETURN_HANDLE(result, v);
-}
-
-void ark_set_stack_observer(const ark_stack_observer *observer) {
-    atomic_store(&stack_observer, observer);
-}

@@ -1,8 +1,8 @@
-/* Deep operations, and the bulk transfers that bindings convert whole graphs with. */
+/* Deep operations. */
 #include "graph/deep.h"
 
-#include "binding/keyed_datum.h"
-#include "containers/array/array.h"
+#include "api/api.h"
+#include "containers/map/map.h"
 
 napi_status ark_freeze_deep(napi_env env, napi_value handle) {
     API_ENTER_GUARDED(env);
@@ -20,114 +20,4 @@ napi_status ark_copy(napi_env env, napi_value handle, bool deep, napi_value copi
     API_REQUIRE(copies == VALUE_EMPTY || (value_is_map(copies) && value_is_sendable(copies)),
                 napi_object_expected);
     API_RETURN_HANDLE(result, deep_copy(env, v, deep, value_cell(copies)));
-}
-
-napi_status ark_graph_capture(napi_env env, napi_value handle, ark_capture what,
-                              ark_graph *result) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(result);
-    API_REQUIRE(what <= ark_capture_state, napi_invalid_arg);
-    API_VALUE(v, handle);
-    graph *g = deep_capture(env, v, what);
-    API_TRY(g);
-    API_RETURN(result, g);
-}
-
-const ark_graph_node *ark_graph_get_nodes(ark_graph g, size_t *count) {
-    *count = g->node_count;
-    return g->nodes;
-}
-
-/* It reads only what never changes, so it needs no running mutator. */
-INLINE void lend(const value *item, ark_datum *result) {
-    value v = *item;
-    if (value_is_link(v)) {
-        result->type = ark_datum_absent;
-        result->as.integer = value_link(v);
-        return;
-    }
-    if (datum_set_immediate(v != VALUE_EMPTY ? v : VALUE_UNDEFINED, result)) return;
-    const string *text = value_cell(v);
-    result->kind = cell_kind(text);
-    if (result->kind == ark_kind_string) {
-        result->type = cell_has(text, STRING_ASCII) ? ark_datum_ascii : ark_datum_utf8;
-        result->as.text = (ark_text){text->bytes, string_length(text)};
-    } else if (result->kind == ark_kind_integer) {
-        result->type = ark_datum_integer;
-        result->as.integer = value_integer(v);
-    } else {
-        const function *its_class =
-            value_is_shared_object(v) ? object_shape(value_cell(v))->class_function : NULL;
-        result->type = ark_datum_root;
-        result->as.object = (ark_rooted){(ark_root)item, its_class ? its_class->class_id : 0};
-    }
-}
-
-void ark_graph_read(ark_graph g, size_t first, size_t count, ark_datum *items) {
-    for (size_t i = 0; i < count; i++) lend(&g->items[first + i], &items[i]);
-}
-
-void ark_graph_get_source(const ark_graph_node *node, ark_datum *result) {
-    lend(&node->source, result);
-}
-
-uint64_t ark_graph_get_layout(const ark_graph_node *node) {
-    return object_shape(value_cell(node->source))->id;
-}
-
-void ark_graph_delete(ark_graph g) {
-    world_lock();
-    graph_free(g);
-    world_unlock();
-}
-
-napi_status ark_create_container(napi_env env, ark_kind kind, size_t count, napi_value *result) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(result);
-    API_REQUIRE(kind == ark_kind_array || kind_is_keyed(kind), napi_invalid_arg);
-    API_RETURN_HANDLE(result, kind == ark_kind_array
-                                  ? cell_value(array_new(env, count, false))
-                                  : cell_value(map_new(env, kind, count, false)));
-}
-
-INLINE value item_value(napi_env env, const ark_datum *item) {
-    value v = datum_value(env, item);
-    return v != VALUE_REMOVED ? v : VALUE_UNDEFINED;
-}
-
-static NOINLINE bool put_elements(napi_env env, array *a, size_t start, size_t count,
-                                  const ark_datum *items) {
-    WRITE_SCOPE(env, a);
-    if (start + count > array_length(a) && !array_resize(env, a, start + count)) return false;
-    slot *elements = array_slot(a, start);
-    for (size_t i = 0; i < count; i++) {
-        value v = item_value(env, &items[i]);
-        if (v == VALUE_EMPTY || !array_store(env, a, &elements[i], v)) return false;
-    }
-    return true;
-}
-
-static NOINLINE bool put_entries(napi_env env, map *m, size_t count, const ark_datum *items) {
-    MAP_WRITE_SCOPE(env, m);
-    size_t width = cell_kind(m) == ark_kind_set ? 1 : 2;
-    for (const ark_datum *entry = items; entry + width <= items + count; entry += width) {
-        table_key key;
-        value v = width == 2 ? item_value(env, entry + 1) : VALUE_TRUE;
-        if (v == VALUE_EMPTY || !datum_key(env, entry, &key) || !map_put(env, m, &key, v))
-            return false;
-    }
-    return true;
-}
-
-static bool is_container(value v) { return value_is(v, ark_kind_array) || value_is_keyed(v); }
-
-napi_status ark_put_items(napi_env env, napi_value handle, size_t start, size_t count,
-                          const ark_datum *items) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(items);
-    API_VALUE_IF(is_container, v, handle, napi_object_expected);
-    API_REQUIRE(start <= MAX_ARRAY_LENGTH && count <= MAX_ARRAY_LENGTH, napi_invalid_arg);
-    API_TRY(value_is_keyed(v) ? put_entries(env, value_cell(v), count, items)
-                              : put_elements(env, value_cell(v), start, count, items));
-    return api_ok(env);
 }

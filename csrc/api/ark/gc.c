@@ -7,7 +7,7 @@
 
 napi_status ark_gc_collect(napi_env env) {
     API_ENTER(env);
-    env->borrowed = VALUE_EMPTY;
+    env->held_text = VALUE_EMPTY;
     mutator_leave(env_mutator(env));
     heap_collect(COLLECT_NOW);
     natives_await_shared();

@@ -33,7 +33,7 @@ napi_status ark_find_path(napi_env env, napi_value handle, const char *own_root,
     bool is_pin = ((uintptr_t)handle & REFERENCE_TAG) == REFERENCE_TAG;
     survey_root own[2] = {{value_cell(target), is_pin ? "reference" : "local handle", env},
                           {own_root != NULL ? value_cell(target) : NULL, own_root, env}};
-    env->borrowed = VALUE_EMPTY;
+    env->held_text = VALUE_EMPTY;
     mutator_leave(env_mutator(env));
     return outcome(env, path_find(NULL, own, result));
 }

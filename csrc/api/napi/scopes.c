@@ -1,7 +1,6 @@
 /* Envs, scopes and local handles. */
+#include "addon/copies.h"
 #include "api/api.h"
-#include "api/ark/copies.h"
-#include "ark/binding.h"
 #include "inspect/leaks.h"
 #include "object/native.h"
 

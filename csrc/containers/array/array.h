@@ -94,9 +94,10 @@ INLINE bool throw_bad_index(napi_env env) {
 }
 
 /* These take the scope themselves. A negative index counts from the end. */
-bool array_get_length(napi_env env, const array *a, size_t *length);
-bool array_set_slowly(napi_env env, array *a, int64_t index, value v, element_write how);
-bool array_push(napi_env env, array *a, value v);
+bool array_get_length(napi_env env, const array *a, size_t *length) ARK_PRIVATE(array_get_length);
+bool array_set_slowly(napi_env env, array *a, int64_t index, value v, element_write how)
+    ARK_PRIVATE(array_set_slowly);
+bool array_push(napi_env env, array *a, value v) ARK_PRIVATE(array_push);
 
 INLINE bool array_set(napi_env env, array *a, int64_t index, value v, element_write how) {
     uint64_t seen;

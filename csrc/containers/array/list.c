@@ -119,7 +119,7 @@ static size_t next_candidate(const array *a, index_range range, const value_word
     return at;
 }
 
-static bool search_held(napi_env env, array *a, const ark_search *search, value wanted,
+static bool search_held(napi_env env, array *a, const list_query *search, value wanted,
                         list_matcher ask, int64_t *result) {
     size_t length = array_length(a);
     index_range range = {position_within(search->start, length),
@@ -130,7 +130,8 @@ static bool search_held(napi_env env, array *a, const ark_search *search, value 
         if (wanted != VALUE_EMPTY && (range.from = next_candidate(a, range, &words)) == range.to)
             break;
         value element = array_at(a, range.from);
-        value answer = words_match(&words, element) ? VALUE_TRUE : ask(env, element, search);
+        value answer =
+            words_match(&words, element) ? VALUE_TRUE : ask(env, element, search->context);
         if (answer == VALUE_EMPTY || answer == VALUE_REMOVED) return answer != VALUE_EMPTY;
         if (answer == VALUE_FALSE) continue;
         if (search->goal != ark_search_count) {
@@ -142,7 +143,7 @@ static bool search_held(napi_env env, array *a, const ark_search *search, value 
     return true;
 }
 
-bool list_search(napi_env env, array *a, const ark_search *search, value wanted, list_matcher ask,
+bool list_search(napi_env env, array *a, const list_query *search, value wanted, list_matcher ask,
                  int64_t *result) {
     ACCESS_SCOPE(scope);
     if (search->goal == ark_search_remove ? !access_write(env, &a->base, &scope)

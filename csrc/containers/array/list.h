@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "ark/list.h"
 #include "containers/array/sequence.h"
+#include "containers/array/slice.h"
 #include "containers/iterator.h"
 
 array *list_slice(napi_env env, array *a, ark_slice slice);
@@ -52,7 +52,7 @@ INLINE bool list_take(napi_env env, array *a, int64_t index, item_visitor receiv
 typedef value (*list_matcher)(napi_env env, value element, const void *context);
 
 /* As ark_root_array_search, with an empty `wanted` for none. */
-bool list_search(napi_env env, array *a, const ark_search *search, value wanted, list_matcher ask,
+bool list_search(napi_env env, array *a, const list_query *search, value wanted, list_matcher ask,
                  int64_t *result);
 
 /* Whether a pair is equal in any bound language. */

@@ -104,7 +104,8 @@ INLINE bool map_size(napi_env env, const map *m, size_t *size) {
  * Every change of one entry. If the key's value is the expected one, it becomes `desired`; either
  * may be VALUE_REMOVED. Gives the value that was found.
  */
-value map_exchange(napi_env env, map *m, const table_key *key, value expected, value desired);
+value map_exchange(napi_env env, map *m, const table_key *key, value expected, value desired)
+    ARK_PRIVATE(map_exchange);
 INLINE bool map_found_expected(value found, value expected) {
     return expected == MAP_ANYTHING || same_value_zero(found, expected);
 }

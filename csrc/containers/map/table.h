@@ -151,7 +151,7 @@ INLINE uint64_t serial_at(const table *t, uint32_t position) {
 }
 
 /* How many of the `used` entries are before the cursor. */
-uint32_t table_seek(const table *t, uint64_t serial, uint32_t used);
+uint32_t table_seek(const table *t, uint64_t serial, uint32_t used) ARK_PRIVATE(table_seek);
 INLINE uint32_t cursor_position(const table *t, const ark_map_cursor *cursor, uint32_t used) {
     uint32_t hint = cursor->hint;
     bool is_right = hint - 1 < used && serial_at(t, hint - 1) + 1 == cursor->serial;
@@ -171,7 +171,8 @@ INLINE bool table_next(const table *t, ark_map_cursor *cursor, value *key, value
     return false;
 }
 
-bool table_previous(const table *t, ark_map_cursor *cursor, value *key, value *v);
+bool table_previous(const table *t, ark_map_cursor *cursor, value *key, value *v)
+    ARK_PRIVATE(table_previous);
 
 /* The rest are for the writer. */
 

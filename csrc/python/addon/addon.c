@@ -3,6 +3,7 @@
 
 #include "ark/log.h"
 #include "ark/module.h"
+#include "binding/operands.h"
 
 /** A module's exports on one thread. It caches their functions, so a call makes no proxy. */
 typedef struct {

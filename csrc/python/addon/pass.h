@@ -5,6 +5,7 @@
 #include "python/sync/sync.h"
 
 #include "ark/module.h"
+#include "binding/operands.h"
 
 /** The reference of a proxy of one of this thread's local objects, or NULL. */
 static inline napi_ref np_own_reference(np_context *cx, PyObject *object) {

@@ -1,7 +1,7 @@
 /** Python's callables as local functions. Each holds its callable until it is collected. */
 #include "python/addon/pass.h"
 
-#include "ark/deep.h"
+#include "binding/graphs.h"
 
 enum { STACK_ARGUMENTS = 4 };
 

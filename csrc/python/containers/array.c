@@ -1,5 +1,6 @@
 /** The type slots and list methods of `SendableArray`. Items are boxed before the one call that
  * stores them, so a refused item changes nothing. */
+#include "binding/array.h"
 #include "python/containers/sequence.h"
 
 /** How many items are converted for each call to the core. */
@@ -18,7 +19,7 @@ bool np_is_array(np_state *state, PyObject *object) {
                               ((array_state *)np_part_state(state, &array_part))->base_type);
 }
 
-static Py_ssize_t array_length(PyObject *self) {
+static Py_ssize_t array_len(PyObject *self) {
     NP_ROOTED(self, -1);
     size_t length;
     return NP_FAILS(cx->env, ark_root_array_length, root, &length) ? -1 : (Py_ssize_t)length;
@@ -117,7 +118,7 @@ static int replace_slice(PyObject *self, const ark_slice *slice, PyObject *items
     int status = drain(cx, iterator, slice == &the_end ? root : NULL, &staged);
     if (status == 0 && staged != NULL)
         status = np_check(cx->env, ark_root_array_replace(cx->env, root, slice, staged));
-    ark_root_release(staged);
+    root_drop(staged);
     Py_DECREF(iterator);
     return status;
 }
@@ -138,13 +139,13 @@ static PyObject *take(PyObject *self, Py_ssize_t index) {
     int64_t place = index == -1 ? INT64_MAX : index + (index < 0);
     if (item == NULL)
         np_check(cx->env, ark_root_array_insert(cx->env, root, place, 1, is_kept ? &kept : &datum));
-    if (!is_kept) ark_root_release(datum.as.object.root);
+    if (!is_kept) root_drop(datum.as.object.root);
     np_scope_close(cx, &scope);
     return item;
 }
 
 /** Stores at `*index`, or appends if that is NULL. */
-static inline int array_store(PyObject *self, const Py_ssize_t *index, PyObject *item) {
+static inline int store_item(PyObject *self, const Py_ssize_t *index, PyObject *item) {
     NP_ROOTED(self, -1);
     np_scope scope = {0};
     ark_datum datum;
@@ -161,7 +162,7 @@ static int array_assign(PyObject *self, PyObject *key, PyObject *item) {
     if (PySlice_Check(key))
         return unpack_slice(key, &slice) < 0 ? -1 : replace_slice(self, &slice, item);
     Py_ssize_t index = np_index(key);
-    if (item != NULL) return index == -1 && PyErr_Occurred() ? -1 : array_store(self, &index, item);
+    if (item != NULL) return index == -1 && PyErr_Occurred() ? -1 : store_item(self, &index, item);
     PyObject *taken = take(self, index);
     Py_XDECREF(taken);
     return taken == NULL ? -1 : 0;
@@ -170,7 +171,7 @@ static int array_assign(PyObject *self, PyObject *key, PyObject *item) {
 static PyObject *none_unless_failed(int status) { return status < 0 ? NULL : Py_NewRef(Py_None); }
 
 static PyObject *array_append(PyObject *self, PyObject *item) {
-    return none_unless_failed(array_store(self, NULL, item));
+    return none_unless_failed(store_item(self, NULL, item));
 }
 
 static PyObject *array_extend(PyObject *self, PyObject *items) {
@@ -266,21 +267,21 @@ PyObject *np_array_items(np_context *cx, ark_root root, PyObject *convert) {
 
 static PyObject *array_tolist(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     NP_ROOTED(self, NULL);
-    ark_root snapshot;
-    if (NP_FAILS(cx->env, ark_root_array_slice, root, &everything, &snapshot)) return NULL;
-    PyObject *list = np_array_items(cx, snapshot, NULL);
-    ark_root_release(snapshot);
+    ark_root copy;
+    if (NP_FAILS(cx->env, ark_root_array_slice, root, &everything, &copy)) return NULL;
+    PyObject *list = np_array_items(cx, copy, NULL);
+    root_drop(copy);
     return list;
 }
 
 static PyObject *array_iter(PyObject *self) { return np_iterate(self, ark_root_array_get, 0, 1); }
 
 static PyObject *array_reversed(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    Py_ssize_t length = array_length(self);
+    Py_ssize_t length = array_len(self);
     return length < 0 ? NULL : np_iterate(self, ark_root_array_get, length - 1, -1);
 }
 
-static PyObject *array_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+static PyObject *array_tp_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     np_context *cx = np_here();
     if (cx == NULL) return NULL;
     if (PyObject_TypeCheck(type, cx->state->class_type)) return np_record_new(type, args, keywords);
@@ -293,7 +294,7 @@ static int array_init(PyObject *self, PyObject *args, PyObject *keywords) {
     PyObject *items = NULL;
     if (!PyArg_UnpackTuple(args, Py_TYPE(self)->tp_name, 0, 1, &items)) return -1;
     NP_ROOTED(self, -1);
-    Py_ssize_t length = array_length(self);
+    Py_ssize_t length = array_len(self);
     if (length < 0 || ((items != NULL || length > 0) &&
                        replace_slice(self, length > 0 ? &everything : &the_end, items) < 0))
         return -1;
@@ -338,7 +339,7 @@ static PyMethodDef methods[] = {
 static PyType_Spec array_spec = {
     .name = "napi_py._native.Array",
     .flags = NP_BASE_TYPE_FLAGS,
-    .slots = (PyType_Slot[]){{Py_tp_new, array_new},
+    .slots = (PyType_Slot[]){{Py_tp_new, array_tp_new},
                              {Py_tp_init, array_init},
                              {Py_tp_iter, array_iter},
                              {Py_tp_methods, methods},
@@ -347,7 +348,7 @@ static PyType_Spec array_spec = {
                              {Py_nb_multiply, array_multiply},
                              {Py_nb_inplace_add, array_extend_in_place},
                              {Py_nb_inplace_multiply, array_repeat_in_place},
-                             {Py_sq_length, array_length},
+                             {Py_sq_length, array_len},
                              {Py_sq_item, array_item},
                              {Py_sq_contains, np_array_contains},
                              {Py_mp_subscript, array_subscript},

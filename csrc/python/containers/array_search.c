@@ -1,4 +1,5 @@
 /** The methods of `SendableArray` that compare items as Python does, within the array's scope. */
+#include "binding/array.h"
 #include "python/containers/sequence.h"
 
 typedef struct {
@@ -11,8 +12,8 @@ typedef struct {
 static int matches(void *context, const ark_datum *element) {
     const needle *wanted = context;
     if (element->type == ark_datum_root &&
-        ark_root_identity(element->as.object.root) == wanted->identity) {
-        ark_root_release(element->as.object.root);
+        root_identity(element->as.object.root) == wanted->identity) {
+        root_drop(element->as.object.root);
         return 1;
     }
     PyObject *own = np_unbox(wanted->cx, element);
@@ -32,8 +33,8 @@ static bool compares_natively(const ark_datum *datum) {
 static int64_t search(PyObject *self, PyObject *item, ark_search_goal goal, int64_t start,
                       int64_t stop) {
     NP_ROOTED(self, -2);
-    needle wanted = {
-        cx, item, np_is_proxy(cx->state, item) ? ark_root_identity(((np_proxy *)item)->root) : 0};
+    needle wanted = {cx, item,
+                     np_is_proxy(cx->state, item) ? root_identity(((np_proxy *)item)->root) : 0};
     ark_datum datum;
     bool is_plain = np_box_simple(item, &datum) && compares_natively(&datum);
     ark_search how = {goal, start, stop, is_plain ? &datum : NULL, matches, &wanted};

@@ -1,4 +1,5 @@
 /** `SendableArray.sort`. The core orders plain numbers and strings, and Python the rest. */
+#include "binding/array.h"
 #include "python/containers/sequence.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ static int order_in_core(const ordering *how, PyObject *keys, uint32_t *order, s
         status = NP_FAILS(env, ark_root_array_order, root, how->reverse, order, count, &ordered)
                      ? -1
                      : ordered;
-    ark_root_release(root);
+    root_drop(root);
     return status;
 }
 
@@ -36,7 +37,7 @@ static void order_in_python(const ordering *how, PyObject *keys, uint32_t *order
 static bool arrange(void *context, ark_root elements, uint32_t *order, size_t count) {
     const ordering *how = context;
     PyObject *keys = np_array_items(how->cx, elements, how->key == Py_None ? NULL : how->key);
-    ark_root_release(elements);
+    root_drop(elements);
     if (keys == NULL) return false;
     bool may_be_plain = how->key != Py_None && how->compare == Py_None;
     if (!may_be_plain || order_in_core(how, keys, order, count) == 0)

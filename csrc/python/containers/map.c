@@ -1,5 +1,6 @@
 /** The types under `SendableMap`, `ConcurrentMap` and `SendableSet`, and their calls on one key. */
 #include "python/containers/map.h"
+#include "binding/map_lookup.h"
 
 typedef struct {
     PyTypeObject *map_type, *concurrent_map_type, *set_type;
@@ -83,23 +84,24 @@ static int exchange(entry *e, const ark_datum *expected, const ark_datum *desire
                : done;
 }
 
-NP_NOINLINE ark_peek peek_tuple(napi_env env, ark_root root, PyObject *key, ark_datum *found) {
+NP_NOINLINE lookup_outcome look_up_tuple(napi_env env, ark_root root, PyObject *key,
+                                         ark_datum *found) {
     ark_datum items[NP_FEW_ITEMS];
     return np_box_few_items(key, items)
-               ? ark_root_map_peek_tuple(env, root, (size_t)PyTuple_GET_SIZE(key), items, found)
-               : ark_peek_failed;
+               ? lookup_tuple(env, root, (size_t)PyTuple_GET_SIZE(key), items, found)
+               : LOOKUP_FAILED;
 }
 
 /** Tries the commonest keys. `found` may be NULL. */
-NP_INLINE ark_peek peek(np_context *cx, PyObject *self, PyObject *key, ark_datum *found) {
+NP_INLINE lookup_outcome look_up(np_context *cx, PyObject *self, PyObject *key, ark_datum *found) {
     ark_root root = ((np_proxy *)self)->root;
     ark_text text;
     int32_t number;
-    if (root == NULL) return ark_peek_failed;
+    if (root == NULL) return LOOKUP_FAILED;
     if (PyUnicode_CheckExact(key) && np_text(key, &text))
-        return ark_root_map_peek_text(cx->env, root, text.bytes, text.length, found);
-    if (np_is_int32(key, &number)) return ark_root_map_peek_int32(cx->env, root, number, found);
-    return PyTuple_CheckExact(key) ? peek_tuple(cx->env, root, key, found) : ark_peek_failed;
+        return lookup_text(cx->env, root, text.bytes, text.length, found);
+    if (np_is_int32(key, &number)) return lookup_int32(cx->env, root, number, found);
+    return PyTuple_CheckExact(key) ? look_up_tuple(cx->env, root, key, found) : LOOKUP_FAILED;
 }
 
 NP_NOINLINE PyObject *get_slowly(PyObject *self, PyObject *key, PyObject *fallback) {
@@ -114,9 +116,9 @@ NP_INLINE PyObject *get_or(PyObject *self, PyObject *key, PyObject *fallback) {
     np_context *cx = np_here();
     if (cx == NULL) return NULL;
     ark_datum found;
-    ark_peek outcome = peek(cx, self, key, &found);
-    if (NP_LIKELY(outcome == ark_peek_present)) return np_unbox(cx, &found);
-    return outcome == ark_peek_absent ? missing(key, fallback) : get_slowly(self, key, fallback);
+    lookup_outcome outcome = look_up(cx, self, key, &found);
+    if (NP_LIKELY(outcome == LOOKUP_PRESENT)) return np_unbox(cx, &found);
+    return outcome == LOOKUP_ABSENT ? missing(key, fallback) : get_slowly(self, key, fallback);
 }
 
 PyObject *np_map_get(PyObject *self, PyObject *key, PyObject *fallback) {
@@ -137,9 +139,9 @@ NP_NOINLINE int contains_slowly(PyObject *self, PyObject *key) {
 static int keyed_contains(PyObject *self, PyObject *key) {
     np_context *cx = np_here();
     if (cx == NULL) return -1;
-    ark_peek outcome = peek(cx, self, key, NULL);
-    return NP_LIKELY(outcome != ark_peek_failed) ? outcome == ark_peek_present
-                                                 : contains_slowly(self, key);
+    lookup_outcome outcome = look_up(cx, self, key, NULL);
+    return NP_LIKELY(outcome != LOOKUP_FAILED) ? outcome == LOOKUP_PRESENT
+                                               : contains_slowly(self, key);
 }
 
 /** `value` is NULL to delete, and to add to a set. Gives whether the key was there, or -1. */
@@ -174,7 +176,8 @@ static PyObject *keyed_clear(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return cx == NULL || NP_FAILS(cx->env, ark_root_map_clear, root) ? NULL : Py_NewRef(Py_None);
 }
 
-static PyObject *map_get(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+static PyObject *map_get_method(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                                PyObject *names) {
     PyObject *fallback = Py_None;
     return np_find_default("get", args, count, names, &fallback)
                ? np_map_get(self, args[0], fallback)
@@ -206,7 +209,7 @@ static int keep(entry *e, ark_datum *datum) {
     ark_datum read = *datum;
     datum->type = ark_datum_handle;
     int status = np_check(e->cx->env, ark_datum_to_value(e->cx->env, &read, &datum->as.handle));
-    if (read.type == ark_datum_root) ark_root_release(read.as.object.root);
+    if (read.type == ark_datum_root) root_drop(read.as.object.root);
     return status;
 }
 
@@ -335,7 +338,7 @@ bool np_is_keyed(np_state *state, PyObject *object) {
 #define BASE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE)
 
 static PyMethodDef map_methods[] = {
-    {"get", NP_FUNCTION(map_get), WITH_DEFAULT,
+    {"get", NP_FUNCTION(map_get_method), WITH_DEFAULT,
      "get($self, key, /, default=None)\n--\n\nThe key's value, or else `default`."},
     {"pop", NP_FUNCTION(map_pop), WITH_DEFAULT,
      "Removes a key in one step and gives its value; or else `default`, or a KeyError."},

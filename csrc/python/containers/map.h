@@ -4,7 +4,7 @@
 
 #include "python/graph/deep.h"
 
-#include "ark/maps.h"
+#include "binding/maps.h"
 
 /* map.c */
 /** A new reference to the key's value, or else to `fallback`; without one, a KeyError. */

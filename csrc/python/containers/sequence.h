@@ -5,8 +5,8 @@
 #include "python/runtime/internal.h"
 
 #include "ark/elements.h"
-#include "ark/elements_binding.h"
-#include "ark/list.h"
+#include "binding/elements.h"
+#include "binding/lists.h"
 
 /** From so many elements on, a call that runs no Python code lets other threads have the GIL. */
 enum { NP_LONG_CALL_ELEMENTS = 1 << 16 };

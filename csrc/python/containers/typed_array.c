@@ -69,7 +69,7 @@ static PyObject *typed_equals(PyObject *self, PyObject *other) {
     ark_root other_root = np_is_proxy(cx->state, other) ? np_root(other) : np_no_root(other);
     if (other_root == NULL) return NULL;
     bool equal;
-    if (ark_root_identity(root) == ark_root_identity(other_root)) Py_RETURN_TRUE;
+    if (root_identity(root) == root_identity(other_root)) Py_RETURN_TRUE;
     PyThreadState *thread = np_begin_call_on(length);
     return np_end_call(cx, thread, ark_root_typedarray_equals(cx->env, root, other_root, &equal)) <
                    0

@@ -130,16 +130,16 @@ static PyObject *read_items(np_context *cx, const ark_datum *datum, PyObject *ty
         bool found = !NP_FAILS(cx->env, ark_root_tuple_get, root, i, &item, NULL);
         if (found && item.type == ark_datum_root && item.kind == ark_kind_tuple &&
             datum->kind == ark_kind_tuple) {
-            ark_root_release(item.as.object.root);
+            root_drop(item.as.object.root);
             Py_DECREF(tuple);
             return read_by_handle(cx, datum, read_nested_tuple);
         }
         /* A frozenset's items are two of its parts, which would double the work at each level. */
         uint64_t identity =
-            found && item.type == ark_datum_root ? ark_root_identity(item.as.object.root) : 0;
+            found && item.type == ark_datum_root ? root_identity(item.as.object.root) : 0;
         bool repeats = identity != 0 && identity == previous;
         previous = identity;
-        if (repeats) ark_root_release(item.as.object.root);
+        if (repeats) root_drop(item.as.object.root);
         PyObject *content = repeats ? Py_NewRef(PyTuple_GET_ITEM(tuple, i - 1))
                             : found ? np_unbox(cx, &item)
                                     : NULL;
@@ -165,7 +165,7 @@ static PyObject *unbox_immutable(np_context *cx, const ark_datum *datum) {
     } else if ((decoder = np_decoder_of(cx, datum)) != NULL) {
         result = (datum->kind == ark_kind_tuple ? read_items : read_coded)(cx, datum, decoder);
     }
-    ark_root_release(datum->as.object.root);
+    root_drop(datum->as.object.root);
     return result;
 }
 

@@ -1,7 +1,7 @@
 /** Heap values into Python, and the tables that say which type stands for which object. */
 #include "python/runtime/internal.h"
 
-#include "ark/sync_binding.h"
+#include "binding/sync.h"
 
 PyObject *np_ascii_string(ark_text text) {
     if (text.length == 1) return PyUnicode_FromOrdinal((unsigned char)text.bytes[0]);
@@ -103,7 +103,7 @@ PyObject *np_unbox_root(np_context *cx, const ark_datum *datum) {
     PyTypeObject *type = id != 0 ? np_known_class(cx->state, id) : kind->type;
     if (NP_LIKELY(type != NULL) || (type = find_shared_type(cx, datum)) != NULL)
         return np_wrap_root(type, datum->as.object.root);
-    ark_root_release(datum->as.object.root);
+    root_drop(datum->as.object.root);
     return NULL;
 }
 

@@ -34,7 +34,7 @@ static inline PyObject *np_unbox(np_context *cx, const ark_datum *datum) {
 
 /** For a datum that was just read and will not be unboxed. */
 static inline void np_drop_datum(np_context *cx, const ark_datum *datum) {
-    if (datum->type == ark_datum_root) ark_root_release(datum->as.object.root);
+    if (datum->type == ark_datum_root) root_drop(datum->as.object.root);
     if (datum->type == ark_datum_handle) ark_delete_local(cx->env, datum->as.handle);
 }
 

@@ -2,8 +2,8 @@
 #include "python/runtime/internal.h"
 
 #include "ark/copies.h"
-#include "ark/sync_binding.h"
 #include "ark/version.h"
+#include "binding/sync.h"
 #include "python/addon/pass.h"
 #include "python/pool/pool.h"
 

@@ -4,8 +4,8 @@
 
 #include "python/runtime/internal.h"
 
-#include "ark/deep.h"
-#include "ark/immutable.h"
+#include "binding/graphs.h"
+#include "binding/tuples.h"
 
 /** The items of a codec, which is a tuple that `napi_py._graph.codecs` makes. */
 enum { NP_CODEC_TAG, NP_CODEC_ENCODE };
@@ -71,7 +71,7 @@ static inline size_t np_first_content(const ark_graph_node *node) {
 PyObject *np_unbox_captured(np_context *cx, const ark_datum *datum);
 /** Where the text or object of such an item lies in the heap. */
 static inline uint64_t np_captured_address(const ark_datum *datum) {
-    return datum->type == ark_datum_root ? ark_root_identity(datum->as.object.root)
+    return datum->type == ark_datum_root ? root_identity(datum->as.object.root)
                                          : (uintptr_t)datum->as.text.bytes;
 }
 

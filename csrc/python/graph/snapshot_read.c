@@ -330,7 +330,7 @@ static int fill_fields(restorer *r, const stored_node *node, const uint8_t **at)
         if (status == 0 && datum.type != ark_datum_undefined)
             status = set_field(r, node, root, i, &datum);
     }
-    if (root != NULL) ark_root_release(root);
+    if (root != NULL) root_drop(root);
     return status;
 }
 

@@ -1,7 +1,7 @@
 /** `loads`, `dumps` and `dumpb`, all in C: a Python wrapper would be a fifth of a small call. */
 #include "python/json/ason.h"
 
-#include "ark/ason_schema.h"
+#include "binding/ason.h"
 
 #define SCHEMA_CAPSULE "napi_py._native.ason_schema"
 

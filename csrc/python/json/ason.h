@@ -4,7 +4,7 @@
 
 #include "python/graph/deep.h"
 
-#include "ark/ason.h"
+#include "binding/ason.h"
 
 /** What a call shares with its callbacks. */
 typedef struct {

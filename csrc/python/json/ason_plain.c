@@ -8,7 +8,7 @@
  */
 #include "python/json/ason.h"
 
-#include "ark/ason_stream.h"
+#include "binding/ason.h"
 
 enum { LEVELS_PER_STACK_CHECK = 16, FEW_ENTRIES = 48 };
 

@@ -1,7 +1,7 @@
 /** The functions of `napi_py.atomic`. */
 #include "python/containers/sequence.h"
 
-#include "ark/atomic.h"
+#include "binding/atomics.h"
 
 /** A field or an element, as the first two arguments name it. */
 typedef struct {

@@ -24,7 +24,7 @@ static int class_clear(PyObject *self) {
 
 static void layout_free(np_layout *layout) {
     if (layout == NULL) return;
-    ark_root_release(layout->shared_class);
+    root_drop(layout->shared_class);
     Py_DECREF(layout->fields);
     Py_XDECREF(layout->module);
     PyMem_Free(layout);

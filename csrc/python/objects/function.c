@@ -63,7 +63,7 @@ static PyObject *unbox_function(np_context *cx, const ark_datum *datum) {
     if (np_scope_open(cx, &scope) == 0 && !NP_FAILS(cx->env, ark_datum_to_value, datum, &value))
         result = from_function(cx, value, NULL);
     np_scope_close(cx, &scope);
-    if (datum->type == ark_datum_root) ark_root_release(datum->as.object.root);
+    if (datum->type == ark_datum_root) root_drop(datum->as.object.root);
     return result;
 }
 

@@ -2,6 +2,7 @@
 #include "python/runtime/internal.h"
 
 #include "ark/module.h"
+#include "binding/operands.h"
 
 /** Gives 1 and the value of an own or inherited property, 0 if there is none, or -1. */
 static int find_property(np_context *cx, PyObject *proxy, PyObject *name, napi_value *result) {

@@ -86,7 +86,7 @@ void np_proxy_dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
     if (PyType_IS_GC(type)) PyObject_GC_UnTrack(self);
     if (NP_LIKELY(proxy->root != NULL)) {
-        ark_root_release(proxy->root);
+        root_drop(proxy->root);
     } else if (proxy->local != NULL) {
         np_local_drop(proxy->local);
     }
@@ -111,7 +111,7 @@ ark_root np_no_root(PyObject *proxy) {
 PyObject *np_wrap_root(PyTypeObject *type, ark_root root) {
     np_proxy *proxy = (np_proxy *)(is_slim(type) ? allocate_slim(type) : type->tp_alloc(type, 0));
     if (proxy == NULL) {
-        ark_root_release(root);
+        root_drop(root);
         return NULL;
     }
     proxy->root = root;
@@ -131,7 +131,7 @@ PyObject *np_wrap(np_context *cx, PyTypeObject *type, napi_value value) {
 }
 
 static uint64_t identity_of(const np_proxy *proxy) {
-    return proxy->local != NULL ? proxy->local->identity : ark_root_identity(proxy->root);
+    return proxy->local != NULL ? proxy->local->identity : root_identity(proxy->root);
 }
 
 static PyObject *same_object(PyObject *left, PyObject *right) {
@@ -199,7 +199,7 @@ PyType_Spec np_proxy_spec = {
 static PyObject *identity(PyObject *module, PyObject *object) {
     if (!np_is_proxy(PyModule_GetState(module), object) || ((np_proxy *)object)->root == NULL)
         Py_RETURN_NONE;
-    return PyLong_FromUnsignedLongLong(ark_root_identity(((np_proxy *)object)->root));
+    return PyLong_FromUnsignedLongLong(root_identity(((np_proxy *)object)->root));
 }
 
 static PyObject *same(PyObject *module, PyObject *args) {

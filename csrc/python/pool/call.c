@@ -8,7 +8,7 @@
 #include "binding/field.h"
 #include "python/sync/sync.h"
 
-#include "ark/atomic.h"
+#include "binding/atomics.h"
 
 /** Both are in the order of the Python module. */
 typedef enum { FUNCTION, ARGUMENTS, KEYWORDS, OUTCOME, STATE, BELL, WATCHER, FIELDS } field;
@@ -120,8 +120,8 @@ static void announce(const pool_call *c) {
         ark_delete_local(env, value);
     }
     if (watcher != NULL) ark_root_channel_send(env, watcher, &itself, ark_priority_medium);
-    ark_root_release(bell);
-    ark_root_release(watcher);
+    root_drop(bell);
+    root_drop(watcher);
 }
 
 static int advance(const pool_call *c, stage from, stage to) {
@@ -236,7 +236,7 @@ static int wait_for_end(const pool_call *c, PyObject *timeout) {
     int outcome = bell == NULL ? -1 : 1;
     while (outcome > 0 && stage_of(c) <= RUNNING)
         outcome = np_wait(c->cx, bell, ark_wait_item, &patience);
-    ark_root_release(bell);
+    root_drop(bell);
     if (outcome == 0) PyErr_SetString(PyExc_TimeoutError, "the task has not finished");
     return outcome > 0 ? 0 : -1;
 }

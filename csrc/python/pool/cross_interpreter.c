@@ -15,7 +15,7 @@
 
 #include "napi_py.h"
 
-static void release_root(void *root) { ark_root_release(root); }
+static void release_root(void *root) { root_drop(root); }
 
 static PyObject *receive(_PyXIData_t *data) {
     np_context *cx = napi_py_env() == NULL ? NULL : np_here(); // which imports us if need be

@@ -163,7 +163,7 @@ NP_SCOPED(new_sendable_function) {
     ark_native_body body = {.callback = on_call, .data = root};
     if (NP_FAILS(cx->env, ark_create_function, text, &body, true, &function) ||
         NP_FAILS(cx->env, napi_wrap_sendable_s, function, root, NULL, NULL, &tag)) {
-        ark_root_release(root);
+        root_drop(root);
         return NULL;
     }
     return np_wrap_class(cx, function);

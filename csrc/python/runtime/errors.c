@@ -1,7 +1,7 @@
 /** Handle scopes, and the facts from which `napi_py._core.errors` chooses an exception. */
 #include "python/addon/pass.h"
 
-#include "ark/sync_binding.h"
+#include "binding/sync.h"
 
 /** The key, in the thread state's dict, of a dict of the exceptions that `np_throw` threw. */
 #define IN_FLIGHT "napi_py._native.in_flight"

@@ -6,6 +6,8 @@
 
 #include "ark/version.h"
 
+#include "ark/copies.h"
+#include "binding/build_id.h"
 #include "python/pool/pool.h"
 
 #include <stdalign.h>
@@ -222,4 +224,11 @@ static PyModuleDef definition = {
     .m_free = module_free,
 };
 
-PyMODINIT_FUNC PyInit__native(void) { return PyModuleDef_Init(&definition); }
+PyMODINIT_FUNC PyInit__native(void) {
+    if (strcmp(build_id, ARK_BUILD_ID) == 0) return PyModuleDef_Init(&definition);
+    return PyErr_Format(
+        PyExc_ImportError,
+        "napi_py needs the libark_jsruntime that it was built with, but %s is build %s, not %s. "
+        "Link the host against the library that `napi-py config` names",
+        ark_get_library_file(0), build_id, ARK_BUILD_ID);
+}

@@ -8,10 +8,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "ark/binding_lookup.h"
 #include "ark/constructor.h"
 #include "ark/sendable.h"
 #include "binding/datum.h"
+#include "binding/objects.h"
 #include "napi/native_api.h"
 #include "python/runtime/python_names.h"
 

@@ -9,7 +9,7 @@
 
 #include "python/runtime/internal.h"
 
-#include "ark/sync_binding.h"
+#include "binding/sync.h"
 #include "napi_py.h"
 
 int np_sort_arguments_slowly(const char *function, const char *const *names, Py_ssize_t required,

@@ -1,7 +1,7 @@
 /* Random arguments for the API fuzzer: mostly usable, but also NULL, stale, foreign or absurd. */
 #pragma once
 
-#include <ark/binding.h>
+#include "binding/datum.h"
 #include <ark/sendable.h>
 #include <math.h>
 #include <stdatomic.h>

@@ -1,8 +1,62 @@
-/* Objects as mappings and as keys, for language bindings. */
-#include "ark/binding_lookup.h"
+#include "binding/objects.h"
 
-#include "binding/datum.h"
+#include "object/class.h"
+
+#include "binding/field.h"
 #include "object/property.h"
+
+napi_status ark_check_stack(napi_env env) {
+    API_ENTER(env);
+    API_TRY(stack_check(env));
+    return api_ok(env);
+}
+
+napi_status ark_root_get_field(napi_env env, ark_root root, ark_field field, ark_datum *result) {
+    API_ENTER_INSPECTING(env);
+    API_NOT_NULL(root && field && result);
+    API_ROOT_OBJECT(o, root);
+    value v = field_get(env, o, field);
+    API_RETURN_DATUM(result, UNLIKELY(v == VALUE_UNDEFINED) && !object_has(env, o, field->key)
+                                 ? VALUE_REMOVED
+                                 : v);
+}
+
+napi_status ark_root_set_field(napi_env env, ark_root root, ark_field field,
+                               const ark_datum *datum) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && field && datum);
+    API_ROOT_OBJECT(o, root);
+    API_DATUM(v, datum);
+    API_TRY(field_set(env, o, field, v, NUMBERS_EXACT));
+    return api_ok(env);
+}
+
+napi_status root_set_ascii(napi_env env, ark_root root, ark_field field, ark_text text) {
+    API_ENTER_INSPECTING(env);
+    API_ROOT_OBJECT(o, root);
+    value v = cell_value(string_new(env, text.bytes, text.length, STRING_ASCII));
+    API_TRY(v && field_set(env, o, field, v, NUMBERS_EXACT));
+    return api_ok(env);
+}
+
+INLINE value datum_source(napi_env env, const void *values, size_t index) {
+    return datum_value(env, (const ark_datum *)values + index);
+}
+
+napi_status ark_root_new_record(napi_env env, ark_root sendable_class, size_t count,
+                                const ark_datum *values, ark_root *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(sendable_class && result && (values || count == 0));
+    value f = root_value(sendable_class);
+    API_REQUIRE(value_is_sendable_class(f), napi_function_expected);
+    const shape *s = class_instance_shape(value_cell(f));
+    bool has_only_fields = s->words == 1 + class_field_count(s);
+    object *fresh = LIKELY(has_only_fields) ? object_allocate(env, s) : object_new(env, s);
+    ark_root root;
+    API_TRY(fresh && record_fill(env, fresh, count, datum_source, values, NUMBERS_EXACT) &&
+            (root = root_for(env, cell_value(fresh))));
+    API_RETURN(result, root);
+}
 
 static NOINLINE value key_from_new_text(napi_env env, ark_text name) {
     value key = key_from_bytes(env, name.bytes, name.length);

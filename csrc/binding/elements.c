@@ -1,7 +1,5 @@
-/* Typed arrays and bit vectors for language bindings. */
-#include "ark/elements_binding.h"
+#include "binding/elements.h"
 
-#include "binding/datum.h"
 #include "containers/array/list.h"
 #include "containers/buffer/bit_vector.h"
 

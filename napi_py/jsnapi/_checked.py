@@ -1,4 +1,4 @@
-"""The one gate through which this package uses an env.
+"""Checked calls: the one way in which this package uses an env.
 
 ``make.napi_get_element(vm, array, 0)`` checks the VM and its thread, converts the arguments that
 are values, raises if the call fails, and wraps its result. Python's frames cost more than the C
@@ -51,8 +51,8 @@ local_classes: dict[int, type[Local]] = {}
 
 # A use is counted before it reads the env, so that no `__del__` or signal handler can close the VM
 # under it. Only the VM's own thread may count, which leaves a gap that the second test covers.
-_GATE = """
-def gated(vm, {parameters}):
+_TEMPLATE = """
+def checked(vm, {parameters}):
     if get_ident() != vm._thread:
         vm._check_usable()
     vm._calls += 1
@@ -76,16 +76,16 @@ _CALL = """
 if status := function(env, {arguments}):
     native.raise_status(vm._address, status)
 """
-# The pointer is the call's own while it is out of `_spares`; a nested call makes another.
+# The pointer is the call's own while it is out of `_outputs`; a nested call makes another.
 _TAKE_OUT = """
-spares = vm._spares
-if (out := spares[{place}]) is None:
+outputs = vm._outputs
+if (out := outputs[{place}]) is None:
     out = new(OUT)
-spares[{place}] = None
+outputs[{place}] = None
 """
 _READ_OUT = """
 result = out[0]
-spares[{place}] = out
+outputs[{place}] = out
 """
 _CLASSIFY = """
 if (code := classify(env, result)) < 0:
@@ -110,7 +110,7 @@ _NAMES = {
     "new": ffi.new,
     "to_handle": _native.to_handle,
 }
-#: What a function may give through its last parameter. A VM keeps a spare pointer to each.
+#: What a function may give through its last parameter. A VM keeps an idle pointer to each.
 RESULT_TYPES = [
     ffi.typeof(f"{name} *")
     for name in (
@@ -121,15 +121,15 @@ RESULT_TYPES = [
 ]
 
 
-class Gated(Protocol):
+class Checked(Protocol):
     def __call__(self, vm: "VM", /, *arguments: object) -> _Result: ...  # type: ignore[type-var]
 
 
-def _gated(name: str, parameters: str, body: str, **names: object) -> Any:
-    source = _GATE.format(parameters=parameters, body=textwrap.indent(body, " " * 8))
+def _compile(name: str, parameters: str, body: str, **names: object) -> Any:
+    source = _TEMPLATE.format(parameters=parameters, body=textwrap.indent(body, " " * 8))
     scope: dict[str, Any] = _NAMES | names
     exec(compile(source, f"<napi_py.jsnapi: {name}>", "exec"), scope)
-    return scope["gated"]
+    return scope["checked"]
 
 
 class _Functions:
@@ -142,7 +142,7 @@ class _Functions:
     def __init__(self, ending: str | None) -> None:
         self._ending = ending
 
-    def __getattr__(self, name: str) -> Gated:
+    def __getattr__(self, name: str) -> Checked:
         function = getattr(lib, name)
         _, *types = ffi.typeof(function).args
         out = types.pop() if self._ending else None
@@ -155,9 +155,9 @@ class _Functions:
             body += self._ending
         else:
             body += _CALL.format(arguments=", ".join(parameters))
-        gated: Gated = _gated(name, ", ".join(parameters), body, function=function, OUT=out)
-        setattr(self, name, gated)
-        return gated
+        checked: Checked = _compile(name, ", ".join(parameters), body, function=function, OUT=out)
+        setattr(self, name, checked)
+        return checked
 
 
 #: These give nothing.
@@ -168,22 +168,22 @@ get = _Functions("return result")
 make = _Functions(_WRAP)
 
 #: The handle of a `Local` of this VM, or a new one for a sendable Python value.
-to_handle: Callable[["VM", object], Any] = _gated(
+to_handle: Callable[["VM", object], Any] = _compile(
     "to_handle", "value", _TO_HANDLE.format("value") + "return value"
 )
 #: The most specific `Local` for a handle, or None for NULL.
-wrap: Callable[["VM", Any], Any] = _gated("wrap", "result", _WRAP)
+wrap: Callable[["VM", Any], Any] = _compile("wrap", "result", _WRAP)
 #: `wrap` of `to_handle`.
-to_local: Callable[["VM", object], Any] = _gated(
+to_local: Callable[["VM", object], Any] = _compile(
     "to_local", "result", _TO_HANDLE.format("result") + _WRAP
 )
 #: What ``glue_classify`` says of a value; -1 for the hole.
-code_of: Callable[["VM", object], int] = _gated(
+code_of: Callable[["VM", object], int] = _compile(
     "code_of",
     "result",
     _TO_HANDLE.format("result") + f"if not result: return -1{_CLASSIFY}return code",
 )
 #: Call one of the extension's functions, which take the env as an int.
-bridge: Callable[["VM", Callable[[int, Any], Any], object], Any] = _gated(
+bridge: Callable[["VM", Callable[[int, Any], Any], object], Any] = _compile(
     "bridge", "function, argument", "return function(vm._address, argument)"
 )

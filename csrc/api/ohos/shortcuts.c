@@ -1,4 +1,4 @@
-/* Functions that spare other engines a copy or a lookup. Here they are the plain ones. */
+/* Functions that save other engines a copy or a lookup. Here they are the plain ones. */
 #include <stdlib.h>
 
 #include "addon/cleanup.h"
@@ -46,26 +46,26 @@ typedef struct {
     napi_finalize_callback finalize;
     const void *text;
     void *hint;
-} lent_text;
+} host_text;
 
 static void return_text(napi_env env, void *data, void *weak_reference) {
-    lent_text lent = *(lent_text *)data;
+    host_text given = *(host_text *)data;
     free(data);
     napi_delete_reference(env, weak_reference);
-    lent.finalize((void *)lent.text, lent.hint);
+    given.finalize((void *)given.text, given.hint);
 }
 
 /* OpenHarmony has no `copied`, so its callers may go on reading the text while the string lives. */
 static napi_status finalize_later(napi_env env, napi_status created, const napi_value *result,
-                                  lent_text lent) {
-    if (created != napi_ok || lent.finalize == NULL) return created;
+                                  host_text given) {
+    if (created != napi_ok || given.finalize == NULL) return created;
     API_ENTER(env);
     API_REQUIRE(!env->realm->closing, napi_closing);
-    lent_text *kept = malloc(sizeof *kept);
+    host_text *kept = malloc(sizeof *kept);
     reference *weak =
         kept != NULL ? reference_new(&env->realm->references, handle_value(env, *result), 0) : NULL;
     if (weak != NULL && watch_reference(env, LOAD_RELAXED(&weak->token), return_text, kept)) {
-        *kept = lent;
+        *kept = given;
         return api_ok(env);
     }
     if (weak != NULL) reference_delete(&env->realm->references, weak);
@@ -78,13 +78,13 @@ napi_status napi_create_external_string_utf16(napi_env env, const char16_t *str,
                                               napi_finalize_callback finalize, void *hint,
                                               napi_value *result) {
     return finalize_later(env, napi_create_string_utf16(env, str, length, result), result,
-                          (lent_text){finalize, str, hint});
+                          (host_text){finalize, str, hint});
 }
 napi_status napi_create_external_string_ascii(napi_env env, const char *str, size_t length,
                                               napi_finalize_callback finalize, void *hint,
                                               napi_value *result) {
     return finalize_later(env, napi_create_string_latin1(env, str, length, result), result,
-                          (lent_text){finalize, str, hint});
+                          (host_text){finalize, str, hint});
 }
 
 napi_status napi_open_critical_scope(napi_env env, napi_critical_scope *scope) {

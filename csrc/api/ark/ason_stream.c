@@ -1,6 +1,6 @@
 /* JSON token by token. */
+#include "api/api.h"
 #include "ason/stream.h"
-#include "binding/datum.h"
 
 napi_status ark_ason_stream_open(napi_env env, const ark_ason_stringify_options *options,
                                  ark_ason_stream *result) {
@@ -46,20 +46,4 @@ bool ark_ason_put_boolean(ark_ason_stream s, bool truth) {
 
 bool ark_ason_put_null(ark_ason_stream s) {
     return stream_begin_token(s) && stream_end_value(s, put_word(s->out, VALUE_NULL));
-}
-
-INLINE napi_status put_datum(stream *s, const ark_datum *datum, bool is_key) {
-    napi_env env = s->writer.text.env;
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(datum);
-    API_REQUIRE(!s->has_failed, napi_invalid_arg);
-    API_DATUM(v, datum);
-    API_TRY(stream_put_value(s, v, is_key));
-    return api_ok(env);
-}
-
-napi_status ark_ason_put_datum(ark_ason_stream s, const ark_datum *datum, bool is_key) {
-    napi_status status = put_datum(s, datum, is_key);
-    if (UNLIKELY(status != napi_ok)) stream_fail(s);
-    return status;
 }

@@ -1,4 +1,5 @@
-/* Maps and sets, by root and with unboxed values. */
+#include "binding/maps.h"
+
 #include "binding/keyed_datum.h"
 
 #define API_ROOT_KEYED(name, root)                                                                 \
@@ -94,7 +95,7 @@ INLINE bool give_entry(napi_env env, value key, value v, ark_datum *key_result,
         return false;
     }
     if (datum_set(env, v, value_result)) return true;
-    if (key_result->type == ark_datum_root) ark_root_release(key_result->as.object.root);
+    if (key_result->type == ark_datum_root) root_drop(key_result->as.object.root);
     return false;
 }
 

@@ -1,6 +1,8 @@
 /* Copies of the library find each other by an ELF note, which no renaming or stripping removes. */
 #pragma once
 
-#include "ark/copies.h"
+#include "heap/base.h"
 
+/* As ark_get_library_file. */
+const char *library_copy_file(size_t index);
 bool library_is_first_copy(void);

@@ -1,0 +1,21 @@
+/* Roots, for hosts. */
+#include "api/ark/roots.h"
+
+napi_status ark_root_create(napi_env env, napi_value handle, ark_root *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    if (!value_is_sendable(v))
+        return api_fail(env, napi_object_expected, ark_cause_not_sendable, NULL);
+    ark_root root = root_for(env, v);
+    API_TRY(root);
+    API_RETURN(result, root);
+}
+
+napi_status ark_root_get_value(napi_env env, ark_root root, napi_value *result) {
+    API_ENTER(env);
+    API_NOT_NULL(root && result);
+    API_RETURN_HANDLE(result, root_value(root));
+}
+
+void ark_root_release(ark_root root) { root_drop(root); }

@@ -1,0 +1,42 @@
+/* The commonest operations on a SendableArray. A negative index counts from the end. */
+#pragma once
+
+#include "binding/lists.h"
+#include "containers/array/array.h"
+
+static inline napi_status ark_root_array_length(napi_env env, ark_root root, size_t *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && result);
+    API_ROOT_CELL(array, a, root, ark_kind_array, napi_array_expected);
+    API_TRY(array_get_length(env, a, result));
+    return api_ok(env);
+}
+
+/* Out of range, the result is absent. */
+static inline napi_status ark_root_array_get(napi_env env, ark_root root, int64_t index,
+                                             ark_datum *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && result);
+    API_ROOT_CELL(array, a, root, ark_kind_array, napi_array_expected);
+    API_RETURN_DATUM(result, array_get(env, a, index));
+}
+
+/* Out of range, it throws. */
+static inline napi_status ark_root_array_set(napi_env env, ark_root root, int64_t index,
+                                             const ark_datum *datum) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && datum);
+    API_ROOT_CELL(array, a, root, ark_kind_array, napi_array_expected);
+    API_DATUM(v, datum);
+    API_TRY(array_set(env, a, index, v, ELEMENT_MUST_EXIST));
+    return api_ok(env);
+}
+
+static inline napi_status ark_root_array_push(napi_env env, ark_root root, const ark_datum *datum) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(root && datum);
+    API_ROOT_CELL(array, a, root, ark_kind_array, napi_array_expected);
+    API_DATUM(v, datum);
+    API_TRY(array_push(env, a, v));
+    return api_ok(env);
+}

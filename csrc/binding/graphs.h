@@ -1,0 +1,34 @@
+/* The bulk transfers with which the extension converts whole graphs. */
+#pragma once
+
+#include "ark/deep.h"
+#include "binding/datum.h"
+#include "graph/capture.h"
+
+/* Item 0 is the value itself. The graph belongs to `env`'s thread. */
+napi_status ark_graph_capture(napi_env env, napi_value value, ark_capture what, ark_graph *result)
+    ARK_PRIVATE(ark_graph_capture);
+const ark_graph_node *ark_graph_get_nodes(ark_graph graph, size_t *count)
+    ARK_PRIVATE(ark_graph_get_nodes);
+/*
+ * Reads items, all of which must exist. An absent datum stands for the node whose index is its
+ * integer. Text and roots are good until the graph is deleted: do not release them.
+ */
+void ark_graph_read(ark_graph graph, size_t first, size_t count, ark_datum *items)
+    ARK_PRIVATE(ark_graph_read);
+/* Reads a node's object likewise. */
+void ark_graph_get_source(const ark_graph_node *node, ark_datum *result)
+    ARK_PRIVATE(ark_graph_get_source);
+/* Never 0. Shared objects with one layout have the same class, and the same fields in order. */
+uint64_t ark_graph_get_layout(const ark_graph_node *node) ARK_PRIVATE(ark_graph_get_layout);
+void ark_graph_delete(ark_graph graph) ARK_PRIVATE(ark_graph_delete);
+
+/* A SendableArray of `count` elements, or a shared map or set with room for `count` entries. */
+napi_status ark_create_container(napi_env env, ark_kind kind, size_t count, napi_value *result)
+    ARK_PRIVATE(ark_create_container);
+/*
+ * Fills a container that is being built: an array from index `start`, a set, or a map from keys and
+ * values in turn. A failure may leave some of the items in it.
+ */
+napi_status ark_put_items(napi_env env, napi_value container, size_t start, size_t count,
+                          const ark_datum *items) ARK_PRIVATE(ark_put_items);
