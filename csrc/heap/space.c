@@ -63,7 +63,8 @@ page *space_take_page(unsigned page_class, size_t room, size_t *free_bytes) {
         *list = taken->next;
         if (!taken->committed) space.committed += PAGE_BYTES;
         taken->committed = true;
-        taken->cell_size = (uint16_t)size;
+        /* Others may be reading the size of a page that has survivors. */
+        if (taken->cell_size == 0) taken->cell_size = (uint16_t)size;
         taken->page_class = (uint8_t)page_class;
     }
     pthread_mutex_unlock(&space.lock);
