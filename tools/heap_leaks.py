@@ -7,6 +7,7 @@ first to use a built-in one, may leave its parts. Nothing else may grow, not eve
 from __future__ import annotations
 
 import collections
+import functools
 import gc
 from collections.abc import Mapping
 
@@ -19,14 +20,24 @@ _TUPLE_BYTES_PER_ITEM = 8
 _MOST_COLLECTIONS = 4
 
 
+@functools.cache
+def _make_what_first_use_makes() -> None:
+    """The well-known symbols, two tables and one name last from their first use, by any test."""
+    from napi_py import _native
+
+    _ = napi_py.global_object().Symbol
+    _native.get_tag("date", False)
+    napi_py.shared_module("napi_py.pool.launches", napi_py.ConcurrentMap)
+
+    class KeepsAName(napi_py.Sendable):
+        _napiwrapper: int  # the key that every Sendable object made in C has
+
+
 def take_census() -> napi_py.gc.Census:
     """What is alive, apart from caches that a program fills and that have a bound."""
     from napi_py import _native
 
-    # The well-known symbols and two tables are made on first use, which is no test's fault.
-    _ = napi_py.global_object().Symbol
-    _native.get_tag("date", False)
-    napi_py.shared_module("napi_py.pool.launches", napi_py.ConcurrentMap)
+    _make_what_first_use_makes()
     _native.ason_schemas.clear()
     napi_py.gc.collect()
     return napi_py.gc.census()
