@@ -9,11 +9,22 @@ import subprocess
 import sys
 import textwrap
 
+import hypothesis
 import pytest
 
 import heap_leaks
 
 STRESS = os.environ.get("ARK_GC_STRESS", "0") not in ("", "0")
+
+# The same examples in every run, and no verdict that depends on how busy the machine is.
+hypothesis.settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("repeatable")
 
 
 def pytest_configure(config):

@@ -151,5 +151,5 @@ class TypedMachine(fixed_length_machine(Int16Array, st.integers(-3, 3))):
 
 @pytest.mark.parametrize("machine", [ArrayMachine, BitMachine, TypedMachine])
 def test_a_sequence_behaves_as_a_list(machine, scale):
-    quick = settings(max_examples=scale(40, 2), derandomize=True, database=None, deadline=None)
+    quick = settings(max_examples=scale(40, 2))
     run_state_machine_as_test(machine, settings=quick)

@@ -93,7 +93,7 @@ def test_equal_values_are_one_key(first, second):
 
 
 @pytest.mark.bulky
-@settings(max_examples=150, derandomize=True, database=None, deadline=None)
+@settings(max_examples=150)
 @given(st.one_of(st.timedeltas(), st.datetimes(), st.times(), st.decimals(allow_nan=False)))
 def test_any_time_or_decimal_survives(value):
     assert repr(stored(value)) == repr(value)

@@ -179,7 +179,7 @@ class SetAgainstSet(RuleBasedStateMachine):
 @pytest.mark.bulky
 @pytest.mark.parametrize("machine", [MapAgainstDict, ConcurrentMapAgainstDict, SetAgainstSet])
 def test_behaves_as_the_built_in(machine):
-    quick = settings(max_examples=30, derandomize=True, database=None, deadline=None)
+    quick = settings(max_examples=30)
     run_state_machine_as_test(machine, settings=quick)
 
 

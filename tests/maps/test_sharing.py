@@ -65,7 +65,7 @@ plain_data = st.recursive(
 
 
 @pytest.mark.bulky
-@settings(max_examples=100, derandomize=True, database=None, deadline=None)
+@settings(max_examples=100)
 @given(plain_data)
 def test_plain_data_survives_every_round_trip(data):
     shared = share([data])

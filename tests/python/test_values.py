@@ -33,7 +33,7 @@ def test_a_value_reads_back_with_its_type(value):
     assert identical(SendableArray([value])[0], value)
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@settings(max_examples=150)
 @given(st.integers() | st.floats() | st.text(st.characters(categories=["L", "Cs", "Cc", "So"])))
 def test_any_number_or_text_reads_back(value):
     assert identical(Box(value).value, value)
