@@ -13,7 +13,7 @@
 #include "napi/native_api.h"
 #include "object/error.h"
 #include "object/handles.h"
-#include "object/object.h"
+#include "object/store.h"
 
 INLINE napi_status api_ok(napi_env env) { return env->last_error.error_code = napi_ok; }
 /* A NULL message means the status's usual one. A message must be static. */
@@ -77,6 +77,10 @@ INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }
     value name = (handle) != NULL ? handle_value(env, handle) : (if_null);                         \
     if (UNLIKELY((name) == VALUE_EMPTY && (handle) != NULL))                                       \
     return api_bad_handle(env, handle, napi_invalid_arg)
+#define API_SENDABLE(name, handle)                                                                 \
+    API_VALUE(name, handle);                                                                       \
+    if (!process_accepts(name))                                                                    \
+    return api_fail(env, napi_object_expected, ark_cause_not_sendable, NULL)
 #define API_OBJECT(name, handle)                                                                   \
     API_VALUE_IF(value_is_object, name##_value, handle, napi_object_expected);                     \
     object *name = value_cell(name##_value)
@@ -124,6 +128,14 @@ INLINE napi_status api_is_kind(napi_env env, napi_value handle, ark_kind kind, b
     API_NOT_NULL(result);
     API_VALUE(v, handle);
     API_RETURN(result, value_is(v, kind));
+}
+
+/* The same for any predicate. */
+INLINE napi_status api_test(napi_env env, bool (*holds)(value), napi_value handle, bool *result) {
+    API_ENTER(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    API_RETURN(result, holds(v));
 }
 
 /* Resolves NAPI_AUTO_LENGTH. */

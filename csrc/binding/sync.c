@@ -40,7 +40,7 @@ napi_status ark_root_channel_send(napi_env env, ark_root root, const ark_datum *
     API_ROOT_CELL(channel, c, root, ark_kind_channel, napi_invalid_arg);
     API_PRIORITY(priority);
     API_DATUM(v, item);
-    API_TRY(channel_admits(env, v));
+    API_TRY(channel_admits(env, c, v));
     size_t sent = 0;
     API_RETURN_OUTCOME(channel_put(env, c, &v, 1, priority, &sent));
 }
@@ -71,7 +71,7 @@ napi_status ark_root_channel_put_back(napi_env env, ark_root root, napi_value it
     API_ROOT_CELL(channel, c, root, ark_kind_channel, napi_invalid_arg);
     API_PRIORITY(priority);
     API_VALUE(v, item);
-    API_TRY(channel_admits(env, v) && channel_put_back(env, c, v, priority));
+    API_TRY(channel_admits(env, c, v) && channel_put_back(env, c, v, priority));
     return api_ok(env);
 }
 

@@ -17,5 +17,5 @@ ark_env_stats env_get_stats(napi_env env);
 /* To an instance of the class or, if that is NULL, to the cell of the first ignored root. */
 bool path_find(const char *class_name, const survey_root ignored[2], ark_path **result);
 
-/* The caller checks the file for errors. */
-bool snapshot_write(FILE *file);
+/* Gives the errno of a file that cannot be written, or 0. */
+int snapshot_save(const char *path, bool *had_memory);

@@ -5,7 +5,10 @@
  */
 #include "inspect/leaks.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "object/function.h"
 #include "object/unicode.h"
@@ -171,7 +174,7 @@ static void put_text(FILE *file, const char *at, size_t length) {
     (void)putc_unlocked('"', file);
 }
 
-bool snapshot_write(FILE *file) {
+static bool snapshot_write(FILE *file) {
     snapshot out = {.survey.read = read_snapshot, .file = file};
     const survey *s = &out.survey;
     bool complete = survey_run(&out.survey);
@@ -186,4 +189,17 @@ bool snapshot_write(FILE *file) {
     }
     survey_free_texts(&out.survey);
     return complete;
+}
+
+int snapshot_save(const char *path, bool *had_memory) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (file == NULL) {
+        int reason = errno;
+        if (descriptor >= 0) close(descriptor);
+        return reason;
+    }
+    *had_memory = snapshot_write(file);
+    int reason = ferror(file) ? EIO : 0;
+    return fclose(file) != 0 ? errno : reason;
 }

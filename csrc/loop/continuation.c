@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "object/error.h"
+#include "object/native.h"
 #include "object/property.h"
 #include "object/unicode.h"
 
@@ -162,6 +163,14 @@ bool continuation_suspend(continuation *k) {
     return !k->cancelled;
 }
 
+bool continuation_yield(continuation *k, value out) {
+    /* The entry's frame is always open, so closing a scope never gets to do this. */
+    if (UNLIKELY(k->env->realm->due_natives != NULL) && k->env->call->depth == 0)
+        natives_finalize_due(k->env);
+    k->crossing = out;
+    return continuation_suspend(k);
+}
+
 /* Kept by the env. Empty unless it is a string or a number. */
 static value error_detail(napi_env env, value error, const char *name) {
     value detail = object_get_named(env, value_cell(error), name);
@@ -175,11 +184,12 @@ static error_type type_named(value name) {
     return type != ERROR_TYPES ? type : ERROR_PLAIN;
 }
 
-bool continuation_pass_exception(napi_env host, continuation *k) {
+/* Throws in the host what the body has left, as a copy if it is local. A safepoint. */
+static bool pass_exception(napi_env host, continuation *k) {
     napi_env env = k->env;
     value thrown = env->exception;
     if (thrown == VALUE_EMPTY) return true;
-    if (value_is_sendable(thrown)) return throw_value(host, thrown);
+    if (process_accepts(thrown)) return throw_value(host, thrown);
     if (!value_is(thrown, ark_kind_error))
         return throw_type_error(host, ark_cause_not_sendable,
                                 "The continuation threw a value that is not sendable");
@@ -214,6 +224,17 @@ void continuation_unmount(napi_env host, continuation *k) {
         k->env->runner = (runner *)&dead_mutator;
     }
     set_state(k, k->returned ? CONTINUATION_FINISHED : CONTINUATION_SUSPENDED);
+}
+
+bool continuation_run(napi_env host, continuation *k, value in, napi_value *out, bool *done) {
+    k->crossing = in;
+    continuation_resume(host, k);
+    napi_value yielded = out != NULL ? handle_new(host, k->crossing) : NULL;
+    bool fine = !k->returned || pass_exception(host, k);
+    if (done != NULL) *done = k->returned;
+    continuation_unmount(host, k);
+    if (fine && out != NULL) *out = yielded;
+    return fine;
 }
 
 void continuation_destroy(napi_env host, continuation *k) {

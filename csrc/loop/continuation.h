@@ -50,8 +50,8 @@ uint64_t continuation_token(const continuation *k);
 continuation_state continuation_claim(uint64_t token, bool even_finished, continuation **result);
 /* For one that is claimed: runs it until it stops, with `crossing` going either way. */
 void continuation_resume(napi_env host, continuation *k);
-/* Throws in the host what the body has left, as a copy if it is local. A safepoint. */
-bool continuation_pass_exception(napi_env host, continuation *k);
+/* Resumes and unmounts it, and throws what it threw. The caller has reserved a handle for `out`. */
+bool continuation_run(napi_env host, continuation *k, value in, napi_value *out, bool *done);
 /* Gives up the claim. If it has returned, its env and stack end first. A safepoint. */
 void continuation_unmount(napi_env host, continuation *k);
 /* For one that is claimed: cancels it if it is suspended, and frees it. A safepoint. */
@@ -63,3 +63,5 @@ continuation *continuation_of(napi_env env);
 const char *continuation_pinned(const continuation *k);
 /* From inside. False if it has been cancelled, before or meanwhile. */
 bool continuation_suspend(continuation *k);
+/* The same for one with an entry: finalizers that are due run first, and `out` crosses. */
+bool continuation_yield(continuation *k, value out);

@@ -186,3 +186,26 @@ promise *promise_from(napi_env env, value v) {
     promise *p = promise_new(env);
     return p != NULL && env_keep(env, cell_value(p)) && promise_conclude(env, p, v) ? p : NULL;
 }
+
+bool promise_decide(napi_env env, promise *p, bool rejects, value v) {
+    if (!rejects) return promise_resolve(env, p, v);
+    promise_settle(env, p, ark_promise_rejected, v);
+    return true;
+}
+
+promise *deferred_promise(napi_env env, uint64_t token) {
+    const reference *held = reference_find(&env->realm->references, token);
+    value v = held != NULL ? slot_load(&held->content) : VALUE_EMPTY;
+    return value_is_promise(v) ? value_cell(v) : NULL;
+}
+
+bool deferred_conclude(napi_env env, uint64_t token, bool rejects, value v) {
+    promise *p = deferred_promise(env, token);
+    uint32_t mark = env->top;
+    bool concluded = env_keep(env, cell_value(p)) && promise_decide(env, p, rejects, v);
+    env->top = mark;
+    /* A getter for `then` may have used the deferred meanwhile. */
+    reference *held = reference_find(&env->realm->references, token);
+    if (concluded && held != NULL) reference_delete(&env->realm->references, held);
+    return concluded;
+}

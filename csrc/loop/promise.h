@@ -36,6 +36,8 @@ INLINE value promise_result(const promise *p) {
 void promise_settle(napi_env env, promise *p, ark_promise_state state, value v);
 /* Follows `v` if that has a `then` method. A safepoint: the caller roots both. */
 bool promise_resolve(napi_env env, promise *p, value v);
+/* Rejects it, or else resolves it as above. */
+bool promise_decide(napi_env env, promise *p, bool rejects, value v);
 /* Resolves it with a call's result, or rejects it with the exception if the call failed. */
 bool promise_conclude(napi_env env, promise *p, value result);
 /* `v` if it is a promise, otherwise a new one resolved with it, and kept. A safepoint. */
@@ -51,3 +53,8 @@ bool promise_make_resolvers(napi_env env, promise *p, value resolvers[2]);
 /* A local function whose builtin body finds `captured` with closure_value. */
 value closure_new(napi_env env, builtin body, value captured);
 INLINE value closure_value(const call *c) { return slot_load(&c->callee->owned); }
+
+/* A deferred is the token of a strong reference to its promise. NULL if it is stale. */
+promise *deferred_promise(napi_env env, uint64_t token);
+/* Decides the promise of a live deferred, and uses the deferred up. A safepoint. */
+bool deferred_conclude(napi_env env, uint64_t token, bool rejects, value v);

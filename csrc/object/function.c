@@ -3,6 +3,7 @@
 #include "heap/os.h"
 #include "object/error.h"
 #include "object/members.h"
+#include "object/property.h"
 
 enum {
     STACK_RESERVE = 256 << 10, /* for the last callback, and for throwing */
@@ -153,4 +154,20 @@ value function_construct(napi_env env, function *f, size_t argc, const value *ar
 AT_LOAD void register_functions(void) {
     static object_descriptor descriptor = {.cell.name = "function"};
     object_register_kind(ark_kind_function, &descriptor);
+}
+
+bool function_rename(napi_env env, function *f, value name) {
+    if (cell_has(f, CELL_FROZEN))
+        return throw_type_error(env, ark_cause_frozen, "Cannot rename a frozen function");
+    value key = key_from_c_string(env, "name");
+    if (key == VALUE_EMPTY) return false;
+    object *holder = NULL;
+    const property *own = object_lookup(env, &f->base, key, &holder);
+    /* The property is read-only, so this skips admission; a static member may have replaced
+     * it. */
+    if (own != NULL && holder == &f->base)
+        heap_replace(env_mutator(env), property_holder(holder, object_shape(holder), own),
+                     property_slot(holder, object_shape(holder), own), slot_load(&f->name), name);
+    env_store(env, f, &f->name, name);
+    return true;
 }

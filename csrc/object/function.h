@@ -45,6 +45,8 @@ function *function_new_from(napi_env env, shape *root, value name, function_body
 void function_init(napi_env env, function *f, value name, function_body body);
 /* Gives the function a finalizer for its data. It must be the last step that can fail. */
 bool function_own_data(napi_env env, function *f, native_data data);
+/* `name` is a string. Throws if the function is frozen. */
+bool function_rename(napi_env env, function *f, value name);
 
 INLINE bool value_is_function(value v) { return value_is(v, ark_kind_function); }
 /* NULL unless it is a class. */

@@ -66,7 +66,7 @@ bool throw_unsendable_member(napi_env env, value key) {
 INLINE bool fill_shared(napi_env env, object *o, const member *m) {
     slot *place = object_word(o, m->property.word);
     value content = m->first;
-    if (UNLIKELY(!value_is_sendable(content))) {
+    if (UNLIKELY(!holder_accepts(o, content))) {
         if (!(m->property.flags & PROPERTY_ACCESSOR) || cell_has(value_cell(content), CELL_LOCAL))
             return throw_unsendable_member(env, m->property.key);
         if ((content = merged(env, slot_load(place), content)) == VALUE_EMPTY) return false;

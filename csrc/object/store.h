@@ -90,9 +90,12 @@ value field_convert(napi_env env, const property *field, value v, number_rule nu
 value store_admit_slowly(napi_env env, const void *holder, const property *field, value v,
                          number_rule numbers) ARK_PRIVATE(store_admit_slowly);
 
+/* Whether a place outside the heap that any thread can reach, such as a root, may hold `v`. */
+INLINE bool process_accepts(value v) { return LIKELY(value_is_sendable(v)); }
+
 /* Whether a cell may refer to `v` at all. Callers that word their own refusal start with this. */
 INLINE bool holder_accepts(const void *holder, value v) {
-    return LIKELY(value_is_sendable(v)) || cell_has(holder, CELL_LOCAL);
+    return process_accepts(v) || cell_has(holder, CELL_LOCAL);
 }
 
 INLINE bool field_accepts(const property *field, value v) {

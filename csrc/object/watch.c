@@ -1,5 +1,7 @@
 #include "object/watch.h"
 
+#include <stdlib.h>
+
 #include "heap/collector.h"
 #include "object/realm.h"
 
@@ -39,6 +41,28 @@ bool watch_reference(napi_env env, uint64_t token, napi_finalize finalize, void 
     watch->next = list->first;
     list->first = watch;
     return true;
+}
+
+static void return_text(napi_env env, void *data, void *token) {
+    host_text given = *(host_text *)data;
+    free(data);
+    mutator_enter(env_mutator(env));
+    reference *weak = reference_find(&env->realm->references, (uintptr_t)token);
+    if (weak != NULL) reference_delete(&env->realm->references, weak);
+    mutator_leave(env_mutator(env));
+    given.finalize((void *)given.text, given.hint);
+}
+
+bool watch_host_text(napi_env env, value made, host_text given) {
+    host_text *kept = malloc(sizeof *kept);
+    reference *weak = kept != NULL ? reference_new(&env->realm->references, made, 0) : NULL;
+    if (weak != NULL && watch_reference(env, LOAD_RELAXED(&weak->token), return_text, kept)) {
+        *kept = given;
+        return true;
+    }
+    if (weak != NULL) reference_delete(&env->realm->references, weak);
+    free(kept);
+    return env_out_of_memory(env);
 }
 
 static void trace_watches(tracer *t) {

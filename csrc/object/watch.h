@@ -11,3 +11,12 @@
 
 /* The realm must not be closing. */
 bool watch_reference(napi_env env, uint64_t token, napi_finalize finalize, void *data);
+
+typedef struct {
+    void (*finalize)(void *text, void *hint);
+    const void *text;
+    void *hint;
+} host_text;
+
+/* Gives the text back to its host once the string that was made of it has died. */
+bool watch_host_text(napi_env env, value made, host_text given);

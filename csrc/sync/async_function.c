@@ -84,7 +84,7 @@ static promise *promise_for(napi_env env, value awaited, bool *is_wait) {
                                            .deadline_ns = OS_FOREVER});
 }
 
-sync_outcome async_await(continuation *k, value awaited, value *result) {
+static sync_outcome await_keeping(continuation *k, value awaited, value *result) {
     if (k->cancelled) return SYNC_CANCELLED;
     napi_env env = k->env;
     /* All that can fail comes first, since starting a wait may take an item. */
@@ -105,6 +105,13 @@ sync_outcome async_await(continuation *k, value awaited, value *result) {
     if (p->state == ark_promise_pending) return SYNC_CANCELLED;
     *result = promise_result(p);
     return p->state == ark_promise_fulfilled || throw_value(env, *result) ? SYNC_DONE : SYNC_FAILED;
+}
+
+sync_outcome async_await(continuation *k, value awaited, value *result) {
+    uint32_t mark = k->env->top;
+    sync_outcome outcome = await_keeping(k, awaited, result);
+    k->env->top = mark;
+    return outcome;
 }
 
 static void cancel_bodies(napi_env env, void *state) {

@@ -1,6 +1,7 @@
 #include "sync/channel.h"
 
 #include "object/error.h"
+#include "object/store.h"
 
 enum { SMALLEST_RING = 8, LARGEST_IDLE_RING = 1024 };
 #define LARGEST_RING (UINT32_C(1) << 31)
@@ -19,8 +20,8 @@ channel *channel_new(napi_env env, ark_channel_options options) {
     return c;
 }
 
-bool channel_admits(napi_env env, value v) {
-    return LIKELY(value_is_sendable(v)) ||
+bool channel_admits(napi_env env, const channel *c, value v) {
+    return holder_accepts(c, v) ||
            throw_type_error(env, ark_cause_not_sendable, "A channel takes only sendable values");
 }
 

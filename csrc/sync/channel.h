@@ -33,7 +33,7 @@ typedef struct {
 
 channel *channel_new(napi_env env, ark_channel_options options);
 /* Throws unless the value may be sent. */
-bool channel_admits(napi_env env, value v);
+bool channel_admits(napi_env env, const channel *c, value v);
 
 /* None of these waits: SYNC_TIMEOUT stands for full or empty. This one adds to `*sent`. */
 sync_outcome channel_put(napi_env env, channel *c, const value *items, size_t count,

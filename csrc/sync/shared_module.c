@@ -7,6 +7,7 @@
 #include "heap/os.h"
 #include "heap/roots.h"
 #include "object/hash.h"
+#include "object/store.h"
 
 enum { BUCKETS = 1024 };
 
@@ -101,7 +102,7 @@ bool shared_module_settle(shared_module *module, value made) {
     pthread_mutex_lock(&modules.lock);
     bool mine = is_mine(module);
     if (mine) {
-        root_store(&module->made, made);
+        root_store(&module->made, process_accepts(made) ? made : VALUE_EMPTY);
         end_claim(module);
     }
     pthread_mutex_unlock(&modules.lock);

@@ -21,5 +21,5 @@ value shared_module_value(const shared_module *module);
  * false. */
 module_claim shared_module_claim(napi_env env, shared_module *module, uint64_t deadline_ns,
                                  bool take);
-/* An empty value gives the claim up. False if this thread has none. */
+/* An empty or local value gives the claim up. False if this thread has none. */
 bool shared_module_settle(shared_module *module, value made);

@@ -5,6 +5,7 @@
 #include "heap/collector.h"
 #include "loop/promise.h"
 #include "object/error.h"
+#include "object/handles.h"
 
 static realm_part ticket_part; /* its state is the head of a list */
 
@@ -113,13 +114,21 @@ static sync_outcome wait_in_line(napi_env env, void *target, ark_wait_kind kind,
     return ticket_end(t, true) ? SYNC_DONE : SYNC_TIMEOUT;
 }
 
-sync_outcome channel_send(napi_env env, channel *c, const value *items, size_t count,
+sync_outcome channel_send(napi_env env, channel *c, const napi_value *items, size_t count,
                           ark_priority priority, uint64_t deadline_ns, size_t *sent) {
-    for (bool again = false;; again = true) {
-        sync_outcome outcome = channel_put(env, c, items + *sent, count - *sent, priority, sent);
-        if (outcome != SYNC_TIMEOUT) return outcome;
-        outcome = wait_in_line(env, c, ark_wait_room, deadline_ns, again);
-        if (outcome != SYNC_DONE) return outcome;
+    for (;;) {
+        value batch[256];
+        size_t length = SMALLER(count - *sent, COUNT_OF(batch));
+        for (size_t i = 0; i < length; i++) batch[i] = handle_value(env, items[*sent + i]);
+        size_t done = 0;
+        bool again = false;
+        sync_outcome outcome;
+        while ((outcome = channel_put(env, c, batch + done, length - done, priority, &done)) ==
+                   SYNC_TIMEOUT &&
+               (outcome = wait_in_line(env, c, ark_wait_room, deadline_ns, again)) == SYNC_DONE)
+            again = true;
+        *sent += done;
+        if (outcome != SYNC_DONE || *sent == count) return outcome;
     }
 }
 

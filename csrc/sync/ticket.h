@@ -28,8 +28,8 @@ void *ticket_target(value target, ark_wait_kind kind);
 /* Throws unless this thread may wait on the condition. */
 bool condition_admits_wait(napi_env env, const condition *c);
 
-/* These are safepoints: the caller roots the target and the items. */
-sync_outcome channel_send(napi_env env, channel *c, const value *items, size_t count,
+/* These are safepoints: the caller roots the target. A send goes on from item `*sent`. */
+sync_outcome channel_send(napi_env env, channel *c, const napi_value *items, size_t count,
                           ark_priority priority, uint64_t deadline_ns, size_t *sent);
 sync_outcome channel_recv(napi_env env, channel *c, size_t limit, uint64_t deadline_ns,
                           channel_sink sink, void *context);

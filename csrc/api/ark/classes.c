@@ -134,13 +134,3 @@ napi_status ark_inherit(napi_env env, napi_value child, napi_value parent) {
     API_TRY(class_inherit(env, derived, base));
     return api_ok(env);
 }
-
-napi_status napi_instanceof(napi_env env, napi_value target, napi_value constructor, bool *result) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, target);
-    API_CELL(function, f, constructor, ark_kind_function, napi_function_expected);
-    value answer = class_has_instance(env, f, v);
-    API_TRY(answer);
-    API_RETURN(result, answer == VALUE_TRUE);
-}

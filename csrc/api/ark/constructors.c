@@ -1,7 +1,7 @@
 /* A parent's constructor, run on an instance that exists. */
 #include "ark/constructor.h"
 
-#include "api/api.h"
+#include "api/napi/calls.h"
 #include "object/class.h"
 
 napi_status ark_has_constructor(napi_env env, napi_value sendable_class, bool *result) {
@@ -20,11 +20,7 @@ napi_status ark_call_constructor(napi_env env, napi_value sendable_class, napi_v
     function *f = value_cell(v);
     const function *target = constructor_target(env, f, cell_value(self));
     API_REQUIRE(target != NULL, napi_invalid_arg);
-    for (size_t i = 0; i < argc; i++)
-        if (handle_value(env, argv[i]) == VALUE_EMPTY)
-            return api_bad_handle(env, argv[i], napi_invalid_arg);
-    API_TRY(call_begin(env, f, cell_value(self), argc));
-    for (size_t i = 0; i < argc; i++) locals_push(env, handle_value(env, argv[i]));
+    API_TRY_STATUS(push_call(env, f, cell_value(self), argc, argv));
     API_TRY(call_initialize(env, argc, cell_value(target)));
     return api_ok(env);
 }

@@ -6,7 +6,7 @@
 /* Declares `name` for a value that may cross, or returns a status. NULL stands for undefined. */
 #define API_CROSSING(name, handle)                                                                 \
     API_VALUE_OR(name, handle, VALUE_UNDEFINED);                                                   \
-    API_TRY(value_is_sendable(name) ||                                                             \
+    API_TRY(process_accepts(name) ||                                                               \
             throw_type_error(env, ark_cause_not_sendable,                                          \
                              "Only sendable values cross into or out of a continuation"))
 
@@ -59,14 +59,7 @@ napi_status ark_continuation_run(napi_env env, ark_continuation token, napi_valu
     continuation *k;
     continuation_state state = continuation_claim((uintptr_t)token, false, &k);
     if (state != CONTINUATION_SUSPENDED) return refuse_state(env, state);
-    k->crossing = given;
-    continuation_resume(env, k);
-    napi_value yielded = out != NULL ? handle_new(env, k->crossing) : NULL;
-    bool fine = !k->returned || continuation_pass_exception(env, k);
-    if (done != NULL) *done = k->returned;
-    continuation_unmount(env, k);
-    API_TRY(fine);
-    if (out != NULL) *out = yielded;
+    API_TRY(continuation_run(env, k, given, out, done));
     return api_ok(env);
 }
 
@@ -76,11 +69,7 @@ napi_status ark_continuation_yield(napi_env env, napi_value out, napi_value *in)
     API_TRY_STATUS(check_suspension(env, k, false));
     API_CROSSING(yielded, out);
     API_TRY(locals_reserve(env, 1));
-    /* The entry's frame is always open, so closing a scope never gets to do this. */
-    if (UNLIKELY(env->realm->due_natives != NULL) && env->call->depth == 0)
-        natives_finalize_due(env);
-    k->crossing = yielded;
-    if (!continuation_suspend(k)) return report_cancellation(env);
+    if (!continuation_yield(k, yielded)) return report_cancellation(env);
     if (in != NULL) *in = handle_new(env, k->crossing);
     return api_ok(env);
 }
@@ -108,10 +97,8 @@ napi_status ark_await(napi_env env, napi_value awaited, napi_value *result) {
     continuation *k = continuation_of(env);
     API_TRY_STATUS(check_suspension(env, k, true));
     API_VALUE(v, awaited);
-    uint32_t mark = env->top;
     value outcome_value = VALUE_EMPTY;
     sync_outcome outcome = async_await(k, v, &outcome_value);
-    env->top = mark;
     API_TRY(outcome != SYNC_FAILED);
     if (outcome == SYNC_CANCELLED) return report_cancellation(env);
     if (result != NULL) *result = handle_new(env, outcome_value);

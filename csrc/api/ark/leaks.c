@@ -2,9 +2,7 @@
 #include "inspect/leaks.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "api/api.h"
 
@@ -46,23 +44,13 @@ napi_status ark_find_class_path(napi_env env, const char *name, ark_path **resul
 
 void ark_free_path(ark_path *path) { free(path); }
 
-static napi_status file_failure(napi_env env, int reason) {
-    api_fail(env, napi_generic_failure, ark_cause_none, "The snapshot's file cannot be written");
-    errno = reason;
-    return napi_generic_failure;
-}
-
 napi_status ark_write_heap_snapshot(napi_env env, const char *name) {
     API_CHECK_ENV(env);
     API_NOT_NULL(name);
-    int descriptor = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    if (file == NULL) {
-        int reason = errno;
-        if (descriptor >= 0) close(descriptor);
-        return file_failure(env, reason);
-    }
-    bool had_memory = snapshot_write(file), lost_some = ferror(file);
-    if (fclose(file) != 0) return file_failure(env, errno);
-    return lost_some ? file_failure(env, EIO) : outcome(env, had_memory);
+    bool had_memory = true;
+    int reason = snapshot_save(name, &had_memory);
+    if (reason == 0) return outcome(env, had_memory);
+    api_fail(env, napi_generic_failure, ark_cause_none, "The snapshot's file cannot be written");
+    errno = reason;
+    return napi_generic_failure;
 }

@@ -4,9 +4,7 @@
 napi_status ark_root_create(napi_env env, napi_value handle, ark_root *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    if (!value_is_sendable(v))
-        return api_fail(env, napi_object_expected, ark_cause_not_sendable, NULL);
+    API_SENDABLE(v, handle);
     ark_root root = root_for(env, v);
     API_TRY(root);
     API_RETURN(result, root);

@@ -36,11 +36,11 @@ napi_status ark_shared_module_settle(napi_env env, const char *name, size_t leng
     shared_module *module = shared_module_named(env, name, api_text_length(name, length));
     API_TRY(module);
     value made = handle_value(env, handle);
-    if (!shared_module_settle(module, value_is_sendable(made) ? made : VALUE_EMPTY))
+    if (!shared_module_settle(module, made))
         return api_fail(env, napi_invalid_arg, ark_cause_bad_argument,
                         "This thread has no claim on the shared module");
     if (handle != NULL && made == VALUE_EMPTY) return api_bad_handle(env, handle, napi_invalid_arg);
-    API_TRY(value_is_sendable(made) ||
+    API_TRY(process_accepts(made) ||
             throw_type_error(env, ark_cause_not_sendable,
                              "The value of a shared module must be sendable"));
     return api_ok(env);

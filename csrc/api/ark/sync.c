@@ -43,18 +43,10 @@ napi_status ark_channel_send_many(napi_env env, napi_value handle, size_t count,
     API_PRIORITY(priority);
     for (size_t i = 0; i < count; i++) {
         API_VALUE(item, items[i]);
-        API_TRY(channel_admits(env, item));
+        API_TRY(channel_admits(env, c, item));
     }
-    uint64_t deadline = deadline_after(timeout_ns);
-    sync_outcome last;
-    do {
-        value batch[256];
-        size_t length = SMALLER(count - *total, COUNT_OF(batch)), done = 0;
-        for (size_t i = 0; i < length; i++) batch[i] = handle_value(env, items[*total + i]);
-        last = channel_send(env, c, batch, length, priority, deadline, &done);
-        *total += done; /* so a call that starts over goes on from here */
-    } while (last == SYNC_DONE && *total < count);
-    API_RETURN_OUTCOME(last);
+    API_RETURN_OUTCOME(
+        channel_send(env, c, items, count, priority, deadline_after(timeout_ns), total));
 }
 
 typedef struct {
@@ -96,7 +88,7 @@ napi_status ark_channel_send_async(napi_env env, napi_value handle, napi_value i
     API_CHANNEL(c, handle);
     API_VALUE(v, item);
     API_PRIORITY(priority);
-    API_TRY(channel_admits(env, v));
+    API_TRY(channel_admits(env, c, v));
     API_RETURN_WAIT(result, c, ark_wait_room, deadline_after(timeout_ns), v, priority);
 }
 

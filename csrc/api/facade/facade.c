@@ -4,7 +4,6 @@
 #include "api/napi/descriptors.h"
 #include "containers/buffer/buffer.h"
 #include "object/bigint_text.h"
-#include "object/property.h"
 #include "object/watch.h"
 
 napi_status ark_set_host_data(napi_env env, void *data) {
@@ -111,17 +110,6 @@ napi_status ark_set_function_name(napi_env env, napi_value handle, napi_value na
     API_CELL(function, f, handle, ark_kind_function, napi_function_expected);
     API_VALUE(text, name);
     API_REQUIRE(value_is(text, ark_kind_string), napi_string_expected);
-    API_TRY(!cell_has(f, CELL_FROZEN) ||
-            throw_type_error(env, ark_cause_frozen, "Cannot rename a frozen function"));
-    value key = key_from_c_string(env, "name");
-    API_TRY(key);
-    object *holder = NULL;
-    const property *own = object_lookup(env, &f->base, key, &holder);
-    /* The property is read-only, so this skips admission; a static member may have replaced
-     * it. */
-    if (own != NULL && holder == &f->base)
-        heap_replace(env_mutator(env), property_holder(holder, object_shape(holder), own),
-                     property_slot(holder, object_shape(holder), own), slot_load(&f->name), text);
-    env_store(env, f, &f->name, text);
+    API_TRY(function_rename(env, f, text));
     return api_ok(env);
 }

@@ -36,11 +36,3 @@ napi_status napi_get_array_length(napi_env env, napi_value handle, uint32_t *res
     API_TRY(array_get_length(env, a, &length));
     API_RETURN(result, (uint32_t)length);
 }
-
-napi_status ark_array_push(napi_env env, napi_value handle, napi_value item) {
-    API_ENTER_GUARDED(env);
-    API_VALUE(v, item);
-    API_CELL(array, a, handle, ark_kind_array, napi_array_expected);
-    API_TRY(array_push(env, a, v));
-    return api_ok(env);
-}

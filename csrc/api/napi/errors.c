@@ -33,13 +33,6 @@ napi_status napi_is_error(napi_env env, napi_value handle, bool *result) {
     return api_is_kind(env, handle, ark_kind_error, result);
 }
 
-napi_status ark_get_error_cause(napi_env env, napi_value error, ark_cause *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, error);
-    API_RETURN(result, error_cause(v));
-}
-
 napi_status napi_throw(napi_env env, napi_value error) {
     API_ENTER(env);
     API_VALUE(v, error);
@@ -84,13 +77,6 @@ napi_status napi_is_exception_pending(napi_env env, bool *result) {
     API_CHECK_ENV(env);
     API_NOT_NULL(result);
     API_RETURN(result, env->exception != VALUE_EMPTY);
-}
-
-napi_status ark_peek_exception(napi_env env, napi_value *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_TRY(locals_reserve(env, 1));
-    API_RETURN(result, handle_new(env, env->exception));
 }
 
 napi_status napi_get_and_clear_last_exception(napi_env env, napi_value *result) {

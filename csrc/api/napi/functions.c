@@ -1,6 +1,6 @@
 /* Functions, calls and callbacks. */
+#include "api/napi/calls.h"
 #include "api/napi/descriptors.h"
-#include "object/property.h"
 
 napi_status napi_create_function(napi_env env, const char *utf8name, size_t length,
                                  napi_callback cb, void *data, napi_value *result) {
@@ -9,48 +9,6 @@ napi_status napi_create_function(napi_env env, const char *utf8name, size_t leng
     API_RETURN_HANDLE(
         result, cell_value(function_new(env, api_name(env, utf8name, length),
                                         (function_body){.callback = cb, .data = data}, true)));
-}
-
-napi_status ark_create_function(napi_env env, napi_value name, const ark_native_body *body,
-                                bool sendable, napi_value *result) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(body && body->callback && result);
-    API_VALUE_OR(its_name, name, api_name(env, NULL, 0));
-    API_REQUIRE(name == NULL || value_is(its_name, ark_kind_string), napi_string_expected);
-    function *f = function_new(
-        env, its_name, (function_body){.callback = body->callback, .data = body->data}, !sendable);
-    API_TRY(f && locals_reserve(env, 1) &&
-            function_own_data(
-                env, f, (native_data){body->data, body->finalize, body->hint, body->native_size}));
-    API_RETURN_HANDLE(result, cell_value(f));
-}
-
-static bool is_accessor_half(value v) { return v == VALUE_UNDEFINED || value_is_function(v); }
-
-napi_status ark_create_accessor(napi_env env, napi_value getter, napi_value setter,
-                                napi_value *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE_OR(get, getter, VALUE_UNDEFINED);
-    API_VALUE_OR(set, setter, VALUE_UNDEFINED);
-    API_REQUIRE(is_accessor_half(get) && is_accessor_half(set), napi_function_expected);
-    API_RETURN_HANDLE(result, accessor_new(env, get, set));
-}
-
-/* Begins a call. On failure nothing is left on the stack. */
-INLINE napi_status push_call(napi_env env, function *f, value receiver, size_t argc,
-                             const napi_value *argv) {
-    uint32_t top = env->top;
-    if (UNLIKELY(!call_begin(env, f, receiver, argc))) return api_failure(env);
-    for (size_t i = 0; i < argc; i++) {
-        value argument = handle_value(env, argv[i]);
-        if (UNLIKELY(argument == VALUE_EMPTY)) {
-            env->top = top;
-            return api_bad_handle(env, argv[i], napi_invalid_arg);
-        }
-        locals_push(env, argument);
-    }
-    return napi_ok;
 }
 
 napi_status napi_call_function(napi_env env, napi_value recv, napi_value func, size_t argc,

@@ -9,13 +9,6 @@ void napi_module_register(napi_module *mod) {
     if (mod != NULL && mod->nm_register_func != NULL) module_register(mod);
 }
 
-napi_status ark_load_module(napi_env env, const char *path, napi_value *result) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(path && result);
-    API_REQUIRE(*path != '\0', napi_invalid_arg);
-    API_RETURN_HANDLE(result, module_load(env, path));
-}
-
 napi_status napi_load_module(napi_env env, const char *path, napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(path && result);
@@ -26,20 +19,6 @@ napi_status napi_load_module_with_info(napi_env env, const char *path, const cha
                                        napi_value *result) {
     (void)module_info;
     return napi_load_module(env, path, result);
-}
-
-napi_status ark_add_module_resolver(ark_module_resolver resolve, void *data) {
-    if (resolve == NULL) return napi_invalid_arg;
-    return module_add_resolver(resolve, data) ? napi_ok : napi_generic_failure;
-}
-
-napi_status ark_get_module_stats(napi_env env, ark_module_stats *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    const module_ledger *ledger = ledger_of(env);
-    API_TRY(ledger);
-    API_RETURN(result, ((ark_module_stats){ledger->async_works, ledger->threadsafe_functions,
-                                           sendable_reference_count()}));
 }
 
 napi_status napi_set_instance_data(napi_env env, void *data, napi_finalize finalize, void *hint) {

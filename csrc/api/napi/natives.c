@@ -220,34 +220,3 @@ napi_status napi_adjust_external_memory(napi_env env, int64_t change_in_bytes,
     API_NOT_NULL(adjusted_value);
     API_RETURN(adjusted_value, natives_adjust_external(env, change_in_bytes));
 }
-
-napi_status ark_set_native_field_count(napi_env env, napi_value target, uint32_t count) {
-    API_ENTER(env);
-    API_OBJECT(o, target);
-    API_REQUIRE(count <= MAX_NATIVE_FIELDS, napi_invalid_arg);
-    API_TRY(object_set_native_field_count(env, o, count));
-    return api_ok(env);
-}
-
-napi_status ark_get_native_field_count(napi_env env, napi_value target, uint32_t *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_OBJECT(o, target);
-    API_RETURN(result, object_native_field_count(o));
-}
-
-napi_status ark_set_native_field(napi_env env, napi_value target, uint32_t index, void *pointer,
-                                 napi_finalize finalize, void *hint, size_t native_size) {
-    API_ENTER(env);
-    API_OBJECT(o, target);
-    API_TRY(object_set_native_field(env, o, index,
-                                    (native_data){pointer, finalize, hint, native_size}));
-    return api_ok(env);
-}
-
-napi_status ark_get_native_field(napi_env env, napi_value target, uint32_t index, void **result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_OBJECT(o, target);
-    API_RETURN(result, object_native_field(o, index));
-}

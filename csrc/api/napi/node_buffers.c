@@ -50,19 +50,14 @@ static bool is_view(value v) {
 }
 
 napi_status napi_is_buffer(napi_env env, napi_value handle, bool *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    API_RETURN(result, is_view(v));
+    return api_test(env, is_view, handle, result);
 }
 
 napi_status napi_get_buffer_info(napi_env env, napi_value handle, void **data, size_t *length) {
     API_ENTER(env);
     API_VALUE_IF(is_view, view, handle, napi_invalid_arg);
     const buffer_view *v = value_cell(view);
-    span items = data != NULL && view_buffer(v) != NULL
-                     ? view_within(v, buffer_escape(env, view_buffer(v)))
-                     : view_span(v);
+    span items = data != NULL ? view_escape(env, v) : view_span(v);
     if (data != NULL) *data = items.bytes;
     if (length != NULL) *length = items.length << element_shift(view_type(v));
     return api_ok(env);

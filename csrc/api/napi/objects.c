@@ -127,15 +127,6 @@ napi_status napi_get_prototype(napi_env env, napi_value target, napi_value *resu
     API_RETURN_HANDLE(result, object_prototype(o));
 }
 
-napi_status ark_set_prototype(napi_env env, napi_value target, napi_value prototype) {
-    API_ENTER_GUARDED(env);
-    API_VALUE(above, prototype);
-    API_OBJECT(o, target);
-    API_REQUIRE(above == VALUE_NULL || value_is_object(above), napi_object_expected);
-    API_TRY(object_set_prototype(env, o, above));
-    return api_ok(env);
-}
-
 static napi_status list_keys(napi_env env, napi_value target, key_query query, napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
@@ -188,9 +179,12 @@ napi_status napi_object_seal(napi_env env, napi_value target) {
     return api_ok(env);
 }
 
-napi_status ark_is_frozen(napi_env env, napi_value target, bool *result) {
-    API_ENTER(env);
+napi_status napi_instanceof(napi_env env, napi_value target, napi_value constructor, bool *result) {
+    API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
-    API_OBJECT(o, target);
-    API_RETURN(result, cell_has(o, CELL_FROZEN));
+    API_VALUE(v, target);
+    API_CELL(function, f, constructor, ark_kind_function, napi_function_expected);
+    value answer = class_has_instance(env, f, v);
+    API_TRY(answer);
+    API_RETURN(result, answer == VALUE_TRUE);
 }

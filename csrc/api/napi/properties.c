@@ -52,7 +52,7 @@ napi_status ark_ohos_get_named_property(napi_env env, napi_value target, const c
     return get_named_property(env, target, utf8name, result, AS_OPENHARMONY);
 }
 
-/* Arrays are the usual case, and are spared the call through their descriptor. */
+/* Arrays are the usual case, and skip the call through their descriptor. */
 INLINE value get_any_element(napi_env env, object *o, uint32_t index) {
     if (UNLIKELY(cell_kind(o) != ark_kind_array)) return object_get_element(env, o, index);
     value element = array_get(env, (array *)o, index);
@@ -202,51 +202,4 @@ napi_status napi_delete_property(napi_env env, napi_value target, napi_value key
 
 napi_status napi_delete_element(napi_env env, napi_value target, uint32_t index, bool *result) {
     return napi_delete_property(env, target, index_handle(index), result);
-}
-
-napi_status ark_field_create(napi_env env, const char *utf8name, size_t length, ark_field *result) {
-    API_ENTER(env);
-    API_NOT_NULL(utf8name && result);
-    API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
-    ark_field field = field_new(env, utf8name, api_text_length(utf8name, length));
-    API_TRY(field);
-    API_RETURN(result, field);
-}
-
-void ark_field_delete(ark_field field) {
-    if (field != NULL) field_free(field);
-}
-
-napi_status ark_field_get(napi_env env, napi_value target, ark_field field, napi_value *result) {
-    API_ENTER_INSPECTING(env);
-    API_NOT_NULL(field && result);
-    API_OBJECT(o, target);
-    API_RETURN_HANDLE(result, field_get(env, o, field));
-}
-
-napi_status ark_field_set(napi_env env, napi_value target, ark_field field, napi_value content) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(field && content);
-    API_OBJECT(o, target);
-    API_VALUE(v, content);
-    API_TRY(field_set(env, o, field, v, NUMBERS_LOOSE));
-    return api_ok(env);
-}
-
-napi_status ark_field_get_double(napi_env env, napi_value target, ark_field field, double *result) {
-    API_ENTER_INSPECTING(env);
-    API_NOT_NULL(field && result);
-    API_OBJECT(o, target);
-    value v = field_get(env, o, field);
-    API_TRY(v);
-    API_REQUIRE(value_is_number(v), napi_number_expected);
-    API_RETURN(result, value_number(v));
-}
-
-napi_status ark_field_set_double(napi_env env, napi_value target, ark_field field, double number) {
-    API_ENTER_GUARDED(env);
-    API_NOT_NULL(field);
-    API_OBJECT(o, target);
-    API_TRY(field_set(env, o, field, double_value(number), NUMBERS_LOOSE));
-    return api_ok(env);
 }

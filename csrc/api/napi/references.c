@@ -82,9 +82,7 @@ napi_status napi_create_strong_sendable_reference(napi_env env, napi_value handl
                                                   napi_sendable_ref *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    if (!value_is_sendable(v))
-        return api_fail(env, napi_object_expected, ark_cause_not_sendable, NULL);
+    API_SENDABLE(v, handle);
     uint64_t token = heap_may_malloc(env_mutator(env)) ? sendable_reference_new(v) : 0;
     API_TRY(token || env_out_of_memory(env));
     API_RETURN(result, (napi_sendable_ref)(uintptr_t)token);

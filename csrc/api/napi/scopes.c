@@ -1,7 +1,6 @@
 /* Envs, scopes and local handles. */
 #include "addon/copies.h"
 #include "api/api.h"
-#include "inspect/leaks.h"
 #include "object/native.h"
 
 napi_status napi_create_ark_runtime(napi_env *result) {
@@ -22,13 +21,6 @@ napi_status napi_destroy_ark_runtime(napi_env *doomed) {
     env_destroy(env);
     *doomed = NULL;
     return napi_ok;
-}
-
-napi_status ark_abandon_calls(napi_env env) {
-    API_ENTER(env);
-    env->call = NULL;
-    env->readers = NULL;
-    return api_ok(env);
 }
 
 INLINE napi_status open_scope(napi_env env, bool escapable, void *result) {
@@ -79,26 +71,4 @@ napi_status napi_escape_handle(napi_env env, napi_escapable_handle_scope scope, 
     API_REQUIRE(from->state == SCOPE_ESCAPABLE,
                 from->state == SCOPE_ESCAPED ? napi_escape_called_twice : napi_invalid_arg);
     API_RETURN(result, scope_escape(env, from, v));
-}
-
-napi_status ark_delete_local(napi_env env, napi_value handle) {
-    API_ENTER(env);
-    API_VALUE(v, handle);
-    handle_delete(env, handle);
-    return api_ok(env);
-}
-
-napi_status ark_pin(napi_env env, napi_value handle, napi_value *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    napi_value pinned = handle_pin(env, handle, v);
-    API_TRY(pinned);
-    API_RETURN(result, pinned);
-}
-
-napi_status ark_get_env_stats(napi_env env, ark_env_stats *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_RETURN(result, env_get_stats(env));
 }

@@ -1,5 +1,6 @@
 /* Strings. */
 #include "api/api.h"
+#include "object/native.h"
 #include "object/unicode.h"
 
 napi_status napi_create_string_utf8(napi_env env, const char *str, size_t length,
@@ -66,11 +67,38 @@ napi_status napi_get_value_string_utf16(napi_env env, napi_value handle, char16_
     return get_string(env, handle, UTF16, buf, bufsize, result);
 }
 
-napi_status ark_get_string_bytes(napi_env env, napi_value handle, const char **bytes,
-                                 size_t *length) {
-    API_ENTER(env);
-    API_NOT_NULL(bytes && length);
-    API_CELL(string, s, handle, ark_kind_string, napi_string_expected);
-    *bytes = s->bytes;
-    API_RETURN(length, string_length(s));
+napi_status node_api_create_property_key_latin1(napi_env env, const char *str, size_t length,
+                                                napi_value *result) {
+    return napi_create_string_latin1(env, str, length, result);
+}
+
+napi_status node_api_create_property_key_utf8(napi_env env, const char *str, size_t length,
+                                              napi_value *result) {
+    return napi_create_string_utf8(env, str, length, result);
+}
+
+napi_status node_api_create_property_key_utf16(napi_env env, const char16_t *str, size_t length,
+                                               napi_value *result) {
+    return napi_create_string_utf16(env, str, length, result);
+}
+
+static napi_status finalize_now(napi_env env, napi_status created, native_data text, bool *copied) {
+    if (created != napi_ok) return created;
+    if (copied != NULL) *copied = true;
+    if (text.finalize != NULL) text.finalize(env, text.pointer, text.hint);
+    return api_ok(env);
+}
+
+napi_status node_api_create_external_string_latin1(napi_env env, char *str, size_t length,
+                                                   napi_finalize finalize, void *hint,
+                                                   napi_value *result, bool *copied) {
+    return finalize_now(env, napi_create_string_latin1(env, str, length, result),
+                        (native_data){str, finalize, hint, 0}, copied);
+}
+
+napi_status node_api_create_external_string_utf16(napi_env env, char16_t *str, size_t length,
+                                                  napi_finalize finalize, void *hint,
+                                                  napi_value *result, bool *copied) {
+    return finalize_now(env, napi_create_string_utf16(env, str, length, result),
+                        (native_data){str, finalize, hint, 0}, copied);
 }

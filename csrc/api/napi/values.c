@@ -150,13 +150,6 @@ napi_status node_api_symbol_for(napi_env env, const char *utf8description, size_
     API_RETURN_HANDLE(result, symbol_for(env, text));
 }
 
-napi_status ark_get_symbol_description(napi_env env, napi_value handle, napi_value *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_CELL(symbol, s, handle, ark_kind_symbol, napi_name_expected);
-    API_RETURN_HANDLE(result, s->description);
-}
-
 napi_status napi_typeof(napi_env env, napi_value handle, napi_valuetype *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
@@ -164,18 +157,8 @@ napi_status napi_typeof(napi_env env, napi_value handle, napi_valuetype *result)
     API_RETURN(result, value_type(v));
 }
 
-napi_status ark_get_kind(napi_env env, napi_value handle, ark_kind *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    API_RETURN(result, value_kind(v));
-}
-
 napi_status napi_is_sendable(napi_env env, napi_value handle, bool *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    API_RETURN(result, value_is_sendable(v));
+    return api_test(env, value_is_sendable, handle, result);
 }
 
 napi_status napi_strict_equals(napi_env env, napi_value lhs, napi_value rhs, bool *result) {

@@ -1,5 +1,6 @@
 /* OpenHarmony's variants that differ from the standard functions only in arguments or status. */
 #include "api/api.h"
+#include "containers/buffer/buffer.h"
 
 /* Gives `instead` where the standard function found a wrong type. */
 static napi_status restate(napi_env env, napi_status status, napi_status instead) {
@@ -58,4 +59,14 @@ napi_status ark_ohos_get_value_bigint_words(napi_env env, napi_value handle, int
 
 napi_status ark_ohos_create_symbol(napi_env env, napi_value description, napi_value *result) {
     return restate(env, napi_create_symbol(env, description, result), napi_invalid_arg);
+}
+
+napi_status ark_ohos_detach_arraybuffer(napi_env env, napi_value handle) {
+    API_ENTER(env);
+    API_OBJECT(o, handle);
+    array_buffer *b = (array_buffer *)o;
+    API_REQUIRE(cell_kind(o) == ark_kind_array_buffer && !buffer_is_detached(b), napi_invalid_arg);
+    API_TRY(contents_admit(env, b));
+    API_REQUIRE(buffer_detach_once(env, b), napi_invalid_arg);
+    return api_ok(env);
 }

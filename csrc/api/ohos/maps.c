@@ -30,25 +30,18 @@ napi_status ark_create_set(napi_env env, bool sendable, napi_value *result) {
     return create(env, ark_kind_set, !sendable, result);
 }
 
-static napi_status test(napi_env env, predicate holds, napi_value handle, bool *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    API_RETURN(result, holds(v));
-}
-
 static bool is_local_map_iterator(value v) {
     return map_iterator_class(v) == map_class(ark_kind_map, true);
 }
 
 napi_status napi_is_map(napi_env env, napi_value handle, bool *result) {
-    return test(env, value_is_map, handle, result);
+    return api_test(env, value_is_map, handle, result);
 }
 napi_status napi_is_set(napi_env env, napi_value handle, bool *result) {
-    return test(env, value_is_set, handle, result);
+    return api_test(env, value_is_set, handle, result);
 }
 napi_status napi_is_map_iterator(napi_env env, napi_value handle, bool *result) {
-    return test(env, is_local_map_iterator, handle, result);
+    return api_test(env, is_local_map_iterator, handle, result);
 }
 
 /* A key comes as a handle or as a name. */

@@ -9,68 +9,13 @@
 #include "object/unicode.h"
 #include "object/watch.h"
 
-napi_status node_api_create_property_key_latin1(napi_env env, const char *str, size_t length,
-                                                napi_value *result) {
-    return napi_create_string_latin1(env, str, length, result);
-}
-napi_status node_api_create_property_key_utf8(napi_env env, const char *str, size_t length,
-                                              napi_value *result) {
-    return napi_create_string_utf8(env, str, length, result);
-}
-napi_status node_api_create_property_key_utf16(napi_env env, const char16_t *str, size_t length,
-                                               napi_value *result) {
-    return napi_create_string_utf16(env, str, length, result);
-}
-
-static napi_status finalize_now(napi_env env, napi_status created, native_data text, bool *copied) {
-    if (created != napi_ok) return created;
-    if (copied != NULL) *copied = true;
-    if (text.finalize != NULL) text.finalize(env, text.pointer, text.hint);
-    return api_ok(env);
-}
-
-napi_status node_api_create_external_string_latin1(napi_env env, char *str, size_t length,
-                                                   napi_finalize finalize, void *hint,
-                                                   napi_value *result, bool *copied) {
-    return finalize_now(env, napi_create_string_latin1(env, str, length, result),
-                        (native_data){str, finalize, hint, 0}, copied);
-}
-napi_status node_api_create_external_string_utf16(napi_env env, char16_t *str, size_t length,
-                                                  napi_finalize finalize, void *hint,
-                                                  napi_value *result, bool *copied) {
-    return finalize_now(env, napi_create_string_utf16(env, str, length, result),
-                        (native_data){str, finalize, hint, 0}, copied);
-}
-
-typedef struct {
-    napi_finalize_callback finalize;
-    const void *text;
-    void *hint;
-} host_text;
-
-static void return_text(napi_env env, void *data, void *weak_reference) {
-    host_text given = *(host_text *)data;
-    free(data);
-    napi_delete_reference(env, weak_reference);
-    given.finalize((void *)given.text, given.hint);
-}
-
 /* OpenHarmony has no `copied`, so its callers may go on reading the text while the string lives. */
 static napi_status finalize_later(napi_env env, napi_status created, const napi_value *result,
                                   host_text given) {
     if (created != napi_ok || given.finalize == NULL) return created;
     API_ENTER(env);
     API_REQUIRE(!env->realm->closing, napi_closing);
-    host_text *kept = malloc(sizeof *kept);
-    reference *weak =
-        kept != NULL ? reference_new(&env->realm->references, handle_value(env, *result), 0) : NULL;
-    if (weak != NULL && watch_reference(env, LOAD_RELAXED(&weak->token), return_text, kept)) {
-        *kept = given;
-        return api_ok(env);
-    }
-    if (weak != NULL) reference_delete(&env->realm->references, weak);
-    free(kept);
-    API_TRY(env_out_of_memory(env));
+    API_TRY(watch_host_text(env, handle_value(env, *result), given));
     return api_ok(env);
 }
 
@@ -177,8 +122,5 @@ napi_status napi_object_get_keys(napi_env env, napi_value target, napi_value *re
 }
 
 napi_status napi_is_callable(napi_env env, napi_value handle, bool *result) {
-    API_ENTER(env);
-    API_NOT_NULL(result);
-    API_VALUE(v, handle);
-    API_RETURN(result, value_is_function(v));
+    return api_test(env, value_is_function, handle, result);
 }

@@ -140,3 +140,8 @@ AT_LOAD void register_buffers(void) {
     cell_descriptors[KIND_BUFFER_MEMORY] = &memory;
     object_register_kind(ark_kind_array_buffer, &descriptor);
 }
+
+span view_escape(napi_env env, const buffer_view *v) {
+    array_buffer *b = view_buffer(v);
+    return b != NULL ? view_within(v, buffer_escape(env, b)) : (span){0};
+}

@@ -120,6 +120,7 @@ INLINE span view_span(const buffer_view *v) {
     const array_buffer *b = view_buffer(v);
     return LIKELY(b != NULL) ? view_within(v, buffer_span(b)) : (span){0};
 }
+span view_escape(napi_env env, const buffer_view *v);
 INLINE size_t view_offset(const buffer_view *v) {
     return view_buffer(v) == NULL || buffer_is_detached(view_buffer(v)) ? 0
                                                                         : LOAD_RELAXED(&v->offset);
