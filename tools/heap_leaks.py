@@ -32,6 +32,8 @@ def _make_what_first_use_makes() -> None:
     class KeepsAName(napi_py.Sendable):
         _napiwrapper: int  # the key that every Sendable object made in C has
 
+    _symbols_at_start()
+
 
 def take_census() -> napi_py.gc.Census:
     """What is alive, apart from caches that a program fills and that have a bound."""
@@ -41,6 +43,11 @@ def take_census() -> napi_py.gc.Census:
     _native.ason_schemas.clear()
     napi_py.gc.collect()
     return napi_py.gc.census()
+
+
+@functools.cache
+def _symbols_at_start() -> int:
+    return napi_py.gc.census().classes["(symbol)"].instances
 
 
 def _unexplained(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[str, int]:
@@ -58,7 +65,8 @@ def _unexplained(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[st
         "local Function": counts["local Function"] if counts["(layouts)"] else 0,
         "(layouts)": counts["(layouts)"],
         "(accessor)": functions,
-        "(symbol)": min(functions, 1),  # the key "sendableElements", made with the first C class
+        # The key "sendableElements" is made with the first C class, and outlasts it.
+        "(symbol)": int(earlier.classes["(symbol)"].instances == _symbols_at_start()),
         "Object": functions,  # prototypes
         "local Object": functions,
         "SendableEnv": captures,
