@@ -28,13 +28,14 @@ void os_wake(_Atomic uint32_t *word, int sleepers);
 void os_back_off(unsigned round);
 
 /* Monotonic. */
-uint64_t os_now_ns(void);
+uint64_t os_now_ns(void) ARK_PRIVATE(os_now_ns);
 uint64_t os_random(void);
 unsigned os_cpu_count(void);
 /* The thread blocks all signals, so that the host's handlers run on the host's threads. */
-bool os_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+bool os_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+    ARK_PRIVATE(os_start_thread);
 /* The calling thread's stack. Both are 0 if the system cannot tell. */
-void os_stack_bounds(uintptr_t *low, uintptr_t *high);
+void os_stack_bounds(uintptr_t *low, uintptr_t *high) ARK_PRIVATE(os_stack_bounds);
 
 INLINE void os_spin_hint(void) {
 #if defined(__x86_64__)
