@@ -18,6 +18,9 @@ include(cmake/Compiler.cmake)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/*.c csrc/*.cpp)
 file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS csrc/python/*.c csrc/python/*.cpp)
 list(REMOVE_ITEM core_sources "" ${python_sources})
+if(NOT EXISTS "${PROJECT_SOURCE_DIR}/csrc/python/jit/convert.c")
+    list(FILTER python_sources EXCLUDE REGEX "/python/jit/") # They all need it.
+endif()
 
 file(GLOB_RECURSE core_headers CONFIGURE_DEPENDS csrc/*.h include/*.h)
 list(FILTER core_headers EXCLUDE REGEX "/csrc/python/")

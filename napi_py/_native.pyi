@@ -5,6 +5,7 @@ from ._native_stubs.addons import *  # noqa: F403
 from ._native_stubs.arrays import *  # noqa: F403
 from ._native_stubs.ason import *  # noqa: F403
 from ._native_stubs.hosts import *  # noqa: F403
+from ._native_stubs.jit import *  # noqa: F403
 from ._native_stubs.maps import *  # noqa: F403
 from ._native_stubs.pool import *  # noqa: F403
 from ._native_stubs.sync import *  # noqa: F403

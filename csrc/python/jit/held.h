@@ -24,10 +24,10 @@ typedef struct np_run {
     np_held held;
     /** The exception on its way to a handler. */
     PyObject *exception;
-    /* The rest belongs to runs.c and gil.c. */
+    /* The rest belongs to runs.c and ticks.c. */
     PyThreadState *thread;
     napi_py_attachment attachment;
-    bool has_gil, may_release_gil, is_attached, needed_gil;
+    bool has_gil, had_gil, may_release_gil, is_attached, needed_gil;
     atomic_bool is_active;
     /** How many more calls Python allowed when the run began. */
     int first_depth;

@@ -8,6 +8,8 @@
 // clang-format off
 #define NP_PYTHON_NAMES(NAME) \
     NAME(py_atexit_register, "atexit", "register") \
+    NAME(py_give_way, "napi_py.jit._traits", "give_way") \
+    NAME(py_traits_of, "napi_py.jit._traits", "traits_of") \
     NAME(py_resolve_name, "pkgutil", "resolve_name") \
     NAME(py_emit, "napi_py._addons.hilog", "emit") \
     NAME(py_load, "napi_py._addons.loading", "load") \

@@ -1,0 +1,74 @@
+/** What a run does every few hundred turns of its loops, in place of the interpreter's own checks.
+ */
+#include "python/jit/runs.h"
+
+#include "heap/os.h"
+
+enum { REFUELS_PER_TICK = 16, YIELD_INTERVAL_NS = 500000 };
+
+#ifdef Py_GIL_DISABLED
+enum { HAS_GIL = 0 };
+#else
+enum { HAS_GIL = 1 };
+#endif
+
+atomic_bool np_jit_is_ending;
+
+static bool is_interrupted(const np_run *run) {
+    return np_jit_is_ending ||
+           (run->thread != NULL && __atomic_load_n(&run->thread->async_exc, __ATOMIC_RELAXED));
+}
+
+/** Entering any Python function runs signal handlers, and gives the GIL to whoever waits for it. */
+static bool let_python_attend(np_run *run) {
+    bool needed_gil = run->needed_gil, is_in = np_jit_enter_python(run);
+    PyObject *done = is_in ? np_call_python(py_give_way, "()") : NULL;
+    if (done == NULL && is_in) {
+        // At the recursion limit it cannot be entered. The next tick may come from less deep.
+        if (PyErr_ExceptionMatches(PyExc_RecursionError)) {
+            PyErr_Clear();
+            done = Py_NewRef(Py_None);
+        }
+        run->exception = np_take_exception();
+    }
+    Py_XDECREF(done);
+    run->needed_gil = needed_gil;
+    np_jit_leave_python(run);
+    return done != NULL;
+}
+
+static bool tick(np_run *run) {
+    if (!run->has_gil) return !is_interrupted(run) || let_python_attend(run);
+    uint64_t now = os_now_ns();
+    bool needed_gil = run->needed_gil;
+    run->needed_gil = false;
+    if (HAS_GIL && run->may_release_gil && !needed_gil && now >= run->keep_gil_until_ns &&
+        !is_interrupted(run)) {
+        mutator_leave(run->core.mutator);
+        np_jit_release_gil(run);
+        np_jit_leave_python(run);
+        return true;
+    }
+    if (now < run->next_yield_ns) return true;
+    run->next_yield_ns = now + YIELD_INTERVAL_NS;
+    return let_python_attend(run);
+}
+
+static bool refuel(jit_run *core, value *top) {
+    np_run *run = (np_run *)core;
+    core->top = top;
+    core->fuel = NP_JIT_FUEL;
+    mutator_poll(core->mutator);
+    bool is_urgent = run->has_gil && (run->needed_gil || (HAS_GIL && run->may_release_gil));
+    return !(is_urgent || ++run->refuels % REFUELS_PER_TICK == 0) || tick(run);
+}
+
+/** Only a thread that Python never sends a signal may wait where its handlers cannot run. */
+static bool may_block(jit_run *core) {
+    np_run *run = (np_run *)core;
+    if (!run->may_release_gil || is_interrupted(run)) return false;
+    if (run->has_gil) np_jit_release_gil(run);
+    return true;
+}
+
+jit_services np_jit_services = {.refuel = refuel, .may_block = may_block};

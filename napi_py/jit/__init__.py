@@ -1,0 +1,1 @@
+"""Compiles hot Python functions to native code."""

@@ -1,0 +1,37 @@
+"""What Python's operators make of a class's instances. The bits are those of compiled/run.h."""
+
+from __future__ import annotations
+
+import enum
+
+from .. import _native
+from .._classes.definition import class_attribute
+from .._core.objects import PlainObject
+
+ALWAYS_TRUE, EQUALS_ITSELF, IS_ENUM, IS_PLAIN_TUPLE, IS_PLAIN_OBJECT = (1 << n for n in range(5))
+
+_COMPARISONS = ("__eq__", "__ne__", "__hash__")
+_OF_TUPLES = (
+    *_COMPARISONS,
+    *("__lt__", "__le__", "__gt__", "__ge__", "__bool__", "__len__", "__iter__", "__reversed__"),
+    *("__getitem__", "__contains__", "__add__", "__radd__", "__mul__", "__rmul__"),
+)
+
+
+def _keeps(cls: type, base: type, names: tuple[str, ...]) -> bool:
+    return all(class_attribute(cls, name) is class_attribute(base, name) for name in names)
+
+
+def traits_of(cls: type) -> int:
+    is_enum = issubclass(cls, enum.Enum)
+    return (
+        ALWAYS_TRUE * _keeps(cls, object, ("__bool__", "__len__"))
+        | EQUALS_ITSELF * _keeps(cls, enum.Enum if is_enum else _native.Proxy, _COMPARISONS)
+        | IS_ENUM * is_enum
+        | IS_PLAIN_TUPLE * (issubclass(cls, tuple) and _keeps(cls, tuple, _OF_TUPLES))
+        | IS_PLAIN_OBJECT * (cls is PlainObject)
+    )
+
+
+def give_way() -> None:
+    """Compiled code calls this, since entering it runs signal handlers and switches threads."""
