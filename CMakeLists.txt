@@ -22,6 +22,11 @@ if(NOT EXISTS "${PROJECT_SOURCE_DIR}/csrc/python/jit/convert.c")
     list(FILTER python_sources EXCLUDE REGEX "/python/jit/") # They all need it.
 endif()
 
+# Python rounds each product, so code that must give its answers may fuse none with a sum.
+set(exact_sources ${core_sources} ${python_sources})
+list(FILTER exact_sources INCLUDE REGEX "/csrc/(binding/compiled|python/jit)/")
+set_source_files_properties(${exact_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+
 file(GLOB_RECURSE core_headers CONFIGURE_DEPENDS csrc/*.h include/*.h)
 list(FILTER core_headers EXCLUDE REGEX "/csrc/python/")
 set(build_id_header "${PROJECT_BINARY_DIR}/generated/ark_build_id.h")

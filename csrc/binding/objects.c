@@ -100,11 +100,6 @@ napi_status ark_root_set_named(napi_env env, ark_root root, ark_text name, const
     return api_ok(env);
 }
 
-/* Nothing is ever removed from a shared shape. */
-INLINE bool is_item(const property *p) {
-    return (p->flags & PROPERTY_ENUMERABLE) && !value_is(p->key, ark_kind_symbol);
-}
-
 napi_status ark_root_count_items(napi_env env, ark_root root, size_t *result) {
     /* A shared shape never changes, and its id is never reused. */
     static _Thread_local struct tally {
@@ -118,7 +113,8 @@ napi_status ark_root_count_items(napi_env env, ark_root root, size_t *result) {
     struct tally *known = &tallies[s->id % COUNT_OF(tallies)];
     if (known->shape_id != s->id) {
         *known = (struct tally){s->id, 0};
-        for (uint32_t i = 0; i < s->count; i++) known->count += is_item(&s->table->entries[i]);
+        for (uint32_t i = 0; i < s->count; i++)
+            known->count += property_is_item(&s->table->entries[i]);
     }
     API_RETURN(result, known->count);
 }
@@ -130,7 +126,7 @@ napi_status ark_root_next_item(napi_env env, ark_root root, uint32_t *cursor, ar
     API_ROOT_OBJECT(o, root);
     const shape *s = object_shape(o);
     uint32_t at = *cursor;
-    while (at < s->count && !is_item(&s->table->entries[at])) at++;
+    while (at < s->count && !property_is_item(&s->table->entries[at])) at++;
     if (at >= s->count) API_RETURN_DATUM(key, VALUE_REMOVED);
     API_TRY(datum_set(env, s->table->entries[at].key, key));
     API_TRY(content == NULL || datum_set(env, own_value(env, o, &s->table->entries[at]), content));

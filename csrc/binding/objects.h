@@ -3,6 +3,11 @@
 
 #include "binding/datum.h"
 
+/* Whether a shared object shows it among its items. Nothing is ever removed from a shared shape. */
+INLINE bool property_is_item(const property *p) {
+    return (p->flags & PROPERTY_ENUMERABLE) && !value_is(p->key, ark_kind_symbol);
+}
+
 /* For code that recurses: throws a RangeError, as a call would, if the stack is nearly used up. */
 napi_status ark_check_stack(napi_env env) ARK_PRIVATE(ark_check_stack);
 

@@ -1,6 +1,7 @@
 #include "binding/compiled/words.h"
 
 #include "containers/array/array.h"
+#include "containers/buffer/bit_vector.h"
 #include "containers/immutable.h"
 #include "containers/map/map.h"
 
@@ -24,6 +25,7 @@ bool jit_find_shapes(napi_env env) {
            find_map_shape(env, ark_kind_map, &s->map) &&
            find_map_shape(env, ark_kind_concurrent_map, &s->concurrent_map) &&
            find_map_shape(env, ark_kind_set, &s->set) &&
+           find_shape(builtin_constructor(env, &bit_vector_class), &s->bits) &&
            find_shape(immutable_tag(env, ark_kind_tuple, NULL), &s->tuple);
 }
 

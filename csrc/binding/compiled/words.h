@@ -58,7 +58,7 @@ typedef enum {
 
 /* The shapes of the built-in classes. A subclass has another, since it may override anything. */
 typedef struct {
-    const shape *array, *map, *concurrent_map, *set, *tuple, *typed[TYPED_ARRAY_TYPES];
+    const shape *array, *map, *concurrent_map, *set, *tuple, *bits, *typed[TYPED_ARRAY_TYPES];
 } jit_shape_table;
 
 extern jit_shape_table jit_shapes ARK_PRIVATE(jit_shapes);
