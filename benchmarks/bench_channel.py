@@ -215,7 +215,8 @@ def hold(lock: Any, count: int) -> None:
 
 def in_parallel(report: Report) -> None:
     """The peers cannot cross interpreters, so they run on threads."""
-    with TaskPool(2) as pool:
+    needs_interpreters = sys.version_info >= (3, 14) and "t" not in sys.abiflags
+    with TaskPool(2, backend="interpreters" if needs_interpreters else "threads") as pool:
         for capacity in None, 64:
             channel = Channel[int](capacity)
             plain = queue.Queue[int](capacity) if capacity else queue.SimpleQueue[int]()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 from typing import Any
 
+import orjson
 from harness import SCALE, SEED, Report, race, timer
 
 from napi_py import Sendable, SendableArray, SendableMap, TaskPool, ason
@@ -94,8 +95,6 @@ def compare(report: Report, case: str, peer_name: str, ours: Any, peer: Any) -> 
 
 
 def time_size(report: Report, size: str, pool: TaskPool, processes: Executor) -> None:
-    import orjson  # Here, because it does not load in the pool's interpreters.
-
     count = SIZES[size]
     towns = build_towns(Town, SendableArray, count)
     plain = build_towns(PlainTown, list, count)

@@ -5,10 +5,8 @@ from __future__ import annotations
 import collections
 import itertools
 import operator
-import os
 import sys
 import time
-import types
 import weakref
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent import futures
@@ -16,8 +14,8 @@ from typing import Any, Literal, ParamSpec, Self, TypeVar, overload
 
 from .._core.errors import ClosedError
 from .._sync.channel import Priority
-from . import subinterpreter
 from .call import CANCELLED, Call
+from .cores import usable_cores
 from .crew import Crew
 from .future import TaskFuture
 from .parcel import pack, pack_function
@@ -34,8 +32,8 @@ class TaskPool(futures.Executor):
     """An executor whose tasks get Sendables by reference, and a copy of anything else.
 
     Workers start as they are needed, up to `max_workers`, which defaults to the number of usable
-    cores. Each first calls ``initializer(*initargs)``. `backend` is ``"threads"`` or
-    ``"interpreters"``; by default it is whichever runs Python code in parallel on this build.
+    cores. Each first calls ``initializer(*initargs)``. They are threads, unless `backend` is
+    ``"interpreters"``, which gives each its own GIL and its own copy of every module.
     """
 
     __module__ = "napi_py"
@@ -48,14 +46,14 @@ class TaskPool(futures.Executor):
         initializer: Callable[..., object] | None = None,
         initargs: Iterable[object] = (),
     ) -> None:
-        size = len(os.sched_getaffinity(0)) if max_workers is None else operator.index(max_workers)
+        size = usable_cores() if max_workers is None else operator.index(max_workers)
         if size < 1:
             raise ValueError(f"max_workers must be at least 1, not {size}")
         if backend not in (None, "threads", "interpreters"):
             raise ValueError(f'backend must be "threads" or "interpreters", not {backend!r}')
         if backend == "interpreters" and not _HAS_INTERPRETERS:
             raise ValueError('backend="interpreters" needs Python 3.14; use backend="threads"')
-        self._backend = backend or _default_backend()
+        self._backend: Backend = backend or "threads"
         self._max_workers = size
         self._priority = Priority.MEDIUM
         setup = None
@@ -198,16 +196,6 @@ class _Owner:
 
 def _has_gil() -> bool:
     return bool(getattr(sys, "_is_gil_enabled", lambda: True)())
-
-
-def _default_backend() -> Backend:
-    if not _HAS_INTERPRETERS or not _has_gil():
-        return "threads"
-    typed_in = subinterpreter.main_code() is None and any(
-        isinstance(value, type | types.FunctionType) and value.__module__ == "__main__"
-        for value in vars(sys.modules["__main__"]).copy().values()
-    )
-    return "threads" if typed_in else "interpreters"
 
 
 def _cancel(calls: Iterable[Call]) -> None:

@@ -43,15 +43,10 @@ def drain(log):
     return list(log)
 
 
-def test_the_default_backend_is_the_one_that_runs_in_parallel():
+def test_the_default_backend_is_threads(backend):
     has_gil = getattr(sys, "_is_gil_enabled", lambda: True)()
-    pool = TaskPool()
-    assert pool.backend == (
-        "interpreters" if has_gil and sys.version_info >= (3, 14) else "threads"
-    )
-    assert pool.parallel == (not has_gil or sys.version_info >= (3, 14))
-    assert pool.max_workers == len(os.sched_getaffinity(0))
-    assert TaskPool(backend="threads").parallel == (not has_gil)
+    assert TaskPool().backend == "threads"
+    assert TaskPool(backend=backend).parallel == (backend == "interpreters" or not has_gil)
 
 
 def test_bad_options_are_refused():

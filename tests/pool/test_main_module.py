@@ -25,10 +25,14 @@ if __name__ == "__main__":
     account = Account("ada")
     with TaskPool() as pool:
         list(pool.map(pay, [account] * 20))
-    print(account.balance, pool.parallel)
+    print(account.balance, pool.backend)
 
 """
-PARALLEL = sys.version_info >= (3, 14) or "t" in sys.abiflags
+
+
+@pytest.fixture
+def program(backend):
+    return PROGRAM.replace("Pool()", f"Pool(backend={backend!r})")
 
 
 def finish(process, typed=None):
@@ -39,32 +43,56 @@ def finish(process, typed=None):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["app/bank.py"], ["-m", "app.bank"], ["-m", "app"], ["app.pyz"], ["-c", PROGRAM, "-c"]],
+    [["app/bank.py"], ["-m", "app.bank"], ["-m", "app"], ["app.pyz"], ["-c", None, "-c"]],
     ids=["script", "module", "package", "zip", "command"],
 )
-def test_a_program_runs_in_parallel_however_it_is_started(start_python, tmp_path, arguments):
+def test_a_program_runs_however_it_is_started(start_python, tmp_path, arguments, program, backend):
+    arguments = [argument or program for argument in arguments]
     (tmp_path / "app").mkdir()
     for name in ("bank.py", "__main__.py"):
-        (tmp_path / "app" / name).write_text(PROGRAM + "# é\n", "utf-8-sig", newline="\r\n")
+        (tmp_path / "app" / name).write_text(program + "# é\n", "utf-8-sig", newline="\r\n")
     zipapp.create_archive(tmp_path / "app")
-    assert finish(start_python(None, *arguments)) == (f"20 {PARALLEL}\n", "")
+    assert finish(start_python(None, *arguments)) == (f"20 {backend}\n", "")
 
 
 @pytest.mark.parametrize("mode", ["prepend", "importlib"])
-def test_tasks_can_be_defined_in_a_module_that_pytest_runs(start_python, tmp_path, mode):
+def test_tasks_can_be_defined_in_a_module_that_pytest_runs(
+    start_python, tmp_path, mode, program, backend
+):
     (tmp_path / "checks").mkdir()
-    test = PROGRAM.replace('if __name__ == "__main__"', "def test_pay()")
+    test = program.replace('if __name__ == "__main__"', "def test_pay()")
+    test = test.replace("account.deposit(1)", "assert account.deposit(1) is None")  # is rewritten
     (tmp_path / "checks" / "test_bank.py").write_text(test)
     output, _ = finish(start_python(None, "-P", "-m", "pytest", "-qs", f"--import-mode={mode}"))
-    assert output.startswith(f"20 {PARALLEL}\n")
+    assert output.startswith(f"20 {backend}\n")
 
 
 @pytest.mark.parametrize("arguments", [["-i"], ["-"]], ids=["prompt", "standard input"])
 def test_a_program_that_is_typed_in_runs_on_threads(start_python, arguments):
     typed = PROGRAM.replace("None\n\n    def", "None\n    def")
     output, errors = finish(start_python(None, *arguments), typed)
-    assert output.splitlines()[-1] == f"20 {'t' in sys.abiflags}"
+    assert output.splitlines()[-1] == "20 threads"
     assert "Error" not in errors
+
+
+def test_the_default_pool_sees_what_the_program_has_set_up(run_python):
+    output = run_python("""
+        import logging, os, sys
+        from unittest import mock
+        from napi_py import TaskPool
+
+        RATE = 1
+
+        def task():
+            logging.info("rate %d in %s", RATE, os.getcwd())
+
+        if __name__ == "__main__":
+            RATE = 5
+            logging.basicConfig(level=logging.INFO, stream=sys.stdout)
+            with TaskPool() as pool, mock.patch("os.getcwd", return_value="a mock"):
+                pool.submit(task).result()
+    """)
+    assert output == "INFO:root:rate 5 in a mock\n"
 
 
 @needs_interpreters
