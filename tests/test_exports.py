@@ -65,7 +65,7 @@ def test_a_host_that_was_linked_without_symbol_versions_runs(tmp_path):
 @pytest.mark.parametrize("difference", ["id", "symbol"])
 def test_the_extension_refuses_another_build_of_the_library(tmp_path, difference):
     build_id = (ctypes.c_char * 16).in_dll(ctypes.CDLL(LIBRARY), "ark_private_build_id").value
-    old = build_id if difference == "id" else b"ark_private_mutator_attend"
+    old = build_id if difference == "id" else b"ark_private_env_attend"
     other = tmp_path / LIBRARY.name
     other.write_bytes(LIBRARY.read_bytes().replace(old, old[:-1] + b"X"))
     script = f"import ctypes, napi_py; ctypes.CDLL({str(other)!r}); napi_py.Sendable"

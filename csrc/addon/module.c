@@ -124,7 +124,7 @@ static value run_init(napi_env env, const module *m, value exports) {
     call frame;
     module_code_begin(env, &frame, m);
     napi_value returned = m->init(env, given);
-    mutator_resume(env_mutator(env));
+    env_resume(env);
     value replacement = handle_value(env, returned);
     frame_close(env, &frame);
     env->top = mark;
@@ -169,7 +169,7 @@ value module_resolve(napi_env env, const char *path) {
         call frame;
         host_code_begin(env, &frame);
         napi_value answer = r->resolve(env, path, r->data);
-        mutator_resume(env_mutator(env));
+        env_resume(env);
         value found = handle_value(env, answer);
         frame_close(env, &frame);
         if (env->exception != VALUE_EMPTY) return VALUE_EMPTY;

@@ -14,6 +14,7 @@
 #include "object/error.h"
 #include "object/handles.h"
 #include "object/store.h"
+#include "object/strands.h"
 
 INLINE napi_status api_ok(napi_env env) { return env->last_error.error_code = napi_ok; }
 /* A NULL message means the status's usual one. A message must be static. */
@@ -44,8 +45,13 @@ INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }
 #define API_CHECK_ENV(env)                                                                         \
     if (UNLIKELY((env) == NULL || (env)->realm == NULL)) return napi_invalid_arg
 
+/* The same if it reads the env's frames or its exception. */
+#define API_CHECK_CALLER(env)                                                                      \
+    API_CHECK_ENV(env);                                                                            \
+    strands_catch_up(env)
+
 #define API_ENTER(env)                                                                             \
-    if (UNLIKELY((env) == NULL || !mutator_enter(env_mutator(env)))) return napi_invalid_arg;      \
+    if (UNLIKELY((env) == NULL || !env_enter(env))) return napi_invalid_arg;                       \
     __attribute__((cleanup(api_leave), unused)) napi_env api_entered = env;                        \
     api_retry:                                                                                     \
     __attribute__((unused))

@@ -88,7 +88,7 @@ static value run_hook(reader *r, const schema_type *type, uint32_t hook, value v
         call frame;
         host_code_begin(env, &frame);
         napi_value made = typing->run_hook(env, hook, argument, typing->data);
-        mutator_resume(env_mutator(env));
+        env_resume(env);
         result = handle_value(env, made);
         frame_close(env, &frame);
     }

@@ -21,7 +21,7 @@ static bool poll(writer *w, const frame *f, size_t length) {
         w->long_length = SIZE_MAX;
         mutator_leave(env_mutator(env));
         w->options->on_long_text(w->options->data);
-        mutator_resume(env_mutator(env));
+        env_resume(env);
     }
     env_poll(env);
     env->top = mark;

@@ -143,7 +143,7 @@ static value ask_host(napi_env env, value element, const void *context) {
     if (passed) {
         mutator_leave(env_mutator(env));
         answer = search->matches(search->context, &datum);
-        mutator_resume(env_mutator(env));
+        env_resume(env);
     }
     frame_close(env, &frame);
     if (!passed || env->exception != VALUE_EMPTY) return VALUE_EMPTY;

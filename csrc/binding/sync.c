@@ -1,7 +1,9 @@
 #include "binding/sync.h"
 
 #include "api/ark/outcomes.h"
+#include "containers/access.h"
 #include "loop/continuation.h"
+#include "sync/shared_module.h"
 
 napi_status ark_ticket_take(napi_env env, ark_root root, ark_wait_kind kind, napi_value *ready,
                             ark_ticket *result) {
@@ -133,4 +135,11 @@ napi_status ark_copy_handle(napi_env env, napi_env source, napi_value handle, na
 
 void ark_set_stack_observer(const ark_stack_observer *observer) {
     atomic_store(&stack_observer, observer);
+}
+
+napi_status ark_abandon_holds(napi_env env) {
+    API_ENTER(env);
+    access_abandon_all(env);
+    shared_modules_abandon();
+    return api_ok(env);
 }

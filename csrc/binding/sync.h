@@ -60,3 +60,6 @@ napi_status ark_copy_handle(napi_env env, napi_env source, napi_value value, nap
 
 /* There is one for the process. It is not copied, and its functions may be called at any time. */
 void ark_set_stack_observer(const ark_stack_observer *observer) ARK_PRIVATE(ark_set_stack_observer);
+
+/* For a thread that is ending with stacks in mid-call: lets go of what other threads may want. */
+napi_status ark_abandon_holds(napi_env env) ARK_PRIVATE(ark_abandon_holds);

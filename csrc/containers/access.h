@@ -8,6 +8,7 @@
  * - A read of one element counts nothing. It looks at the word before and after instead.
  * - A scope only reports races. Backing stores carry their own bounds, so memory is safe without
  *   it.
+ * - An env lists its scopes off the C stack and in no order, since a callback may switch stacks.
  * - A forked child forgets the readers of the threads that it lost. Their writers it keeps, since
  *   those containers may be half changed.
  * - Local containers take no scope: their algorithms must survive a callback that changes them.
@@ -27,13 +28,26 @@ typedef struct {
 
 typedef struct access_scope {
     napi_env env;
-    container *held;
-    bool writes;
-    uint64_t release_to; /* for a writer */
-    /* For a reader. */
-    struct access_scope *outer;
-    const void *thread;
+    access_record *record; /* NULL unless it was opened */
 } access_scope;
+
+COLD bool access_add_record(napi_env env) ARK_PRIVATE(access_add_record);
+bool access_is_open(napi_env env);
+/* Ends the scopes of stacks that may never run again. If one does, its own end changes nothing. */
+void access_abandon_all(napi_env env);
+
+/* Before a claim, so that nothing can fail after it. */
+INLINE bool access_reserve(napi_env env) {
+    return LIKELY(env->idle_accesses != NULL) || access_add_record(env);
+}
+
+INLINE access_record *access_open(napi_env env, container *c, access_scope *scope) {
+    access_record *record = env->idle_accesses;
+    env->idle_accesses = record->next_idle;
+    record->held = c;
+    *scope = (access_scope){env, record};
+    return record;
+}
 
 INLINE bool access_conflict(napi_env env) {
     return throw_business_error(env, BUSINESS_CONCURRENT_MODIFICATION,
@@ -57,10 +71,8 @@ INLINE bool access_claim(napi_env env, container *c, uint32_t claim, uint32_t ob
 INLINE bool access_read(napi_env env, container *c, access_scope *scope) {
     if (cell_has(c, CELL_LOCAL | OBJECT_CONTENTS_FROZEN)) return true;
     uint64_t seen = LOAD_RELAXED(&c->mod_record);
-    if (!access_claim(env, c, 1, ACCESS_WRITER, &seen)) return false;
-    *scope = (access_scope){env, c, .outer = env->readers, .thread = __builtin_thread_pointer()};
-    env->readers = scope;
-    env->open_accesses++;
+    if (!access_reserve(env) || !access_claim(env, c, 1, ACCESS_WRITER, &seen)) return false;
+    access_open(env, c, scope)->reader = __builtin_thread_pointer();
     return true;
 }
 
@@ -80,30 +92,37 @@ INLINE void access_end_brief(container *c, uint64_t seen) {
 INLINE bool access_write(napi_env env, container *c, access_scope *scope) {
     if (!contents_admit(env, c)) return false;
     if (object_is_local(c)) return true;
+    if (!access_reserve(env)) return false;
     uint64_t seen;
     if (!access_write_briefly(env, c, &seen)) {
         if (!access_claim(env, c, ACCESS_WRITER, UINT32_MAX, &seen)) return false;
         FENCE(memory_order_release); /* whoever sees one of the changes also sees the claim */
         if (UNLIKELY((seen / ACCESS_WRITE + 1) % BIAS_WRITES == 0)) seen |= bias_mark_for(env);
     }
-    *scope =
-        (access_scope){.env = env, .held = c, .writes = true, .release_to = seen + ACCESS_WRITE};
-    env->open_accesses++;
+    access_record *record = access_open(env, c, scope);
+    record->reader = NULL;
+    record->release_to = seen + ACCESS_WRITE;
     return true;
 }
 
-INLINE void access_end(access_scope *scope) {
-    if (scope->held == NULL) return;
-    if (scope->writes) {
-        STORE_RELEASE(&scope->held->mod_record, scope->release_to);
+INLINE void access_release(access_record *record) {
+    container *c = record->held;
+    if (UNLIKELY(c == NULL)) return;
+    record->held = NULL;
+    if (record->reader == NULL) {
+        STORE_RELEASE(&c->mod_record, record->release_to);
     } else {
-        atomic_fetch_sub_explicit(&scope->held->mod_record, 1, memory_order_release);
-        access_scope **link = &scope->env->readers;
-        while (UNLIKELY(*link != scope)) link = &(*link)->outer;
-        *link = scope->outer;
+        atomic_fetch_sub_explicit(&c->mod_record, 1, memory_order_release);
     }
-    scope->env->open_accesses--;
-    scope->held = NULL;
+}
+
+INLINE void access_end(access_scope *scope) {
+    access_record *record = scope->record;
+    if (record == NULL) return;
+    access_release(record);
+    record->next_idle = scope->env->idle_accesses;
+    scope->env->idle_accesses = record;
+    scope->record = NULL;
 }
 
 /* Each holds a scope on a rooted container until the block ends, or makes the function fail. */

@@ -142,7 +142,7 @@ static value attach(napi_env env, value cell) {
     call frame;
     host_code_begin(env, &frame);
     napi_value attached = binding->attach(env, binding->pointer, binding->hint);
-    mutator_resume(env_mutator(env));
+    env_resume(env);
     value result = attached != NULL ? handle_value(env, attached) : VALUE_UNDEFINED;
     frame_close(env, &frame);
     if (result == VALUE_EMPTY)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "object/native.h"
+#include "object/strands.h"
 
 enum { MAX_ROOT_KINDS = 8 };
 
@@ -14,8 +15,9 @@ typedef struct {
 } census;
 
 ark_env_stats env_get_stats(napi_env env) {
-    ark_env_stats stats = {.local_handles = locals_count(env),
-                           .open_scopes = env->scope_count,
+    parked_counts parked = strands_count(env);
+    ark_env_stats stats = {.local_handles = locals_count(env) + parked.locals,
+                           .open_scopes = env->scope_count + parked.scopes,
                            .abandoned_scopes = env->realm->abandoned_scopes};
     references_count(&env->realm->references, &stats.strong_references, &stats.weak_references);
     return stats;

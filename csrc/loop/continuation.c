@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "containers/access.h"
 #include "object/error.h"
 #include "object/native.h"
 #include "object/property.h"
@@ -81,7 +82,7 @@ continuation *continuation_new(napi_env host, bool own_realm, void (*body)(conti
     }
     k->body = body;
     k->next = NULL;
-    k->env->runner = (runner *)&dead_mutator;
+    env_set_runner(k->env, (runner *)&dead_mutator);
     k->env->has_own_stack = true;
     k->env->stack_floor = (uintptr_t)fiber_stack_low(k->fiber) + STACK_RESERVE;
     k->env->stack_span = FIBER_STACK_BYTES - STACK_RESERVE;
@@ -124,7 +125,7 @@ NOINLINE void continuation_resume(napi_env host, continuation *k) {
     frame_open(host, &frame);
     k->host = host;
     k->host_frame = &frame;
-    k->env->runner = host->runner;
+    env_set_runner(k->env, host->runner);
     k->foreign_frame = observer != NULL ? observer->innermost_frame() : NULL;
     if (observer != NULL) report_stack(observer, k);
     innermost = k;
@@ -151,7 +152,7 @@ const char *continuation_pinned(const continuation *k) {
     const void *foreign_frame = observer != NULL ? observer->innermost_frame() : NULL;
     if (foreign_frame != NULL && foreign_frame != k->foreign_frame)
         return "The continuation is pinned: a Python frame is on its stack";
-    if (k->env->open_accesses != 0)
+    if (access_is_open(k->env))
         return "The continuation is pinned: a container's scope is open on its stack";
     if (k->host->call != k->host_frame)
         return "The continuation is pinned: a call on its parent's env is on its stack";
@@ -209,7 +210,7 @@ static void end_env_and_stack(napi_env host, continuation *k) {
     napi_env env = k->env;
     if (env == NULL) return;
     fiber_free(k->fiber);
-    env->runner = host->runner;
+    env_set_runner(env, host->runner);
     call frame;
     host_code_begin(host, &frame);
     env_destroy(env);
@@ -221,7 +222,7 @@ void continuation_unmount(napi_env host, continuation *k) {
     if (k->returned) {
         end_env_and_stack(host, k);
     } else {
-        k->env->runner = (runner *)&dead_mutator;
+        env_set_runner(k->env, (runner *)&dead_mutator);
     }
     set_state(k, k->returned ? CONTINUATION_FINISHED : CONTINUATION_SUSPENDED);
 }

@@ -5,6 +5,7 @@
 #include "heap/collector.h"
 #include "heap/os.h"
 #include "object/realm.h"
+#include "object/strands.h"
 
 /* A destroyed env is not reused until this many more have been, so a late call finds it dead. */
 enum { QUARANTINE = 256 };
@@ -42,6 +43,7 @@ static napi_env add_env(runner *on, realm *host_realm) {
     napi_env env = take_memory();
     if (env != NULL) {
         overwrite(env, &(struct napi_env__){.runner = on,
+                                            .entrance = &on->mutator,
                                             .serial = token_first_serial(),
                                             .owns_realm = own != NULL,
                                             .realm = own != NULL ? own : host_realm,
@@ -82,7 +84,7 @@ static void retire(napi_env env) {
     pthread_mutex_lock(&envs.lock);
     *env->link = env->next;
     if (env->next != NULL) env->next->link = env->link;
-    overwrite(env, &(struct napi_env__){.runner = dead_runner()});
+    overwrite(env, &(struct napi_env__){.runner = dead_runner(), .entrance = &dead_mutator});
     *envs.newest_dead_link = env;
     envs.newest_dead_link = &env->next;
     envs.dead_count++;
@@ -94,12 +96,15 @@ void env_destroy(napi_env env) {
     runner *on = env->runner;
     bool owns_runner = env->owns_runner;
     mutator_enter(&on->mutator);
+    strands_drop(env);
     env_lock_storage(env);
     if (env->owns_realm) realm_free(env->realm);
     env->realm = NULL;
     env_unlock_storage(env);
     free(env->locals);
     free(env->scopes);
+    for (access_record *record; (record = env->accesses) != NULL; free(record))
+        env->accesses = record->next;
     retire(env);
     mutator_leave(&on->mutator);
     if (owns_runner) {
@@ -124,8 +129,11 @@ static void trace_envs(tracer *t) {
         for (uint32_t i = 0; i < env->top; i++) trace_value(t, env->locals[i].content);
         trace_roots_as(t, "pending exception", env);
         trace_value(t, env->exception);
+        strands_trace(env, t);
         trace_roots_as(t, "runtime", env);
         trace_value(t, env->held_text);
+        for (const access_record *record = env->accesses; record != NULL; record = record->next)
+            trace_cell(t, record->held);
         if (env->owns_runner) memset(&env->runner->caches, 0, sizeof env->runner->caches);
         if (!env->owns_realm) continue;
         trace_roots_as(t, "reference", env);

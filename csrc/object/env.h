@@ -5,6 +5,8 @@
  *   An ordinary env owns one of each; a continuation's env shares a runner, and perhaps a realm.
  * - One thread at a time uses an env and all that share its realm or runner. Nothing is in
  *   thread-local storage, and the collector never reads a C stack.
+ * - A callback may switch C stacks, so whatever outlasts one is either in a strand (strands.h) or
+ *   off the stack and in no order.
  * - The collector reads an env's fields, so they change only while its mutator is running.
  * - An env's memory is never freed. A destroyed one has the dead mutator, so calls on it fail.
  */
@@ -72,6 +74,20 @@ typedef struct {
     enum { SCOPE_PLAIN, SCOPE_ESCAPABLE, SCOPE_ESCAPED } state;
 } handle_scope;
 
+/* A container's scope (containers/access.h). It is open while `held` is set. */
+typedef struct access_record {
+    void *held;
+    const void *reader;  /* its thread; NULL for a writer */
+    uint64_t release_to; /* for a writer */
+    struct access_record *next_idle, *next;
+} access_record;
+
+/* Stacks of one family take turns. An env that goes to another family has only moved. */
+typedef struct {
+    uint64_t family;
+    const void *stack; /* NULL if it is not known */
+} stack_name;
+
 struct napi_env__ {
     runner *runner;
     local *locals;
@@ -81,6 +97,7 @@ struct napi_env__ {
     bool owns_runner, owns_realm;
     bool has_own_stack; /* stack_floor and stack_span are fixed, not those of the thread */
     value exception;
+    mutator *entrance; /* the runner's, or one that sends every entry to env_attend */
     napi_extended_error_info last_error;
     struct napi_callback_info__ *call; /* the innermost */
     realm *realm;
@@ -88,10 +105,11 @@ struct napi_env__ {
     uint32_t scope_count, scope_capacity;
     uint32_t keeping_calls;            /* counts the API calls that may have kept a value */
     uint32_t first_hole;               /* where to look for a deleted local */
-    uint32_t open_accesses;            /* container scopes that this env holds */
     uintptr_t stack_floor, stack_span; /* calls are allowed while the stack pointer is in here */
     value held_text;                   /* the string whose bytes a binding was last given */
-    struct access_scope *readers;      /* those of its container scopes that read, latest first */
+    access_record *idle_accesses, *accesses; /* the second lists them all */
+    struct strands *strands;                 /* NULL until a second stack has used the env */
+    stack_name user;                         /* whose locals, scopes and frames those above are */
     void *host_data;
     napi_env next, *link;
     _Atomic bool storage_locked; /* last, since it outlasts the env: see env_lock_storage */
@@ -108,6 +126,21 @@ INLINE void env_lock_storage(napi_env env) {
 INLINE void env_unlock_storage(napi_env env) { STORE_RELEASE(&env->storage_locked, false); }
 
 INLINE mutator *env_mutator(napi_env env) { return &env->runner->mutator; }
+
+INLINE void env_set_runner(napi_env env, runner *on) {
+    env->runner = on;
+    env->entrance = &on->mutator;
+}
+
+bool env_attend(napi_env env, mutator_state state) ARK_PRIVATE(env_attend);
+
+/* As mutator_enter and mutator_resume, after host code, which may have switched stacks. */
+INLINE bool env_enter(napi_env env) {
+    return mutator_start(env->entrance, MUTATOR_FRESH) || env_attend(env, MUTATOR_FRESH);
+}
+INLINE void env_resume(napi_env env) {
+    if (!mutator_start(env->entrance, MUTATOR_COMMITTED)) (void)env_attend(env, MUTATOR_COMMITTED);
+}
 
 /* Gives false, to be returned. */
 INLINE bool env_out_of_memory(napi_env env) {

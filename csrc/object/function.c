@@ -69,7 +69,7 @@ bool stack_check_slowly(napi_env env) {
 INLINE value run_callback(napi_env env, call *frame) {
     mutator_leave(env_mutator(env));
     napi_value returned = frame->callee->callback(env, frame);
-    mutator_resume(env_mutator(env));
+    env_resume(env);
     if (UNLIKELY(env->exception != VALUE_EMPTY)) return VALUE_EMPTY;
     value result = returned != NULL ? handle_value(env, returned) : VALUE_UNDEFINED;
     if (LIKELY(result != VALUE_EMPTY)) return result;

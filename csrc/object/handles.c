@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "object/strands.h"
+
 enum { HOLE_SEARCH_LIMIT = 64 };
 
 /* Gives the larger array, or NULL with the old one intact. */
@@ -80,7 +82,8 @@ napi_value scope_escape(napi_env env, handle_scope *from, value v) {
     return fill(env, from->top - 1, v);
 }
 
-value handle_pinned_value(napi_env env, uint64_t token) {
+value handle_value_slowly(napi_env env, uint64_t token) {
+    if ((token & REFERENCE_TAG) != REFERENCE_TAG) return strands_find_local(env, token);
     const reference *pin = reference_find(&env->realm->references, token);
     return pin != NULL && pin->count == PINNED_COUNT ? slot_load(&pin->content) : VALUE_EMPTY;
 }

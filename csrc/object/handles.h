@@ -38,7 +38,8 @@ INLINE bool handle_is_immediate(uint64_t bits) {
                                       : bits - VALUE_UNDEFINED <= VALUE_TRUE - VALUE_UNDEFINED;
 }
 
-value handle_pinned_value(napi_env env, uint64_t token) ARK_PRIVATE(handle_pinned_value);
+/* For a pin, or a local of a parked strand. */
+value handle_value_slowly(napi_env env, uint64_t token) ARK_PRIVATE(handle_value_slowly);
 
 /* VALUE_EMPTY, with nothing thrown, if the handle is NULL, stale or foreign. */
 INLINE value handle_value(napi_env env, napi_value handle) {
@@ -46,7 +47,7 @@ INLINE value handle_value(napi_env env, napi_value handle) {
     uint32_t index = bits & TOKEN_INDEX_MASK;
     if (LIKELY(index < env->top && env->locals[index].token == bits))
         return env->locals[index].content;
-    return LIKELY(handle_is_immediate(bits)) ? bits : handle_pinned_value(env, bits);
+    return LIKELY(handle_is_immediate(bits)) ? bits : handle_value_slowly(env, bits);
 }
 
 bool locals_grow(napi_env env, size_t count) ARK_PRIVATE(locals_grow);
@@ -148,6 +149,6 @@ INLINE void host_code_begin(napi_env env, call *frame) {
 }
 
 INLINE void host_code_end(napi_env env, const call *frame) {
-    mutator_resume(env_mutator(env));
+    env_resume(env);
     frame_close(env, frame);
 }

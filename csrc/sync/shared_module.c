@@ -109,12 +109,20 @@ bool shared_module_settle(shared_module *module, value made) {
     return mine;
 }
 
-static void drop_claims_of_lost_threads(void) {
+static void end_claims(bool mine) {
     for (shared_module *module = modules.claimed, *next; module != NULL; module = next) {
         next = module->next_claimed;
-        if (!is_mine(module)) end_claim(module);
+        if (is_mine(module) == mine) end_claim(module);
     }
 }
+
+void shared_modules_abandon(void) {
+    pthread_mutex_lock(&modules.lock);
+    end_claims(true);
+    pthread_mutex_unlock(&modules.lock);
+}
+
+static void drop_claims_of_lost_threads(void) { end_claims(false); }
 
 static void trace_modules(tracer *t) {
     trace_roots_as(t, "shared module", NULL);

@@ -23,3 +23,5 @@ module_claim shared_module_claim(napi_env env, shared_module *module, uint64_t d
                                  bool take);
 /* An empty or local value gives the claim up. False if this thread has none. */
 bool shared_module_settle(shared_module *module, value made);
+/* Ends the calling thread's claims, with no value. */
+void shared_modules_abandon(void);

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-from _thread import get_ident
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import TypeVar
 
 from .. import _native
@@ -14,19 +14,18 @@ _P = TypeVar("_P")
 
 def recursive_repr(function: Callable[[_P], str]) -> Callable[[_P], str]:
     """Makes a `__repr__` give `Name(...)` for an object that it is already inside."""
-    open_objects: dict[int, list[_P]] = {}
+    # Each greenlet has a context of its own, as each thread has.
+    open_objects: ContextVar[tuple[_P, ...]] = ContextVar("open_objects", default=())
 
     @functools.wraps(function)
     def guarded(self: _P) -> str:
-        outer = open_objects.setdefault(get_ident(), [])
+        outer = open_objects.get()
         if any(_native.same(self, other) for other in outer):
             return f"{type(self).__name__}(...)"
-        outer.append(self)
+        token = open_objects.set((*outer, self))
         try:
             return function(self)
         finally:
-            outer.pop()
-            if not outer:
-                del open_objects[get_ident()]
+            open_objects.reset(token)
 
     return guarded

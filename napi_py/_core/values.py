@@ -11,3 +11,7 @@ def magnitude_words(value: int) -> bytes:
 def from_words(words: bytes, negative: int) -> int:
     magnitude = int.from_bytes(words, "little")
     return -magnitude if negative else magnitude
+
+
+def do_nothing() -> None:
+    """Gives a greenlet its first Python frame, by which the extension tells it from others."""

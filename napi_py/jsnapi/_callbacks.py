@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from .. import _native
 from .._core.errors import StaleHandleError
 from ._checked import address_of, call, make, to_handle, wrap
 from ._kept import RELEASE, Deleter, Keeper, closures_of, kept
@@ -81,6 +82,7 @@ def new_function(
 
 
 def _dispatch(env: int, info: int, key: int) -> int:
+    _native.note_callback(env)
     closures = closures_of(key)
     if closures is None or (entry := closures.get(key)) is None:
         raise StaleHandleError("cannot call a Python function whose VM is closed")

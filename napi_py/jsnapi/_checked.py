@@ -7,7 +7,6 @@ does, so each such function is compiled on first use, from its C type, with all 
 
 import textwrap
 from collections.abc import Callable
-from threading import get_ident
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
 
 from .. import _native
@@ -53,7 +52,7 @@ local_classes: dict[int, type[Local]] = {}
 # under it. Only the VM's own thread may count, which leaves a gap that the second test covers.
 _TEMPLATE = """
 def checked(vm, {parameters}):
-    if get_ident() != vm._thread:
+    if not use_env(vm._address, vm._thread):
         vm._check_usable()
     vm._calls += 1
     try:
@@ -105,10 +104,10 @@ _NAMES = {
     "cast": ffi.cast,
     "classes": local_classes,
     "classify": lib.glue_classify,
-    "get_ident": get_ident,
     "native": _native,
     "new": ffi.new,
     "to_handle": _native.to_handle,
+    "use_env": _native.use_env,
 }
 #: What a function may give through its last parameter. A VM keeps an idle pointer to each.
 RESULT_TYPES = [

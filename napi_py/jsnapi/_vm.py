@@ -4,7 +4,6 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable
-from threading import get_ident
 from typing import Any, NoReturn, Self
 
 from .. import _native
@@ -34,7 +33,7 @@ class VM:
     def __new__(cls, *_: object, **__: object) -> Self:
         vm = super().__new__(cls)
         # Not defaults on the class, which would slow each use of them.
-        vm._env, vm._thread, vm._calls = ffi.NULL, None, 0
+        vm._env, vm._address, vm._thread, vm._calls = ffi.NULL, 0, None, 0
         return vm
 
     def __init__(self) -> None:
@@ -72,7 +71,7 @@ class VM:
         """The VM for a callback's env, and whether it lasts only for that call."""
         reference = _open_vms.get(address)
         vm = None if reference is None else reference()
-        if vm is not None and vm._thread == get_ident():
+        if vm is not None and vm._thread == _native.thread_id():
             return vm, False
         if address == _native.current_env():
             return cls.current(), False
@@ -85,7 +84,7 @@ class VM:
         self._address, self._closures = address, closures
         self._outputs: list[Any] = [None] * len(RESULT_TYPES)
         self._dropped_references: list[Any] = []
-        self._env, self._thread = ffi.cast("napi_env", address), get_ident()
+        self._env, self._thread = ffi.cast("napi_env", address), _native.thread_id()
 
     @property
     def closed(self) -> bool:
@@ -160,7 +159,7 @@ class VM:
     def _check_usable(self) -> None:
         if self._thread is None:
             raise StaleHandleError("the VM is closed")
-        if self._thread != get_ident():
+        if not _native.use_env(self._address, self._thread):
             raise RuntimeError("the VM belongs to another thread: make one VM per thread")
 
     def _check_twin(self, other: "VM") -> None:

@@ -1,12 +1,14 @@
 /* An env's handles, modules and statistics. */
 #include "addon/cleanup.h"
 #include "api/api.h"
+#include "containers/access.h"
 #include "inspect/leaks.h"
 
 napi_status ark_abandon_calls(napi_env env) {
     API_ENTER(env);
     env->call = NULL;
-    env->readers = NULL;
+    strands_drop(env);
+    access_abandon_all(env);
     return api_ok(env);
 }
 

@@ -74,7 +74,7 @@ napi_status napi_throw_business_error(napi_env env, int32_t code, const char *ms
 }
 
 napi_status napi_is_exception_pending(napi_env env, bool *result) {
-    API_CHECK_ENV(env);
+    API_CHECK_CALLER(env);
     API_NOT_NULL(result);
     API_RETURN(result, env->exception != VALUE_EMPTY);
 }

@@ -43,7 +43,7 @@ INLINE napi_status check_info(napi_env env, napi_callback_info info) {
 
 napi_status napi_get_cb_info(napi_env env, napi_callback_info cbinfo, size_t *argc,
                              napi_value *argv, napi_value *this_arg, void **data) {
-    API_CHECK_ENV(env);
+    API_CHECK_CALLER(env);
     if (UNLIKELY(check_info(env, cbinfo) != napi_ok)) return napi_invalid_arg;
     API_NOT_NULL(argc || !argv);
     const local *arguments = call_arguments(cbinfo);

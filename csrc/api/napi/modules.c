@@ -30,7 +30,7 @@ napi_status napi_set_instance_data(napi_env env, void *data, napi_finalize final
 }
 
 napi_status napi_get_instance_data(napi_env env, void **data) {
-    API_CHECK_ENV(env);
+    API_CHECK_CALLER(env);
     API_NOT_NULL(data);
     const tenant *t = tenant_find(env, running_module(env));
     API_RETURN(data, t != NULL ? t->instance_data.pointer : NULL);
@@ -77,7 +77,7 @@ napi_status napi_remove_async_cleanup_hook(napi_async_cleanup_hook_handle remove
 }
 
 napi_status node_api_get_module_file_name(napi_env env, const char **result) {
-    API_CHECK_ENV(env);
+    API_CHECK_CALLER(env);
     API_NOT_NULL(result);
     API_RETURN(result, module_url(running_module(env)));
 }

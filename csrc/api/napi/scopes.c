@@ -15,7 +15,8 @@ napi_status napi_destroy_ark_runtime(napi_env *doomed) {
     if (doomed == NULL || *doomed == NULL) return napi_invalid_arg;
     napi_env env = *doomed;
     if (!env_exists(env)) return napi_destroy_ark_runtime_env_not_exist;
-    if (!env->owns_runner || env->realm->closing || env->call != NULL)
+    if (!env->owns_runner || env->realm->closing || env->call != NULL ||
+        strands_count(env).in_calls != 0)
         return api_fail(env, napi_generic_failure, ark_cause_bad_argument,
                         "An env cannot be destroyed from inside its own callback or finalizer");
     env_destroy(env);
@@ -42,7 +43,9 @@ static COLD napi_status refuse_scope(napi_env env, const void *scope) {
 
 INLINE napi_status close_scope(napi_env env, const void *scope) {
     API_ENTER(env);
-    if (UNLIKELY(!scope_close(env, (uintptr_t)scope))) return refuse_scope(env, scope);
+    if (UNLIKELY(!scope_close(env, (uintptr_t)scope)) &&
+        !strands_close_scope(env, (uintptr_t)scope))
+        return refuse_scope(env, scope);
     /* Inside a callback the host may hold locks that its finalizers need. */
     if (UNLIKELY(env->realm->due_natives != NULL) && env->call == NULL) natives_finalize_due(env);
     return api_ok(env);

@@ -17,6 +17,7 @@ static void release_quietly(void (*release)(void *data), void *data) {
 
 void np_origin_release(const np_origin *origin, void (*release)(void *data), void *data) {
     napi_py_attachment attachment;
+    if (origin->owner != NULL) np_note_callback(origin->owner->env);
     if (origin->owner != NULL && origin->owner->closer != NULL) {
         // Attaching would give the thread a new env in place of the one that is ending.
         PyEval_RestoreThread(origin->owner->closer);

@@ -65,6 +65,7 @@ static napi_value call_python(napi_env env, napi_callback_info info) {
     size_t count = STACK_ARGUMENTS;
     napi_py_attachment attachment;
     if (napi_get_cb_info(env, info, &count, values, NULL, (void **)&c) != napi_ok) return NULL;
+    np_note_callback(env);
     np_context *owner = c->origin.owner;
     if ((owner != NULL && owner->state == NULL) ||
         napi_py_attach(c->origin.interpreter, &attachment) == NULL) {

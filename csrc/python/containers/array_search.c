@@ -97,13 +97,16 @@ static bool judge(void *context, size_t index) {
     comparison *c = context;
     if (np_enter_recursion(" in comparison")) return false;
     PyObject *right = other_item(c, (Py_ssize_t)index);
+    int equal;
+    NP_BEGIN_UNLOCKED();
     PyObject *left = right == NULL ? NULL : np_item(c->self, ark_root_array_get, (int64_t)index);
-    int equal = left == NULL ? -1 : PyObject_RichCompareBool(left, right, Py_EQ);
+    equal = left == NULL ? -1 : PyObject_RichCompareBool(left, right, Py_EQ);
     if (equal == 0)
         c->verdict = c->operation == Py_EQ ? Py_NewRef(Py_False)
                                            : PyObject_RichCompare(left, right, c->operation);
     Py_XDECREF(left);
     Py_XDECREF(right);
+    NP_END_UNLOCKED();
     Py_LeaveRecursiveCall();
     return equal > 0;
 }

@@ -32,11 +32,10 @@ static bool forget_refusal(napi_env env, napi_status status) {
     return false;
 }
 
-static __attribute__((noinline)) bool write_through_heap(walk *w, PyObject *object, bool is_key) {
+static bool write_boxed(walk *w, PyObject *object, bool is_key) {
     np_context *cx = w->call->cx;
     np_scope scope = {0};
     ark_datum value;
-    Py_INCREF(object);
     bool written = np_box_for_json(cx, &scope, object, &value) == 0;
     if (written) {
         napi_status status = ark_ason_put_datum(w->stream, &value, is_key);
@@ -44,7 +43,16 @@ static __attribute__((noinline)) bool write_through_heap(walk *w, PyObject *obje
         written = forget_refusal(cx->env, status);
     }
     np_scope_close(cx, &scope);
+    return written;
+}
+
+static __attribute__((noinline)) bool write_through_heap(walk *w, PyObject *object, bool is_key) {
+    bool written;
+    Py_INCREF(object);
+    NP_BEGIN_UNLOCKED();
+    written = write_boxed(w, object, is_key);
     Py_DECREF(object);
+    NP_END_UNLOCKED();
     return written;
 }
 
@@ -207,11 +215,14 @@ NP_INLINE bool write_entries_in_order(walk *w, PyObject *dict) {
 
 /** Its `items` method decides what is written, as in `share`. */
 static bool write_entries_of_subclass(walk *w, PyObject *mapping) {
+    bool written;
+    NP_BEGIN_UNLOCKED();
     PyObject *items = PyMapping_Items(mapping), *dict = items != NULL ? PyDict_New() : NULL;
-    bool written = dict != NULL && PyDict_MergeFromSeq2(dict, items, 1) == 0 &&
-                   write_entries_in_order(w, dict);
+    written = dict != NULL && PyDict_MergeFromSeq2(dict, items, 1) == 0 &&
+              write_entries_in_order(w, dict);
     Py_XDECREF(items);
     Py_XDECREF(dict);
+    NP_END_UNLOCKED();
     return written;
 }
 

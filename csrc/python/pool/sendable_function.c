@@ -82,6 +82,7 @@ static napi_value in_python(napi_env env, napi_callback_info info, python_step s
     napi_value result = NULL;
     napi_py_interpreter *interpreter = main_interpreter;
     napi_py_attachment attachment;
+    np_note_callback(env);
     if (PyGILState_GetThisThreadState() != NULL) {
         PyGILState_STATE state = PyGILState_Ensure();
         result = take_step(env, info, step);

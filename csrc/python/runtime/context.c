@@ -6,11 +6,14 @@
  * keeps its env from one visit to the next; once it has ended, another thread destroys the env.
  * Another thread also destroys an env that outlives its own because a Python buffer shows its
  * bytes, and one that a `__del__` opens while its thread is ending.
+ * So it does one whose thread leaves a greenlet in mid-call, since the thread may yet kill that.
  * The env of a thread that may be in mid-call (a daemon at exit, any other after a fork) is left.
  *
  * A context's memory lasts while its thread, the list of open contexts or a local proxy holds it.
  */
 #include "python/runtime/internal.h"
+
+#include "binding/sync.h"
 
 #define GUARD "napi_py._native.thread"
 
@@ -87,6 +90,12 @@ static np_context *take_open(np_state *state, unsigned which) {
     return cx;
 }
 
+/** For a context of the calling thread. */
+static bool has_suspended_greenlets(const np_context *cx) {
+    strands_note_user(cx->env, np_find_stack);
+    return strands_count(cx->env).unfinished != 0;
+}
+
 static void close_selected(np_state *state, unsigned which) {
     for (np_context *cx; (cx = take_open(state, which)) != NULL;) {
         PyObject *error = np_take_exception();
@@ -98,7 +107,9 @@ static void close_selected(np_state *state, unsigned which) {
         Py_CLEAR(cx->methods);
         Py_CLEAR(cx->callables);
         Py_CLEAR(cx->targets);
-        if (cx->thread_ended) ark_abandon_calls(env);
+        if (cx->thread_ended ||
+            (pthread_equal(cx->thread, pthread_self()) && has_suspended_greenlets(cx)))
+            ark_abandon_calls(env);
         // A module's cleanup may wait for its threads, and those may be logging through Python.
         cx->closer = PyEval_SaveThread();
         napi_destroy_ark_runtime(&env);
@@ -131,7 +142,12 @@ static void end_of_python_thread(PyObject *guard) {
     np_context *cx = pthread_getspecific(thread_key);
     while (cx != NULL && cx->serial != serial) cx = cx->next_of_thread;
     np_state *state = cx != NULL ? cx->state : NULL;
-    if (state != NULL) close_selected(state, THIS_THREAD);
+    if (state == NULL) return;
+    if (has_suspended_greenlets(cx)) {
+        ark_abandon_holds(cx->env);
+    } else {
+        close_selected(state, THIS_THREAD);
+    }
 }
 
 /**
@@ -207,9 +223,11 @@ static np_context *search_thread(PyInterpreterState *interpreter) {
 
 np_context *np_find_context(void) {
     np_context *cx = search_thread(PyInterpreterState_Get());
-    if (cx != NULL) return cx;
-    np_state *state = np_find_state();
-    return state == NULL ? NULL : open_context(state);
+    if (cx == NULL) {
+        np_state *state = np_find_state();
+        if (state == NULL || (cx = open_context(state)) == NULL) return NULL;
+    }
+    return np_note_stack(cx) < 0 ? NULL : cx;
 }
 
 static void delete_dropped(np_context *cx) {

@@ -19,6 +19,8 @@ struct np_context {
     _Atomic(PyInterpreterState *) interpreter;
     _Atomic(np_state *) state;
     napi_env env;
+    /** The thread state, and its count of switches, when the env last heard which stack runs. */
+    uint64_t noted_thread, noted_switches;
     /** Whether Python started the thread, so that the context ends with it. */
     bool is_guarded;
     /** While the env is being destroyed: the thread state that its finalizers may attach. */
@@ -49,14 +51,30 @@ struct np_context {
 extern NP_THREAD_LOCAL np_context *np_recent;
 np_context *np_find_context(void);
 
-/** The calling thread's context, made on first use. */
+/** Whether the env knows which greenlet is running. Each switch adds to `context_ver`. */
+static inline bool np_stack_is_noted(const np_context *cx, const PyThreadState *thread) {
+    return cx->noted_switches == thread->context_ver && cx->noted_thread == thread->id;
+}
+/** Names the running greenlet, for object/strands.h. It needs no GIL. */
+stack_name np_find_stack(void);
+/** Tells the env. It may run Python code. */
+int np_note_stack(np_context *cx);
+/** Likewise at the start of a native callback, which another library may have called. No GIL. */
+void np_note_callback(napi_env env);
+
+/** The calling thread's context, made on first use. It stays good across a switch of greenlets. */
 static inline np_context *np_here(void) {
     np_context *cx = np_recent;
+    const PyThreadState *thread = PyThreadState_Get();
     PyInterpreterState *known = atomic_load_explicit(&cx->interpreter, memory_order_relaxed);
-    return NP_LIKELY(known == PyInterpreterState_Get()) ? cx : np_find_context();
+    return NP_LIKELY(known == thread->interp && np_stack_is_noted(cx, thread)) ? cx
+                                                                               : np_find_context();
 }
 
-/** As `np_here`, but with no call, for an object that remembers its state. */
+/**
+ * As `np_here`, but with no call, for an object that remembers its state. It does not notice a new
+ * greenlet, so open a scope before passing the core a callback.
+ */
 static inline np_context *np_here_in(np_state *state) {
     np_context *cx = np_recent;
     np_state *known = atomic_load_explicit(&cx->state, memory_order_relaxed);

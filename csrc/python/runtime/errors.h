@@ -42,6 +42,7 @@ typedef struct {
 
 static inline int np_scope_open(np_context *cx, np_scope *scope) {
     if (scope->handle != NULL) return 0;
+    if (!NP_LIKELY(np_stack_is_noted(cx, PyThreadState_Get())) && np_note_stack(cx) < 0) return -1;
     return np_check(cx->env, napi_open_handle_scope(cx->env, &scope->handle));
 }
 

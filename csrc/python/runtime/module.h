@@ -27,6 +27,25 @@
 #define Py_END_CRITICAL_SECTION() }
 #endif
 
+/**
+ * Brackets a call of Python code inside a critical section, and lets go of its object meanwhile.
+ * That code may switch to a greenlet that wants the object, and would wait for its own thread.
+ * Detaching suspends every section, and only the innermost is resumed.
+ */
+#if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
+#define NP_BEGIN_UNLOCKED()                                                                        \
+    {                                                                                              \
+        PyMutex unshared = {0};                                                                    \
+        Py_BEGIN_CRITICAL_SECTION_MUTEX(&unshared);                                                \
+        PyEval_RestoreThread(PyEval_SaveThread())
+#define NP_END_UNLOCKED()                                                                          \
+    Py_END_CRITICAL_SECTION();                                                                     \
+    }
+#else
+#define NP_BEGIN_UNLOCKED() {
+#define NP_END_UNLOCKED() }
+#endif
+
 enum { NP_KIND_LIMIT = 64, NP_BOXER_LIMIT = 16, NP_CLASS_BUCKETS = 1024 };
 
 static inline size_t np_hash_address(const void *address) {

@@ -3,19 +3,38 @@
 
 #include "ark/promise.h"
 
-/** Where a callback of the innermost `loop_run_once` leaves its exception, such as a Ctrl-C. */
-static _Thread_local PyObject **interruption;
+/** A `loop_run_once` in progress. It is off the stack, which a greenlet's switch swaps out. */
+typedef struct run {
+    const void *stack;
+    /** What a callback raised, such as a Ctrl-C. */
+    PyObject *interruption;
+    struct run *earlier;
+} run;
+
+static _Thread_local run *latest_run;
+
+/** The link to the running greenlet's innermost run, or to NULL. */
+static run **own_run(void) {
+    const void *stack = np_find_stack().stack;
+    run **link = &latest_run;
+    while (*link != NULL && (*link)->stack != stack) link = &(*link)->earlier;
+    return link;
+}
 
 NP_SCOPED(loop_run_once) {
     np_patience patience;
     if (np_parse_timeout(argument, &patience) < 0) return NULL;
-    PyObject *error = NULL, **outer = interruption;
+    run *own = PyMem_RawMalloc(sizeof *own);
+    if (own == NULL) return PyErr_NoMemory();
+    *own = (run){np_find_stack().stack, NULL, latest_run};
+    latest_run = own;
     bool alive = false;
-    interruption = &error;
     PyThreadState *thread = PyEval_SaveThread();
     napi_status status = ark_loop_run_once(cx->env, patience.left_ns, &alive);
     PyEval_RestoreThread(thread);
-    interruption = outer;
+    PyObject *error = own->interruption;
+    *own_run() = own->earlier;
+    PyMem_RawFree(own);
     np_restore_exception(error);
     return np_check(cx->env, status) < 0 || error != NULL ? NULL : PyBool_FromLong(alive);
 }
@@ -35,14 +54,16 @@ typedef struct {
 static napi_value announce(napi_env env, napi_callback_info info) {
     const watch *w;
     napi_py_attachment attachment;
+    np_note_callback(env);
     if (napi_get_cb_info(env, info, NULL, NULL, NULL, (void **)&w) != napi_ok ||
         napi_py_attach(w->interpreter, &attachment) == NULL)
         return NULL;
     PyObject *done = np_call_python(py_on_settled, "(L)", w->key);
+    run *own = done == NULL ? *own_run() : NULL;
     if (done != NULL) {
         Py_DECREF(done);
-    } else if (interruption != NULL && *interruption == NULL) {
-        *interruption = np_take_exception();
+    } else if (own != NULL && own->interruption == NULL) {
+        own->interruption = np_take_exception();
     } else {
         PyErr_WriteUnraisable(NULL);
     }

@@ -110,6 +110,8 @@ static int can_be_interrupted(void) {
 static NP_THREAD_LOCAL struct {
     napi_env env;
     ark_ticket ticket;
+    /** Counts pauses, since that code may switch to a greenlet whose own wait has paused. */
+    uint64_t number;
 } paused;
 
 static void withdraw_paused_ticket(void) {
@@ -125,12 +127,14 @@ static int wait_for(napi_env env, ark_ticket *ticket, bool may_withdraw, np_pati
         bool ready = block(*ticket, sliced ? SIGNAL_CHECK_NS : left);
         spend(patience, start);
         bool is_over = ready || patience->left_ns == 0;
+        withdraw_paused_ticket();
+        uint64_t number = ++paused.number;
         paused.env = env;
         paused.ticket = may_withdraw ? *ticket : NULL;
         bool failed =
             PyErr_CheckSignals() < 0 || (!is_over && (in_slices = can_be_interrupted()) < 0);
-        if (may_withdraw) *ticket = paused.ticket;
-        paused.ticket = NULL;
+        if (may_withdraw) *ticket = paused.number == number ? paused.ticket : NULL;
+        if (paused.number == number) paused.ticket = NULL;
         if (failed || is_over || *ticket == NULL) return failed ? -1 : ready;
     }
 }
