@@ -16,4 +16,10 @@ if(python_sources)
     target_link_libraries(_native PRIVATE ark_private)
     ark_optimize(_native)
 endif()
+
+# The compiler's output includes the core's own headers.
+install(DIRECTORY csrc/ DESTINATION runtime_headers FILES_MATCHING PATTERN "*.h"
+        PATTERN python EXCLUDE)
+install(FILES "${build_id_header}" DESTINATION runtime_headers)
+
 include("${CMAKE_CURRENT_LIST_DIR}/Shim.cmake" OPTIONAL)

@@ -14,6 +14,8 @@ from ._native_stubs.sync import *  # noqa: F403
 PropertyInfo: TypeAlias = tuple[str, int, int, bool, bool]
 
 __version__: Final[str]
+BUILD_ID: Final[str]
+SANITIZERS: Final[str]
 KIND_OBJECT: Final[int]
 UNDEFINED: Final[Any]
 

@@ -119,7 +119,9 @@ def test_the_wheel_holds_the_library_once_with_every_header(wheel):
     assert len(binaries) == 3  # With the two extension modules.
     assert len(set(names)) == len(names)
     headers = {f"napi_py/{path.relative_to(ROOT)}" for path in ROOT.glob("include/**/*.h")}
-    assert {*headers, "napi_py/py.typed"} <= set(names)
+    for_the_compiler = ["runtime_headers/ark_build_id.h", "runtime_headers/binding/compiled/run.h"]
+    others = ["py.typed", "jit/_supervisor.sh", *for_the_compiler]
+    assert {*headers, *(f"napi_py/{name}" for name in others)} <= set(names)
 
 
 def test_the_installed_wheel_works(scripts):

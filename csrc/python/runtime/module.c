@@ -134,6 +134,8 @@ static int module_exec(PyObject *module) {
     np_state *state = PyModule_GetState(module);
     if (add_core_objects(module, state) < 0) return -1;
     if (PyModule_AddStringConstant(module, "__version__", ark_get_version()->text) < 0) return -1;
+    if (PyModule_AddStringConstant(module, "BUILD_ID", ARK_BUILD_ID) < 0) return -1;
+    if (PyModule_AddStringConstant(module, "SANITIZERS", ARK_SANITIZERS) < 0) return -1;
     if (anchor_module(module) < 0) return -1;
     for (np_part *part = parts; part != NULL; part = part->next) {
         if ((part->functions != NULL && PyModule_AddFunctions(module, part->functions) < 0) ||
