@@ -44,7 +44,7 @@ NP_INLINE bool np_jit_enter_python(np_run *run) {
     return NP_LIKELY(run->has_gil) || np_jit_wait_for_gil(run);
 }
 
-NP_INLINE void np_jit_leave_python(np_run *run) { mutator_resume(run->core.mutator); }
+NP_INLINE void np_jit_leave_python(np_run *run) { env_resume(run->core.env); }
 
 /** Calls a native function whose arguments are the topmost roots. It may take the GIL to
  * learn about a class, and so may fail with `run->exception` set, as by Ctrl-C. */
