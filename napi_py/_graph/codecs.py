@@ -62,7 +62,7 @@ def _parse_duration(cls: Any, text: str) -> object:
     return cls(microseconds=-total if sign else total)
 
 
-def _zone_detail(zone: Any) -> tuple[str | None, str | None]:
+def zone_detail(zone: Any) -> tuple[str | None, str | None]:
     """An IANA key, and a fixed offset's own name."""
     if type(zone) is sys.modules["datetime"].timezone:
         arguments = zone.__getinitargs__()
@@ -78,7 +78,7 @@ def _encode_moment(value: Any) -> _Parts:
     text = value.isoformat()
     if value.tzinfo is None:
         return text, text, (1, None, None) if value.fold else None
-    detail = (value.fold, *_zone_detail(value.tzinfo))
+    detail = (value.fold, *zone_detail(value.tzinfo))
     if (offset := value.utcoffset()) is None:
         return text, text, detail
     days = value.toordinal() if hasattr(value, "toordinal") else 0
@@ -87,7 +87,7 @@ def _encode_moment(value: Any) -> _Parts:
     return instant, text, None if detail == (0, None, None) else detail
 
 
-def _restore_moment(value: Any, fold: int, zone_key: str | None, zone_name: str | None) -> object:
+def restore_moment(value: Any, fold: int, zone_key: str | None, zone_name: str | None) -> object:
     zone = value.tzinfo
     if zone_key is not None:
         zone = importlib.import_module("zoneinfo").ZoneInfo(zone_key)
@@ -238,7 +238,7 @@ def codec_of(cls: type) -> tuple[_native.Function, Callable[[Any], _Parts] | Non
 
 
 def _decode(parse: Callable[[str], object], key: object, plain: str, detail: Any) -> object:
-    return parse(plain) if detail is None else _restore_moment(parse(plain), *detail)
+    return parse(plain) if detail is None else restore_moment(parse(plain), *detail)
 
 
 def decoder_of(tag_class: _native.Function) -> Callable[..., object]:

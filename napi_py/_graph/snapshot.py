@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import operator
+from binascii import crc32
 from typing import Any, Generic, NamedTuple, NoReturn, SupportsIndex, TypeVar
 
 from .. import _native
@@ -17,10 +18,20 @@ from .._classes.declarations import MISSING, Declaration
 from .._core.errors import InvalidValueError
 from . import codecs as _codecs
 from .deep import TYPED_ARRAYS, public_class
+from .snapshot_values import (
+    Storer,
+    arrangement,
+    load_class,
+    load_values,
+    match_fields,
+    refuse_damage,
+    store_class,
+)
 
 _T = TypeVar("_T")
 
-_VERSION = 2
+_VERSION = 3
+_CHECKSUM_BYTES = 4
 #: Older protocols pickle bytes as a call of a private function, which the format must not name.
 _FIRST_PROTOCOL_WITH_BYTES = 3
 _ANY_COUNT = -1
@@ -51,10 +62,16 @@ def _is_users_class(cls: type) -> bool:
 _built_in_kind = functools.cache(_kind_of)
 
 
-def _shape(cls: type, names: tuple[str, ...]) -> tuple[str, type | None, tuple[str, ...]]:
+def _shape(cls: Any, names: tuple[str, ...]) -> tuple[str, object, tuple[str, ...]]:
     if _is_users_class(cls):
-        return _kind_of(cls), cls, names
+        return _kind_of(cls), store_class(cls), cls._fields if issubclass(cls, tuple) else names
     return _built_in_kind(cls), None, names
+
+
+def _checksum(shapes: tuple[Any, ...], data: bytes, values: tuple[Any, ...]) -> bytes:
+    return _native.snapshot_checksum(crc32, shapes, data, values).to_bytes(
+        _CHECKSUM_BYTES, "little"
+    )
 
 
 class Snapshot(Generic[_T]):
@@ -67,8 +84,10 @@ class Snapshot(Generic[_T]):
     __module__ = "napi_py"
 
     def __init__(self, value: _T, /) -> None:
-        shapes, data, values = _native.write_snapshot(value)
-        self._arguments = _VERSION, [_shape(*shape) for shape in shapes], data, values
+        layouts, data, objects = _native.write_snapshot(value)
+        shapes = tuple([_shape(*layout) for layout in layouts])
+        values = Storer().store_all(objects) if objects else ()
+        self._arguments = _VERSION, shapes, data + _checksum(shapes, data, values), values
 
     def load(self) -> _T:
         """A new sendable value, as unpickling would give."""
@@ -103,10 +122,8 @@ class _Plan(NamedTuple):
     cls: Any
     #: The fields that the class has gained.
     added: tuple[Declaration, ...] = ()
-
-
-def refuse_damage(how: str) -> NoReturn:
-    raise InvalidValueError(f"the snapshot is damaged: {how}")
+    #: Where each field of a named tuple comes from, if they have changed.
+    arrangement: tuple[object, ...] | None = None
 
 
 def refuse_count(plan: _Plan, count: int) -> NoReturn:
@@ -125,18 +142,9 @@ def _descriptor(cls: type, name: str) -> _native.Field:
 
 
 def _added_fields(cls: type, names: tuple[str, ...]) -> tuple[Declaration, ...]:
-    added = {member.name: member for member in definition.fields_of(cls)}
-    for name in names:
-        if added.pop(name, None) is None:
-            raise InvalidValueError(
-                f"the snapshot has a field {name!r}, which {cls.__name__} lacks"
-            )
-    for name, member in added.items():
-        if member.required:
-            raise InvalidValueError(
-                f"the snapshot lacks {cls.__name__}.{name}, which has no default"
-            )
-    return tuple(added.values())
+    members = {member.name: member for member in definition.fields_of(cls)}
+    required = {name: member.required for name, member in members.items()}
+    return tuple([members[name] for name in match_fields(cls, names, required)])
 
 
 @functools.cache
@@ -171,6 +179,17 @@ def _plan(kind: str, cls: Any, names: tuple[str, ...]) -> _Plan:
     return _Plan(kind, cls, fields, usual.content_count, is_unfinished, cls, added)
 
 
+def _named_plan(kind: str, stored: object, names: tuple[str, ...]) -> _Plan:
+    """As `_plan`, for a shape of format 3, which also names the fields of a named tuple."""
+    if stored is None:
+        return _plan(kind, None, names)
+    cls = load_class(stored)
+    if kind != "tuple":
+        return _plan(kind, cls, names)
+    plan = _plan(kind, cls, ())
+    return plan._replace(content_count=len(names), arrangement=arrangement(cls, names))
+
+
 def _fill_binary(instance: Any, kind: str, contents: tuple[Any, ...]) -> None:
     """Not by `__init__`, which would also set a subclass's fields."""
     cls = public_class(kind)
@@ -200,9 +219,11 @@ def _finish(plan: _Plan, instance: Any, contents: tuple[Any, ...]) -> None:
             _descriptor(plan.cls, member.name).__set__(instance, value)
 
 
-def _checked_parts(state: tuple[Any, ...]) -> tuple[list[Any], bytes, list[Any]]:
+def _checked_parts(state: tuple[Any, ...], sequence: type[Any]) -> tuple[Any, bytes, Any]:
     match state:
-        case [list(shapes), bytes() | str() as data, list(values)] if all(map(_is_shape, shapes)):
+        case [shapes, bytes() | str() as data, values] if type(shapes) is type(
+            values
+        ) is sequence and all(map(_is_shape, shapes)):
             with contextlib.suppress(UnicodeEncodeError):
                 return shapes, data.encode("latin-1") if isinstance(data, str) else data, values
     refuse_damage("its parts are not of the types that the format has")
@@ -215,17 +236,36 @@ def _is_shape(shape: object) -> bool:
     return False
 
 
+_Parts = tuple[tuple[_Plan, ...], bytes, tuple[object, ...]]
+
+
+def _open_format_2(state: tuple[Any, ...]) -> _Parts:
+    shapes, data, values = _checked_parts(state, list)
+    return tuple([_plan(*shape) for shape in shapes]), data, tuple(values)
+
+
+def _open_format_3(state: tuple[Any, ...]) -> _Parts:
+    shapes, sealed, values = _checked_parts(state, tuple)
+    data = sealed[:-_CHECKSUM_BYTES]
+    if _checksum(shapes, data, values) != sealed[-_CHECKSUM_BYTES:]:
+        refuse_damage("its checksum is wrong")
+    return (
+        tuple([_named_plan(*shape) for shape in shapes]),
+        data,
+        load_values(values) if values else (),
+    )
+
+
 def from_snapshot(version: int, /, *state: Any) -> Any:
     """Restores the value of a pickled :class:`Snapshot`. Its pickle calls this."""
-    if version != _VERSION:
+    if version not in (2, _VERSION):
         raise InvalidValueError(
-            f"the snapshot has format {version!r}, and this napi_py reads only {_VERSION}; "
-            "upgrade napi_py if that is older"
+            f"the snapshot has format {version!r}, and this napi_py reads only 2 and {_VERSION}; "
+            "upgrade napi_py if those are older"
         )
-    shapes, data, values = _checked_parts(state)
+    parts = _open_format_3(state) if version == _VERSION else _open_format_2(state)
     unfinished: list[tuple[_Plan, Any, tuple[Any, ...]]] = []
-    plans = tuple([_plan(*shape) for shape in shapes])
-    value = _native.read_snapshot(plans, data, tuple(values), unfinished)
+    value = _native.read_snapshot(*parts, unfinished)
     if unfinished:
         # A view needs its buffer's bytes.
         for node in sorted(unfinished, key=lambda node: node[0].kind != "SendableArrayBuffer"):

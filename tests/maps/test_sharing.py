@@ -310,7 +310,7 @@ def test_a_snapshot_follows_a_class_that_has_changed():
 
 def test_a_damaged_or_newer_snapshot_is_refused():
     with pytest.raises(ValueError, match="upgrade"):
-        napi_py.from_snapshot(3)
+        napi_py.from_snapshot(4)
     with pytest.raises(ValueError, match="has format 1"):
         napi_py.from_snapshot(1)
     with pytest.raises(ValueError, match="damaged: a tuple holds itself"):

@@ -25,7 +25,13 @@ ARRAY = [("SendableArray", None, ())]
 
 
 def parts_of(value):
-    return by_value(value).__reduce_ex__(5)[1]
+    """As format 2 has them, for values that are plain: with no checksum to hide the reader."""
+    _, shapes, data, values = by_value(value).__reduce_ex__(5)[1]
+    shapes = [
+        (kind, stored and stored[0], () if kind == "tuple" else names)
+        for kind, stored, names in shapes
+    ]
+    return 2, shapes, data[:-4], list(values)
 
 
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))

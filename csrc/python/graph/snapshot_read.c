@@ -19,6 +19,11 @@ typedef struct {
     napi_value maker;
     /** For an object with no class, whose `fields` are names. Other fields are `np_field`s. */
     ark_property *properties;
+    /**
+     * None, unless a named tuple's fields have changed. Then it has, for each of them, the index of
+     * a stored item, or a tuple of the default.
+     */
+    PyObject *arrangement;
     Py_ssize_t content_count;
     int is_unfinished;
 } node_plan;
@@ -172,9 +177,9 @@ static int open_plan(restorer *r, node_plan *plan, PyObject *source) {
     const char *name;
     PyObject *maker, *rest[2];
     if (!PyTuple_Check(source)) return PyErr_BadArgument(), -1;
-    if (!PyArg_ParseTuple(plan->source = source, "sOO!np|OO:plan", &name, &maker, &PyTuple_Type,
-                          &plan->fields, &plan->content_count, &plan->is_unfinished, rest,
-                          rest + 1))
+    if (!PyArg_ParseTuple(plan->source = source, "sOO!npOOO:plan", &name, &maker, &PyTuple_Type,
+                          &plan->fields, &plan->content_count, &plan->is_unfinished, rest, rest + 1,
+                          &plan->arrangement))
         return -1;
     for (ark_kind kind = 0; kind < Py_ARRAY_LENGTH(names); kind++)
         if (names[kind] != NULL && strcmp(names[kind], name) == 0) plan->kind = kind;
@@ -260,17 +265,40 @@ static int open_node(restorer *r, stored_node *node) {
     return 0;
 }
 
+/** Fills `arranged` from the `count` stored items. */
+static int arrange_items(restorer *r, PyObject *arrangement, const ark_datum *stored, size_t count,
+                         ark_datum *arranged) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(arrangement); i++) {
+        PyObject *source = PyTuple_GET_ITEM(arrangement, i);
+        if (PyTuple_Check(source) && PyTuple_GET_SIZE(source) == 1) {
+            arranged[i].type = ark_datum_handle;
+            arranged[i].as.handle = np_to_value(r->cx, PyTuple_GET_ITEM(source, 0), np_to_store);
+            if (arranged[i].as.handle == NULL) return -1;
+            continue;
+        }
+        size_t index = PyLong_AsSize_t(source);
+        if (index >= count) return PyErr_BadArgument(), -1;
+        arranged[i] = stored[index];
+    }
+    return 0;
+}
+
 static int close_node(restorer *r, stored_node *node) {
     const uint8_t *at = node->items;
     size_t count = node->content_count;
     r->open_tuples.count--;
-    if (np_reserve(&r->tuple_items, count, sizeof(ark_datum)) < 0) return -1;
+    PyObject *arrangement = node->plan->arrangement;
+    size_t arranged = PyTuple_Check(arrangement) ? (size_t)PyTuple_GET_SIZE(arrangement) : 0;
+    if (np_reserve(&r->tuple_items, count + arranged, sizeof(ark_datum)) < 0) return -1;
     ark_datum *items = NP_ITEMS(r->tuple_items, ark_datum);
-    return take_datums(r, &at, count, items) < 0 ||
-                   NP_FAILS(r->cx->env, ark_create_tuple_of_datums, node->plan->maker, count, items,
-                            &node->value)
-               ? -1
-               : 0;
+    if (take_datums(r, &at, count, items) < 0) return -1;
+    if (arranged != 0) {
+        if (arrange_items(r, arrangement, items, count, items + count) < 0) return -1;
+        items += count;
+        count = arranged;
+    }
+    return np_check(r->cx->env, ark_create_tuple_of_datums(r->cx->env, node->plan->maker, count,
+                                                           items, &node->value));
 }
 
 static int make_tuple(restorer *r, stored_node *first) {

@@ -64,7 +64,7 @@
     NAME(py_explain_refusal, "napi_py._core.objects", "explain_refusal") \
     NAME(py_call_with_keywords, "napi_py._pool.call", "call_with_keywords") \
     NAME(py_refuse_count, "napi_py._graph.snapshot", "refuse_count") \
-    NAME(py_refuse_damage, "napi_py._graph.snapshot", "refuse_damage") \
+    NAME(py_refuse_damage, "napi_py._graph.snapshot_values", "refuse_damage") \
     NAME(py_do_nothing, "napi_py._core.values", "do_nothing") \
     NAME(py_from_words, "napi_py._core.values", "from_words") \
     NAME(py_magnitude_words, "napi_py._core.values", "magnitude_words") \
