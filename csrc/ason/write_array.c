@@ -30,7 +30,7 @@ INLINE char *write_items(writer *w, char *out, frame *f, const slot *items, size
 INLINE bool copy_items(const array *a, uint64_t stamp, slot *copy, size_t count) {
     const slot *items = first_items(a, value_cell(slot_load(&a->store)), count);
     for (size_t i = 0; items != NULL && i < count; i++) slot_init(&copy[i], slot_load(&items[i]));
-    return items != NULL && access_unchanged(&a->base, stamp);
+    return items != NULL && access_all_unchanged(&a->base, stamp);
 }
 
 /* For a local array, which a callback may change. */
@@ -93,7 +93,7 @@ char *write_array(writer *w, char *out, const frame *parent, array *a) {
             *out = ',';
         }
     }
-    if (UNLIKELY(!access_unchanged(&a->base, stamp)))
+    if (UNLIKELY(!access_all_unchanged(&a->base, stamp)))
         return write_with_frame(w, w->text.buffer.bytes + start, parent, a);
     *out = ']';
     return out + 1;

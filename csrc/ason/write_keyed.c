@@ -107,7 +107,8 @@ INLINE char *write_entries(writer *w, char *out, frame *f, bool indented) {
         slot_init(&pairs[count++], key);
         slot_init(&pairs[count++], v);
     }
-    if (UNLIKELY(!access_unchanged(&m->base, stamp))) return write_in_scope(w, out, f, indented);
+    if (UNLIKELY(!access_all_unchanged(&m->base, stamp)))
+        return write_in_scope(w, out, f, indented);
     f->copy = pairs;
     f->copied = (uint8_t)count;
     for (size_t i = 0; i < count && out != NULL && (out = checkpoint(w, out, f)) != NULL; i += 2)

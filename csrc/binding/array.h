@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binding/lists.h"
-#include "containers/array/array.h"
+#include "containers/array/item.h"
 
 static inline napi_status ark_root_array_length(napi_env env, ark_root root, size_t *result) {
     API_ENTER_GUARDED(env);
@@ -18,7 +18,7 @@ static inline napi_status ark_root_array_get(napi_env env, ark_root root, int64_
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && result);
     API_ROOT_CELL(array, a, root, ark_kind_array, napi_array_expected);
-    API_RETURN_DATUM(result, array_get(env, a, index));
+    API_RETURN_DATUM(result, array_item_get(env, a, index));
 }
 
 /* Out of range, it throws. */
@@ -28,7 +28,7 @@ static inline napi_status ark_root_array_set(napi_env env, ark_root root, int64_
     API_NOT_NULL(root && datum);
     API_ROOT_CELL(array, a, root, ark_kind_array, napi_array_expected);
     API_DATUM(v, datum);
-    API_TRY(array_set(env, a, index, v, ELEMENT_MUST_EXIST));
+    API_TRY(array_item_set(env, a, index, v));
     return api_ok(env);
 }
 
@@ -37,6 +37,6 @@ static inline napi_status ark_root_array_push(napi_env env, ark_root root, const
     API_NOT_NULL(root && datum);
     API_ROOT_CELL(array, a, root, ark_kind_array, napi_array_expected);
     API_DATUM(v, datum);
-    API_TRY(array_push(env, a, v));
+    API_TRY(array_item_append(env, a, v));
     return api_ok(env);
 }

@@ -1,6 +1,7 @@
 #include "binding/maps.h"
 
 #include "binding/keyed_datum.h"
+#include "containers/map/entry.h"
 
 #define API_ROOT_KEYED(name, root)                                                                 \
     map *name = value_cell(root_value(root));                                                      \
@@ -16,7 +17,7 @@ napi_status ark_root_map_size(napi_env env, ark_root root, size_t *result) {
 
 static value get_by_datum(napi_env env, const map *m, const ark_datum *key_datum) {
     table_key key = {0};
-    return datum_key(env, key_datum, &key) ? map_get(env, m, &key) : VALUE_EMPTY;
+    return datum_key(env, key_datum, &key) ? map_entry_get(env, m, &key) : VALUE_EMPTY;
 }
 
 INLINE value set_by_datum(napi_env env, map *m, const ark_datum *key_datum, value v) {
@@ -24,8 +25,7 @@ INLINE value set_by_datum(napi_env env, map *m, const ark_datum *key_datum, valu
         return map_set_by_text(env, m, key_datum->as.text.bytes, key_datum->as.text.length,
                                key_datum->type == ark_datum_ascii, v);
     table_key key;
-    return datum_key(env, key_datum, &key) ? map_exchange(env, m, &key, MAP_ANYTHING, v)
-                                           : VALUE_EMPTY;
+    return datum_key(env, key_datum, &key) ? map_entry_set(env, m, &key, v) : VALUE_EMPTY;
 }
 
 napi_status ark_root_map_get(napi_env env, ark_root root, const ark_datum *key_datum,
@@ -77,7 +77,7 @@ napi_status ark_root_map_exchange(napi_env env, ark_root root, const ark_datum *
     value expected = MAP_ANYTHING, desired, found;
     API_TRY((expected_datum == NULL || (expected = datum_value(env, expected_datum))) &&
             (desired = datum_value(env, desired_datum)) && prepare_datum(env) &&
-            (found = map_exchange(env, m, &key, expected, desired)));
+            (found = map_entry_exchange(env, m, &key, expected, desired)));
     mutator_commit(env_mutator(env));
     API_TRY(found_datum == NULL || datum_set(env, found, found_datum));
     API_RETURN(exchanged, map_found_expected(found, expected));

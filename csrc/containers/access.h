@@ -1,10 +1,12 @@
 /*
- * The concurrent-access scope: shared containers never wait, they fail fast.
+ * The concurrent-access scope: a shared container fails fast, and waits only for brief holders.
  *
  * - One word counts readers in its low 30 bits, marks a writer in bit 31, and counts finished
  *   writes above that. A writer needs the low half to be zero; a reader needs no writer.
- * - With no readers, their bits may hold the mark of a bias (access_bias.h), which changes what a
- *   scope costs and nothing else. A callback still conflicts with the call that runs it.
+ * - A holder has a manner. One that is not ACCESS_LONG reaches no safepoint and takes no other
+ *   scope, so it is safe to wait for while running.
+ * - With no readers, their bits may hold a mark (access_bias.h, access_slots.h), which changes what
+ *   a scope costs and nothing else. A callback still conflicts with the call that runs it.
  * - A read of one element counts nothing. It looks at the word before and after instead.
  * - A scope only reports races. Backing stores carry their own bounds, so memory is safe without
  *   it.
@@ -23,6 +25,14 @@ typedef struct {
     _Atomic uint64_t mod_record;
 } container;
 
+/* The upper 8 of the readers' bits count the brief readers, or else give the writer's manner. */
+typedef enum {
+    ACCESS_LONG = 0,        /* whoever meets it fails */
+    ACCESS_BRIEF = 1 << 22, /* whoever meets it waits: Python's calls on one element, and atomics */
+    ACCESS_SHORT = 2 << 22, /* only the brief wait for it: the C API's writes of one element */
+} access_manner;
+
+#define ACCESS_MANNERS (UINT32_C(0xFF) << 22)
 #define ACCESS_WRITER (UINT64_C(1) << 31)
 #define ACCESS_WRITE (UINT64_C(1) << 32) /* one that has finished */
 
@@ -55,13 +65,19 @@ INLINE bool access_conflict(napi_env env) {
                                 "Concurrent modification exception");
 }
 
+/*
+ * Deals with what stands in the way of `claim` in `seen`: removes a mark, or waits for the word to
+ * change. False if it is a conflict.
+ */
+COLD bool access_make_way(napi_env env, container *c, uint32_t claim, uint64_t seen)
+    ARK_PRIVATE(access_make_way);
+
 /* Adds a reader or the writer to the word, unless it has `obstacles`. Gives what it had before. */
 INLINE bool access_claim(napi_env env, container *c, uint32_t claim, uint32_t obstacles,
                          uint64_t *seen) {
     do {
         while (UNLIKELY(*seen & (obstacles | BIAS_MARK))) {
-            if ((*seen & (ACCESS_WRITER | BIAS_MARK)) != BIAS_MARK) return access_conflict(env);
-            bias_revoke(env, &c->mod_record, (uint32_t)*seen);
+            if (!access_make_way(env, c, claim, *seen)) return false;
             *seen = LOAD_RELAXED(&c->mod_record);
         }
     } while (!atomic_compare_exchange_weak(&c->mod_record, seen, *seen + claim));
@@ -77,16 +93,30 @@ INLINE bool access_read(napi_env env, container *c, access_scope *scope) {
 }
 
 /*
- * The write scope for a few stores, with no call or safepoint among them, if it costs no locked
- * instruction. False is no failure: it then takes access_write.
+ * Claims a shared container for writing if that costs no locked instruction. False is no failure:
+ * it then takes access_write. `*seen` is for access_end_write.
  */
-INLINE bool access_write_briefly(napi_env env, container *c, uint64_t *seen) {
+INLINE bool access_try_write(napi_env env, container *c, access_manner manner, uint64_t *seen) {
     *seen = LOAD_RELAXED(&c->mod_record);
-    return !cell_has(c, OBJECT_CONTENTS_FROZEN) &&
-           bias_claim(env, &c->mod_record, *seen, *seen | ACCESS_WRITER);
+    uint64_t claimed = *seen | ACCESS_WRITER | manner;
+    if (UNLIKELY(cell_has(c, CELL_LOCAL | OBJECT_CONTENTS_FROZEN))) return false;
+    if ((uint32_t)*seen != 0) return bias_claim(env, &c->mod_record, *seen, claimed);
+    if (!env_mutator(env)->is_alone) return false;
+    STORE_RELAXED(&c->mod_record, claimed);
+    return true;
 }
-INLINE void access_end_brief(container *c, uint64_t seen) {
+INLINE void access_end_write(container *c, uint64_t seen) {
     STORE_RELEASE(&c->mod_record, seen + ACCESS_WRITE);
+}
+
+/* The same whatever it costs, for a container that is neither local nor frozen. */
+INLINE bool access_claim_write(napi_env env, container *c, access_manner manner, uint64_t *seen) {
+    if (access_try_write(env, c, manner, seen)) return true;
+    if (manner == ACCESS_BRIEF) solo_count(env_mutator(env));
+    if (!access_claim(env, c, ACCESS_WRITER | manner, UINT32_MAX, seen)) return false;
+    FENCE(memory_order_release); /* whoever sees one of the changes also sees the claim */
+    if (UNLIKELY((*seen / ACCESS_WRITE + 1) % BIAS_WRITES == 0)) *seen |= bias_mark_for(env);
+    return true;
 }
 
 INLINE bool access_write(napi_env env, container *c, access_scope *scope) {
@@ -94,11 +124,7 @@ INLINE bool access_write(napi_env env, container *c, access_scope *scope) {
     if (object_is_local(c)) return true;
     if (!access_reserve(env)) return false;
     uint64_t seen;
-    if (!access_write_briefly(env, c, &seen)) {
-        if (!access_claim(env, c, ACCESS_WRITER, UINT32_MAX, &seen)) return false;
-        FENCE(memory_order_release); /* whoever sees one of the changes also sees the claim */
-        if (UNLIKELY((seen / ACCESS_WRITE + 1) % BIAS_WRITES == 0)) seen |= bias_mark_for(env);
-    }
+    if (!access_claim_write(env, c, ACCESS_LONG, &seen)) return false;
     access_record *record = access_open(env, c, scope);
     record->reader = NULL;
     record->release_to = seen + ACCESS_WRITE;
@@ -134,6 +160,43 @@ INLINE void access_end(access_scope *scope) {
     ACCESS_SCOPE(write_scope);                                                                     \
     if (!access_write(env, (container *)(c), &write_scope)) return 0
 
+/* A scope that is not long. Nothing can interrupt it, so its env keeps no record of it. */
+typedef struct {
+    container *held;
+    uint64_t seen;
+} quick_scope;
+
+INLINE bool access_write_quickly(napi_env env, container *c, access_manner manner,
+                                 quick_scope *scope) {
+    if (!contents_admit(env, c)) return false;
+    if (object_is_local(c)) return true;
+    if (!access_claim_write(env, c, manner, &scope->seen)) return false;
+    scope->held = c;
+    return true;
+}
+INLINE void access_end_quick(quick_scope *scope) {
+    if (scope->held != NULL) access_end_write(scope->held, scope->seen);
+}
+
+/* Keeps writers out for an atomic change of one element. `*held` starts as NULL. */
+INLINE bool access_read_briefly(napi_env env, container *c, container **held) {
+    enum { CROWDED = ACCESS_BRIEF << 7 };
+    if (cell_has(c, CELL_LOCAL | OBJECT_CONTENTS_FROZEN)) return true;
+    uint64_t seen = LOAD_RELAXED(&c->mod_record);
+    if (!access_claim(env, c, ACCESS_BRIEF, ACCESS_WRITER | CROWDED, &seen)) return false;
+    *held = c;
+    return true;
+}
+INLINE void access_end_brief_read(container **held) {
+    if (*held != NULL)
+        atomic_fetch_sub_explicit(&(*held)->mod_record, ACCESS_BRIEF, memory_order_release);
+}
+
+#define QUICK_WRITE_SCOPE(env, c, manner)                                                          \
+    __attribute__((cleanup(access_end_quick))) quick_scope write_scope = {0};                      \
+    if (!access_write_quickly(env, (container *)(c), manner, &write_scope)) return 0
+#define BRIEF_READER(name) __attribute__((cleanup(access_end_brief_read))) container *name = NULL
+
 /* For a read of one element: take a stamp before, and check it after. */
 INLINE uint64_t access_stamp(const container *c) {
     return LOAD_ACQUIRE(&c->mod_record) / ACCESS_WRITER;
@@ -141,4 +204,9 @@ INLINE uint64_t access_stamp(const container *c) {
 INLINE bool access_unchanged(const container *c, uint64_t stamp) {
     FENCE(memory_order_acquire); /* pairs with the writer's, whatever the loads in between */
     return stamp % 2 == 0 && access_stamp(c) == stamp;
+}
+/* After a read that a write has overlapped: true once it may be tried again, or a conflict. */
+INLINE bool access_await_writer(napi_env env, const container *c, access_manner manner) {
+    uint64_t seen = LOAD_RELAXED(&c->mod_record);
+    return !(seen & ACCESS_WRITER) || access_make_way(env, (container *)c, manner, seen);
 }

@@ -103,11 +103,11 @@ INLINE const void *cell_of(const atomic_place *place) {
 }
 
 /* The slot of a field or of an array's element. NULL is a failure. */
-INLINE slot *open_slot(napi_env env, const atomic_place *place, access_scope *scope) {
+INLINE slot *open_slot(napi_env env, const atomic_place *place, container **held) {
     if (LIKELY(place->property != NULL))
         return property_slot(place->holder, object_shape(place->holder), place->property);
     array *a = (array *)place->holder;
-    if (!access_read(env, &a->base, scope) || !array_make_dense(env, a)) return NULL;
+    if (!access_read_briefly(env, &a->base, held) || !array_make_dense(env, a)) return NULL;
     slot *element = array_slot(a, from_either_end(place->index, array_length(a)));
     if (element == NULL) throw_bad_index(env);
     return element;
@@ -151,7 +151,6 @@ static bool check_operand(napi_env env, element_type type, value v, number_rule 
     }
 
 #define FETCH_ADD(type) atomic_fetch_add((_Atomic type *)element.address, (type)delta)
-#define SWAP(type) __sync_val_compare_and_swap((type *)element.address, (type)old, (type)fresh)
 
 /* Each gives the bits that were there. */
 INLINE uint64_t element_fetch_add(element_place element, uint64_t delta) {
@@ -159,7 +158,7 @@ INLINE uint64_t element_fetch_add(element_place element, uint64_t delta) {
 }
 
 INLINE uint64_t element_swap(element_place element, uint64_t old, uint64_t fresh) {
-    BY_SIZE(element, SWAP);
+    return element_compare_swap(element.address, element_shift(element.type), old, fresh);
 }
 
 /* An element's value, made before the update so that nothing can fail after it. */
@@ -211,8 +210,8 @@ static value add_to_element(napi_env env, const atomic_place *place, value delta
 value atomic_add(napi_env env, const atomic_place *place, value delta, number_rule numbers) {
     if (place->property == NULL && !sequence_is_array(place->holder))
         return add_to_element(env, place, delta, numbers);
-    ACCESS_SCOPE(scope);
-    slot *target = open_slot(env, place, &scope);
+    BRIEF_READER(held);
+    slot *target = open_slot(env, place, &held);
     if (UNLIKELY(target == NULL)) return VALUE_EMPTY;
     for (;;) {
         value old = slot_load(target), sum = sum_of(env, old, delta, numbers);
@@ -259,8 +258,8 @@ value atomic_compare_exchange(napi_env env, const atomic_place *place, value exp
                               value desired, number_rule numbers, bool *exchanged) {
     if (place->property == NULL && !sequence_is_array(place->holder))
         return exchange_element(env, place, expected, desired, numbers, exchanged);
-    ACCESS_SCOPE(scope);
-    slot *target = open_slot(env, place, &scope);
+    BRIEF_READER(held);
+    slot *target = open_slot(env, place, &held);
     if (target == NULL || (desired = store_admit(env, place->holder, place->property, desired,
                                                  numbers)) == VALUE_EMPTY)
         return VALUE_EMPTY;

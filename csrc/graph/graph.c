@@ -204,7 +204,8 @@ INLINE bool list_if_small_and_still(graph *g, const object *o) {
     size_t first = g->item_count, size = cell_kind(o) == ark_kind_array
                                              ? array_length((const array *)o)
                                              : table_used(map_table((const map *)o));
-    if (size <= MOST_TO_VALIDATE && list_values(g, o) && access_unchanged(c, stamp)) return true;
+    if (size <= MOST_TO_VALIDATE && list_values(g, o) && access_all_unchanged(c, stamp))
+        return true;
     g->item_count = first;
     return false;
 }

@@ -5,6 +5,7 @@
 #include "heap/collector.h"
 #include "heap/os.h"
 #include "heap/roots.h"
+#include "heap/solo.h"
 
 enum { SPINS_BEFORE_SLEEP = 2000, LONGEST_COURTESY_NS = 2000000 };
 
@@ -29,6 +30,7 @@ void world_lock(void) {
     pthread_mutex_unlock(&world.turnstile);
 }
 
+bool world_try_lock(void) { return pthread_mutex_trylock(&world.lock) == 0; }
 void world_unlock(void) { pthread_mutex_unlock(&world.lock); }
 mutator *world_mutators(void) { return world.mutators; }
 
@@ -89,6 +91,11 @@ bool mutator_attend(mutator *m) {
         atomic_store(&m->state, state);
         uint8_t attention = atomic_load(&m->attention);
         if (parked) atomic_fetch_sub(&world.parked, 1);
+        if (attention & ATTENTION_WATCHED) {
+            parked = false;
+            solo_answer(m);
+            continue;
+        }
         if (!(attention & (ATTENTION_STOP | ATTENTION_COLLECT)))
             return !(attention & ATTENTION_DEAD);
         mutator_leave(m);
@@ -143,6 +150,7 @@ void mutator_register(mutator *m) {
     if (!world.prepared) world.can_fence_all = os_prepare_fence_all();
     world.prepared = true;
     atomic_store(&m->attention, world.can_fence_all ? 0 : ATTENTION_FENCE);
+    solo_admit(m);
     m->next = world.mutators;
     m->link = &world.mutators;
     if (m->next != NULL) m->next->link = &m->next;
@@ -154,6 +162,7 @@ void mutator_unregister(mutator *m) {
     ASSERT(!mutator_is_running(m), "a mutator leaves before it unregisters");
     world_lock();
     roots_abandon_block(m);
+    solo_forget(m);
     *m->link = m->next;
     if (m->next != NULL) m->next->link = m->link;
     world_unlock();

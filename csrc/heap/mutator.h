@@ -24,6 +24,7 @@ enum {
     ATTENTION_COLLECT = 2,
     ATTENTION_FENCE = 4, /* the collector cannot fence this thread, so it fences itself */
     ATTENTION_DEAD = 8,
+    ATTENTION_WATCHED = 128, /* see heap/solo.h */
 };
 
 /* Bumps through one run of free cells after another. `end` falls short to force the slow path. */
@@ -39,6 +40,8 @@ typedef struct mutator {
     _Atomic uint8_t attention;
     bool has_barrier; /* see heap/barrier.h */
     bool refused;     /* an allocation failed, and a collection might help */
+    bool is_alone;    /* this and the next: see heap/solo.h */
+    uint32_t solo_countdown;
     slot *next_root;
     slot *roots_end;
     struct root_block *root_block;
@@ -96,6 +99,8 @@ void mutator_await_others(mutator *m);
 /* The caller is not running. The lock keeps others from stopping the world; a stop needs it. */
 void world_lock(void);
 void world_unlock(void);
+/* A running mutator may try for the lock, if it waits for nothing while it has it. */
+bool world_try_lock(void);
 /* Returns once no mutator runs, with the time at which the pause began. */
 uint64_t world_stop(void);
 void world_resume(void);

@@ -15,14 +15,25 @@ static struct {
     napi_env live;
     napi_env oldest_dead, *newest_dead_link;
     size_t dead_count;
+    _Atomic(napi_env) memories;
 } envs = {.lock = PTHREAD_MUTEX_INITIALIZER, .newest_dead_link = &envs.oldest_dead};
 
 static runner *dead_runner(void) { return (runner *)&dead_mutator; }
 
 napi_env env_list(void) { return envs.live; }
 
+napi_env env_memories(void) { return atomic_load(&envs.memories); }
+
+static napi_env new_memory(void) {
+    napi_env env = calloc(1, sizeof *env);
+    if (env == NULL) return NULL;
+    env->older_memory = env_memories();
+    atomic_store(&envs.memories, env);
+    return env;
+}
+
 static napi_env take_memory(void) {
-    if (envs.dead_count <= QUARANTINE) return calloc(1, sizeof(struct napi_env__));
+    if (envs.dead_count <= QUARANTINE) return new_memory();
     napi_env env = envs.oldest_dead;
     envs.oldest_dead = env->next;
     envs.dead_count--;

@@ -112,7 +112,10 @@ struct napi_env__ {
     stack_name user;                         /* whose locals, scopes and frames those above are */
     void *host_data;
     napi_env next, *link;
-    _Atomic bool storage_locked; /* last, since it outlasts the env: see env_lock_storage */
+    /* These come last, since they outlast the env. */
+    _Atomic bool storage_locked;      /* see env_lock_storage */
+    _Atomic(const void *) storing_in; /* see containers/access_slots.h */
+    napi_env older_memory;
 };
 
 /*
@@ -195,3 +198,5 @@ void env_destroy(napi_env env);
 bool env_exists(napi_env env);
 /* All envs, while the world is stopped. */
 napi_env env_list(void);
+/* The memory of every env that there has been, by `older_memory`. Any thread may walk it. */
+napi_env env_memories(void);

@@ -47,3 +47,11 @@ bool field_set_slowly(napi_env env, object *o, ark_field field, value v, number_
     field_learn(env, field, s);
     return object_set_by_rule(env, o, field->key, v, numbers);
 }
+
+update_outcome object_update(napi_env env, object *o, value key, value expected, value v) {
+    const shape *s = object_shape(o);
+    const property *p = shape_find(env, s, key);
+    if (p != NULL && !(p->flags & PROPERTY_ACCESSOR))
+        return update_property(env, o, s, p, expected, v, NUMBERS_EXACT);
+    return object_set_by_rule(env, o, key, v, NUMBERS_EXACT) ? UPDATE_DONE : UPDATE_FAILED;
+}

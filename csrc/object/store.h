@@ -7,6 +7,7 @@
 #pragma once
 
 #include "ark/sendable.h"
+#include "heap/solo.h"
 #include "object/error.h"
 #include "object/object.h"
 
@@ -135,4 +136,15 @@ INLINE bool store_property(napi_env env, object *o, const shape *s, const proper
     if (UNLIKELY(admitted == VALUE_EMPTY)) return false;
     property_write(env, o, s, p, admitted);
     return true;
+}
+
+/* The same, if the property still holds the very word `expected`. */
+INLINE update_outcome update_property(napi_env env, object *o, const shape *s, const property *p,
+                                      value expected, value v, number_rule numbers) {
+    value admitted = store_admit(env, o, p, v, numbers);
+    if (UNLIKELY(admitted == VALUE_EMPTY)) return UPDATE_FAILED;
+    return heap_update(env_mutator(env), property_holder(o, s, p), property_slot(o, s, p), expected,
+                       admitted)
+               ? UPDATE_DONE
+               : UPDATE_STALE;
 }

@@ -1,6 +1,6 @@
 #include "containers/array/array.h"
 
-enum { LONGEST_EAGER_STORE = 1 << 24, SMALLEST_STORE_TO_SHRINK = 64 };
+enum { LONGEST_EAGER_STORE = 1 << 24 };
 
 static bool check_length(napi_env env, size_t length) {
     return length <= MAX_ARRAY_LENGTH ||
@@ -64,10 +64,6 @@ static NOINLINE bool relocate(napi_env env, array *a, plan p, size_t front, size
     return true;
 }
 
-INLINE bool is_wasteful(size_t length, size_t capacity) {
-    return UNLIKELY(length < capacity / 4) && capacity > SMALLEST_STORE_TO_SHRINK;
-}
-
 /* Giving memory back is optional, so it never makes a removal fail. */
 static bool try_to_shrink(napi_env env, array *a, plan p) {
     size_t slack = (p.head + p.gap + p.tail) / 4;
@@ -104,7 +100,7 @@ bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t add
     size_t capacity = capacity_of(a), front = LOAD_RELAXED(&a->start),
            back = capacity - front - old_length;
     if (added < removed) {
-        if (is_wasteful(length, capacity) && try_to_shrink(env, a, p)) return true;
+        if (array_store_is_wasteful(length, capacity) && try_to_shrink(env, a, p)) return true;
     } else if (UNLIKELY(added - removed > (p.head < p.tail ? front : back))) {
         /* The other end keeps some room, or growing at both ends in turn would be quadratic. */
         size_t slack = LARGER(old_length + old_length / 2 + 3, length) - length, kept = length / 8;
@@ -123,9 +119,12 @@ bool array_resize(napi_env env, array *a, size_t length) {
 void array_truncate(napi_env env, array *a, size_t length) { slide(env, a, (plan){length, 0, 0}); }
 
 bool array_get_length(napi_env env, const array *a, size_t *length) {
-    if (access_stamp(&a->base) % 2 == 1) return access_conflict(env);
-    *length = array_length(a);
-    return true;
+    for (;;) {
+        uint64_t stamp = access_stamp(&a->base);
+        *length = array_length(a);
+        if (LIKELY(access_unchanged(&a->base, stamp))) return true;
+        if (!access_await_writer(env, &a->base, ACCESS_BRIEF)) return false;
+    }
 }
 
 /* The value is checked first, so that a refused one leaves the array as long as it was. */
@@ -142,7 +141,7 @@ static bool grow_and_set(napi_env env, array *a, size_t index, value v) {
 }
 
 NOINLINE bool array_set_slowly(napi_env env, array *a, int64_t index, value v, element_write how) {
-    WRITE_SCOPE(env, a);
+    QUICK_WRITE_SCOPE(env, a, ACCESS_SHORT);
     slot *place = array_slot(a, from_either_end(index, array_length(a)));
     if (LIKELY(place != NULL)) return array_store(env, a, place, v);
     if (index >= 0 && how == ELEMENT_MAY_APPEND) return grow_and_set(env, a, (size_t)index, v);
@@ -151,7 +150,8 @@ NOINLINE bool array_set_slowly(napi_env env, array *a, int64_t index, value v, e
 
 bool array_remove(napi_env env, array *a, size_t index) {
     size_t length = array_length(a) - 1, capacity = capacity_of(a);
-    if ((index != 0 && index != length) || object_is_local(a) || is_wasteful(length, capacity))
+    if ((index != 0 && index != length) || object_is_local(a) ||
+        array_store_is_wasteful(length, capacity))
         return array_reshape(env, a, index, 1, 0);
     array_write(env, a, array_items(a) + index, VALUE_EMPTY);
     if (index != length) STORE_RELEASE(&a->start, LOAD_RELAXED(&a->start) + 1);
@@ -159,8 +159,8 @@ bool array_remove(napi_env env, array *a, size_t index) {
     return true;
 }
 
-bool array_push(napi_env env, array *a, value v) {
-    WRITE_SCOPE(env, a);
+bool array_push_as(napi_env env, array *a, value v, access_manner manner) {
+    QUICK_WRITE_SCOPE(env, a, manner);
     size_t length = array_length(a);
     if (UNLIKELY(LOAD_RELAXED(&a->start) + length >= capacity_of(a) || cell_has(a, OBJECT_SEALED)))
         return grow_and_set(env, a, length, v);

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "containers/access.h"
+#include "containers/access_slots.h"
 #include "object/builtin.h"
 
 #define MAX_ARRAY_LENGTH UINT32_MAX
@@ -75,6 +75,11 @@ INLINE bool array_store(napi_env env, const array *a, slot *place, value v) {
     return true;
 }
 
+INLINE bool array_store_is_wasteful(size_t length, size_t capacity) {
+    enum { SMALLEST_TO_SHRINK = 64 };
+    return UNLIKELY(length < capacity / 4) && capacity > SMALLEST_TO_SHRINK;
+}
+
 /*
  * Under the write scope, replaces `removed` elements from `at` on by `added` that the caller then
  * sets. It moves the shorter side. It fails only to grow or if sealed, and then nothing has
@@ -97,26 +102,33 @@ INLINE bool throw_bad_index(napi_env env) {
 bool array_get_length(napi_env env, const array *a, size_t *length) ARK_PRIVATE(array_get_length);
 bool array_set_slowly(napi_env env, array *a, int64_t index, value v, element_write how)
     ARK_PRIVATE(array_set_slowly);
-bool array_push(napi_env env, array *a, value v) ARK_PRIVATE(array_push);
+bool array_push_as(napi_env env, array *a, value v, access_manner manner)
+    ARK_PRIVATE(array_push_as);
+INLINE bool array_push(napi_env env, array *a, value v) {
+    return array_push_as(env, a, v, ACCESS_SHORT);
+}
 
 INLINE bool array_set(napi_env env, array *a, int64_t index, value v, element_write how) {
     uint64_t seen;
-    if (LIKELY(value_is_sendable(v) && access_write_briefly(env, &a->base, &seen))) {
+    if (LIKELY(value_is_sendable(v) && access_try_write(env, &a->base, ACCESS_SHORT, &seen))) {
         size_t length = array_length(a), at = from_either_end(index, length);
         if (LIKELY(at < length)) array_write(env, a, array_items(a) + at, v);
-        access_end_brief(&a->base, seen);
+        access_end_write(&a->base, seen);
         if (LIKELY(at < length)) return true;
     }
     return array_set_slowly(env, a, index, v, how);
 }
 
 /* VALUE_REMOVED if the index is out of range. */
-INLINE value array_get(napi_env env, const array *a, int64_t index) {
+INLINE value array_get_as(napi_env env, const array *a, int64_t index, access_manner manner) {
     for (;;) {
         uint64_t stamp = access_stamp(&a->base);
         size_t length = array_length(a), at = from_either_end(index, length);
         value element = at < length ? array_at(a, at) : VALUE_REMOVED;
         if (LIKELY(access_unchanged(&a->base, stamp))) return element;
-        if (stamp % 2 == 1) return access_conflict(env);
+        if (!access_await_writer(env, &a->base, manner)) return VALUE_EMPTY;
     }
+}
+INLINE value array_get(napi_env env, const array *a, int64_t index) {
+    return array_get_as(env, a, index, ACCESS_SHORT);
 }

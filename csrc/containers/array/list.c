@@ -81,7 +81,7 @@ bool list_replace(napi_env env, array *a, ark_slice slice, array *items) {
 }
 
 bool list_insert(napi_env env, array *a, int64_t index, const value *items, size_t count) {
-    WRITE_SCOPE(env, a);
+    QUICK_WRITE_SCOPE(env, a, ACCESS_BRIEF);
     for (size_t i = 0; i < count; i++)
         if (store_admit(env, a, NULL, items[i], NUMBERS_LOOSE) == VALUE_EMPTY) return false;
     size_t at = position_within(index, array_length(a));

@@ -20,7 +20,7 @@ typedef value (*list_source)(napi_env env, size_t index, void *context);
 /* Inline, so that the source is too. */
 INLINE bool list_extend(napi_env env, array *a, size_t count, list_source source, void *context,
                         bool *extended) {
-    WRITE_SCOPE(env, a);
+    QUICK_WRITE_SCOPE(env, a, ACCESS_BRIEF);
     size_t at = array_length(a);
     if (!array_reshape(env, a, at, 0, count)) return false;
     slot *gap = array_items(a) + at;
@@ -41,7 +41,7 @@ bool list_reverse(napi_env env, array *a);
 
 /* Hands the element to `receive` first, or VALUE_REMOVED if there is none, and then removes it. */
 INLINE bool list_take(napi_env env, array *a, int64_t index, item_visitor receive, void *context) {
-    WRITE_SCOPE(env, a);
+    QUICK_WRITE_SCOPE(env, a, ACCESS_BRIEF);
     size_t length = array_length(a), at = from_either_end(index, length);
     if (at >= length) return receive(env, VALUE_REMOVED, context);
     return receive(env, array_at(a, at), context) && array_remove(env, a, at);

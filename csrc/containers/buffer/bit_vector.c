@@ -179,11 +179,16 @@ int bit_vector_get(const bit_vector *v, size_t index) {
     return index < capacity_of(s) ? (LOAD_RELAXED(&s->words[index / 64]) & bit_of(index)) != 0 : -1;
 }
 
+static bool check_index(napi_env env, const bit_vector *v, int64_t index) {
+    return (size_t)index < bit_vector_length(v) ||
+           throw_bit_range(env, "index", (int64_t)bit_vector_length(v) - 1, index);
+}
+
 bool bit_vector_set(napi_env env, bit_vector *v, int64_t index, bool bit) {
-    if (!contents_admit(env, v)) return false;
-    READ_SCOPE(env, v);
-    if ((size_t)index >= bit_vector_length(v))
-        return throw_bit_range(env, "index", (int64_t)bit_vector_length(v) - 1, index);
+    BRIEF_READER(held);
+    if (!contents_admit(env, v) || !access_read_briefly(env, &v->base, &held) ||
+        !check_index(env, v, index))
+        return false;
     if (bit) {
         atomic_fetch_or(&words_of(v)[index / 64], bit_of((size_t)index));
     } else {
@@ -192,8 +197,22 @@ bool bit_vector_set(napi_env env, bit_vector *v, int64_t index, bool bit) {
     return true;
 }
 
+update_outcome bit_vector_update(napi_env env, bit_vector *v, int64_t index, bool expected,
+                                 bool bit) {
+    BRIEF_READER(held);
+    if (!contents_admit(env, v) || !access_read_briefly(env, &v->base, &held) ||
+        !check_index(env, v, index))
+        return UPDATE_FAILED;
+    word *place = &words_of(v)[index / 64];
+    uint64_t mask = bit_of((size_t)index), seen = LOAD_RELAXED(place);
+    do {
+        if (((seen & mask) != 0) != expected) return UPDATE_STALE;
+    } while (!atomic_compare_exchange_weak(place, &seen, bit ? seen | mask : seen & ~mask));
+    return UPDATE_DONE;
+}
+
 bool bit_vector_push(napi_env env, bit_vector *v, bool bit) {
-    WRITE_SCOPE(env, v);
+    QUICK_WRITE_SCOPE(env, v, ACCESS_BRIEF);
     size_t index = bit_vector_length(v);
     if (!set_length(env, v, index + 1)) return false;
     put_masked(&words_of(v)[index / 64], -(uint64_t)bit, bit_of(index));
@@ -207,7 +226,7 @@ static bool remove_bits(napi_env env, bit_vector *v, size_t from, size_t to) {
 }
 
 bool bit_vector_take(napi_env env, bit_vector *v, int64_t index, int *bit) {
-    WRITE_SCOPE(env, v);
+    QUICK_WRITE_SCOPE(env, v, ACCESS_BRIEF);
     size_t at = from_either_end(index, bit_vector_length(v));
     *bit = bit_vector_get(v, at);
     return *bit < 0 || remove_bits(env, v, at, at + 1);

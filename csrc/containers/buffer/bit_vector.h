@@ -4,8 +4,8 @@
  * - The words carry their own count, and every bit past the length is zero.
  * - Every function takes the scope that it needs. Ranges exclude their end, may be empty, and throw
  *   if they lie outside the vector.
- * - One bit is read with no scope. It is written atomically under the read scope, so that threads
- *   can set bits side by side, and no resize can lose one.
+ * - One bit is read with no scope. It is written atomically by a brief reader, so that threads
+ *   can set bits side by side, and no resize can lose one. Adding or removing one bit is brief too.
  */
 #pragma once
 
@@ -39,6 +39,9 @@ bool bit_vector_to_bytes(napi_env env, bit_vector *v, bit_range range, uint8_t *
 /* 0 or 1; -1 if the index is out of range. */
 int bit_vector_get(const bit_vector *v, size_t index);
 bool bit_vector_set(napi_env env, bit_vector *v, int64_t index, bool bit);
+/* Sets the bit if it is still `expected`. */
+update_outcome bit_vector_update(napi_env env, bit_vector *v, int64_t index, bool expected,
+                                 bool bit);
 bool bit_vector_push(napi_env env, bit_vector *v, bool bit);
 /* Removes a bit, counted from the end if `index` is negative. Gives -1 if there is none. */
 bool bit_vector_take(napi_env env, bit_vector *v, int64_t index, int *bit);

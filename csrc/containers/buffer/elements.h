@@ -40,7 +40,32 @@ INLINE void element_store(uint8_t *bytes, size_t index, unsigned shift, uint64_t
     }
 }
 
-/* The same two for loops, which the compiler may then run on vectors. */
+/* Gives the bits that were there. The address is aligned. */
+INLINE uint64_t element_compare_swap(void *address, unsigned shift, uint64_t old, uint64_t bits) {
+    switch (shift) {
+    case 0: return __sync_val_compare_and_swap((uint8_t *)address, (uint8_t)old, (uint8_t)bits);
+    case 1: return __sync_val_compare_and_swap((uint16_t *)address, (uint16_t)old, (uint16_t)bits);
+    case 2: return __sync_val_compare_and_swap((uint32_t *)address, (uint32_t)old, (uint32_t)bits);
+    default: return __sync_val_compare_and_swap((uint64_t *)address, old, bits);
+    }
+}
+
+/*
+ * As heap_update. It is not atomic against a write from outside the heap, as through a borrow, nor
+ * in a host's memory that is not aligned.
+ */
+INLINE bool element_update(mutator *m, uint8_t *bytes, size_t index, unsigned shift,
+                           uint64_t expected, uint64_t bits) {
+    if (LIKELY(m->is_alone) || (uintptr_t)bytes % (1u << shift) != 0) {
+        if (UNLIKELY(element_load(bytes, index, shift) != expected)) return false;
+        element_store(bytes, index, shift, bits);
+        return true;
+    }
+    solo_count(m);
+    return element_compare_swap(bytes + (index << shift), shift, expected, bits) == expected;
+}
+
+/* As element_load and element_store, for loops, which the compiler may then run on vectors. */
 INLINE uint64_t element_load_plain(const uint8_t *bytes, size_t index, unsigned shift) {
     uint32_t narrow;
     uint64_t wide;

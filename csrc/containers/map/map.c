@@ -108,7 +108,8 @@ bool map_put(napi_env env, map *m, const table_key *key, value v) {
            exchange_as_writer(env, m, key, MAP_ANYTHING, v) != VALUE_EMPTY;
 }
 
-INLINE value exchange(napi_env env, map *m, const table_key *key, value expected, value desired) {
+INLINE value exchange(napi_env env, map *m, const table_key *key, value expected, value desired,
+                      access_manner manner) {
     if (desired != VALUE_REMOVED) {
         if (!map_admit(env, m, key->v, desired)) return VALUE_EMPTY;
         const table *t = map_table(m);
@@ -120,19 +121,28 @@ INLINE value exchange(napi_env env, map *m, const table_key *key, value expected
         /* The locked instruction that takes the scope delays later loads, so prefetch before it. */
         if (t != NULL && t->has_hints) table_prefetch(t, key->hash);
     }
+    if (!map_is_concurrent(m)) {
+        QUICK_WRITE_SCOPE(env, m, manner);
+        return exchange_as_writer(env, m, key, expected, desired);
+    }
     __attribute__((cleanup(map_write_end))) map_writer writer = {0};
     return begin_writing(env, m, &writer) ? exchange_as_writer(env, m, key, expected, desired)
                                           : VALUE_EMPTY;
 }
 
 value map_exchange(napi_env env, map *m, const table_key *key, value expected, value desired) {
-    return exchange(env, m, key, expected, desired);
+    return exchange(env, m, key, expected, desired, ACCESS_SHORT);
+}
+
+value map_entry_exchange(napi_env env, map *m, const table_key *key, value expected,
+                         value desired) {
+    return exchange(env, m, key, expected, desired, ACCESS_BRIEF);
 }
 
 value map_set_by_text(napi_env env, map *m, const char *bytes, size_t length, bool is_ascii,
                       value v) {
     table_key key = key_of_text(bytes, length, is_ascii);
-    return exchange(env, m, &key, MAP_ANYTHING, v);
+    return exchange(env, m, &key, MAP_ANYTHING, v, ACCESS_BRIEF);
 }
 
 bool map_clear(napi_env env, map *m) {

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "containers/access.h"
+#include "containers/access_slots.h"
 #include "containers/map/table.h"
 #include "object/builtin.h"
 #include "object/store.h"
@@ -86,16 +86,19 @@ INLINE value map_try_get(const map *m, const table_key *key) {
     return LIKELY(access_unchanged(&m->base, stamp)) ? v : VALUE_EMPTY;
 }
 
-INLINE value map_get(napi_env env, const map *m, const table_key *key) {
+INLINE value map_get_as(napi_env env, const map *m, const table_key *key, access_manner manner) {
     for (;;) {
         value v = map_try_get(m, key);
         if (LIKELY(v != VALUE_EMPTY)) return v;
-        if (map_stamp(m) % 2 == 1) return access_conflict(env);
+        if (!access_await_writer(env, &m->base, manner)) return VALUE_EMPTY;
     }
+}
+INLINE value map_get(napi_env env, const map *m, const table_key *key) {
+    return map_get_as(env, m, key, ACCESS_SHORT);
 }
 
 INLINE bool map_size(napi_env env, const map *m, size_t *size) {
-    if (UNLIKELY(map_stamp(m) % 2 == 1)) return access_conflict(env);
+    if (!access_await_writer(env, &m->base, ACCESS_BRIEF)) return false;
     *size = table_count(map_table(m));
     return true;
 }
@@ -110,7 +113,9 @@ INLINE bool map_found_expected(value found, value expected) {
     return expected == MAP_ANYTHING || same_value_zero(found, expected);
 }
 
-/* The commonest exchange, compiled on its own. */
+/* The same by Python's rule (entry.h); and its commonest case, compiled on its own. */
+value map_entry_exchange(napi_env env, map *m, const table_key *key, value expected, value desired)
+    ARK_PRIVATE(map_entry_exchange);
 value map_set_by_text(napi_env env, map *m, const char *bytes, size_t length, bool is_ascii,
                       value v);
 INLINE value map_set(napi_env env, map *m, value key, value v) {
@@ -136,7 +141,7 @@ INLINE value map_step(napi_env env, const map *m, ark_map_cursor *cursor, bool b
             *cursor = moved;
             return found ? v : VALUE_REMOVED;
         }
-        if (stamp % 2 == 1) return access_conflict(env);
+        if (!access_await_writer(env, &m->base, ACCESS_BRIEF)) return VALUE_EMPTY;
     }
 }
 
