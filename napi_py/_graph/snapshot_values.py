@@ -110,12 +110,6 @@ _STANDARD: dict[str, tuple[str, Callable[[Any], tuple[object, ...]], Callable[..
 }
 
 
-@functools.lru_cache
-def _standard_form(cls: type) -> tuple[str, Callable[[Any], tuple[object, ...]]] | None:
-    form = _STANDARD.get(cls.__name__)
-    return (cls.__name__, form[1]) if form and form[0] == cls.__module__ else None
-
-
 class Storer:
     """Gives the plain forms of one snapshot's values. Equal parts are one object, pickled once."""
 
@@ -128,8 +122,8 @@ class Storer:
 
     def _store(self, value: Any) -> tuple[object, ...]:
         cls = type(value)
-        if standard := _standard_form(cls):
-            return standard[0], *standard[1](value)
+        if (form := _STANDARD.get(cls.__name__)) and form[0] == cls.__module__:
+            return sys.intern(cls.__name__), *form[1](value)
         if isinstance(value, enum.Enum):
             return self._member(value)
         if cls is tuple:
