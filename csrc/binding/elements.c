@@ -13,12 +13,14 @@ napi_status ark_root_element_count(napi_env env, ark_root root, size_t *result) 
     API_RETURN(result, buffer_span(b).length);
 }
 
-napi_status ark_root_element_get(napi_env env, ark_root root, int64_t index, ark_datum *result) {
+INLINE napi_status get_element(napi_env env, ark_root root, int64_t index, uint64_t *seen,
+                               ark_datum *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && result);
     if (value_is(root_value(root), ark_kind_bit_vector)) {
         const bit_vector *bits = value_cell(root_value(root));
         int bit = bit_vector_get(bits, from_either_end(index, bit_vector_length(bits)));
+        *seen = bit > 0;
         API_RETURN_DATUM(result, bit >= 0 ? small_integer_value(bit) : VALUE_REMOVED);
     }
     API_ROOT_CELL(buffer_view, v, root, ark_kind_typed_array, napi_invalid_arg);
@@ -26,7 +28,7 @@ napi_status ark_root_element_get(napi_env env, ark_root root, int64_t index, ark
     element_type type = view_type(v);
     size_t at = from_either_end(index, items.length);
     if (UNLIKELY(at >= items.length)) API_RETURN_DATUM(result, VALUE_REMOVED);
-    uint64_t bits = element_load(items.bytes, at, element_shift(type));
+    uint64_t bits = *seen = element_load(items.bytes, at, element_shift(type));
     if (type_is_float(type)) {
         result->type = ark_datum_double;
         result->as.number = element_double(type, bits);
@@ -37,6 +39,15 @@ napi_status ark_root_element_get(napi_env env, ark_root root, int64_t index, ark
         API_RETURN_DATUM(result, element_value(env, type, bits));
     }
     return api_ok(env);
+}
+
+napi_status ark_root_element_get(napi_env env, ark_root root, int64_t index, ark_datum *result) {
+    return get_element(env, root, index, &(uint64_t){0}, result);
+}
+
+napi_status root_element_read(napi_env env, ark_root root, int64_t index, uint64_t *seen,
+                              ark_datum *result) {
+    return get_element(env, root, index, seen, result);
 }
 
 INLINE bool element_of_datum(napi_env env, element_type type, const ark_datum *datum,
@@ -59,16 +70,23 @@ INLINE bool element_of_datum(napi_env env, element_type type, const ark_datum *d
     return true;
 }
 
-napi_status ark_root_element_set(napi_env env, ark_root root, int64_t index,
-                                 const ark_datum *datum) {
+/* With `updated`, only if the element's bits are `expected`. */
+INLINE napi_status set_element(napi_env env, ark_root root, int64_t index, uint64_t expected,
+                               const ark_datum *datum, bool *updated) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && datum);
     uint64_t bits = 0;
     if (value_is(root_value(root), ark_kind_bit_vector)) {
         bit_vector *v = value_cell(root_value(root));
-        API_TRY(element_of_datum(env, napi_float64_array, datum, &bits) &&
-                bit_vector_set(env, v, (int64_t)from_either_end(index, bit_vector_length(v)),
-                               element_double(napi_float64_array, bits) != 0));
+        API_TRY(element_of_datum(env, napi_float64_array, datum, &bits));
+        int64_t at = (int64_t)from_either_end(index, bit_vector_length(v));
+        bool bit = element_double(napi_float64_array, bits) != 0;
+        if (updated != NULL) {
+            update_outcome outcome = bit_vector_update(env, v, at, expected != 0, bit);
+            API_TRY(outcome != UPDATE_FAILED);
+            API_RETURN(updated, outcome == UPDATE_DONE);
+        }
+        API_TRY(bit_vector_set(env, v, at, bit));
         return api_ok(env);
     }
     API_ROOT_CELL(buffer_view, v, root, ark_kind_typed_array, napi_invalid_arg);
@@ -76,8 +94,22 @@ napi_status ark_root_element_set(napi_env env, ark_root root, int64_t index,
     size_t at = from_either_end(index, items.length);
     API_TRY(element_of_datum(env, view_type(v), datum, &bits) && view_admit(env, v) &&
             (at < items.length || (sequence_prepare(env, v) && throw_bad_index(env))));
-    element_store(items.bytes, at, element_shift(view_type(v)), bits);
+    unsigned shift = element_shift(view_type(v));
+    if (updated != NULL)
+        API_RETURN(updated,
+                   element_update(env_mutator(env), items.bytes, at, shift, expected, bits));
+    element_store(items.bytes, at, shift, bits);
     return api_ok(env);
+}
+
+napi_status ark_root_element_set(napi_env env, ark_root root, int64_t index,
+                                 const ark_datum *datum) {
+    return set_element(env, root, index, 0, datum, NULL);
+}
+
+napi_status root_element_update(napi_env env, ark_root root, int64_t index, uint64_t expected,
+                                const ark_datum *datum, bool *updated) {
+    return set_element(env, root, index, expected, datum, updated);
 }
 
 #define API_TYPED_ARRAY(name, root)                                                                \

@@ -32,3 +32,9 @@ napi_status ark_root_typedarray_sort(napi_env env, ark_root typedarray, bool des
  */
 napi_status ark_root_typedarray_equals(napi_env env, ark_root typedarray, ark_root other,
                                        bool *result) ARK_PRIVATE(ark_root_typedarray_equals);
+
+/* The two halves of binding/places.h, for a typed array or a bit vector. */
+napi_status root_element_read(napi_env env, ark_root root, int64_t index, uint64_t *seen,
+                              ark_datum *result);
+napi_status root_element_update(napi_env env, ark_root root, int64_t index, uint64_t expected,
+                                const ark_datum *datum, bool *updated);

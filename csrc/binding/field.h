@@ -44,6 +44,21 @@ INLINE bool root_try_set(napi_env env, ark_root root, ark_field field, value v) 
     return stored;
 }
 
+/* The same if the field still holds the very word `expected`. This one may make a call. */
+INLINE bool root_try_update(napi_env env, ark_root root, ark_field field, value expected, value v) {
+    mutator *m = env_mutator(env);
+    bool stored = false;
+    if (mutator_start(m, MUTATOR_FRESH) && LIKELY(value_is_object(root_value(root)))) {
+        const object *o = value_cell(root_value(root));
+        const shape *s = object_shape(o);
+        const property *p = field_guess(field, s);
+        stored = LIKELY(p != NULL && store_passes(o, p, v)) &&
+                 heap_update(m, o, field_guessed_slot(field, o, s, p), expected, v);
+    }
+    mutator_leave(m);
+    return stored;
+}
+
 /* As `ark_root_set_field` with ASCII text. It allocates and so may collect, and is not inline. */
 napi_status root_set_ascii(napi_env env, ark_root root, ark_field field, ark_text text)
     ARK_PRIVATE(root_set_ascii);

@@ -74,6 +74,8 @@ INLINE value key_from_text(napi_env env, ark_text name) {
                : key_from_new_text(env, name);
 }
 
+value key_from_name(napi_env env, ark_text name) { return key_from_text(env, name); }
+
 INLINE value own_value(napi_env env, object *o, const property *p) {
     return p->flags & PROPERTY_ACCESSOR ? property_read(env, o, o, p)
                                         : slot_load(property_slot(o, object_shape(o), p));

@@ -47,3 +47,6 @@ napi_status ark_root_next_item(napi_env env, ark_root object, uint32_t *cursor, 
 /* As `root_identity`, for local values too. It is good while the value lives. */
 napi_status ark_get_identity(napi_env env, napi_value value, uint64_t *result)
     ARK_PRIVATE(ark_get_identity);
+
+/* The property key for a binding's name. The mutator is running. */
+value key_from_name(napi_env env, ark_text name);

@@ -8,10 +8,10 @@ import operator
 import os
 import types
 from collections.abc import Awaitable, Iterator, Mapping, MutableSequence, Sequence
+from reprlib import recursive_repr
 from typing import Any
 
 from .. import _native
-from .._core.repr import recursive_repr
 
 
 class BigInt(int):
@@ -55,9 +55,9 @@ class LocalArray(_native.Object, Sequence[Any]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, list | LocalArray):
             return NotImplemented
-        return _native.same(self, other) or list(self) == list(other)
+        return self is other or list(self) == list(other)
 
-    @recursive_repr
+    @recursive_repr()
     def __repr__(self) -> str:
         return f"LocalArray({list(self)!r})"
 

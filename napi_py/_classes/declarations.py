@@ -75,18 +75,12 @@ def field(
     )
 
 
-class Static:
+class Static(_native.StaticReader):
     """A property of a shared class, read through the Python class or its instances."""
 
-    def __init__(self, owner: type, name: str, expected: str, member: Any = None) -> None:
-        self._owner, self._name, self._expected = owner, name, expected
-        #: The instances' own descriptor, where a native class uses one name for both.
-        self._member = member
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        if instance is not None and self._member is not None:
-            return self._member.__get__(instance, owner)
-        return _native.get_attribute(self._owner, self._name)
+    def __init__(self, owner: type, name: str, expected: str, member: Any = None, /) -> None:
+        """`member` is the instances' own descriptor, where a native class has one name for both."""
+        self._expected = expected
 
     def __set__(self, instance: object, value: object) -> None:
         if not isinstance(self._member, _native.Field):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import abc
 import sys
 from collections.abc import Callable
+from reprlib import recursive_repr
 from typing import TYPE_CHECKING, Any, Self, dataclass_transform
 
 from .. import _native
 from .._containers.subclassing import ContainerMeta
 from .._core import errors
-from .._core.repr import recursive_repr
 from . import definition
 from .declarations import MISSING, Declaration, Static, field
 
@@ -130,7 +130,7 @@ class Sendable(_native.Record, metaclass=SendableMeta, _declare=False):
         kept = (m.name for m in definition.fields_of(cls) if m.init and m.name not in changes)
         return cls(**{name: getattr(self, name) for name in kept}, **changes)
 
-    @recursive_repr
+    @recursive_repr()
     def __repr__(self) -> str:
         cls = type(self)
         shown = []

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, MutableSequence
+from reprlib import recursive_repr
 from typing import Any, TypeVar
 
 from .. import _native
-from .._core.repr import recursive_repr
 from .arkts import Answer, SequenceMethods, call_with, callback_method, mapped, method
 from .subclassing import ContainerMeta
 
@@ -38,7 +38,7 @@ class SendableArray(_native.Array[_T], SequenceMethods, metaclass=ContainerMeta)
 
     _shared_class = _native.sequence_class(_native.KIND_ARRAY)
 
-    @recursive_repr
+    @recursive_repr()
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.tolist()!r})"
 

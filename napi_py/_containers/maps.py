@@ -16,11 +16,11 @@ from collections.abc import (
     Set,
     ValuesView,
 )
+from reprlib import recursive_repr
 from typing import Any, Self, TypeVar
 
 from .. import _native
 from .._core.errors import FieldTypeError
-from .._core.repr import recursive_repr
 from .arkts import Answer, callback_method, getter, method
 from .subclassing import ContainerMeta, init_fields
 
@@ -159,9 +159,9 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
         if not isinstance(other, _MAPPINGS):
             return NotImplemented
         if len(self) != len(other):
-            return _native.same(self, other)  # which another thread may be changing
+            return self is other  # which another thread may be changing
         if isinstance(other, _native.Map):
-            return _native.same(self, other) or _native.includes(self, other)
+            return self is other or _native.includes(self, other)
         return _native.includes_items(self, other.items())
 
     def __or__(self, other: Mapping[_K, _V]) -> Self:
@@ -177,7 +177,7 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
         self.update(other)
         return self
 
-    @recursive_repr
+    @recursive_repr()
     def __repr__(self) -> str:
         entries = ", ".join([f"{key!r}: {value!r}" for key, value in self.items()])
         return f"{type(self).__name__}({{{entries}}})"
@@ -368,7 +368,7 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
         self.symmetric_difference_update(other)
         return self
 
-    @recursive_repr
+    @recursive_repr()
     def __repr__(self) -> str:
         return f"{type(self).__name__}({list(self)!r})"
 

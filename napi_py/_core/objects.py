@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from reprlib import recursive_repr
 from typing import Any
 
 from .. import _native
 from .._classes.field_types import FieldType, Refinement, SharedFieldType
 from . import errors
-from .repr import recursive_repr
 
 
 class PlainObject(_native.Properties, Mapping[str, Any]):
@@ -32,9 +32,9 @@ class PlainObject(_native.Properties, Mapping[str, Any]):
         return _Items(self)
 
     def __eq__(self, other: object) -> bool:
-        return _native.same(self, other) or Mapping.__eq__(self, other)
+        return self is other or Mapping.__eq__(self, other)
 
-    @recursive_repr
+    @recursive_repr()
     def __repr__(self) -> str:
         return f"PlainObject({dict(self)!r})"
 

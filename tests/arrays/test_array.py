@@ -61,7 +61,7 @@ def test_a_finished_iterator_stays_finished():
 def test_repr_stops_at_a_cycle():
     array = SendableArray([1])
     array.append(array)
-    assert repr(array) == "SendableArray([1, SendableArray(...)])"
+    assert repr(array) == "SendableArray([1, ...])"
 
 
 def test_it_is_a_mutable_sequence_that_patterns_match():

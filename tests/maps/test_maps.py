@@ -198,7 +198,7 @@ def test_is_built_and_combined_like_a_dict(cls):
     assert {**m} == {"a": 1, "b": 2}
     assert m.get("z", default=9) == 9
     m["self"] = m
-    assert repr(m) == f"{cls.__name__}({{'a': 1, 'b': 2, 'self': {cls.__name__}(...)}})"
+    assert repr(m) == f"{cls.__name__}({{'a': 1, 'b': 2, 'self': ...}})"
     match m:
         case {"a": found}:
             assert found == 1

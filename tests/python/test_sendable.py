@@ -278,7 +278,7 @@ def test_match():
 def test_repr_stops_at_a_cycle():
     account = Account("ada")
     account.parent = account
-    assert repr(account) == "Account(owner='ada', balance=0, parent=Account(...))"
+    assert repr(account) == "Account(owner='ada', balance=0, parent=...)"
 
 
 @pytest.mark.keeps_objects({"SendableArray": 1})  # a static

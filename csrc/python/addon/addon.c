@@ -43,7 +43,7 @@ static PyObject *remember(np_context *cx, module_proxy *self, PyObject *name, Py
         np_scope scope = {0};
         napi_value value =
             np_scope_open(cx, &scope) < 0 ? NULL : np_to_value(cx, (PyObject *)self, np_to_pass);
-        PyObject *receiver = value == NULL ? NULL : np_wrap(cx, Py_TYPE(self), value);
+        PyObject *receiver = value == NULL ? NULL : np_wrap_apart(cx, Py_TYPE(self), value);
         np_scope_close(cx, &scope);
         Py_SETREF(member, receiver == NULL ? NULL : PyMethod_New(function, receiver));
         Py_XDECREF(receiver);
@@ -133,7 +133,7 @@ static PyObject *wrap_exports(np_context *cx, napi_value exports, PyObject *path
         NP_FAILS(cx->env, napi_is_sendable, exports, &shared))
         return NULL;
     if (shared || kind != ark_kind_object) return np_from_value(cx, exports);
-    module_proxy *self = (module_proxy *)np_wrap(cx, module_type(cx->state), exports);
+    module_proxy *self = (module_proxy *)np_wrap_apart(cx, module_type(cx->state), exports);
     if (self == NULL) return NULL;
     self->path = Py_NewRef(path);
     if ((self->functions = PyDict_New()) == NULL) Py_CLEAR(self);
@@ -202,7 +202,7 @@ NP_SCOPED(global_object) {
     napi_value global;
     return NP_FAILS(cx->env, napi_get_global, &global)
                ? NULL
-               : np_wrap(cx, cx->state->object_type, global);
+               : np_wrap_apart(cx, cx->state->object_type, global);
 }
 
 NP_SCOPED(module_stats) {

@@ -127,14 +127,6 @@ typedef struct {
     PyObject *first;
 } member_call;
 
-/** Many methods give their receiver, which needs no second proxy. */
-static PyObject *from_result(np_context *cx, const member_call *call, napi_value receiver,
-                             napi_value result) {
-    bool same = false;
-    napi_strict_equals(cx->env, receiver, result, &same);
-    return same ? Py_NewRef(call->receiver) : np_from_value(cx, result);
-}
-
 /** With `called`, the first argument is a Python callback. */
 static PyObject *call_in_scope(np_context *cx, const member_call *call, napi_value *argv,
                                callback *called) {
@@ -159,7 +151,7 @@ static PyObject *call_in_scope(np_context *cx, const member_call *call, napi_val
         napi_call_function(cx->env, receiver, function, call->count, argv, &result);
     if (thread != NULL) PyEval_RestoreThread(thread);
     if (target != NULL) target->function = NULL;
-    return np_check(cx->env, status) < 0 ? NULL : from_result(cx, call, receiver, result);
+    return np_check(cx->env, status) < 0 ? NULL : np_from_value(cx, result);
 }
 
 static PyObject *call_member(const member_call *call, callback *called) {

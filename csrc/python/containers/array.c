@@ -44,7 +44,9 @@ static PyObject *array_subscript(PyObject *self, PyObject *key) {
     ark_slice slice;
     if (PySlice_Check(key)) return unpack_slice(key, &slice) < 0 ? NULL : copy_slice(self, &slice);
     Py_ssize_t index = np_index(key);
-    return index == -1 && PyErr_Occurred() ? NULL : np_item(self, ark_root_array_get, index);
+    return index == -1 && PyErr_Occurred()
+               ? NULL
+               : np_subscript(self, key, ark_root_array_get, index, PLACE_ITEM);
 }
 
 static PyObject *array_item(PyObject *self, Py_ssize_t index) {
@@ -162,7 +164,11 @@ static int array_assign(PyObject *self, PyObject *key, PyObject *item) {
     if (PySlice_Check(key))
         return unpack_slice(key, &slice) < 0 ? -1 : replace_slice(self, &slice, item);
     Py_ssize_t index = np_index(key);
-    if (item != NULL) return index == -1 && PyErr_Occurred() ? -1 : store_item(self, &index, item);
+    if (index == -1 && PyErr_Occurred()) return -1;
+    int updated =
+        np_stores_update(self, key) ? np_update_item(self, key, index, PLACE_ITEM, item) : 0;
+    if (updated != 0) return updated < 0 ? -1 : 0;
+    if (item != NULL) return store_item(self, &index, item);
     PyObject *taken = take(self, index);
     Py_XDECREF(taken);
     return taken == NULL ? -1 : 0;
@@ -287,7 +293,7 @@ static PyObject *array_tp_new(PyTypeObject *type, PyObject *args, PyObject *keyw
     if (PyObject_TypeCheck(type, cx->state->class_type)) return np_record_new(type, args, keywords);
     ark_root root;
     return NP_FAILS(cx->env, ark_root_array_create, 0, NULL, &root) ? NULL
-                                                                    : np_wrap_root(type, root);
+                                                                    : np_wrap_root(cx, type, root);
 }
 
 static int array_init(PyObject *self, PyObject *args, PyObject *keywords) {

@@ -10,7 +10,9 @@ Py_ssize_t np_elements_length(PyObject *self) {
 PyObject *np_elements_subscript(PyObject *self, PyObject *key) {
     if (PySlice_Check(key)) return PyObject_CallMethod(self, "_get_slice", "(O)", key);
     Py_ssize_t index = np_index(key);
-    return index == -1 && PyErr_Occurred() ? NULL : np_item(self, ark_root_element_get, index);
+    return index == -1 && PyErr_Occurred()
+               ? NULL
+               : np_subscript(self, key, ark_root_element_get, index, PLACE_ELEMENT);
 }
 
 static PyObject *elements_item(PyObject *self, Py_ssize_t index) {
@@ -35,6 +37,9 @@ static int elements_assign(PyObject *self, PyObject *key, PyObject *item) {
     }
     Py_ssize_t index = np_index(key);
     if (index == -1 && PyErr_Occurred()) return -1;
+    int updated =
+        np_stores_update(self, key) ? np_update_item(self, key, index, PLACE_ELEMENT, item) : 0;
+    if (updated != 0) return updated < 0 ? -1 : 0;
     NP_ROOTED(self, -1);
     return store_element(cx, root, index, item);
 }

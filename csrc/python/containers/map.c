@@ -125,7 +125,34 @@ PyObject *np_map_get(PyObject *self, PyObject *key, PyObject *fallback) {
     return get_or(self, key, fallback);
 }
 
-static PyObject *map_subscript(PyObject *self, PyObject *key) { return get_or(self, key, NULL); }
+/** As `np_read_place`. */
+NP_NOINLINE PyObject *read_to_update(PyObject *self, PyObject *key) {
+    entry e;
+    PyObject *old = NULL;
+    if (entry_open(&e, self, key, TO_FIND) > 0)
+        old = np_read_place(e.cx, &(ark_place){PLACE_ENTRY, e.root, .key = &e.key}, self, key);
+    entry_close(&e);
+    return old;
+}
+
+/** As `np_update_place`. */
+NP_NOINLINE int update_entry(PyObject *self, PyObject *key, PyObject *value) {
+    entry e;
+    int status = entry_open(&e, self, key, TO_FIND);
+    if (status > 0)
+        status = np_update_place(e.cx, &(ark_place){PLACE_ENTRY, e.root, .key = &e.key}, self, key,
+                                 value);
+    entry_close(&e);
+    return status;
+}
+
+static PyObject *map_subscript(PyObject *self, PyObject *key) {
+    if (!NP_LIKELY(!np_reads_to_update())) {
+        PyObject *old = read_to_update(self, key);
+        if (old != NULL || PyErr_Occurred()) return old;
+    }
+    return get_or(self, key, NULL);
+}
 
 NP_NOINLINE int contains_slowly(PyObject *self, PyObject *key) {
     entry e;
@@ -158,6 +185,8 @@ NP_INLINE int change(PyObject *self, PyObject *key, PyObject *value, bool stores
 }
 
 static int map_assign(PyObject *self, PyObject *key, PyObject *value) {
+    int updated = np_stores_update(self, key) ? update_entry(self, key, value) : 0;
+    if (updated != 0) return updated < 0 ? -1 : 0;
     int existed = change(self, key, value, value != NULL);
     if (existed == 0 && value == NULL) return missing(key, NULL), -1;
     return existed < 0 ? -1 : 0;

@@ -18,6 +18,19 @@ PyObject *np_item(PyObject *self, np_reader read, int64_t index) {
     return datum.type == ark_datum_absent ? np_no_item(self) : np_unbox(cx, &datum);
 }
 
+PyObject *np_subscript(PyObject *self, PyObject *key, np_reader read, int64_t index,
+                       place_sort sort) {
+    if (NP_LIKELY(!np_reads_to_update())) return np_item(self, read, index);
+    NP_ROOTED(self, NULL);
+    PyObject *old = np_read_place(cx, &(ark_place){sort, root, .index = index}, self, key);
+    return old != NULL || PyErr_Occurred() ? old : np_no_item(self);
+}
+
+int np_update_item(PyObject *self, PyObject *key, int64_t index, place_sort sort, PyObject *item) {
+    NP_ROOTED(self, -1);
+    return np_update_place(cx, &(ark_place){sort, root, .index = index}, self, key, item);
+}
+
 int np_read_bound(PyObject *bound, void *result) {
     return (*(Py_ssize_t *)result = PyNumber_AsSsize_t(bound, NULL)) != -1 || !PyErr_Occurred();
 }

@@ -44,6 +44,12 @@ PyObject *np_no_item(PyObject *self);
 
 PyObject *np_item(PyObject *self, np_reader read, int64_t index);
 
+/** As `np_item` for `self[key]`, which may be the read of an augmented assignment. */
+PyObject *np_subscript(PyObject *self, PyObject *key, np_reader read, int64_t index,
+                       place_sort sort);
+/** Its store, after `np_stores_update`. It gives what `np_update_place` does. */
+int np_update_item(PyObject *self, PyObject *key, int64_t index, place_sort sort, PyObject *item);
+
 /** An iterator from `first` on, by steps of 1 or -1. */
 PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step);
 /** The `tp_new` of a container whose Python class has a `_shared_class`: an empty instance. */

@@ -114,7 +114,7 @@ NP_SCOPED(as_bigint) {
     napi_value value;
     if (PyErr_Occurred() || NP_FAILS(cx->env, napi_create_bigint_int64, integer, &value))
         return NULL;
-    return np_wrap(cx, cx->state->proxy_type, value);
+    return np_wrap_apart(cx, cx->state->proxy_type, value);
 }
 
 NP_SCOPED(bind_typed_array) {

@@ -99,10 +99,12 @@ NP_NOINLINE PyTypeObject *find_shared_type(np_context *cx, const ark_datum *datu
 PyObject *np_unbox_root(np_context *cx, const ark_datum *datum) {
     np_kind *kind = &cx->state->kinds[true][datum->kind];
     if (kind->unboxer != NULL) return kind->unboxer(cx, datum);
+    PyObject *proxy = np_find_proxy(cx->state, datum->as.object.root);
+    if (proxy != NULL) return root_drop(datum->as.object.root), proxy;
     uint64_t id = datum->as.object.class_id;
     PyTypeObject *type = id != 0 ? np_known_class(cx->state, id) : kind->type;
     if (NP_LIKELY(type != NULL) || (type = find_shared_type(cx, datum)) != NULL)
-        return np_wrap_root(type, datum->as.object.root);
+        return np_wrap_root(cx, type, datum->as.object.root);
     root_drop(datum->as.object.root);
     return NULL;
 }

@@ -37,8 +37,7 @@ NP_NOINLINE PyObject *read_text(np_field *field, PyObject *object) {
     return read_with_env(field, object);
 }
 
-/** `object` is a proxy of a shared object. */
-NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
+NP_INLINE PyObject *read_plainly(np_field *field, PyObject *object) {
     if (!field->immediate) return (field->textual ? read_text : read_with_env)(field, object);
     value v = root_try_get(((np_proxy *)object)->root, field->handle);
     if (value_is_double(v)) return reuse_float(&field->last_read, value_double(v));
@@ -47,6 +46,32 @@ NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
     if (v == VALUE_FALSE) Py_RETURN_FALSE;
     if (v == VALUE_NULL) Py_RETURN_NONE;
     return read_with_env(field, object);
+}
+
+NP_INLINE ark_place place_of(const np_field *field, PyObject *object) {
+    return (ark_place){PLACE_FIELD, ((np_proxy *)object)->root, .field = field->handle};
+}
+
+NP_NOINLINE PyObject *read_to_update(np_field *field, PyObject *object) {
+    np_context *cx = np_here_in(field->state);
+    if (cx == NULL) return NULL;
+    ark_place place = place_of(field, object);
+    value v = root_try_get(place.holder, field->handle);
+    PyObject *old;
+    if (value_is_double(v) || value_is_small_integer(v)) {
+        old = value_is_double(v) ? reuse_float(&field->last_read, value_double(v))
+                                 : reuse_integer(&field->last_read, value_integer(v));
+        if (old != NULL) np_note_read(cx, object, field->name, (ark_seen){v, NULL}, old);
+        return old;
+    }
+    old = np_read_place(cx, &place, object, field->name);
+    return old != NULL || PyErr_Occurred() ? old : read_with_env(field, object);
+}
+
+/** `object` is a proxy of a shared object. */
+NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
+    return NP_LIKELY(!np_reads_to_update()) ? read_plainly(field, object)
+                                            : read_to_update(field, object);
 }
 
 /*
@@ -121,11 +146,31 @@ NP_INLINE int write_immediate(np_context *cx, np_field *field, PyObject *object,
                : write_with_env(field, object, item);
 }
 
+/** For a store that comes while a read is noted. */
+NP_NOINLINE int write_after_note(np_context *cx, np_field *field, PyObject *object,
+                                 PyObject *item) {
+    if (!np_stores_update(object, field->name)) return write_with_env(field, object, item);
+    ark_place place = place_of(field, object);
+    int32_t integer;
+    value v = PyFloat_CheckExact(item)      ? double_value(PyFloat_AS_DOUBLE(item))
+              : np_is_int32(item, &integer) ? small_integer_value(integer)
+                                            : VALUE_EMPTY;
+    if (v != VALUE_EMPTY &&
+        root_try_update(cx->env, place.holder, field->handle, cx->noted.seen.word, v)) {
+        np_forget_read(cx);
+        return 0;
+    }
+    int status = np_update_place(cx, &place, object, field->name, item);
+    if (status < 0) np_explain_refusal(field, Py_TYPE(object), item);
+    return status < 0 ? -1 : status > 0 ? 0 : write_with_env(field, object, item);
+}
+
 /** `object` is a proxy of a shared object. The commonest values need no datum. */
 NP_INLINE int write_field(np_field *field, PyObject *object, PyObject *item) {
     np_context *cx = recent_context(field);
     int32_t integer;
     if (item == NULL || cx == NULL) return write_with_env(field, object, item);
+    if (!NP_LIKELY(cx->noted.holder == NULL)) return write_after_note(cx, field, object, item);
     if (PyFloat_CheckExact(item)) {
         value v = double_value(PyFloat_AS_DOUBLE(item));
         if (!value_is_double(v)) __builtin_unreachable(); // so the store need not classify it

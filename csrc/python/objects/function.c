@@ -29,7 +29,7 @@ static PyObject *function_vectorcall(PyObject *self, PyObject *const *args, size
 }
 
 static PyObject *wrap_function(np_context *cx, napi_value value, bool is_class, bool is_method) {
-    function_proxy *self = (function_proxy *)np_wrap(cx, cx->state->function_type, value);
+    function_proxy *self = (function_proxy *)np_wrap_apart(cx, cx->state->function_type, value);
     if (self == NULL) return NULL;
     self->vectorcall = function_vectorcall;
     self->is_class = is_class;
@@ -52,7 +52,8 @@ static PyObject *from_function(np_context *cx, napi_value value, PyObject *recei
     function = wrap_function(cx, value, is_class, binds);
     if (function == NULL) return NULL;
     if (is_class && shared) return np_call_python(py_python_class, "(N)", function);
-    if (binds) Py_SETREF(function, PyMethod_New(function, receiver));
+    if (!binds) return np_intern_proxy(cx->state, function);
+    Py_SETREF(function, PyMethod_New(function, receiver));
     return function;
 }
 

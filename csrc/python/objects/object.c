@@ -37,8 +37,19 @@ static PyObject *bind_function(np_context *cx, const ark_datum *datum, PyObject 
     return member;
 }
 
+PyObject *np_read_property_to_update(PyObject *object, PyObject *name) {
+    np_context *cx = np_here();
+    ark_place place = {.sort = PLACE_NAMED};
+    if (cx == NULL || np_find_root(cx->state, object, &place.holder) < 0) return NULL;
+    return place.holder != NULL && PyUnicode_Check(name) && np_text(name, &place.name)
+               ? np_read_place(cx, &place, object, name)
+               : NULL;
+}
+
 /** As `get_member`, with no handle for an own property of a shared object. */
-static PyObject *get_property(PyObject *self, PyObject *name) {
+PyObject *np_get_property(PyObject *self, PyObject *name) {
+    PyObject *old = np_reads_to_update() ? np_read_property_to_update(self, name) : NULL;
+    if (old != NULL || PyErr_Occurred()) return old;
     np_context *cx = np_here();
     ark_root root;
     if (cx == NULL || np_find_root(cx->state, self, &root) < 0) return NULL;
@@ -83,7 +94,7 @@ static PyObject *object_getattr(PyObject *self, PyObject *name) {
     if (local != NULL && local->owner == np_recent && local->owner->state != NULL &&
         PyUnicode_IS_COMPACT_ASCII(name))
         return get_local_member(local->owner, self, name);
-    return get_property(self, name);
+    return np_get_property(self, name);
 }
 
 /** Writes through an `ark_field`, since that reports a refusal where Node-API ignores it. */
@@ -110,6 +121,11 @@ static int write_property(np_context *cx, np_scope *scope, PyObject *object, PyO
     if (np_find_root(cx->state, object, &root) < 0) return -1;
     if (root == NULL || !np_text(name, &text))
         return np_scope_open(cx, scope) < 0 ? -1 : write_by_handles(cx, object, name, value);
+    int updated = np_stores_update(object, name)
+                      ? np_update_place(cx, &(ark_place){PLACE_NAMED, root, .name = text}, object,
+                                        name, value)
+                      : 0;
+    if (updated != 0) return updated < 0 ? -1 : 0;
     if (np_box(cx, scope, value, &datum) < 0) return -1;
     return np_check(cx->env, ark_root_set_named(cx->env, root, text, &datum));
 }
@@ -175,8 +191,9 @@ PyType_Spec np_object_spec = {
 
 static PyObject *get_attribute(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *object, *name;
-    return PyArg_ParseTuple(args, "OU:get_attribute", &object, &name) ? get_property(object, name)
-                                                                      : NULL;
+    return PyArg_ParseTuple(args, "OU:get_attribute", &object, &name)
+               ? np_get_property(object, name)
+               : NULL;
 }
 
 static PyMethodDef functions[] = {

@@ -76,7 +76,8 @@ NP_SCOPED(all_keys) {
 }
 
 static PyObject *properties_subscript(PyObject *self, PyObject *name) {
-    PyObject *value = find_own(self, name);
+    PyObject *value = np_reads_to_update() ? np_read_property_to_update(self, name) : NULL;
+    if (value == NULL && !PyErr_Occurred()) value = find_own(self, name);
     if (value != NULL || PyErr_Occurred()) return value;
     PyObject *missing = PyTuple_Pack(1, name);
     if (missing != NULL) PyErr_SetObject(PyExc_KeyError, missing);

@@ -85,6 +85,7 @@ void np_proxy_dealloc(PyObject *self) {
     np_proxy *proxy = (np_proxy *)self;
     PyTypeObject *type = Py_TYPE(self);
     if (PyType_IS_GC(type)) PyObject_GC_UnTrack(self);
+    if (NP_LIKELY(proxy->identities != NULL)) np_forget_proxy(proxy);
     if (NP_LIKELY(proxy->root != NULL)) {
         root_drop(proxy->root);
     } else if (proxy->local != NULL) {
@@ -108,7 +109,7 @@ ark_root np_no_root(PyObject *proxy) {
     return NULL;
 }
 
-PyObject *np_wrap_root(PyTypeObject *type, ark_root root) {
+NP_INLINE PyObject *new_proxy(PyTypeObject *type, ark_root root) {
     np_proxy *proxy = (np_proxy *)(is_slim(type) ? allocate_slim(type) : type->tp_alloc(type, 0));
     if (proxy == NULL) {
         root_drop(root);
@@ -116,15 +117,24 @@ PyObject *np_wrap_root(PyTypeObject *type, ark_root root) {
     }
     proxy->root = root;
     proxy->local = NULL;
+    proxy->identities = NULL;
     return (PyObject *)proxy;
 }
 
+PyObject *np_wrap_root(np_context *cx, PyTypeObject *type, ark_root root) {
+    return np_intern_proxy(cx->state, new_proxy(type, root));
+}
+
 PyObject *np_wrap(np_context *cx, PyTypeObject *type, napi_value value) {
+    return np_intern_proxy(cx->state, np_wrap_apart(cx, type, value));
+}
+
+PyObject *np_wrap_apart(np_context *cx, PyTypeObject *type, napi_value value) {
     bool shared;
     ark_root root;
     if (NP_FAILS(cx->env, napi_is_sendable, value, &shared)) return NULL;
     if (shared)
-        return NP_FAILS(cx->env, ark_root_create, value, &root) ? NULL : np_wrap_root(type, root);
+        return NP_FAILS(cx->env, ark_root_create, value, &root) ? NULL : new_proxy(type, root);
     np_proxy *proxy = (np_proxy *)type->tp_alloc(type, 0);
     if (proxy != NULL && (proxy->local = np_local_new(cx, value)) == NULL) Py_CLEAR(proxy);
     return (PyObject *)proxy;
@@ -196,12 +206,6 @@ PyType_Spec np_proxy_spec = {
                              {0}},
 };
 
-static PyObject *identity(PyObject *module, PyObject *object) {
-    if (!np_is_proxy(PyModule_GetState(module), object) || ((np_proxy *)object)->root == NULL)
-        Py_RETURN_NONE;
-    return PyLong_FromUnsignedLongLong(root_identity(((np_proxy *)object)->root));
-}
-
 static PyObject *same(PyObject *module, PyObject *args) {
     PyObject *left, *right;
     if (!PyArg_UnpackTuple(args, "same", 2, 2, &left, &right)) return NULL;
@@ -246,8 +250,8 @@ static PyObject *slim_type(PyObject *module, PyObject *type) {
 
 static PyMethodDef functions[] = {
     {"same", same, METH_VARARGS,
-     "same($module, a, b, /)\n--\n\n`is` for the heap: whether two proxies hold one object."},
-    {"identity", identity, METH_O, "`id` for a shared object; None for any other value."},
+     "same($module, a, b, /)\n--\n\nWhether they are one object. It differs from `is` only for a "
+     "wrapper, such as `keep_gil` gives."},
     {"kind_of", kind_of, METH_O, "The `ark_kind` of a value."},
     {"slim_type", slim_type, METH_O, "Speeds up a proxy class that has no instances yet."},
     {0},

@@ -4,11 +4,14 @@
 
 #include "python/runtime/context.h"
 
-/** Exactly one member is set. A subtype that adds none can be mixed with `Sendable`. */
+/** It has either a `root` or a `local`. A subtype that adds no member can be mixed with `Sendable`.
+ */
 typedef struct {
     PyObject ob_base;
     ark_root root;
     np_local *local;
+    /** The table that lists it (identity.h), or NULL. */
+    np_identities *identities;
 } np_proxy;
 
 void np_proxy_dealloc(PyObject *self);
@@ -26,10 +29,12 @@ static inline ark_root np_root(PyObject *proxy) {
     return NP_LIKELY(root != NULL) ? root : np_no_root(proxy);
 }
 
-/** A proxy of `type` that owns `root`. It releases the root if it fails. */
-PyObject *np_wrap_root(PyTypeObject *type, ark_root root);
-/** A proxy of `type` for a shared or local object. */
+/** The object's one proxy, which is of `type` if it is new. It takes over `root`, even to fail. */
+PyObject *np_wrap_root(np_context *cx, PyTypeObject *type, ark_root root);
+/** Likewise for a shared or local object. */
 PyObject *np_wrap(np_context *cx, PyTypeObject *type, napi_value value);
+/** Always a new proxy of `type`, which is not the one that stands for the object. */
+PyObject *np_wrap_apart(np_context *cx, PyTypeObject *type, napi_value value);
 /**
  * Makes the instances of a new subclass cheaper, if they hold no Python object. A user's class must
  * stay `collectable`: its instances hold it, and its methods hold the globals that hold them.
@@ -43,6 +48,10 @@ static inline bool np_is_special_name(PyObject *name) {
            PyUnicode_READ_CHAR(name, 1) == '_';
 }
 
+/** Reads a property of a proxy or a Sendable class. */
+PyObject *np_get_property(PyObject *object, PyObject *name);
+/** As `np_read_place`, for an own property, if the object is shared. */
+PyObject *np_read_property_to_update(PyObject *object, PyObject *name);
 /** Writes a property of a proxy or a Sendable class, and names it if it refuses. */
 int np_set_property(PyObject *object, PyObject *name, PyObject *value);
 /** As `np_from_value`, but a function is bound to `receiver`. */

@@ -152,7 +152,7 @@ NP_INLINE PyObject *make_record(np_context *cx, PyTypeObject *type, np_layout *l
         NP_FAILS(cx->env, ark_root_new_record, layout->shared_class, (size_t)count, data, &root))
         explain_by_key(type, layout, values, count);
     np_scope_close(cx, &scope);
-    return root != NULL ? np_wrap_root(type, root) : NULL;
+    return root != NULL ? np_wrap_root(cx, type, root) : NULL;
 }
 
 static PyObject *make_instance(np_context *cx, draft *d) {

@@ -102,7 +102,7 @@ NP_SCOPED(class_info) {
     PyObject *name = np_from_value(cx, info.name);
     PyObject *brand = name == NULL ? NULL : np_from_value(cx, info.brand);
     PyObject *parent = brand == NULL ? NULL : np_wrap_class(cx, info.parent);
-    PyObject *prototype = parent ? np_wrap(cx, cx->state->object_type, info.prototype) : NULL;
+    PyObject *prototype = parent ? np_wrap_apart(cx, cx->state->object_type, info.prototype) : NULL;
     PyObject *fields = prototype == NULL ? NULL : describe_fields(cx, value, info.field_count);
     return Py_BuildValue("(KNNNNiNN)", (unsigned long long)info.id, name, brand, parent, prototype,
                          info.instance_kind, PyBool_FromLong(has_constructor), fields);

@@ -103,6 +103,7 @@ static void close_selected(np_state *state, unsigned which) {
         // First, so that the proxies that finalizers drop leave the env alone.
         cx->interpreter = NULL;
         cx->state = NULL;
+        np_forget_read(cx);
         np_free_shells(cx);
         Py_CLEAR(cx->methods);
         Py_CLEAR(cx->callables);
@@ -240,6 +241,7 @@ static void delete_dropped(np_context *cx) {
 }
 
 void np_tidy(np_context *cx) {
+    np_forget_read(cx);
     delete_dropped(cx);
     close_selected(cx->state, ENDED_THREADS);
 }

@@ -4,6 +4,8 @@
 
 #include "python/runtime/module.h"
 
+#include "binding/places.h"
+
 enum { NP_SHELL_BUCKETS = 16, NP_SHELLS_PER_BUCKET = 4 };
 
 /** The reference behind a proxy of a local object. */
@@ -14,11 +16,20 @@ typedef struct np_local {
     struct np_local *next_dropped;
 } np_local;
 
+/** The read of an augmented assignment whose store is yet to come; see objects/update.h. */
+typedef struct {
+    /** Only compared. `holder` is NULL if there is no note. */
+    PyObject *holder, *key;
+    ark_seen seen;
+    PyObject *old;
+} np_noted;
+
 struct np_context {
     /** NULL once the env has been destroyed; likewise `state`. */
     _Atomic(PyInterpreterState *) interpreter;
     _Atomic(np_state *) state;
     napi_env env;
+    np_noted noted;
     /** The thread state, and its count of switches, when the env last heard which stack runs. */
     uint64_t noted_thread, noted_switches;
     /** Whether Python started the thread, so that the context ends with it. */

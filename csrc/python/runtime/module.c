@@ -132,7 +132,7 @@ static int module_exec(PyObject *module) {
     PyObject *first = anchored_module();
     if (first != NULL) return PyDict_Merge(PyModule_GetDict(module), PyModule_GetDict(first), 0);
     np_state *state = PyModule_GetState(module);
-    if (add_core_objects(module, state) < 0) return -1;
+    if (np_open_identities(state) < 0 || add_core_objects(module, state) < 0) return -1;
     if (PyModule_AddStringConstant(module, "__version__", ark_get_version()->text) < 0) return -1;
     if (PyModule_AddStringConstant(module, "BUILD_ID", ARK_BUILD_ID) < 0) return -1;
     if (PyModule_AddStringConstant(module, "SANITIZERS", ARK_SANITIZERS) < 0) return -1;
@@ -196,6 +196,7 @@ static int module_clear(PyObject *module) {
 static void module_free(void *module) {
     module_clear(module);
     np_state *state = PyModule_GetState(module);
+    np_close_identities(state);
     for (size_t i = 0; i < NP_CLASS_BUCKETS; i++) {
         for (np_class_entry *entry = state->classes[i], *next; entry != NULL; entry = next) {
             next = entry->next;

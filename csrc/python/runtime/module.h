@@ -46,7 +46,7 @@
 #define NP_END_UNLOCKED() }
 #endif
 
-enum { NP_KIND_LIMIT = 64, NP_BOXER_LIMIT = 16, NP_CLASS_BUCKETS = 1024 };
+enum { NP_KIND_LIMIT = 64, NP_BOXER_LIMIT = 16, NP_CLASS_BUCKETS = 1024, NP_IDENTITY_TABLES = 64 };
 
 static inline size_t np_hash_address(const void *address) {
     return (uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15) >> 32;
@@ -54,6 +54,7 @@ static inline size_t np_hash_address(const void *address) {
 
 typedef struct np_state np_state;
 typedef struct np_context np_context;
+typedef struct np_identities np_identities;
 
 typedef struct np_part {
     /** Added to the module. All the members are optional. */
@@ -140,6 +141,8 @@ struct np_state {
     /** Indexed by whether the object is shared, then by `ark_kind`. */
     np_kind kinds[2][NP_KIND_LIMIT];
     _Atomic(np_class_entry *) classes[NP_CLASS_BUCKETS];
+    /** The live proxies; see objects/identity.h. */
+    np_identities *identities[NP_IDENTITY_TABLES];
 };
 
 /** The current interpreter's. Prefer `np_here()->state`, which is faster. */

@@ -40,6 +40,8 @@
     NAME(py_refuse_foreign_env, "napi_py._core.errors", "refuse_foreign_env") \
     NAME(py_refuse_foreign_local, "napi_py._core.errors", "refuse_foreign_local") \
     NAME(py_refuse_pickle, "napi_py._core.errors", "refuse_pickle") \
+    NAME(py_refuse_vanished, "napi_py._core.races", "refuse_vanished") \
+    NAME(py_settle_race, "napi_py._core.races", "settle_race") \
     NAME(py_refuse_value, "napi_py._core.errors", "refuse_value") \
     NAME(py_to_thrown, "napi_py._core.errors", "to_thrown") \
     NAME(py_finish_coroutine, "napi_py._pool.functions", "finish_coroutine") \

@@ -46,7 +46,7 @@ NP_SCOPED(new_ticket) {
     napi_value promise;
     if (fresh == NULL) return NULL;
     if (np_take_ticket(cx, root, (ark_wait_kind)kind, &promise, &fresh->ticket) == 0 &&
-        (fresh->promise = np_wrap(cx, cx->state->object_type, promise)) == NULL)
+        (fresh->promise = np_wrap_apart(cx, cx->state->object_type, promise)) == NULL)
         ark_ticket_end(cx->env, fresh->ticket, false, NULL);
     if (fresh->promise == NULL) Py_CLEAR(fresh);
     return (PyObject *)fresh;
