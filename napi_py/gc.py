@@ -152,7 +152,7 @@ def census() -> Census:
 
 
 def path_to(value: object) -> Path | None:
-    """A shortest path from a root to a heap object, or None if only this proxy of it holds it."""
+    """A shortest path from a root to a heap object, or None if only its proxy holds it."""
     return _path(_native.find_path(value))
 
 

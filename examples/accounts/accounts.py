@@ -1,4 +1,4 @@
-from napi_py import Sendable, TaskPool, atomic
+from napi_py import Sendable, TaskPool
 
 
 class Account(Sendable):
@@ -7,7 +7,7 @@ class Account(Sendable):
 
 
 def pay(account: Account) -> None:
-    atomic.add(account, "balance", 1)
+    account.balance += 1
 
 
 if __name__ == "__main__":

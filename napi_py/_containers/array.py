@@ -30,8 +30,9 @@ def _as_array(_: object, items: Any) -> object:
 class SendableArray(_native.Array[_T], SequenceMethods, metaclass=ContainerMeta):
     """A list in the shared heap: ``SendableArray(items=())``.
 
-    It has the methods and operators of `list`, and ArkTS's methods beside them. A call that meets
-    another thread's write raises `ConcurrentModificationError`; one that fails changes nothing.
+    It has the methods and operators of `list`, and ArkTS's methods beside them. Calls on one
+    element never conflict with each other; a write that meets a call on the whole array raises
+    `ConcurrentModificationError`. A call that fails changes nothing.
     """
 
     __module__ = "napi_py"

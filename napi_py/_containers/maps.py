@@ -186,7 +186,7 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
 class SendableMap(_Map[_K, _V], metaclass=ContainerMeta):
     """A dict of sendable keys and values in the shared heap, in insertion order.
 
-    It never waits: a call that overlaps another thread's write raises
+    Calls on one key never conflict with each other. A write that meets a call on all of it raises
     :class:`ConcurrentModificationError`.
     """
 
@@ -230,7 +230,7 @@ def _union(first: _native.Set[Any], second: _native.Set[Any]) -> SendableSet[Any
 class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMeta):
     """A set of sendable values in the shared heap, in insertion order.
 
-    It never waits: a call that overlaps another thread's write raises
+    Calls on one key never conflict with each other. A write that meets a call on all of it raises
     :class:`ConcurrentModificationError`.
     """
 

@@ -158,7 +158,7 @@ def is_frozen(value: object, /) -> bool:
 
 
 def deepcopy(proxy: _T, memo: dict[int, Any]) -> _T:
-    """Each read of an object gives a new proxy, so `memo` cannot go by the ids of those."""
+    """The core makes the copies, so `memo` holds a map of them that the core can read."""
     if id(deepcopy) not in memo:
         memo[id(deepcopy)] = SendableMap()
     return _native.copy(proxy, memo[id(deepcopy)])

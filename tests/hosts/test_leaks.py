@@ -105,12 +105,12 @@ def test_a_path_finds_an_item_that_waits_in_a_channel():
     assert [step.name for step in gc.path_to_instance(Leaked).steps] == ["Channel", "Leaked"]
 
 
-def test_a_cycle_does_not_keep_itself_but_another_proxy_does():
+def test_a_cycle_does_not_keep_itself():
     target = Leaked()
     target.payload = target
     assert gc.path_to(target) is None
-    other = target.payload
-    assert edges(gc.path_to(other)) == [""]
+    holder = Holder(target)
+    assert edges(gc.path_to(holder.held)) == ["", ".held"]
 
 
 def test_the_typical_instance_is_one_of_the_many(scale):

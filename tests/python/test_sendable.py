@@ -97,11 +97,11 @@ def test_the_layout_is_fixed():
 
 def test_instances_compare_and_hash_by_identity():
     account = Account("ada")
-    other_proxy = Account("x", parent=account).parent
-    assert other_proxy is not account
-    assert other_proxy == account
-    assert not other_proxy != account  # noqa: SIM202
-    assert {account: 1}[other_proxy] == 1
+    read_back = Account("x", parent=account).parent
+    assert read_back is account
+    assert read_back == account
+    assert not read_back != account  # noqa: SIM202
+    assert {account: 1}[read_back] == 1
     assert account != Account("ada")
 
 
