@@ -18,9 +18,6 @@ include(cmake/Compiler.cmake)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/*.c csrc/*.cpp)
 file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS csrc/python/*.c csrc/python/*.cpp)
 list(REMOVE_ITEM core_sources "" ${python_sources})
-if(NOT EXISTS "${PROJECT_SOURCE_DIR}/csrc/python/jit/convert.c")
-    list(FILTER python_sources EXCLUDE REGEX "/python/jit/") # They all need it.
-endif()
 
 # Python rounds each product, so code that must give its answers may fuse none with a sum.
 set(exact_sources ${core_sources} ${python_sources})

@@ -27,6 +27,7 @@ extern int jit_python_minor ARK_PRIVATE(jit_python_minor);
 typedef struct {
     value int_class, float_class, bool_class, str_class;
     value tuple_class, list_class, set_class, dict_class;
+    size_t type_offset; /* where an object has the address of its class */
 } jit_foreign_table;
 
 extern jit_foreign_table jit_foreign ARK_PRIVATE(jit_foreign);

@@ -18,6 +18,7 @@ enum {
     JIT_IS_ENUM = 4,          /* so two coded values that are equal are one Python object */
     JIT_IS_PLAIN_TUPLE = 8,   /* a named tuple that overrides nothing of tuple's */
     JIT_IS_PLAIN_OBJECT = 16, /* a PlainObject */
+    JIT_IS_ITS_VALUE = 32,    /* an enum whose members compare and hash as their int or str does */
 };
 
 typedef struct {
@@ -31,6 +32,15 @@ typedef struct {
 enum { JIT_CLASS_TABLE_SIZE = 1 << 13, JIT_ROOT_STACK_WORDS = 1 << 18, JIT_SHORT_WORK = 2048 };
 
 typedef struct jit_run jit_run;
+
+/* A Python object that the run has lately come to hold: see python/jit/held.c. */
+typedef struct {
+    value word;
+    uint32_t root;  /* where it was last found */
+    bool is_stored; /* a local container may have it */
+} jit_fresh;
+
+enum { JIT_MOST_FRESH = 16 };
 
 /* What only the extension can do. Each may be a safepoint, with the roots up to `top`. */
 typedef struct {
@@ -65,6 +75,8 @@ struct jit_run {
     value unknown_object;
     _Atomic(jit_class *) *classes;
     jit_run *next;
+    size_t fresh_count;
+    jit_fresh fresh[JIT_MOST_FRESH];
 };
 
 /* `size` is that of a struct that starts with the run. It needs no running mutator. */

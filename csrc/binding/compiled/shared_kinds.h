@@ -1,6 +1,7 @@
 /* What shared.c hands on to the file for each kind of container. The receiver is of that kind. */
 #pragma once
 
+#include "binding/compiled/local.h"
 #include "binding/compiled/shared.h"
 #include "containers/array/array.h"
 #include "containers/map/map.h"
@@ -21,7 +22,6 @@ INLINE bool jit_is_plain_object(value v) {
            object_shape(value_cell(v))->class_function == NULL;
 }
 
-INLINE value jit_none_if(bool done) { return done ? VALUE_NULL : VALUE_EMPTY; }
 /* For what has been read, where a missing item is an error. */
 INLINE value jit_present(value v) { return v != VALUE_REMOVED ? jit_defined(v) : VALUE_EMPTY; }
 

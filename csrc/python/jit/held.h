@@ -12,10 +12,28 @@
 
 #include "binding/compiled/local.h"
 #include "napi_py.h"
+#include "python/jit/word_map.h"
+
+/** A long string or tuple in both its forms, so that a loop converts it only once. */
+typedef struct {
+    PyObject *object;
+    slot *root;
+    /** What converting it took, and how much of that is left to keep it here. */
+    size_t cost, credit;
+} np_jit_pair;
+
+enum { NP_JIT_PAIRS = 8 };
 
 typedef struct {
-    PyObject **objects;
-    size_t count, capacity;
+    /** All the references that the run has, with those in `core.fresh`. */
+    size_t count;
+    np_word_map settled;
+    /** The settled objects whose end a program could notice. */
+    size_t noticed_count;
+    size_t sweep_words, sweep_at_count;
+    uint64_t sweep_at_ns;
+    size_t pair_count;
+    np_jit_pair pairs[NP_JIT_PAIRS];
 } np_held;
 
 typedef struct np_run {
@@ -44,5 +62,29 @@ value np_jit_hold(np_run *run, PyObject *object);
 void np_jit_release_unused(np_run *run);
 /** Likewise, when the run ends. With `held.count` at 0 there is nothing to do. */
 void np_jit_release_all(np_run *run);
+
+static inline bool np_jit_has_finalizer(value foreign) {
+    return Py_TYPE((PyObject *)jit_untagged(foreign))->tp_finalize != NULL;
+}
+
+/** Takes over a reference to an object that the run does not hold yet. False if out of memory. */
+bool np_jit_settle(np_run *run, value word, bool is_noticed);
+
+/** The mutator is running. It runs no Python code, and without memory it does nothing. */
+void np_jit_remember(np_run *run, PyObject *object, value v, size_t cost);
+
+/** VALUE_EMPTY if it is not remembered. */
+static inline value np_jit_remembered_value(np_run *run, const PyObject *object) {
+    for (np_jit_pair *pair = run->held.pairs; pair < run->held.pairs + run->held.pair_count; pair++)
+        if (pair->object == object) return pair->credit = pair->cost, slot_load(pair->root);
+    return VALUE_EMPTY;
+}
+
+/** A borrowed reference, or NULL. */
+static inline PyObject *np_jit_remembered_object(np_run *run, value v) {
+    for (np_jit_pair *pair = run->held.pairs; pair < run->held.pairs + run->held.pair_count; pair++)
+        if (slot_load(pair->root) == v) return pair->credit = pair->cost, pair->object;
+    return NULL;
+}
 
 #endif

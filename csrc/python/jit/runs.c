@@ -46,7 +46,8 @@ int np_jit_prepare_runtime(np_context *cx) {
                                       .tuple_class = np_jit_foreign((PyObject *)&PyTuple_Type),
                                       .list_class = np_jit_foreign((PyObject *)&PyList_Type),
                                       .set_class = np_jit_foreign((PyObject *)&PySet_Type),
-                                      .dict_class = np_jit_foreign((PyObject *)&PyDict_Type)};
+                                      .dict_class = np_jit_foreign((PyObject *)&PyDict_Type),
+                                      .type_offset = offsetof(PyObject, ob_type)};
     mutator_resume(env_mutator(cx->env));
     bool found = jit_find_shapes(cx->env);
     env_forget_failure(cx->env);

@@ -10,6 +10,12 @@
     NAME(py_atexit_register, "atexit", "register") \
     NAME(py_give_way, "napi_py.jit._traits", "give_way") \
     NAME(py_traits_of, "napi_py.jit._traits", "traits_of") \
+    NAME(py_Counter, "collections", "Counter") \
+    NAME(py_defaultdict, "collections", "defaultdict") \
+    NAME(py_deque, "collections", "deque") \
+    NAME(py_Enum, "enum", "Enum") \
+    NAME(py_items_before, "napi_py.jit._cursors", "items_before") \
+    NAME(py_resume, "napi_py.jit._cursors", "resume") \
     NAME(py_resolve_name, "pkgutil", "resolve_name") \
     NAME(py_emit, "napi_py._addons.hilog", "emit") \
     NAME(py_load, "napi_py._addons.loading", "load") \

@@ -1,0 +1,65 @@
+/*
+ * Iteration: the sources that `iter` gives, and the views of dicts and maps.
+ *
+ * - A cursor lives only among the run's roots, and its `store` is what it goes through.
+ * - A step that declines leaves it where it was, so that its twin can go on from there.
+ * - One on a dict or deque escapes with that container, since CPython alone sees later changes.
+ * - A view is a cursor that has not started. Unlike a cursor, a program can hold one.
+ */
+#pragma once
+
+#include "binding/compiled/keyed.h"
+#include "binding/compiled/shared.h"
+
+typedef enum { JIT_KEYS, JIT_VALUES, JIT_ITEMS } jit_part;
+
+typedef enum { JIT_OVER_DICT, JIT_OVER_DEQUE, JIT_OVER_TEXT, JIT_OVER_MAP, JIT_BY_INDEX } jit_walk;
+
+typedef struct {
+    jit_local local; /* `length` is what the container had at the start */
+    uint8_t walk, part;
+    bool backwards;
+    size_t position; /* an entry, an index or a byte; going backwards, the one after the next */
+    size_t taken;
+    union {
+        uint64_t changes;
+        jit_keyed_cursor keyed;
+    };
+} jit_cursor;
+
+/* For a local dict or a shared map. */
+value jit_view_of(jit_run *run, value mapping, jit_part part);
+
+/* An item, or JIT_END. */
+value jit_cursor_next(jit_run *run, jit_cursor *cursor) ARK_PRIVATE(jit_cursor_next);
+
+/* For any cursor. It gives an entry's value, or JIT_END, and declines what is not a dict's. */
+INLINE value jit_dict_step(jit_run *run, jit_cursor *cursor, value *key) {
+    (void)run;
+    const jit_table *dict = jit_store_of(&cursor->local);
+    if (UNLIKELY(cursor->walk != JIT_OVER_DICT || dict == NULL || dict->local.twin != VALUE_EMPTY ||
+                 dict->local.length != cursor->local.length))
+        return VALUE_EMPTY;
+    size_t step = cursor->backwards ? SIZE_MAX : 1;
+    size_t at = cursor->position - cursor->backwards;
+    while (at < dict->used && jit_word(&dict->entries[2 * at]) == VALUE_EMPTY) at += step;
+    if (UNLIKELY(at >= dict->used)) return JIT_END;
+    if (UNLIKELY(cursor->taken == cursor->local.length)) return VALUE_EMPTY;
+    cursor->taken++;
+    cursor->position = at + !cursor->backwards;
+    *key = jit_word(&dict->entries[2 * at]);
+    return jit_word(&dict->entries[2 * at + 1]);
+}
+
+typedef enum { JIT_SOUND, JIT_SIZE_CHANGED, JIT_KEYS_CHANGED } jit_cursor_state;
+
+/* For its twin: what has become of the container, and how many of its items lie behind. */
+jit_cursor_state jit_cursor_progress(jit_run *run, const jit_cursor *cursor, size_t *passed)
+    ARK_PRIVATE(jit_cursor_progress);
+
+/* A new list of what iterating gives. It is kept, and this may breathe. */
+jit_list *jit_list_of(jit_run *run, value iterable);
+/* The same with no copy of a local list or tuple, so read them before anything changes. */
+bool jit_all_items(jit_run *run, value iterable, jit_items *result);
+/* The same, and for a set its keys in no order. */
+bool jit_items_in_any_order(jit_run *run, value iterable, jit_items *result);
