@@ -130,4 +130,4 @@ def _figure(value: float, unit: str) -> str:
 def _verdict(row: _Row) -> str:
     if row.target is None:
         return "behind" if row.ratio < 1 else ""
-    return f"{row.target:g}x {'met' if row.ratio >= row.target else 'MISSED'}"
+    return f"{row.target:.3g}x {'met' if row.ratio >= row.target else 'MISSED'}"
