@@ -29,6 +29,8 @@ class Wait(enum.IntEnum):
     NOTICE = enum.auto()
 
 
+_FIRST_NAP_SECONDS, _MOST_DOUBLINGS = 0.000_625, 4
+
 _keys = itertools.count()
 _watchers: dict[int, tuple[asyncio.Future[None], _native.Ticket | None]] = {}
 _watched: MutableMapping[asyncio.AbstractEventLoop, _Doorbell] = weakref.WeakKeyDictionary()
@@ -67,6 +69,16 @@ def can_be_interrupted() -> bool:
         getattr(_this_thread, "interruptible", False)
         or threading.get_ident() == threading.main_thread().ident
     )
+
+
+def threads_are_greenlets() -> bool:
+    """Whether gevent has patched `threading`. A wait must then not block the real thread."""
+    return threading.get_ident() != _native.thread_id()
+
+
+def nap(earlier_naps: int, limit: float) -> None:
+    """Lets other greenlets run, for longer each time."""
+    threading.Event().wait(min(limit, _FIRST_NAP_SECONDS * 2 ** min(earlier_naps, _MOST_DOUBLINGS)))
 
 
 class _Doorbell:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +14,9 @@ IMPORT = "import napi_py\nfrom napi_py import *\nfrom napi_py import ason, gc, j
 
 @pytest.fixture(params=[PATCH + IMPORT, IMPORT + PATCH], ids=["patched-first", "imported-first"])
 def run(request, run_python):
-    return lambda source: run_python(f"{request.param}import gevent, time\n{textwrap.dedent(source)}")
+    return lambda source: run_python(
+        f"{request.param}import gevent, time\n{textwrap.dedent(source)}"
+    )
 
 
 def test_each_request_gets_its_own_records(run):
@@ -89,7 +92,8 @@ def test_greenlets_share_a_vm_and_leave_one_suspended_at_exit(run):
         def request(name, seconds):
             with jsnapi.LocalScope(vm):
                 return function.Call(vm, None, [name, seconds]).to_python()
-        left = [gevent.spawn(request, "late", 60), gevent.spawn(SendableArray([60]).map, time.sleep)]
+        gevent.spawn(request, "late", 60)
+        gevent.spawn(SendableArray([60]).map, time.sleep)
         requests = [gevent.spawn(request, name, 0.001) for name in ("ada", "bo")]
         print([each.get() for each in requests])
     """
@@ -113,3 +117,58 @@ def test_a_pool_runs_its_tasks(run):
             print(list(pool.map(total, [SendableArray([n, n]) for n in range(4)])))
     """
     assert run(source) == "[0, 2, 4, 6]\n"
+
+
+def test_greenlets_wait_for_one_another_on_channels_and_locks(run):
+    source = """
+        channel, lock, order = Channel(1), Lock(), []
+        def produce(name):
+            with lock:
+                for number in range(2):
+                    channel.send(f"{name}{number}")
+                    time.sleep(0.001)
+        producers = [gevent.spawn(produce, name) for name in "ab"]
+        print([channel.recv() for _ in range(4)])
+        try:
+            channel.recv(timeout=0.01)
+        except TimeoutError:
+            print("timed out")
+        doomed = gevent.spawn(channel.recv)
+        time.sleep(0.001)
+        doomed.kill()
+        channel.send("kept")
+        print(channel.recv())
+    """
+    assert run(source) == "['a0', 'a1', 'b0', 'b1']\ntimed out\nkept\n"
+
+
+def test_a_greenlet_that_is_killed_on_a_condition_first_gets_its_lock_back(run):
+    source = """
+        lock = Lock()
+        condition = Condition(lock)
+        def wait():
+            with condition:
+                condition.wait()
+        waiter = gevent.spawn(wait)
+        time.sleep(0.001)
+        with lock:
+            for _ in range(2):
+                waiter.kill(block=False)
+                time.sleep(0.005)
+            print(waiter.dead, lock.locked())
+        waiter.join()
+        print(lock.locked())
+    """
+    assert run(source) == "False True\nFalse\n"
+
+
+def test_waiting_for_a_promise_lets_greenlets_run(run, build_native):
+    probe = build_native(Path(__file__).parents[1] / "addons" / "probe.c", shared=True, link=False)
+    source = f"""
+        probe = load({str(probe)!r})
+        def request(user):
+            later = probe.increment_later(b"x")
+            return later.then(lambda text: time.sleep(0.005) or text + user).result()
+        print([each.get() for each in [gevent.spawn(request, user) for user in "abc"]])
+    """
+    assert run(source) == "['probea', 'probeb', 'probec']\n"

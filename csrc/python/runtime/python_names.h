@@ -77,6 +77,8 @@
     NAME(py_from_words, "napi_py._core.values", "from_words") \
     NAME(py_magnitude_words, "napi_py._core.values", "magnitude_words") \
     NAME(py_can_be_interrupted, "napi_py._sync.waiting", "can_be_interrupted") \
+    NAME(py_nap, "napi_py._sync.waiting", "nap") \
+    NAME(py_threads_are_greenlets, "napi_py._sync.waiting", "threads_are_greenlets") \
     NAME(py_on_settled, "napi_py._sync.waiting", "on_settled") \
     NAME(py_time_out, "napi_py._sync.waiting", "time_out") \
     NAME(py_refuse_json_text, "napi_py.ason._errors", "refuse_text") \

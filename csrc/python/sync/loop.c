@@ -39,6 +39,13 @@ NP_SCOPED(loop_run_once) {
     return np_check(cx->env, status) < 0 || error != NULL ? NULL : PyBool_FromLong(alive);
 }
 
+static PyObject *loop_runs_elsewhere(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    const void *stack = np_find_stack().stack;
+    const run *other = latest_run;
+    while (other != NULL && other->stack == stack) other = other->earlier;
+    return PyBool_FromLong(other != NULL);
+}
+
 static PyObject *loop_fd(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     np_context *cx = np_here();
     int fd;
@@ -119,6 +126,8 @@ NP_SCOPED(promise_result) {
 
 static PyMethodDef functions[] = {
     {"loop_run_once", loop_run_once, METH_O, "`ark_loop_run_once`, with a timeout in seconds."},
+    {"loop_runs_elsewhere", loop_runs_elsewhere, METH_NOARGS,
+     "Whether another greenlet is suspended in a callback of the loop."},
     {"loop_fd", loop_fd, METH_NOARGS, "`ark_loop_get_fd`."},
     {"promise_watch", promise_watch, METH_VARARGS, "Calls `on_settled(key)` once it has settled."},
     {"promise_state", promise_state, METH_O, "Its `ark_promise_state`."},

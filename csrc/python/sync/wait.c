@@ -97,10 +97,40 @@ static bool block(ark_ticket ticket, int64_t timeout_ns) {
 }
 
 /** 1, 0 or -1. Running Python code also raises what `PyThreadState_SetAsyncExc` has left. */
-static int can_be_interrupted(void) {
-    PyObject *answer = np_call_python(py_can_be_interrupted, "()");
+static int ask(np_name question) {
+    PyObject *answer = np_call_python(question, "()");
     Py_XDECREF(answer);
     return answer == NULL ? -1 : answer == Py_True;
+}
+
+static double seconds_left(const np_patience *patience) {
+    return patience->left_ns < 0 ? INFINITY : (double)patience->left_ns / NS_PER_SECOND;
+}
+
+/** Waits as `wait_for` does, but lets other greenlets run, since one of them may end the wait. */
+static int nap_until_ready(ark_ticket ticket, np_patience *patience) {
+    for (long long naps = 0; !ark_ticket_block(ticket, 0); naps++) {
+        if (patience->left_ns == 0) return 0;
+        int64_t start = start_clock(patience);
+        PyObject *done = np_call_python(py_nap, "(Ld)", naps, seconds_left(patience));
+        if (done == NULL) return -1;
+        Py_DECREF(done);
+        spend(patience, start);
+    }
+    return 1;
+}
+
+/** Only until the ticket is ready. Gives -1 if an exception came meanwhile, such as a kill. */
+static int wait_regardless(napi_env env, ark_ticket ticket) {
+    PyObject *error = NULL;
+    for (int ready = 0; ready <= 0;) {
+        int naps = env->strands == NULL ? 0 : ask(py_threads_are_greenlets);
+        ready = naps > 0 ? nap_until_ready(ticket, &(np_patience){ark_forever}) : naps;
+        if (ready < 0) Py_XSETREF(error, np_take_exception());
+        if (ready <= 0) ready = block(ticket, ready < 0 ? SIGNAL_CHECK_NS : ark_forever);
+    }
+    np_restore_exception(error);
+    return error == NULL ? 1 : -1;
 }
 
 /**
@@ -121,7 +151,9 @@ static void withdraw_paused_ticket(void) {
 
 /** As `np_wait`, but it leaves the ticket to the caller, or else sets it to NULL. */
 static int wait_for(napi_env env, ark_ticket *ticket, bool may_withdraw, np_patience *patience) {
-    for (int in_slices = 1;;) {
+    // Where only one stack has been seen, the question waits until a slice has gone by.
+    int naps = env->strands == NULL ? 0 : ask(py_threads_are_greenlets);
+    for (int in_slices = 1; naps == 0;) {
         int64_t left = patience->left_ns, start = start_clock(patience);
         bool sliced = in_slices && (left < 0 || left > SIGNAL_CHECK_NS);
         bool ready = block(*ticket, sliced ? SIGNAL_CHECK_NS : left);
@@ -131,12 +163,14 @@ static int wait_for(napi_env env, ark_ticket *ticket, bool may_withdraw, np_pati
         uint64_t number = ++paused.number;
         paused.env = env;
         paused.ticket = may_withdraw ? *ticket : NULL;
-        bool failed =
-            PyErr_CheckSignals() < 0 || (!is_over && (in_slices = can_be_interrupted()) < 0);
+        bool failed = PyErr_CheckSignals() < 0 ||
+                      (!is_over && ((in_slices = ask(py_can_be_interrupted)) < 0 ||
+                                    (naps = ask(py_threads_are_greenlets)) < 0));
         if (may_withdraw) *ticket = paused.number == number ? paused.ticket : NULL;
         if (paused.number == number) paused.ticket = NULL;
         if (failed || is_over || *ticket == NULL) return failed ? -1 : ready;
     }
+    return naps < 0 ? -1 : nap_until_ready(*ticket, patience);
 }
 
 int np_take_ticket(np_context *cx, ark_root object, ark_wait_kind kind, napi_value *promise,
@@ -156,9 +190,9 @@ int np_use_ticket(np_context *cx, ark_ticket ticket, ark_wait_kind kind, np_pati
         outcome = wait_for(cx->env, &ticket, kind != ark_wait_notice, patience);
         if (ticket == NULL) return outcome < 0 ? -1 : NP_WITHDRAWN;
     } else {
-        while (!block(ticket, ark_forever)) continue;
+        outcome = wait_regardless(cx->env, ticket);
     }
-    ark_ticket_end(cx->env, ticket, outcome >= 0, &ready);
+    ark_ticket_end(cx->env, ticket, outcome >= 0 || patience == NULL, &ready);
     return outcome != 0 ? outcome : ready;
 }
 
@@ -188,8 +222,7 @@ int np_wait_for_lock(np_context *cx, ark_root lock, ark_lock_mode mode, np_patie
 static PyObject *check_timeout(PyObject *Py_UNUSED(module), PyObject *timeout) {
     np_patience patience;
     if (np_parse_timeout(timeout, &patience) < 0) return NULL;
-    return PyFloat_FromDouble(patience.left_ns < 0 ? INFINITY
-                                                   : (double)patience.left_ns / NS_PER_SECOND);
+    return PyFloat_FromDouble(seconds_left(&patience));
 }
 
 static PyMethodDef functions[] = {
