@@ -8,7 +8,8 @@ import pytest
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("gevent"), reason="needs gevent")
 
-PATCH = "from gevent import monkey; monkey.patch_all()\n"
+PATCH = "import warnings; warnings.filterwarnings('ignore', 'The global interpreter lock')\n"
+PATCH += "from gevent import monkey; monkey.patch_all()\n"
 IMPORT = "import napi_py\nfrom napi_py import *\nfrom napi_py import ason, gc, jsnapi\n"
 
 
