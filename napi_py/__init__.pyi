@@ -11,6 +11,7 @@ from ._addons.values import global_object as global_object
 from ._classes.declarations import field as field
 from ._classes.methods import methods_of as methods_of
 from ._classes.sendable import Sendable as Sendable
+from ._containers.arkts_view import arkts as arkts
 from ._containers.array import SendableArray as SendableArray
 from ._containers.bit_vector import BitVector as BitVector
 from ._containers.buffers import BigInt64Array as BigInt64Array

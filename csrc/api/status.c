@@ -45,8 +45,10 @@ napi_status api_failure_status(napi_env env) {
 
 bool api_collect_and_retry(napi_env env) {
     mutator *m = env_mutator(env);
-    bool worth_it = m->refused && LOAD_RELAXED(&m->state) == MUTATOR_FRESH;
-    m->refused = false;
+    /* The heap's garbage may be what leaves no memory for malloc, too. */
+    bool might_help = m->refused || (env->out_of_memory && !m->failed_on_request);
+    bool worth_it = might_help && LOAD_RELAXED(&m->state) == MUTATOR_FRESH;
+    m->refused = m->failed_on_request = false;
     if (!worth_it) return false;
     env->out_of_memory = false;
     mutator_leave(m);

@@ -40,6 +40,21 @@ char *refuse_value(const writer *w, const frame *f, value v) {
                   string_format(env, "JSON has no form for the %s", kind_name(v)));
 }
 
+bool refuse_fields(const writer *w, const frame *f, const object *o) {
+    const shape *s = object_shape(o);
+    for (uint32_t i = 0; w->is_strict && !object_is_local(o) && i < s->count; i++) {
+        const property *p = &s->table->entries[i];
+        if ((p->flags & (PROPERTY_ENUMERABLE | PROPERTY_VESTIGE)) != PROPERTY_ENUMERABLE) continue;
+        refuse(w->text.env, f, ark_cause_unsupported,
+               string_format(w->text.env,
+                             "JSON has no form for the %s with fields (write unshare(value), or a "
+                             "plain copy of its contents)",
+                             kind_name(cell_value(o))));
+        return true;
+    }
+    return false;
+}
+
 char *refuse_key(const writer *w, const frame *f, value key) {
     napi_env env = w->text.env;
     const char *name = kind_name(key), *article = strspn(name, "aeiouAEIOU") > 0 ? "an" : "a";

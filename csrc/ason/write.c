@@ -72,7 +72,7 @@ static NOINLINE char *write_rare(writer *w, char *out, const frame *parent, valu
 char *write_other(writer *w, char *out, const frame *parent, value v) {
     ark_kind kind = value_kind(v);
     if (kind_is_keyed(kind) && w->options->dialect != ark_ason_dialect_json)
-        return write_keyed(w, out, parent, v);
+        return would_lose_fields(w, parent, value_cell(v)) ? NULL : write_keyed(w, out, parent, v);
     if (kind == ark_kind_tuple) return write_elements(w, out, parent, value_cell(v));
     return (kind == ark_kind_object ? write_any_object : write_rare)(w, out, parent, v);
 }

@@ -75,6 +75,7 @@ static NOINLINE char *write_with_frame(writer *w, char *out, const frame *parent
 
 /* A few scalars need no frame: they are written first, and validated after. */
 char *write_array(writer *w, char *out, const frame *parent, array *a) {
+    if (would_lose_fields(w, parent, (const object *)a)) return NULL;
     uint64_t stamp = access_stamp(&a->base);
     size_t count = array_length(a), start = output_length(&w->text, out);
     if (count > FEW_ITEMS || !w->skips_scalar_frames || parent->depth == ARK_ASON_MAX_DEPTH)
@@ -101,7 +102,8 @@ char *write_array(writer *w, char *out, const frame *parent, array *a) {
 
 char *write_elements(writer *w, char *out, const frame *parent, object *o) {
     frame own, *f = &own;
-    if (!frame_enter(w, f, parent, cell_value(o), false)) return NULL;
+    if (would_lose_fields(w, parent, o) || !frame_enter(w, f, parent, cell_value(o), false))
+        return NULL;
     ACCESS_SCOPE(scope);
     if (cell_kind(o) != ark_kind_tuple && !access_read(w->text.env, (container *)o, &scope))
         return NULL;

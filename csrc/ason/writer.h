@@ -71,6 +71,11 @@ INLINE void hooks_forget(writer *w) {
 /* Each throws with the path of the frame's member, and gives NULL. */
 COLD char *refuse_value(const writer *w, const frame *f, value v);
 COLD char *refuse_key(const writer *w, const frame *f, value key);
+/* Whether a container has fields that a strict text would lose. If so, it has thrown. */
+COLD bool refuse_fields(const writer *w, const frame *f, const object *o);
+INLINE bool would_lose_fields(const writer *w, const frame *f, const object *o) {
+    return UNLIKELY(object_shape(o)->count != 0) && refuse_fields(w, f, o);
+}
 /* For a frame that is too deep, or whose holder is also that of an outer one. */
 COLD char *refuse_nesting(const writer *w, const frame *f);
 

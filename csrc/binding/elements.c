@@ -52,22 +52,16 @@ napi_status root_element_read(napi_env env, ark_root root, int64_t index, uint64
 
 INLINE bool element_of_datum(napi_env env, element_type type, const ark_datum *datum,
                              uint64_t *bits) {
-    if (datum->type == ark_datum_integer || datum->type == ark_datum_boolean) {
-        *bits = element_of_integer(type, datum->type == ark_datum_integer ? datum->as.integer
-                                                                          : datum->as.boolean);
+    if (datum->type == ark_datum_integer && LIKELY(element_fits_integer(type, datum->as.integer))) {
+        *bits = element_of_integer(type, datum->as.integer);
         return true;
     }
-    if (datum->type == ark_datum_double && !type_is_bigint(type)) {
+    if (datum->type == ark_datum_double && !type_wraps(type)) {
         *bits = element_of_double(type, datum->as.number);
         return true;
     }
     value v = datum_value(env, datum);
-    if (!value_is(v, ark_kind_bigint))
-        return v != VALUE_EMPTY &&
-               throw_type_error(env, ark_cause_bad_argument, "The element must be %s",
-                                type_is_bigint(type) ? "an integer" : "a number");
-    *bits = element_of_value(type, v);
-    return true;
+    return v != VALUE_EMPTY && element_of_exact(env, type, v, bits);
 }
 
 /* With `updated`, only if the element's bits are `expected`. */

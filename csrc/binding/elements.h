@@ -10,10 +10,7 @@ napi_status ark_root_element_count(napi_env env, ark_root object, size_t *result
 /* Of a typed array or bit vector. An integer may use all 64 bits. Out of range, it is absent. */
 napi_status ark_root_element_get(napi_env env, ark_root object, int64_t index, ark_datum *result)
     ARK_PRIVATE(ark_root_element_get);
-/*
- * Takes booleans, numbers and BigInts alike, but no double for a type of BigInts. Out of range, it
- * throws.
- */
+/* Converts as element_of_exact does. An index out of range throws. */
 napi_status ark_root_element_set(napi_env env, ark_root object, int64_t index,
                                  const ark_datum *datum) ARK_PRIVATE(ark_root_element_set);
 

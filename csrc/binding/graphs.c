@@ -89,27 +89,43 @@ static NOINLINE bool put_elements(napi_env env, array *a, size_t start, size_t c
     return true;
 }
 
-static NOINLINE bool put_entries(napi_env env, map *m, size_t count, const ark_datum *items) {
+static NOINLINE bool put_entries(napi_env env, map *m, size_t count, const ark_datum *items,
+                                 bool as_python) {
     MAP_WRITE_SCOPE(env, m);
     size_t width = cell_kind(m) == ark_kind_set ? 1 : 2;
     for (const ark_datum *entry = items; entry + width <= items + count; entry += width) {
         table_key key;
         value v = width == 2 ? item_value(env, entry + 1) : VALUE_TRUE;
-        if (v == VALUE_EMPTY || !datum_key(env, entry, &key) || !map_put(env, m, &key, v))
-            return false;
+        if (v == VALUE_EMPTY || !datum_key(env, entry, &key)) return false;
+        key.as_python = as_python;
+        if (!map_put(env, m, &key, v)) return false;
     }
     return true;
 }
 
 static bool is_container(value v) { return value_is(v, ark_kind_array) || value_is_keyed(v); }
 
-napi_status ark_put_items(napi_env env, napi_value handle, size_t start, size_t count,
-                          const ark_datum *items) {
+/* With `size`, keys compare as in Python. */
+static napi_status put_items(napi_env env, napi_value handle, size_t start, size_t count,
+                             const ark_datum *items, size_t *size) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(items);
     API_VALUE_IF(is_container, v, handle, napi_object_expected);
     API_REQUIRE(start <= MAX_ARRAY_LENGTH && count <= MAX_ARRAY_LENGTH, napi_invalid_arg);
-    API_TRY(value_is_keyed(v) ? put_entries(env, value_cell(v), count, items)
+    API_TRY(value_is_keyed(v) ? put_entries(env, value_cell(v), count, items, size != NULL)
                               : put_elements(env, value_cell(v), start, count, items));
+    if (size != NULL)
+        *size =
+            value_is_keyed(v) ? table_count(map_table(value_cell(v))) : array_length(value_cell(v));
     return api_ok(env);
+}
+
+napi_status ark_put_items(napi_env env, napi_value handle, size_t start, size_t count,
+                          const ark_datum *items) {
+    return put_items(env, handle, start, count, items, NULL);
+}
+
+napi_status ark_put_python_items(napi_env env, napi_value handle, size_t start, size_t count,
+                                 const ark_datum *items, size_t *size) {
+    return put_items(env, handle, start, count, items, size);
 }

@@ -28,7 +28,11 @@ napi_status ark_create_container(napi_env env, ark_kind kind, size_t count, napi
     ARK_PRIVATE(ark_create_container);
 /*
  * Fills a container that is being built: an array from index `start`, a set, or a map from keys and
- * values in turn. A failure may leave some of the items in it.
+ * values in turn. Keys compare as in ArkTS. A failure may leave some of the items in it.
  */
 napi_status ark_put_items(napi_env env, napi_value container, size_t start, size_t count,
                           const ark_datum *items) ARK_PRIVATE(ark_put_items);
+/* The same with keys compared as in Python. It gives the container's new size. */
+napi_status ark_put_python_items(napi_env env, napi_value container, size_t start, size_t count,
+                                 const ark_datum *items, size_t *size)
+    ARK_PRIVATE(ark_put_python_items);

@@ -1,4 +1,4 @@
-/* Datums as the keys of maps and sets. */
+/* Datums as the keys of maps and sets. They compare as in Python. */
 #pragma once
 
 #include "binding/datum.h"
@@ -13,9 +13,11 @@ INLINE bool datum_key(napi_env env, const ark_datum *datum, table_key *key) {
     if (datum_is_text(datum)) {
         key_set_text(key, datum->as.text.bytes, datum->as.text.length,
                      datum->type == ark_datum_ascii);
+        key->as_python = true;
         return true;
     }
     value v = datum_value(env, datum);
     key_set_value(key, v != VALUE_REMOVED ? v : VALUE_UNDEFINED);
+    key->as_python = true;
     return v != VALUE_EMPTY;
 }

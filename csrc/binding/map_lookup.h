@@ -52,19 +52,19 @@ __attribute__((unused)) static NOINLINE lookup_outcome lookup_long_text(napi_env
                                                                         const char *bytes,
                                                                         size_t length,
                                                                         ark_datum *result) {
-    return lookup_key(env, root, key_of_text(bytes, length, false), result);
+    return lookup_key(env, root, python_key_of_text(bytes, length, false), result);
 }
 
 static inline lookup_outcome lookup_text(napi_env env, ark_root root, const char *bytes,
                                          size_t length, ark_datum *result) {
     /* Two words of text are hashed and compared with no loop. */
     if (length > 2 * sizeof(uint64_t)) return lookup_long_text(env, root, bytes, length, result);
-    return lookup_key(env, root, key_of_text(bytes, length, false), result);
+    return lookup_key(env, root, python_key_of_text(bytes, length, false), result);
 }
 
 static inline lookup_outcome lookup_int32(napi_env env, ark_root root, int32_t number,
                                           ark_datum *result) {
-    return lookup_key(env, root, key_of_value(small_integer_value(number)), result);
+    return lookup_key(env, root, python_key_of_value(small_integer_value(number)), result);
 }
 
 /* The items are no handles. It throws if they make no tuple. */
@@ -79,6 +79,6 @@ static inline lookup_outcome lookup_tuple(napi_env env, ark_root root, size_t co
         slot_init(&t->items[i], item);
     }
     value key = tuple_finish(env, t);
-    return key != VALUE_EMPTY ? find_and_leave(env, root, key_of_value(key), result)
+    return key != VALUE_EMPTY ? find_and_leave(env, root, python_key_of_value(key), result)
                               : lookup_leave(env, LOOKUP_FAILED);
 }

@@ -100,14 +100,23 @@ INLINE bool give_entry(napi_env env, value key, value v, ark_datum *key_result,
 }
 
 napi_status ark_root_map_step(napi_env env, ark_root root, ark_map_cursor *cursor, bool backwards,
-                              ark_datum *key_result, ark_datum *value_result) {
+                              const uint64_t *key_changes, ark_datum *key_result,
+                              ark_datum *value_result) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(root && cursor && (key_result || value_result));
     API_ROOT_KEYED(m, root);
     ark_map_cursor moved = *cursor;
     value key = VALUE_REMOVED, v = map_step(env, m, &moved, backwards, &key);
-    API_TRY(v && give_entry(env, v != VALUE_REMOVED ? key : v, v, key_result, value_result));
+    API_TRY(v && (key_changes == NULL || map_keys_unchanged(env, m, *key_changes)) &&
+            give_entry(env, v != VALUE_REMOVED ? key : v, v, key_result, value_result));
     API_RETURN(cursor, moved);
+}
+
+napi_status ark_root_map_key_changes(napi_env env, ark_root root, uint64_t *result) {
+    API_ENTER(env);
+    API_NOT_NULL(root && result);
+    API_ROOT_KEYED(m, root);
+    API_RETURN(result, map_key_changes(m));
 }
 
 napi_status ark_root_map_clear(napi_env env, ark_root root) {

@@ -24,8 +24,12 @@ napi_status ark_root_map_exchange(napi_env env, ark_root map, const ark_datum *k
     ARK_PRIVATE(ark_root_map_exchange);
 /*
  * As `ark_map_next`, in either direction; the end is absent. One of `key` and `value` may be NULL.
+ * Unless `key_changes` is NULL, it fails if ark_root_map_key_changes would no longer give that.
  * If both are strings, the key comes as a handle, since an env holds one text at a time.
  */
 napi_status ark_root_map_step(napi_env env, ark_root map, ark_map_cursor *cursor, bool backwards,
-                              ark_datum *key, ark_datum *value) ARK_PRIVATE(ark_root_map_step);
+                              const uint64_t *key_changes, ark_datum *key, ark_datum *value)
+    ARK_PRIVATE(ark_root_map_step);
+napi_status ark_root_map_key_changes(napi_env env, ark_root map, uint64_t *result)
+    ARK_PRIVATE(ark_root_map_key_changes);
 napi_status ark_root_map_clear(napi_env env, ark_root map) ARK_PRIVATE(ark_root_map_clear);

@@ -184,6 +184,24 @@ static value result_of(napi_env env, element_result result, uint64_t bits, numbe
     return cell_value(result.room);
 }
 
+/* Python's addition to an integer, which is refused if the sum does not fit. */
+static bool add_without_wrapping(napi_env env, element_place element, value delta, uint64_t *sum) {
+    uint64_t room, seen = element_load(element.address, 0, element_shift(element.type)), old;
+    magnitude step = magnitude_of(delta, &room);
+    bool is_signed = type_is_signed_integer(element.type);
+    uint64_t mask = element_mask(element_shift(element.type));
+    __int128_t most = mask >> is_signed, least = is_signed ? -most - 1 : 0;
+    do {
+        old = seen;
+        __int128_t exact = signed_word(step, 0) +
+                           (is_signed ? (__int128_t)element_integer(element.type, old) : old);
+        if (step.length > 1 || exact < least || exact > most)
+            return throw_element_overflow(env, element.type);
+        *sum = (uint64_t)exact & mask;
+    } while ((seen = element_swap(element, old, *sum)) != old);
+    return true;
+}
+
 static value add_to_element(napi_env env, const atomic_place *place, value delta,
                             number_rule numbers) {
     element_place element = {0};
@@ -192,14 +210,16 @@ static value add_to_element(napi_env env, const atomic_place *place, value delta
         !result_prepare(env, element.type, &result))
         return VALUE_EMPTY;
     unsigned shift = element_shift(element.type);
-    uint64_t sum;
-    if (type_is_float(element.type) || element.type == napi_uint8_clamped_array) {
+    uint64_t sum = 0;
+    if (!type_wraps(element.type)) {
         uint64_t seen = element_load(element.address, 0, shift), old;
         do {
             old = seen;
             sum = element_of_double(element.type,
                                     element_double(element.type, old) + as_double(delta));
         } while ((seen = element_swap(element, old, sum)) != old);
+    } else if (numbers == NUMBERS_EXACT) {
+        if (!add_without_wrapping(env, element, delta, &sum)) return VALUE_EMPTY;
     } else {
         uint64_t step = element_of_value(element.type, delta);
         sum = (element_fetch_add(element, step) + step) & element_mask(shift);
@@ -241,13 +261,16 @@ static value exchange_element(napi_env env, const atomic_place *place, value exp
         !result_prepare(env, element.type, &result))
         return VALUE_EMPTY;
     element_type type = element.type;
-    uint64_t wanted = element_of_value(type, expected), seen = wanted, old;
+    uint64_t wanted = element_of_value(type, expected), seen = wanted, old,
+             fresh = element_of_value(type, desired);
+    if (numbers == NUMBERS_EXACT && !element_of_exact(env, type, desired, &fresh))
+        return VALUE_EMPTY;
     *exchanged = false;
     if (numbers == NUMBERS_EXACT && !type_is_float(type) && !holds_exactly(type, expected))
         return result_of(env, result, element_swap(element, 0, 0), numbers);
     do {
         old = seen;
-        seen = element_swap(element, old, element_of_value(type, desired));
+        seen = element_swap(element, old, fresh);
         *exchanged = seen == old;
     } while (!*exchanged && type_is_float(type) &&
              same_value_zero(element_value(env, type, seen), element_value(env, type, wanted)));

@@ -104,6 +104,14 @@ static size_t compared_items(const tuple *t) {
     return cell_kind(t) == ark_kind_coded ? SMALLER(t->length, ark_coded_key + 1) : t->length;
 }
 
+static bool has_twin(const tuple *t) {
+    if (cell_kind(t) != ark_kind_coded || t->length != ark_coded_parts) return false;
+    value detail = tuple_at(t, ark_coded_detail);
+    if (value_is_nullish(detail) || value_has_items(detail)) return false;
+    const string *tag = value_cell(slot_load(&object_shape(&t->base)->class_function->name));
+    return strncmp(tag->bytes, "enum:", strlen("enum:")) == 0 || strcmp(tag->bytes, "decimal") == 0;
+}
+
 value tuple_finish(napi_env env, tuple *t) {
     uint64_t hash = t->length, weight = t->length + 1, inner_depth = 0;
     bool holds_mutable = false;
@@ -125,7 +133,8 @@ value tuple_finish(napi_env env, tuple *t) {
     if (holds_mutable && cell_kind(t) == ark_kind_coded)
         return throw_type_error(env, ark_cause_bad_argument,
                                 "The parts of a coded value must be immutable");
-    t->hash = (uint32_t)hash;
+    t->has_twin = has_twin(t);
+    t->hash = (uint32_t)(t->has_twin ? value_hash(tuple_at(t, ark_coded_detail)) : hash);
     t->weight = weight;
     t->depth = SMALLER(inner_depth, MAX_KEY_DEPTH) + 1;
     if (holds_mutable) cell_set_flags(t, TUPLE_HOLDS_MUTABLE);
@@ -143,8 +152,8 @@ bytes *bytes_new(napi_env env, const void *data, size_t length) {
 }
 
 /* It loops on the heaviest item, so that each level of recursion at least halves the weight. */
-static bool tuples_equal(const object *first, const object *second) {
-    for (const tuple *a = (const tuple *)first, *b = (const tuple *)second; a != b;) {
+INLINE bool items_equal(const tuple *a, const tuple *b, bool as_python) {
+    while (a != b) {
         if (a->hash != b->hash || a->length != b->length || cell_kind(a) != cell_kind(b))
             return false;
         if (cell_kind(a) == ark_kind_coded && object_shape(a)->id != object_shape(b)->id)
@@ -152,10 +161,11 @@ static bool tuples_equal(const object *first, const object *second) {
         const tuple *next_a = NULL, *next_b = NULL;
         for (size_t i = 0; i < compared_items(a); i++) {
             value x = tuple_at(a, i), y = tuple_at(b, i);
+            if (as_python) x = twin_or_self(x), y = twin_or_self(y);
             if (weight_of(x) > a->weight / 2 && value_has_items(y)) {
                 next_a = value_cell(x);
                 next_b = value_cell(y);
-            } else if (!same_value_zero(x, y)) {
+            } else if (!(as_python ? python_keys_equal(x, y) : same_value_zero(x, y))) {
                 return false;
             }
         }
@@ -163,6 +173,17 @@ static bool tuples_equal(const object *first, const object *second) {
         b = next_b;
     }
     return true;
+}
+
+static bool tuples_equal(const object *first, const object *second) {
+    return items_equal((const tuple *)first, (const tuple *)second, false);
+}
+
+bool python_keys_equal(value a, value b) {
+    a = twin_or_self(a), b = twin_or_self(b);
+    if (value_has_items(a) && value_has_items(b))
+        return items_equal(value_cell(a), value_cell(b), true);
+    return same_value_zero(primitive_as_python_key(a), primitive_as_python_key(b));
 }
 
 static uint64_t hash_tuple(const object *o) { return ((const tuple *)o)->hash; }

@@ -6,6 +6,8 @@
  *   it. The tag "a:b" extends the tag "a".
  * - A coded value is a tuple of its ark_coded_parts, under another kind.
  * - A tuple's tag takes no part in comparisons. A coded value equals one with its tag and key.
+ * - An enum's member or a decimal may have a twin as its detail: the number, string or bytes that
+ *   it equals in Python. It then has the twin's hash.
  */
 #pragma once
 
@@ -19,7 +21,8 @@ typedef struct {
     object base;
     uint32_t length, hash;
     uint64_t weight : 49; /* its items, and those of the tuples in it, each time that they occur */
-    uint64_t depth : 15;  /* of tuples in tuples, from 1; it stops counting past MAX_KEY_DEPTH */
+    uint64_t has_twin : 1;
+    uint64_t depth : 14; /* of tuples in tuples, from 1; it stops counting past MAX_KEY_DEPTH */
     slot items[];
 } tuple;
 
@@ -43,6 +46,14 @@ enum { MAX_KEY_DEPTH = 1000, MAX_KEY_WEIGHT = 1 << 28 };
 INLINE bool tuple_fits_key(const tuple *t) {
     return t->depth <= MAX_KEY_DEPTH && t->weight <= MAX_KEY_WEIGHT;
 }
+
+/* What a value equals in Python, if it has a twin; otherwise the value itself. */
+INLINE value twin_or_self(value v) {
+    const tuple *t = value_cell(v);
+    return value_is(v, ark_kind_coded) && t->has_twin ? tuple_at(t, ark_coded_detail) : v;
+}
+/* Python's == between keys, but that all NaNs are equal. It is coarser than same_value_zero. */
+bool python_keys_equal(value a, value b) ARK_PRIVATE(python_keys_equal);
 
 /* The tag for tuples or for coded values. A NULL name gives the class of those with no tag. */
 function *immutable_tag(napi_env env, ark_kind kind, const string *name) ARK_PRIVATE(immutable_tag);

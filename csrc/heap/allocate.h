@@ -38,5 +38,7 @@ void *heap_allocate_zeroed(mutator *m, size_t size, cell_contents contents)
 void heap_fail_allocation(mutator *m, size_t nth);
 /* Ask before a running mutator mallocs, so that tests can make that fail too. */
 INLINE bool heap_may_malloc(mutator *m) {
-    return LIKELY(m->fail_countdown == 0) || --m->fail_countdown != 0;
+    if (LIKELY(m->fail_countdown == 0) || --m->fail_countdown != 0) return true;
+    m->failed_on_request = true;
+    return false;
 }

@@ -46,6 +46,7 @@ typedef struct mutator {
     slot *roots_end;
     struct root_block *root_block;
     size_t roots_skipped;
+    bool failed_on_request; /* the countdown has just run out, so no collection would help */
     size_t fail_countdown;
     struct mutator *next;
     struct mutator **link;

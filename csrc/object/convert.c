@@ -20,8 +20,17 @@ bool values_equal_slowly(value a, value b) {
            object_descriptor_of(x)->equals(x, y);
 }
 
+value primitive_as_python_key(value v) {
+    double number;
+    if (value_is_boolean(v)) return small_integer_value(v == VALUE_TRUE);
+    if (value_is(v, ark_kind_bigint) && bigint_as_double(value_cell(v), &number))
+        return double_value(number);
+    return v == VALUE_UNDEFINED ? VALUE_NULL : v;
+}
+
 uint64_t value_hash_slowly(value v) {
     int64_t integer;
+    v = primitive_as_python_key(v);
     const void *c = value_cell(v);
     if (value_is_number(v) && double_as_integer(value_number(v), &integer))
         return hash_pair(small_integer_value(integer), 0);

@@ -17,7 +17,13 @@ INLINE bool strict_equals(value a, value b) {
     return same_value_zero(a, b) && !(value_is_double(a) && __builtin_isnan(value_double(a)));
 }
 
-/* Agrees with same_value_zero. Only the low 31 bits are sure to vary. */
+/*
+ * The one of its kind that stands for all that Python takes to be equal: the number for a boolean
+ * and for a BigInt that a double holds exactly, and null for undefined. Otherwise `v` itself.
+ */
+value primitive_as_python_key(value v);
+
+/* Agrees with same_value_zero and with Python's ==. Only the low 31 bits are sure to vary. */
 INLINE uint64_t value_hash(value v) {
     if (value_is_small_integer(v)) return hash_pair(v, 0);
     return value_is(v, ark_kind_string) ? string_hash(value_cell(v)) : value_hash_slowly(v);

@@ -52,6 +52,21 @@ uint64_t bigint_low_bits(const bigint *big, bool as_signed, bool *lossless) {
     return bits;
 }
 
+bool bigint_as_double(const bigint *big, double *number) {
+    enum { MOST_WORDS = 16, MANTISSA_BITS = 53 };
+    size_t length = bigint_length(big), lowest = 0;
+    *number = 0;
+    if (length == 0 || length > MOST_WORDS) return length == 0;
+    while (big->words[lowest] == 0) lowest++;
+    if (64 * (int)(length - lowest) - __builtin_clzll(big->words[length - 1]) -
+            __builtin_ctzll(big->words[lowest]) >
+        MANTISSA_BITS)
+        return false;
+    for (size_t i = length; i-- > 0;) *number = *number * 0x1p64 + (double)big->words[i];
+    if (cell_has(big, BIGINT_NEGATIVE)) *number = -*number;
+    return true;
+}
+
 bool bigint_equals(const bigint *a, const bigint *b) {
     return cell_header(a) == cell_header(b) &&
            memcmp(a->words, b->words, bigint_length(a) * sizeof *a->words) == 0;

@@ -35,6 +35,8 @@ value bigint_new(napi_env env, bool negative, size_t length, const uint64_t *wor
 value bigint_from_int64(napi_env env, int64_t integer);
 /* The low 64 bits in two's complement, and whether they are the whole value, read either way. */
 uint64_t bigint_low_bits(const bigint *big, bool as_signed, bool *lossless);
+/* False unless a double has exactly that value. */
+bool bigint_as_double(const bigint *big, double *number);
 bool bigint_equals(const bigint *a, const bigint *b);
 /* In decimal. Throws past about 315,000 digits, since the time is quadratic. */
 string *bigint_to_string(napi_env env, const bigint *big);

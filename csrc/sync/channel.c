@@ -59,23 +59,33 @@ INLINE slot *ring_slot(const channel *c, unsigned priority, uint32_t index) {
     return &store->items[(c->rings[priority].head + index) & (vector_length(store) - 1)];
 }
 
-static bool ring_grow(napi_env env, channel *c, unsigned priority, size_t needed) {
+static bool ring_resize(napi_env env, channel *c, unsigned priority, size_t needed) {
     if (needed > LARGEST_RING) return env_out_of_memory(env);
     size_t length = SMALLEST_RING;
     while (length < needed) length *= 2;
-    vector *larger = vector_new(env, length, false);
-    if (larger == NULL) return false;
+    vector *fresh = vector_new(env, length, false);
+    if (fresh == NULL) return false;
     for (uint32_t i = 0; i < c->rings[priority].count; i++)
-        slot_init(&larger->items[i], slot_load(ring_slot(c, priority, i)));
+        slot_init(&fresh->items[i], slot_load(ring_slot(c, priority, i)));
     c->rings[priority].head = 0;
-    env_store(env, c, &c->stores[priority], cell_value(larger));
+    env_store(env, c, &c->stores[priority], cell_value(fresh));
     return true;
 }
 
 INLINE bool ring_reserve(napi_env env, channel *c, unsigned priority, size_t more) {
     size_t needed = c->rings[priority].count + more;
     return LIKELY(needed <= vector_length(ring_store(c, priority))) ||
-           ring_grow(env, c, priority, needed);
+           ring_resize(env, c, priority, needed);
+}
+
+static void ring_shrink_if_sparse(napi_env env, channel *c, unsigned priority) {
+    size_t count = c->rings[priority].count, length = vector_length(ring_store(c, priority));
+    if (length <= LARGEST_IDLE_RING || count >= length / 8) return;
+    if (count == 0) {
+        env_store(env, c, &c->stores[priority], VALUE_EMPTY);
+    } else if (!ring_resize(env, c, priority, LARGER(2 * count, LARGEST_IDLE_RING))) {
+        env_forget_refusal(env);
+    }
 }
 
 sync_outcome channel_put(napi_env env, channel *c, const value *items, size_t count,
@@ -126,21 +136,23 @@ sync_outcome channel_take(napi_env env, channel *c, size_t limit, channel_sink s
     INSIDE_GATE(c);
     if (c->length == 0) return c->closed ? SYNC_CLOSED : SYNC_TIMEOUT;
     size_t taken = 0;
+    unsigned used_rings = 0;
     for (; taken < limit && c->length > 0; taken++, c->length--) {
         unsigned priority = next_priority(c);
         slot *oldest = ring_slot(c, priority, 0);
         if (UNLIKELY(!sink(env, slot_load(oldest), priority, context))) break;
         env_store(env, ring_store(c, priority), oldest, VALUE_EMPTY);
         c->rings[priority].head++;
-        if (--c->rings[priority].count == 0 &&
-            vector_length(ring_store(c, priority)) > LARGEST_IDLE_RING)
-            env_store(env, c, &c->stores[priority], VALUE_EMPTY);
+        c->rings[priority].count--;
+        used_rings |= 1u << priority;
     }
     if (UNLIKELY(taken == 0)) {
         wake(&c->receivers, 1); /* pass on the wake-up that this receiver did not use */
         return SYNC_FAILED;
     }
     env->out_of_memory = false; /* a later item's failure only shortens the batch */
+    for (; used_rings != 0; used_rings &= used_rings - 1)
+        ring_shrink_if_sparse(env, c, (unsigned)__builtin_ctz(used_rings));
     if (c->capacity != 0 && has_waiters(&c->senders)) wake(&c->senders, taken);
     return SYNC_DONE;
 }

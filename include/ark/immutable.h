@@ -15,7 +15,10 @@ typedef enum {
     ark_coded_key,
     /** What stands for the value in JSON. With `undefined` it is refused, and called by its key. */
     ark_coded_plain,
-    /** Whatever else it takes to restore the value. */
+    /**
+     * Whatever else it takes to restore the value. Python's enum members and decimals have here the
+     * number or string that they equal, if any, and a copy of one must keep it.
+     */
     ark_coded_detail,
     ark_coded_parts,
 } ark_coded_part;

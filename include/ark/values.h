@@ -67,6 +67,8 @@ typedef enum {
     ark_cause_cancelled,
     ark_cause_syntax,
     ark_cause_unsupported,
+    /** A number from Python does not fit the elements of a typed array. */
+    ark_cause_overflow,
 } ark_cause;
 
 NAPI_EXTERN napi_status ark_get_kind(napi_env env, napi_value value, ark_kind *result);

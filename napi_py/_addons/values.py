@@ -9,7 +9,7 @@ import os
 import types
 from collections.abc import Awaitable, Iterator, Mapping, MutableSequence, Sequence
 from reprlib import recursive_repr
-from typing import Any
+from typing import Any, NoReturn
 
 from .. import _native
 
@@ -31,11 +31,22 @@ def global_object() -> Any:
     return _native.global_object()
 
 
+def _hidden(name: str) -> property:
+    """Code takes what has such a name for a mapping."""
+
+    def refuse(_: object) -> NoReturn:
+        raise AttributeError(f"a sequence has no {name}(); call napi_py.arkts(array).{name}()")
+
+    return property(refuse)
+
+
 class LocalArray(_native.Object, Sequence[Any]):
-    """An array that belongs to one thread. Its JavaScript methods are attributes."""
+    """An array that belongs to one thread. Most of its JavaScript methods are attributes."""
 
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
+
+    keys, values, entries = map(_hidden, ("keys", "values", "entries"))
 
     def __len__(self) -> int:
         return int(_native.local_item(self, "length"))

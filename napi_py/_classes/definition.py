@@ -159,6 +159,14 @@ def _add_member(cls: type, schema: Schema, member: Declaration, *, static: bool)
     schema.own_names.append(name)
 
 
+def _is_mutable(value: object) -> bool:
+    """Whether it holds data that can change. A function or a lock holds none."""
+    if not isinstance(value, _native.Proxy):
+        return False
+    holds_data = hasattr(value, "__len__") or _native.kind_of(value) == _native.KIND_OBJECT
+    return holds_data and not _native.is_frozen(value)
+
+
 def _check_default(cls: type, member: Declaration, static: bool) -> None:
     default, where = member.default, f"{cls.__name__}.{member.name}"
     if not _native.is_sendable(default):
@@ -166,10 +174,10 @@ def _check_default(cls: type, member: Declaration, static: bool) -> None:
             f"the default of {where} is a {type(default).__name__}, which is not sendable; "
             "use napi_py.field(default_factory=...) with a shared type, or napi_py.share()"
         )
-    if not static and isinstance(default, _native.Proxy) and hasattr(default, "__len__"):
+    if not static and _is_mutable(default):
         raise ValueError(
             f"every instance would share the {type(default).__name__} that is the default of "
-            f"{where}; use field(default_factory=...)"
+            f"{where}; use field(default_factory=...), or freeze() it"
         )
 
 

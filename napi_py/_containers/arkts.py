@@ -98,20 +98,20 @@ def getter(name: str) -> Any:
 
 
 class SequenceMethods:
-    """What arrays and typed arrays have in common. `reverse` and `sort` are Python's."""
+    """What arrays and typed arrays have in common. `reverse` and `sort` are Python's.
+
+    `keys`, `values` and `entries` are left out, since code takes what has them for a mapping.
+    """
 
     __slots__ = ()
 
     length = getter("length")
     at = method("at")
     copyWithin = method("copyWithin")
-    entries = method("entries")
     join = method("join")
-    keys = method("keys")
     slice = method("slice")
     toLocaleString = method("toLocaleString")
     toString = method("toString")
-    values = method("values")
     every = callback_method("every", Answer.TRUTH)
     filter = callback_method("filter", Answer.TRUTH)
     find = callback_method("find", Answer.TRUTH)

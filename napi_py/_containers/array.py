@@ -30,7 +30,7 @@ def _as_array(_: object, items: Any) -> object:
 class SendableArray(_native.Array[_T], SequenceMethods, metaclass=ContainerMeta):
     """A list in the shared heap: ``SendableArray(items=())``.
 
-    It has the methods and operators of `list`, and ArkTS's methods beside them. Calls on one
+    It has the methods and operators of `list`, and most of ArkTS's beside them. Calls on one
     element never conflict with each other; a write that meets a call on the whole array raises
     `ConcurrentModificationError`. A call that fails changes nothing.
     """

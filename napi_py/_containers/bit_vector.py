@@ -183,7 +183,6 @@ class BitVector(_native.Elements[int], metaclass=ContainerMeta):
     resize = method("resize")
     setAllBits = method("setAllBits", _as_bit, True)
     setBitsByRange = method("setBitsByRange", _as_bit, True)
-    values = method("values")
 
 
 MutableSequence.register(BitVector)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import sys
+from array import array as PlainArray
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, SupportsIndex, TypeVar
 
@@ -22,6 +23,8 @@ _SIZES = (1, 1, 1, 2, 2, 4, 4, 4, 8, 8, 8)
 #: C's `long` is another name for 64 bits.
 _SAME_FORMATS = {"l": "q", "L": "Q"}
 _LONGEST_REPR = 1000
+_HUGE = int(sys.float_info.max)
+_CLAMPED = 2
 
 
 def as_length(source: Any) -> int | None:
@@ -91,16 +94,26 @@ class SendableArrayBuffer(_native.ArrayBuffer, metaclass=ContainerMeta):
         return SendableArrayBuffer._shared_class
 
 
-def _as_element(array: TypedArray[Any], number: Any) -> object:
+def as_element(array: TypedArray[Any], number: Any) -> object:
     """What crosses to ArkTS as the array's kind of number. ArkTS would make one of anything."""
     if hasattr(number, "__index__"):
         integer = int(operator.index(number))
         if array._holds_bigints:
             return _native.as_bigint(integer)
-        return integer if abs(integer) < 2**53 else array._built_in([integer])[0]
+        return integer % 2**32 if array._wraps else float(max(-_HUGE, min(integer, _HUGE)))
     if not hasattr(number, "__float__"):
         raise TypeError(f"{type(array).__name__} holds numbers, not {type(number).__name__}")
     return float(number)
+
+
+def map_elements(
+    array: TypedArray[Any], convert: Callable[[Any], object], function: Any, *this: object
+) -> Any:
+    """ArkTS's ``map``, with each result of a Python function passed through `convert`."""
+    if isinstance(function, _native.Proxy) or not callable(function):
+        return _native.call_arkts(array, "map", function, *this)
+    call = (array, "map", lambda *args: as_element(array, convert(function(*args))))
+    return _native.call_arkts_with(arity(function, 1), Answer.VALUE, call)
 
 
 def _as_needle(array: TypedArray[Any], value: Any) -> object:
@@ -109,7 +122,7 @@ def _as_needle(array: TypedArray[Any], value: Any) -> object:
         number = int(value) if array._holds_bigints else float(value)
     except (TypeError, ValueError, OverflowError):
         return None
-    return _as_element(array, number) if number == value or value != value else None
+    return as_element(array, number) if number == value or value != value else None
 
 
 def _once_per_number(key: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -129,7 +142,7 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     """The base of the eleven typed arrays: a fixed number of machine numbers in a shared buffer.
 
     Each is made from a length, from numbers to copy, or over a `SendableArrayBuffer` with an
-    optional byte offset and length. A stored number is wrapped, clamped or rounded, as in ArkTS.
+    optional byte offset and length. As `array.array`, it refuses a number that does not fit.
     """
 
     __module__ = "napi_py"
@@ -142,6 +155,8 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     _built_in: ClassVar[type[TypedArray[Any]]]
     _format: ClassVar[str]
     _holds_bigints: ClassVar[bool]
+    #: Whether ArkTS would wrap a number to fit.
+    _wraps: ClassVar[bool]
 
     def __init_subclass__(cls, element_type: int | None = None, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -149,6 +164,7 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
             cls._built_in = cls
             cls._format, cls.BYTES_PER_ELEMENT = _FORMATS[element_type], _SIZES[element_type]
             cls._holds_bigints = cls._format in "qQ"
+            cls._wraps = cls._format not in "fd" and element_type != _CLAMPED
             cls._shared_class = _native.bind_typed_array(cls, element_type)
             cls.__field_class__ = classmethod(lambda _: cls._shared_class)  # type: ignore[assignment]
 
@@ -174,7 +190,7 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
             raise TypeError("an offset and a length go only with a SendableArrayBuffer")
         elif (count := as_length(source)) is not None:
             self._construct(count)
-        elif isinstance(source, TypedArray) and source._holds_bigints == self._holds_bigints:
+        elif self._holds_all_of(source):
             self._construct(source)
         elif not self._copy_memory(source):
             numbers = tuple(source)  # type: ignore[arg-type]
@@ -202,8 +218,19 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
         return True
 
     @classmethod
+    def _holds_all_of(cls, source: object) -> bool:
+        """Whether `source` is a typed array that the core can copy, whatever its numbers are."""
+        if not isinstance(source, TypedArray) or source._holds_bigints != cls._holds_bigints:
+            return False
+        if not cls._wraps or source._format == cls._format:
+            return True
+        keeps_sign = cls._format.islower() or source._format.isupper()
+        is_wider = cls.BYTES_PER_ELEMENT > source.BYTES_PER_ELEMENT
+        return source._format not in "fd" and keeps_sign and is_wider
+
+    @classmethod
     def _like(cls, numbers: Any) -> Any:
-        if isinstance(numbers, TypedArray) and numbers._holds_bigints == cls._holds_bigints:
+        if cls._holds_all_of(numbers):
             return numbers
         if isinstance(numbers, SendableArrayBuffer) or as_length(numbers) is not None:
             raise TypeError(f"expected an iterable of numbers, not {type(numbers).__name__}")
@@ -228,7 +255,10 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
 
     def count(self, value: object, /) -> int:
         """The number of equal elements."""
-        return _native.count_elements(self, _as_needle(self, value))
+        return _native.count_elements(self, _as_needle(self, value)) if value == value else 0
+
+    def __contains__(self, value: object) -> bool:
+        return value == value and self.includes(value)
 
     def index(self, value: object, start: int = 0, stop: int = sys.maxsize, /) -> int:
         """The position of the first equal element."""
@@ -272,9 +302,9 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     def __eq__(self, other: object) -> bool:
         if isinstance(other, TypedArray):
             return self._equals(other)
-        if not isinstance(other, list):
+        if not isinstance(other, list | PlainArray):
             return NotImplemented
-        return len(self) == len(other) and self.tolist() == other
+        return len(self) == len(other) and self.tolist() == list(other)
 
     def __repr__(self) -> str:
         if len(self) > _LONGEST_REPR:
@@ -288,15 +318,17 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
     indexOf = method("indexOf", _as_needle, True)
     lastIndexOf = method("lastIndexOf", _as_needle, True)
     set = method("set", lambda self, numbers: self._like(numbers))
-    __contains__ = includes
     subarray = method("subarray")
 
     def map(self, function: Any, /, *this: object) -> Any:
         """ArkTS's ``map``."""
-        if isinstance(function, _native.Proxy) or not callable(function):
-            return _native.call_arkts(self, "map", function, *this)
-        call = (self, "map", lambda *args: _as_element(self, function(*args)))
-        return _native.call_arkts_with(arity(function, 1), Answer.VALUE, call)
+        cell = self._built_in(1)
+
+        def stored(number: Any) -> object:
+            cell[0] = number
+            return cell[0]
+
+        return map_elements(self, stored, function, *this)
 
     @classmethod
     def of(cls, *numbers: float) -> Self:
@@ -317,7 +349,7 @@ class _BigIntMethods:
 
     __slots__ = ()
 
-    includes = __contains__ = method("includes", _as_needle)
+    includes = method("includes", _as_needle)
     indexOf = method("indexOf", _as_needle)
     lastIndexOf = method("lastIndexOf", _as_needle)
 
@@ -335,7 +367,7 @@ class Uint8Array(TypedArray[int], element_type=1):
 
 
 class Uint8ClampedArray(TypedArray[int], element_type=2):
-    """Integers from 0 to 255. A number outside them is clamped, not wrapped."""
+    """Integers from 0 to 255. A number outside them is clamped, and a float is rounded."""
 
     __module__ = "napi_py"
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
-import operator
+import opcode
+import sys
 from collections.abc import (
     Collection,
     ItemsView,
     Iterable,
+    Iterator,
     KeysView,
     Mapping,
     MappingView,
@@ -17,11 +19,12 @@ from collections.abc import (
     ValuesView,
 )
 from reprlib import recursive_repr
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeGuard, TypeVar
 
 from .. import _native
 from .._core.errors import FieldTypeError
 from .arkts import Answer, callback_method, getter, method
+from .keys import equal_key
 from .subclassing import ContainerMeta, init_fields
 
 _K = TypeVar("_K")
@@ -32,35 +35,14 @@ _T = TypeVar("_T")
 _MAPPINGS = _native.Map, dict, Mapping
 _SETS = _native.Set, set, Set
 _EITHER = _native.ONLY_FIRST | _native.ONLY_SECOND
-
-
-def sendable_equal(key: Any) -> object:
-    """The sendable value that an unsendable key would find in a dict; None if there is none."""
-    if isinstance(key, str):
-        return str.__str__(key)
-    if isinstance(key, float):
-        return float(key)
-    if isinstance(key, bytes):
-        return bytes(key)
-    if type(key) is tuple and not any(isinstance(item, tuple) for item in key):
-        items = [item if _native.is_sendable(item) else sendable_equal(item) for item in key]
-        return tuple(items) if items.count(None) == sum(item is None for item in key) else None
-    try:
-        return operator.index(key)
-    except TypeError:
-        return None
+#: The instructions for ``&=``, ``|=``, ``-=`` and ``^=``, by CPython's NB_INPLACE_ constants.
+_AUGMENTED = {(opcode.opmap["BINARY_OP"], operation) for operation in (14, 20, 23, 25)}
 
 
 class _Keyed:
     """What maps and sets have in common."""
 
     __slots__ = ()
-
-    size = getter("size")
-    has = method("has")
-    delete = method("delete")
-    entries = method("entries")
-    forEach = callback_method("forEach", Answer.IGNORED)
 
     def copy(self) -> Self:
         """A shallow copy, which is not frozen."""
@@ -76,10 +58,22 @@ class _View(_native.MapView):
     __repr__: Any = MappingView.__repr__
 
 
-@KeysView.register
-class _Keys(_View, Set[Any]):
+class _SetView(_View, Set[Any]):
     __slots__ = ()
     _from_iterable: Any = set
+
+    def __and__(self, other: Iterable[Any]) -> Set[Any]:
+        return set(_common_items(self, other)) if isinstance(other, Iterable) else NotImplemented
+
+    __rand__ = __and__
+
+    def isdisjoint(self, other: Iterable[Any]) -> bool:
+        return not any(True for _ in _common_items(self, other))
+
+
+@KeysView.register
+class _Keys(_SetView):
+    __slots__ = ()
 
     def __contains__(self, key: object) -> bool:
         return key in self._mapping
@@ -94,9 +88,8 @@ class _Values(_View, Collection[Any]):
 
 
 @ItemsView.register
-class _Items(_View, Set[Any]):
+class _Items(_SetView):
     __slots__ = ()
-    _from_iterable: Any = set
 
     def __contains__(self, item: object) -> bool:
         is_pair = isinstance(item, tuple) and len(item) == 2
@@ -107,7 +100,7 @@ _native.register_views(_Keys, _Values, _Items)
 
 
 def _flat_entries(source: Any) -> list[object]:
-    """Keys and values in turn. A dict in between would merge 1 with True."""
+    """Keys and values in turn."""
     if isinstance(source, Mapping):
         source = source.items()
     elif hasattr(source, "keys"):
@@ -121,15 +114,6 @@ def _flat_entries(source: Any) -> list[object]:
 class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
-
-    set = method("set")
-    put = method("put")
-    putAll = method(
-        "putAll",
-        lambda _, source: source if isinstance(source, _native.Proxy) else SendableMap(source),
-    )
-    remove = method("remove")
-    containsValue = method("containsValue")
 
     def __init__(
         self, source: Mapping[_K, _V] | Iterable[tuple[_K, _V]] = (), /, **named: _V
@@ -210,17 +194,38 @@ class ConcurrentMap(_Map[_K, _V], _native.ConcurrentMap[_K, _V], metaclass=Conta
         return _native.class_of(ConcurrentMap())
 
 
+def _is_larger_set(other: Iterable[Any], own: Collection[Any]) -> TypeGuard[Set[Any]]:
+    """Whether it is quicker to look for the items of `own` in `other` than the other way round."""
+    return isinstance(other, _SETS) and len(other) > len(own)
+
+
+def _common_items(own: Collection[Any], other: Iterable[Any]) -> Iterator[Any]:
+    if _is_larger_set(other, own):
+        return filter(other.__contains__, own)
+    return filter(own.__contains__, other)
+
+
 def _found_in(shared: _native.Set[Any], items: Iterable[Any]) -> _native.Set[Any]:
     """`items` as a shared set, or at least those of them that `shared` has."""
     if isinstance(items, _native.Set):
         return items
-    found = list(filter(shared.__contains__, items))
+    found = list(_common_items(shared, items))
     try:
         return SendableSet(found)
     except FieldTypeError:
-        return SendableSet(
-            [item if _native.is_sendable(item) else sendable_equal(item) for item in found]
-        )
+        return SendableSet(list(map(equal_key, found)))
+
+
+def _is_augmented(left: object) -> TypeGuard[set[Any]]:
+    """Whether a reflected operator runs for a statement such as ``a_set |= shared``.
+
+    `set` declines an operand that is no set. Python would then bind the name to a new object, and
+    whoever else holds the set would miss the change. Only the caller's instruction tells.
+    """
+    caller = sys._getframe(1).f_back
+    if caller is None or not isinstance(left, set):
+        return False
+    return tuple(caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]) in _AUGMENTED
 
 
 def _union(first: _native.Set[Any], second: _native.Set[Any]) -> SendableSet[Any]:
@@ -236,6 +241,12 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
 
     __module__ = "napi_py"
     __hash__ = None  # type: ignore[assignment]
+
+    size = getter("size")
+    has = method("has")
+    delete = method("delete")
+    entries = method("entries")
+    forEach = callback_method("forEach", Answer.IGNORED)
 
     def __init__(self, items: Iterable[_T] = (), /, **fields: object) -> None:
         if type(items) is not tuple or items:
@@ -299,6 +310,10 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
         shared = other if isinstance(other, _native.Set) else SendableSet(other)
         return _native.combine_sets(self, shared, _EITHER)
 
+    def isdisjoint(self, other: Iterable[Any]) -> bool:
+        """Whether the two have no item in common."""
+        return not any(True for _ in _common_items(self, other))
+
     def issubset(self, other: Iterable[Any], /) -> bool:
         """Whether `other` has every item of this set."""
         return _native.includes(_found_in(self, other), self)
@@ -351,6 +366,35 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
 
     def __xor__(self, other: Set[Any]) -> SendableSet[Any]:
         return self.symmetric_difference(other) if isinstance(other, _SETS) else NotImplemented
+
+    def __ror__(self, other: Set[Any]) -> Set[Any]:
+        if _is_augmented(other):
+            other.update(self)
+            return other
+        return _union(SendableSet(other), self) if isinstance(other, _SETS) else NotImplemented
+
+    def __rand__(self, other: Set[Any]) -> Set[Any]:
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        common = list(_common_items(other, self))
+        if _is_augmented(other):
+            other.intersection_update(common)
+            return other
+        return _found_in(self, common)  # type: ignore[return-value]
+
+    def __rsub__(self, other: Set[Any]) -> Set[Any]:
+        if _is_augmented(other):
+            other.difference_update(list(_common_items(other, self)))
+            return other
+        if not isinstance(other, _SETS):
+            return NotImplemented
+        return SendableSet([item for item in other if item not in self])
+
+    def __rxor__(self, other: Iterable[Any]) -> Set[Any]:
+        if _is_augmented(other):
+            other.symmetric_difference_update(self)
+            return other
+        return SendableSet(other) ^ self if isinstance(other, _SETS) else NotImplemented
 
     def __ior__(self, other: Set[_T]) -> Self:  # type: ignore[override, misc]
         self.update(other)

@@ -31,6 +31,7 @@ class Cause(enum.IntEnum):
     CANCELLED = enum.auto()
     SYNTAX = enum.auto()
     UNSUPPORTED = enum.auto()
+    OVERFLOW = enum.auto()
 
 
 class Error(Exception):
@@ -118,6 +119,10 @@ class RangeError(Error, IndexError, ValueError):
     """An index or a size that is out of range, or a thrown `RangeError`."""
 
 
+class NumberOverflowError(Error, OverflowError):
+    """A number that does not fit the elements of a typed array."""
+
+
 class WaitTimeoutError(Error, TimeoutError):
     """A wait ran out of time."""
 
@@ -156,6 +161,7 @@ _BY_CAUSE: dict[int, type[Error]] = {
     Cause.CLOSED: ClosedError,
     Cause.SYNTAX: InvalidValueError,
     Cause.UNSUPPORTED: UnsupportedError,
+    Cause.OVERFLOW: NumberOverflowError,
 }
 _BY_NAME: dict[object, type[Error]] = {
     "TypeError": ArgumentError,

@@ -1,6 +1,7 @@
 """The immutable Python types that the heap holds as tagged tuples and coded values.
 
 A coded value has a key to compare by, a plain form for JSON, and whatever detail restores the rest.
+The detail of an enum's member or a Decimal is its twin: the number or string that it equals.
 The modules of these types are imported only when one of their values is read.
 """
 
@@ -18,10 +19,13 @@ from typing import Any, NamedTuple
 
 from .. import _native
 from .._classes.annotations import MAIN_MODULES
+from .._containers.keys import plain_scalar
 from .._core.errors import FieldTypeError, InvalidValueError
 
 _Parts = tuple[object, object, object]
 _MICROSECONDS = 1_000_000
+#: More than any float has. A short text such as 1e999999999 must not be written out.
+_MOST_TWIN_DIGITS = 1000
 _DURATION = r"(-?)P(?=[\dT])(?:(\d+)D)?(?:T(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.(\d+))?S)?)?"
 
 
@@ -37,11 +41,21 @@ def _encode_text(value: object) -> _Parts:
 def _encode_decimal(value: Any) -> _Parts:
     text = str(value)
     if not value.is_finite():
-        return text, text, None
+        return text, text, float(value) if value.is_infinite() else None
     # `normalize` would round to the context's precision.
     sign, digits, exponent = value.as_tuple()
     kept = "".join(map(str, digits)).rstrip("0")
-    return f"{'-' * sign}{kept}e{exponent + len(digits) - len(kept)}" if kept else "0", text, None
+    if not kept:
+        return "0", text, 0
+    exponent += len(digits) - len(kept)
+    return f"{'-' * sign}{kept}e{exponent}", text, _decimal_twin(value, kept, exponent)
+
+
+def _decimal_twin(value: Any, digits: str, exponent: int) -> float | None:
+    """The int or float that a Decimal equals, by which a map finds it."""
+    if exponent >= 0:
+        return int(value) if len(digits) + exponent <= _MOST_TWIN_DIGITS else None
+    return float(value) if digits[-1] == "5" and value.from_float(float(value)) == value else None
 
 
 def _encode_duration(value: Any) -> _Parts:
@@ -81,6 +95,9 @@ def _encode_moment(value: Any) -> _Parts:
     detail = (value.fold, *zone_detail(value.tzinfo))
     if (offset := value.utcoffset()) is None:
         return text, text, detail
+    if detail[1] is not None and value.replace(fold=1 - value.fold).utcoffset() != offset:
+        # Where clocks skip or repeat, Python compares by the wall clock, and only within the zone.
+        return f"{value.replace(tzinfo=None).isoformat()}[{detail[1]}]", text, detail
     days = value.toordinal() if hasattr(value, "toordinal") else 0
     seconds = ((days * 24 + value.hour) * 60 + value.minute) * 60 + value.second
     instant = seconds * _MICROSECONDS + value.microsecond - _microseconds(offset)
@@ -99,9 +116,9 @@ def restore_moment(value: Any, fold: int, zone_key: str | None, zone_name: str |
 def _rank(item: Any) -> tuple[object, ...]:
     """Orders immutable values alike in every interpreter. Equal keys have equal ranks."""
     cls = type(item)
-    if cls in (int, float):
+    if cls in (int, float, bool):
         return ("number", item) if item == item else ("nan",)
-    if cls in (str, bytes, bool, type(None)):
+    if cls in (str, bytes, type(None)):
         return cls.__name__, item
     if cls is tuple or _family(cls) == "namedtuple":
         return "tuple", *map(_rank, item)
@@ -112,7 +129,9 @@ def _rank(item: Any) -> tuple[object, ...]:
             f"a frozenset that holds a {cls.__name__} is not sendable, since its items must be "
             "immutable values; use a SendableSet"
         )
-    return "coded", brand_of(cls), _rank(codec[1](item)[0])
+    key, _, detail = codec[1](item)
+    is_twin = detail is not None and type(detail) is not tuple
+    return _rank(detail) if is_twin else ("coded", brand_of(cls), _rank(key))
 
 
 def _encode_frozenset(value: frozenset[Any]) -> _Parts:
@@ -155,9 +174,9 @@ _tags: dict[type, str] = {}
 def _encode_member(member: enum.Enum) -> _Parts:
     name, value = member._name_, member._value_
     if type(member).__members__.get(name) is not member:  # such as a union of flags
-        return (value,), value, None
+        return (value,), value, plain_scalar(member)
     is_plain = value is None or type(value) in (bool, int, float, str)
-    return name, value if is_plain else name, None
+    return name, value if is_plain else name, plain_scalar(member)
 
 
 def _decode_member(cls: Any, key: Any, plain: object, detail: object) -> object:
@@ -238,7 +257,7 @@ def codec_of(cls: type) -> tuple[_native.Function, Callable[[Any], _Parts] | Non
 
 
 def _decode(parse: Callable[[str], object], key: object, plain: str, detail: Any) -> object:
-    return parse(plain) if detail is None else restore_moment(parse(plain), *detail)
+    return restore_moment(parse(plain), *detail) if type(detail) is tuple else parse(plain)
 
 
 def decoder_of(tag_class: _native.Function) -> Callable[..., object]:

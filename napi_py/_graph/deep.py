@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import importlib
+import operator
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from .. import _native
-from .._containers.maps import SendableMap, sendable_equal
+from .._containers.keys import plain_scalar
+from .._containers.maps import SendableMap
 from .._core.errors import FieldTypeError
 
 _T = TypeVar("_T")
@@ -49,6 +52,16 @@ def _shared_binary(value: Any) -> object:
         return public_class("SendableArrayBuffer" if isinstance(value, bytearray) else name)(view)
 
 
+def _as_dict(mapping: Mapping[Any, Any]) -> dict[Any, Any]:
+    items = list(mapping.items())
+    if len(plain := dict(items)) < len(items):
+        raise ValueError(
+            f"cannot share a {type(mapping).__name__} that has a key more than once; "
+            "share a list of its items"
+        )
+    return plain
+
+
 def shareable(value: Any) -> object:
     """For the extension: the list, dict, set or shared object to share in place of `value`."""
     if isinstance(value, _native.Proxy):
@@ -57,7 +70,7 @@ def shareable(value: Any) -> object:
             raise _Unshareable(value)
         value = plain
     if isinstance(value, Mapping):
-        return dict(value.items())
+        return _as_dict(value)
     if isinstance(value, list | collections.deque):
         return list(value)
     if isinstance(value, set | frozenset) and not _native.is_sendable(value):
@@ -66,9 +79,11 @@ def shareable(value: Any) -> object:
         return binary
     if _native.is_sendable(value):
         return value
-    if isinstance(value, tuple) or (equal := sendable_equal(value)) is None:
-        raise _Unshareable(value)
-    return equal
+    if (scalar := plain_scalar(value)) is not None:
+        return scalar
+    with contextlib.suppress(TypeError):
+        return operator.index(value)
+    raise _Unshareable(value)
 
 
 class _Unshareable(Exception):

@@ -17,6 +17,7 @@ from napi_py import (
     SendableArrayBuffer,
     TypedArray,
     _native,
+    arkts,
     freeze,
     gc,
     same,
@@ -235,7 +236,7 @@ def test_arkts_methods_take_python_callbacks():
     assert array.reduce(lambda total, item: [*total, item], []) == [3, 1, 2]
     assert array.reduceRight(operator.sub) == -2
     assert SendableArray([7]).reduce(operator.sub) == 7
-    assert list(array.entries()) == [(0, 3), (1, 1), (2, 2)]
+    assert list(arkts(array).entries()) == [(0, 3), (1, 1), (2, 2)]
     assert SendableArray.from_("ab", lambda item, index: item * index) == ["", "b"]
     assert array.containsAll({1, 2.0})
     assert array.retainAll([2, 3])

@@ -58,10 +58,16 @@ def test_a_static_is_updated_through_its_class():
     assert atomic.add(Counter, "made", 2) == Counter.made == 2
 
 
-def test_typed_elements_wrap_or_clamp():
-    assert atomic.add(Int8Array([127]), 0, 1) == -128
+def test_typed_elements_refuse_to_wrap_and_the_clamped_ones_clamp():
+    full = Int8Array([127])
+    with pytest.raises(OverflowError, match="-128 to 127"):
+        atomic.add(full, 0, 1)
+    with pytest.raises(OverflowError):
+        atomic.compare_exchange(full, 0, 127, 128)
+    assert atomic.add(full, 0, -255) == -128
     assert atomic.add(Uint8ClampedArray([250]), 0, 10) == 255
-    assert atomic.add(BigInt64Array([2**63 - 1]), 0, 1) == -(2**63)
+    with pytest.raises(OverflowError):
+        atomic.add(BigInt64Array([2**63 - 1]), 0, 1)
     floats = Float64Array([math.nan, -0.0])
     assert atomic.compare_exchange(floats, 0, math.nan, 1)
     assert atomic.compare_exchange(floats, 1, 0, 2)

@@ -7,6 +7,7 @@ from collections import namedtuple
 
 import pytest
 
+import napi_py
 from napi_py import ConcurrentModificationError, Int32Array, SendableArray, _native, atomic
 
 NONE, READ, WRITE = "no scope", "read", "write"
@@ -130,7 +131,7 @@ def test_the_table_and_python_have_every_member_of_the_prototype(cls):
         "BYTES_PER_ELEMENT",
     }
     assert names == {row.name for row in ARKTS[cls]}
-    assert all(hasattr(cls, name) for name in names)
+    assert all(hasattr(cls, name) for name in set(names) - {"keys", "values", "entries"})
 
 
 @pytest.mark.parametrize("cls", ARKTS)
@@ -146,7 +147,7 @@ def test_a_callback_that_raises_leaves_no_scope_held(cls):
 @pytest.mark.parametrize("cls", ARKTS)
 def test_an_iterator_holds_the_scope_for_one_step(cls):
     target = cls([3, 1, 2])
-    iterator = target.values()
+    iterator = napi_py.arkts(target).values()
     assert next(iterator) == 3
     assert conflicts(target, WRITE, lambda: next(iterator))
     target.fill(0)

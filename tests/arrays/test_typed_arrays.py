@@ -86,7 +86,8 @@ def test_fill_and_search_agree_with_a_list_at_every_alignment(kind):
 
 def test_zeros_and_nans():
     floats = Float32Array([math.nan, 0.0, -0.0, -math.nan, -math.inf, 0.1])
-    assert (floats.count(0), floats.count(math.nan), floats.indexOf(math.nan)) == (2, 2, -1)
+    assert (floats.count(0), floats.count(math.nan), floats.indexOf(math.nan)) == (2, 0, -1)
+    assert (math.nan in floats, floats.includes(math.nan)) == (False, True)
     assert 0.1 not in floats
     assert "0" not in floats
     floats.sort()
@@ -94,13 +95,67 @@ def test_zeros_and_nans():
     assert all(map(math.isnan, floats[4:]))
 
 
-def test_a_stored_number_is_wrapped_clamped_or_rounded():
-    assert Int8Array([200, -1.9, 2**70 + 3, math.inf, True, np.int64(5)]) == [-56, -1, 3, 0, 1, 5]
+NUMBERS = [
+    *(sign * 2**bits + step for bits in (0, 7, 8, 15, 16, 31, 32, 53, 63, 64, 70)
+      for sign in (1, -1) for step in (-1, 0)),
+    True, 2.0, -1.9, 1e300, math.inf, 10**400,
+]  # fmt: skip
+STORES = {
+    "item": lambda typed, number: typed.__setitem__(0, number),
+    "slice": lambda typed, number: typed.__setitem__(slice(None), [number]),
+    "step": lambda typed, number: typed.__setitem__(slice(None, None, -1), [number]),
+    "fill": lambda typed, number: typed.fill(number),
+    "set": lambda typed, number: typed.set([number]),
+    "map": lambda typed, number: typed.set(typed.map(lambda _: number)),
+    "new": lambda typed, number: typed.set(type(typed)([number])),
+    "exchange": lambda typed, number: napi_py.atomic.compare_exchange(typed, 0, 0, number * 1),
+}
+UNCLAMPED = [getattr(napi_py, name) for name in DTYPES if name != "Uint8ClampedArray"]
+
+
+def after(store, target, *args):
+    try:
+        store(target, *args)
+    except (OverflowError, TypeError) as error:
+        return isinstance(error, OverflowError), list(target)
+    return None, list(target)
+
+
+@pytest.mark.parametrize("cls", UNCLAMPED)
+def test_a_number_is_stored_or_refused_as_array_does(cls):
+    code = memoryview(cls(1)).format
+    for number in NUMBERS:
+        expected = after(STORES["item"], array.array(code, [0]), number)
+        for name, store in STORES.items():
+            assert after(store, cls(1), number) == expected, (name, number)
+
+
+@pytest.mark.parametrize("cls", UNCLAMPED)
+def test_another_typed_array_is_copied_only_if_its_numbers_fit(cls):
+    code = memoryview(cls(1)).format
+    for other in UNCLAMPED:
+        for byte in b"\x00", b"\x7e", b"\xfe":
+            source = other(SendableArrayBuffer(byte * other.BYTES_PER_ELEMENT))
+            expected = after(STORES["item"], array.array(code, [0]), source[0])
+            assert after(cls.set, cls(1), source) == expected
+            assert after(lambda typed, numbers: typed.set(cls(numbers)), cls(1), source) == expected
+
+
+def test_the_clamped_array_clamps_and_floats_round():
+    assert Int32Array([np.int64(300)]) == [300]
     assert Uint8ClampedArray([-5, 0.5, 1.5, 2**70, math.nan]) == [0, 0, 2, 255, 0]
     assert Float64Array([2**70 + 2**17 + 1, np.float32(0.5)]) == [float(2**70 + 2**17 + 1), 0.5]
-    assert BigUint64Array([-1, 2**64 + 2]) == [2**64 - 1, 2]
-    assert BigInt64Array([2**63, 3]).map(lambda item: item + 1) == [1 - 2**63, 4]
-    assert Int32Array(Float64Array([1.5, 2**32 + 2])) == Int32Array(BigInt64Array([1, 2]))
+    assert Float32Array([0.1]) == array.array("f", [0.1]) != Float64Array([0.1])
+
+
+def test_arkts_wraps_a_stored_number():
+    small, big = Int8Array(6), BigInt64Array(2)
+    napi_py.arkts(small).set([200, -1.9, 2**70 + 3, math.inf, True, np.int64(5)])
+    assert small == [-56, -1, 3, 0, 1, 5]
+    napi_py.arkts(small)[-1] = 129
+    assert napi_py.arkts(small).fill(256, 0, 4).map(lambda item: item * 2) == [0, 0, 0, 0, 2, 2]
+    napi_py.arkts(big).set([2**63, 2**64 + 3])
+    assert napi_py.arkts(big).map(lambda item: item - 1) == [2**63 - 1, 2]
 
 
 def test_what_is_no_number_is_refused_and_changes_nothing():

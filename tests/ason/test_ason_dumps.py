@@ -154,3 +154,19 @@ def test_a_value_that_another_thread_changes_gives_whole_text_or_an_error(scale)
             assert list(map(len, texts)) == sorted(set(map(len, texts)))
             assert all(len(text) % 50 == int(key) for key, text in entries.items())
     assert ason.dumps(root).endswith(ason.dumps(node) + "]")
+
+
+@pytest.mark.parametrize(
+    "name", ["SendableArray", "SendableMap", "SendableSet", "Int8Array", "BitVector"]
+)
+def test_the_fields_of_a_container_are_not_dropped(name):
+    class Bare(getattr(napi_py, name)):
+        pass
+
+    class Named(Bare):
+        name: str = "calls"
+
+    assert ason.dumps(Bare()) in ("[]", "{}")
+    with pytest.raises(ason.EncodeError, match=r"with fields .*unshare.* at \$\.a\[0\]"):
+        ason.dumps({"a": [Named()]})
+    assert '"name":"calls"' in ason.dumps(napi_py.unshare(Named()))

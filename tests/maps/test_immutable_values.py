@@ -173,7 +173,7 @@ def test_a_deep_or_repetitive_tuple_costs_what_it_holds(scale):
         chain = (chain,)
     for _ in range(40):
         repeated = (repeated, repeated)
-    assert SendableMap(a=chain).containsValue(chain)
+    assert napi_py.arkts(SendableMap(a=chain)).containsValue(chain)
     read = stored(repeated)
     assert read[0] is read[1]
     with pytest.raises(ValueError, match=r"2\^48"):

@@ -26,6 +26,7 @@ from napi_py import (
     SendableMap,
     SendableSet,
     _native,
+    arkts,
 )
 
 each_map = pytest.mark.parametrize("cls", [SendableMap, ConcurrentMap])
@@ -37,7 +38,7 @@ values = st.one_of(keys, st.booleans())
 
 
 class MapAgainstDict(RuleBasedStateMachine):
-    """Each rule is also checked against a live iterator, modelled by serial numbers."""
+    """Each rule is also checked against a live ArkTS iterator, modelled by serial numbers."""
 
     cls = SendableMap
 
@@ -95,7 +96,7 @@ class MapAgainstDict(RuleBasedStateMachine):
         self.both(lambda m: m.clear())
 
     def restart_iterator(self):
-        self.iterator, self.passed = iter(self.ours), 0
+        self.iterator, self.passed = arkts(self.ours).keys(), 0
 
     @rule(steps=st.integers(1, 30))
     def advance_iterator(self, steps):
@@ -208,26 +209,6 @@ def test_is_built_and_combined_like_a_dict(cls):
         hash(m)
 
 
-def test_keys_compare_by_same_value_zero():
-    m = SendableMap([(1, "int"), (True, "bool"), (math.nan, "nan"), (2**60, "big")])
-    assert (m[1.0], m[True], m[float("nan")]) == ("int", "bool", "nan")
-    assert 2.0**60 not in m
-
-
-def test_a_key_that_is_not_sendable_finds_its_equal_or_misses():
-    class Name(str):
-        __slots__ = ()
-
-    numpy = pytest.importorskip("numpy")
-    m = SendableMap({"a": 1, 7: 2, 0.5: 3, (7, None): 4})
-    assert [m[Name("a")], m[numpy.int64(7)], m[numpy.float64(0.5)]] == [1, 2, 3]
-    assert m[numpy.int64(7), None] == 4
-    assert object() not in m
-    assert (7, object()) not in m
-    with pytest.raises(KeyError):
-        del m[[]]
-
-
 @each_map
 def test_a_refused_update_stores_nothing(cls):
     m = cls(a=1)
@@ -261,7 +242,7 @@ def test_running_out_of_memory_loses_no_entry(cls):
 
 
 def test_arkts_members_come_from_the_prototype():
-    m = SendableMap(a=1)
+    m = arkts(SendableMap(a=1))
     assert (m.put("a", 2), m.has("a"), m.size, m.containsValue(2)) == (1, True, 1, True)
     assert (m.remove("a"), m.delete("a")) == (2, False)
     assert SendableSet([1]).has(1)
@@ -324,11 +305,11 @@ WRITES = {
 def test_a_write_inside_for_each_conflicts_and_leaves_no_scope_held(write):
     m = SendableMap(a=1)
     with pytest.raises(ConcurrentModificationError) as caught:
-        m.forEach(lambda value, key: (m[key], len(m), list(m), m.copy(), write(m)))
+        arkts(m).forEach(lambda value, key: (m[key], len(m), list(m), m.copy(), write(m)))
     assert (caught.value.code, m) == (10200201, {"a": 1})
     write(m)
     concurrent, seen = ConcurrentMap(a=1), []
-    concurrent.forEach(lambda value, key: key != "a" or seen.append(write(concurrent)))
+    arkts(concurrent).forEach(lambda value, key: key != "a" or seen.append(write(concurrent)))
     assert (len(seen), concurrent) == (1, m)
 
 
@@ -419,17 +400,6 @@ def test_iteration_never_changes_an_object_that_it_has_given_out():
         assert list(map(hash, ours)) == list(map(hash, expected))
         assert list(itertools.islice(ours, 0, None, 3)) == expected[::3]
     assert [key for key, _ in table.items()] == list(plain)
-
-
-def test_set_comparisons_agree_that_true_is_not_one():
-    ones = SendableSet([1])
-    assert (ones == {True}, ones <= {True}, ones < {True, 2}, ones >= {True}) == (False,) * 4
-    assert (ones <= {1.0}, ones < {1, 2}, ones < {1}) == (True, True, False)
-
-
-def test_set_operators_agree_with_their_methods_that_true_is_not_one():
-    ones = SendableSet([1])
-    assert (list(ones - {True}), list(ones & {True}), len(ones ^ {True})) == ([1], [], 2)
 
 
 def test_set_algebra_reaches_items_that_python_cannot_spell():

@@ -172,8 +172,9 @@ def test_deep_operations_read_an_array_that_has_lost_its_head(length):
 
 
 def test_unshare_refuses_to_lose_an_entry():
+    napi_py.arkts(both := SendableSet([1])).add(True)
     with pytest.raises(ValueError, match="1 and True"):
-        unshare(SendableSet([1, True]))
+        unshare(both)
     with pytest.raises(TypeError, match="unhashable dict"):
         unshare(SendableMap({Node(): 1}))
 

@@ -29,7 +29,7 @@ def specimens():
     return [
         Node(), Row([1]), Pixels(2), SendableArray([2, "a", Node()]), SendableArrayBuffer(8),
         Float64Array(2), BigInt64Array(2), BitVector(3), ason.loads('{{"number": 1}}'),
-        native, native.last, native.local_bytes(), SendableArray([1]).values(),
+        native, native.last, native.local_bytes(), napi_py.arkts(SendableArray([1])).values(),
     ]
 
 def attempt(function, *args):

@@ -474,3 +474,20 @@ def test_a_refused_class_is_freed(run_python):
         print([cls for cls in Sendable.__subclasses__() if cls.__name__ == "Bad"])
     """
     assert run_python(source) == "[]\n"
+
+
+@pytest.mark.keeps_objects({"Stats": 1})  # the frozen default
+def test_a_mutable_sendable_is_no_default_until_it_is_frozen():
+    class Stats(Sendable):
+        hits: int = 0
+
+    def define(default):
+        class Page(Sendable):
+            stats: Stats = default
+
+        return Page
+
+    for default in Stats(), field(default=Stats()):
+        with pytest.raises(ValueError, match=r"share the Stats .* Page\.stats; .*default_factory"):
+            define(default)
+    assert define(freeze(Stats(2)))().stats.hits == 2

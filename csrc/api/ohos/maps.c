@@ -240,7 +240,7 @@ napi_status ark_map_put_all(napi_env env, napi_value target, napi_value source) 
     API_KEYED(value_is_keyed, to, target);
     API_KEYED(value_is_keyed, from, source);
     API_REQUIRE(value_is_set(to_value) == value_is_set(from_value), napi_object_expected);
-    API_TRY(map_put_all(env, to, from));
+    API_TRY(map_put_all(env, to, from, KEYS_AS_IN_ARKTS));
     return api_ok(env);
 }
 
@@ -248,7 +248,7 @@ napi_status ark_map_delete_all(napi_env env, napi_value target, napi_value sourc
     API_ENTER_GUARDED(env);
     API_KEYED(value_is_keyed, from, target);
     API_KEYED(value_is_keyed, unwanted, source);
-    API_TRY(map_delete_all(env, from, unwanted));
+    API_TRY(map_delete_all(env, from, unwanted, KEYS_AS_IN_ARKTS));
     return api_ok(env);
 }
 
@@ -259,7 +259,7 @@ napi_status ark_set_combine(napi_env env, napi_value first, napi_value second, u
     API_KEYED(value_is_set, a, first);
     API_KEYED(value_is_set, b, second);
     API_REQUIRE(parts <= ALL_SET_PARTS, napi_invalid_arg);
-    API_RETURN_HANDLE(result, cell_value(set_combine(env, a, b, parts)));
+    API_RETURN_HANDLE(result, cell_value(set_combine(env, a, b, parts, KEYS_AS_IN_ARKTS)));
 }
 
 napi_status ark_map_next_difference(napi_env env, napi_value target, napi_value other_handle,
@@ -271,7 +271,8 @@ napi_status ark_map_next_difference(napi_env env, napi_value target, napi_value 
     API_KEYED(value_is_keyed, other, other_handle);
     API_REQUIRE(value_is_set(m_value) == value_is_set(other_value), napi_object_expected);
     value theirs = VALUE_REMOVED, v;
-    API_TRY(locals_reserve(env, 2) && (v = map_next_difference(env, m, other, cursor, &theirs)));
+    API_TRY(locals_reserve(env, 2) &&
+            (v = map_next_difference(env, m, other, cursor, &theirs, KEYS_AS_IN_ARKTS)));
     give(env, v, value_result);
     give(env, theirs, other_result);
     return api_ok(env);

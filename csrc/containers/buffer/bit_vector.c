@@ -128,15 +128,25 @@ static bit_store *store_new(napi_env env, size_t length, size_t slack) {
     return fresh;
 }
 
+/* Takes a new store, unless that is a failure passing through. */
+static bool move_to(napi_env env, bit_vector *v, bit_store *fresh) {
+    if (fresh == NULL) return false;
+    copy_bits(fresh->words, 0, words_of(v), 0, bit_vector_length(v));
+    env_store(env, v, &v->words, cell_value(fresh));
+    return true;
+}
+
 static bool set_length(napi_env env, bit_vector *v, size_t length) {
-    size_t old_length = bit_vector_length(v);
-    if (length > SMALLER(capacity_of(store_of(v)), MAX_BIT_VECTOR_LENGTH)) {
-        bit_store *larger = store_new(env, length, old_length / 2);
-        if (larger == NULL) return false;
-        copy_bits(larger->words, 0, words_of(v), 0, old_length);
-        env_store(env, v, &v->words, cell_value(larger));
-    }
+    enum { SMALLEST_TO_SHRINK = 1 << 12 };
+    size_t old_length = bit_vector_length(v), capacity = capacity_of(store_of(v));
+    if (length > SMALLER(capacity, MAX_BIT_VECTOR_LENGTH) &&
+        !move_to(env, v, store_new(env, length, old_length / 2)))
+        return false;
     STORE_RELEASE(&v->length, length);
+    if (capacity >= SMALLEST_TO_SHRINK && length < capacity / 4) {
+        if (move_to(env, v, store_new(env, length, length / 2))) return true;
+        env_forget_refusal(env);
+    }
     change_bits(words_of(v), length, old_length, BITS_CLEAR);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "containers/buffer/elements.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "containers/buffer/wide.h"
@@ -21,6 +22,38 @@ uint64_t element_of_value(element_type type, value v) {
         return element_of_double(type, bigint_to_double(value_cell(v)));
     bool lossless;
     return bigint_low_bits(value_cell(v), false, &lossless) & element_mask(element_shift(type));
+}
+
+bool throw_element_overflow(napi_env env, element_type type) {
+    bool is_signed = type_is_signed_integer(type);
+    uint64_t most = element_mask(element_shift(type)) >> is_signed;
+    return throw_error(env, ERROR_RANGE, ark_cause_overflow,
+                       "The typed array holds integers from %" PRId64 " to %" PRIu64
+                       "; use a wider one, or napi_py.arkts(array) to wrap the number",
+                       is_signed ? (int64_t)~most : 0, most);
+}
+
+static bool fits_bigint(element_type type, const bigint *big) {
+    bool lossless;
+    uint64_t low = bigint_low_bits(big, type != napi_biguint64_array, &lossless);
+    return lossless && (type == napi_biguint64_array || element_fits_integer(type, (int64_t)low));
+}
+
+bool element_of_exact(napi_env env, element_type type, value v, uint64_t *bits) {
+    if (value_is_boolean(v)) v = small_integer_value(v == VALUE_TRUE);
+    bool is_big = value_is(v, ark_kind_bigint);
+    if (!is_big && !(type_wraps(type) ? value_is_integer(v) : value_is_number(v)))
+        return throw_type_error(env, ark_cause_bad_argument, "The element must be %s",
+                                type_wraps(type) ? "an integer; convert it with int(value)"
+                                                 : "a number");
+    if (type_wraps(type) &&
+        !(is_big ? fits_bigint(type, value_cell(v)) : element_fits_integer(type, value_integer(v))))
+        return throw_element_overflow(env, type);
+    if (is_big && type_is_float(type) && isinf(bigint_to_double(value_cell(v))))
+        return throw_error(env, ERROR_RANGE, ark_cause_overflow,
+                           "The integer is too large for a float");
+    *bits = element_of_value(type, v);
+    return true;
 }
 
 bool element_pattern_of(element_type type, value v, element_pattern *pattern) {

@@ -134,6 +134,21 @@ INLINE uint64_t element_of_integer(element_type type, int64_t integer) {
                : (uint64_t)integer & element_mask(element_shift(type));
 }
 
+/* Python's rule, under which nothing wraps. Floats and the clamped type take any integer. */
+INLINE bool type_wraps(element_type type) {
+    return !type_is_float(type) && type != napi_uint8_clamped_array;
+}
+INLINE bool element_fits_integer(element_type type, int64_t integer) {
+    if (type == napi_biguint64_array) return integer >= 0;
+    return !type_wraps(type) || element_integer(type, element_of_integer(type, integer)) == integer;
+}
+/* Throws unless `v` is a boolean, a number or a BigInt that fits. A double fits no type that wraps.
+ */
+bool element_of_exact(napi_env env, element_type type, value v, uint64_t *bits)
+    ARK_PRIVATE(element_of_exact);
+COLD bool throw_element_overflow(napi_env env, element_type type)
+    ARK_PRIVATE(throw_element_overflow);
+
 /* `v` is a BigInt, or a number. If it is a double, the type is no BigInt. */
 uint64_t element_of_value(element_type type, value v);
 /* The nearest double. */

@@ -141,7 +141,7 @@ value map_entry_exchange(napi_env env, map *m, const table_key *key, value expec
 
 value map_set_by_text(napi_env env, map *m, const char *bytes, size_t length, bool is_ascii,
                       value v) {
-    table_key key = key_of_text(bytes, length, is_ascii);
+    table_key key = python_key_of_text(bytes, length, is_ascii);
     return exchange(env, m, &key, MAP_ANYTHING, v, ACCESS_BRIEF);
 }
 

@@ -145,4 +145,18 @@ INLINE value map_step(napi_env env, const map *m, ark_map_cursor *cursor, bool b
     }
 }
 
+/* How many keys have ever been added or removed. Python's iterators note it as they start. */
+INLINE uint64_t map_key_changes(const map *m) {
+    const table *t = map_table(m);
+    return t != NULL ? 2 * serial_at(t, (uint32_t)table_used(t)) - table_count(t) : 0;
+}
+/* After each of their steps. */
+INLINE bool map_keys_unchanged(napi_env env, const map *m, uint64_t noted) {
+    return LIKELY(map_key_changes(m) == noted) || map_is_concurrent(m) ||
+           throw_business_error(env, BUSINESS_CONCURRENT_MODIFICATION,
+                                ark_cause_concurrent_modification,
+                                "Keys were added or removed during iteration; iterate over a copy, "
+                                "such as list(container)");
+}
+
 bool map_clear(napi_env env, map *m);

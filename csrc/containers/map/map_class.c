@@ -102,7 +102,8 @@ METHOD(put_all) {
     if (!value_is_map(call_arg(c, 0)))
         return throw_business_error(env, BUSINESS_BAD_PARAMETER, ark_cause_bad_argument,
                                     "Parameter error.Only accept Map or SendableMap.");
-    return map_put_all(env, m, value_cell(call_arg(c, 0))) ? VALUE_UNDEFINED : VALUE_EMPTY;
+    return map_put_all(env, m, value_cell(call_arg(c, 0)), KEYS_AS_IN_ARKTS) ? VALUE_UNDEFINED
+                                                                             : VALUE_EMPTY;
 }
 
 METHOD(contains_value) {

@@ -57,11 +57,13 @@ typedef struct {
     size_t length;
     uint32_t hash;
     bool is_ascii;
+    bool as_python; /* it also finds a key that only Python's == takes to be equal */
 } table_key;
 
 /* In place, since copying a key that has just been written stalls the processor. */
 INLINE void key_set_value(table_key *key, value v) {
     key->v = v;
+    key->as_python = false;
     key->hash = (uint32_t)value_hash(v);
 }
 /* The bytes obey the rule of strings. */
@@ -71,6 +73,7 @@ INLINE void key_set_text(table_key *key, const char *bytes, size_t length, bool 
     key->length = length;
     key->hash = string_hash_of(bytes, length);
     key->is_ascii = is_ascii;
+    key->as_python = false;
 }
 INLINE table_key key_of_text(const char *bytes, size_t length, bool is_ascii) {
     table_key key;
@@ -79,6 +82,15 @@ INLINE table_key key_of_text(const char *bytes, size_t length, bool is_ascii) {
 }
 INLINE table_key key_of_value(value v) {
     return (table_key){.v = v, .hash = (uint32_t)value_hash(v)};
+}
+
+INLINE table_key python_key_of_text(const char *bytes, size_t length, bool is_ascii) {
+    table_key key = key_of_text(bytes, length, is_ascii);
+    key.as_python = true;
+    return key;
+}
+INLINE table_key python_key_of_value(value v) {
+    return (table_key){.v = v, .hash = (uint32_t)value_hash(v), .as_python = true};
 }
 
 INLINE uint32_t table_capacity(const table *t) { return (uint32_t)cell_payload(t); }
@@ -105,6 +117,10 @@ INLINE bool key_matches(const table_key *key, value stored) {
            string_has_bytes(value_cell(stored), key->bytes, key->length);
 }
 
+/* The position of the key itself, or else of one that equals it in Python, or else -1. */
+int64_t table_find_equal(const table *t, value v, const char *bytes, size_t length, uint32_t hash)
+    ARK_PRIVATE(table_find_equal);
+
 /* Whether the key is there, and if so at which position. `t` may be NULL. */
 INLINE bool table_find(const table *t, const table_key *key, uint32_t *position) {
     if (UNLIKELY(t == NULL)) return false;
@@ -121,6 +137,12 @@ INLINE bool table_find(const table *t, const table_key *key, uint32_t *position)
         }
         *position = (word & mask) - INDEX_FIRST_POSITION;
         if (LIKELY(key_matches(key, slot_load(table_key_slot(t, *position))))) return true;
+        if (!key->as_python) continue;
+        int64_t equal = key->v != VALUE_EMPTY
+                            ? table_find_equal(t, key->v, NULL, 0, hash)
+                            : table_find_equal(t, VALUE_EMPTY, key->bytes, key->length, hash);
+        *position = (uint32_t)equal;
+        return equal >= 0;
     }
 }
 

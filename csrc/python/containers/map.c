@@ -21,12 +21,15 @@ typedef struct {
 typedef enum { TO_FIND, TO_STORE } key_use;
 
 static int box_key(entry *e, PyObject *key) {
-    if (!PyTuple_CheckExact(key)) return np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key);
-    e->key.type = ark_datum_handle;
-    return np_scope_open(e->cx, &e->scope) < 0 ||
-                   !(e->key.as.handle = np_box_tuple(e->cx, NULL, key))
-               ? -1
-               : 0;
+    if (PyTuple_CheckExact(key)) {
+        e->key.type = ark_datum_handle;
+        if (np_scope_open(e->cx, &e->scope) < 0 ||
+            !(e->key.as.handle = np_box_tuple(e->cx, NULL, key)))
+            return -1;
+    } else if (np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key) < 0) {
+        return -1;
+    }
+    return np_check_key(e->cx, key);
 }
 
 /** A key that is not sendable may still equal one in the map, as NumPy's 1 equals 1. */
@@ -34,11 +37,13 @@ NP_NOINLINE int box_key_to_find(entry *e, PyObject *key) {
     if (box_key(e, key) == 0) return 1;
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
     PyErr_Clear();
-    PyObject *equal = np_call_python(py_sendable_equal, "(O)", key);
+    PyObject *equal = np_call_python(py_equal_key, "(O)", key);
     if (equal == NULL) return -1;
-    int status = equal != Py_None;
+    int status = equal != Py_NotImplemented;
     e->key.type = ark_datum_handle;
-    if (status == 1 && !(e->key.as.handle = np_to_value(e->cx, equal, np_to_store))) status = -1;
+    if (status == 1 && (np_scope_open(e->cx, &e->scope) < 0 ||
+                        !(e->key.as.handle = np_to_value(e->cx, equal, np_to_store))))
+        status = -1;
     Py_DECREF(equal);
     return status;
 }
@@ -48,7 +53,8 @@ NP_INLINE int entry_open(entry *e, PyObject *self, PyObject *key, key_use use) {
     e->scope = (np_scope){0};
     e->cx = NULL;
     if (!(e->root = np_root(self)) || !(e->cx = np_here())) return -1;
-    if (NP_LIKELY(np_box_simple(key, &e->key))) return 1;
+    if (NP_LIKELY(np_box_simple(key, &e->key)))
+        return e->key.type == ark_datum_root && np_check_key(e->cx, key) < 0 ? -1 : 1;
     if (use == TO_FIND) return box_key_to_find(e, key);
     return box_key(e, key) < 0 ? -1 : 1;
 }
@@ -57,11 +63,7 @@ NP_INLINE void entry_close(entry *e) { np_scope_close(e->cx, &e->scope); }
 
 /** A new reference to `fallback`; without one, a KeyError. */
 static PyObject *missing(PyObject *key, PyObject *fallback) {
-    if (fallback != NULL) return Py_NewRef(fallback);
-    PyObject *args = PyTuple_Pack(1, key);
-    if (args != NULL) PyErr_SetObject(PyExc_KeyError, args);
-    Py_XDECREF(args);
-    return NULL;
+    return fallback != NULL ? Py_NewRef(fallback) : np_no_key(key);
 }
 
 /** Ends a call whose status is that of `entry_open`, and which has read `found` if that is 1. */
@@ -84,11 +86,11 @@ static int exchange(entry *e, const ark_datum *expected, const ark_datum *desire
                : done;
 }
 
-NP_NOINLINE lookup_outcome look_up_tuple(napi_env env, ark_root root, PyObject *key,
+NP_NOINLINE lookup_outcome look_up_tuple(np_context *cx, ark_root root, PyObject *key,
                                          ark_datum *found) {
     ark_datum items[NP_FEW_ITEMS];
-    return np_box_few_items(key, items)
-               ? lookup_tuple(env, root, (size_t)PyTuple_GET_SIZE(key), items, found)
+    return np_box_few_items(key, items) && np_is_plain_key(cx->state, key)
+               ? lookup_tuple(cx->env, root, (size_t)PyTuple_GET_SIZE(key), items, found)
                : LOOKUP_FAILED;
 }
 
@@ -101,7 +103,7 @@ NP_INLINE lookup_outcome look_up(np_context *cx, PyObject *self, PyObject *key, 
     if (PyUnicode_CheckExact(key) && np_text(key, &text))
         return lookup_text(cx->env, root, text.bytes, text.length, found);
     if (np_is_int32(key, &number)) return lookup_int32(cx->env, root, number, found);
-    return PyTuple_CheckExact(key) ? look_up_tuple(cx->env, root, key, found) : LOOKUP_FAILED;
+    return PyTuple_CheckExact(key) ? look_up_tuple(cx, root, key, found) : LOOKUP_FAILED;
 }
 
 NP_NOINLINE PyObject *get_slowly(PyObject *self, PyObject *key, PyObject *fallback) {
@@ -151,7 +153,11 @@ static PyObject *map_subscript(PyObject *self, PyObject *key) {
         PyObject *old = read_to_update(self, key);
         if (old != NULL || PyErr_Occurred()) return old;
     }
-    return get_or(self, key, NULL);
+    /* No map can hold `object`, which therefore stands for an absent key. */
+    PyObject *absence = (PyObject *)&PyBaseObject_Type, *found = get_or(self, key, absence);
+    if (NP_LIKELY(found != absence)) return found;
+    Py_DECREF(found);
+    return np_missing_key(np_here()->state, self, key);
 }
 
 NP_NOINLINE int contains_slowly(PyObject *self, PyObject *key) {
@@ -313,7 +319,7 @@ static PyObject *pop_last(np_context *cx, PyObject *self, PyObject *wants_pair) 
         Py_CLEAR(key);
         ark_map_cursor end = {.serial = UINT64_MAX};
         if (e.root == NULL ||
-            NP_FAILS(cx->env, ark_root_map_step, e.root, &end, true, &e.key, NULL))
+            NP_FAILS(cx->env, ark_root_map_step, e.root, &end, true, NULL, &e.key, NULL))
             return NULL;
         if (e.key.type == ark_datum_absent)
             return PyErr_Format(PyExc_KeyError, "pop from an empty %s", Py_TYPE(self)->tp_name);

@@ -14,6 +14,16 @@ ark_kind np_keyed_kind(np_state *state, PyTypeObject *type);
 /** Whether an object is a shared map or set. */
 bool np_is_keyed(np_state *state, PyObject *object);
 
+/* map_key.c */
+/** Whether the heap is sure to compare a sendable key as Python does. No is not final. */
+bool np_is_plain_key(np_state *state, PyObject *key);
+/** Gives 0, or refuses a sendable key that has an `__eq__` of its own. May run Python code. */
+int np_check_key(np_context *cx, PyObject *key);
+/** For a map that lacks the key: what `__missing__` gives, if its class has one, or a KeyError. */
+PyObject *np_missing_key(np_state *state, PyObject *map, PyObject *key);
+/** Raises KeyError. */
+PyObject *np_no_key(PyObject *key);
+
 /* map_bulk.c */
 PyObject *np_keyed_new(PyTypeObject *type, PyObject *args, PyObject *keywords);
 

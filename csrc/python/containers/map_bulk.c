@@ -1,4 +1,5 @@
 /** What takes a whole map or set at a time: building, updating, comparing and set algebra. */
+#include "binding/map_algebra.h"
 #include "python/containers/map.h"
 
 /** The target gets all of the entries or none. `source` is a map or set, or as `np_box_keyed`'s. */
@@ -6,7 +7,7 @@ static int put_all(np_context *cx, napi_value target, ark_kind kind, PyObject *s
     napi_value entries = PyList_CheckExact(source) || PyDict_CheckExact(source)
                              ? np_box_keyed(cx, kind == ark_kind_set ? kind : ark_kind_map, source)
                              : np_to_value(cx, source, np_to_store);
-    return entries == NULL || NP_FAILS(cx->env, ark_map_put_all, target, entries) ? -1 : 0;
+    return entries == NULL || NP_FAILS(cx->env, ark_python_put_all, target, entries) ? -1 : 0;
 }
 
 NP_SCOPED(fill) {
@@ -92,7 +93,7 @@ NP_SCOPED(combine_sets) {
     if (unpack(cx, argument, sets, &how) < 0) return NULL;
     long parts = PyLong_AsLong(how);
     if ((parts == -1 && PyErr_Occurred()) ||
-        NP_FAILS(cx->env, ark_set_combine, sets[0], sets[1], (uint32_t)parts, &result))
+        NP_FAILS(cx->env, ark_python_combine, sets[0], sets[1], (uint32_t)parts, &result))
         return NULL;
     return np_from_value(cx, result);
 }
@@ -100,7 +101,7 @@ NP_SCOPED(combine_sets) {
 NP_SCOPED(remove_all) {
     napi_value both[2];
     return unpack(cx, argument, both, NULL) < 0 ||
-                   NP_FAILS(cx->env, ark_map_delete_all, both[0], both[1])
+                   NP_FAILS(cx->env, ark_python_delete_all, both[0], both[1])
                ? NULL
                : Py_NewRef(Py_None);
 }
@@ -118,7 +119,7 @@ NP_SCOPED(includes) {
     napi_value both[2], own, other;
     if (unpack(cx, argument, both, NULL) < 0) return NULL;
     for (ark_map_cursor cursor = {0};;) {
-        if (NP_FAILS(cx->env, ark_map_next_difference, both[1], both[0], &cursor, &other, &own))
+        if (NP_FAILS(cx->env, ark_python_next_difference, both[1], both[0], &cursor, &other, &own))
             return NULL;
         if (other == NULL || own == NULL) return PyBool_FromLong(other == NULL);
         PyObject *own_value = np_from_value(cx, own);

@@ -10,6 +10,7 @@ typedef struct {
     PyObject ob_base;
     np_state *state;
     PyObject *keyed;
+    uint64_t key_changes;
     _Atomic uint64_t serial;
     _Atomic uint32_t hint;
     atomic_bool finished;
@@ -29,13 +30,16 @@ static iterator_state *types(np_state *state) { return np_part_state(state, &ite
 
 static PyObject *new_iterator(PyObject *keyed, iteration mode, bool backwards) {
     np_context *cx = np_root(keyed) == NULL ? NULL : np_here();
-    if (cx == NULL) return NULL;
+    uint64_t key_changes;
+    if (cx == NULL || NP_FAILS(cx->env, ark_root_map_key_changes, np_root(keyed), &key_changes))
+        return NULL;
     PyTypeObject *type = types(cx->state)->iterator_type;
     keyed_iterator *iterator = (keyed_iterator *)type->tp_alloc(type, 0);
     if (iterator == NULL) return NULL;
     iterator->state = cx->state;
     iterator->keyed = Py_NewRef(keyed);
     atomic_init(&iterator->serial, backwards ? UINT64_MAX : 0);
+    iterator->key_changes = key_changes;
     iterator->backwards = backwards;
     iterator->mode = mode;
     return (PyObject *)iterator;
@@ -79,9 +83,9 @@ static PyObject *iterator_next(PyObject *self) {
     ark_map_cursor cursor = {atomic_load_explicit(&it->serial, memory_order_relaxed),
                              atomic_load_explicit(&it->hint, memory_order_relaxed)};
     ark_datum key, value, *item = it->mode == KEYS ? &key : &value;
-    if (cx == NULL ||
-        NP_FAILS(cx->env, ark_root_map_step, ((np_proxy *)it->keyed)->root, &cursor, it->backwards,
-                 it->mode == VALUES ? NULL : &key, it->mode == KEYS ? NULL : &value))
+    if (cx == NULL || NP_FAILS(cx->env, ark_root_map_step, ((np_proxy *)it->keyed)->root, &cursor,
+                               it->backwards, &it->key_changes, it->mode == VALUES ? NULL : &key,
+                               it->mode == KEYS ? NULL : &value))
         return NULL;
     atomic_store_explicit(&it->serial, cursor.serial, memory_order_relaxed);
     atomic_store_explicit(&it->hint, cursor.hint, memory_order_relaxed);

@@ -17,6 +17,8 @@ typedef struct {
     napi_value target;
     Py_ssize_t position, done, expected;
     bool only_keys;
+    /** Whether it is a list whose keys may repeat. Those of a dict or set must all stay. */
+    bool may_repeat;
 } fill_job;
 
 typedef struct {
@@ -235,8 +237,10 @@ static int fill_chunk(builder *b, conversion rule) {
     fill_job *top = NP_TOP(b->jobs, fill_job);
     Py_ssize_t count = take_chunk(top, items);
     /* Boxing adds jobs, and so moves them. */
-    fill_job job = {top->source, top->target, 0, top->done, top->expected, top->only_keys};
-    bool has_keys = PyDict_CheckExact(job.source), finished = job.done == job.expected;
+    fill_job job = {top->source,    top->target,    0, top->done, top->expected,
+                    top->only_keys, top->may_repeat};
+    bool has_keys = PyDict_CheckExact(job.source) || (job.may_repeat && !job.only_keys),
+         finished = job.done == job.expected;
     if (count == 0 && !finished) {
         PyErr_Format(PyExc_RuntimeError, "%s changed size while it was being copied",
                      Py_TYPE(job.source)->tp_name);
@@ -248,11 +252,18 @@ static int fill_chunk(builder *b, conversion rule) {
     for (Py_ssize_t i = 0; i < count && status >= 0; i++) {
         bool is_key = job.only_keys || (has_keys && i % 2 == 0);
         status = box_item(b, items[i], 2, is_key ? key_rule : rule, is_key, &data[i]);
+        if (is_key && status >= 0 && rule != CONVERT_ALL &&
+            (data[i].type == ark_datum_root || data[i].type == ark_datum_handle))
+            status = np_check_key(b->cx, items[i]);
     }
+    size_t size = 0;
     if (status >= 0)
-        status =
-            np_check(b->cx->env, ark_put_items(b->cx->env, job.target, (size_t)(job.done - count),
-                                               (size_t)count, data));
+        status = np_check(b->cx->env,
+                          ark_put_python_items(b->cx->env, job.target, (size_t)(job.done - count),
+                                               (size_t)count, data, &size));
+    if (status >= 0 && size < (size_t)job.done >> has_keys && !job.may_repeat &&
+        rule != CONVERT_ALL)
+        status = np_call_python(py_refuse_merge, "(O)", job.source) == NULL ? -1 : 0;
     for (Py_ssize_t i = 0; i < count; i++) Py_DECREF(items[i]);
     if (finished) Py_DECREF(job.source);
     return status;
@@ -305,6 +316,7 @@ NP_SCOPED(share) {
 napi_value np_box_keyed(np_context *cx, ark_kind kind, PyObject *source) {
     builder b = {.cx = cx};
     napi_value keyed = start_container(&b, kind, Py_NewRef(source));
+    if (keyed != NULL) NP_TOP(b.jobs, fill_job)->may_repeat = PyList_CheckExact(source);
     return finish(&b, REFUSE_MUTABLE, keyed == NULL ? -1 : 0) < 0 ? NULL : keyed;
 }
 

@@ -60,7 +60,9 @@
     NAME(py_ConcurrentMap, "napi_py._containers.maps", "ConcurrentMap") \
     NAME(py_SendableMap, "napi_py._containers.maps", "SendableMap") \
     NAME(py_SendableSet, "napi_py._containers.maps", "SendableSet") \
-    NAME(py_sendable_equal, "napi_py._containers.maps", "sendable_equal") \
+    NAME(py_check_key, "napi_py._containers.keys", "check_key") \
+    NAME(py_equal_key, "napi_py._containers.keys", "equal_key") \
+    NAME(py_refuse_merge, "napi_py._containers.keys", "refuse_merge") \
     NAME(py_python_class, "napi_py._classes.mirror", "python_class") \
     NAME(py_ContainerIterator, "napi_py._native", "ContainerIterator") \
     NAME(py_LocalBuffer, "napi_py._native", "LocalBuffer") \

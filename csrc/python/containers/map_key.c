@@ -1,0 +1,68 @@
+/** What the heap cannot know of a key: whether its class has its own `__eq__`. And absent keys. */
+#include "python/containers/map.h"
+
+typedef struct {
+    PyObject *eq_name, *missing_name, *identity_eq;
+} key_state;
+
+static np_part key_part;
+
+/** Tuples that take longer to look through are left to Python, which does not recurse. */
+enum { MOST_TUPLES = 32 };
+
+static bool is_plain(np_state *state, PyObject *key, int *tuples_left) {
+    PyTypeObject *type = Py_TYPE(key);
+    richcmpfunc compare = type->tp_richcompare;
+    if (compare == state->proxy_type->tp_richcompare || compare == PyLong_Type.tp_richcompare ||
+        compare == PyUnicode_Type.tp_richcompare || compare == PyBaseObject_Type.tp_richcompare)
+        return true;
+    if (PyTuple_Check(key)) {
+        if (compare != PyTuple_Type.tp_richcompare || !PyType_CheckExact(type) ||
+            --*tuples_left < 0)
+            return false;
+        for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(key); i++)
+            if (!is_plain(state, PyTuple_GET_ITEM(key, i), tuples_left)) return false;
+        return true;
+    }
+    if (!np_is_proxy(state, key))
+        return PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE) && !PyAnySet_Check(key);
+    /* A class that only orders its instances has another `tp_richcompare` too. */
+    const key_state *own = np_part_state(state, &key_part);
+    return _PyType_Lookup(type, own->eq_name) == own->identity_eq;
+}
+
+bool np_is_plain_key(np_state *state, PyObject *key) {
+    return is_plain(state, key, &(int){MOST_TUPLES});
+}
+
+int np_check_key(np_context *cx, PyObject *key) {
+    if (np_is_plain_key(cx->state, key)) return 0;
+    PyObject *outcome = np_call_python(py_check_key, "(O)", key);
+    Py_XDECREF(outcome);
+    return outcome == NULL ? -1 : 0;
+}
+
+PyObject *np_no_key(PyObject *key) {
+    PyObject *args = PyTuple_Pack(1, key);
+    if (args != NULL) PyErr_SetObject(PyExc_KeyError, args);
+    Py_XDECREF(args);
+    return NULL;
+}
+
+PyObject *np_missing_key(np_state *state, PyObject *map, PyObject *key) {
+    PyObject *name = ((key_state *)np_part_state(state, &key_part))->missing_name;
+    return _PyType_Lookup(Py_TYPE(map), name) != NULL ? PyObject_CallMethodOneArg(map, name, key)
+                                                      : np_no_key(key);
+}
+
+static int key_exec(PyObject *Py_UNUSED(module), np_state *state) {
+    key_state *own = np_part_state(state, &key_part);
+    return (own->eq_name = PyUnicode_InternFromString("__eq__")) &&
+                   (own->missing_name = PyUnicode_InternFromString("__missing__")) &&
+                   (own->identity_eq =
+                        PyObject_GetAttr((PyObject *)state->proxy_type, own->eq_name))
+               ? 0
+               : -1;
+}
+
+NP_PART(key_part, .exec = key_exec, .state_size = sizeof(key_state), .object_count = 3);
