@@ -27,11 +27,15 @@ static void fill_tables(void) {
     digits_prepare();
 }
 
+void number_tables_prepare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_tables);
+}
+
 workspace *workspace_of(napi_env env) {
     workspace *space = workspace_if_any(env);
     if (LIKELY(space != NULL)) return space;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_tables);
+    number_tables_prepare();
     space = realm_part_state(env, &part);
     if (space != NULL) space->first_step = &space->no_step;
     return space;

@@ -72,3 +72,6 @@ INLINE void steps_refresh(workspace *space) {
 uint16_t *steps_find(workspace *space, uint64_t origin, const char *text, size_t length);
 /* Keeps a copy of `model` with its text, at the place just found. It may forget all the others. */
 step *steps_add(workspace *space, uint16_t *place, const step *model, const char *text);
+
+/* Fills the tables of decimal.h and put_number.h, unless that has been done. */
+void number_tables_prepare(void);

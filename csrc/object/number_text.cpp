@@ -67,6 +67,12 @@ size_t number_to_text(double number, char out[NUMBER_TEXT_BYTES]) {
     return static_cast<size_t>(end - out);
 }
 
+size_t number_to_places(double number, bool scientific, int places, char *out, size_t room) {
+    auto format = scientific ? std::chars_format::scientific : std::chars_format::fixed;
+    auto [end, error] = std::to_chars(out, out + room, number, format, places);
+    return error == std::errc() ? static_cast<size_t>(end - out) : 0;
+}
+
 double number_from_text(const char *bytes, size_t length) {
     constexpr std::string_view space = " \t\n\v\f\r";
     std::string_view text(bytes, length);

@@ -1,6 +1,7 @@
 #include "binding/compiled/cursor.h"
 
 #include "binding/compiled/native.h"
+#include "binding/compiled/sync.h"
 #include "binding/compiled/text.h"
 
 static bool is_shared_map(value v) {
@@ -206,7 +207,9 @@ value jit_view_of(jit_run *run, value mapping, jit_part part) {
 }
 
 JIT_NATIVE(iter, 1, 1) {
-    if (is_read_by_position(run, args[0]) || value_is(args[0], KIND_JIT_CURSOR)) return args[0];
+    if (is_read_by_position(run, args[0]) || value_is(args[0], KIND_JIT_CURSOR) ||
+        value_is(args[0], ark_kind_channel))
+        return args[0];
     return new_cursor(run, KIND_JIT_CURSOR, args[0], JIT_KEYS, false);
 }
 
@@ -226,6 +229,7 @@ JIT_NATIVE(map_items, 1, 1) { return jit_view_of(run, args[0], JIT_ITEMS); }
 
 JIT_NATIVE(next, 2, 2) {
     if (value_is(args[0], KIND_JIT_CURSOR)) return jit_cursor_next(run, value_cell(args[0]));
+    if (value_is(args[0], ark_kind_channel)) return jit_channel_next(run, args[0]);
     if (!value_is_small_integer(args[1])) return VALUE_EMPTY;
     return item_by_position(run, args[0], (size_t)value_integer(args[1]));
 }

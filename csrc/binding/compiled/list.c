@@ -173,13 +173,17 @@ JIT_NATIVE(list_clear, 1, 1) {
 
 JIT_NATIVE(list_copy, 1, 1) { return cell_value(jit_list_of(run, args[0])); }
 
-JIT_NATIVE(list_reverse, 1, 1) {
-    jit_list *list = jit_local_as(args[0], KIND_JIT_LIST);
-    if (list == NULL || !jit_may_move(run, list->local.length)) return VALUE_EMPTY;
+void jit_list_reverse(jit_run *run, jit_list *list) {
     for (size_t i = 0; i < list->local.length / 2; i++) {
         jit_swap(run, &list->local, &list->items[i], &list->items[list->local.length - 1 - i]);
         jit_pace(run, i);
     }
+}
+
+JIT_NATIVE(list_reverse, 1, 1) {
+    jit_list *list = jit_local_as(args[0], KIND_JIT_LIST);
+    if (list == NULL || !jit_may_move(run, list->local.length)) return VALUE_EMPTY;
+    jit_list_reverse(run, list);
     return VALUE_NULL;
 }
 

@@ -172,6 +172,8 @@ jit_list *jit_list_new(jit_run *run, size_t capacity) ARK_PRIVATE(jit_list_new);
 bool jit_list_grow(jit_run *run, jit_list *list, size_t more) ARK_PRIVATE(jit_list_grow);
 /* Replaces `removed` items from `at` on by `added` places, which the caller then fills. */
 bool jit_list_reshape(jit_run *run, jit_list *list, size_t at, size_t removed, size_t added);
+/* It may breathe. */
+void jit_list_reverse(jit_run *run, jit_list *list);
 bool jit_list_insert(jit_run *run, jit_list *list, size_t at, value v);
 
 INLINE bool jit_list_reserve(jit_run *run, jit_list *list, size_t more) {

@@ -50,6 +50,12 @@ INLINE bool jit_as_double(value v, double *result) {
 /* For a length, a count or a position, which is always small. */
 INLINE value jit_size(size_t size) { return small_integer_value((int64_t)size); }
 
+/* The int that an int or a bool is equal to. It declines anything else. */
+INLINE value jit_plain_int(value v) {
+    if (value_is_boolean(v)) return jit_size(v == VALUE_TRUE);
+    return value_is_integer(v) || value_is(v, ark_kind_bigint) ? v : VALUE_EMPTY;
+}
+
 /* ---- Order ---- */
 
 typedef enum {
@@ -181,6 +187,11 @@ INLINE bool jit_int_truediv(int64_t a, int64_t b, double *result) {
 INLINE bool jit_float_as_long(double a, jit_long *result) {
     if (LIKELY(fabs(a) < 0x1p63)) return *result = (int64_t)a, true;
     return fabs(a) < 0x1p127 && (*result = (jit_long)a, true);
+}
+
+INLINE value jit_int_of_float(napi_env env, double a) {
+    jit_long whole;
+    return jit_float_as_long(a, &whole) ? jit_long_int(env, whole) : VALUE_EMPTY;
 }
 
 INLINE double jit_fmod(double a, double b) { return fabs(a) < fabs(b) ? a : fmod(a, b); }

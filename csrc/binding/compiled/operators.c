@@ -1,7 +1,10 @@
 /* The arithmetic and bitwise operators. */
+#include "binding/compiled/operators.h"
+
+#include "binding/compiled/local.h"
 #include "binding/compiled/native.h"
-#include "binding/compiled/numbers.h"
-#include "binding/compiled/text.h"
+#include "binding/compiled/shared_kinds.h"
+#include "binding/compiled/text_writer.h"
 
 typedef enum { ADD, SUB, MUL, TRUEDIV, FLOORDIV, MOD, POW, LSHIFT, RSHIFT, AND, OR, XOR } operation;
 
@@ -69,12 +72,25 @@ static value on_text(jit_run *run, operation op, value s, value other) {
     switch (op) {
     case ADD: return jit_text_add(run, s, other);
     case MUL: return jit_text_repeat(run, s, other);
+    case MOD: return jit_text_interpolate(run, s, other);
     default: return VALUE_EMPTY;
     }
 }
 
+static value on_containers(jit_run *run, operation op, bool in_place, value a, value b) {
+    static const char signs[] = {[SUB] = '-', [AND] = '&', [OR] = '|', [XOR] = '^'};
+    if (op == ADD)
+        return jit_is_array(a) ? jit_array_add(run, in_place, value_cell(a), b)
+                               : (in_place ? jit_local_iadd : jit_local_add)(run, a, b);
+    if (op == MUL)
+        return jit_is_array(a) ? jit_array_mul(run, in_place, value_cell(a), b)
+                               : (in_place ? jit_local_imul : jit_local_mul)(run, a, b);
+    if (signs[op] == 0) return VALUE_EMPTY;
+    if (!jit_is_shared_set(a)) return jit_local_combine(run, signs[op], in_place, a, b);
+    return in_place ? VALUE_EMPTY : jit_shared_set_combine(run, signs[op], a, b);
+}
+
 static NOINLINE value on_others(jit_run *run, operation op, bool in_place, value a, value b) {
-    (void)in_place;
     jit_long left, right;
     double x, y;
     if (jit_is_text(a)) return on_text(run, op, a, b);
@@ -85,7 +101,8 @@ static NOINLINE value on_others(jit_run *run, operation op, bool in_place, value
                    : result;
     }
     if (jit_as_double(a, &x) && jit_as_double(b, &y)) return on_floats(op, x, y);
-    return op == MUL && jit_is_text(b) ? jit_text_repeat(run, b, a) : VALUE_EMPTY;
+    if (op == MUL && jit_is_text(b)) return jit_text_repeat(run, b, a);
+    return on_containers(run, op, in_place, a, b);
 }
 
 INLINE value operate(jit_run *run, operation op, bool in_place, value a, value b) {
@@ -95,6 +112,11 @@ INLINE value operate(jit_run *run, operation op, bool in_place, value a, value b
         return on_floats(op, value_number(a), value_number(b));
     return on_others(run, op, in_place, a, b);
 }
+
+value jit_mul(jit_run *run, value a, value b) { return operate(run, MUL, false, a, b); }
+value jit_floordiv(jit_run *run, value a, value b) { return operate(run, FLOORDIV, false, a, b); }
+value jit_mod(jit_run *run, value a, value b) { return operate(run, MOD, false, a, b); }
+value jit_pow(jit_run *run, value a, value b) { return operate(run, POW, false, a, b); }
 
 #define OPERATOR(name, op, in_place)                                                               \
     JIT_NATIVE(name, 2, 2) { return operate(run, op, in_place, args[0], args[1]); }
@@ -118,14 +140,8 @@ OPERATOR(iand, AND, true)
 OPERATOR(ior, OR, true)
 OPERATOR(ixor, XOR, true)
 
-/* The int that is exactly equal to an int or a bool. */
-static value as_plain_int(value v) {
-    if (value_is_boolean(v)) return jit_size(v == VALUE_TRUE);
-    return value_is_integer(v) || value_is(v, ark_kind_bigint) ? v : VALUE_EMPTY;
-}
-
-JIT_NATIVE(index, 1, 1) { return as_plain_int(args[0]); }
-JIT_NATIVE(pos, 1, 1) { return value_is_double(args[0]) ? args[0] : as_plain_int(args[0]); }
+JIT_NATIVE(index, 1, 1) { return jit_plain_int(args[0]); }
+JIT_NATIVE(pos, 1, 1) { return value_is_double(args[0]) ? args[0] : jit_plain_int(args[0]); }
 
 JIT_NATIVE(neg, 1, 1) {
     jit_long whole;

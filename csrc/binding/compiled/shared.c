@@ -1,6 +1,8 @@
 #include "binding/compiled/shared_kinds.h"
 
+#include "binding/compiled/compare.h"
 #include "binding/compiled/local.h"
+#include "binding/compiled/native.h"
 #include "binding/compiled/text.h"
 #include "binding/objects.h"
 #include "containers/buffer/bit_vector.h"
@@ -79,7 +81,7 @@ value jit_shared_length(jit_run *run, value c) {
 
 /* VALUE_REMOVED out of range. */
 INLINE value sequence_item(jit_run *run, value c, int64_t index) {
-    if (LIKELY(jit_is_array(c))) return array_get(run->env, value_cell(c), index);
+    if (LIKELY(jit_is_array(c))) return array_item_get(run->env, value_cell(c), index);
     if (jit_is_typed(c)) return jit_typed_get(run, value_cell(c), index);
     if (jit_is_bits(c)) return jit_bits_get(c, index);
     if (value_is(c, ark_kind_bytes)) {
@@ -112,9 +114,22 @@ value jit_shared_setitem(jit_run *run, value c, value key, value v) {
     if (jit_is_map(c)) return jit_none_if(jit_map_change(run, own, key, v));
     if (!jit_as_index(key, &index))
         return jit_none_if(jit_is_plain_object(c) && jit_plain_set(run, c, key, v));
-    if (jit_is_array(c)) return jit_none_if(array_set(run->env, own, index, v, ELEMENT_MUST_EXIST));
+    if (jit_is_array(c)) return jit_none_if(array_item_set(run->env, own, index, v));
     if (jit_is_typed(c)) return jit_none_if(jit_typed_set(run, own, index, v));
     return jit_none_if(jit_is_bits(c) && jit_bits_set(run, c, index, v));
+}
+
+value jit_shared_update(jit_run *run, value c, value key, value expected, value v) {
+    int64_t index;
+    void *own = value_cell(c);
+    if (!value_is_shared_object(c) || (v = jit_shareable(run, v)) == VALUE_EMPTY)
+        return VALUE_EMPTY;
+    if (jit_is_map(c)) return jit_map_update(run, own, key, expected, v);
+    if (!jit_as_index(key, &index))
+        return jit_is_plain_object(c) ? jit_plain_update(run, c, key, expected, v) : VALUE_EMPTY;
+    if (jit_is_array(c)) return jit_array_update(run, own, index, expected, v);
+    if (jit_is_typed(c)) return jit_typed_update(run, own, index, expected, v);
+    return jit_is_bits(c) ? jit_bits_update(run, c, index, expected, v) : VALUE_EMPTY;
 }
 
 value jit_shared_delitem(jit_run *run, value c, value key) {
@@ -122,10 +137,18 @@ value jit_shared_delitem(jit_run *run, value c, value key) {
     if (jit_is_map(c))
         return jit_none_if(jit_present(jit_map_change(run, value_cell(c), key, VALUE_REMOVED)));
     return jit_none_if(jit_is_array(c) && jit_as_index(key, &index) &&
-                       jit_present(jit_array_take(run, value_cell(c), index)));
+                       jit_present(array_item_take(run->env, value_cell(c), index)));
+}
+
+static value tuple_contains(jit_run *run, const tuple *t, value item) {
+    jit_answer found = jit_may_work(run, t->length) ? JIT_NO : JIT_UNDECIDED;
+    for (size_t i = 0; i < t->length && found == JIT_NO; i++, jit_breathe(run))
+        found = jit_item_equal(run, jit_defined(tuple_at(t, i)), item);
+    return jit_answer_value(found);
 }
 
 value jit_shared_contains(jit_run *run, value c, value item) {
+    if (is_shared_tuple(run, c)) return tuple_contains(run, value_cell(c), item);
     if (jit_is_array(c)) return jit_array_contains(run, value_cell(c), item);
     value found = jit_is_keyed(c)          ? jit_map_get(run, value_cell(c), item)
                   : jit_is_plain_object(c) ? jit_plain_get(run, c, item)
@@ -163,4 +186,10 @@ value jit_shared_getslice(jit_run *run, value c, const value bounds[3]) {
 
 value jit_shared_setslice(jit_run *run, value c, const value bounds[3], value items) {
     return jit_is_array(c) ? jit_array_setslice(run, value_cell(c), bounds, items) : VALUE_EMPTY;
+}
+
+JIT_NATIVE(napi_py_same, 2, 2) {
+    bool are_proxies = value_is_shared_object(args[0]) && !kind_is_immutable(value_kind(args[0])) &&
+                       value_is_shared_object(args[1]) && !kind_is_immutable(value_kind(args[1]));
+    return are_proxies ? boolean_value(args[0] == args[1]) : VALUE_EMPTY;
 }

@@ -27,6 +27,10 @@ typedef struct {
     size_t count;
 } jit_items;
 
+INLINE value jit_item(jit_items own, size_t index) {
+    return jit_defined(slot_load(&own.items[index]));
+}
+
 /* For a tuple that is local, shared, or named with nothing overridden. */
 bool jit_tuple_items(jit_run *run, value v, jit_items *result);
 
@@ -38,6 +42,9 @@ value jit_shared_getslice(jit_run *run, value c, const value bounds[3]);
 value jit_shared_setitem(jit_run *run, value c, value key, value v) ARK_PRIVATE(jit_shared_setitem);
 value jit_shared_delitem(jit_run *run, value c, value key);
 value jit_shared_setslice(jit_run *run, value c, const value bounds[3], value items);
+/* Stores `v` if the place still holds `expected`, and gives whether it did. */
+value jit_shared_update(jit_run *run, value c, value key, value expected, value v)
+    ARK_PRIVATE(jit_shared_update);
 
 /* ---- Iteration ---- */
 

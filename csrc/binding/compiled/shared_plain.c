@@ -3,8 +3,7 @@
 #include "binding/compiled/shared_kinds.h"
 #include "object/property.h"
 
-/* Finds a data property, or NULL if there is no property of that name. */
-INLINE bool find_item(jit_run *run, value o, value name, const property **result) {
+bool jit_find_property(jit_run *run, value o, value name, const property **result) {
     const shape *s = object_shape(value_cell(o));
     if (UNLIKELY(!value_is(name, ark_kind_string))) return false;
     if (LIKELY((*result = cached_data_property(run->env, s, name)) != NULL)) return true;
@@ -17,16 +16,25 @@ INLINE bool find_item(jit_run *run, value o, value name, const property **result
 
 value jit_plain_get(jit_run *run, value o, value name) {
     const property *p;
-    if (!find_item(run, o, name, &p)) return VALUE_EMPTY;
+    if (!jit_find_property(run, o, name, &p)) return VALUE_EMPTY;
     return p != NULL ? slot_load(property_slot(value_cell(o), object_shape(value_cell(o)), p))
                      : VALUE_REMOVED;
 }
 
 bool jit_plain_set(jit_run *run, value o, value name, value v) {
     const property *p;
-    return find_item(run, o, name, &p) && p != NULL &&
+    return jit_find_property(run, o, name, &p) && p != NULL &&
            store_property(run->env, value_cell(o), object_shape(value_cell(o)), p, v,
                           NUMBERS_EXACT);
+}
+
+value jit_plain_update(jit_run *run, value o, value name, value expected, value v) {
+    const shape *s = object_shape(value_cell(o));
+    const property *p;
+    if (!jit_find_property(run, o, name, &p) || p == NULL) return VALUE_EMPTY;
+    value found = slot_load(property_slot(value_cell(o), s, p));
+    if (!jit_is_still(found, expected)) return VALUE_FALSE;
+    return jit_was_updated(update_property(run->env, value_cell(o), s, p, found, v, NUMBERS_EXACT));
 }
 
 JIT_NATIVE(plain_get, 2, 3) {

@@ -93,6 +93,13 @@ JIT_NATIVE(setitem, 3, 3) {
     }
 }
 
+JIT_NATIVE(store_item_back, 4, 4) {
+    if (value_is_shared_object(args[0]))
+        return jit_shared_update(run, args[0], args[1], args[2], args[3]);
+    value stored = native_setitem(run, (value[]){args[0], args[1], args[3]}, 3);
+    return stored != VALUE_EMPTY ? VALUE_TRUE : VALUE_EMPTY;
+}
+
 static bool delete_key(jit_run *run, jit_table *dict, value key) {
     jit_probe probe = jit_table_find(run, dict, JIT_DICT_WIDTH, key);
     if (probe.found == JIT_YES) jit_table_remove(run, dict, probe);

@@ -8,7 +8,6 @@ enum {
     /* Up to this many bytes, counting code points is as quick as looking them up. */
     LONGEST_UNMAPPED = 64,
     POINTS_PER_MILESTONE = 16,
-    BYTES_PER_BREATH = 16 * JIT_SHORT_WORK,
 };
 
 /* ---- Indices and offsets ---- */
@@ -107,16 +106,6 @@ size_t jit_text_index(jit_run *run, value s, size_t offset) {
 
 /* ---- Copies ---- */
 
-/* Both ends are rooted. */
-INLINE void copy_text(jit_run *run, char *to, jit_text from) {
-    size_t at = 0;
-    for (; UNLIKELY(from.length - at > BYTES_PER_BREATH); at += BYTES_PER_BREATH) {
-        memcpy(to + at, from.bytes + at, BYTES_PER_BREATH);
-        jit_breathe(run);
-    }
-    copy_bytes(to + at, from.bytes + at, from.length - at);
-}
-
 /* A rooted string for the caller to fill. */
 INLINE string *start_string(jit_run *run, size_t length, bool is_ascii) {
     if (!jit_may_scan(run, length)) return NULL;
@@ -125,10 +114,9 @@ INLINE string *start_string(jit_run *run, size_t length, bool is_ascii) {
     return made;
 }
 
-value jit_substring(jit_run *run, value s, jit_text part) {
-    if (part.length == cell_payload(value_cell(s))) return s;
-    string *made = start_string(run, part.length, jit_text_is_ascii(part));
-    if (made != NULL) copy_text(run, made->bytes, part);
+value jit_text_copy(jit_run *run, jit_text t) {
+    string *made = start_string(run, t.length, jit_text_is_ascii(t));
+    if (made != NULL) jit_copy_text(run, made->bytes, t);
     return cell_value(made);
 }
 
@@ -167,7 +155,7 @@ static value stepped_slice(jit_run *run, value s, jit_slice slice) {
         return pick_points(run, s, slice, made->bytes) == length ? cell_value(made) : VALUE_EMPTY;
     for (size_t i = 0; i < length; i++) {
         made->bytes[i] = t.bytes[slice.start + (int64_t)i * slice.step];
-        if (i % BYTES_PER_BREATH == 0) jit_breathe(run);
+        if (i % JIT_BYTES_PER_BREATH == 0) jit_breathe(run);
     }
     return cell_value(made);
 }
@@ -193,17 +181,17 @@ value jit_text_repeat(jit_run *run, value s, value times) {
         return VALUE_EMPTY;
     string *made = start_string(run, length, t.is_ascii);
     if (made == NULL || length == 0) return cell_value(made);
-    copy_text(run, made->bytes, t);
+    jit_copy_text(run, made->bytes, t);
     for (size_t done = t.length; done < length; done *= 2)
-        copy_text(run, made->bytes + done,
-                  (jit_text){made->bytes, SMALLER(done, length - done), false});
+        jit_copy_text(run, made->bytes + done,
+                      (jit_text){made->bytes, SMALLER(done, length - done), false});
     return cell_value(made);
 }
 
 /* ---- Searching ---- */
 
 size_t jit_text_find(jit_run *run, jit_text t, jit_text wanted) {
-    size_t stretch = LARGER((size_t)BYTES_PER_BREATH, wanted.length);
+    size_t stretch = LARGER((size_t)JIT_BYTES_PER_BREATH, wanted.length);
     for (size_t at = 0; at + wanted.length <= t.length; at += stretch) {
         if (at != 0) jit_breathe(run);
         size_t length = SMALLER(t.length - at, stretch + wanted.length);
@@ -239,7 +227,7 @@ static jit_room *room_after(jit_run *run, value s, size_t more) {
     cell_init(room, KIND_JIT_ROOM | CELL_LOCAL, capacity);
     room->used = t.length;
     jit_keep(run, cell_value(room));
-    copy_text(run, room->bytes, t);
+    jit_copy_text(run, room->bytes, t);
     return room;
 }
 
@@ -249,7 +237,7 @@ static value extended(jit_run *run, value s, jit_text tail) {
         return VALUE_EMPTY;
     jit_room *room = room_after(run, s, tail.length);
     if (room == NULL) return VALUE_EMPTY;
-    copy_text(run, room->bytes + room->used, tail);
+    jit_copy_text(run, room->bytes + room->used, tail);
     jit_builder *made = env_allocate(run->env, sizeof *made, WITH_REFERENCES);
     if (made == NULL) return VALUE_EMPTY;
     room->used = length;
@@ -268,8 +256,8 @@ value jit_text_add(jit_run *run, value s, value other) {
     if (head.length >= SHORTEST_BUILDER && tail.length < head.length) return extended(run, s, tail);
     string *made = start_string(run, head.length + tail.length, head.is_ascii && tail.is_ascii);
     if (made == NULL) return VALUE_EMPTY;
-    copy_text(run, made->bytes, head);
-    copy_text(run, made->bytes + head.length, tail);
+    jit_copy_text(run, made->bytes, head);
+    jit_copy_text(run, made->bytes + head.length, tail);
     return cell_value(made);
 }
 

@@ -72,12 +72,32 @@ INLINE value jit_text_new(jit_run *run, jit_text t) {
 /* As jit_may_work, for copying or searching so many bytes. */
 INLINE bool jit_may_scan(jit_run *run, size_t length) { return jit_may_work(run, length / 16); }
 
+enum { JIT_BYTES_PER_BREATH = 16 * JIT_SHORT_WORK };
+
+/* It breathes, so both ends are rooted, or else outside the heap. */
+INLINE void jit_copy_text(jit_run *run, char *to, jit_text from) {
+    size_t at = 0;
+    for (; UNLIKELY(from.length - at > JIT_BYTES_PER_BREATH); at += JIT_BYTES_PER_BREATH) {
+        memcpy(to + at, from.bytes + at, JIT_BYTES_PER_BREATH);
+        jit_breathe(run);
+    }
+    copy_bytes(to + at, from.bytes + at, from.length - at);
+}
+
 /* UTF-8 sorts as its code points do. */
 INLINE int jit_text_compare(jit_text a, jit_text b) {
     size_t common = SMALLER(a.length, b.length);
     if (common != 0 && a.bytes[0] != b.bytes[0]) return (uint8_t)a.bytes[0] - (uint8_t)b.bytes[0];
     int order = memcmp(a.bytes, b.bytes, common);
     return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+/* As `str.isspace`. It is the same in every version that we support. */
+INLINE bool jit_is_space(uint32_t point) {
+    if (LIKELY(point < 0x80)) return point - '\t' < 5 || point - 0x1C < 5;
+    return point == 0x85 || point == 0xA0 || point == 0x1680 || point - 0x2000 <= 0xA ||
+           point == 0x2028 || point == 0x2029 || point == 0x202F || point == 0x205F ||
+           point == 0x3000;
 }
 
 size_t jit_count_points(const char *start, size_t length) ARK_PRIVATE(jit_count_points);
@@ -139,5 +159,10 @@ value jit_text_repeat(jit_run *run, value s, value times);
 
 /* The offset of the first `wanted`, or SIZE_MAX. It breathes, so `t` is of a rooted text. */
 size_t jit_text_find(jit_run *run, jit_text t, jit_text wanted);
-/* A part of `s` as a value, which may be `s` itself. It declines as jit_may_scan does. */
-value jit_substring(jit_run *run, value s, jit_text part);
+/* As jit_text_new, for a text of any length. It breathes, and keeps its result. */
+value jit_text_copy(jit_run *run, jit_text t);
+
+/* The same for a part of `s`, which may be all of it. */
+INLINE value jit_substring(jit_run *run, value s, jit_text part) {
+    return part.length == cell_payload(value_cell(s)) ? s : jit_text_copy(run, part);
+}

@@ -1,5 +1,6 @@
 #include "binding/compiled/words.h"
 
+#include "ason/workspace.h"
 #include "containers/array/array.h"
 #include "containers/buffer/bit_vector.h"
 #include "containers/immutable.h"
@@ -18,6 +19,7 @@ static bool find_map_shape(napi_env env, ark_kind kind, const shape **result) {
 
 bool jit_find_shapes(napi_env env) {
     jit_shape_table *s = &jit_shapes;
+    number_tables_prepare();
     for (size_t type = 0; type < TYPED_ARRAY_TYPES; type++)
         if (!find_shape(builtin_constructor(env, &typed_array_classes[0][type]), &s->typed[type]))
             return false;

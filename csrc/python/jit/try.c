@@ -37,9 +37,7 @@ static bool take_step(np_run *run, const jit_native *native, PyObject *step, Py_
     value result = np_jit_call_native(run, native, args, (size_t)(run->core.top - args));
     *args = result != VALUE_EMPTY ? result : np_jit_foreign(Py_NotImplemented);
     run->core.top = args + 1;
-    np_restore_exception(run->exception);
-    run->exception = NULL;
-    return !PyErr_Occurred();
+    return run->exception == NULL;
 }
 
 static PyObject *run_steps(PyObject *steps) {
@@ -53,7 +51,9 @@ static PyObject *run_steps(PyObject *steps) {
         const jit_native *native = native_for(PyTuple_GET_ITEM(steps, i));
         np_jit_leave_python(run);
         ok = native != NULL && take_step(run, native, PyTuple_GET_ITEM(steps, i), i);
-        np_jit_enter_python(run);
+        np_jit_enter_python(run); // a wait has let the GIL go
+        if (run->exception != NULL) np_restore_exception(run->exception);
+        run->exception = NULL;
     }
     PyObject *results = ok ? PyList_New(0) : NULL;
     for (Py_ssize_t i = 0; results != NULL && i < count; i++) {
@@ -79,7 +79,16 @@ static PyObject *jit_try(PyObject *Py_UNUSED(module), PyObject *step) {
     return result;
 }
 
+static PyObject *jit_try_in_task(PyObject *module, PyObject *step) {
+    bool was_in_task = np_jit_in_task;
+    np_jit_in_task = true;
+    PyObject *result = jit_try(module, step);
+    np_jit_in_task = was_in_task;
+    return result;
+}
+
 static PyMethodDef functions[] = {
+    {"jit_try_in_task", jit_try_in_task, METH_VARARGS, "As `jit_try`, but the function may wait."},
     {"jit_try", jit_try, METH_VARARGS, "Calls a native function. NotImplemented if it declines."},
     {"jit_script", jit_script, METH_O,
      "Calls several in one run. The operand `[i]` stands for the result of step `i`."},
