@@ -18,7 +18,7 @@ OTHERS = [None, "2", (1,), 1j]
 OPERATORS = {
     name: getattr(operator, name)
     for name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "iadd", "isub", "imul")
-} | {"builtin_divmod": divmod}
+} | {"builtin_divmod": divmod, "operator_sub": operator.sub}
 BITWISE = {"bit_and": operator.and_, "bit_or": operator.or_, "bit_xor": operator.xor}
 BITWISE |= {name: getattr(operator, name) for name in ("iand", "ior", "ixor", "rshift")}
 OF_ONE = """sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh

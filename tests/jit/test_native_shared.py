@@ -29,9 +29,11 @@ TYPED = ["Int8", "Uint8", "Uint8Clamped", "Int16", "Uint16", "Int32", "Uint32", 
 TYPED += ["Float64", "BigInt64", "BigUint64"]
 OPERATORS = {
     name: getattr(operator, name)
-    for name in ("getitem", "setitem", "delitem", "contains", "add", "iadd", "mul", "imul", "sub")
+    for name in ("getitem", "setitem", "delitem", "contains", "add", "iadd", "mul", "imul")
 } | {
     "builtin_len": len,
+    "sub": operator.sub,
+    "ior": operator.ior,
     "builtin_list": list,
     "bit_or": operator.or_,
     "bit_and": operator.and_,
@@ -107,6 +109,7 @@ def test_arrays(scale):
         ("atomic_compare_exchange", INDICES, ITEMS, ITEMS),
     ]
     walk(lambda: SendableArray([1, 2.5, 0, 2**60, 1]), "array_", calls, scale(6000, 60))
+    check("mul", operator.mul, 2, SendableArray([1, "a"]), must=True)
 
 
 @pytest.mark.parametrize("cls", [SendableMap, ConcurrentMap])
@@ -128,7 +131,7 @@ def test_sets(scale):
     calls = [
         *((name,) for name in ("builtin_len", "builtin_list", "pop", "copy", "clear")),
         *((name, ITEMS) for name in ("contains", "discard", "remove")),
-        *((name, others) for name in algebra),
+        *((name, others) for name in (*algebra, "ior")),
     ]
     walk(lambda: SendableSet([1, "a", (1, "a")]), "shared_set_", calls, scale(3000, 30))
     ours, theirs = SendableSet(), SendableSet()
@@ -144,13 +147,14 @@ def test_typed_arrays(name, scale):
         *((name,) for name in ("builtin_len", "copy", "tolist", "sort")),
         ("getitem", INDICES),
         ("setitem", INDICES, NUMBERS),
-        ("fill", NUMBERS),
+        *((method, NUMBERS) for method in ("fill", "contains", "count", "index")),
         ("fill", NUMBERS, INDICES, INDICES),
         ("getslice", BOUNDS, BOUNDS, BOUNDS),
         ("atomic_add", INDICES, NUMBERS),
         ("atomic_compare_exchange", INDICES, NUMBERS, NUMBERS),
     ]
-    walk(lambda: cls([3, 1, 0, 127]), "typed_", calls, scale(1000, 12))
+    searches = ("contains", "count", "index") if name.startswith("Big") else ()
+    walk(lambda: cls([3, 1, 0, 127]), "typed_", calls, scale(1000, 12), searches)
     for source in 0, 3, -1, (1, 2), *((number,) for number in NUMBERS):
         check(f"napi_py_{name}Array", cls, source, must=True)
 

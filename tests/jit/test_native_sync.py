@@ -28,7 +28,7 @@ def waiters(lock):
 
 
 def test_a_free_lock():
-    lock = Lock()
+    lock = jit_try("napi_py_Lock")
     assert [jit_try("is_lock", x) for x in (lock, Channel(), None, [])] == [
         True,
         False,
@@ -99,6 +99,7 @@ def test_waiters_of_both_tiers_take_turns(threads):
 
 def test_a_condition_is_notified(threads):
     condition, has_entered = Condition(), threading.Event()
+    assert [jit_try("is_lockable", x) for x in (condition, Lock(), 1)] == [True, True, False]
 
     def wait():
         with condition:
@@ -157,3 +158,15 @@ def test_a_narrow_channel_carries_everything_in_order(threads, scale):
     sender = threads.submit(lambda: {jit_try_in_task("channel_send", channel, x) for x in items})
     assert [jit_try_in_task("channel_recv", channel) for _ in items] == items
     assert sender.result() == {None}
+
+
+def test_receiving_many(threads):
+    channel = jit_try("napi_py_Channel", 4)
+    assert (type(channel), channel.capacity) == (Channel, 4)
+    channel.send_many("abc")
+    assert jit_try("channel_recv_many", channel, 0) is NotImplemented
+    assert jit_try("channel_recv_many", channel, 2) == ["a", "b"]
+    assert jit_try("channel_recv_many", channel) == ["c"]
+    receiver = threads.submit(jit_try_in_task, "channel_recv_many", channel)
+    channel.send("d")
+    assert receiver.result() == ["d"]

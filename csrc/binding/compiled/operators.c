@@ -82,12 +82,13 @@ static value on_containers(jit_run *run, operation op, bool in_place, value a, v
     if (op == ADD)
         return jit_is_array(a) ? jit_array_add(run, in_place, value_cell(a), b)
                                : (in_place ? jit_local_iadd : jit_local_add)(run, a, b);
+    if (op == MUL && jit_is_array(b)) return jit_array_mul(run, false, value_cell(b), a);
     if (op == MUL)
         return jit_is_array(a) ? jit_array_mul(run, in_place, value_cell(a), b)
                                : (in_place ? jit_local_imul : jit_local_mul)(run, a, b);
     if (signs[op] == 0) return VALUE_EMPTY;
-    if (!jit_is_shared_set(a)) return jit_local_combine(run, signs[op], in_place, a, b);
-    return in_place ? VALUE_EMPTY : jit_shared_set_combine(run, signs[op], a, b);
+    return (jit_is_shared_set(a) ? jit_shared_set_combine : jit_local_combine)(run, signs[op],
+                                                                               in_place, a, b);
 }
 
 static NOINLINE value on_others(jit_run *run, operation op, bool in_place, value a, value b) {
@@ -139,8 +140,15 @@ OPERATOR(imul, MUL, true)
 OPERATOR(iand, AND, true)
 OPERATOR(ior, OR, true)
 OPERATOR(ixor, XOR, true)
+OPERATOR(operator_add, ADD, false)
+OPERATOR(operator_sub, SUB, false)
+OPERATOR(operator_mul, MUL, false)
+OPERATOR(operator_truediv, TRUEDIV, false)
+OPERATOR(operator_floordiv, FLOORDIV, false)
+OPERATOR(operator_mod, MOD, false)
 
 JIT_NATIVE(index, 1, 1) { return jit_plain_int(args[0]); }
+JIT_NATIVE(operator_index, 1, 1) { return jit_plain_int(args[0]); }
 JIT_NATIVE(pos, 1, 1) { return value_is_double(args[0]) ? args[0] : jit_plain_int(args[0]); }
 
 JIT_NATIVE(neg, 1, 1) {

@@ -150,6 +150,7 @@ static value tuple_contains(jit_run *run, const tuple *t, value item) {
 value jit_shared_contains(jit_run *run, value c, value item) {
     if (is_shared_tuple(run, c)) return tuple_contains(run, value_cell(c), item);
     if (jit_is_array(c)) return jit_array_contains(run, value_cell(c), item);
+    if (jit_is_typed(c)) return jit_typed_contains(run, value_cell(c), item);
     value found = jit_is_keyed(c)          ? jit_map_get(run, value_cell(c), item)
                   : jit_is_plain_object(c) ? jit_plain_get(run, c, item)
                                            : VALUE_EMPTY;

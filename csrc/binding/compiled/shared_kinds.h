@@ -51,11 +51,12 @@ value jit_map_change(jit_run *run, map *m, value key, value v);
 value jit_map_update(jit_run *run, map *m, value key, value expected, value v);
 
 /* For two sets. `sign` is one of | & - ^. */
-value jit_shared_set_combine(jit_run *run, char sign, value a, value b);
+value jit_shared_set_combine(jit_run *run, char sign, bool in_place, value a, value b);
 
 value jit_typed_get(jit_run *run, const buffer_view *view, int64_t index);
 bool jit_typed_set(jit_run *run, buffer_view *view, int64_t index, value v);
 value jit_typed_update(jit_run *run, buffer_view *view, int64_t index, value expected, value v);
+value jit_typed_contains(jit_run *run, buffer_view *view, value item);
 value jit_typed_getslice(jit_run *run, buffer_view *view, const value bounds[3]);
 
 value jit_bits_get(value c, int64_t index);

@@ -75,6 +75,8 @@ JIT_NATIVE(map_get, 2, 3) {
     return found != VALUE_REMOVED ? jit_defined(found) : count > 2 ? args[2] : VALUE_NULL;
 }
 
+JIT_NATIVE(map_get__default, 3, 3) { return native_map_get(run, args, count); }
+
 JIT_NATIVE(map_pop, 2, 3) {
     value found = jit_map_change(run, SELF, args[1], VALUE_REMOVED);
     return found == VALUE_REMOVED && count > 2 ? args[2] : jit_present(found);
@@ -177,7 +179,8 @@ JIT_NATIVE(shared_set_copy, 1, 1) { return construct(run, ark_kind_set, args, 1)
 JIT_NATIVE(map_update, 2, 2) { return jit_none_if(put_all(run, SELF, args[1])); }
 JIT_NATIVE(shared_set_update, 2, 2) { return native_map_update(run, args, count); }
 
-value jit_shared_set_combine(jit_run *run, char sign, value a, value b) {
+value jit_shared_set_combine(jit_run *run, char sign, bool in_place, value a, value b) {
+    if (in_place) return sign == '|' && put_all(run, value_cell(a), b) ? a : VALUE_EMPTY;
     unsigned parts = sign == '|'   ? ALL_SET_PARTS
                      : sign == '&' ? ark_set_in_both
                      : sign == '-' ? ark_set_only_first
@@ -187,10 +190,12 @@ value jit_shared_set_combine(jit_run *run, char sign, value a, value b) {
         set_combine(run->env, value_cell(a), value_cell(b), parts, KEYS_AS_IN_PYTHON));
 }
 
-JIT_NATIVE(shared_set_union, 2, 2) { return jit_shared_set_combine(run, '|', args[0], args[1]); }
+JIT_NATIVE(shared_set_union, 2, 2) {
+    return jit_shared_set_combine(run, '|', false, args[0], args[1]);
+}
 JIT_NATIVE(shared_set_intersection, 2, 2) {
-    return jit_shared_set_combine(run, '&', args[0], args[1]);
+    return jit_shared_set_combine(run, '&', false, args[0], args[1]);
 }
 JIT_NATIVE(shared_set_difference, 2, 2) {
-    return jit_shared_set_combine(run, '-', args[0], args[1]);
+    return jit_shared_set_combine(run, '-', false, args[0], args[1]);
 }

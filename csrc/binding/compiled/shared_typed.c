@@ -65,6 +65,20 @@ value jit_typed_getslice(jit_run *run, buffer_view *view, const value bounds[3])
                                             : VALUE_EMPTY;
 }
 
+static bool scan(jit_run *run, buffer_view *view, value item, scan_goal goal, int64_t *result) {
+    if (!run->may_poll || item < FIRST_INTEGER_WORD || item == JIT_NAN ||
+        type_is_bigint(view_type(view)))
+        return false;
+    READ_SCOPE(run->env, view);
+    return sequence_prepare(run->env, view) &&
+           typed_array_scan(run->env, view, (index_range){0, SIZE_MAX}, item, goal, result);
+}
+
+value jit_typed_contains(jit_run *run, buffer_view *view, value item) {
+    int64_t at;
+    return scan(run, view, item, SCAN_FIRST, &at) ? boolean_value(at >= 0) : VALUE_EMPTY;
+}
+
 #define SELF ((buffer_view *)value_cell(args[0]))
 
 JIT_NATIVE(typed_copy, 1, 1) {
@@ -72,6 +86,17 @@ JIT_NATIVE(typed_copy, 1, 1) {
 }
 
 JIT_NATIVE(typed_tolist, 1, 1) { return cell_value(jit_list_of(run, args[0])); }
+
+JIT_NATIVE(typed_count, 2, 2) {
+    int64_t found;
+    return scan(run, SELF, args[1], SCAN_COUNT, &found) ? small_integer_value(found) : VALUE_EMPTY;
+}
+
+JIT_NATIVE(typed_index, 2, 2) {
+    int64_t at;
+    return scan(run, SELF, args[1], SCAN_FIRST, &at) && at >= 0 ? small_integer_value(at)
+                                                                : VALUE_EMPTY;
+}
 
 JIT_NATIVE(typed_fill, 2, 4) {
     int64_t start = 0, stop = INT64_MAX;

@@ -26,7 +26,10 @@ static bool read_deadline(value timeout, uint64_t *deadline) {
     return true;
 }
 
-INLINE bool may_wait(jit_run *run) { return run->may_poll && run->services->may_block(run); }
+/* A thread with greenlets must let them run while it waits, which only Python can. */
+INLINE bool may_wait(jit_run *run) {
+    return run->may_poll && run->env->strands == NULL && run->services->may_block(run);
+}
 
 /* Sleeps until the ticket is ready or time is up. False if it has to give up before that. */
 static bool sleep_on(jit_run *run, ticket *t, uint64_t deadline) {
@@ -84,7 +87,10 @@ static value acquire_method(jit_run *run, value v, value blocking, value timeout
     return is_clear ? acquire(run, lock_of(v), shared, deadline) : VALUE_EMPTY;
 }
 
+JIT_NATIVE(napi_py_Lock, 0, 0) { return cell_value(lock_new(run->env, VALUE_EMPTY)); }
 JIT_NATIVE(is_lock, 1, 1) { return boolean_value(value_is(args[0], ark_kind_lock)); }
+/* Whether `with` does no more to it than `acquire` and `release` do. */
+JIT_NATIVE(is_lockable, 1, 1) { return boolean_value(lock_of(args[0]) != NULL); }
 JIT_NATIVE(release, 2, 2) { return release(args[0], args[1]); }
 
 JIT_NATIVE(acquire, 2, 2) {
@@ -240,6 +246,44 @@ JIT_NATIVE(channel_try_recv, 1, 2) {
     value item;
     if (receive(run, args[0], ZERO_WORD, &item) != SYNC_TIMEOUT) return item;
     return count > 1 ? args[1] : VALUE_NULL;
+}
+
+typedef struct {
+    jit_run *run;
+    jit_list *items;
+} batch;
+
+static bool add_item(napi_env env, value item, ark_priority priority, void *context) {
+    const batch *taken = context;
+    (void)env, (void)priority;
+    jit_list_push(taken->run, taken->items, jit_defined(item));
+    return true;
+}
+
+JIT_NATIVE(channel_recv_many, 1, 2) {
+    channel *c = value_cell(args[0]);
+    int64_t limit = INT64_MAX;
+    if (count > 1 && args[1] != VALUE_NULL && (!jit_as_index(args[1], &limit) || limit < 1))
+        return VALUE_EMPTY;
+    value *top = run->top;
+    for (bool again = false;; again = true) {
+        size_t length = channel_info(c).length, room = SMALLER((size_t)limit, LARGER(length, 1));
+        batch taken = {run, jit_may_move(run, room) ? jit_list_new(run, room) : NULL};
+        if (taken.items == NULL) return VALUE_EMPTY;
+        sync_outcome outcome = channel_take(run->env, c, room, add_item, &taken);
+        if (outcome == SYNC_DONE) return cell_value(taken.items);
+        if (outcome != SYNC_TIMEOUT ||
+            wait_in_line(run, c, ark_wait_item, OS_FOREVER, again) != SYNC_DONE)
+            return VALUE_EMPTY;
+        run->top = top;
+    }
+}
+
+JIT_NATIVE(napi_py_Channel, 0, 1) {
+    int64_t capacity = 0;
+    if (count > 0 && args[0] != VALUE_NULL && (!jit_as_index(args[0], &capacity) || capacity < 1))
+        return VALUE_EMPTY;
+    return cell_value(channel_new(run->env, (ark_channel_options){.capacity = (size_t)capacity}));
 }
 
 JIT_NATIVE(channel_close, 1, 1) {

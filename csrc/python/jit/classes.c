@@ -92,6 +92,7 @@ static bool flatten_all(np_run *run, value *args, size_t count) {
 
 value np_jit_call_native(np_run *run, const jit_native *native, value *args, size_t count) {
     jit_run *core = &run->core;
+    env_forget_failure(core->env); // of a call from native code, which has declined
     for (int lessons = 0; lessons < MOST_LESSONS_PER_CALL; lessons++) {
         core->top = args + count;
         core->unknown_object = VALUE_EMPTY;

@@ -34,7 +34,11 @@ static bool take_step(np_run *run, const jit_native *native, PyObject *step, Py_
             return false;
         }
     }
-    value result = np_jit_call_native(run, native, args, (size_t)(run->core.top - args));
+    // Native code first makes a call that may not poll, and the stepper does not. Take turns.
+    static atomic_uint calls;
+    size_t count = (size_t)(run->core.top - args);
+    value result = calls++ % 2 ? VALUE_EMPTY : native->function(&run->core, args, count);
+    if (result == VALUE_EMPTY) result = np_jit_call_native(run, native, args, count);
     *args = result != VALUE_EMPTY ? result : np_jit_foreign(Py_NotImplemented);
     run->core.top = args + 1;
     return run->exception == NULL;
