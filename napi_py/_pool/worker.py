@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import threading
 import types
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
@@ -15,6 +14,7 @@ from .._core.errors import ClosedError
 from .._sync.channel import Channel
 from .._sync.waiting import new_thread, set_interruptible
 from .call import Call
+from .mutex import Mutex
 
 if TYPE_CHECKING:
     from .._sync.coroutines import LoopThread
@@ -46,9 +46,8 @@ class Worker:
         self._awaiting: set[Call] = set()
         self._crash: BaseException | None = None
         self._interruptible = True
-        #: Held where an interrupt would leave a thread or a lock half made. It is reentrant because
-        #: from Python 3.14 on, the one interrupt can come just after `__enter__` and leave it held.
-        self._shield = threading.RLock()
+        #: Held where an interrupt would leave a thread or a lock half made.
+        self._shield = Mutex()
         self._thread = new_thread(seat.name, self._run)
 
     def supervise(self) -> None:

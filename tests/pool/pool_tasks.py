@@ -1,9 +1,11 @@
 """What the pool's tests run. It imports little, since each worker's interpreter imports it."""
 
 import dataclasses
+import logging
 import os
 import sys
 import threading
+import warnings
 from typing import Any, ClassVar
 
 from napi_py import Sendable, atomic, field, shared_module
@@ -209,3 +211,44 @@ class FrozenFault(Exception):
 
 def are_same(one, other):
     return one is other
+
+
+def call_first(functions):
+    return functions[0]()
+
+
+def log(level, *args, **options):
+    getattr(logging.getLogger("shop.till"), level)(*args, **options)
+
+
+def log_around(started, release):
+    log("info", "before")
+    hold(started, release)
+    log("info", "after")
+
+
+def log_failure():
+    try:
+        raise KeyError("price")
+    except KeyError:
+        log("exception", "no sale", extra={"guard": threading.Lock()})
+
+
+def warn_locally():
+    class Local(FutureWarning):
+        pass
+
+    warnings.warn("soon", Local, stacklevel=1)
+
+
+def count_under(lock, account):
+    while True:
+        with lock:
+            account.balance += 1
+
+
+plain_lock = threading.Lock()
+
+
+def count_under_plain_lock(account):
+    count_under(plain_lock, account)

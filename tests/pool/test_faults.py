@@ -12,7 +12,7 @@ import pool_tasks as tasks
 import pytest
 from pool_tasks import Account
 
-from napi_py import BrokenTaskPool, Channel, TaskError, TaskPool, gc
+from napi_py import BrokenTaskPool, Channel, Lock, TaskError, TaskPool, gc
 
 needs_interpreters = pytest.mark.skipif(sys.version_info < (3, 14), reason="needs Python 3.14")
 
@@ -131,6 +131,19 @@ def test_an_interrupt_at_any_moment_leaves_no_future_or_thread_behind(scale):
             pool.interrupt()
         assert all(future.done() for future in submitted)
     assert threading.active_count() == threads
+
+
+@pytest.mark.parametrize("is_ours", [True, False], ids=["Lock", "threading.Lock"])
+def test_an_interrupt_leaves_no_lock_held(scale, is_ours):
+    lock = Lock() if is_ours else tasks.plain_lock
+    task = functools.partial(tasks.count_under, lock) if is_ours else tasks.count_under_plain_lock
+    for _ in range(scale(15, 2)):
+        with TaskPool(1) as pool:
+            pool.submit(task, account := Account())
+            while not account.balance:
+                time.sleep(0.001)
+            pool.interrupt()
+        assert not lock.locked()
 
 
 INTERRUPTED = """

@@ -135,8 +135,10 @@ class CtrlC:
         is_ours = any(
             "_pool" in Path(near.f_code.co_filename).parts[-2:] for near in (frame, frame.f_back)
         )
-        name = getattr(function, "__name__", "") if event == "c_return" else ""
-        if is_ours and event in ("call", "return", "c_return") and name != "__enter__":
+        # CPython 3.14 leaves the locks inside `threading` held, in any program.
+        if event == "c_return" and frame.f_globals is vars(threading):
+            is_ours &= function.__name__ != "__enter__"
+        if is_ours and event in ("call", "return", "c_return"):
             self.left -= 1
             if self.left == 0:
                 raise KeyboardInterrupt

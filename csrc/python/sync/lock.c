@@ -1,8 +1,9 @@
 /**
  * The blocking methods of `Lock` and `Condition`. Entering and leaving a `with` block are in C, so
- * that no Ctrl-C can fall inside them. CPython 3.14 alone lets one fall just after any `__enter__`.
+ * that no Ctrl-C can fall inside them; with_block.h sees to one that falls just after `__enter__`.
  */
 #include "python/sync/sync.h"
+#include "python/sync/with_block.h"
 
 /** 1, 0 when time is up, or -1. Here a condition stands for its lock. */
 NP_INLINE int acquire(np_context *cx, ark_root lock, ark_lock_mode mode, np_patience *patience) {
@@ -64,10 +65,14 @@ static PyObject *lock_release(PyObject *self, PyObject *const *args, Py_ssize_t 
     return mode == 0 ? NULL : release_proxy(self, (ark_lock_mode)mode);
 }
 
-static PyObject *lock_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+static PyObject *take_lock(PyObject *self) {
     return acquire_proxy(self, ark_lock_exclusive, (np_patience){ark_forever}) < 0
                ? NULL
                : Py_NewRef(self);
+}
+
+static PyObject *lock_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return np_enter_block(self, take_lock);
 }
 
 static PyObject *lock_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
@@ -150,11 +155,15 @@ static void hold_dealloc(PyObject *self) {
     Py_DECREF(type);
 }
 
-static PyObject *hold_enter(PyObject *object, PyObject *Py_UNUSED(ignored)) {
+static PyObject *take_hold(PyObject *object) {
     const hold *self = (hold *)object;
     int acquired = acquire_proxy(self->lock, self->mode, self->patience);
     if (acquired == 0) return np_call_python(py_time_out_on, "(O)", self->lock);
     return acquired < 0 ? NULL : Py_NewRef(self->lock);
+}
+
+static PyObject *hold_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    return np_enter_block(self, take_hold);
 }
 
 static PyObject *hold_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
@@ -283,10 +292,10 @@ static PyType_Spec hold_spec = {
 static int lock_exec(PyObject *module, np_state *state) {
     np_register_kind(state, ark_kind_lock, true, py_Lock);
     np_register_kind(state, ark_kind_condition, true, py_Condition);
-    if (np_add_base_type(module, &lock_spec, state->proxy_type) < 0 ||
-        np_add_base_type(module, &condition_spec, state->proxy_type) < 0)
+    if (np_add_lock_type(module, &lock_spec, state->proxy_type) < 0 ||
+        np_add_lock_type(module, &condition_spec, state->proxy_type) < 0)
         return -1;
-    return np_add_base_type(module, &hold_spec, NULL);
+    return np_add_lock_type(module, &hold_spec, NULL);
 }
 
 NP_PART(lock_part, .exec = lock_exec);

@@ -1,0 +1,18 @@
+/**
+ * Makes `with` release a lock even where CPython skips `__exit__`. Some versions, 3.14 among them,
+ * run signal handlers after `__enter__` has returned and before the block is protected.
+ *
+ * A `with` statement looks up `__exit__` just before it calls `__enter__`, and keeps the result on
+ * its stack. If an exception drops that result uncalled, and the lock was taken, the drop calls it.
+ */
+#ifndef NAPI_PY_WITH_BLOCK_H
+#define NAPI_PY_WITH_BLOCK_H
+
+#include "python/runtime/internal.h"
+
+/** As `np_add_base_type`. The type's `__exit__` is `METH_FASTCALL` and ignores its arguments. */
+int np_add_lock_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
+/** The body of such a type's `__enter__`. `enter` takes the lock, or gives NULL. */
+PyObject *np_enter_block(PyObject *self, PyObject *(*enter)(PyObject *self));
+
+#endif
