@@ -12,8 +12,8 @@ import weakref
 from typing import Any
 
 from .. import _native
-from .._core import errors
-from .annotations import MAIN_MODULES, Scope, brand_of, defining_frame, own_annotations
+from .._core import errors, origins
+from .annotations import MAIN_MODULES, Scope, brand_of, defining_frame
 from .declarations import MISSING, Declaration, Static
 from .field_types import from_annotation
 
@@ -42,6 +42,8 @@ class Schema:
         #: The nearest class with a native constructor, which takes the positional arguments.
         self.native: type | None = inherited.native if inherited else None
         self.scope: Scope | None = None
+        #: Tells the class statement from others of its name, and from itself after an edit.
+        self.place = origins.UNKNOWN
 
     def own(self, members: dict[str, Declaration]) -> list[Declaration]:
         return [members[name] for name in self.own_names if name in members]
@@ -69,9 +71,8 @@ def fields_of(cls: type) -> tuple[Declaration, ...]:
 def declare(cls: Any, kw_only: bool) -> None:
     """Reads a new class's body, and defines its shared class unless that has to wait."""
     schema = Schema(_parent_of(cls), brand_of(cls.__module__, cls.__qualname__))
-    annotations = own_annotations(cls)
-    schema.scope = scope = Scope(cls, defining_frame(cls), annotations)
-    for name, annotation in annotations.items():
+    schema.scope = scope = Scope(cls, defining_frame(cls))
+    for name, annotation in scope.annotations().items():
         qualifier = scope.qualifier(annotation)
         if _is_from_dataclasses(qualifier, "KW_ONLY"):
             kw_only = True
@@ -80,6 +81,7 @@ def declare(cls: Any, kw_only: bool) -> None:
         else:
             member = Declaration(name, annotation, scope, kw_only=kw_only)
             _add_member(cls, schema, member, static=qualifier is typing.ClassVar)
+    schema.place = origins.place_of(cls)
     _add_new_defaults(cls, schema)
     _check_order(cls, schema)
     type.__setattr__(cls, "__schema__", schema)
@@ -204,23 +206,26 @@ def _check_order(cls: type, schema: Schema) -> None:
         optional = optional if member.required else member.name
 
 
-def _typed(cls: type, member: Declaration) -> Declaration:
-    if member.scope is None:
+def _typed(cls: type, member: Declaration, own: dict[str, object]) -> Declaration:
+    if (scope := member.scope) is None:
         return member
+    annotations = own if member.name in own else scope.annotations()
+    member = member._replace(annotation=annotations[member.name])
     try:
-        field_type = from_annotation(member.annotation, member.scope.evaluate)
+        field_type = from_annotation(member.annotation, scope.evaluate)
     except TypeError as error:
         raise errors.FieldTypeError(f"{cls.__name__}.{member.name}: {error}") from None
-    return member._replace(type=field_type, expected=member.scope.describe(member.annotation))
+    return member._replace(type=field_type, expected=scope.describe(member.annotation))
 
 
 def _resolve(cls: type, schema: Schema) -> None:
     """Gives the class's own members their types and descriptors, as far as names are known."""
+    own = schema.scope.annotations() if schema.scope else {}
     for member in schema.own(schema.fields):
-        schema.fields[member.name] = member = _typed(cls, member)
+        schema.fields[member.name] = member = _typed(cls, member, own)
         type.__setattr__(cls, member.name, member.descriptor())
     for member in schema.own(schema.statics):
-        schema.statics[member.name] = member = _typed(cls, member)
+        schema.statics[member.name] = member = _typed(cls, member, own)
         type.__setattr__(cls, member.name, Static(cls, member.name, member.expected))
 
 
@@ -241,8 +246,8 @@ def _define(cls: type, schema: Schema) -> None:
 
 
 def _find_or_create(cls: type, schema: Schema, parent: _native.Function | None) -> _native.Function:
-    """Interpreters agree on one shared class for their nth definitions of a name and layout."""
-    key = _registry_key(cls, schema, parent)
+    """Interpreters agree on one class for their nth definitions of a name, layout and place."""
+    key = origins.qualify(_registry_key(cls, schema, parent), "place", schema.place)
     definitions = _definitions.setdefault(key, [])
     # Weak, or a class that is refused would stay for ever. It keeps its number all the same.
     if (reference := weakref.ref(cls)) not in definitions:

@@ -139,7 +139,9 @@ def union_members(annotation: object, evaluate: Callable[[str], object] = eval) 
         seen.append(item)
         try:
             inner = unwrap(item, evaluate)
-        except NameError:
+        except (NameError, AttributeError) as error:
+            if isinstance(error, AttributeError) and not isinstance(error.obj, types.ModuleType):
+                raise
             # A lazy alias or bound that is not ready is a forward reference like any other.
             inner = (evaluate("undefined_alias"),)
         if inner is None:
@@ -175,6 +177,14 @@ def unwrap(item: Any, evaluate: Callable[[str], object]) -> tuple[object, ...] |
     if type(alias := origin or item).__name__ == "TypeAliasType":
         return (alias.__value__,)
     return None
+
+
+def is_type_like(value: object) -> bool:
+    """Whether an annotation may be made of it, which a method or a usual default is not."""
+    is_special = type(value).__module__ in ("typing", "typing_extensions")
+    return is_special or isinstance(
+        value, type | types.ModuleType | types.GenericAlias | types.UnionType
+    )
 
 
 def _member_type(member: Any) -> FieldType:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from .. import _native
 from .._core import errors
 from . import definition
-from .annotations import MAIN_MODULES, Scope, own_annotations
+from .annotations import MAIN_MODULES, Scope
 from .declarations import Declaration, Static
 from .field_types import ANY, FieldType, Refinement, SharedFieldType, from_annotation
 
@@ -74,9 +74,8 @@ def _check_name(cls: type, name: str) -> None:
 def _check_annotations(
     cls: type, schema: definition.Schema, body: type, frame: types.FrameType
 ) -> None:
-    annotations = own_annotations(body)
-    scope = Scope(body, frame, annotations)
-    for name, annotation in annotations.items():
+    scope = Scope(body, frame)
+    for name, annotation in scope.annotations().items():
         field: Declaration | None = schema.fields.get(name)
         if field is None and name not in vars(body) and not hasattr(cls, name):
             raise errors.LayoutError(

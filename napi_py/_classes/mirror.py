@@ -1,4 +1,6 @@
-"""Python classes for shared classes that were defined elsewhere: in C or another interpreter."""
+"""Python classes for shared classes that were defined elsewhere: a mirror for one from C, and
+this interpreter's own copy for one from another.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +9,7 @@ import sys
 from typing import Any, NamedTuple
 
 from .. import _native
+from .._core import names as _names
 from . import definition
 from .annotations import BRAND_PREFIX, MAIN_MODULES
 from .declarations import MISSING, Declaration, Static
@@ -51,6 +54,8 @@ def python_class(shared: _native.Function) -> Any:
     if (known := _native.known_class(info.id)) is None:
         _import_definition(info.brand)
         known = _native.known_class(info.id)
+    if known is None and (name := _python_name(info.brand)) is not None:
+        raise _names.missing(*name)  # a stand-in would lack its methods, or have its parent's
     return known or _mirror(shared, info)
 
 
@@ -95,8 +100,7 @@ def _mirror(shared: _native.Function, info: _ClassInfo) -> type:
     if not isinstance(parent, type):
         parent = None
     bases = (parent,) if isinstance(parent, SendableMeta) else (Sendable, parent)
-    module, qualname = _python_name(info.brand) or ("napi_py.native", info.name)
-    namespace = {"__module__": module, "__qualname__": qualname}
+    namespace = {"__module__": "napi_py.native", "__qualname__": info.name}
     cls = SendableMeta(info.name, tuple(filter(None, bases)), namespace, _declare=False)
     schema = definition.Schema(parent, None)
     schema.fields = {row[0]: _declaration(*row) for row in info.fields}

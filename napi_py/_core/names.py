@@ -1,8 +1,9 @@
-"""Refers to functions by importable name, so that another interpreter finds its own copy."""
+"""Refers to functions and classes by name, so that another interpreter finds its own copy."""
 
 from __future__ import annotations
 
 import atexit
+import functools
 import importlib
 import itertools
 import sys
@@ -11,12 +12,12 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _native
-from .._classes.annotations import MAIN_MODULES
+from .origins import Origin, module_name, origin_of
 
 Function = Callable[..., Any]
 
 _THREADS_SEE_IT = 'or use TaskPool(backend="threads")'
-_FUNCTION_TYPES = (types.FunctionType, types.BuiltinFunctionType)
+_FUNCTION_TYPES = (types.FunctionType, types.BuiltinFunctionType, type(functools.cache(abs)))
 _serials = itertools.count()
 #: Only what was importable is here, so these grow with the program's source, not its run time.
 _tokens: dict[Function, str] = {}
@@ -25,11 +26,6 @@ by_token: dict[str, Function] = {}
 # would outlive the interpreter.
 atexit.register(by_token.clear)
 atexit.register(_tokens.clear)
-
-
-def module_name(thing: object) -> str:
-    name = str(getattr(thing, "__module__", None))
-    return "__main__" if name in MAIN_MODULES else name
 
 
 def _descend(module: object, qualname: str) -> Any:
@@ -47,7 +43,12 @@ def is_importable(thing: object) -> bool:
 
 def find(module: str, qualname: str) -> Any:
     """This interpreter's copy of something that is importable in another."""
-    found = _descend(importlib.import_module(module), qualname)
+    try:
+        found = _descend(importlib.import_module(module), qualname)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        found = None
     if found is None:
         raise missing(module, qualname)
     return found
@@ -56,38 +57,42 @@ def find(module: str, qualname: str) -> Any:
 def missing(module: str, qualname: str) -> ImportError:
     return ImportError(
         f"this interpreter finds no {qualname} in module {module}, or not the one that was sent; "
-        "define it at the top level of a file, outside `if __name__ == '__main__':`, "
+        "define it once, at the top level of a file and outside `if __name__ == '__main__':`, "
+        "and restart the program after an edit, "
         f"{_THREADS_SEE_IT}",
         name=module,
     )
-
-
-def _first_line(function: object) -> int:
-    return function.__code__.co_firstlineno if isinstance(function, types.FunctionType) else 0
 
 
 def token_of(function: object) -> str | None:
     """A string that `resolve` turns into the function; None unless it is an importable one."""
     if not isinstance(function, _FUNCTION_TYPES):
         return None
-    token = _tokens.get(function)
-    if token is None and is_importable(function):
-        # The serial tells redefinitions apart. Each interpreter counts its own, hence the id.
-        token = (
-            f"{module_name(function)} {function.__qualname__} {_first_line(function)} "
-            f"{_native.interpreter_id()}.{next(_serials)}"
-        )
-        by_token[token] = function
-        _tokens[function] = token
+    return _tokens.get(function) or _new_token(function)
+
+
+def token_of_class(cls: type) -> str | None:
+    return _tokens.get(cls) or _new_token(cls)
+
+
+def _new_token(thing: Any) -> str | None:
+    if not is_importable(thing):
+        return None
+    origin = ".".join(f"{part:x}" for part in origin_of(thing))
+    # The serial tells redefinitions apart. Each interpreter counts its own, hence the id.
+    serial = f"{_native.interpreter_id()}.{next(_serials)}"
+    token = f"{module_name(thing)} {thing.__qualname__} {origin} {serial}"
+    by_token[token] = thing
+    _tokens[thing] = token
     return token
 
 
 def resolve(token: str) -> Function:
-    function = by_token.get(token)
-    if function is None:
-        module, qualname, line, _ = token.rsplit(" ", 3)
-        function = find(module, qualname)
-        if _first_line(function) != int(line):
+    found = by_token.get(token)
+    if found is None:
+        module, qualname, origin, _ = token.rsplit(" ", 3)
+        found = find(module, qualname)
+        if not origin_of(found).agrees_with(Origin(*(int(it, 16) for it in origin.split(".")))):
             raise missing(module, qualname)
-        by_token[token] = function
-    return function
+        by_token[token] = found
+    return found

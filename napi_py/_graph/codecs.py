@@ -12,21 +12,20 @@ import enum
 import functools
 import importlib
 import os
-import re
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _native
-from .._classes.annotations import MAIN_MODULES
 from .._containers.keys import plain_scalar
+from .._core import names, origins
 from .._core.errors import FieldTypeError, InvalidValueError
+from .._core.origins import MAIN_MODULES
 
 _Parts = tuple[object, object, object]
 _MICROSECONDS = 1_000_000
 #: More than any float has. A short text such as 1e999999999 must not be written out.
 _MOST_TWIN_DIGITS = 1000
-_DURATION = r"(-?)P(?=[\dT])(?:(\d+)D)?(?:T(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.(\d+))?S)?)?"
 
 
 def _microseconds(delta: Any) -> int:
@@ -66,14 +65,8 @@ def _encode_duration(value: Any) -> _Parts:
     return total, f"{'-' * (total < 0)}P{f'{days}D' if days or not time else ''}{time}", None
 
 
-def _parse_duration(cls: Any, text: str) -> object:
-    if (match := re.fullmatch(_DURATION, text, re.ASCII)) is None:
-        raise ValueError(f"{text!r} is not an ISO 8601 duration in days and smaller units")
-    sign, *units, fraction = match.groups("0")
-    days, hours, minutes, seconds = map(int, units)
-    total = (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * _MICROSECONDS
-    total += int(fraction.ljust(6, "0")[:6])
-    return cls(microseconds=-total if sign else total)
+def _parse_duration(cls: type, text: str) -> object:
+    return from_plain(cls, text)
 
 
 def zone_detail(zone: Any) -> tuple[str | None, str | None]:
@@ -151,6 +144,7 @@ def _parse_text(cls: Any, text: str) -> object:
 class _Codec(NamedTuple):
     tag: str
     encode: Callable[[Any], _Parts]
+    #: For the text that `encode` has written, not for what comes from outside.
     parse: Callable[[Any, str], object]
 
 
@@ -190,9 +184,13 @@ def is_named_tuple(cls: type) -> bool:
 def _class_tag(family: str, cls: type) -> str:
     """Other interpreters find the class by it, unless it is local or has been defined again."""
     if cls not in _tags:
-        module = "__main__" if cls.__module__ in MAIN_MODULES else cls.__module__
-        tag = f"{family}:{module}:{cls.__qualname__}"
-        if "<locals>" in tag or _classes.setdefault(tag, cls) is not cls:
+        tag = f"{family}:{origins.module_name(cls)}:{cls.__qualname__}"
+        # A nested class has no name that leads to it until the body around it has run.
+        is_named = "<locals>" not in tag and ("." in cls.__qualname__ or names.is_importable(cls))
+        if is_named:
+            tag = origins.qualify(tag, "shape", origins.shape_of(cls))
+            tag = origins.qualify(tag, "place", origins.place_of(cls))
+        if not is_named or _classes.setdefault(tag, cls) is not cls:
             tag = f"{tag}#{os.urandom(8).hex()}"
             _classes[tag] = cls
         _tags.setdefault(cls, tag)
@@ -200,8 +198,9 @@ def _class_tag(family: str, cls: type) -> str:
 
 
 def _find_class(tag: str) -> Any:
-    if tag not in _classes and "#" not in tag and tag.count(":") == 2:
-        family, module, qualname = tag.split(":")
+    """Raises unless this interpreter has the very class that the tag stands for."""
+    if tag not in _classes and tag.count(":") == 2 and "<locals>" not in tag:
+        family, module, qualname = tag.partition("#")[0].split(":")
         for name in MAIN_MODULES if module == "__main__" else (module,):
             found: Any = sys.modules.get(name)
             if found is None and name not in MAIN_MODULES:
@@ -211,7 +210,12 @@ def _find_class(tag: str) -> Any:
                 found = getattr(found, part, None)
             if isinstance(found, type) and _family(found) == family:
                 _class_tag(family, found)
-    return _classes.get(tag)
+    if tag not in _classes:
+        module, _, qualname = tag.partition("#")[0].partition(":")[2].rpartition(":")
+        raise InvalidValueError(
+            f"cannot read a value tagged {tag!r}: {names.missing(module, qualname)}"
+        )
+    return _classes[tag]
 
 
 def _family(cls: type) -> str | None:
@@ -236,8 +240,10 @@ def from_plain(cls: type, plain: Any) -> object:
         return named if named is not None and _encode_member(named)[1] == plain else cls(plain)
     if not isinstance(plain, str):
         raise ValueError(f"a {cls.__name__} is written as a string, not as {plain!r}")
+    from .spellings import PARSERS
+
     try:
-        return _CODECS[cls.__module__, cls.__qualname__].parse(cls, plain)
+        return PARSERS[cls.__name__](plain)
     except ArithmeticError:
         raise ValueError(f"{plain!r} is not a valid {cls.__name__}") from None
 
@@ -264,13 +270,13 @@ def decoder_of(tag_class: _native.Function) -> Callable[..., object]:
     """For the extension: the class of a tag's tuples, or the function of a coded value's parts."""
     _, tag, _, _, _, kind, *_ = _native.class_info(tag_class)
     if kind == _native.KIND_TUPLE:
-        return tag.startswith("namedtuple:") and _find_class(tag) or tuple  # noqa: RUF021
+        return _find_class(tag) if tag.startswith("namedtuple:") else tuple
     for (module, name), codec in _CODECS.items():
         if codec.tag == tag:
             cls = getattr(importlib.import_module(module), name)
             return functools.partial(_decode, functools.partial(codec.parse, cls))
-    if tag.startswith("enum:") and (cls := _find_class(tag)) is not None:
-        return functools.partial(_decode_member, cls)
+    if tag.startswith("enum:"):
+        return functools.partial(_decode_member, _find_class(tag))
     raise InvalidValueError(
         f"cannot read a value tagged {tag!r}: this interpreter cannot import such a type"
     )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import dis
 import functools
-import sys
 import types
 from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
+from .._classes.annotations import module_frame
 from .._core import names as _names
 from .._core.errors import FieldTypeError
 
@@ -55,9 +55,7 @@ class RunningModule:
     """What the code of the module that is being run in `namespace` says about its names."""
 
     def __init__(self, namespace: dict[str, object]) -> None:
-        frame: types.FrameType | None = sys._getframe(1)
-        while frame and not (frame.f_globals is namespace and frame.f_code.co_name == "<module>"):
-            frame = frame.f_back
+        frame = module_frame(namespace)
         self._bindings = _bindings_in(frame.f_code) if frame else {}
         self._reached = frame.f_lasti if frame else 0
 

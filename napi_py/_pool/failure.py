@@ -11,6 +11,9 @@ from .parcel import pack, unpack
 
 #: CPython's words for a module that does not load in a sub-interpreter, and NumPy's and Cython's.
 _REFUSALS = ("subinterpreters", "more than once per process", "one interpreter per process")
+#: CPython's words for a daemon thread, a fork, an exec and a signal handler there.
+_LIMITS = ("daemon threads are disabled", "for isolated subinterpreters", "of the main interpreter")
+_REMEDY = 'use TaskPool(backend="threads")'
 
 
 class TaskError(Error, RuntimeError):
@@ -59,19 +62,23 @@ class Failure(Sendable):
 def _for_the_caller(error: BaseException) -> BaseException:
     if isinstance(error, SystemExit):  # raised again as it is, it would end the caller in silence
         return TaskError(f"the task raised {error!r}; a worker cannot end the program")
-    if _native.interpreter_id() != 0 and (refusal := _refusal_behind(error)) is not None:
-        return ImportError(
-            f"a module cannot be loaded in this pool's sub-interpreters ({refusal}); "
-            'use TaskPool(backend="threads")',
-            name=refusal.name,
-        )
+    if _native.interpreter_id() == 0:
+        return error
+    if (refusal := _refusal_behind(error)) is not None:
+        reason = f"a module cannot be loaded in this pool's sub-interpreters ({refusal}); {_REMEDY}"
+        if isinstance(error, ImportError):
+            return ImportError(reason, name=refusal.name)
+        object.__setattr__(error, "__notes__", [*getattr(error, "__notes__", ()), reason])
+    elif type(error) in (RuntimeError, ValueError) and any(it in str(error) for it in _LIMITS):
+        return type(error)(f"{error}; this pool's workers are sub-interpreters, so {_REMEDY}")
     return error
 
 
 def _refusal_behind(error: BaseException | None) -> ImportError | None:
-    chain: list[ImportError] = []
-    while isinstance(error, ImportError) and error not in chain:
-        chain.append(error)
-        error = error.__cause__ or error.__context__
-    refusals = [link for link in chain if any(words in str(link) for words in _REFUSALS)]
+    chain: dict[int, BaseException] = {}
+    while error is not None and id(error) not in chain:
+        chain[id(error)] = error
+        error = error.__context__ if error.__cause__ is None else error.__cause__
+    failed_imports = (link for link in chain.values() if isinstance(link, ImportError))
+    refusals = [link for link in failed_imports if any(words in str(link) for words in _REFUSALS)]
     return refusals[-1] if refusals else None

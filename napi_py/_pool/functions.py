@@ -17,8 +17,10 @@ from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from .. import _native
+from .._classes.annotations import cells_of
 from .._classes.sendable import Sendable
 from .._core import names as _names
+from .._core import origins
 from .._sync.channel import Channel
 from . import captures
 
@@ -76,8 +78,8 @@ def sendable(function: _F) -> _F:
             f"{function.__qualname__} cannot be sendable: other interpreters find a function by "
             "its name, so it must be a `def` at the top level of a module or of a class there"
         )
-    name = f"{_names.module_name(function)} {function.__qualname__}"
-    key = f"{name} {function.__code__.co_firstlineno}"
+    line, source, content = origins.origin_of(function)
+    key = f"{origins.module_name(function)} {function.__qualname__} {line}.{source or content:x}"
     _definitions[key] += 1
     key = f"{key}.{_definitions[key]}"
 
@@ -113,15 +115,11 @@ def _defaults(function: types.FunctionType) -> dict[str, object]:
     return {f"{name}=": value for name, value in zip(names, values, strict=True)}
 
 
-def _cells(function: types.FunctionType) -> dict[str, types.CellType]:
-    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-
-
 def _captured(function: types.FunctionType, names: list[str]) -> dict[str, object]:
     outer = function.__globals__
     captured = {name: outer[name] for name in names if name in outer and name not in _MODULE_NAMES}
     captured.pop(function.__qualname__, None)  # that name is about to mean the function itself
-    for name, cell in _cells(function).items():
+    for name, cell in cells_of(function).items():
         with contextlib.suppress(ValueError):  # it is empty
             captured[name] = cell.cell_contents
     keywords = {f"{name}=": value for name, value in (function.__kwdefaults__ or {}).items()}
@@ -163,7 +161,7 @@ def _rebuilt(
         argdefs=tuple(captured[name] for name in _defaults(function)) or None,
         closure=tuple(
             types.CellType(captured[name]) if name in captured else cell
-            for name, cell in _cells(function).items()
+            for name, cell in cells_of(function).items()
         ),
     )
     result.__kwdefaults__ = {name: captured[f"{name}="] for name in function.__kwdefaults__ or ()}

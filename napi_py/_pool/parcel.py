@@ -6,8 +6,10 @@ short tuple of those), and otherwise a `Parcel`.
 
 from __future__ import annotations
 
+import copyreg
 import io
 import pickle
+import sys
 import types
 from typing import Any
 
@@ -87,9 +89,18 @@ class _Packer(pickle.Pickler):
             return _SharedAt, (len(self.shared) - 1,)
         if (token := names.token_of(value)) is not None:
             return _Resolve, (token,)
+        if isinstance(value, type) and _may_vary(value) and (token := names.token_of_class(value)):
+            return _Resolve, (token,)
         if isinstance(value, BaseException) and _has_own_init_only(type(value)):
             return _reduce_exception(value)
         return NotImplemented
+
+
+def _may_vary(cls: type) -> bool:
+    """Whether pickle would send it by a name that can mean another class where it arrives."""
+    package = str(cls.__module__).partition(".")[0]
+    is_fixed = package == "napi_py" or package in sys.stdlib_module_names
+    return not is_fixed and type(cls) not in copyreg.dispatch_table
 
 
 def _reduce_exception(error: BaseException) -> tuple[object, ...]:

@@ -14,9 +14,11 @@ import types
 from typing import Any
 
 from .. import _native
-from .._classes.annotations import MAIN_MODULES
 from .._containers.maps import ConcurrentMap
+from .._core import origins
+from .._core.origins import MAIN_MODULES
 from .._sync.shared_module import shared_module
+from .relay import Relay, forwarding, listening
 from .worker import Seat, Worker
 
 _BOOTSTRAP = """
@@ -32,7 +34,7 @@ _WORKER_MAIN = "__mp_main__"
 _main: _LazyMain | None = None
 
 
-def _launches() -> ConcurrentMap[int, tuple[Seat, bytes]]:
+def _launches() -> ConcurrentMap[int, tuple[Seat, Relay, bytes]]:
     return shared_module("napi_py.pool.launches", ConcurrentMap)
 
 
@@ -40,14 +42,15 @@ def supervise(seat: Seat, surroundings: bytes) -> None:
     """As `Worker.supervise`, in an interpreter that lasts as long as this call."""
     _native.admit_native_threads()  # for sendable functions that only a worker defines
     interpreter = importlib.import_module("concurrent.interpreters").create()
-    _launches()[interpreter.id] = seat, surroundings
     try:
         # The package must be found even if its folder has since left the path.
         home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
         path = [*(str(entry) for entry in sys.path if isinstance(entry, str)), home]
-        interpreter.exec(_BOOTSTRAP.format(path=path, module=__name__))
+        with listening(f"{seat.name}-relay") as relay:
+            _launches()[interpreter.id] = seat, relay, surroundings
+            interpreter.exec(_BOOTSTRAP.format(path=path, module=__name__))
     finally:
-        del _launches()[interpreter.id]
+        _launches().pop(interpreter.id, None)
         interpreter.close()
 
 
@@ -62,7 +65,7 @@ def describe_surroundings() -> bytes:
     }
     names = vars(sys.modules["__main__"])
     main = {name: names[name] for name in ("__file__", "__package__") if names.get(name)}
-    return marshal.dumps((list(map(str, sys.argv)), files, main, main_code()))
+    return marshal.dumps((list(map(str, sys.argv)), files, main, *_main_script()))
 
 
 def _spec_of(module: object) -> object:
@@ -76,14 +79,18 @@ def _folders(spec: importlib.machinery.ModuleSpec) -> list[str] | None:
     return [str(folder) for folder in folders] if isinstance(folders, list) else None
 
 
-def main_code() -> types.CodeType | None:
-    """The code of the main module, or None if it was typed in or cannot be read again."""
+def _main_script() -> tuple[types.CodeType | None, int]:
+    """The main module's code and its version. No code if it was typed in or cannot be read."""
     if _main is not None:
-        return _main.code
-    return None if hasattr(sys, "ps1") else _read_main(sys.modules["__main__"])
+        return _main.code, _main.source
+    return (None, origins.UNKNOWN) if hasattr(sys, "ps1") else _read_once(sys.modules["__main__"])
 
 
 @functools.lru_cache(maxsize=1)
+def _read_once(main: types.ModuleType) -> tuple[types.CodeType | None, int]:
+    return _read_main(main), origins.read_source(getattr(main, "__file__", None))
+
+
 def _read_main(main: types.ModuleType) -> types.CodeType | None:
     spec, file = getattr(main, "__spec__", None), getattr(main, "__file__", None)
     try:
@@ -114,14 +121,29 @@ def is_loading_main() -> bool:
 def enter() -> None:
     """The first call in a worker's interpreter."""
     global _main
-    seat, surroundings = _launches()[_native.interpreter_id()]
+    seat, relay, surroundings = _launches()[_native.interpreter_id()]
     sys.path.pop()
-    sys.argv[:], files, main_names, code = marshal.loads(surroundings)
+    sys.argv[:], files, main_names, code, source = marshal.loads(surroundings)
     sys.meta_path.append(_ParentsModules(files))
-    _main = _LazyMain(code, main_names)
+    sys.meta_path.insert(0, _SourceNoter())
+    _main = _LazyMain(code, source, main_names)
     if isinstance(sys.stdout, io.TextIOWrapper):  # or what tasks print would wait for the shutdown
         sys.stdout.reconfigure(line_buffering=True)
-    Worker(seat).supervise()
+    with forwarding(relay):
+        Worker(seat).supervise()
+
+
+class _SourceNoter:
+    """Notes the version of each module as it is imported, since the file may change later."""
+
+    def find_spec(self, name: str, *where: Any) -> importlib.machinery.ModuleSpec | None:
+        if name.partition(".")[0] in sys.stdlib_module_names or name in sys.modules:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, *where)):
+                origins.note_source(name, spec, origins.read_source(spec.origin))
+                return spec
+        return None
 
 
 class _ParentsModules:
@@ -146,8 +168,9 @@ class _ParentsModules:
 class _LazyMain:
     """Runs the parent's main script when a name in it is first needed, and not otherwise."""
 
-    def __init__(self, code: types.CodeType | None, names: dict[str, str]) -> None:
-        self.code = code
+    def __init__(self, code: types.CodeType | None, source: int, names: dict[str, str]) -> None:
+        self.code, self.source = code, source
+        origins.note_source("__main__", None, source)
         self.loading = False
         self._error: BaseException | None = None
         self._loaded = code is None
@@ -164,7 +187,7 @@ class _LazyMain:
             if self._error is not None:
                 raise ImportError(
                     f"a worker needs {name} from the main script, but running that raised "
-                    f"{self._error!r}"
+                    f'{self._error!r}; fix that, or use TaskPool(backend="threads")'
                 ) from self._error
             if name in vars(self._module):
                 return vars(self._module)[name]

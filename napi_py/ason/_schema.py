@@ -342,7 +342,8 @@ class _Compiler:
     ) -> _Member:
         context = _Context(field.scope.evaluate if field.scope else _refuse_quotes, variables)
         try:
-            index = self.compile(field.annotation, context)
+            annotation = field.scope.annotations()[field.name] if field.scope else field.annotation
+            index = self.compile(annotation, context)
         except TypeError as error:
             raise TypeError(f"{cls.__name__}.{field.name}: {error}") from None
         factory = field.default_factory

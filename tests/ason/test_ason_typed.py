@@ -214,7 +214,7 @@ def random_timestamp(rng):
         return f"{rng.choice([*edges, rng.randint(1, 12), rng.randint(1, 12)]):02}"
 
     day = f"{rng.choice([1, 200, 1900, 2000, 2024, 2026, 9999, 0]):04}-{number(2, 2, 0, 13)}"
-    clock = f"{number(0, 23, 25)}:{number(0, 59, 60)}:{number(0, 59, 60)}"
+    clock = f"{number(0, 23, 25)}:{number(0, 59, 60)}:{number(0, 59, 61)}"
     fraction = rng.choice(["", "", ".0", ".5", ".123", ".000001", ".1234567", ".0000001"])
     zone = rng.choice(["", "Z", "+00:00", "-00:00", "+05:30", "-23:59", "+24:00", "+0100", "x"])
     return f"{day}-{number(28, 29, 30, 31, 0)}{rng.choice('TTT ')}{clock}{fraction}{zone}"

@@ -15,7 +15,6 @@ from pool_tasks import Account, Box, Order
 from napi_py import (
     UNDEFINED,
     Channel,
-    Sendable,
     SendableArray,
     TaskError,
     WorkerTraceback,
@@ -100,14 +99,19 @@ def test_shared_containers_go_by_reference(pool):
     assert list(array) == [1, 2]
 
 
-def test_a_local_class_lends_its_fields(pool):
-    class Point(Sendable):
-        x: int
+def test_a_local_class_works_on_threads_and_is_refused_elsewhere(pool):
+    class HalfOff(Account):
+        def deposit(self, amount=1):
+            super().deposit(amount // 2)
 
-    point = Point(1)
-    pool.submit(setattr, point, "x", 2).result()
-    assert point.x == 2
-    assert type(pool.submit(Point, 3).result()) is Point
+    account = HalfOff()
+    if pool.backend == "threads":
+        pool.submit(tasks.pay, account, 10).result()
+        assert account.balance == 5
+        assert type(pool.submit(HalfOff).result()) is HalfOff
+    else:
+        with pytest.raises(ImportError, match=r'HalfOff.*backend="threads"'):
+            pool.submit(tasks.pay, account, 10).result()
 
 
 def test_an_exception_keeps_its_sendables_and_the_workers_traceback(pool):
