@@ -92,6 +92,13 @@ INLINE bool access_read(napi_env env, container *c, access_scope *scope) {
     return true;
 }
 
+/* A mark costs more than a solo, so a brief caller works toward one, and then removes the mark. */
+INLINE bool access_keeps_mark(napi_env env) {
+    if (env_mutator(env)->is_alone) return false;
+    solo_count(env_mutator(env));
+    return true;
+}
+
 /*
  * Claims a shared container for writing if that costs no locked instruction. False is no failure:
  * it then takes access_write. `*seen` is for access_end_write.
@@ -100,7 +107,9 @@ INLINE bool access_try_write(napi_env env, container *c, access_manner manner, u
     *seen = LOAD_RELAXED(&c->mod_record);
     uint64_t claimed = *seen | ACCESS_WRITER | manner;
     if (UNLIKELY(cell_has(c, CELL_LOCAL | OBJECT_CONTENTS_FROZEN))) return false;
-    if ((uint32_t)*seen != 0) return bias_claim(env, &c->mod_record, *seen, claimed);
+    if ((uint32_t)*seen != 0)
+        return (manner != ACCESS_BRIEF || access_keeps_mark(env)) &&
+               bias_claim(env, &c->mod_record, *seen, claimed);
     if (!env_mutator(env)->is_alone) return false;
     STORE_RELAXED(&c->mod_record, claimed);
     return true;

@@ -36,6 +36,7 @@ INLINE bool slots_try_enter(napi_env env, container *c, slots_access *access) {
         access->way = SLOTS_CLAIMED;
         return access_try_write(env, c, ACCESS_BRIEF, &access->seen);
     }
+    if (!access_keeps_mark(env)) return false;
     *access = (slots_access){SLOTS_OPEN, 0};
     STORE_RELAXED(&env->storing_in, c);
     atomic_signal_fence(memory_order_seq_cst); /* whoever closes it makes this a real fence */

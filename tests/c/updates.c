@@ -1,6 +1,7 @@
 /* Threads that stay in the heap, as compiled code does, and update the same places by value. */
 #include <pthread.h>
 
+#include "ark/atomic.h"
 #include "ark/maps.h"
 #include "binding/array.h"
 #include "binding/field.h"
@@ -113,6 +114,42 @@ TEST(threads_that_fill_different_slots_stop_writing_the_word) {
     CHECK(!can_fence_others || c->mod_record / ACCESS_WRITE <= BIAS_WRITES + 1);
     CHECK(item_of(items, 0) == rounds && item_of(items, 1) == rounds);
     CHECK(napi_destroy_ark_runtime(&other) == napi_ok);
+    root_drop(items);
+}
+
+/* A host's thread. Its own writes would fail only on meeting another host's. */
+static void add_and_set_as_host(napi_env env, const job *j, int round) {
+    mutator_leave(env_mutator(env));
+    napi_handle_scope scope;
+    napi_value items;
+    OK(napi_open_handle_scope(env, &scope));
+    OK(ark_root_get_value(env, j->target, &items));
+    OK(ark_atomic_add(env, items, new_int(env, 0), new_int(env, 1), NULL));
+    OK(napi_set_element(env, items, 1, new_int(env, round + 1)));
+    OK(napi_close_handle_scope(env, scope));
+    mutator_enter(env_mutator(env));
+}
+
+TEST(a_host_thread_neither_loses_an_update_nor_causes_a_conflict) {
+    ark_root items = two_zeros(env);
+    job jobs[] = {{add_to_item, items, 0, scaled(5 * ROUNDS), 0},
+                  {add_and_set_as_host, items, 0, scaled(ROUNDS / 10), 500}};
+    run_together(jobs, COUNT_OF(jobs));
+    CHECK(item_of(items, 0) == jobs[0].rounds + jobs[1].rounds);
+    CHECK(item_of(items, 1) == jobs[1].rounds);
+    root_drop(items);
+}
+
+TEST(a_thread_that_is_alone_removes_its_bias) {
+    ark_root items = two_zeros(env);
+    const container *c = value_cell(root_value(items));
+    napi_env idle;
+    CHECK(napi_create_ark_runtime(&idle) == napi_ok);
+    for (int tries = 0; tries < 1000 && !env_mutator(env)->is_alone; tries++)
+        run_steps(env, &(job){add_to_item, items, 0, BIAS_WRITES, 0});
+    run_steps(env, &(job){add_to_item, items, 0, 2, 0});
+    CHECK(env_mutator(env)->is_alone && (uint32_t)c->mod_record == 0);
+    CHECK(napi_destroy_ark_runtime(&idle) == napi_ok);
     root_drop(items);
 }
 

@@ -59,7 +59,7 @@ NP_INLINE uint64_t id_of(const np_proxy *proxy) {
 }
 
 NP_INLINE np_identities *table_for(np_state *state, uint64_t id) {
-    return state->identities[((id >> PAGE_SHIFT) * GOLDEN_RATIO >> 32) % NP_IDENTITY_TABLES];
+    return state->identities[(id >> PAGE_SHIFT) % NP_IDENTITY_TABLES];
 }
 
 NP_INLINE size_t capacity_of(const np_identities *table) { return (size_t)1 << table->bits; }
@@ -99,7 +99,7 @@ NP_INLINE void erase(np_identities *table, const entry *gone) {
     entries[gap] = (entry){0};
 }
 
-static void unlock_and_free_if_done(np_identities *table) {
+NP_INLINE void unlock_and_free_if_done(np_identities *table) {
     bool is_done = table->is_orphan && table->count == 0;
     unlock(table);
     if (NP_LIKELY(!is_done)) return;
