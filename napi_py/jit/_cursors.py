@@ -14,15 +14,12 @@ _SOUND, _SIZE_CHANGED, _KEYS_CHANGED = range(3)
 
 def _spoiled(cls: type[Any], state: int) -> Iterator[object]:
     """An iterator that raises whatever those of the class do after such a change."""
-    spare = cls()
-    iterator: Iterator[object]
+    spare: Any = {0: 0} if state == _KEYS_CHANGED else cls()
+    iterator: Iterator[object] = iter(spare)
     if state == _KEYS_CHANGED:
-        spare[0] = 0
-        next(iterator := iter(spare))
+        next(iterator)
         spare[1] = spare.pop(0)
-        return iterator
-    iterator = iter(spare)
-    if cls is collections.deque:
+    elif cls is collections.deque:
         spare.append(0)
     elif hasattr(cls, "items"):
         spare[0] = 0

@@ -9,17 +9,29 @@ from .._classes.definition import class_attribute
 from .._core.objects import PlainObject
 
 ALWAYS_TRUE, EQUALS_ITSELF, IS_ENUM, IS_PLAIN_TUPLE, IS_PLAIN_OBJECT = (1 << n for n in range(5))
+IS_ITS_VALUE = 1 << 5
 
 _COMPARISONS = ("__eq__", "__ne__", "__hash__")
+_OF_VALUES = (*_COMPARISONS, "__lt__", "__le__", "__gt__", "__ge__", "__bool__")
 _OF_TUPLES = (
-    *_COMPARISONS,
-    *("__lt__", "__le__", "__gt__", "__ge__", "__bool__", "__len__", "__iter__", "__reversed__"),
+    *_OF_VALUES,
+    *("__len__", "__iter__", "__reversed__"),
     *("__getitem__", "__contains__", "__add__", "__radd__", "__mul__", "__rmul__"),
 )
 
 
 def _keeps(cls: type, base: type, names: tuple[str, ...]) -> bool:
     return all(class_attribute(cls, name) is class_attribute(base, name) for name in names)
+
+
+def _is_its_value(cls: type) -> bool:
+    """Whether the members of an enum compare as their values do, as those of an IntEnum."""
+    base, names = (int, _OF_VALUES) if issubclass(cls, int) else (str, (*_OF_VALUES, "__len__"))
+    return (
+        issubclass(cls, enum.Enum)
+        and _keeps(cls, base, names)
+        and all(type(m._value_) is base and m == m._value_ for m in cls.__members__.values())
+    )
 
 
 def traits_of(cls: type) -> int:
@@ -29,6 +41,7 @@ def traits_of(cls: type) -> int:
         | EQUALS_ITSELF * _keeps(cls, enum.Enum if is_enum else _native.Proxy, _COMPARISONS)
         | IS_ENUM * is_enum
         | IS_PLAIN_TUPLE * (issubclass(cls, tuple) and _keeps(cls, tuple, _OF_TUPLES))
+        | IS_ITS_VALUE * _is_its_value(cls)
         | IS_PLAIN_OBJECT * (cls is PlainObject)
     )
 

@@ -191,6 +191,13 @@ jit_answer jit_item_equal_slowly(jit_run *run, value a, value b) {
 }
 
 jit_answer jit_less_slowly(jit_run *run, value a, value b) {
+    if (jit_has_shape(a, jit_shapes.tuple) && jit_has_shape(b, jit_shapes.tuple)) {
+        jit_items x = items_of(a), y = items_of(b);
+        jit_answer answer = x.count != 0 && y.count != 0
+                                ? jit_number_less(jit_word(x.items), jit_word(y.items))
+                                : JIT_UNDECIDED;
+        if (answer != JIT_UNDECIDED) return answer;
+    }
     jit_order found = order(&(descent){.run = run}, a, b);
     if (found == JIT_UNORDERED || found == JIT_UNKNOWN_ORDER) return JIT_UNDECIDED;
     return found == JIT_LESS;

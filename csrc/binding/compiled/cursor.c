@@ -10,16 +10,9 @@ static bool is_shared_map(value v) {
 
 static bool is_mapping(value v) { return jit_local_as(v, KIND_JIT_DICT) || is_shared_map(v); }
 
-static bool is_read_by_position(jit_run *run, value v) {
+bool jit_is_read_by_position(jit_run *run, value v) {
     return jit_local_as(v, KIND_JIT_LIST) || value_is(v, KIND_JIT_TUPLE) ||
            jit_is_shared_sequence(run, v);
-}
-
-INLINE value item_by_position(jit_run *run, value source, size_t position) {
-    const jit_tuple *items = value_cell(source);
-    if (value_is(source, KIND_JIT_LIST)) return jit_list_next(value_cell(source), position);
-    if (!value_is(source, KIND_JIT_TUPLE)) return jit_shared_item(run, source, position);
-    return position < cell_payload(items) ? jit_word(&items->items[position]) : JIT_END;
 }
 
 /* Sets up a cursor, in the heap or not, but for its header. */
@@ -45,7 +38,7 @@ static bool start(jit_run *run, jit_cursor *cursor, value source, jit_part part,
     } else if (jit_text_of(source, &text)) {
         cursor->walk = JIT_OVER_TEXT;
         end = text.length;
-    } else if (is_read_by_position(run, source)) {
+    } else if (jit_is_read_by_position(run, source)) {
         value length = jit_length(run, source);
         if (length == VALUE_EMPTY) return false;
         cursor->walk = JIT_BY_INDEX;
@@ -97,7 +90,7 @@ static value next_of_deque(jit_cursor *cursor, const jit_deque *deque) {
 
 static value next_by_index(jit_run *run, jit_cursor *cursor, value source) {
     if (cursor->backwards && cursor->position == 0) return JIT_END;
-    value item = item_by_position(run, source, cursor->position - cursor->backwards);
+    value item = jit_item_by_position(run, source, cursor->position - cursor->backwards);
     if (item != VALUE_EMPTY && item != JIT_END)
         cursor->position += cursor->backwards ? SIZE_MAX : 1;
     return item;
@@ -124,6 +117,7 @@ jit_cursor_state jit_cursor_progress(jit_run *run, const jit_cursor *cursor, siz
     jit_cursor trial = *cursor;
     value key;
     *passed = cursor->taken;
+    if (jit_kind_has_twin(cell_kind(dict)) && dict->local.twin != VALUE_EMPTY) return JIT_SOUND;
     switch (cursor->walk) {
     case JIT_OVER_DEQUE:
         return next_of_deque(&trial, (const void *)dict) ? JIT_SOUND : JIT_SIZE_CHANGED;
@@ -142,6 +136,13 @@ jit_cursor_state jit_cursor_progress(jit_run *run, const jit_cursor *cursor, siz
         return JIT_SOUND;
     default: return JIT_SOUND;
     }
+}
+
+/* A cursor is an operand that nothing else uses, so a copy may be used up in its place. */
+static bool start_or_copy(jit_run *run, jit_cursor *cursor, value iterable) {
+    const jit_cursor *given = jit_local_as(iterable, KIND_JIT_CURSOR);
+    if (given != NULL) *cursor = *given;
+    return given != NULL || start(run, cursor, iterable, JIT_KEYS, false);
 }
 
 static bool borrow_items(value v, jit_items *result) {
@@ -176,13 +177,8 @@ jit_list *jit_list_of(jit_run *run, value iterable) {
     }
     const jit_table *set = jit_local_as(iterable, KIND_JIT_SET);
     if (set != NULL) return set->local.length <= 1 ? jit_table_keys(run, set) : NULL;
-    /* A cursor is an operand that nothing else uses, so a copy may be used up in its place. */
-    jit_cursor cursor, *given = jit_local_as(iterable, KIND_JIT_CURSOR);
-    if (given != NULL) {
-        cursor = *given;
-    } else if (!start(run, &cursor, iterable, JIT_KEYS, false)) {
-        return NULL;
-    }
+    jit_cursor cursor;
+    if (!start_or_copy(run, &cursor, iterable)) return NULL;
     value length = jit_length(run, jit_word(&cursor.local.store));
     return length != VALUE_EMPTY ? drain(run, &cursor, (size_t)value_integer(length)) : NULL;
 }
@@ -192,10 +188,12 @@ bool jit_all_items(jit_run *run, value iterable, jit_items *result) {
            borrow_items(cell_value(jit_list_of(run, iterable)), result);
 }
 
-bool jit_items_in_any_order(jit_run *run, value iterable, jit_items *result) {
+bool jit_reader_start(jit_run *run, jit_reader *reader, value iterable) {
     const jit_table *set = jit_local_as(iterable, KIND_JIT_SET);
-    if (set == NULL) return jit_all_items(run, iterable, result);
-    return borrow_items(cell_value(jit_table_keys(run, set)), result);
+    if (set != NULL) iterable = cell_value(jit_table_keys(run, set));
+    reader->taken = 0;
+    reader->has_cursor = !borrow_items(iterable, &reader->borrowed);
+    return !reader->has_cursor || start_or_copy(run, &reader->cursor, iterable);
 }
 
 static value over_mapping(jit_run *run, unsigned kind, value mapping, jit_part part) {
@@ -207,7 +205,7 @@ value jit_view_of(jit_run *run, value mapping, jit_part part) {
 }
 
 JIT_NATIVE(iter, 1, 1) {
-    if (is_read_by_position(run, args[0]) || value_is(args[0], KIND_JIT_CURSOR) ||
+    if (jit_is_read_by_position(run, args[0]) || value_is(args[0], KIND_JIT_CURSOR) ||
         value_is(args[0], ark_kind_channel))
         return args[0];
     return new_cursor(run, KIND_JIT_CURSOR, args[0], JIT_KEYS, false);
@@ -231,5 +229,5 @@ JIT_NATIVE(next, 2, 2) {
     if (value_is(args[0], KIND_JIT_CURSOR)) return jit_cursor_next(run, value_cell(args[0]));
     if (value_is(args[0], ark_kind_channel)) return jit_channel_next(run, args[0]);
     if (!value_is_small_integer(args[1])) return VALUE_EMPTY;
-    return item_by_position(run, args[0], (size_t)value_integer(args[1]));
+    return jit_item_by_position(run, args[0], (size_t)value_integer(args[1]));
 }

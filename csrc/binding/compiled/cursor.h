@@ -27,6 +27,16 @@ typedef struct {
     };
 } jit_cursor;
 
+/* Whether it is its own source. */
+bool jit_is_read_by_position(jit_run *run, value v);
+
+INLINE value jit_item_by_position(jit_run *run, value source, size_t position) {
+    const jit_tuple *items = value_cell(source);
+    if (value_is(source, KIND_JIT_LIST)) return jit_list_next(value_cell(source), position);
+    if (!value_is(source, KIND_JIT_TUPLE)) return jit_shared_item(run, source, position);
+    return position < cell_payload(items) ? jit_word(&items->items[position]) : JIT_END;
+}
+
 /* For a local dict or a shared map. */
 value jit_view_of(jit_run *run, value mapping, jit_part part);
 
@@ -61,5 +71,24 @@ jit_cursor_state jit_cursor_progress(jit_run *run, const jit_cursor *cursor, siz
 jit_list *jit_list_of(jit_run *run, value iterable);
 /* The same with no copy of a local list or tuple, so read them before anything changes. */
 bool jit_all_items(jit_run *run, value iterable, jit_items *result);
-/* The same, and for a set its keys in no order. */
-bool jit_items_in_any_order(jit_run *run, value iterable, jit_items *result);
+
+/* One pass over an iterable, with no copy. A set's keys come in no order. */
+typedef struct {
+    size_t taken;
+    bool has_cursor;
+    jit_items borrowed;
+    jit_cursor cursor;
+} jit_reader;
+
+bool jit_reader_start(jit_run *run, jit_reader *reader, value iterable);
+
+/* An item, or JIT_END. It may breathe first. */
+INLINE value jit_read(jit_run *run, jit_reader *reader) {
+    size_t at = reader->taken++;
+    if (UNLIKELY(reader->taken % JIT_SHORT_WORK == 0)) {
+        if (!jit_may_work(run, JIT_SHORT_WORK + 1)) return VALUE_EMPTY;
+        jit_breathe(run);
+    }
+    if (reader->has_cursor) return jit_cursor_next(run, &reader->cursor);
+    return at < reader->borrowed.count ? jit_word(&reader->borrowed.items[at]) : JIT_END;
+}

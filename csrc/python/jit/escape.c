@@ -93,15 +93,21 @@ static PyObject *replay(escape *e, const slot *log, size_t length) {
     return set;
 }
 
-static PyObject *new_set(escape *e, const jit_table *set) {
-    const jit_list *log = value_cell(jit_word(&set->log));
-    /* Its keys are completed now, but not the tuples that were waiting, which may hold sets. */
-    np_word_stack waiting = e->blank_tuples;
-    e->blank_tuples = (np_word_stack){0};
-    PyObject *made =
-        log != NULL ? replay(e, log->items, log->local.length) : replay(e, set->entries, set->used);
+static void forget(escape *e) {
+    for (size_t i = 0; i < e->made.size; i++)
+        Py_XDECREF((PyObject *)(uintptr_t)e->made.entries[i].content);
+    np_word_map_free(&e->made);
+    np_word_stack_free(&e->escaping);
     np_word_stack_free(&e->blank_tuples);
-    e->blank_tuples = waiting;
+}
+
+/** Its keys are made apart, since a tuple that has been met already may still be blank. */
+static PyObject *new_set(np_run *run, const jit_table *set) {
+    const jit_list *log = value_cell(jit_word(&set->log));
+    escape keys = {.run = run};
+    PyObject *made = log != NULL ? replay(&keys, log->items, log->local.length)
+                                 : replay(&keys, set->entries, set->used);
+    forget(&keys);
     return made;
 }
 
@@ -134,7 +140,7 @@ static PyObject *new_twin(escape *e, const jit_local *local) {
     switch (cell_kind(local)) {
     case KIND_JIT_LIST: return PyList_New((Py_ssize_t)local->length);
     case KIND_JIT_DICT: return new_dict(e, (const jit_table *)local);
-    case KIND_JIT_SET: return new_set(e, (const jit_table *)local);
+    case KIND_JIT_SET: return new_set(e->run, (const jit_table *)local);
     case KIND_JIT_DEQUE: return new_deque(e, (const jit_deque *)local);
     case KIND_JIT_VIEW: return new_view(e, (const jit_cursor *)local);
     default: return PyErr_Format(PyExc_SystemError, "a container holds a cursor");
@@ -311,10 +317,6 @@ PyObject *np_jit_escape(np_run *run, value v) {
     if (result != NULL && !(fill_twins(&e) && (!e.may_have_cursors || take_cursors_along(&e)) &&
                             commit(&e, v, result)))
         Py_CLEAR(result);
-    for (size_t i = 0; i < e.made.size; i++)
-        Py_XDECREF((PyObject *)(uintptr_t)e.made.entries[i].content);
-    np_word_map_free(&e.made);
-    np_word_stack_free(&e.escaping);
-    np_word_stack_free(&e.blank_tuples);
+    forget(&e);
     return result;
 }
