@@ -220,9 +220,10 @@ static uint64_t digest_number(value v) {
     jit_long whole;
     if (value_is_double(v)) {
         double number = value_double(v);
-        if (isinf(number)) return v;
-        if (!(fabs(number) < 0x1p126)) return 0;
-        if (fabs(number) < 0x1p53 && (double)(int64_t)number != number) return v ^ v >> 32;
+        if (isnan(number)) return 0;
+        /* An int of 2^127 or more is left to Python, so no key here can equal such a float. */
+        if (fabs(number) >= 0x1p127 || (fabs(number) < 0x1p53 && (double)(int64_t)number != number))
+            return v ^ v >> 32;
         whole = fabs(number) < 0x1p53 ? (int64_t)number : (jit_long)number;
     } else if (!jit_as_whole(v, &whole)) {
         return 0;

@@ -120,7 +120,9 @@ jit_cursor_state jit_cursor_progress(jit_run *run, const jit_cursor *cursor, siz
     if (jit_kind_has_twin(cell_kind(dict)) && dict->local.twin != VALUE_EMPTY) return JIT_SOUND;
     switch (cursor->walk) {
     case JIT_OVER_DEQUE:
-        return next_of_deque(&trial, (const void *)dict) ? JIT_SOUND : JIT_SIZE_CHANGED;
+        if ((key = next_of_deque(&trial, (const void *)dict)) == JIT_END)
+            *passed = dict->local.length;
+        return key != VALUE_EMPTY ? JIT_SOUND : JIT_SIZE_CHANGED;
     case JIT_OVER_MAP:
         return jit_keyed_next(run, cell_value(dict), &trial.keyed, &key) ? JIT_SOUND
                                                                          : JIT_SIZE_CHANGED;

@@ -45,7 +45,8 @@ INLINE bool replace_top(jit_run *run, heap h, size_t top, value item) {
     size_t at = top;
     for (size_t child; (child = 2 * at + 1) < h.length; at = child) {
         if (child + 1 == h.length) continue;
-        jit_answer is_left = jit_less(run, jit_word(&h.items[child]), jit_word(&h.items[child + 1]));
+        jit_answer is_left =
+            jit_less(run, jit_word(&h.items[child]), jit_word(&h.items[child + 1]));
         if (UNLIKELY(is_left == JIT_UNDECIDED)) return false;
         child += is_left == JIT_NO;
     }
@@ -89,8 +90,7 @@ static bool push_shared(jit_run *run, array *a, value item) {
     if ((item = jit_shareable(run, item)) == VALUE_EMPTY) return false;
     QUICK_WRITE_SCOPE(run->env, a, ACCESS_BRIEF);
     size_t place = place_from_below(run, heap_of_array(a), item);
-    if (place == UNDECIDED || !array_reshape(run->env, a, array_length(a), 0, 1))
-        return false;
+    if (place == UNDECIDED || !array_reshape(run->env, a, array_length(a), 0, 1)) return false;
     lower_down_to_end(run, heap_of_array(a), place, item);
     return true;
 }
@@ -176,7 +176,8 @@ static size_t bisect(jit_run *run, const value *args, size_t count, bool after_e
     while (low < high) {
         int64_t middle = low + (high - low) / 2;
         value item = jit_item_by_position(run, args[0], (size_t)middle);
-        jit_answer less = after_equals ? jit_less(run, args[1], item) : jit_less(run, item, args[1]);
+        jit_answer less =
+            after_equals ? jit_less(run, args[1], item) : jit_less(run, item, args[1]);
         if (less == JIT_UNDECIDED) return UNDECIDED;
         if ((less == JIT_YES) == after_equals) {
             high = middle;
@@ -207,7 +208,8 @@ static value insort(jit_run *run, const value *args, size_t count, bool after_eq
     if (at == UNDECIDED) return VALUE_EMPTY;
     if (list != NULL)
         return jit_none_if(jit_list_insert(run, list, SMALLER(at, list->local.length), args[1]));
-    return jit_none_if(jit_is_array(args[0]) && insert_shared(run, value_cell(args[0]), at, args[1]));
+    return jit_none_if(jit_is_array(args[0]) &&
+                       insert_shared(run, value_cell(args[0]), at, args[1]));
 }
 
 JIT_NATIVE(bisect_bisect, 2, 4) { return find(run, args, count, true); }

@@ -5,7 +5,8 @@
 static value sum_of(jit_run *run, value iterable, value start) {
     jit_reader reader;
     jit_sum sum;
-    if (!jit_sum_start(&sum, start) || !jit_reader_start(run, &reader, iterable)) return VALUE_EMPTY;
+    if (!jit_sum_start(&sum, start) || !jit_reader_start(run, &reader, iterable))
+        return VALUE_EMPTY;
     for (value item; (item = jit_read(run, &reader)) != JIT_END;)
         if (!jit_sum_add(&sum, item)) return VALUE_EMPTY;
     /* A sum of floats depends on their order. */
@@ -25,9 +26,9 @@ JIT_NATIVE(dict_total, 1, 1) {
 /* Whether `item` takes the place of `best`. */
 INLINE jit_answer beats(jit_run *run, value item, value best, bool wants_most) {
     value a = wants_most ? best : item, b = wants_most ? item : best;
-    if (a >= FIRST_INTEGER_WORD && b >= FIRST_INTEGER_WORD)
-        return jit_compare_numbers(a, b) == JIT_LESS;
-    return jit_less(run, a, b);
+    jit_order order = a >= FIRST_INTEGER_WORD || b >= FIRST_INTEGER_WORD ? jit_compare_numbers(a, b)
+                                                                         : JIT_UNKNOWN_ORDER;
+    return order != JIT_UNKNOWN_ORDER ? order == JIT_LESS : jit_less(run, a, b);
 }
 
 /* `otherwise` may be empty. */

@@ -165,5 +165,9 @@ JIT_NATIVE(dict_most_common, 1, 2) {
     return count == 1 || args[1] == VALUE_NULL ? cell_value(pairs) : first_of(run, pairs, args[1]);
 }
 
-JIT_NATIVE(heapq_nsmallest, 2, 2) { return first_of(run, sorted(run, args[1], VALUE_FALSE), args[0]); }
-JIT_NATIVE(heapq_nlargest, 2, 2) { return first_of(run, sorted(run, args[1], VALUE_TRUE), args[0]); }
+JIT_NATIVE(heapq_nsmallest, 2, 2) {
+    return first_of(run, sorted(run, args[1], VALUE_FALSE), args[0]);
+}
+JIT_NATIVE(heapq_nlargest, 2, 2) {
+    return first_of(run, sorted(run, args[1], VALUE_TRUE), args[0]);
+}

@@ -29,8 +29,8 @@ INLINE void jit_sum_add_float(jit_sum *sum, double term) {
     }
     double total = sum->high + term;
     if (sum->compensates)
-        sum->low += fabs(sum->high) >= fabs(term) ? (sum->high - total) + term
-                                                  : (term - total) + sum->high;
+        sum->low +=
+            fabs(sum->high) >= fabs(term) ? (sum->high - total) + term : (term - total) + sum->high;
     sum->high = total;
 }
 

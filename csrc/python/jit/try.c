@@ -3,11 +3,53 @@
 
 enum { MOST_OPERANDS = 256, MOST_STEPS = 100000 };
 
+/** Two more steps: one calls a Python function with a tuple, and one unbinds an earlier result. */
+static const jit_native python_call = {"python", NULL, 2, 2, NULL},
+                        unbinding = {"del", NULL, 1, 1, NULL};
+
+static const jit_native *find_step(const char *name) {
+    if (strcmp(name, python_call.name) == 0) return &python_call;
+    return strcmp(name, unbinding.name) == 0 ? &unbinding : jit_find_native(name);
+}
+
+static value call_python(np_run *run, const value *args) {
+    np_jit_enter_python(run);
+    np_jit_release_unused(run);
+    PyObject *function = np_jit_to_python(run, args[0]);
+    PyObject *arguments = function != NULL ? np_jit_to_python(run, args[1]) : NULL;
+    PyObject *result = arguments != NULL ? PyObject_CallObject(function, arguments) : NULL;
+    Py_XDECREF(function);
+    Py_XDECREF(arguments);
+    np_jit_leave_python(run);
+    value v = result != NULL ? np_jit_from_python(run, result, np_jit_wholly) : VALUE_EMPTY;
+    np_jit_enter_python(run);
+    Py_XDECREF(result);
+    run->exception = np_take_exception();
+    np_jit_leave_python(run);
+    return v;
+}
+
+static value unbind(np_run *run, value result) {
+    for (value *root = run->core.roots; root < run->core.top; root++)
+        if (*root == result) *root = VALUE_NULL;
+    return VALUE_NULL;
+}
+
+/** The methods of local containers trust their receiver. */
+static bool suits(const jit_native *native, value receiver) {
+    static const char *const prefixes[] = {"tuple_", "list_", "dict_", "set_", "deque_"};
+    for (unsigned i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(native->name, prefixes[i], strlen(prefixes[i])) == 0)
+            return value_is(receiver, KIND_JIT_TUPLE + i) ||
+                   (i == 0 && value_is(receiver, ark_kind_tuple));
+    return true;
+}
+
 static const jit_native *native_for(PyObject *step) {
     bool is_step = PyTuple_Check(step) && PyTuple_GET_SIZE(step) > 0 &&
                    PyTuple_GET_SIZE(step) <= MOST_OPERANDS;
     const char *name = is_step ? PyUnicode_AsUTF8(PyTuple_GET_ITEM(step, 0)) : NULL;
-    const jit_native *native = name != NULL ? jit_find_native(name) : NULL;
+    const jit_native *native = name != NULL ? find_step(name) : NULL;
     size_t count = is_step ? (size_t)PyTuple_GET_SIZE(step) - 1 : 0;
     if (native != NULL && count >= native->fewest && count <= native->most) return native;
     PyErr_Format(PyExc_ValueError, "no native function can do %R", step);
@@ -23,6 +65,17 @@ static Py_ssize_t step_named_by(PyObject *operand, Py_ssize_t steps_done) {
                : -1;
 }
 
+static value result_of(np_run *run, const jit_native *native, value *args, size_t count) {
+    if (native == &python_call) return call_python(run, args);
+    if (native == &unbinding) return unbind(run, *args);
+    if (!suits(native, *args)) return VALUE_EMPTY;
+    // Native code first makes a call that may not poll, and the stepper does not. Take turns.
+    static atomic_uint calls;
+    value result = calls++ % 2 ? VALUE_EMPTY : native->function(&run->core, args, count);
+    if (result == VALUE_EMPTY) result = np_jit_call_native(run, native, args, count);
+    return result;
+}
+
 static bool take_step(np_run *run, const jit_native *native, PyObject *step, Py_ssize_t done) {
     value *args = run->core.roots + done;
     for (Py_ssize_t i = 1; i < PyTuple_GET_SIZE(step); i++) {
@@ -34,11 +87,7 @@ static bool take_step(np_run *run, const jit_native *native, PyObject *step, Py_
             return false;
         }
     }
-    // Native code first makes a call that may not poll, and the stepper does not. Take turns.
-    static atomic_uint calls;
-    size_t count = (size_t)(run->core.top - args);
-    value result = calls++ % 2 ? VALUE_EMPTY : native->function(&run->core, args, count);
-    if (result == VALUE_EMPTY) result = np_jit_call_native(run, native, args, count);
+    value result = result_of(run, native, args, (size_t)(run->core.top - args));
     *args = result != VALUE_EMPTY ? result : np_jit_foreign(Py_NotImplemented);
     run->core.top = args + 1;
     return run->exception == NULL;
