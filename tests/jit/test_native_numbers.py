@@ -41,8 +41,8 @@ def some_float(rng):
     return rng.choice((x, x, round(x, 2), round(x * 8) / 8))
 
 
-def pairs(values, scale):
-    every = list(itertools.product(values, repeat=2))
+def pairs(values, scale, seconds=None):
+    every = list(itertools.product(values, seconds or values))
     return random.Random(1).sample(every, scale(len(every), 40))
 
 
@@ -65,7 +65,7 @@ def test_an_operator_takes_ordinary_numbers(name, rng, scale):
 
 @pytest.mark.parametrize(("name", "function"), [("lshift", operator.lshift), ("pow", pow)])
 def test_a_result_is_native_up_to_128_bits(name, function, scale):
-    for a, b in itertools.product(INTS[:: scale(1, 9)], range(-2, 131, scale(1, 20))):
+    for a, b in pairs(INTS, scale, range(-2, 131)):
         fits = b >= 0 and max(abs(a), abs(function(a, b))) < 2**127
         check(name, function, a, b, must=fits)
     assert not check(name, function, 2, 2**100)
@@ -130,9 +130,7 @@ def test_methods_of_numbers():
 
 
 def test_rounding_to_places(rng, scale):
-    for x, places in itertools.product(
-        (INTS + FLOATS)[:: scale(1, 9)], (None, -40, -1, 0, 1, 21, 400)
-    ):
+    for x, places in pairs(INTS + FLOATS, scale, (None, -40, -1, 0, 1, 21, 400)):
         check("builtin_round", round, x, places)
     for _ in range(scale(4000, 10)):
         tie = (rng.randint(-9999, 9999) * 10 + 5) / 1000

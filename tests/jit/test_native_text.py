@@ -34,7 +34,7 @@ def texts(rng, scale):
     made = []
     for _ in range(scale(600, 6)):
         letters = rng.choice((ASCII, WIDE, "ab"))
-        text = "".join(rng.choices(letters, k=rng.choice((0, 1, 2, 3, 6, 12, 150))))
+        text = "".join(rng.choices(letters, k=rng.choice((0, 1, 2, 3, 6, 12, 150, 400))))
         made.append((text, "".join(rng.choices(letters, k=rng.choice((0, 1, 1, 1, 2))))))
     return made
 
@@ -119,8 +119,9 @@ def test_padding(name, texts, rng):
         check_method("zfill", text, rng.randint(-1, 9))
 
 
-def test_long_texts():
-    text = "one twö three\n" * 6000
+def test_long_texts(scale):
+    lines = scale(6000, 12)
+    text = ("one twö three".ljust(84_000 // lines - 1, "e") + "\n") * lines
     for name in "split", "splitlines", "strip":
         check_method(name, text)
     for name in SEARCHES:

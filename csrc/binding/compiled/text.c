@@ -5,22 +5,32 @@
 enum {
     /* Below this, copying the whole text costs no more than a builder does. */
     SHORTEST_BUILDER = 256,
-    /* Up to this many bytes, counting code points is as quick as looking them up. */
-    LONGEST_UNMAPPED = 64,
+    /* Up to this many bytes, counting code points is quick enough, however many texts are in use.
+     */
+    LONGEST_UNMAPPED = 512,
     POINTS_PER_MILESTONE = 16,
 };
 
 /* ---- Indices and offsets ---- */
 
+/* How many code points start in eight bytes. */
+INLINE size_t points_in_word(const char *start) {
+    const uint64_t ones = UINT64_C(0x0101010101010101), word = load_word(start);
+    return ((~word >> 7 | word >> 6) & ones) * ones >> 56;
+}
+
 size_t jit_count_points(const char *start, size_t length) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    size_t points = length, at = 0;
-    for (; at + 8 <= length; at += 8) {
-        uint64_t word = load_word(start + at);
-        points -= (word >> 7 & ~word >> 6 & ones) * ones >> 56;
-    }
-    for (; at < length; at++) points -= utf8_continues(start[at]);
+    size_t points = 0, at = 0;
+    for (; at + 8 <= length; at += 8) points += points_in_word(start + at);
+    for (; at < length; at++) points += !utf8_continues(start[at]);
     return points;
+}
+
+static size_t skip_points(jit_text t, size_t offset, size_t count) {
+    for (; count >= 8; offset += 8) count -= points_in_word(t.bytes + offset);
+    while (offset < t.length && utf8_continues(t.bytes[offset])) offset++;
+    for (; count > 0; count--) offset = jit_offset_after(t, offset);
+    return offset;
 }
 
 /* The offsets of every so many code points of one text. Nothing keeps either of the two alive. */
@@ -61,11 +71,6 @@ size_t jit_text_points(jit_run *run, value s) {
     if (value_is(s, KIND_JIT_BUILDER)) return ((const jit_builder *)value_cell(s))->points;
     const text_map *known = map_of(run, s);
     return known != NULL ? known->points : SIZE_MAX;
-}
-
-static size_t skip_points(jit_text t, size_t offset, size_t count) {
-    for (; count > 0; count--) offset = jit_offset_after(t, offset);
-    return offset;
 }
 
 size_t jit_text_offset(jit_run *run, value s, size_t index) {
