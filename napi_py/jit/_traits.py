@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import operator
 
 from .. import _native
 from .._classes.definition import class_attribute
@@ -30,7 +31,9 @@ def _is_its_value(cls: type) -> bool:
     return (
         issubclass(cls, enum.Enum)
         and _keeps(cls, base, names)
-        and all(type(m._value_) is base and m == m._value_ for m in cls.__members__.values())
+        and all(
+            type(m._value_) is base and operator.eq(m, m._value_) for m in cls.__members__.values()
+        )
     )
 
 
