@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _native
@@ -33,6 +33,12 @@ class Declaration(NamedTuple):
     init: bool = True
     repr: bool = True
     kw_only: bool | None = None
+    #: Whether `eq=` and `order=` look at it.
+    compare: bool = True
+    #: Its key in JSON, if that is not its name.
+    alias: str | None = None
+    #: Its names in snapshots that earlier versions of the class made.
+    renamed_from: tuple[str, ...] = ()
     type: FieldType = ANY
     #: The field's type in words, for error messages.
     expected: str = ""
@@ -61,17 +67,32 @@ def field(
     init: bool = True,
     repr: bool = True,
     kw_only: bool | None = None,
+    compare: bool = True,
+    alias: str | None = None,
+    renamed_from: str | Iterable[str] = (),
 ) -> Any:
     """Options for one field of a `Sendable`, with the meanings that `dataclasses.field` has.
 
-    The factory of a `ClassVar` runs once per process.
+    `alias` is the field's key in JSON. `renamed_from` gives the name, or the names, under which
+    older snapshots hold the field. The factory of a `ClassVar` runs once per process.
     """
+    former = (renamed_from,) if isinstance(renamed_from, str) else tuple(renamed_from)
+    for name in former if alias is None else (*former, alias):
+        if not isinstance(name, str):
+            raise TypeError(f"alias and renamed_from take str, not {type(name).__name__}")
     if default is not MISSING and default_factory is not None:
         raise ValueError("a field cannot have both a default and a default_factory")
     if default_factory is not None and not callable(default_factory):
         raise TypeError(f"default_factory must be callable, not {type(default_factory).__name__}")
     return Declaration(
-        default=default, default_factory=default_factory, init=init, repr=repr, kw_only=kw_only
+        default=default,
+        default_factory=default_factory,
+        init=init,
+        repr=repr,
+        kw_only=kw_only,
+        compare=compare,
+        alias=alias,
+        renamed_from=former,
     )
 
 
