@@ -142,6 +142,14 @@ def test_deques(items, longest, steps):
     check(("collections_deque__maxlen", items, longest), ("collections_deque", items), *steps)
 
 
+@pytest.mark.parametrize("how", ["iter", "iter_reversed"])
+@pytest.mark.parametrize("shape", [((), None), ((1,), None), ((1, 2, 3), None), ((), 0)])
+def test_a_deques_cursor_notices_the_changes_that_cpythons_does(how, shape):
+    changes = [("reverse",), ("rotate", 0), ("clear",), ("extend", ()), ("extend", (1,))]
+    for name, *operands in [*changes, ("append", 1), ("pop",), ("remove", 1)]:
+        check(("collections_deque", *shape), (how, [0]), (f"deque_{name}", [0], *operands))
+
+
 @given(
     key_lists,
     names("iter iter_keys iter_values iter_items iter_reversed"),

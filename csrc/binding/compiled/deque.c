@@ -28,6 +28,7 @@ static bool extend(jit_run *run, jit_deque *deque, value iterable, bool on_the_l
     jit_items added;
     if (deque == NULL || !jit_all_items(run, iterable, &added) || !jit_may_work(run, added.count))
         return false;
+    if (deque->longest == 0) return true;
     size_t more = SMALLER(added.count - 1, deque->longest - deque->local.length) + 1;
     if (added.count != 0 && more > deque->capacity - deque->local.length &&
         !jit_deque_grow(run, deque, more))
@@ -111,7 +112,6 @@ JIT_NATIVE(deque_rotate, 1, 2) {
 JIT_NATIVE(deque_reverse, 1, 1) {
     jit_deque *deque = jit_local_as(args[0], KIND_JIT_DEQUE);
     if (deque == NULL || !jit_may_work(run, deque->local.length)) return VALUE_EMPTY;
-    deque->changes++;
     for (size_t i = 0; i < deque->local.length / 2; i++) {
         jit_swap(run, &deque->local, jit_deque_place(deque, i),
                  jit_deque_place(deque, deque->local.length - 1 - i));
