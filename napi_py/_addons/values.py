@@ -12,6 +12,7 @@ from reprlib import recursive_repr
 from typing import Any, NoReturn
 
 from .. import _native
+from .._core.likeness import passes_for
 
 
 class BigInt(int):
@@ -44,6 +45,7 @@ class LocalArray(_native.Object, Sequence[Any]):
     """An array that belongs to one thread. Most of its JavaScript methods are attributes."""
 
     __slots__ = ()
+    __class__ = passes_for(list)
     __hash__ = None  # type: ignore[assignment]
 
     keys, values, entries = map(_hidden, ("keys", "values", "entries"))

@@ -25,6 +25,8 @@ _definitions: dict[str, list[weakref.ref[type]]] = {}
 #: alive. The extension holds no reference to them, so that at exit they and the globals of their
 #: methods are freed with Python's modules.
 _bound: list[type] = []
+#: Those of them that define `__deepcopy__`.
+with_own_deepcopy: set[type] = set()
 
 
 class Schema:
@@ -113,6 +115,8 @@ def bind(cls: type, schema: Schema, shared: _native.Function) -> None:
         if isinstance(class_attribute(cls, descriptor.name), _native.Field):
             type.__setattr__(cls, descriptor.name, descriptor)
     _bound.append(cls)
+    if class_attribute(cls, "__deepcopy__") is not class_attribute(_native.Proxy, "__deepcopy__"):
+        with_own_deepcopy.add(cls)
     _native.bind_class(
         cls,
         shared,

@@ -8,6 +8,7 @@ from reprlib import recursive_repr
 from typing import Any, TypeVar
 
 from .. import _native
+from .._core.likeness import passes_for, real_attributes
 from .arkts import Answer, SequenceMethods, call_with, callback_method, mapped, method
 from .subclassing import ContainerMeta
 
@@ -36,6 +37,8 @@ class SendableArray(_native.Array[_T], SequenceMethods, metaclass=ContainerMeta)
     """
 
     __module__ = "napi_py"
+    __class__ = passes_for(list)
+    __dir__ = real_attributes
 
     _shared_class = _native.sequence_class(_native.KIND_ARRAY)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, MutableSequence
 from typing import Any, Self, SupportsIndex
 
 from .. import _native
+from .._core.likeness import passes_for, real_attributes
 from .arkts import getter, method
 from .buffers import as_length
 from .subclassing import ContainerMeta, init_fields
@@ -37,6 +38,8 @@ class BitVector(_native.Elements[int], metaclass=ContainerMeta):
     """
 
     __module__ = "napi_py"
+    __class__ = passes_for(list)
+    __dir__ = real_attributes
     __hash__ = None  # type: ignore[assignment]
     __ne__ = object.__ne__
 

@@ -23,6 +23,7 @@ from typing import Any, Self, TypeGuard, TypeVar
 
 from .. import _native
 from .._core.errors import FieldTypeError
+from .._core.likeness import passes_for, real_attributes
 from .arkts import Answer, callback_method, getter, method
 from .keys import equal_key
 from .subclassing import ContainerMeta, init_fields
@@ -175,6 +176,8 @@ class SendableMap(_Map[_K, _V], metaclass=ContainerMeta):
     """
 
     __module__ = "napi_py"
+    __class__ = passes_for(dict)
+    __dir__ = real_attributes
 
     @classmethod
     def __field_class__(cls) -> _native.Function | None:
@@ -188,6 +191,8 @@ class ConcurrentMap(_Map[_K, _V], _native.ConcurrentMap[_K, _V], metaclass=Conta
     """
 
     __module__ = "napi_py"
+    __class__ = passes_for(dict)
+    __dir__ = real_attributes
 
     @classmethod
     def __field_class__(cls) -> _native.Function | None:
@@ -240,6 +245,8 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
     """
 
     __module__ = "napi_py"
+    __class__ = passes_for(set)
+    __dir__ = real_attributes
     __hash__ = None  # type: ignore[assignment]
 
     size = getter("size")

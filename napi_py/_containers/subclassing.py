@@ -27,7 +27,10 @@ class ContainerMeta(abc.ABCMeta):
     # Unlike ABCMeta's checks, these ignore virtual subclasses, which a field would refuse anyway.
     # They are also several times faster.
     __instancecheck__ = type.__instancecheck__
-    __subclasscheck__ = type.__subclasscheck__
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        """`functools.singledispatch` asks this of a container's `__class__`, a stand-in."""
+        return type.__subclasscheck__(cls, getattr(subclass, "_stands_for", subclass))
 
 
 def init_fields(self: Any, fields: dict[str, object] | None) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from .. import _native
 from .._classes.field_types import FieldType, Refinement, SharedFieldType
 from . import errors
+from .likeness import passes_for
 
 
 class PlainObject(_native.Properties, Mapping[str, Any]):
@@ -20,6 +21,7 @@ class PlainObject(_native.Properties, Mapping[str, Any]):
 
     __slots__ = ()
     __module__ = "napi_py"
+    __class__ = passes_for(dict)
     __hash__ = None  # type: ignore[assignment]
 
     def __iter__(self) -> Iterator[str]:

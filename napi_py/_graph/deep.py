@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from .. import _native
 from .._containers.keys import plain_scalar
-from .._containers.maps import SendableMap
 from .._core.errors import FieldTypeError
 
 _T = TypeVar("_T")
@@ -100,6 +99,8 @@ def name_refused(value: object, refusal: BaseException) -> str:
 
 
 def _children(value: object) -> Iterator[tuple[object, object]]:
+    if isinstance(value, _native.Proxy):
+        return iter(())
     if isinstance(value, dict):
         return iter(value.items())
     return enumerate(value) if isinstance(value, list | tuple | collections.deque) else iter(())
@@ -170,10 +171,3 @@ def is_frozen(value: object, /) -> bool:
     if isinstance(value, _native.Proxy):
         return _native.is_frozen(value)
     return _native.is_sendable(value) and not isinstance(value, type)
-
-
-def deepcopy(proxy: _T, memo: dict[int, Any]) -> _T:
-    """The core makes the copies, so `memo` holds a map of them that the core can read."""
-    if id(deepcopy) not in memo:
-        memo[id(deepcopy)] = SendableMap()
-    return _native.copy(proxy, memo[id(deepcopy)])

@@ -2,6 +2,7 @@
 
 import ast
 import collections
+import functools
 import pathlib
 
 import pytest
@@ -48,6 +49,37 @@ def test_a_map_has_only_the_attributes_of_a_dict():
         return {name for name in dir(cls()) if not name.startswith("_")}
 
     assert public(SendableMap) == public(dict) == public(ConcurrentMap) - {"compute"}
+
+
+@pytest.mark.parametrize(
+    ("cls", "plain"),
+    [
+        (SendableArray, list),
+        (BitVector, list),
+        (SendableMap, dict),
+        (ConcurrentMap, dict),
+        (SendableSet, set),
+    ],
+)
+def test_isinstance_takes_a_container_for_the_plain_one(cls, plain):
+    class Own(cls):
+        pass
+
+    shared = cls()
+    assert [other for other in (list, dict, set, tuple) if isinstance(shared, other)] == [plain]
+    assert (type(shared.__class__()), shared.__class__.__name__) == (cls, cls.__name__)
+    assert (dir(shared), Own().__class__) == (dir(cls), Own)
+    for registered in plain, cls:
+        describe = functools.singledispatch(lambda _: "other")
+        describe.register(registered, lambda _: "found")
+        assert describe(shared) == "found"
+    with pytest.raises(TypeError):
+        plain.__len__(shared)
+
+
+def test_parsed_and_local_data_pass_for_plain_data_too():
+    assert isinstance(napi_py.ason.loads("{}"), dict)
+    assert isinstance(napi_py.global_object().Array(), list)
 
 
 def declared_names(class_name):

@@ -342,3 +342,26 @@ def test_a_snapshot_names_nothing_private():
     data = pickle.dumps(by_value(share([{1: {2}}, napi_py.UNDEFINED, (1,)])), protocol=2)
     named = [argument for op, argument, _ in pickletools.genops(data) if op.name == "GLOBAL"]
     assert named == ["napi_py from_snapshot"]
+
+
+def test_a_deep_copy_calls_the_deepcopy_of_what_it_meets(run_python):
+    source = """
+        import copy
+        from napi_py import Sendable, ason, share
+        class Kept(Sendable):
+            def __deepcopy__(self, memo):
+                return self
+        class Node(Sendable):
+            value: object = None
+            def __deepcopy__(self, memo):
+                return Node(("copied", copy.deepcopy(self.value, memo)))
+        class Holder(Sendable):
+            data: object = None
+        kept, first, holder, parsed = Kept(), share([1]), Holder(), ason.loads('{"a": [2]}')
+        holder.data = share({"all": [kept, (first,), {kept}, Node(holder), parsed], holder: 1})
+        new_first, new = copy.deepcopy([first, holder])
+        same, (inner,), items, node, new_parsed = new.data["all"]
+        print(same is kept, inner is new_first is not first, items == {kept}, new in new.data)
+        print(node.value == ("copied", new), new_parsed == parsed, new_parsed.a is not parsed.a)
+    """
+    assert run_python(source).split() == ["True"] * 7

@@ -32,7 +32,7 @@
     NAME(py_codec_of, "napi_py._graph.codecs", "codec_of") \
     NAME(py_decoder_of, "napi_py._graph.codecs", "decoder_of") \
     NAME(py_init_fields, "napi_py._containers.subclassing", "init_fields") \
-    NAME(py_deepcopy, "napi_py._graph.deep", "deepcopy") \
+    NAME(py_deepcopy, "napi_py._graph.copying", "deepcopy") \
     NAME(py_name_refused, "napi_py._graph.deep", "name_refused") \
     NAME(py_plain_binary, "napi_py._graph.deep", "plain_binary") \
     NAME(py_share, "napi_py._graph.deep", "share") \

@@ -1,0 +1,86 @@
+"""`copy.deepcopy` of a shared object. The core does it, unless a class inside has its own way."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from .. import _native
+from .._classes.definition import fields_of, with_own_deepcopy
+from .._containers.maps import SendableMap
+from .._core.objects import PlainObject
+
+_T = TypeVar("_T")
+_UNSET = object()
+
+
+def _fields(value: object) -> Iterator[tuple[str, object]]:
+    if isinstance(value, PlainObject):
+        yield from value.items()
+    elif isinstance(value, _native.Record):
+        for member in fields_of(type(value)):
+            if (content := getattr(value, member.name, _UNSET)) is not _UNSET:
+                yield member.name, content
+
+
+def _contents(value: object) -> list[Any]:
+    """By the native base, whatever a subclass overrides."""
+    if isinstance(value, _native.Map):
+        return list(_native.Map.items(value))
+    for base in _native.Array, _native.Set, tuple:
+        if isinstance(value, base):
+            return list(base.__iter__(value))  # type: ignore[arg-type]
+    return []
+
+
+def _leads_to_own_deepcopy(root: object) -> bool:
+    waiting, seen = [root], {id(root): root}
+    while waiting:
+        value = waiting.pop()
+        for part in *_contents(value), *(content for _, content in _fields(value)):
+            if type(part) in with_own_deepcopy:
+                return True
+            if isinstance(part, _native.Proxy | tuple) and id(part) not in seen:
+                seen[id(part)] = part
+                waiting.append(part)
+    return False
+
+
+def _copy_in_python(original: Any, memo: dict[int, Any]) -> Any:
+    """As `copy` does for plain objects: by recursion, and through `memo`."""
+    fresh = memo[id(original)] = _native.copy(original)
+    if fresh is original:
+        return fresh
+    for name, content in list(_fields(original)):
+        if (copied := copy.deepcopy(content, memo)) is not content:
+            _native.set_property(fresh, name, copied)
+    if contents := [copy.deepcopy(item, memo) for item in _contents(original)]:
+        if isinstance(fresh, _native.Array):
+            _native.Array.__setitem__(fresh, slice(None), contents)
+        else:
+            is_map = isinstance(fresh, _native.Map)
+            (_native.Map if is_map else _native.Set).clear(fresh)
+            _native.fill(
+                fresh, [part for pair in contents for part in pair] if is_map else contents
+            )
+    return fresh
+
+
+def deepcopy(proxy: _T, memo: dict[int, Any]) -> _T:
+    """The core cannot read `memo`, so that holds a map of the core's copies."""
+    if id(deepcopy) not in memo:
+        memo[id(deepcopy)] = SendableMap()
+    if with_own_deepcopy and _needs_python(proxy, memo):
+        return _copy_in_python(proxy, memo)  # type: ignore[no-any-return]
+    return _native.copy(proxy, memo[id(deepcopy)])
+
+
+def _needs_python(proxy: object, memo: dict[int, Any]) -> bool:
+    if isinstance(proxy, _native.TypedArray) or not _native.is_sendable(proxy):
+        return False
+    if id(_needs_python) not in memo and _leads_to_own_deepcopy(proxy):
+        # All that follows is copied in Python too, and must find what the core has copied.
+        memo[id(_needs_python)] = earlier = list(memo[id(deepcopy)].items())
+        memo.update((id(original), fresh) for original, fresh in earlier)
+    return id(_needs_python) in memo
