@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from . import _native
@@ -12,6 +14,7 @@ __all__ = [
     "Census",
     "Handles",
     "Path",
+    "Stalls",
     "Stats",
     "Step",
     "Usage",
@@ -19,8 +22,13 @@ __all__ = [
     "collect",
     "path_to",
     "path_to_instance",
+    "set_growth",
     "set_limit",
+    "set_threads",
+    "stalls",
     "stats",
+    "step",
+    "suspended",
     "write_snapshot",
 ]
 
@@ -40,13 +48,28 @@ class Stats(NamedTuple):
     native_bytes: int
     #: 0 if there is none.
     limit: int
+    #: A pause stops every thread's use of the heap. This is the last collection's longest.
     last_pause: float
     max_pause: float
     total_pause: float
 
 
+class Stalls(NamedTuple):
+    """The times, in seconds, for which the collector has held up threads that did not ask it to."""
+
+    occurrences: int
+    longest: float
+    #: Summed over all threads.
+    total: float
+    #: The longest that held up all threads at once.
+    longest_pause: float
+
+
+_AUTOMATIC, _MOST_THREADS, _MOST_GROWTH = -1, 64, 1000
+
+
 def collect() -> None:
-    """Collect now, run the finalizers that are due and give spare pages back to the system."""
+    """Free all that is dead now, run the finalizers that are due and give spare memory back."""
     _native.gc_collect()
 
 
@@ -61,6 +84,52 @@ def set_limit(limit: int | None) -> None:
     A call that needs more, even after a collection, changes nothing and raises `MemoryError`.
     """
     _native.gc_set_limit(0 if limit is None else limit)
+
+
+def stalls(*, reset: bool = False) -> Stalls:
+    """The stalls since the last call with `reset`, or since the process began."""
+    return Stalls(*_native.gc_stalls(bool(reset)))
+
+
+def set_growth(factor: float) -> None:
+    """Let the heap grow to `factor` times what is alive before a collection has ended.
+
+    It is 1.75 by default. More means fewer collections. The heap may always grow by 8 MiB.
+    """
+    if not 1 < factor <= _MOST_GROWTH:
+        raise ValueError(f"the factor must be above 1 and at most {_MOST_GROWTH}, not {factor}")
+    _native.gc_set_growth(factor)
+
+
+def set_threads(count: int | None) -> None:
+    """Give the collector so many threads of its own. None, the default, takes up to four cores.
+
+    With 0, threads that allocate do all its work, and an idle process keeps its memory.
+    """
+    if count is not None and not 0 <= count <= _MOST_THREADS:
+        raise ValueError(f"the collector can have from 0 to {_MOST_THREADS} threads, not {count}")
+    _native.gc_set_threads(_AUTOMATIC if count is None else count)
+
+
+@contextlib.contextmanager
+def suspended() -> Iterator[None]:
+    """A block in which the collector holds up no thread of the process, and the heap just grows.
+
+    It still works for `collect` and `step`, and at the heap's limit.
+    """
+    _native.gc_set_suspended(True)
+    try:
+        yield
+    finally:
+        _native.gc_set_suspended(False)
+
+
+def step(seconds: float) -> bool:
+    """Do the collector's work for about so long at most, as in a frame's spare time.
+
+    True if nothing is left to do, in which case it has returned early.
+    """
+    return _native.gc_step(int(min(max(seconds, 0), 1e9) * 1e9))
 
 
 class Usage(NamedTuple):

@@ -145,6 +145,7 @@ value module_load(napi_env env, const char *path) {
     t->exports = reference_new(&env->realm->references, exports, 1);
     if (t->exports == NULL) return env_out_of_memory(env);
     if ((exports = run_init(env, m, exports)) != VALUE_EMPTY) {
+        heap_shade(slot_load(&t->exports->content));
         root_store(&t->exports->content, exports);
     } else {
         reference_delete(&env->realm->references, t->exports);

@@ -52,7 +52,7 @@ bool api_collect_and_retry(napi_env env) {
     if (!worth_it) return false;
     env->out_of_memory = false;
     mutator_leave(m);
-    heap_collect(COLLECT_NOW);
+    heap_collect(m);
     return mutator_enter_as(m, MUTATOR_RETRYING);
 }
 

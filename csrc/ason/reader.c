@@ -74,21 +74,32 @@ const char *skip_more_space(const reader *r, const char *at) {
 typedef struct {
     cell cell; /* the payload is the number of values */
     const slot *values;
+    chore tracing;
 } pinned_stack;
 
+static bool trace_some_values(chore *tracing, tracer *t) {
+    size_t end, start = chore_take_entries(tracing, &end);
+    trace_slots(t, CHORE_OWNER(pinned_stack, tracing, tracing)->values + start, end - start);
+    return start > 0;
+}
+
+/* Only in the opening pause is it known to be pinned still. */
 static void trace_pinned_stack(const void *c, tracer *t) {
-    trace_slots(t, ((const pinned_stack *)c)->values, cell_payload(c));
+    if (t->is_eager || t->on_edge != NULL)
+        chore_add(&((pinned_stack *)c)->tracing, trace_some_values, cell_payload(c), t);
 }
 
 bool reader_pin(reader *r) {
     pinned_stack *pin = env_allocate(r->env, sizeof *pin, WITH_REFERENCES);
     if (pin == NULL) return false;
+    *pin = (pinned_stack){.values = (const slot *)reader_stack(r)};
     cell_init(pin, KIND_PINNED_STACK | CELL_LOCAL, r->top);
-    pin->values = (const slot *)reader_stack(r);
     return env_keep(r->env, cell_value(pin));
 }
 
 void reader_unpin(reader *r, uint32_t mark) {
+    if (r->env->top > mark) /* unless pinning failed */
+        chore_finish(&((pinned_stack *)value_cell(r->env->locals[mark].content))->tracing);
     r->env->top = mark;
     steps_refresh(r->space);
 }
@@ -96,8 +107,8 @@ void reader_unpin(reader *r, uint32_t mark) {
 /* Parsing makes next to no garbage, so one collection frees all that any number of them would. */
 static bool should_poll(const reader *r, const char *at) {
     unsigned attention = LOAD_RELAXED(&env_mutator(r->env)->attention);
-    return (attention & ATTENTION_STOP) || heap_is_stressed() ||
-           ((attention & ATTENTION_COLLECT) && !r->has_collected &&
+    return (attention & (ATTENTION_STOP | ATTENTION_LATE)) || heap_is_stressed() ||
+           ((attention & (ATTENTION_PACE | ATTENTION_COLLECT)) && !r->has_collected &&
             r->end - at > WORTH_COLLECTING_BYTES);
 }
 

@@ -8,7 +8,7 @@
 
 INLINE value referenced(napi_env env, napi_ref ref) {
     const reference *entry = reference_find(&env->realm->references, (uintptr_t)ref);
-    return LIKELY(entry != NULL) ? slot_load(&entry->content) : VALUE_EMPTY;
+    return LIKELY(entry != NULL) ? reference_value(entry) : VALUE_EMPTY;
 }
 
 napi_status ark_create_loan(napi_env env, napi_typedarray_type type, void *bytes, size_t length,

@@ -33,6 +33,7 @@ static NOINLINE bool grow_items(graph *g, size_t more) {
 }
 
 INLINE bool reserve_items(graph *g, size_t more) {
+    chore_finish(&g->tracing);
     return LIKELY(more <= g->item_capacity - g->item_count) || grow_items(g, more);
 }
 INLINE void push_item(graph *g, value v) { g->items[g->item_count++] = v; }
@@ -233,6 +234,7 @@ static bool read_as_user(napi_env env, graph *g, object *o, size_t first, bool a
                 ? function_call(env, value_cell(getter), cell_value(o), 0, NULL)
                 : getter;
         if (v == VALUE_EMPTY) return false;
+        chore_finish(&g->tracing);
         g->items[at + 1] = v;
     }
     return true;
@@ -240,6 +242,7 @@ static bool read_as_user(napi_env env, graph *g, object *o, size_t first, bool a
 
 INLINE bool link_items(napi_env env, graph *g, const graph_policy *policy, size_t first,
                        const object *holder) {
+    chore_finish(&g->tracing);
     for (value *item = g->items + first, *end = g->items + g->item_count; item < end; item++) {
         if (!value_is_cell(*item) || cell_kind(value_cell(*item)) <= ark_kind_bigint) continue;
         value choice = policy->choose(env, policy, holder, *item);
@@ -307,6 +310,7 @@ void graph_release(graph *g) {
 }
 
 void graph_free(graph *g) {
+    chore_finish(&g->tracing);
     pthread_mutex_lock(&graphs.lock);
     *g->link = g->next;
     if (g->next != NULL) g->next->link = g->link;
@@ -315,11 +319,19 @@ void graph_free(graph *g) {
     free(g);
 }
 
-static void trace_graphs(tracer *t) {
-    for (const graph *g = graphs.all; g != NULL; g = g->next) {
-        trace_slots(t, (const slot *)g->items, g->item_count);
-        for (size_t i = 0; i < g->node_count; i++) trace_value(t, g->nodes[i].source);
+/* The positions are those of the items, and then of the nodes. */
+static bool trace_some(chore *tracing, tracer *t) {
+    const graph *g = CHORE_OWNER(graph, tracing, tracing);
+    for (size_t end, i = chore_take_entries(tracing, &end); i < end; i++) {
+        const value *held = i < g->item_count ? &g->items[i] : &g->nodes[i - g->item_count].source;
+        trace_slots(t, (const slot *)held, 1);
     }
+    return tracing->position > 0;
+}
+
+static void trace_graphs(tracer *t) {
+    for (graph *g = graphs.all; g != NULL; g = g->next)
+        chore_add(&g->tracing, trace_some, g->item_count + g->node_count, t);
 }
 
 AT_LOAD void register_graphs(void) {

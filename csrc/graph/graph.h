@@ -3,7 +3,8 @@
  *
  * - An object that is entered becomes one node, however often it is met. Items are values, or links
  *   that give a node's index. Nodes are filled in the order of their indices, so nothing recurses.
- * - A graph lies outside the heap and roots all it holds. It changes only while its owner runs.
+ * - A graph lies outside the heap and roots all it holds. It changes only while its owner runs,
+ *   who first finishes the collector's `tracing` of it.
  * - Each container is read between two writes. The whole is not one moment's picture.
  */
 #pragma once
@@ -42,6 +43,7 @@ struct ark_graph__ {
     size_t node_count, node_capacity, item_count, item_capacity;
     uint32_t *by_address;  /* one more than a node's index; twice the node capacity */
     _Atomic bool received; /* for serialization */
+    chore tracing;
     graph *next, **link;
 };
 

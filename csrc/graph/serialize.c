@@ -121,6 +121,7 @@ static void detach_all(napi_env env, graph *g) {
         } else if (is_moved_buffer(g, node)) {
             (void)buffer_detach(env, value_cell(node->source)); /* a local one is never frozen */
         }
+        chore_finish(&g->tracing);
         if (node->is_local) node->source = VALUE_EMPTY;
     }
 }

@@ -4,6 +4,10 @@
 
 #include "heap/collector.h"
 
+INLINE bool is_taken(const char *place) {
+    return LOAD_RELAXED(&chunk_of(place)->marks[chunk_offset(place) / GRANULE]) & MARK_COLOURS;
+}
+
 /* Moves to the page's next run of dead cells. */
 static bool find_run(allocator *a) {
     if (a->page == NULL) return false;
@@ -16,11 +20,21 @@ static bool find_run(allocator *a) {
         a->run_end = at + PAGE_BYTES / size * size;
         return true;
     }
-    while (at <= last && cell_is_marked(at)) at += size;
+    while (at <= last && is_taken(at)) at += size;
     a->cursor = at;
-    while (at <= last && !cell_is_marked(at)) at += size;
+    while (at <= last && !is_taken(at)) at += size;
     a->run_end = at;
     return a->cursor != at;
+}
+
+/* All at once, so that the fast path need not know. */
+static void mark_run(mutator *m, const allocator *a) {
+    size_t size = a->page->cell_size, count = 0;
+    uint8_t marked = a->page->blank_mark | heap_clock.colour;
+    mark *place = cell_mark(a->cursor);
+    for (const char *at = a->cursor; at != a->run_end; at += size, place += size / GRANULE, count++)
+        STORE_RELAXED(place, marked);
+    survivors_add(&m->born_marked, (survivors){count, count * size});
 }
 
 static bool take_page(mutator *m, unsigned page_class) {
@@ -36,15 +50,26 @@ static bool take_page(mutator *m, unsigned page_class) {
 static void *allocate_small(mutator *m, size_t size, cell_contents contents) {
     unsigned page_class = 2 * size_class_of(size) + contents;
     allocator *a = &m->allocators[page_class];
-    while (a->cursor == a->run_end && !find_run(a)) {
-        a->end = a->cursor;
-        if (!take_page(m, page_class)) return NULL;
+    if (a->cursor == a->run_end) {
+        while (!find_run(a)) {
+            a->end = a->cursor;
+            if (!take_page(m, page_class)) return NULL;
+        }
+        if (heap_marks_new_cells()) mark_run(m, a);
     }
     char *fresh = a->cursor;
-    ASSERT(!cell_is_marked(fresh), "a survivor's memory is not given out again");
     a->cursor += a->page->cell_size;
     a->end = m->fail_countdown != 0 || heap_is_stressed() ? a->cursor : a->run_end;
     UNPOISON(fresh, (size + 7) & ~(size_t)7);
+    return fresh;
+}
+
+static void *allocate_large(mutator *m, size_t size, cell_contents contents, bool zeroed) {
+    void *fresh = large_new(size, heap_room(m), zeroed);
+    if (fresh == NULL) return NULL;
+    STORE_RELAXED(cell_mark(fresh), (contents == LEAF ? 0 : 1 << MARK_SPAN_SHIFT) |
+                                        (heap_marks_new_cells() ? heap_clock.colour : 0));
+    if (heap_marks_new_cells()) survivors_add(&m->born_marked, (survivors){1, cell_size(fresh)});
     return fresh;
 }
 
@@ -52,7 +77,8 @@ void *heap_allocate_slowly(mutator *m, size_t size, cell_contents contents, bool
     ASSERT(mutator_is_running(m), "only a running mutator allocates");
     if (!heap_may_malloc(m)) return NULL;
     bool small = size <= MAX_SMALL_BYTES;
-    void *fresh = small ? allocate_small(m, size, contents) : large_new(size, heap_room(m), zeroed);
+    void *fresh =
+        small ? allocate_small(m, size, contents) : allocate_large(m, size, contents, zeroed);
     if (fresh == NULL) {
         m->refused = true;
         /* This call cannot collect and start over, but the next need not fail for garbage too. */

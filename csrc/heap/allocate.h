@@ -1,7 +1,7 @@
 /*
  * Allocation, the only source of cells.
  *
- * - It never collects. It asks for a collection, which the mutator's next safepoint performs.
+ * - It never collects. It counts the bytes, and the mutator's next safepoint pays for them.
  * - It gives NULL at the heap limit or when the system has no memory. A public call that has had no
  *   effects yet then collects and starts over, so garbage never makes it fail.
  * - The memory is not cleared. The collector looks only at reachable cells, so a cell must be

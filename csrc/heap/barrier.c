@@ -1,18 +1,43 @@
 #include "heap/barrier.h"
 
 #include "heap/audit.h"
+#include "heap/marking.h"
+
+void barrier_flush(mutator *m) {
+    marking_shade(m->log, m->logged);
+    m->logged = 0;
+}
+
+/* Its mark is likely a cache miss, which is over by the time that the log is full. */
+INLINE void log_overwritten(mutator *m, value old) {
+    if (!value_is_cell(old)) return;
+    __builtin_prefetch(cell_mark(value_cell(old)), 1);
+    m->log[m->logged++] = old;
+    if (UNLIKELY(m->logged == BARRIER_LOG_SIZE)) barrier_flush(m);
+}
+
+/* Outside marking, the barrier is on only for the audit. */
+INLINE bool is_auditing(void) { return UNLIKELY(heap_phase() != PHASE_MARKING); }
 
 void barrier_note(mutator *m, const void *holder, const slot *place, value old, value v) {
+    if (!is_auditing()) {
+        log_overwritten(m, old);
+        return;
+    }
     ASSERT(mutator_is_running(m), "only a running mutator stores");
     ASSERT(place == NULL || cell_contains(holder, place), "a store's place is inside its holder");
     ASSERT(cell_may_hold(holder, v), "a shared cell never refers to a local one");
     audit_note_store(holder, place, old, v);
 }
 
-/* An exchange, so that of two racing stores each reports the value that it really replaced. */
 void barrier_store(mutator *m, const void *holder, slot *place, value v) {
-    value old = atomic_exchange_explicit(&place->word, v, memory_order_release);
-    barrier_note(m, holder, place, old, v);
+    if (is_auditing()) { /* of two racing stores, each must report what it really replaced */
+        barrier_note(m, holder, place, atomic_exchange(&place->word, v), v);
+        return;
+    }
+    value old = slot_load(place);
+    STORE_RELEASE(&place->word, v);
+    log_overwritten(m, old);
 }
 
 /* Vector moves keep each aligned word whole, which memmove does not promise. */
@@ -23,8 +48,11 @@ INLINE void move_pair(slot *to, const slot *from) {
 
 void heap_move(mutator *m, const void *holder, slot *to, const slot *from, size_t count) {
     if (count == 0) return;
-    bool one_by_one = needs_barrier(m, holder, to + count - 1, VALUE_EMPTY) || UNDER_TSAN;
-    size_t paired = one_by_one ? 0 : count & ~(size_t)1;
+    bool has_barrier = needs_barrier(m, holder, to + count - 1, VALUE_EMPTY);
+    size_t paired = (has_barrier && is_auditing()) || UNDER_TSAN ? 0 : count & ~(size_t)1;
+    /* Even a value that only moves along: it may go from ahead of a marker to behind it. */
+    for (size_t i = 0; has_barrier && paired != 0 && i < count; i++)
+        log_overwritten(m, slot_load(&to[i]));
     FENCE(memory_order_release);
     if (to < from) {
 #pragma GCC unroll 4

@@ -8,19 +8,21 @@
  * - They check nothing about a user's value. That is store_admit's job, in object/store.h.
  * - While `m->has_barrier`, every change reaches barrier_note with the value that it replaced. That
  *   flag changes only in a pause, and no primitive is a safepoint.
+ * - It is on while marking, when the barrier logs that value for heap/marking.h to shade. Only the
+ *   first to overwrite a slot has the value that matters, so racing stores need no exchange.
  */
 #pragma once
 
 #include "heap/mutator.h"
-
-/* A reference that is no slot, because no other mutator reads it while it changes. */
-typedef value __attribute__((may_alias)) plain_word;
+#include "heap/trace.h"
 
 /* The barrier. `place` is NULL for a plain word or a header. */
-COLD void barrier_note(mutator *m, const void *holder, const slot *place, value old, value v)
+void barrier_note(mutator *m, const void *holder, const slot *place, value old, value v)
     ARK_PRIVATE(barrier_note);
-COLD void barrier_store(mutator *m, const void *holder, slot *place, value v)
-    ARK_PRIVATE(barrier_store);
+void barrier_store(mutator *m, const void *holder, slot *place, value v) ARK_PRIVATE(barrier_store);
+/* Shades what it has logged. For the mutator itself, or under the world's lock if it is not
+ * running. */
+void barrier_flush(mutator *m);
 
 INLINE bool cell_contains(const void *holder, const void *place) {
     return (uintptr_t)place - (uintptr_t)holder < cell_size(holder);
@@ -46,12 +48,20 @@ INLINE void heap_store(mutator *m, const void *holder, slot *place, value v) {
     }
 }
 
-/* For fast paths that make no call. It stores nothing, and gives false, if the barrier is on. */
+/* For fast paths that make no call. It stores nothing, and gives false, if the barrier must know.
+ */
 INLINE bool heap_try_store(const mutator *m, slot *place, value v) {
     ASSERT_SLOW(mutator_is_running(m), "only a running mutator stores");
-    if (UNLIKELY(m->has_barrier)) return false;
+    if (UNLIKELY(m->has_barrier) && (value_is_cell(v) || value_is_cell(slot_load(place))))
+        return false;
     STORE_RELEASE(&place->word, v);
     return true;
+}
+
+/* For a slot that never holds a cell, such as a field of doubles. It has no barrier. */
+INLINE void heap_store_immediate(slot *place, value v) {
+    ASSERT_SLOW(!value_is_cell(v) && !value_is_cell(slot_load(place)), "no reference changes");
+    STORE_RELEASE(&place->word, v);
 }
 
 /* For a slot that holds garbage, because its holder's trace has not reached that far yet. */

@@ -9,23 +9,38 @@ enum {
     KEPT_BITS = 25,
     MOST_KEPT_BYTES = 1 << KEPT_BITS,
     SHELVES = 8 * (KEPT_BITS + 2),
-    TRIM_MALLOC_AFTER_BYTES = 128 << 20,
+    TRIM_MALLOC_AFTER_BYTES = 16 << 20,
+    BLOCKS_PER_STEP = 32,
+    MOST_FREED_AT_ONCE = 2 << 20,
 };
 
 _Static_assert(sizeof(large) % 16 == 8, "a large cell must not be 16-aligned");
 
 static struct {
-    pthread_mutex_t lock; /* for the next three; not needed while the world is stopped */
+    pthread_mutex_t lock; /* taken only while running */
     large *in_use, *kept[SHELVES];
-    size_t fresh_bytes; /* since the last collection */
-    large *dead;        /* chosen in the pause and freed after it, both under the world's lock */
-    size_t peak_bytes, live_bytes;
+    size_t fresh_bytes;
     _Atomic size_t committed;
 } larges = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* The sweeper's own. */
+static struct {
+    large *unswept, *unwanted[SHELVES];
+    unsigned shelves_left;
+    large *dying;
+    size_t dying_bytes; /* how much of it the system has not been given yet */
+    size_t room_to_keep, peak_bytes;
+} sweep;
 
 static void push(large **list, large *block) {
     block->next = *list;
     *list = block;
+}
+
+static large *pop(large **list) {
+    large *block = *list;
+    *list = block->next;
+    return block;
 }
 
 /* Eight to each doubling. */
@@ -36,11 +51,10 @@ static unsigned shelf_of(size_t size) {
 
 static large *take_kept(size_t size, size_t most) {
     if (size > MOST_KEPT_BYTES) return NULL;
-    pthread_mutex_lock(&larges.lock);
+    os_lock_briefly(&larges.lock);
     large **shelf = &larges.kept[shelf_of(size)];
     if (*shelf == NULL || (*shelf)->size < size) shelf++;
-    large *block = *shelf != NULL && (*shelf)->size <= most ? *shelf : NULL;
-    if (block != NULL) *shelf = block->next;
+    large *block = *shelf != NULL && (*shelf)->size <= most ? pop(shelf) : NULL;
     pthread_mutex_unlock(&larges.lock);
     return block;
 }
@@ -59,62 +73,91 @@ void *large_new(size_t size, size_t room, bool zeroed) {
         block->size = size;
         larges.committed += size;
     }
-    pthread_mutex_lock(&larges.lock);
+    os_lock_briefly(&larges.lock);
     push(&larges.in_use, block);
     larges.fresh_bytes += block->size;
     pthread_mutex_unlock(&larges.lock);
-    STORE_RELAXED(&block->marked, false); /* the barrier tells new cells by their marks */
     return block + 1;
 }
 
-void larges_set_marks(bool marked) {
+void larges_mark_all(void) {
     for (large *block = larges.in_use; block != NULL; block = block->next)
-        STORE_RELAXED(&block->marked, marked);
-}
-
-static void give_up_the_kept(void) {
-    for (large **shelf = larges.kept; shelf < larges.kept + SHELVES; shelf++)
-        for (large *block; (block = *shelf) != NULL; push(&larges.dead, block))
-            *shelf = block->next;
+        mark_add(&block->marked, heap_clock.colour);
 }
 
 size_t larges_fresh_bytes(void) { return larges.fresh_bytes; }
 
-survivors larges_sweep(bool keep_some_dead) {
-    survivors found = {0};
-    size_t all_bytes = 0, room_to_keep = keep_some_dead ? MOST_KEPT_BYTES : 0;
-    give_up_the_kept();
+void larges_begin_sweep(bool keep_some_dead) {
+    sweep.unswept = larges.in_use;
+    larges.in_use = NULL;
+    memcpy((void *)sweep.unwanted, (const void *)larges.kept, sizeof larges.kept);
+    memset((void *)larges.kept, 0, sizeof larges.kept);
+    sweep.shelves_left = SHELVES;
     larges.fresh_bytes = 0;
-    for (large **link = &larges.in_use, *block; (block = *link) != NULL;) {
-        all_bytes += block->size;
-        if (LOAD_RELAXED(&block->marked)) {
-            found.objects++;
-            found.bytes += block->size;
-            link = &block->next;
-            continue;
-        }
-        *link = block->next;
-        bool keep = block->size <= room_to_keep;
-        if (keep) {
-            room_to_keep -= block->size;
-            POISON(block + 1, block->size);
-        }
-        push(keep ? &larges.kept[shelf_of(block->size)] : &larges.dead, block);
-    }
-    larges.live_bytes = found.bytes;
-    larges.peak_bytes = LARGER(larges.peak_bytes, all_bytes);
-    return found;
+    sweep.room_to_keep = keep_some_dead ? MOST_KEPT_BYTES : 0;
+    sweep.peak_bytes = LARGER(sweep.peak_bytes, larges_committed_bytes());
 }
 
-void larges_release_dead(void) {
-    for (large *block; (block = larges.dead) != NULL; free(block)) {
-        larges.dead = block->next;
-        larges.committed -= block->size;
+static void condemn(large *block) {
+    sweep.dying = block;
+    sweep.dying_bytes = block->size;
+}
+
+/* Unmapping a huge block would take milliseconds, so its pages go back a piece at a time. */
+static void free_some(void) {
+    large *block = sweep.dying;
+    if (block->size > MOST_KEPT_BYTES && sweep.dying_bytes > MOST_FREED_AT_ONCE) {
+        char *end = (char *)(block + 1) + sweep.dying_bytes;
+        end -= (uintptr_t)end % os_page_bytes();
+        char *start = end - MOST_FREED_AT_ONCE / 2;
+        (void)os_discard(start, (size_t)(end - start));
+        sweep.dying_bytes = (size_t)(start - (char *)(block + 1));
+        return;
     }
-    if (larges.peak_bytes > 2 * larges.live_bytes + TRIM_MALLOC_AFTER_BYTES) {
-        larges.peak_bytes = 0;
-        os_trim_malloc();
+    larges.committed -= block->size;
+    sweep.dying = NULL;
+    free(block);
+}
+
+static void sweep_block(large *block, survivors *found) {
+    uint8_t seen = LOAD_RELAXED(&block->marked);
+    large **list = &larges.in_use;
+    if (seen & heap_clock.colour) {
+        STORE_RELAXED(&block->marked, seen & (MARK_SPAN | heap_clock.colour));
+        survivors_add(found, (survivors){1, block->size});
+    } else if (block->size <= sweep.room_to_keep) {
+        sweep.room_to_keep -= block->size;
+        POISON(block + 1, block->size);
+        list = &larges.kept[shelf_of(block->size)];
+    } else {
+        condemn(block);
+        return;
     }
+    os_lock_briefly(&larges.lock);
+    push(list, block);
+    pthread_mutex_unlock(&larges.lock);
+}
+
+bool larges_sweep_some(survivors *found) {
+    for (unsigned i = 0; i < BLOCKS_PER_STEP && sweep.dying == NULL; i++) {
+        while (sweep.shelves_left > 0 && sweep.unwanted[sweep.shelves_left - 1] == NULL)
+            sweep.shelves_left--;
+        if (sweep.unswept != NULL) {
+            sweep_block(pop(&sweep.unswept), found);
+        } else if (sweep.shelves_left > 0) {
+            condemn(pop(&sweep.unwanted[sweep.shelves_left - 1]));
+        } else {
+            return false;
+        }
+    }
+    if (sweep.dying != NULL) free_some();
+    return true;
+}
+
+bool larges_have_shrunk(void) {
+    bool shrunk = sweep.peak_bytes > 2 * larges_committed_bytes() + TRIM_MALLOC_AFTER_BYTES;
+    if (shrunk) sweep.peak_bytes = 0;
+    return shrunk;
 }
 
 size_t larges_committed_bytes(void) { return LOAD_RELAXED(&larges.committed); }

@@ -7,9 +7,7 @@
  */
 #pragma once
 
-#include "heap/cell.h"
-
-typedef _Atomic uint8_t mark;
+#include "heap/marks.h"
 
 /* Stands right before a large cell. */
 typedef struct large {
@@ -18,24 +16,24 @@ typedef struct large {
     _Alignas(8) mark marked;
 } large;
 
-typedef struct {
-    size_t objects, bytes;
-} survivors;
-
 INLINE bool cell_is_large(const void *c) { return ((uintptr_t)c & 8) != 0; }
 INLINE large *large_of(const void *c) { return (large *)c - 1; }
 
 /*
- * For running mutators. NULL if that takes more than `room` bytes, or the system has none.
- * `room` is SIZE_MAX if the heap has no limit.
+ * For running mutators, who then set the mark. NULL if that takes more than `room` bytes, or the
+ * system has none. `room` is SIZE_MAX if the heap has no limit.
  */
 void *large_new(size_t size, size_t room, bool zeroed);
 
-/* For the collector, in this order: the last once the world runs again. */
-void larges_set_marks(bool marked);
-/* What has been allocated since the last sweep. */
+/* For the collector, in a pause. */
+void larges_mark_all(void);
+/* What has been allocated since the last sweep began. */
 size_t larges_fresh_bytes(void);
-survivors larges_sweep(bool keep_some_dead);
-void larges_release_dead(void);
+void larges_begin_sweep(bool keep_some_dead);
+
+/* For one collector at a time. It adds to `found`, and gives false once all is swept. */
+bool larges_sweep_some(survivors *found);
+/* Whether so much has been freed since it last said so that malloc should be trimmed. */
+bool larges_have_shrunk(void);
 
 size_t larges_committed_bytes(void);

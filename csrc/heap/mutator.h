@@ -3,8 +3,9 @@
  *
  * - Cells are allocated, and references in them stored, only while "running": between mutator_enter
  *   and mutator_leave. Outside, a rooted cell may still be read, and its raw bytes written.
- * - A collection happens only at a safepoint: entering, resuming or polling. ALLOCATION NEVER
- *   COLLECTS, so a bare value is safe until the next safepoint. To hold it longer, root it.
+ * - A cycle of the collector begins only when all are at a safepoint: entering, resuming or
+ * polling. ALLOCATION IS NONE, so a bare value is safe until the next safepoint. To hold it longer,
+ * root it.
  * - A mutator leaves before any callback or wait, and never reaches a safepoint under an internal
  *   lock. So a lock that is taken only while running is free in every pause, and after a fork.
  */
@@ -21,11 +22,16 @@ typedef enum {
 
 enum {
     ATTENTION_STOP = 1,
-    ATTENTION_COLLECT = 2,
+    ATTENTION_PACE = 2,  /* it has allocated, and the collector could use its help */
     ATTENTION_FENCE = 4, /* the collector cannot fence this thread, so it fences itself */
     ATTENTION_DEAD = 8,
+    ATTENTION_COLLECT = 16,  /* it has met the heap's limit */
+    ATTENTION_LATE = 32,     /* a pause has given up waiting for it */
+    ATTENTION_REPORT = 64,   /* the keeper wants to know when it next runs */
     ATTENTION_WATCHED = 128, /* see heap/solo.h */
 };
+
+enum { BARRIER_LOG_SIZE = 64 };
 
 /* Bumps through one run of free cells after another. `end` falls short to force the slow path. */
 typedef struct {
@@ -38,9 +44,10 @@ typedef struct {
 typedef struct mutator {
     _Atomic uint8_t state;
     _Atomic uint8_t attention;
-    bool has_barrier; /* see heap/barrier.h */
-    bool refused;     /* an allocation failed, and a collection might help */
-    bool is_alone;    /* this and the next: see heap/solo.h */
+    bool has_barrier;   /* see heap/barrier.h */
+    bool refused;       /* an allocation failed, and a collection might help */
+    bool only_collects; /* it is one of the collector's own threads */
+    bool is_alone;      /* this and the next: see heap/solo.h */
     uint32_t solo_countdown;
     slot *next_root;
     slot *roots_end;
@@ -51,8 +58,13 @@ typedef struct mutator {
     struct mutator *next;
     struct mutator **link;
     allocator allocators[PAGE_CLASSES];
-    /* Bytes allocated since the last collection, and those of them that went past the limit. */
+    /* Bytes allocated since the last cycle began, and those of them that went past the limit. */
     size_t allocated, overdrawn;
+    size_t unpaced; /* bytes, native ones too, since the pacer last looked at it */
+    survivors born_marked;
+    uint64_t held_back_at;
+    size_t logged;
+    value log[BARRIER_LOG_SIZE]; /* references that it has overwritten, and not yet shaded */
 } mutator;
 
 /* Entering it always fails. */
@@ -94,6 +106,9 @@ INLINE void mutator_commit(mutator *m) {
     STORE_RELAXED(&m->state, MUTATOR_COMMITTED);
 }
 
+/* Enters to do the collector's own work, so it heeds nothing but a pause. */
+void mutator_enter_to_collect(mutator *m);
+
 /* A safepoint that returns once every other running mutator has reached one too. */
 void mutator_await_others(mutator *m);
 
@@ -102,9 +117,18 @@ void world_lock(void);
 void world_unlock(void);
 /* A running mutator may try for the lock, if it waits for nothing while it has it. */
 bool world_try_lock(void);
-/* Returns once no mutator runs, with the time at which the pause began. */
-uint64_t world_stop(void);
-void world_resume(void);
+/*
+ * Each returns once no mutator runs. The first lets the others go on while it waits for one that is
+ * in a long operation. The second is for a pause that will be long anyway.
+ */
+void world_stop(void);
+void world_stop_at_once(void);
+/* This one gives up instead of waiting, and leaves ATTENTION_LATE on those that were slow. */
+bool world_try_stop(void);
+/* How often that has given up since the world last stopped. */
+unsigned world_failed_stops(void);
+/* Gives the length of the pause. */
+uint64_t world_resume(void);
 /* With the world stopped. It also holds for mutators that register later. */
 void world_set_barrier(bool on);
 /* All mutators, under the lock. */

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NS_PER_SECOND = 1000000000, STORES_SETTLE_NS = 1000000 };
+enum { NS_PER_SECOND = 1000000000, STORES_SETTLE_NS = 1000000, LONGEST_EXIT_NS = 100000000 };
 
 /*
  * Present if the host runs under LeakSanitizer, which would otherwise not look into the heap, and
@@ -55,12 +55,11 @@ void os_prefer_huge_pages(void *start, size_t size) {
         madvise((char *)start + before, (size - before) & -(size_t)HUGE_PAGE_BYTES, MADV_HUGEPAGE);
 }
 
-void os_discard(void *start, size_t size) {
-    /* With 64 KiB system pages a heap page may be too small to discard; rounding up would not do.
-     */
-    size_t page_mask = (size_t)sysconf(_SC_PAGESIZE) - 1;
-    if ((((uintptr_t)start | size) & page_mask) == 0) madvise(start, size, MADV_DONTNEED);
-}
+void os_avoid_huge_pages(void *start, size_t size) { madvise(start, size, MADV_NOHUGEPAGE); }
+
+size_t os_page_bytes(void) { return (size_t)sysconf(_SC_PAGESIZE); }
+
+bool os_discard(void *start, size_t size) { return madvise(start, size, MADV_DONTNEED) == 0; }
 
 void os_trim_malloc(void) {
 #ifdef __GLIBC__
@@ -97,8 +96,23 @@ void os_back_off(unsigned round) {
     } else if (round < 300) {
         sched_yield();
     } else {
-        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+        os_nap();
     }
+}
+
+void os_nap(void) { nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL); }
+
+void os_wait_a_moment(unsigned round) {
+    if (round >= 16) os_nap();
+    for (unsigned spins = 0; round < 16 && spins < 64; spins++) os_spin_hint();
+}
+
+void os_lock_briefly(pthread_mutex_t *lock) {
+    for (unsigned tries = 0; tries < 64; tries++) {
+        if (pthread_mutex_trylock(lock) == 0) return;
+        for (unsigned spins = 0; spins < 8; spins++) os_spin_hint();
+    }
+    pthread_mutex_lock(lock);
 }
 
 uint64_t os_now_ns(void) {
@@ -124,6 +138,21 @@ bool os_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     bool started = pthread_create(thread, NULL, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
+}
+
+int os_become_background_thread(const char *name) {
+    pthread_setname_np(pthread_self(), name);
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    return (int)syscall(SYS_gettid);
+}
+
+/* It gives up in the end, since a later thread may have been given the id. */
+void os_await_exit(int thread_id) {
+    uint64_t deadline = os_now_ns() + LONGEST_EXIT_NS;
+    for (unsigned round = 0;
+         syscall(SYS_tgkill, getpid(), thread_id, 0) == 0 && os_now_ns() < deadline; round++)
+        os_back_off(round);
 }
 
 void os_stack_bounds(uintptr_t *low, uintptr_t *high) {

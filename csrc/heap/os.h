@@ -12,8 +12,10 @@ void *os_map_aligned(size_t size, bool prefer_huge_pages);
 void os_unmap(void *start, size_t size);
 /* For memory that will all be used, in no order: fewer faults, and fewer misses of the TLB. */
 void os_prefer_huge_pages(void *start, size_t size);
-/* Gives the memory back but keeps the addresses. */
-void os_discard(void *start, size_t size);
+void os_avoid_huge_pages(void *start, size_t size);
+size_t os_page_bytes(void);
+/* Gives whole pages back but keeps the addresses. False if the system refuses, as when locked. */
+bool os_discard(void *start, size_t size);
 /* Asks malloc to give its free memory back. */
 void os_trim_malloc(void);
 
@@ -26,6 +28,11 @@ void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline_ns);
 void os_wake(_Atomic uint32_t *word, int sleepers);
 /* One round of a wait that nobody will signal: spins at first, then yields, then naps. */
 void os_back_off(unsigned round);
+/* The same, but it never yields, which could cost it a whole turn of the scheduler. */
+void os_wait_a_moment(unsigned round);
+void os_nap(void);
+/* For a lock that nobody holds for long: spinning a little is quicker than sleeping. */
+void os_lock_briefly(pthread_mutex_t *lock);
 
 /* Monotonic. */
 uint64_t os_now_ns(void) ARK_PRIVATE(os_now_ns);
@@ -34,6 +41,10 @@ unsigned os_cpu_count(void);
 /* The thread blocks all signals, so that the host's handlers run on the host's threads. */
 bool os_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
     ARK_PRIVATE(os_start_thread);
+/* Names the calling thread, and keeps it from taking a core when it wakes. Gives its id. */
+int os_become_background_thread(const char *name);
+/* Waits briefly until a thread that is ending no longer counts as one of the process's. */
+void os_await_exit(int thread_id);
 /* The calling thread's stack. Both are 0 if the system cannot tell. */
 void os_stack_bounds(uintptr_t *low, uintptr_t *high) ARK_PRIVATE(os_stack_bounds);
 

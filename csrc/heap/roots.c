@@ -4,47 +4,82 @@
 
 #include "heap/allocate.h"
 #include "heap/collector.h"
+#include "heap/keeper.h"
 #include "heap/os.h"
 
-enum { ROOTS_PER_BLOCK = 252 };
+enum {
+    ROOTS_PER_BLOCK = 252,
+    RELEASED_SHIFT = 48,
+    WATCH_FOR_ACTIVITY = MARK_COLOURS + 1, /* in roots_watch, beside the colour */
+};
 
 typedef struct root_block {
     struct root_block *next;
     struct root_block *next_roomy;
-    bool owned;
+    _Atomic bool owned;
     slot roots[ROOTS_PER_BLOCK];
 } root_block;
 
+_Atomic uint8_t roots_watch;
+
 static struct {
-    pthread_mutex_t lock; /* taken only while running */
+    pthread_mutex_t lock; /* for the next two; taken only while running */
     root_block *all;
     root_block *roomy;
+    root_block *untraced;
+    chore tracing; /* its position counts the blocks that stay */
 } blocks = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static bool is_released(value word) { return (word >> RELEASED_SHIFT) - 1 < MARK_COLOURS; }
+
+/* A release that another cycle's colour shows came before this cycle began. */
+static value value_to_keep(value released, uint8_t colour) {
+    return released >> RELEASED_SHIFT == colour ? released - ((value)colour << RELEASED_SHIFT)
+                                                : VALUE_EMPTY;
+}
+
+/* If it sees no colour, the root's last use came before the opening pause, or it has been traced.
+ */
+void root_release_slowly(slot *root) {
+    uint8_t watch = LOAD_ACQUIRE(&roots_watch);
+    value v = slot_load(root), colour = watch & MARK_COLOURS;
+    root_store(root, colour != 0 && value_is_cell(v) ? v | colour << RELEASED_SHIFT : VALUE_EMPTY);
+    if (!(watch & WATCH_FOR_ACTIVITY)) return;
+    atomic_fetch_and(&roots_watch, ~WATCH_FOR_ACTIVITY);
+    keeper_note_activity();
+}
 
 static root_block *take_block(mutator *m) {
     if (!heap_may_malloc(m)) return NULL;
-    pthread_mutex_lock(&blocks.lock);
+    os_lock_briefly(&blocks.lock);
     root_block *block = blocks.roomy;
-    if (block != NULL) {
+    bool is_fresh = block == NULL;
+    if (!is_fresh) {
         blocks.roomy = block->next_roomy;
     } else if ((block = calloc(1, sizeof *block)) != NULL) {
         block->next = blocks.all;
         blocks.all = block;
-        heap_count_native(m, sizeof *block); /* only a collection gets released roots back */
     }
-    if (block != NULL) block->owned = true;
     pthread_mutex_unlock(&blocks.lock);
+    if (block == NULL) return NULL;
+    STORE_RELAXED(&block->owned, true);
+    if (is_fresh) heap_count_native(m, sizeof *block); /* only a collection gets it back */
     return block;
 }
 
 void roots_abandon_block(mutator *m) {
-    if (m->root_block != NULL) m->root_block->owned = false;
+    if (m->root_block != NULL) STORE_RELEASE(&m->root_block->owned, false);
 }
 
 slot *root_new_slowly(mutator *m, value v) {
     for (;;) {
         for (; m->next_root != m->roots_end; m->next_root++, m->roots_skipped++) {
-            if (slot_load(m->next_root) != VALUE_EMPTY) continue;
+            value word = slot_load(m->next_root);
+            if (is_released(word)) {
+                heap_shade(value_to_keep(word, heap_clock.colour));
+            } else if (word != VALUE_EMPTY) {
+                continue;
+            }
             root_store(m->next_root, v);
             return m->next_root++;
         }
@@ -61,25 +96,55 @@ slot *root_new_slowly(mutator *m, value v) {
     }
 }
 
-size_t roots_trace(tracer *t) {
-    size_t bytes = 0;
-    blocks.roomy = NULL;
-    for (root_block **link = &blocks.all, *block; (block = *link) != NULL;) {
-        size_t used = 0;
-        for (size_t i = 0; i < ROOTS_PER_BLOCK; i++)
-            used += slot_load(&block->roots[i]) != VALUE_EMPTY;
-        if (used == 0 && !block->owned) {
-            *link = block->next;
-            free(block);
-            continue;
+/* Gives how many of its roots are in use. */
+static size_t trace_block(root_block *block, tracer *t) {
+    size_t used = 0;
+    for (slot *root = block->roots; root < block->roots + ROOTS_PER_BLOCK; root++) {
+        value word = slot_load(root);
+        if (UNLIKELY(is_released(word))) {
+            trace_value(t, value_to_keep(word, t->colour));
+            atomic_compare_exchange_strong(&root->word, &word, VALUE_EMPTY);
+        } else if (word != VALUE_EMPTY) {
+            used++;
+            t->on_edge != NULL ? trace_value(t, word) : trace_soon(t, word);
         }
-        if (used <= ROOTS_PER_BLOCK / 2 && !block->owned) {
-            block->next_roomy = blocks.roomy;
-            blocks.roomy = block;
-        }
-        trace_slots(t, block->roots, ROOTS_PER_BLOCK);
-        bytes += sizeof *block;
-        link = &block->next;
     }
-    return bytes;
+    t->work += ROOTS_PER_BLOCK;
+    return used;
 }
+
+static bool trace_next_block(chore *self, tracer *t) {
+    root_block *block = blocks.untraced;
+    if (block == NULL) {
+        atomic_fetch_and(&roots_watch, ~MARK_COLOURS);
+        return false;
+    }
+    blocks.untraced = block->next;
+    /* Nobody can take a block before it is listed again, so one that has no owner gains no root. */
+    bool is_owned = LOAD_ACQUIRE(&block->owned);
+    size_t used = trace_block(block, t);
+    if (used == 0 && !is_owned) {
+        free(block);
+        return true;
+    }
+    self->position++;
+    os_lock_briefly(&blocks.lock);
+    block->next = blocks.all;
+    blocks.all = block;
+    if (used <= ROOTS_PER_BLOCK / 2 && !is_owned) {
+        block->next_roomy = blocks.roomy;
+        blocks.roomy = block;
+    }
+    pthread_mutex_unlock(&blocks.lock);
+    return true;
+}
+
+void roots_trace(tracer *t) {
+    blocks.untraced = blocks.all;
+    blocks.all = blocks.roomy = NULL;
+    atomic_store(&roots_watch, WATCH_FOR_ACTIVITY | (t->on_edge == NULL ? t->colour : 0));
+    trace_roots_as(t, "proxy", NULL);
+    chore_add(&blocks.tracing, trace_next_block, 0, t);
+}
+
+size_t roots_bytes(void) { return blocks.tracing.position * sizeof(root_block); }

@@ -3,6 +3,8 @@
  *
  * - A running mutator takes them from a block of its own, so making one needs no lock.
  * - An empty slot is a free one, so releasing is one store, from any thread in any state.
+ * - They are traced while mutators run. Until that is done, releasing leaves the value in place
+ *   with the cycle's colour above it. Whoever then empties or reuses the slot marks the value.
  * - Only the collector frees or hands on a block.
  */
 #pragma once
@@ -10,7 +12,10 @@
 #include "heap/mutator.h"
 #include "heap/trace.h"
 
-/* For any slot outside the heap. One inside it needs heap/barrier.h. */
+/*
+ * For a slot outside the heap. Unless it is traced in the opening pause, give heap_shade the value
+ * that this replaces. A slot inside the heap needs heap/barrier.h.
+ */
 INLINE void root_store(slot *root, value v) { STORE_RELEASE(&root->word, v); }
 
 slot *root_new_slowly(mutator *m, value v) ARK_PRIVATE(root_new_slowly);
@@ -27,8 +32,20 @@ INLINE slot *root_new(mutator *m, value v) {
     return root;
 }
 
-INLINE void root_release(slot *root) { root_store(root, VALUE_EMPTY); }
+/* Not 0 while the collector wants to hear of releases. */
+extern _Atomic uint8_t roots_watch ARK_PRIVATE(roots_watch);
+void root_release_slowly(slot *root) ARK_PRIVATE(root_release_slowly);
+
+INLINE void root_release(slot *root) {
+    if (UNLIKELY(LOAD_RELAXED(&roots_watch) != 0)) {
+        root_release_slowly(root);
+    } else {
+        root_store(root, VALUE_EMPTY);
+    }
+}
 
 void roots_abandon_block(mutator *m);
-/* Also recycles blocks. Gives the bytes of those that stay. */
-size_t roots_trace(tracer *t);
+/* In the opening pause. The tracing also recycles blocks. */
+void roots_trace(tracer *t);
+/* What the blocks took that the last tracing kept. */
+size_t roots_bytes(void);

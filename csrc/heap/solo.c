@@ -15,7 +15,7 @@ static struct {
 static bool watch_others(const mutator *m) {
     bool are_idle = true;
     for (mutator *other = world_mutators(); other != NULL; other = other->next) {
-        if (other == m) continue;
+        if (other == m || other->only_collects) continue;
         bool was_watched = (atomic_load(&other->attention) & ATTENTION_WATCHED) != 0;
         if (!was_watched) atomic_fetch_or(&other->attention, ATTENTION_WATCHED);
         are_idle &= was_watched && atomic_load(&other->state) == MUTATOR_OUTSIDE;
@@ -40,7 +40,8 @@ void solo_seek(mutator *m) {
 static void end_solo(void) {
     mutator *holder = atomic_load(&solo.holder);
     if (holder == NULL) return;
-    bool was_worthwhile = world_stop() - solo.began_at >= WORTHWHILE_NS;
+    world_stop();
+    bool was_worthwhile = os_now_ns() - solo.began_at >= WORTHWHILE_NS;
     uint32_t longer = SMALLER(2 * LOAD_RELAXED(&solo.wait), LONGEST_WAIT);
     STORE_RELAXED(&solo.wait, was_worthwhile ? SHORTEST_WAIT : longer);
     holder->is_alone = false;

@@ -1,9 +1,10 @@
 /*
  * The heap's memory for small cells: pages of equal cells inside aligned chunks.
  *
- * - Every cell has a mark byte beside it. Between collections, the marks of a page say which cells
- *   survived the last one; an allocator takes the page once and fills the gaps.
- * - A page holds either leaves or cells with references, so marking never touches a leaf.
+ * - Every cell has a mark byte beside it. An allocator takes a swept page once, and fills the gaps
+ *   between the cells that have a colour. The page is offered again after the next sweep.
+ * - A page holds either leaves or cells with references. Its marks say which, so marking touches
+ *   neither a leaf nor the page's description.
  */
 #pragma once
 
@@ -24,7 +25,7 @@ typedef struct page {
     uint16_t cell_size; /* 0 while the page is empty */
     uint16_t survivors;
     uint8_t page_class;
-    bool committed;
+    uint8_t blank_mark; /* what its marks are, but for their colours */
 } page;
 
 /* The marks fill a chunk's first pages, whose own unused marks make room for the rest. */
@@ -32,7 +33,9 @@ typedef union chunk {
     mark marks[CHUNK_BYTES / GRANULE];
     struct {
         page pages[PAGES_PER_CHUNK];
-        union chunk *next;
+        union chunk *next, *next_with_room;
+        uint64_t empty, committed; /* a bit for each page */
+        bool is_thinned;           /* the system has taken some of its pages back */
     };
 } chunk;
 
@@ -56,17 +59,13 @@ INLINE char *page_start(const page *p) {
     return (char *)chunk_of(p) + (p - chunk_of(p)->pages) * PAGE_BYTES;
 }
 
-INLINE bool cell_is_in_leaf_page(const void *c) {
-    return !cell_is_large(c) && page_of(c)->page_class % 2 == 1;
-}
-
 INLINE mark *cell_mark(const void *c) {
     return UNLIKELY(cell_is_large(c)) ? &large_of(c)->marked
                                       : &chunk_of(c)->marks[chunk_offset(c) / GRANULE];
 }
 
-/* Meaningful for a weak reference, between marking and the end of the pause. */
-INLINE bool cell_is_marked(const void *c) { return LOAD_RELAXED(cell_mark(c)) != 0; }
+INLINE bool cell_is_marked(const void *c) { return LOAD_RELAXED(cell_mark(c)) & heap_clock.colour; }
+INLINE bool cell_is_leaf(const void *c) { return !(LOAD_RELAXED(cell_mark(c)) & MARK_SPAN); }
 INLINE size_t cell_size(const void *c) {
     return cell_is_large(c) ? large_of(c)->size : page_of(c)->cell_size;
 }
@@ -74,11 +73,15 @@ INLINE size_t cell_size(const void *c) {
 /* For running mutators. NULL if that takes more than `room` bytes, or the system has none. */
 page *space_take_page(unsigned page_class, size_t room, size_t *free_bytes);
 
-/* For the collector, in this order, with the world stopped. */
-void space_set_marks(bool marked);
-survivors space_count_survivors(bool scribble_on_the_dead);
-void space_sort_pages(size_t spare_bytes_to_keep);
-/* For the collector, once the world runs again. */
-void space_release_spare(void);
+/* For the collector, in a pause. */
+void space_mark_all(void);
+void space_begin_sweep(bool scribble_on_the_dead);
+
+/* For running mutators. It sweeps one chunk, and gives false if none is left to take. */
+bool space_sweep_some(void);
+/* True once the last chunk is done, and then it adds to `found`. */
+bool space_is_swept(survivors *found);
+/* After the sweep: gives back one chunk's spare pages, unless there are few enough by now. */
+bool space_release_some(size_t spare_bytes_to_keep);
 
 size_t space_committed_bytes(void);

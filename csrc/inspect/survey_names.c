@@ -36,10 +36,10 @@ static void report_traced(void *context, const cell *from, const cell *c, bool f
         report_internal(to, EDGE_INTERNAL, cell_descriptors[cell_kind(c)]->name, cell_value(c));
 }
 
-/* Everything is marked by now, so tracing again queues nothing. */
 static void report_unnamed(listener *to, const cell *c) {
     void (*trace)(const void *, tracer *) = cell_descriptors[cell_kind(c)]->trace;
-    if (trace != NULL) trace(c, &(tracer){.on_edge = report_traced, .context = to});
+    if (trace != NULL)
+        trace(c, &(tracer){.only_reports = true, .on_edge = report_traced, .context = to});
 }
 
 static void report_items(const listener *to, const slot *items, size_t count) {

@@ -290,8 +290,8 @@ static loop *own_loop(napi_env env) { return env->owns_realm ? loop_if_any(env->
 
 static void trace_job_cell(const void *c, tracer *t) {
     const job *j = c;
-    trace_cell(t, j->next);
-    for (unsigned i = 0; i < JOB_VALUES; i++) trace_value(t, j->values[i]);
+    trace_word(t, &j->next);
+    for (unsigned i = 0; i < JOB_VALUES; i++) trace_word(t, &j->values[i]);
 }
 
 static void trace_loops(tracer *t) {

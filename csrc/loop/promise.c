@@ -195,7 +195,7 @@ bool promise_decide(napi_env env, promise *p, bool rejects, value v) {
 
 promise *deferred_promise(napi_env env, uint64_t token) {
     const reference *held = reference_find(&env->realm->references, token);
-    value v = held != NULL ? slot_load(&held->content) : VALUE_EMPTY;
+    value v = held != NULL ? reference_value(held) : VALUE_EMPTY;
     return value_is_promise(v) ? value_cell(v) : NULL;
 }
 

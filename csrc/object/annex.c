@@ -151,7 +151,7 @@ value external_new(napi_env env, native_data data, bool is_local) {
 
 static void trace_annex(const void *c, tracer *t) {
     const annex *extra = c;
-    trace_cell(t, extra->original); /* which holds all that the copy refers to */
+    trace_word(t, &extra->original); /* which holds all that the copy refers to */
     trace_slot(t, &extra->first_field);
     trace_slot(t, &extra->fields);
     trace_slot(t, &extra->tag);

@@ -137,7 +137,7 @@ bool env_exists(napi_env env) {
 static void trace_envs(tracer *t) {
     for (napi_env env = envs.live; env != NULL; env = env->next) {
         trace_roots_as(t, "local handle", env);
-        for (uint32_t i = 0; i < env->top; i++) trace_value(t, env->locals[i].content);
+        for (uint32_t i = 0; i < env->top; i++) trace_handle(t, env->locals[i].content);
         trace_roots_as(t, "pending exception", env);
         trace_value(t, env->exception);
         strands_trace(env, t);
@@ -155,10 +155,9 @@ static void trace_envs(tracer *t) {
     }
 }
 
-static size_t clear_weak_references(void) {
+static void clear_weak_references(void) {
     for (napi_env env = envs.live; env != NULL; env = env->next)
         if (env->owns_realm) references_clear_dead(&env->realm->references);
-    return 0;
 }
 
 /* A thread that was probing an env does not exist in the child of a fork. */
@@ -169,6 +168,6 @@ static void unlock_all_storage(void) {
 
 AT_LOAD void register_envs(void) {
     pthread_atfork(NULL, NULL, unlock_all_storage);
-    static heap_client client = {.trace_roots = trace_envs, .sweep_weak = clear_weak_references};
+    static heap_client client = {.trace_roots = trace_envs, .begin_clearing = clear_weak_references};
     heap_add_client(&client);
 }

@@ -27,7 +27,7 @@ enum {
     MAX_LOCAL_INTRINSICS = 64
 };
 
-/* Caches hold bare values, so each collection empties them. */
+/* Caches hold bare values, so each cycle of the collector begins by emptying them. */
 typedef struct {
     struct property_cache_entry {
         uint64_t shape_id;
@@ -50,9 +50,18 @@ typedef struct {
     lookup_caches caches;
 } runner;
 
+/* Natives that are armed, and held weakly (object/native.h). Each list has the newest first. */
+typedef struct {
+    struct native *fresh, *oldest_fresh; /* armed since clearing last began */
+    /* The rest are the collector's. */
+    struct native *older, **unchecked;
+    struct native *fallen, *first_fallen; /* local ones, which will be due when clearing ends */
+    chore clearing, keeping_due;
+} native_list;
+
 typedef struct realm {
     reference_table references;
-    struct native *natives;     /* armed in this realm, and held weakly */
+    native_list natives;
     struct native *due_natives; /* local ones whose owners have died */
     bool finalizing;
     bool closing;

@@ -5,7 +5,8 @@
 #include "heap/collector.h"
 #include "heap/os.h"
 
-enum { ROUNDS_BEHIND_ALLOWED = 2, STUCK_AFTER_NS = 20000000, NATIVE_TAGGED = CELL_KIND_FLAG };
+enum { ROUNDS_BEHIND_ALLOWED = 2, STUCK_AFTER_NS = 20000000, NATIVES_PER_STEP = 32 };
+enum { NATIVE_TAGGED = CELL_KIND_FLAG, NATIVE_WATCH = CELL_KIND_FLAG << 1 };
 
 typedef struct {
     native base;
@@ -13,8 +14,11 @@ typedef struct {
 } tagged_native;
 
 static struct {
-    pthread_mutex_t lock; /* for `orphans`; taken only while running */
-    native *orphans;      /* armed by realms that have since closed */
+    pthread_mutex_t lock; /* for the next two; taken only while running */
+    native_list orphans;  /* armed by realms that have since closed */
+    native *fallen, *first_fallen;
+    _Atomic size_t live_bytes;
+    chore keeping_due, keeping_taken;
     native *due;          /* filled in the pause, taken by the finalizer thread while running */
     native *taken; /* one round's worth, so that a round ends even if more keep falling due */
     bool any_due;  /* as of the last pause */
@@ -31,6 +35,28 @@ static void push(native **list, native *record) {
     *list = record;
 }
 
+/* `*last` is the list's last record, unless the list is empty. */
+static void push_noting_last(native **list, native **last, native *record) {
+    if (*list == NULL) *last = record;
+    push(list, record);
+}
+
+static void move_to_front(native **list, native **moved, native *last_moved) {
+    if (*moved == NULL) return;
+    last_moved->next = *list;
+    *list = *moved;
+    *moved = NULL;
+}
+
+static void add_armed(native_list *armed, native *record) {
+    push_noting_last(&armed->fresh, &armed->oldest_fresh, record);
+}
+
+/* It is a leaf, so nothing else comes back to life with it. */
+static void keep_for_this_cycle(const native *record) {
+    if (heap_marks_new_cells()) mark_add(cell_mark(record), heap_clock.colour);
+}
+
 INLINE void *allocate(napi_env env, size_t size, uint64_t flags, native_data data) {
     native *record = env_allocate(env, size, LEAF);
     if (record == NULL) return NULL;
@@ -38,7 +64,7 @@ INLINE void *allocate(napi_env env, size_t size, uint64_t flags, native_data dat
     record->pointer = data.pointer;
     STORE_RELAXED(&record->finalize, data.finalize);
     record->hint = data.hint;
-    record->size = SMALLER(data.size, (size_t)1 << 40); /* so that no sum of them overflows */
+    STORE_RELAXED(&record->size, SMALLER(data.size, (size_t)1 << 40)); /* so no sum overflows */
     return record;
 }
 
@@ -64,8 +90,13 @@ bool native_has_tag(const native *record, const napi_type_tag *tag) {
 
 void native_arm(napi_env env, native *record) {
     if (LOAD_RELAXED(&record->finalize) == NULL && record->size == 0) return;
-    push(&env->realm->natives, record);
+    add_armed(&env->realm->natives, record);
     if (record->size != 0) heap_count_native(env_mutator(env), record->size);
+}
+
+void native_arm_as_watch(napi_env env, native *record) {
+    cell_set_flags(record, NATIVE_WATCH);
+    native_arm(env, record);
 }
 
 void native_finalize(napi_env env, native *record) {
@@ -110,18 +141,31 @@ void natives_finalize_due(napi_env env) {
     owner->finalizing = false;
 }
 
-static void retire_local_natives(realm *owner) {
+/* Takes the realm's natives back from the collector, and leaves the armed ones in `older`. */
+static void gather(realm *owner) {
+    native_list *armed = &owner->natives;
+    chore_finish(&armed->keeping_due);
+    chore_finish(&armed->clearing);
+    move_to_front(&owner->due_natives, &armed->fallen, armed->first_fallen);
+    move_to_front(&armed->older, &armed->fresh, armed->oldest_fresh);
+}
+
+/* Makes due those that have the flag, unless some are due already. False if none is then. */
+static bool retire(realm *owner, uint64_t flag) {
+    gather(owner);
+    if (owner->due_natives != NULL) return true;
     native **last = &owner->due_natives;
-    while (*last != NULL) last = &(*last)->next;
-    for (native **link = &owner->natives, *record; (record = *link) != NULL;) {
-        if (!cell_has(record, CELL_LOCAL)) {
+    for (native **link = &owner->natives.older, *record; (record = *link) != NULL;) {
+        if (!cell_has(record, flag)) {
             link = &record->next;
             continue;
         }
         *link = record->next;
+        keep_for_this_cycle(record);
         push(last, record); /* newest first, since those may depend on older ones */
         last = &record->next;
     }
+    return owner->due_natives != NULL;
 }
 
 void natives_finalize_all(napi_env env) {
@@ -129,16 +173,16 @@ void natives_finalize_all(napi_env env) {
     env->exception = VALUE_EMPTY;
     env->realm->finalizing = true;
     /* A finalizer may arm further natives. */
-    for (retire_local_natives(env->realm); env->realm->due_natives != NULL;
-         retire_local_natives(env->realm))
+    while (retire(env->realm, NATIVE_WATCH) || retire(env->realm, CELL_LOCAL))
         finalize_list(env, &env->realm->due_natives);
     mutator_leave(env_mutator(env));
 }
 
 void natives_hand_over(realm *owner) {
+    gather(owner);
     pthread_mutex_lock(&shared.lock);
-    for (native *record; (record = owner->natives) != NULL; push(&shared.orphans, record))
-        owner->natives = record->next;
+    for (native *record; (record = owner->natives.older) != NULL; add_armed(&shared.orphans, record))
+        owner->natives.older = record->next;
     pthread_mutex_unlock(&shared.lock);
 }
 
@@ -182,44 +226,89 @@ static void let_finalizers_catch_up(void) {
     }
 }
 
-static void trace_list(tracer *t, const native *record) {
-    for (; record != NULL; record = record->next) trace_cell(t, record);
+/* ---- For the collector ---- */
+
+/* Whoever finalizes these only moves the list's head along, so the links stay as they are. */
+static bool trace_some_due(chore *walk, tracer *t) {
+    const native *record = (const native *)walk->position;
+    for (unsigned i = 0; i < NATIVES_PER_STEP && record != NULL; i++, record = record->next)
+        trace_cell(t, record);
+    walk->position = (uintptr_t)record;
+    return record != NULL;
+}
+
+static void trace_due(chore *walk, const native *first, tracer *t) {
+    if (first != NULL) chore_add(walk, trace_some_due, (uintptr_t)first, t);
 }
 
 static void trace_due_natives(tracer *t) {
-    trace_list(t, shared.due);
-    trace_list(t, shared.taken);
+    trace_due(&shared.keeping_due, shared.due, t);
+    trace_due(&shared.keeping_taken, shared.taken, t);
     for (napi_env env = env_list(); env != NULL; env = env->next)
-        if (env->owns_realm) trace_list(t, env->realm->due_natives);
+        if (env->owns_realm)
+            trace_due(&env->realm->natives.keeping_due, env->realm->due_natives, t);
 }
 
-static size_t sweep_list(native **link, native **local_due) {
+static bool is_still_wanted(native_list *armed, const native *record) {
+    if (!cell_has(record, NATIVE_WATCH)) return cell_is_marked(record);
+    const realm *owner = CHORE_OWNER(realm, natives, armed);
+    const reference *entry = reference_find(&owner->references, (uintptr_t)record->hint);
+    return entry != NULL && reference_value(entry) != VALUE_EMPTY;
+}
+
+static bool check_some(chore *walk, tracer *unused) {
+    (void)unused;
+    native_list *armed = CHORE_OWNER(native_list, clearing, walk);
+    native *record, *fallen = NULL, *first_fallen = NULL;
     size_t live_bytes = 0;
-    for (native *record; (record = *link) != NULL;) {
-        if (cell_is_marked(record)) {
+    for (unsigned i = 0; i < NATIVES_PER_STEP && (record = *armed->unchecked) != NULL; i++) {
+        if (is_still_wanted(armed, record)) {
+            keep_for_this_cycle(record);
             live_bytes += record->size;
-            link = &record->next;
+            armed->unchecked = &record->next;
             continue;
         }
-        *link = record->next;
+        *armed->unchecked = record->next;
         if (LOAD_RELAXED(&record->finalize) == NULL) continue;
-        STORE_RELAXED(cell_mark(record), 1); /* a leaf: nothing else comes back to life with it */
-        push(cell_has(record, CELL_LOCAL) ? local_due : &shared.due, record);
+        keep_for_this_cycle(record);
+        if (cell_has(record, CELL_LOCAL)) {
+            push_noting_last(&armed->fallen, &armed->first_fallen, record);
+        } else {
+            push_noting_last(&fallen, &first_fallen, record);
+        }
     }
-    return live_bytes;
+    shared.live_bytes += live_bytes;
+    pthread_mutex_lock(&shared.lock);
+    if (shared.fallen == NULL) shared.first_fallen = first_fallen;
+    move_to_front(&shared.fallen, &fallen, first_fallen);
+    pthread_mutex_unlock(&shared.lock);
+    return *armed->unchecked != NULL;
 }
 
-static size_t sweep_natives(void) {
-    size_t live_bytes = (size_t)shared.external_bytes + sweep_list(&shared.orphans, &shared.due);
+static void begin_checking(native_list *armed) {
+    move_to_front(&armed->older, &armed->fresh, armed->oldest_fresh);
+    armed->unchecked = &armed->older;
+    if (armed->older != NULL) chore_add(&armed->clearing, check_some, 0, NULL);
+}
+
+static void check_all_natives(void) {
+    shared.live_bytes = 0;
+    begin_checking(&shared.orphans);
+    for (napi_env env = env_list(); env != NULL; env = env->next)
+        if (env->owns_realm) begin_checking(&env->realm->natives);
+}
+
+static size_t make_the_fallen_due(void) {
+    move_to_front(&shared.due, &shared.fallen, shared.first_fallen);
     for (napi_env env = env_list(); env != NULL; env = env->next) {
         realm *owner = env->realm;
         if (!env->owns_realm) continue;
-        live_bytes += sweep_list(&owner->natives, &owner->due_natives);
+        move_to_front(&owner->due_natives, &owner->natives.fallen, owner->natives.first_fallen);
         if (owner->due_natives != NULL && owner->on_finalizers_due != NULL)
             owner->on_finalizers_due(owner);
     }
     shared.any_due = shared.due != NULL || shared.taken != NULL;
-    return live_bytes;
+    return (size_t)shared.external_bytes + shared.live_bytes;
 }
 
 static void wake_finalizer_thread(void) {
@@ -238,8 +327,9 @@ static void forget_thread_in_child(void) { shared.thread_started = on_finalizer_
 AT_LOAD void register_natives(void) {
     static const cell_descriptor descriptor = {.name = "native"};
     static heap_client client = {.trace_roots = trace_due_natives,
-                                 .sweep_weak = sweep_natives,
-                                 .after_pause = wake_finalizer_thread,
+                                 .begin_clearing = check_all_natives,
+                                 .end_clearing = make_the_fallen_due,
+                                 .after_clearing = wake_finalizer_thread,
                                  .hold_back = let_finalizers_catch_up};
     cell_descriptors[KIND_NATIVE] = &descriptor;
     heap_add_client(&client);

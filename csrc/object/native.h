@@ -16,7 +16,7 @@ typedef struct native {
     void *pointer;
     _Atomic(napi_finalize) finalize;
     void *hint;
-    size_t size; /* counts toward the next collection */
+    _Atomic size_t size; /* counts toward the next collection */
     struct native *next;
 } native;
 
@@ -34,6 +34,8 @@ native *native_new_tagged(napi_env env, native_data data, const napi_type_tag *t
 bool native_is_tagged(const native *record);
 bool native_has_tag(const native *record, const napi_type_tag *tag);
 void native_arm(napi_env env, native *record);
+/* For object/watch.h: a local one, that lasts as long as the reference whose token is its hint. */
+void native_arm_as_watch(napi_env env, native *record);
 /* Gives the finalizer that now will not run, to one caller only. */
 INLINE napi_finalize native_cancel(native *record) {
     return atomic_exchange(&record->finalize, NULL);

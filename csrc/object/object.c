@@ -4,8 +4,11 @@
 #include "object/error.h"
 
 void object_trace(const void *c, tracer *t) {
-    const shape *s = object_shape(c);
+    uint64_t header = cell_header(c);
+    const shape *s = value_cell(header >> CELL_PAYLOAD_SHIFT);
     trace_cell(t, s);
+    /* An annex's copy may be being rewritten. All the shapes of one object agree on its slots. */
+    if (UNLIKELY(header & OBJECT_ANNEXED)) s = value_cell(word_load(&((const annex *)s)->original));
     trace_slots(t, object_word(c, s->first_slot), s->words - s->first_slot);
 }
 

@@ -30,7 +30,7 @@ reference *reference_new(reference_table *table, value v, uint32_t count) {
     }
     reference *entry = reference_at(table, index);
     table->first_free = entry->next;
-    entry->count = count;
+    STORE_RELAXED(&entry->count, count);
     root_store(&entry->content, v);
     STORE_RELEASE(&entry->token, token_new(REFERENCE_TAG, table->serial++, index));
     return entry;
@@ -39,7 +39,7 @@ reference *reference_new(reference_table *table, value v, uint32_t count) {
 void reference_delete(reference_table *table, reference *entry) {
     entry->next = table->first_free;
     table->first_free = (LOAD_RELAXED(&entry->token) & TOKEN_INDEX_MASK) + 1;
-    entry->count = 0;
+    if (entry->count > 0) reference_set_count(entry, 0);
     STORE_RELEASE(&entry->token, 0);
     root_store(&entry->content, VALUE_EMPTY);
 }
@@ -52,22 +52,38 @@ void references_count(const reference_table *table, size_t *strong, size_t *weak
     }
 }
 
-void references_trace(const reference_table *table, tracer *t) {
-    for (uint32_t i = 0; i < table->used; i++) {
-        const reference *entry = reference_at(table, i);
-        if (entry->count > 0) trace_slot(t, &entry->content);
+static bool trace_some(chore *walk, tracer *t) {
+    const reference_table *table = CHORE_OWNER(reference_table, walk, walk);
+    for (size_t end, i = chore_take_entries(walk, &end); i < end; i++) {
+        const reference *entry = reference_at(table, (uint32_t)i);
+        if (LOAD_ACQUIRE(&entry->count) > 0) trace_slots(t, &entry->content, 1);
     }
+    return walk->position > 0;
+}
+
+void references_trace(reference_table *table, tracer *t) {
+    if (table->used > 0) chore_add(&table->walk, trace_some, table->used, t);
+}
+
+static bool clear_some(chore *walk, tracer *unused) {
+    (void)unused;
+    const reference_table *table = CHORE_OWNER(reference_table, walk, walk);
+    for (size_t end, i = chore_take_entries(walk, &end); i < end; i++) {
+        slot *content = &reference_at(table, (uint32_t)i)->content;
+        value v = slot_load(content);
+        /* The owner may be deleting the entry and reusing it. */
+        if (value_is_cell(v) && !cell_is_marked(value_cell(v)))
+            atomic_compare_exchange_strong(&content->word, &v, VALUE_EMPTY);
+    }
+    return walk->position > 0;
 }
 
 void references_clear_dead(reference_table *table) {
-    for (uint32_t i = 0; i < table->used; i++) {
-        slot *content = &reference_at(table, i)->content;
-        value v = slot_load(content);
-        if (value_is_cell(v) && !cell_is_marked(value_cell(v))) root_store(content, VALUE_EMPTY);
-    }
+    if (table->used > 0) chore_add(&table->walk, clear_some, table->used, NULL);
 }
 
 void references_free(reference_table *table) {
+    chore_finish(&table->walk);
     for (unsigned i = 0; i < REFERENCE_SEGMENTS; i++) free(table->segments[i]);
 }
 

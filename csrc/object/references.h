@@ -3,10 +3,13 @@
  *
  * - A token is an index and a serial number, so a deleted or foreign one is recognised.
  * - Entries never move, so a lookup needs no lock. Changes need the table's owner, or its lock.
+ * - The collector traces and clears it while it is in use. So a value is shaded when it stops being
+ *   held strongly, and one that may be held weakly is read with reference_value.
  */
 #pragma once
 
-#include "heap/trace.h"
+#include "heap/chores.h"
+#include "heap/marking.h"
 
 enum {
     TOKEN_INDEX_BITS = 28,
@@ -28,13 +31,14 @@ uint32_t token_first_serial(void);
 typedef struct {
     slot content; /* empty once a weak reference has been cleared */
     _Atomic uint64_t token;
-    uint32_t count;
+    _Atomic uint32_t count;
     uint32_t next; /* one more than the index of the next free or pinned entry */
 } reference;
 
 typedef struct {
     _Atomic(reference *) segments[REFERENCE_SEGMENTS]; /* each twice the size of the last */
     uint32_t used, first_free, serial;
+    chore walk;
 } reference_table;
 
 INLINE reference *reference_at(const reference_table *table, uint32_t index) {
@@ -50,11 +54,23 @@ INLINE reference *reference_find(const reference_table *table, uint64_t token) {
     return found != NULL && token != 0 && LOAD_ACQUIRE(&found->token) == token ? found : NULL;
 }
 
+/* Empty if it was weak, and its value has died. */
+INLINE value reference_value(const reference *entry) {
+    value v = slot_load(&entry->content);
+    return !value_is_cell(v) || weak_revive(value_cell(v)) ? v : VALUE_EMPTY;
+}
+
+INLINE void reference_set_count(reference *entry, uint32_t count) {
+    heap_shade(slot_load(&entry->content));
+    STORE_RELAXED(&entry->count, count);
+}
+
 /* NULL if there is no memory. */
 reference *reference_new(reference_table *table, value v, uint32_t count);
 void reference_delete(reference_table *table, reference *entry);
 void references_count(const reference_table *table, size_t *strong, size_t *weak);
-void references_trace(const reference_table *table, tracer *t);
+/* Each of these two begins in a pause, and goes on as a chore. */
+void references_trace(reference_table *table, tracer *t);
 void references_clear_dead(reference_table *table);
 void references_free(reference_table *table);
 

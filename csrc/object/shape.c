@@ -228,17 +228,17 @@ shape *shape_with(napi_env env, shape *s, property *wanted) {
 
 static void trace_shape(const void *c, tracer *t) {
     const shape *s = c;
-    trace_cell(t, s->table);
-    trace_value(t, s->prototype);
+    trace_word(t, &s->table);
+    trace_word(t, &s->prototype);
     trace_cell(t, s->class_function);
     trace_cell(t, s->parent);
 }
 
 static void trace_table(const void *c, tracer *t) {
     const property_table *table = c;
-    for (uint32_t i = 0, used = LOAD_RELAXED(&table->used); i < used; i++) {
-        trace_value(t, table->entries[i].key);
-        trace_value(t, table->entries[i].classes);
+    for (size_t i = t->position, end = trace_part(t, c, LOAD_RELAXED(&table->used)); i < end; i++) {
+        trace_word(t, &table->entries[i].key);
+        trace_word(t, &table->entries[i].classes);
     }
 }
 

@@ -233,7 +233,7 @@ void strands_drop(napi_env env) {
 void strands_trace(napi_env env, tracer *t) {
     EACH_PARKED(s, env->strands) {
         trace_roots_as(t, "local handle", env);
-        for (uint32_t i = 0; i < s->top; i++) trace_value(t, s->locals[i].content);
+        for (uint32_t i = 0; i < s->top; i++) trace_handle(t, s->locals[i].content);
         trace_roots_as(t, "pending exception", env);
         trace_value(t, s->exception);
     }

@@ -97,8 +97,10 @@ static sync_outcome await_keeping(continuation *k, value awaited, value *result)
     promise_note_handled(env, p);
     if (!is_wait || p->state == ark_promise_pending) {
         uint64_t token = continuation_token(k);
-        reaction->values[TOKEN_HIGH] = small_integer_value((int64_t)(token >> 32));
-        reaction->values[TOKEN_LOW] = small_integer_value((uint32_t)token);
+        heap_store_word(env_mutator(env), reaction, &reaction->values[TOKEN_HIGH],
+                        small_integer_value((int64_t)(token >> 32)));
+        heap_store_word(env_mutator(env), reaction, &reaction->values[TOKEN_LOW],
+                        small_integer_value((uint32_t)token));
         promise_add_reaction(env, p, reaction); /* through which the promise stays rooted */
         continuation_suspend(k);
     }

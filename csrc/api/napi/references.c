@@ -35,7 +35,7 @@ napi_status napi_reference_ref(napi_env env, napi_ref ref, uint32_t *result) {
     API_ENTER(env);
     API_REFERENCE(entry, ref);
     API_REQUIRE(entry->count + 1 != PINNED_COUNT, napi_generic_failure);
-    entry->count++;
+    reference_set_count(entry, entry->count + 1);
     if (result != NULL) *result = entry->count;
     return api_ok(env);
 }
@@ -46,7 +46,7 @@ napi_status napi_reference_unref(napi_env env, napi_ref ref, uint32_t *result) {
     if (entry->count == 0)
         return api_fail(env, napi_generic_failure, ark_cause_bad_argument,
                         "The reference's count is already zero");
-    entry->count--;
+    reference_set_count(entry, entry->count - 1);
     if (result != NULL) *result = entry->count;
     return api_ok(env);
 }
@@ -55,7 +55,7 @@ napi_status napi_get_reference_value(napi_env env, napi_ref ref, napi_value *res
     API_ENTER(env);
     API_NOT_NULL(result);
     API_REFERENCE(entry, ref);
-    value v = slot_load(&entry->content);
+    value v = reference_value(entry);
     if (v == VALUE_EMPTY) API_RETURN(result, NULL);
     API_RETURN_HANDLE(result, v);
 }

@@ -60,11 +60,51 @@ static PyObject *gc_fail_allocation(PyObject *Py_UNUSED(module), PyObject *argum
     return with_size(ark_gc_fail_allocation, argument);
 }
 
+static PyObject *gc_stalls(PyObject *Py_UNUSED(module), PyObject *reset) {
+    np_context *cx = np_here();
+    ark_gc_stalls s;
+    if (cx == NULL || NP_FAILS(cx->env, ark_gc_get_stalls, reset == Py_True, &s)) return NULL;
+    return Py_BuildValue("(Kddd)", (unsigned long long)s.count, (double)s.longest_ns / 1e9,
+                         (double)s.total_ns / 1e9, (double)s.longest_pause_ns / 1e9);
+}
+
+static PyObject *gc_set_growth(PyObject *Py_UNUSED(module), PyObject *args) {
+    double factor;
+    np_context *cx = PyArg_ParseTuple(args, "d", &factor) ? np_here() : NULL;
+    return cx == NULL ? NULL : done(cx->env, ark_gc_set_growth(cx->env, factor));
+}
+
+static PyObject *gc_set_threads(PyObject *Py_UNUSED(module), PyObject *args) {
+    int count;
+    np_context *cx = PyArg_ParseTuple(args, "i", &count) ? np_here() : NULL;
+    return cx == NULL ? NULL : done(cx->env, ark_gc_set_threads(cx->env, count));
+}
+
+static PyObject *gc_set_suspended(PyObject *Py_UNUSED(module), PyObject *suspends) {
+    np_context *cx = np_here();
+    if (cx == NULL) return NULL;
+    return done(cx->env, suspends == Py_True ? ark_gc_suspend(cx->env) : ark_gc_resume(cx->env));
+}
+
+/* It keeps the GIL, since getting that back could take far longer than the budget. */
+static PyObject *gc_step(PyObject *Py_UNUSED(module), PyObject *args) {
+    unsigned long long budget_ns;
+    np_context *cx = PyArg_ParseTuple(args, "K", &budget_ns) ? np_here() : NULL;
+    bool finished;
+    if (cx == NULL || NP_FAILS(cx->env, ark_gc_step, budget_ns, &finished)) return NULL;
+    return PyBool_FromLong(finished);
+}
+
 static PyMethodDef functions[] = {
     {"gc_collect", gc_collect, METH_NOARGS, "Calls `ark_gc_collect`."},
     {"gc_verify", gc_verify, METH_NOARGS, "Calls `ark_gc_verify`."},
     {"gc_stats", gc_stats, METH_NOARGS, "Calls `ark_gc_get_stats`; pauses are in seconds."},
     {"gc_set_limit", gc_set_limit, METH_O, "Calls `ark_gc_set_limit`."},
+    {"gc_stalls", gc_stalls, METH_O, "Calls `ark_gc_get_stalls`; times are in seconds."},
+    {"gc_set_growth", gc_set_growth, METH_VARARGS, "Calls `ark_gc_set_growth`."},
+    {"gc_set_threads", gc_set_threads, METH_VARARGS, "Calls `ark_gc_set_threads`."},
+    {"gc_set_suspended", gc_set_suspended, METH_O, "Calls `ark_gc_suspend` or `ark_gc_resume`."},
+    {"gc_step", gc_step, METH_VARARGS, "Calls `ark_gc_step`."},
     {"gc_fail_allocation", gc_fail_allocation, METH_O, "Calls `ark_gc_fail_allocation`."},
     {"env_stats", env_stats, METH_NOARGS, "Calls `ark_get_env_stats` on the thread's env."},
     {0},
