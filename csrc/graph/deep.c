@@ -1,45 +1,6 @@
 #include "graph/deep.h"
 
-#include "containers/buffer/buffer.h"
 #include "object/annex.h"
-
-typedef enum { FROZEN, NO_MEMORY, MET_WRITER, MET_OUTSIDE_WRITER } freeze_outcome;
-
-static freeze_outcome freeze_stopped(graph *g, value v) {
-    if (!graph_list_stopped(g, v)) return NO_MEMORY;
-    for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++) {
-        const void *o = value_cell(node->source);
-        if (is_being_written(o)) return MET_WRITER;
-        if (node->kind == ark_kind_array_buffer && buffer_has_outside_writer(o))
-            return MET_OUTSIDE_WRITER;
-    }
-    for (size_t i = 0; i < g->node_count; i++)
-        cell_set_flags(value_cell(g->nodes[i].source), CELL_FROZEN | OBJECT_CONTENTS_FROZEN);
-    return FROZEN;
-}
-
-bool deep_freeze(napi_env env, value v) {
-    if (!value_is_sendable(v))
-        return throw_type_error(env, ark_cause_not_sendable,
-                                "Only a sendable value can be frozen deeply");
-    if (!value_is_object(v) || is_constant(v)) return true;
-    graph g = {0};
-    mutator_leave(env_mutator(env));
-    world_lock();
-    world_stop();
-    freeze_outcome outcome = freeze_stopped(&g, v);
-    world_resume();
-    world_unlock();
-    graph_release(&g);
-    mutator_resume(env_mutator(env));
-    if (outcome == MET_WRITER) return access_conflict(env);
-    if (outcome == MET_OUTSIDE_WRITER)
-        return throw_business_error(env, BUSINESS_CONCURRENT_MODIFICATION,
-                                    ark_cause_concurrent_modification,
-                                    "Cannot freeze a buffer while a writable view of it is out; "
-                                    "release the memoryview, NumPy array or borrowed range first");
-    return outcome == FROZEN || env_out_of_memory(env);
-}
 
 static bool has_native_data(const object *o) { return object_native_field_count(o) != 0; }
 

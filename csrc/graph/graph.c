@@ -128,21 +128,15 @@ INLINE bool list_values(graph *g, const object *o) {
     return kind != ark_kind_typed_array || list_slots(g, &((const buffer_view *)o)->buffer, 1);
 }
 
-bool graph_list_stopped(graph *g, value v) {
-    if (!reserve_items(g, 1)) return false;
-    push_item(g, v);
-    for (size_t next = 0;; next++) {
-        for (size_t i = 0; i < g->item_count; i++) {
-            value item = g->items[i];
-            if (value_is_object(item) && kind_is_data(value_kind(item)) && !is_constant(item) &&
-                link_to(g, item) == VALUE_EMPTY)
-                return false;
-        }
-        if (next == g->node_count) return true;
-        g->item_count = 0;
-        const object *o = value_cell(g->nodes[next].source);
-        if (!list_fields(g, o, false) || (!is_being_written(o) && !list_values(g, o))) return false;
-    }
+bool graph_add_node(graph *g, value v) {
+    chore_finish(&g->tracing);
+    return link_to(g, v) != VALUE_EMPTY;
+}
+
+bool graph_list_held(graph *g, const object *o) {
+    chore_finish(&g->tracing);
+    g->item_count = 0;
+    return list_fields(g, o, false) && list_values(g, o);
 }
 
 /* An empty value is a failure passing through. */
@@ -274,7 +268,7 @@ static bool fill_node(napi_env env, graph *g, const graph_policy *policy, graph_
     return link_items(env, g, policy, first, o); /* which moves the nodes */
 }
 
-static graph *graph_new(napi_env env) {
+graph *graph_new(napi_env env) {
     graph *g = heap_may_malloc(env_mutator(env)) ? malloc(sizeof *g) : NULL;
     if (g == NULL) {
         env_out_of_memory(env);
@@ -303,19 +297,15 @@ graph *graph_capture(napi_env env, value v, const graph_policy *policy) {
     return NULL;
 }
 
-void graph_release(graph *g) {
-    free(g->nodes);
-    free(g->items);
-    free(g->by_address);
-}
-
 void graph_free(graph *g) {
     chore_finish(&g->tracing);
     pthread_mutex_lock(&graphs.lock);
     *g->link = g->next;
     if (g->next != NULL) g->next->link = g->link;
     pthread_mutex_unlock(&graphs.lock);
-    graph_release(g);
+    free(g->nodes);
+    free(g->items);
+    free(g->by_address);
     free(g);
 }
 

@@ -53,7 +53,7 @@ INLINE bool is_constant(value v) {
     return kind_is_immutable(value_kind(v)) && !cell_has(value_cell(v), TUPLE_HOLDS_MUTABLE);
 }
 
-/* With the world stopped. */
+/* Only a pause can be sure of it. */
 INLINE bool is_being_written(const object *o) {
     unsigned kind = cell_kind(o);
     bool has_scope = kind == ark_kind_array || kind_is_keyed(kind) ||
@@ -73,12 +73,12 @@ graph *graph_capture(napi_env env, value v, const graph_policy *policy);
 /* The caller is running, or holds the world's lock. */
 void graph_free(graph *g);
 
-/*
- * With the world stopped: lists the shared data that `v` leads to as nodes with no items, in a
- * zeroed graph that roots nothing. False if there is no memory. Either way, release it afterwards.
- */
-bool graph_list_stopped(graph *g, value v);
-void graph_release(graph *g);
+/* For a walk of one's own. The last two give false, and throw nothing, if there is no memory. */
+graph *graph_new(napi_env env);
+/* Makes the object a node with no items, unless it is one. */
+bool graph_add_node(graph *g, value v);
+/* Replaces the graph's items by the values in a shared object. */
+bool graph_list_held(graph *g, const object *o);
 
 /* Gives the object for a node of KIND_NATIVE_BINDING. A safepoint. */
 typedef value (*graph_attacher)(napi_env env, value binding);

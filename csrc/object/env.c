@@ -168,6 +168,7 @@ static void unlock_all_storage(void) {
 
 AT_LOAD void register_envs(void) {
     pthread_atfork(NULL, NULL, unlock_all_storage);
-    static heap_client client = {.trace_roots = trace_envs, .begin_clearing = clear_weak_references};
+    static heap_client client = {.trace_roots = trace_envs,
+                                 .begin_clearing = clear_weak_references};
     heap_add_client(&client);
 }

@@ -19,7 +19,7 @@ static struct {
     native *fallen, *first_fallen;
     _Atomic size_t live_bytes;
     chore keeping_due, keeping_taken;
-    native *due;          /* filled in the pause, taken by the finalizer thread while running */
+    native *due;   /* filled in the pause, taken by the finalizer thread while running */
     native *taken; /* one round's worth, so that a round ends even if more keep falling due */
     bool any_due;  /* as of the last pause */
     _Atomic bool thread_started;
@@ -181,7 +181,8 @@ void natives_finalize_all(napi_env env) {
 void natives_hand_over(realm *owner) {
     gather(owner);
     pthread_mutex_lock(&shared.lock);
-    for (native *record; (record = owner->natives.older) != NULL; add_armed(&shared.orphans, record))
+    for (native *record; (record = owner->natives.older) != NULL;
+         add_armed(&shared.orphans, record))
         owner->natives.older = record->next;
     pthread_mutex_unlock(&shared.lock);
 }

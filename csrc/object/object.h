@@ -20,7 +20,8 @@ enum {
     OBJECT_ANNEXED = CELL_KIND_FLAG,
     OBJECT_CONTENTS_FROZEN = CELL_KIND_FLAG << 1, /* a container's elements or entries */
     OBJECT_SEALED = CELL_KIND_FLAG << 2,          /* a local object's keys are fixed */
-    OBJECT_KIND_FLAG = CELL_KIND_FLAG << 3,       /* this and the next bit are the kind's own */
+    OBJECT_DEEPLY_FROZEN = OBJECT_SEALED,   /* a shared one, and all the data that it leads to */
+    OBJECT_KIND_FLAG = CELL_KIND_FLAG << 3, /* this and the next bit are the kind's own */
 };
 
 typedef enum { ELEMENT_MUST_EXIST, ELEMENT_MAY_APPEND } element_write;

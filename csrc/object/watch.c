@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 bool watch_reference(napi_env env, uint64_t token, napi_finalize finalize, void *data) {
-    native *watch = native_new(env, (native_data){data, finalize, (void *)(uintptr_t)token, 0}, true);
+    native *watch =
+        native_new(env, (native_data){data, finalize, (void *)(uintptr_t)token, 0}, true);
     if (watch != NULL) native_arm_as_watch(env, watch);
     return watch != NULL;
 }
