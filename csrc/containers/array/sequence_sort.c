@@ -30,7 +30,8 @@ INLINE bool goes_after(sorter *s, const entry *left, const entry *right) {
 static void merge(sorter *s, entry *out, const entry *left, size_t half, size_t count) {
     const entry *middle = left + half, *right = middle, *end = left + count;
     if (goes_after(s, middle - 1, middle)) {
-        while (left < middle && right < end) {
+        for (size_t merged = 1; left < middle && right < end; merged++) {
+            if (UNLIKELY(merged % SHORTEST_RUN_TO_POLL == 0)) env_poll(s->env);
             bool from_right = goes_after(s, left, right);
             *out++ = *(from_right ? right : left);
             right += from_right;
@@ -116,6 +117,7 @@ static bool order(sorter *s, size_t count, entry **result) {
     bool by_text = s->settles_tie != NULL && s->comparator == NULL;
     size_t skipped = by_text ? common_prefix(s->compared, count) : 0;
     for (size_t i = 0; i < count; i++) {
+        if ((i + 1) % SHORTEST_RUN_TO_POLL == 0) env_poll(s->env);
         value v = slot_load(&s->compared->items[i]);
         uint64_t key = by_text                 ? string_key(value_cell(v), skipped)
                        : s->comparator == NULL ? number_key(value_number(v))
@@ -152,6 +154,7 @@ static bool copy_elements(napi_env env, const void *sequence, element_copy *take
     *taken = (element_copy){.length = sequence_length(sequence)};
     if ((taken->items = kept_vector(env, taken->length)) == NULL) return false;
     for (size_t i = 0; i < taken->length; i++) {
+        if ((i + 1) % SHORTEST_RUN_TO_POLL == 0) env_poll(env);
         value element = sequence_entry(env, sequence, i);
         if (element == VALUE_EMPTY) return false;
         taken->undefined += element == VALUE_UNDEFINED;

@@ -26,7 +26,7 @@ INLINE update_outcome map_entry_write(napi_env env, map *m, slots_access access,
                                       const table_key *key, value expected, value v) {
     const table *t = map_table(m);
     uint32_t position;
-    bool stored = table_find(t, key, &position) &&
+    bool stored = table_find(t, key, &position) && table_locate(&t, &position) != VALUE_REMOVED &&
                   slots_update(env, access, t, table_value_slot(t, position), expected, v);
     slots_leave(env, &m->base, access);
     return stored ? UPDATE_DONE : UPDATE_STALE;

@@ -29,8 +29,17 @@ INLINE bool has_room(const table *t, size_t more) {
     return more <= (t != NULL ? table_capacity(t) - table_used(t) : 0);
 }
 
-bool map_reserve(napi_env env, map *m, size_t more) {
+/* Gives the map's table, which then has no successor. */
+static table *settled_table(napi_env env, map *m) {
     table *t = map_table(m);
+    if (t != NULL && t->successor != NULL)
+        map_replace_table(env, m, table_finish_growing(env, t, map_is_concurrent(m)));
+    return map_table(m);
+}
+
+bool map_reserve(napi_env env, map *m, size_t more) {
+    if (has_room(map_table(m), more)) return true;
+    table *t = settled_table(env, m);
     if (has_room(t, more)) return true;
     if (t == NULL)
         return map_replace_table(env, m, table_new(env, more, entry_width(m), object_is_local(m)));
@@ -46,6 +55,7 @@ void map_shrink_if_sparse(napi_env env, map *m) {
     if (LIKELY(t == NULL || table_capacity(t) < SMALLEST_TO_SHRINK ||
                count >= table_capacity(t) / 8))
         return;
+    t = settled_table(env, m);
     if (!map_replace_table(env, m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
         env_forget_refusal(env);
 }
@@ -68,6 +78,8 @@ INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
     slot *place = table_value_slot(t, LOAD_RELAXED(&t->used));
     table_append(env, t, stored, key->hash, VALUE_REMOVED);
     if (t->width == 2) env_store(env, t, place, v);
+    if (table_is_nearly_full(t))
+        map_replace_table(env, m, table_grow_a_step(env, t, map_is_concurrent(m)));
     return true;
 }
 

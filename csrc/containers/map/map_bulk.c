@@ -6,7 +6,8 @@ INLINE table_key key_by_rule(value v, key_rule rule) {
 
 /* Without holes or much unused room, a table is as good as one that was built afresh. */
 static bool is_worth_copying(const table *t) {
-    return t != NULL && table_count(t) == table_used(t) && table_count(t) >= table_capacity(t) / 2;
+    return t != NULL && t->successor == NULL && table_count(t) == table_used(t) &&
+           table_count(t) >= table_capacity(t) / 2;
 }
 
 bool map_put_all(napi_env env, map *m, map *source, key_rule rule) {

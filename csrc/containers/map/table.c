@@ -3,7 +3,16 @@
 #include "heap/os.h"
 #include "object/error.h"
 
-enum { PREFETCH_DISTANCE = 16, FEWEST_WITH_HINTS = 1 << 16 };
+enum {
+    PREFETCH_DISTANCE = 16,
+    FEWEST_WITH_HINTS = 1 << 16,
+    /* Each of the two takes at most half of the insertions that are left. */
+    WORDS_CLEARED_PER_STEP = 12 * LAST_PART,
+    ENTRIES_COPIED_PER_STEP = 4 * LAST_PART,
+};
+
+/* For `first_unlisted_serial`, while a table that leaves out holes is being built. */
+#define LISTS_ALL UINT64_MAX
 
 uint32_t table_seek(const table *t, uint64_t serial, uint32_t used) {
     if (serial >= t->first_unlisted_serial)
@@ -39,6 +48,7 @@ bool table_previous(const table *t, ark_map_cursor *cursor, value *key, value *v
     return false;
 }
 
+/* Its index is not clear yet. */
 static table *allocate(napi_env env, size_t capacity, uint32_t width, uint32_t listed,
                        bool is_local) {
     if (UNLIKELY(capacity > MAX_TABLE_ENTRIES)) {
@@ -59,12 +69,23 @@ static table *allocate(napi_env env, size_t capacity, uint32_t width, uint32_t l
                  .listed = listed,
                  .index = (_Atomic uint32_t *)&t->entries[capacity * width]};
     cell_init(t, KIND_TABLE | (is_local ? CELL_LOCAL : 0), capacity);
-    memset((void *)t->index, INDEX_FREE, index_bytes);
     return t;
 }
 
+/* True once all of it is clear. */
+static bool clear_index(table *t, size_t most_words) {
+    size_t words = SMALLER((size_t)t->mask + 1 - t->cleared, most_words);
+    if (words != 0)
+        memset((void *)index_word(t, t->cleared), INDEX_FREE,
+               words * sizeof(uint32_t) << t->has_hints);
+    t->cleared += (uint32_t)words;
+    return t->cleared > t->mask;
+}
+
 table *table_new(napi_env env, size_t capacity, uint32_t width, bool is_local) {
-    return allocate(env, capacity, width, 0, is_local);
+    table *t = allocate(env, capacity, width, 0, is_local);
+    if (t != NULL) clear_index(t, SIZE_MAX);
+    return t;
 }
 
 table *table_copy(napi_env env, const table *original, bool is_local) {
@@ -89,43 +110,113 @@ table *table_emptied(napi_env env, const table *old) {
     return t;
 }
 
-/* Leaves a link in place of the value, so that no later swap is lost in the old table. */
-static void hand_over(napi_env env, const table *old, slot *from, const table *t,
-                      uint32_t position) {
+/* ---- Rebuilding ---- */
+
+/* Leaves a link in place of the value, so that no later change is lost in the old table. */
+static void hand_over(napi_env env, const table *old, slot *from, const table *t, uint32_t position,
+                      bool racing) {
     slot *to = table_value_slot(t, position);
+    if (!racing) env_store(env, old, from, link_value(position));
     for (value v = slot_load(to);
-         !heap_replace(env_mutator(env), old, from, v, link_value(position));)
-        slot_init(to, v = slot_load(from));
+         racing && !heap_replace(env_mutator(env), old, from, v, link_value(position));)
+        env_store(env, t, to, v = slot_load(from));
 }
 
-table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing) {
-    uint32_t used = LOAD_RELAXED(&old->used), count = LOAD_RELAXED(&old->count);
-    ASSERT(count <= capacity, "a rebuilt table has room for the live entries");
-    uint32_t listed = count == used ? old->listed : count;
-    table *t = allocate(env, capacity, old->width, listed, cell_has(old, CELL_LOCAL));
+/* The entries of a table with no holes keep their places, and so their serials need no listing. */
+INLINE bool keeps_places(const table *successor) {
+    return successor->first_unlisted_serial != LISTS_ALL;
+}
+
+static table *begin_successor(napi_env env, table *old, size_t capacity, size_t most_listed) {
+    bool is_dense = table_count(old) == table_used(old);
+    table *t = allocate(env, capacity, old->width, is_dense ? old->listed : (uint32_t)most_listed,
+                        cell_has(old, CELL_LOCAL));
     if (t == NULL) return NULL;
-    t->first_unlisted_serial = count == used ? old->first_unlisted_serial : serial_at(old, used);
-    old->successor = t;
+    t->first_unlisted_serial = is_dense ? old->first_unlisted_serial : LISTS_ALL;
+    t->grows_in_steps =
+        capacity >= 2 * table_count(old) && capacity <= 2 * (size_t)table_capacity(old);
+    t->copied = is_dense ? 0 : LOAD_RELAXED(&old->first);
+    heap_store_word(env_mutator(env), old, (void *)&old->successor, cell_value(t));
+    return t;
+}
+
+static void append_hole(napi_env env, table *t, uint32_t position) {
+    if (t->width == 2)
+        heap_append(env_mutator(env), t, table_value_slot(t, position), VALUE_REMOVED);
+    heap_append(env_mutator(env), t, table_key_slot(t, position), link_value(position));
+    STORE_RELEASE(&t->used, position + 1);
+}
+
+typedef enum { JUST_COPY, HAND_OVER, HAND_OVER_RACING } copy_manner;
+
+static void copy_entries(napi_env env, const table *old, uint32_t end, copy_manner manner) {
+    table *t = old->successor;
     /* Hashing runs ahead, so that the index is in the cache when its turn comes. */
     uint32_t hashes[PREFETCH_DISTANCE];
-    for (uint32_t from = LOAD_RELAXED(&old->first), ahead = from, to = 0; from < used; from++) {
-        for (; ahead < SMALLER(from + PREFETCH_DISTANCE, used); ahead++) {
+    for (uint32_t from = t->copied, ahead = from; from < end; from++) {
+        for (; ahead < SMALLER(from + PREFETCH_DISTANCE, end); ahead++) {
             uint32_t hash = (uint32_t)value_hash(slot_load(table_key_slot(old, ahead)));
             table_prefetch(t, hash);
             hashes[ahead % PREFETCH_DISTANCE] = hash;
         }
         value key = slot_load(table_key_slot(old, from));
-        if (value_is_link(key)) continue;
-        table_append(env, t, key, hashes[from % PREFETCH_DISTANCE],
-                     slot_load(table_value_slot(old, from)));
-        if (to < listed) listed_serials(t)[to] = serial_at(old, from);
-        if (racing) hand_over(env, old, table_value_slot(old, from), t, to);
-        to++;
+        if (value_is_link(key) && !keeps_places(t)) continue;
+        uint32_t to = LOAD_RELAXED(&t->used);
+        if (to < t->listed) listed_serials(t)[to] = serial_at(old, from);
+        if (value_is_link(key)) {
+            append_hole(env, t, to);
+            continue;
+        }
+        slot *place = table_value_slot(old, from);
+        table_append(env, t, key, hashes[from % PREFETCH_DISTANCE], slot_load(place));
+        if (manner != JUST_COPY && t->width == 2)
+            hand_over(env, old, place, t, to, manner == HAND_OVER_RACING);
     }
+    t->copied = end;
+}
+
+static table *finish_successor(napi_env env, const table *old, copy_manner manner) {
+    table *t = old->successor;
+    uint32_t used = LOAD_RELAXED(&old->used);
+    clear_index(t, SIZE_MAX);
+    copy_entries(env, old, used, manner);
+    if (keeps_places(t)) return t;
+    t->listed = LOAD_RELAXED(&t->used);
+    t->first_unlisted_serial = serial_at(old, used);
     return t;
 }
 
-void table_remove(napi_env env, table *t, uint32_t position, uint32_t hash) {
+table *table_finish_growing(napi_env env, table *t, bool racing) {
+    return finish_successor(env, t, racing ? HAND_OVER_RACING : HAND_OVER);
+}
+
+table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing) {
+    ASSERT(table_count(old) <= capacity, "a rebuilt table has room for the live entries");
+    ASSERT(old->successor == NULL, "a table has one successor");
+    return begin_successor(env, old, capacity, table_count(old)) != NULL
+               ? finish_successor(env, old, racing ? HAND_OVER_RACING : JUST_COPY)
+               : NULL;
+}
+
+table *table_grow_a_step(napi_env env, table *t, bool racing) {
+    size_t count = table_count(t), used = table_used(t), left = table_capacity(t) - used;
+    if (t->successor == NULL) {
+        if (2 * (count + left) > MAX_TABLE_ENTRIES) return NULL;
+        if (begin_successor(env, t, 2 * (count + left), count + left) != NULL) return NULL;
+        env_forget_refusal(env);
+        t->grows_in_steps = false;
+        return NULL;
+    }
+    if (!clear_index(t->successor, WORDS_CLEARED_PER_STEP)) return NULL;
+    size_t end = (size_t)t->successor->copied + ENTRIES_COPIED_PER_STEP;
+    if (end >= used) return table_finish_growing(env, t, racing);
+    copy_entries(env, t, (uint32_t)end, racing ? HAND_OVER_RACING : HAND_OVER);
+    return NULL;
+}
+
+/* ---- Removing ---- */
+
+static void remove_here(napi_env env, table *t, uint32_t position, uint32_t hash) {
     _Atomic uint32_t *place;
     uint32_t at = hash, first = LOAD_RELAXED(&t->first), used = LOAD_RELAXED(&t->used);
     while ((LOAD_RELAXED(place = index_word(t, at)) & t->mask) != position + INDEX_FIRST_POSITION)
@@ -141,6 +232,16 @@ void table_remove(napi_env env, table *t, uint32_t position, uint32_t hash) {
         env_store(env, t, table_key_slot(t, used - 1), link_value(live_end(t, used)));
 }
 
+void table_remove(napi_env env, table *t, uint32_t position, uint32_t hash) {
+    if (UNLIKELY(t->successor != NULL) && position < t->successor->copied) {
+        table_key key = {.v = slot_load(table_key_slot(t, position)), .hash = hash};
+        uint32_t its_copy;
+        if (table_find(t->successor, &key, &its_copy))
+            remove_here(env, t->successor, its_copy, hash);
+    }
+    remove_here(env, t, position, hash);
+}
+
 void table_remove_all(napi_env env, table *t) {
     value key, v;
     for (uint32_t at = 0; at < table_used(t); at++)
@@ -149,6 +250,7 @@ void table_remove_all(napi_env env, table *t) {
 
 static void trace_table(const void *c, tracer *t) {
     const table *traced = c;
+    trace_word(t, &traced->successor);
     trace_slots(t, traced->entries, table_used(traced) * traced->width);
 }
 

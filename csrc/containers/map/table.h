@@ -10,6 +10,9 @@
  *   position.
  * - Each entry has a serial number that grows with insertion order and survives a rebuild. A
  *   cursor is such a number, so it outlives the table that it was taken from.
+ * - A large table that is nearly full builds its successor a step at a time. It stays the one in
+ *   use until that is done, but the values that have been handed over lie in the successor. So
+ * reach a value through table_locate.
  * - A table is good until the next safepoint. Only then may the one that it replaced be freed.
  */
 #pragma once
@@ -20,6 +23,8 @@
 enum {
     KIND_TABLE = KIND_BASE_CONTAINERS + 16,
     MAX_TABLE_ENTRIES = 1 << 30,
+    FEWEST_TO_GROW_IN_STEPS = 1 << 13,
+    LAST_PART = 64, /* growing in steps begins when one part in so many is left */
     INDEX_FREE = 0,
     INDEX_VACATED = 1,
     INDEX_FIRST_POSITION = 2,
@@ -36,8 +41,12 @@ typedef struct table {
     _Atomic uint32_t first; /* no entry before it is live */
     uint32_t listed;        /* so many entries have their serial numbers listed, after the index */
     uint64_t first_unlisted_serial;
-    const struct table *successor; /* not traced */
-    _Atomic uint32_t *index;       /* after the entries */
+    struct table *successor;
+    /* While it is being built: how much of its index is clear, and of its predecessor copied. */
+    uint32_t cleared;
+    uint32_t copied : 31;
+    uint32_t grows_in_steps : 1; /* not one that was made to measure, which may well stay full */
+    _Atomic uint32_t *index;     /* after the entries */
     slot entries[];
 } table;
 
@@ -199,9 +208,21 @@ bool table_previous(const table *t, ark_map_cursor *cursor, value *key, value *v
 /* The rest are for the writer. */
 
 table *table_new(napi_env env, size_t capacity, uint32_t width, bool is_local);
-/* A table with the live entries. With `racing`, other threads may be swapping their values. */
+/* For one with no successor: a table with the live entries. With `racing`, other threads may be
+ * swapping their values. */
 table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing);
-/* The same entries in the same places. Nobody is writing to the original. */
+/* Whether it is time for table_grow_a_step, after an entry has been added. */
+INLINE bool table_is_nearly_full(const table *t) {
+    uint32_t capacity = table_capacity(t);
+    return UNLIKELY(capacity - LOAD_RELAXED(&t->used) <= capacity / LAST_PART) &&
+           capacity >= FEWEST_TO_GROW_IN_STEPS && t->grows_in_steps;
+}
+/* For a table that has a successor. It gives that, complete. */
+table *table_finish_growing(napi_env env, table *t, bool racing);
+/* Gives the successor once that is complete, and NULL until then. It never fails. */
+table *table_grow_a_step(napi_env env, table *t, bool racing);
+/* The same entries in the same places. Nobody is writing to the original, which has no successor.
+ */
 table *table_copy(napi_env env, const table *original, bool is_local);
 /* A table with no entries, in which the old one's cursors are at the start. */
 table *table_emptied(napi_env env, const table *old);
