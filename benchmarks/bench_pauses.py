@@ -1,102 +1,103 @@
-"""Pauses and memory while records are replaced, beside CPython's collection of the same data.
+"""Stalls, cost and memory while random records are replaced, as the working thread sees them.
 
-Each figure comes from a process of its own, so that one side's memory does not burden the other.
+The peer is Go 1.25 or later, if `go` is on the path. Each figure comes from a process of its own.
+Arguments, if any, choose the cases whose names contain one of them.
 """
 
-import gc
-import random
-import resource
-import statistics
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import SCALE, SEED, Report
+from harness import SCALE, SEED, Report, compile_native
 
-import napi_py
-from napi_py import Sendable, SendableArray
-
-# CPython needs 2 GB for ten million records, so the scale leaves that case alone.
-CASES = [(SCALE * 10**6, False), (SCALE * 10**6, True), (10**7, False)]
-PAUSES = 12
-MEGABYTE = 1e6
+NATIVE = Path(__file__).parent / "native"
+MILLION = 10**6
+IDLE_ROUNDS = 2 * 10**9  # about a second
 
 
-class Record(Sendable):
-    weight: float
-    count: int
-    name: str
+class Case(NamedTuple):
+    layout: str
+    records: int
+    fields: int = 4
+    threads: int = 1
+
+    def __str__(self) -> str:
+        threads = f", {self.threads} threads" * (self.threads > 1)
+        return f"{self.layout} of {self.records // MILLION}M, {self.fields} fields{threads}"
+
+    @property
+    def replacements(self) -> int:
+        """Enough for at least three collections."""
+        return max(12 * MILLION, 2 * self.records)
 
 
-class SlotsRecord:
-    __slots__ = ("count", "name", "weight")
-
-    def __init__(self, weight: float, count: int, name: str) -> None:
-        self.weight, self.count, self.name = weight, count, name
-
-
-class Churn(NamedTuple):
-    pauses_ms: list[float]
-    live: int
-    peak: int
-    after_release: int
+class Figures(NamedTuple):
+    longest_ns: float
+    percentile_ns: float
+    mean_ns: float
+    peak_bytes: float
+    live_bytes: float
+    pause_ns: float
 
 
-def resident_bytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+SMALL, LARGE = SCALE * MILLION, 10 * MILLION  # the scale leaves alone what takes gigabytes
+CASES = [
+    *(Case("array", SMALL, fields) for fields in (3, 4, 8)),
+    Case("array", SMALL, threads=2),
+    *(Case(layout, SMALL) for layout in ("list", "map", "proxies")),
+    Case("array", LARGE),
+    Case("array", LARGE, threads=2),
+    *(Case(layout, LARGE) for layout in ("list", "map")),
+]
 
 
-def churn_ours(count: int, scattered: bool) -> Churn:
-    Record(0.0, 0, "")
-    before = resident_bytes()
-    records = SendableArray(Record(i / 2, i, f"name-{i:06}") for i in range(count))
-    pauses: list[float] = []
-    seen, peak, at = napi_py.gc.stats().collections, 0, 0
-    step = 1_000_003 if scattered else 1
-    while len(pauses) < PAUSES:
-        for _ in range(20_000):
-            at = (at + step) % count
-            records[at] = Record(0.5, at, "replacement")
-        peak = max(peak, resident_bytes() - before)
-        if (stats := napi_py.gc.stats()).collections != seen:
-            seen = stats.collections
-            pauses.append(stats.last_pause * 1e3)
-    del records
-    napi_py.gc.collect()
-    return Churn(pauses, stats.live_bytes, peak, resident_bytes() - before)
+def run(program: Path, case: Case, replacements: int) -> Figures:
+    command = [program, *map(str, (*case, replacements, SEED))]
+    return Figures(*map(float, subprocess.check_output(command).split()))
 
 
-def collect_cpython(count: int, scattered: bool) -> float:
-    gc.disable()
-    records = [SlotsRecord(i / 2, i, f"name-{i:06}") for i in range(count)]
-    if scattered:
-        random.Random(SEED).shuffle(records)
-    samples = []
-    for _ in range(3):
-        start = time.perf_counter()
-        gc.collect()
-        samples.append((time.perf_counter() - start) * 1e3)
-    return statistics.median(samples)
+def build_peer(folder: Path) -> Path | None:
+    if (go := shutil.which("go")) is None:
+        return None
+    subprocess.run([go, "build", "-o", folder / "peer", NATIVE / "churn.go"], check=True)
+    return folder / "peer"
+
+
+def add_rows(report: Report, case: Case, ours: Figures, go: Figures | None) -> None:
+    def add_ms(name: str, ns: float, peer_ns: float, peer: str, target: float | None) -> None:
+        report.add(f"{case}: {name}", ns / 1e6, peer_ns / 1e6, peer, target=target, unit="ms")
+
+    has_spare_core = case.threads == 1
+    add_ms("longest pause", ours.pause_ns, 0.2e6, "bound", 1)
+    add_ms("longest stall", ours.longest_ns, 1e6, "bound", 1 if has_spare_core else None)
+    peak = ours.peak_bytes / 1e6
+    report.add(f"{case}: peak", peak, 2 * ours.live_bytes / 1e6, "twice live", target=1, unit="MB")
+    if go is None:
+        report.note(f"{case}: {ours.mean_ns:.0f} ns a replacement")
+        return
+    add_ms("longest stall", ours.longest_ns, go.longest_ns, "Go", 4 if has_spare_core else None)
+    add_ms("p99.9", ours.percentile_ns, go.percentile_ns, "Go", None)
+    report.add(f"{case}: replacement", ours.mean_ns, go.mean_ns, "Go")
+    report.add(f"{case}: peak", peak, go.peak_bytes / 1e6, "Go", unit="MB")
 
 
 def main() -> None:
-    report = Report("Collector pauses under churn, beside CPython's full collection")
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for count, scattered in dict.fromkeys(CASES):
-            ours = pool.submit(churn_ours, count, scattered).result()
-            peer = pool.submit(collect_cpython, count, scattered).result()
-            case = f"{count // 10**6}M records{', scattered' * scattered}"
-            cuts = statistics.quantiles(ours.pauses_ms, n=100, method="inclusive")
-            for name, pause in [("p50", cuts[49]), ("p99", cuts[98]), ("max", max(ours.pauses_ms))]:
-                report.add(f"{case}: {name}", pause, peer, "CPython", target=10, unit="ms")
-            peak, bound = ours.peak / MEGABYTE, 2 * ours.live / MEGABYTE
-            report.add(f"{case}: peak memory", peak, bound, "twice live", target=1, unit="MB")
-            report.note(f"{case}: {ours.after_release / MEGABYTE:.0f} MB stay once all are dropped")
-    report.note(
-        f"Percentiles are of {PAUSES} pauses. A record is two objects: itself and its name."
-    )
+    report = Report("The collector under churn")
+    chosen = [case for case in CASES if any(part in str(case) for part in sys.argv[1:] or [""])]
+    with tempfile.TemporaryDirectory() as folder:
+        ours = compile_native(Path(folder, "churn"), NATIVE / "churn.c", flags=["-O2"])
+        peer = build_peer(Path(folder))
+        for case in dict.fromkeys(chosen):
+            figures = run(ours, case, case.replacements)
+            add_rows(report, case, figures, peer and run(peer, case, case.replacements))
+        idle = run(ours, Case("idle", 0), IDLE_ROUNDS)
+    report.note("A stall is the time of 50 replacements; p99.9 is of at least 240,000 of those.")
+    report.note(f"An idle loop's longest gap was {idle.longest_ns / 1e6:.2f} ms.")
+    if peer is None:
+        report.note("Go was skipped, since `go` is not on the path.")
     report.print()
 
 
