@@ -1,6 +1,7 @@
 """Makes every test a leak test and a check of the heap, and scales the suite for GC stress.
 
-With ``ARK_GC_STRESS=1`` every allocation collects and verifies the heap. A bulky test takes its
+With ``ARK_GC_STRESS=1`` every allocation collects and verifies the heap, and with
+``ARK_GC_STRESS=marking`` each advances a marking that is then checked. A bulky test takes its
 sizes from the `scale` fixture, or is marked `bulky` and then skipped.
 """
 

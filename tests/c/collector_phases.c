@@ -1,0 +1,313 @@
+/*
+ * What a mutator may do in each phase of a collection. The collector is suspended and has no
+ * thread, so it advances only when a test steps it.
+ */
+#include <ark/leaks.h>
+#include <ark/root.h>
+#include <ark/sendable.h>
+#include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "calls.h"
+
+enum { MANY = 20000 }; /* far more than the opening pause gets through */
+
+#ifdef __SANITIZE_THREAD__
+enum { UNDER_THREAD_SANITIZER = true };
+#else
+enum { UNDER_THREAD_SANITIZER = false };
+#endif
+
+static atomic_int finalized;
+
+static void count_finalization(napi_env env, void *data, void *hint) {
+    (void)env, (void)data, (void)hint;
+    finalized++;
+}
+
+/* An object whose death is counted. */
+static napi_value new_canary(napi_env env) {
+    napi_value canary = made_by(env, napi_create_sendable_array);
+    OK(napi_wrap_sendable(env, canary, &finalized, count_finalization, NULL));
+    return canary;
+}
+
+static void take_control(napi_env env) {
+    OK(ark_gc_set_threads(env, 0));
+    OK(ark_gc_suspend(env));
+    collected(env);
+    finalized = 0;
+}
+
+static void give_up_control(napi_env env) {
+    OK(ark_gc_verify(env));
+    OK(ark_gc_resume(env));
+}
+
+/* False once the cycle has ended. */
+static bool step(napi_env env) {
+    bool finished;
+    OK(ark_gc_step(env, 1, &finished));
+    return !finished;
+}
+
+static void begin_cycle(napi_env env) {
+    napi_value garbage;
+    OK(napi_create_sendable_array_with_length(env, 2 << 20, &garbage));
+    OK(ark_delete_local(env, garbage));
+    CHECK(step(env));
+}
+
+static void end_cycle(napi_env env) {
+    while (step(env)) continue;
+}
+
+#define IN_SCOPE                                                                                   \
+    for (napi_handle_scope scope = NULL; scope == NULL && !napi_open_handle_scope(env, &scope);    \
+         OK(napi_close_handle_scope(env, scope)))
+
+/* ---- A value moves from where the marker has yet to come, to where it will not ---- */
+
+/* Leaves `holder[0]` leading to what was there through a long chain. */
+static void bury(napi_env env, napi_value holder) {
+    for (int i = 0; i < MANY; i++) IN_SCOPE {
+            napi_value link = made_by(env, napi_create_array);
+            OK(napi_set_element(env, link, 0, element_at(env, holder, 0)));
+            OK(napi_set_element(env, holder, 0, link));
+        }
+}
+
+static napi_value dig_up(napi_env env, napi_value holder) {
+    for (int i = 0; i <= MANY; i++) holder = element_at(env, holder, 0);
+    return holder;
+}
+
+static void check_survives_moving(napi_env env, napi_value (*hide)(napi_env, napi_value canary),
+                                  napi_value (*take_out)(napi_env, napi_value place)) {
+    take_control(env);
+    napi_value holder = made_by(env, napi_create_array);
+    IN_SCOPE OK(napi_set_element(env, holder, 0, hide(env, new_canary(env))));
+    bury(env, holder);
+    begin_cycle(env);
+    take_out(env, dig_up(env, holder));
+    end_cycle(env);
+    collected(env);
+    CHECK(finalized == 0);
+    give_up_control(env);
+}
+
+static napi_value in_field(napi_env env, napi_value canary) {
+    napi_value place = made_by(env, napi_create_object);
+    OK(napi_set_named_property(env, place, "held", canary));
+    return place;
+}
+
+static napi_value out_of_field(napi_env env, napi_value place) {
+    napi_value canary = get_named(env, place, "held");
+    OK(napi_set_named_property(env, place, "held", new_int(env, 0)));
+    return canary;
+}
+
+TEST(a_value_survives_leaving_a_field) { check_survives_moving(env, in_field, out_of_field); }
+
+static napi_value in_array(napi_env env, napi_value canary) {
+    napi_value place;
+    OK(napi_create_sendable_array_with_length(env, 8, &place));
+    OK(napi_set_element(env, place, 0, canary));
+    return place;
+}
+
+static napi_value out_by_copying_over(napi_env env, napi_value place) {
+    napi_value canary = element_at(env, place, 0);
+    called(env, place, "copyWithin", ARGS(new_int(env, 0), new_int(env, 4)));
+    return canary;
+}
+
+TEST(a_value_survives_being_copied_over) {
+    check_survives_moving(env, in_array, out_by_copying_over);
+}
+
+static napi_value in_prototype(napi_env env, napi_value canary) {
+    return called(env, global_named(env, "Object"), "create", ARGS(in_field(env, canary)));
+}
+
+static napi_value out_with_the_shape(napi_env env, napi_value place) {
+    napi_value canary = get_named(env, place, "held");
+    called(env, global_named(env, "Object"), "setPrototypeOf",
+           ARGS(place, made_by(env, napi_get_null)));
+    return canary;
+}
+
+TEST(a_value_survives_a_change_of_shape) {
+    check_survives_moving(env, in_prototype, out_with_the_shape);
+}
+
+/* ---- Roots that are given up before the collector has come to them ---- */
+
+TEST(values_survive_the_release_of_their_roots) {
+    static ark_root roots[MANY];
+    take_control(env);
+    for (int i = 0; i < MANY; i++) IN_SCOPE OK(ark_root_create(env, new_canary(env), &roots[i]));
+    begin_cycle(env);
+    for (int i = 0; i < MANY; i++) {
+        napi_value canary;
+        OK(ark_root_get_value(env, roots[i], &canary));
+        ark_root_release(roots[i]);
+    }
+    for (int i = 0; i < MANY; i++) { /* which takes some of those slots again */
+        OK(ark_root_create(env, new_int(env, i), &roots[i]));
+        ark_root_release(roots[i]);
+    }
+    end_cycle(env);
+    collected(env);
+    CHECK(finalized == 0);
+    give_up_control(env);
+}
+
+TEST(values_survive_the_deletion_of_their_sendable_references) {
+    static napi_sendable_ref refs[MANY];
+    take_control(env);
+    for (int i = 0; i < MANY; i++)
+        IN_SCOPE OK(napi_create_strong_sendable_reference(env, new_canary(env), &refs[i]));
+    begin_cycle(env);
+    for (int i = 0; i < MANY; i++) {
+        napi_value canary;
+        OK(napi_get_strong_sendable_reference_value(env, refs[i], &canary));
+        OK(napi_delete_strong_sendable_reference(env, refs[i]));
+    }
+    end_cycle(env);
+    collected(env);
+    CHECK(finalized == 0);
+    give_up_control(env);
+}
+
+/* ---- Weak holders ---- */
+
+TEST(a_weak_reference_gives_a_lasting_value_or_none_in_every_phase) {
+    static napi_ref refs[MANY];
+    int revived = 0, cleared = 0;
+    take_control(env);
+    napi_value holder = made_by(env, napi_create_array), canary;
+    bury(env, holder);
+    for (int i = 0; i < MANY; i++)
+        IN_SCOPE OK(napi_create_reference(env, new_canary(env), 0, &refs[i]));
+    begin_cycle(env);
+    for (int i = 0; step(env); i++) {
+        OK(napi_get_reference_value(env, refs[i], &canary));
+        ++*(canary != NULL ? &revived : &cleared);
+    }
+    collected(env);
+    CHECK(revived > 0 && cleared > 0 && finalized == MANY - revived);
+    give_up_control(env);
+}
+
+static napi_value with_numbered_key(napi_env env, int number) {
+    char key[32];
+    napi_value object = made_by(env, napi_create_object);
+    (void)snprintf(key, sizeof key, "key%d", number);
+    OK(napi_set_property(env, object, new_string(env, key), new_int(env, number)));
+    return object;
+}
+
+TEST(dead_names_and_shapes_can_be_asked_for_again_in_every_phase) {
+    take_control(env);
+    napi_value holder = made_by(env, napi_create_array), all = made_by(env, napi_create_array);
+    bury(env, holder);
+    for (int i = 0; i < MANY; i++) IN_SCOPE with_numbered_key(env, i);
+    begin_cycle(env);
+    int count = 0;
+    for (; step(env); count++) OK(napi_set_element(env, all, count, with_numbered_key(env, count)));
+    for (int i = 0; i < MANY; i++) IN_SCOPE new_string(env, "overwrites");
+    for (int i = 0; i < count; i++) IN_SCOPE {
+            char key[32];
+            (void)snprintf(key, sizeof key, "key%d", i);
+            CHECK(int_of(env, get_named(env, element_at(env, all, i), key)) == i);
+        }
+    give_up_control(env);
+}
+
+/* ---- What must work wherever the cycle has got to ---- */
+
+enum { CANARIES = 1000 };
+
+/* Runs `act` at ever later points of a cycle, until one ends first. The heap has dead canaries. */
+static void at_many_points(napi_env env, void (*act)(napi_env env, napi_env other)) {
+    take_control(env);
+    napi_value holder = made_by(env, napi_create_array);
+    bury(env, holder);
+    bool is_under_way = true;
+    for (int steps = 0; is_under_way; steps += 1 + steps / 8) {
+        napi_env other;
+        CHECK(napi_create_ark_runtime(&other) == napi_ok);
+        for (int i = 0; i < CANARIES / 2; i++) {
+            napi_value local;
+            OK(napi_create_external(other, &finalized, count_finalization, NULL, &local));
+            OK(ark_delete_local(other, local));
+            OK(ark_delete_local(other, new_canary(other)));
+        }
+        finalized = 0;
+        begin_cycle(env);
+        for (int i = 0; i < steps && is_under_way; i++) is_under_way = step(env);
+        act(env, other);
+        CHECK(napi_destroy_ark_runtime(&other) == napi_ok);
+        collected(env);
+        CHECK(finalized == CANARIES);
+    }
+    give_up_control(env);
+}
+
+static void do_nothing(napi_env env, napi_env other) { (void)env, (void)other; }
+
+TEST(an_env_may_end_in_every_phase) { at_many_points(env, do_nothing); }
+
+static void collect_what_has_just_died(napi_env env, napi_env other) {
+    napi_ref weak;
+    napi_value found;
+    (void)other;
+    IN_SCOPE OK(napi_create_reference(env, made_by(env, napi_create_object), 0, &weak));
+    collected(env);
+    OK(napi_get_reference_value(env, weak, &found));
+    CHECK(found == NULL);
+    OK(napi_delete_reference(env, weak));
+}
+
+TEST(collecting_frees_all_that_is_dead_in_every_phase) {
+    at_many_points(env, collect_what_has_just_died);
+}
+
+static void fork_and_finish(napi_env env, napi_env other) {
+    (void)other;
+    pid_t child = fork();
+    if (child == 0) _exit(ark_gc_verify(env) != napi_ok);
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+TEST(a_process_may_fork_in_every_phase) {
+    /* ThreadSanitizer lets no child of a threaded process start the finalizer thread. */
+    if (!UNDER_THREAD_SANITIZER) at_many_points(env, fork_and_finish);
+}
+
+static void allocate_at_the_limit(napi_env env, napi_env other) {
+    napi_value fits;
+    (void)other;
+    OK(ark_gc_set_limit(env, 12 << 20));
+    IN_SCOPE OK(napi_create_sendable_array_with_length(env, 1 << 19, &fits));
+    OK(ark_gc_set_limit(env, 0));
+}
+
+TEST(garbage_never_fails_a_call_at_the_limit_in_any_phase) {
+    at_many_points(env, allocate_at_the_limit);
+}
+
+static void count_the_chain(napi_env env, napi_env other) {
+    ark_census *census;
+    (void)other;
+    OK(ark_take_census(env, &census));
+    CHECK(strcmp(census->classes[0].name, "Array") == 0);
+    CHECK(census->classes[0].count - MANY < 5);
+    ark_free_census(census);
+}
+
+TEST(a_census_is_exact_in_every_phase) { at_many_points(env, count_the_chain); }
