@@ -57,11 +57,11 @@ typedef struct {
     struct native *older, **unchecked;
     struct native *fallen, *first_fallen; /* local ones, which will be due when clearing ends */
     chore clearing, keeping_due;
-} native_list;
+} armed_list;
 
 typedef struct realm {
     reference_table references;
-    native_list natives;
+    armed_list natives;
     struct native *due_natives; /* local ones whose owners have died */
     bool finalizing;
     bool closing;

@@ -15,7 +15,7 @@ typedef struct {
 
 static struct {
     pthread_mutex_t lock; /* for the next two; taken only while running */
-    native_list orphans;  /* armed by realms that have since closed */
+    armed_list orphans;   /* armed by realms that have since closed */
     native *fallen, *first_fallen;
     _Atomic size_t live_bytes;
     chore keeping_due, keeping_taken;
@@ -48,7 +48,7 @@ static void move_to_front(native **list, native **moved, native *last_moved) {
     *moved = NULL;
 }
 
-static void add_armed(native_list *armed, native *record) {
+static void add_armed(armed_list *armed, native *record) {
     push_noting_last(&armed->fresh, &armed->oldest_fresh, record);
 }
 
@@ -143,7 +143,7 @@ void natives_finalize_due(napi_env env) {
 
 /* Takes the realm's natives back from the collector, and leaves the armed ones in `older`. */
 static void gather(realm *owner) {
-    native_list *armed = &owner->natives;
+    armed_list *armed = &owner->natives;
     chore_finish(&armed->keeping_due);
     chore_finish(&armed->clearing);
     move_to_front(&owner->due_natives, &armed->fallen, armed->first_fallen);
@@ -250,7 +250,7 @@ static void trace_due_natives(tracer *t) {
             trace_due(&env->realm->natives.keeping_due, env->realm->due_natives, t);
 }
 
-static bool is_still_wanted(native_list *armed, const native *record) {
+static bool is_still_wanted(armed_list *armed, const native *record) {
     if (!cell_has(record, NATIVE_WATCH)) return cell_is_marked(record);
     const realm *owner = CHORE_OWNER(realm, natives, armed);
     const reference *entry = reference_find(&owner->references, (uintptr_t)record->hint);
@@ -259,7 +259,7 @@ static bool is_still_wanted(native_list *armed, const native *record) {
 
 static bool check_some(chore *walk, tracer *unused) {
     (void)unused;
-    native_list *armed = CHORE_OWNER(native_list, clearing, walk);
+    armed_list *armed = CHORE_OWNER(armed_list, clearing, walk);
     native *record, *fallen = NULL, *first_fallen = NULL;
     size_t live_bytes = 0;
     for (unsigned i = 0; i < NATIVES_PER_STEP && (record = *armed->unchecked) != NULL; i++) {
@@ -286,7 +286,7 @@ static bool check_some(chore *walk, tracer *unused) {
     return *armed->unchecked != NULL;
 }
 
-static void begin_checking(native_list *armed) {
+static void begin_checking(armed_list *armed) {
     move_to_front(&armed->older, &armed->fresh, armed->oldest_fresh);
     armed->unchecked = &armed->older;
     if (armed->older != NULL) chore_add(&armed->clearing, check_some, 0, NULL);
