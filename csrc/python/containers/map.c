@@ -89,9 +89,13 @@ static int exchange(entry *e, const ark_datum *expected, const ark_datum *desire
 NP_NOINLINE lookup_outcome look_up_tuple(np_context *cx, ark_root root, PyObject *key,
                                          ark_datum *found) {
     ark_datum items[NP_FEW_ITEMS];
-    return np_box_few_items(key, items) && np_is_plain_key(cx->state, key)
-               ? lookup_tuple(cx->env, root, (size_t)PyTuple_GET_SIZE(key), items, found)
-               : LOOKUP_FAILED;
+    size_t count = (size_t)PyTuple_GET_SIZE(key);
+    if (!np_box_few_items(key, items)) return LOOKUP_FAILED;
+    for (size_t i = 0; i < count; i++)
+        if (items[i].type == ark_datum_root &&
+            !np_is_plain_key(cx->state, PyTuple_GET_ITEM(key, i)))
+            return LOOKUP_FAILED;
+    return lookup_tuple(cx->env, root, count, items, found);
 }
 
 /** Tries the commonest keys. `found` may be NULL. */

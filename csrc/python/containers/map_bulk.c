@@ -95,7 +95,10 @@ NP_SCOPED(combine_sets) {
     if ((parts == -1 && PyErr_Occurred()) ||
         NP_FAILS(cx->env, ark_python_combine, sets[0], sets[1], (uint32_t)parts, &result))
         return NULL;
-    return np_from_value(cx, result);
+    /* Looking its class up would import all that Sendable classes need, the first time. */
+    PyTypeObject *type = Py_TYPE(PyTuple_GET_ITEM(argument, 0));
+    return PyObject_TypeCheck(type, cx->state->class_type) ? np_from_value(cx, result)
+                                                           : np_wrap(cx, type, result);
 }
 
 NP_SCOPED(remove_all) {
