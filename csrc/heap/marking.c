@@ -10,6 +10,9 @@ enum {
     MOST_IDLE_PACKETS = 64,
     MOST_SLOTS_HELD = 4096, /* a marker that is descheduled should hold up little */
     MOST_FETCHING = 16,
+    FEWEST_SLOTS_TO_SORT = 1 << 16,
+    MARK_POSTPONED = 64,  /* marked, and to be traced when its page's turn comes */
+    JOB_PAGE = JOB_SORTS, /* trace those of its cells */
 };
 
 const cell_descriptor *cell_descriptors[CELL_KINDS];
@@ -23,12 +26,23 @@ typedef struct packet {
 static struct {
     pthread_mutex_t lock;
     _Atomic(packet *) top;
+    _Atomic(chunk *) postponed; /* those that have such cells, linked through their `backlog` */
     packet *idle;
     unsigned idle_count;
     _Atomic unsigned markers;
     _Atomic bool overflowed;
     _Atomic size_t work;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* It lies in the last of a chunk's unused marks. */
+typedef struct {
+    _Atomic bool is_listed;
+    chunk *next;
+} backlog;
+
+static backlog *backlog_of(const void *c) {
+    return (backlog *)&chunk_of(c)->marks[sizeof(chunk) / GRANULE] - 1;
+}
 
 /* ---- The pool ---- */
 
@@ -83,6 +97,22 @@ static bool pool_take(tracer *t) {
     return t->top != t->jobs;
 }
 
+/* The tracer has no jobs. It gets one for each page of a chunk. */
+static bool take_postponed(tracer *t) {
+    if (LOAD_RELAXED(&pool.postponed) == NULL) return false;
+    os_lock_briefly(&pool.lock);
+    chunk *c = LOAD_RELAXED(&pool.postponed);
+    if (c != NULL) STORE_RELAXED(&pool.postponed, backlog_of(c)->next);
+    pthread_mutex_unlock(&pool.lock);
+    if (c == NULL) return false;
+    /* Whoever postpones a cell and finds the chunk listed has done so before this. */
+    (void)atomic_exchange(&backlog_of(c)->is_listed, false);
+    FENCE(memory_order_seq_cst);
+    for (char *at = (char *)c + CHUNK_BYTES - PAGE_BYTES; at >= (char *)(c + 1); at -= PAGE_BYTES)
+        tracer_push(t, at, JOB_PAGE, 0);
+    return true;
+}
+
 /* The oldest jobs lead to the most work, so those are the ones given away. */
 void tracer_share(tracer *t) {
     size_t count = (size_t)(t->top - t->jobs), given = count / 2;
@@ -97,7 +127,8 @@ void marking_begin(void) {
 }
 
 bool marking_has_run_dry(void) {
-    return atomic_load(&pool.markers) == 0 && LOAD_ACQUIRE(&pool.top) == NULL;
+    return atomic_load(&pool.markers) == 0 && LOAD_ACQUIRE(&pool.top) == NULL &&
+           LOAD_RELAXED(&pool.postponed) == NULL;
 }
 
 bool marking_has_overflowed(void) { return LOAD_RELAXED(&pool.overflowed); }
@@ -139,8 +170,67 @@ INLINE void trace_contents(tracer *t, const cell *c) {
     if (LIKELY(trace != NULL)) trace(c, t);
 }
 
+static void list_chunk_of(const void *c) {
+    backlog *its = backlog_of(c);
+    /* ThreadSanitizer has no fences, so there the exchange does the ordering. */
+    if ((!UNDER_TSAN && LOAD_RELAXED(&its->is_listed)) || atomic_exchange(&its->is_listed, true))
+        return;
+    os_lock_briefly(&pool.lock);
+    its->next = LOAD_RELAXED(&pool.postponed);
+    STORE_RELAXED(&pool.postponed, chunk_of(c));
+    pthread_mutex_unlock(&pool.lock);
+}
+
+/*
+ * The cells of a huge container lie all over the heap, and so do the cells that they hold. This
+ * only marks them, so that they are later traced in the order of their addresses.
+ */
+static void postpone_slots(tracer *t, const slot *slots, size_t count) {
+    const void *cells[TRACE_BATCH];
+    size_t found = 0, postponed = 0;
+    for (size_t i = 0; i < count; i++) {
+        value v = slot_load(&slots[i]);
+        if (!value_is_cell(v)) continue;
+        __builtin_prefetch(cell_mark(value_cell(v)), 1);
+        cells[found++] = value_cell(v);
+    }
+    for (size_t i = 0; i < found; i++) {
+        mark *place = cell_mark(cells[i]);
+        uint8_t seen = LOAD_RELAXED(place);
+        if ((seen & t->colour) || !(seen & MARK_SPAN) || cell_is_large(cells[i])) {
+            tracer_mark(t, cells[i]);
+            continue;
+        }
+        STORE_RELEASE(place, seen | t->colour | MARK_POSTPONED);
+        cells[postponed++] = cells[i];
+    }
+    FENCE(memory_order_seq_cst);
+    for (size_t i = 0; i < postponed; i++) list_chunk_of(cells[i]);
+    t->work += count;
+}
+
+static void queue_postponed_cells(tracer *t, const char *start) {
+    mark *marks = cell_mark(start);
+    t->work += PAGE_BYTES / GRANULE / 128;
+    for (size_t end = PAGE_BYTES / GRANULE; end > 0; end -= 8) {
+        uint64_t group = word_load(&marks[end - 8]);
+        for (group &= UINT64_C(0x0101010101010101) * MARK_POSTPONED; group != 0;
+             group &= group - 1) {
+            size_t at = end - 8 + (size_t)__builtin_ctzll(group) / 8;
+            uint8_t seen = LOAD_ACQUIRE(&marks[at]);
+            if (!(seen & MARK_POSTPONED)) continue;
+            STORE_RELAXED(&marks[at], seen & ~MARK_POSTPONED);
+            tracer_push(t, start + at * GRANULE, JOB_CELL, (seen & MARK_SPAN) >> MARK_SPAN_SHIFT);
+        }
+    }
+}
+
 static NOINLINE void do_wide_job(tracer *t, trace_job job) {
     const void *at = (const void *)(job.at & ~(uintptr_t)JOB_SORTS);
+    if ((job.at & JOB_SORTS) == JOB_PAGE) {
+        queue_postponed_cells(t, at);
+        return;
+    }
     if (job.at & JOB_REST) {
         t->position = job.count;
         trace_contents(t, at);
@@ -148,6 +238,12 @@ static NOINLINE void do_wide_job(tracer *t, trace_job job) {
         return;
     }
     const slot *slots = at;
+    if (job.count > FEWEST_SLOTS_TO_SORT) {
+        enum { AT_ONCE = 4 * TRACE_BATCH };
+        pool_add(&(trace_job){(uintptr_t)(slots + AT_ONCE) + JOB_SLOTS, job.count - AT_ONCE}, 1);
+        for (size_t i = 0; i < AT_ONCE; i += TRACE_BATCH) postpone_slots(t, slots + i, TRACE_BATCH);
+        return;
+    }
     if (job.count > MOST_SLOTS_HELD) {
         pool_add(&(trace_job){(uintptr_t)(slots + MOST_SLOTS_HELD) + JOB_SLOTS,
                               job.count - MOST_SLOTS_HELD},
@@ -182,7 +278,7 @@ bool marker_drain(marker *k, const work_limit *limit) {
             continue;
         } else if (asked != traced) {
             trace_contents(t, fetching[traced++ % MOST_FETCHING]);
-        } else if (!pool_take(t)) {
+        } else if (!pool_take(t) && !take_postponed(t)) {
             return true;
         }
         if (LIKELY(t->work < limit->batch)) continue;
