@@ -6,11 +6,13 @@
 #include "heap/cycle.h"
 #include "heap/os.h"
 #include "heap/pacer.h"
+#include "heap/space_ahead.h"
 
 enum {
     SMALLEST_HEAP_TO_KEEP = 16 << 20,
     WORK_PER_THREAD = 200000, /* below this, waking one costs the mutators more than it saves */
     MOST_AUTOMATIC_THREADS = 4,
+    LEAST_READY_BYTES = 2 * CHUNK_BYTES,
     TURN_NS = 1000000,
     TAKE_OVER_AFTER_NS = 100000000,
     IDLE_CYCLE_SHARE = 20, /* idle cycles take at most one part in so many of a core */
@@ -25,7 +27,7 @@ static struct {
     _Atomic unsigned presence, forks;
     _Atomic int thread_id; /* of the latest keeper */
     _Atomic uint32_t calls;
-    _Atomic bool saw_activity, awaits_resumption;
+    _Atomic bool saw_activity, saw_growth, awaits_resumption;
     _Atomic unsigned wanted; /* threads for this cycle, the keeper included */
     _Atomic unsigned cpus;
     uint64_t idle_cycle_ns; /* the keeper's own */
@@ -68,11 +70,32 @@ static void discharge(mutator *m) {
     free(m);
 }
 
+static bool lacks_spare_pages(bool is_marking) {
+    size_t spare = space_spare_bytes();
+    return spare < LEAST_READY_BYTES || (!is_marking && spare < pacer_spare_wanted(spare));
+}
+
+/* One chunk, and while it has marking to do only if there is next to none. False if it made none.
+ */
+static bool prepare_memory(mutator *m, bool is_marking) {
+    if (!keeper.saw_growth) return false;
+    chunk *fresh = lacks_spare_pages(is_marking) ? space_prepare_chunk() : NULL;
+    if (fresh == NULL) {
+        keeper.saw_growth = false;
+        return false;
+    }
+    mutator_enter_to_collect(m);
+    space_add_prepared(fresh);
+    mutator_leave(m);
+    return true;
+}
+
 static void work_on_cycle(mutator *m) {
     uint64_t epoch = heap_epoch();
     unsigned round = 0;
     for (uint64_t position; is_allowed() && !pacer_is_suspended() &&
                             !cycle_has_ended(epoch, position = cycle_position());) {
+        if (heap_marks_new_cells()) (void)prepare_memory(m, true);
         work_limit limit = {.deadline_ns = os_now_ns() + TURN_NS, WORK_BATCH};
         round = cycle_advance(m, position, limit, false) == CYCLE_HELD_UP ? round + 1 : 0;
         if (round > 0) os_wait_a_moment(round);
@@ -124,6 +147,8 @@ static void collect_idle_heap(mutator *m) {
 static void keep(mutator *m) {
     for (uint32_t calls; calls = keeper.calls, has_a_reason();) {
         uint64_t idle_after = LARGER(IDLE_AFTER_NS, IDLE_CYCLE_SHARE * keeper.idle_cycle_ns);
+        bool has_cycle_work = heap_phase() != PHASE_IDLE && !pacer_is_suspended();
+        if (!has_cycle_work && prepare_memory(m, false)) continue;
         if (pacer_is_suspended()) {
             keeper.awaits_resumption = true;
             if (pacer_is_suspended()) os_wait(&keeper.calls, calls, OS_FOREVER);
@@ -186,11 +211,16 @@ void keeper_note_activity(void) {
             keeper.cpus = os_cpu_count();
         call();
     }
+    if (keeper_would_mark() && space_has_grown() && lacks_spare_pages(false)) {
+        keeper.saw_growth = true;
+        call();
+    }
     start_if_needed();
 }
 
 void keeper_note_beginning(void) {
     keeper.saw_activity = false;
+    (void)space_has_grown(); /* or an idle heap would seem to grow at its next use */
     keeper.wanted = threads_for_a_cycle();
 }
 

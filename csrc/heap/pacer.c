@@ -103,6 +103,12 @@ static urgency urgency_at(uint64_t position) {
     return past > 0 ? PAST_THE_GOAL : BEHIND;
 }
 
+size_t pacer_spare_wanted(size_t spare_bytes) {
+    size_t allowance = pacer_allowance(), goal = pace.live + allowance / 8 * 7 + spare_bytes;
+    size_t held = space_committed_bytes() / GRANULE * (GRANULE - 1) + larges_committed_bytes();
+    return SMALLER(runway_within(allowance), goal - SMALLER(held, goal));
+}
+
 /* ---- Counting ---- */
 
 /*

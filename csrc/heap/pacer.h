@@ -33,6 +33,8 @@ size_t pacer_fresh_bytes(void);
 /* All bytes ever counted, native ones too. */
 uint64_t pacer_spent_bytes(void);
 size_t pacer_allowance(void);
+/* The empty pages that a growing heap should have ready, so that they last through a marking. */
+size_t pacer_spare_wanted(size_t spare_bytes);
 /* How many threads allocated much before this cycle began. */
 unsigned pacer_busy_threads(void);
 /* What the last marking took, as in marking_work_done. */

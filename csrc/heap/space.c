@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "heap/os.h"
+#include "heap/space_ahead.h"
 
 enum {
     FIRST_PAGE = sizeof(chunk) / PAGE_BYTES,
@@ -26,9 +27,10 @@ static struct {
     /* Those in use that have empty pages: spare ones, and ones that the system has, mostly. */
     chunk *with_spare, *with_bare;
     page *partial[PAGE_CLASSES];
-    size_t spare_pages; /* committed, in `with_spare` and `vacant` */
+    _Atomic size_t spare_pages; /* committed, in `with_spare` and `vacant` */
     unsigned sweepers;
     bool scribbles;
+    _Atomic bool has_grown;
     survivors found;
     _Atomic size_t committed;
 } space = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -62,18 +64,24 @@ static void put_to_use(chunk *c) {
 
 /* ---- Taking pages ---- */
 
-static void add_chunk(void) {
+static chunk *map_chunk(void) {
     chunk *fresh = os_map_aligned(CHUNK_BYTES, LOAD_RELAXED(&space.committed) >= SMALL_HEAP_BYTES);
-    if (fresh == NULL) return;
-    POISON(fresh + 1, CHUNK_BYTES - sizeof *fresh);
+    if (fresh == NULL) return NULL;
     fresh->empty = ALL_PAGES;
     space.committed += sizeof *fresh;
-    put_to_use(fresh);
+    return fresh;
+}
+
+static void begin_on(chunk *unused) {
+    if (unused == NULL) return;
+    POISON(unused + 1, CHUNK_BYTES - sizeof *unused);
+    put_to_use(unused);
+    STORE_RELAXED(&space.has_grown, true);
 }
 
 static page *take_empty_page(void) {
-    if (space.with_spare == NULL && space.vacant != NULL) put_to_use(pop_chunk(&space.vacant));
-    if (space.with_spare == NULL && space.with_bare == NULL) add_chunk();
+    if (space.with_spare == NULL) begin_on(pop_chunk(&space.vacant));
+    if (space.with_spare == NULL && space.with_bare == NULL) begin_on(map_chunk());
     chunk **list = space.with_spare != NULL ? &space.with_spare : &space.with_bare, *c = *list;
     if (c == NULL) return NULL;
     unsigned index = (unsigned)__builtin_ctzll(spare_in(c) != 0 ? spare_in(c) : c->empty);
@@ -92,7 +100,9 @@ static void format(page *p, unsigned page_class) {
     size_t size = size_class_bytes(page_class / 2);
     size_t span = page_class % 2 == 1 ? 0 : SMALLER(size / GRANULE, WIDEST_SPAN);
     uint8_t blank = (uint8_t)(span << MARK_SPAN_SHIFT);
-    if (p->blank_mark != blank) memset(marks_of(p), blank, MARKS_PER_PAGE);
+    /* A marker may be looking through them. */
+    for (size_t at = 0; p->blank_mark != blank && at < MARKS_PER_PAGE; at += sizeof(uint64_t))
+        __atomic_store_n((uint64_t *)(marks_of(p) + at), EACH_MARK(blank), __ATOMIC_RELAXED);
     *p =
         (page){.cell_size = (uint16_t)size, .page_class = (uint8_t)page_class, .blank_mark = blank};
 }
@@ -119,6 +129,29 @@ page *space_take_page(unsigned page_class, size_t room, size_t *free_bytes) {
     pthread_mutex_unlock(&space.lock);
     if (taken != NULL && taken->cell_size == 0) format(taken, page_class);
     return taken;
+}
+
+bool space_has_grown(void) {
+    return LOAD_RELAXED(&space.has_grown) && atomic_exchange(&space.has_grown, false);
+}
+
+size_t space_spare_bytes(void) { return space.spare_pages * PAGE_BYTES; }
+
+chunk *space_prepare_chunk(void) {
+    chunk *fresh = map_chunk();
+    if (fresh == NULL) return NULL;
+    for (size_t step = os_page_bytes(), at = step; at < CHUNK_BYTES; at += step)
+        ((volatile char *)fresh)[at] = 0;
+    fresh->committed = ALL_PAGES;
+    space.committed += count_pages(ALL_PAGES) * PAGE_BYTES;
+    return fresh;
+}
+
+void space_add_prepared(chunk *c) {
+    os_lock_briefly(&space.lock);
+    push_chunk(&space.vacant, c);
+    space.spare_pages += count_pages(ALL_PAGES);
+    pthread_mutex_unlock(&space.lock);
 }
 
 /* ---- Sweeping ---- */
