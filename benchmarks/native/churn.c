@@ -169,8 +169,8 @@ int main(int argc, char **argv) {
     /* Roots are live memory too, both the heap's and this program's list of them. */
     size_t live =
         stats.live_bytes + (layout == ROOTS ? threads * records * 2 * sizeof(ark_root) : 0);
-    printf("%.0f %.0f %.1f %ld %zu %llu\n", longest, percentile_ns(workers, threads),
+    printf("%.0f %.0f %.1f %ld %zu %llu %llu\n", longest, percentile_ns(workers, threads),
            total / (double)(threads * replacements), usage.ru_maxrss * 1024, live,
-           (unsigned long long)stalls.longest_pause_ns);
+           (unsigned long long)stalls.longest_pause_ns, (unsigned long long)stalls.longest_ns);
     return 0;
 }

@@ -10,9 +10,10 @@
 EXTERN_C_START
 
 /**
- * Makes a sendable value, and all that it holds, read-only for good. It stops the world, so no
- * thread sees it half done. It throws, with nothing changed, if it meets a container that is being
- * written or a buffer that is borrowed for writing.
+ * Makes a sendable value, and all that it holds, read-only for good. It throws, with nothing
+ * changed, if it meets a container that is being written or a buffer that is borrowed for writing.
+ * Other threads may see a large value partly frozen until it returns. If one of them begins such a
+ * write or borrow meanwhile, and keeps it for over a second, it throws and part stays frozen.
  */
 NAPI_EXTERN napi_status ark_freeze_deep(napi_env env, napi_value value);
 

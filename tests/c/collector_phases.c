@@ -149,6 +149,7 @@ TEST(values_survive_the_release_of_their_roots) {
     static ark_root roots[MANY];
     take_control(env);
     for (int i = 0; i < MANY; i++) IN_SCOPE OK(ark_root_create(env, new_canary(env), &roots[i]));
+    collected(env); /* which leaves the block that is in use to be traced last */
     begin_cycle(env);
     for (int i = 0; i < MANY; i++) {
         napi_value canary;
