@@ -66,7 +66,7 @@ def _in_memory(code: bytes) -> str:
     # The loader takes a name that it has seen for the same library, and descriptors are reused.
     unique = f"{next(_serials):b}".replace("0", "/").replace("1", "./")
     process = os.readlink("/proc/self")  # A debugger would take `self` to mean itself.
-    file = os.memfd_create("napi-py-code")
+    file = _native.jit_memory_file()
     path = _MemoryPath(f"/proc/{process}/fd/{unique}{file}")
     path.file = file
     _cache.write_all(file, code)
@@ -186,7 +186,7 @@ def _supervisor_command(compiler: list[str]) -> list[str]:
 
 
 def _spawn(command: list[str], files: dict[int, int]) -> int:
-    """Runs a shell in a new session, with `files` under the numbers that are their keys."""
+    """Runs a shell in a new process group, with `files` under the numbers that are their keys."""
     # By way of spare numbers, since a file may now have the number that another is to get.
     spares = list(enumerate(files.items(), max(*files, *files.values()) + 1))
     actions: list[tuple[int, ...] | tuple[int, int, str, int, int]] = []
@@ -202,7 +202,7 @@ def _spawn(command: list[str], files: dict[int, int]) -> int:
         command,
         environment,
         file_actions=actions,
-        setsid=True,
+        setpgroup=0,
         setsigmask=(),
         setsigdef=range(1, 32),
     )
@@ -297,7 +297,7 @@ class Build:
         command = _supervisor_command(self._command)
         self._group = 0
         _running.add(self)
-        self._exchange = os.memfd_create("napi-py-build")
+        self._exchange = _native.jit_memory_file()
         self._files.append(self._exchange)
         _cache.write_all(self._exchange, self._source)
         # Nothing is written to the lifeline: the supervisor sees this process close it, or die.
