@@ -18,7 +18,7 @@ def __getattr__(name: str) -> object:
     if name not in _EXPORTS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     try:
-        __import__(f"{__name__}._native")
+        native = __import__(f"{__name__}._native", fromlist=["__name__"])
     except ModuleNotFoundError:
         raise ImportError(
             f"{_FOLDER} has no extension built for this Python. If that is the source folder, "
@@ -32,6 +32,7 @@ def __getattr__(name: str) -> object:
             "napi_py needs the libark_jsruntime that it was built with, but the process has "
             "another. Link the host against the library that `napi-py config` names"
         ) from error
+    native.jit_prepare()
     module = __import__(f"{__name__}.{_EXPORTS[name] or name}", fromlist=["__name__"])
     value = globals()[name] = getattr(module, name) if _EXPORTS[name] else module
     return value

@@ -8,6 +8,7 @@ sizes from the `scale` fixture, or is marked `bulky` and then skipped.
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 
 import hypothesis
@@ -16,6 +17,10 @@ import pytest
 import heap_leaks
 
 STRESS = os.environ.get("ARK_GC_STRESS", "0") not in ("", "0")
+
+# No test finds code that an earlier run has built, or leaves any in the user's cache.
+_cache = tempfile.TemporaryDirectory(prefix="napi-py-tests-")
+os.environ["NAPI_PY_CACHE"] = _cache.name
 
 # The same examples in every run, and no verdict that depends on how busy the machine is.
 hypothesis.settings.register_profile(
@@ -62,6 +67,20 @@ def run_python(tmp_path):
     return run
 
 
+def _forget_compiled_code():
+    """Compiled functions and their constants last. False if they must, as in the eager mode."""
+    from napi_py.jit import _detection, _startup
+
+    if _startup.mode() == _startup.EAGER:
+        return False
+    _detection.forget()
+    if "napi_py.jit._builds" not in sys.modules:
+        return True
+    from napi_py.jit import _testing
+
+    return _testing.forget()
+
+
 @pytest.fixture(autouse=True)
 def _sound_heap(request):
     native = sys.modules.get("napi_py._native")
@@ -81,7 +100,7 @@ def _sound_heap(request):
         assert after[counter] <= before[counter], f"the test left {counter} in the thread's env"
     request.node.funcargs.clear()  # the other fixtures have ended, but this holds their values
     marker = request.node.get_closest_marker("keeps_objects")
-    if marker and not marker.args:
+    if not _forget_compiled_code() or (marker and not marker.args):
         return
     leaks = heap_leaks.leaks_since(census, marker.args[0] if marker else {})
     assert not leaks, f"the test leaked heap objects: {leaks}"

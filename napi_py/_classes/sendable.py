@@ -6,16 +6,19 @@ import abc
 import sys
 from collections.abc import Callable
 from reprlib import recursive_repr
-from typing import TYPE_CHECKING, Any, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, Self, TypeVar, dataclass_transform
 
 from .. import _native
 from .._containers.subclassing import ContainerMeta
 from .._core import errors
+from ..jit import _startup
 from . import definition
 from .declarations import MISSING, Declaration, Static, field
 
 if TYPE_CHECKING:
     import inspect
+
+_T = TypeVar("_T")
 
 
 class SendableMeta(_native.Class, ContainerMeta):
@@ -47,7 +50,14 @@ class SendableMeta(_native.Class, ContainerMeta):
             type.__setattr__(cls, "__setattr__", _set_declared_only)
         if _declare:
             definition.declare(cls, kw_only)
+        if "__subclasshook__" in namespace:
+            _native.jit_note_virtual_class()
+        _startup.note_definitions(namespace.values())
         return cls
+
+    def register(cls, subclass: type[_T]) -> type[_T]:
+        _native.jit_note_virtual_class()
+        return super().register(subclass)
 
     def __setattr__(cls, name: str, value: object) -> None:
         member = definition.class_attribute(cls, name)

@@ -9,6 +9,7 @@ import napi_py
 
 # Each module has add_arguments(parser) and run(arguments), and is imported only when it runs.
 _SUBCOMMANDS = {
+    "compile": ("napi_py._command.compile", "build native code ahead of time for Python modules"),
     "config": ("napi_py._command.config", "print what a C or C++ build needs to use the runtime"),
     "lint": ("napi_py.lint._command", "check that version script, headers and library agree"),
 }

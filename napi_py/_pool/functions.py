@@ -22,6 +22,7 @@ from .._classes.sendable import Sendable
 from .._core import names as _names
 from .._core import origins
 from .._sync.channel import Channel
+from ..jit import _startup
 from . import captures
 
 if TYPE_CHECKING:
@@ -96,6 +97,7 @@ def sendable(function: _F) -> _F:
     function.__globals__.setdefault("__sendable_functions__", []).append(result)
     _shared[result] = shared
     _local[key] = result
+    _startup.note_definitions([result])
     return cast(_F, result)
 
 

@@ -10,7 +10,7 @@ from .._classes.definition import class_attribute
 from .._core.objects import PlainObject
 
 ALWAYS_TRUE, EQUALS_ITSELF, IS_ENUM, IS_PLAIN_TUPLE, IS_PLAIN_OBJECT = (1 << n for n in range(5))
-IS_ITS_VALUE = 1 << 5
+IS_ITS_VALUE, IS_OF_ITS_CLASS = 1 << 5, 1 << 6
 
 _COMPARISONS = ("__eq__", "__ne__", "__hash__")
 _OF_VALUES = (*_COMPARISONS, "__lt__", "__le__", "__gt__", "__ge__", "__bool__")
@@ -46,6 +46,7 @@ def traits_of(cls: type) -> int:
         | IS_PLAIN_TUPLE * (issubclass(cls, tuple) and _keeps(cls, tuple, _OF_TUPLES))
         | IS_ITS_VALUE * _is_its_value(cls)
         | IS_PLAIN_OBJECT * (cls is PlainObject)
+        | IS_OF_ITS_CLASS * _keeps(cls, object, ("__class__",))
     )
 
 

@@ -96,6 +96,7 @@ def helpers_of(program: Any) -> list[FunctionType]:
     members += [getattr(m, role, None) for m in members for role in ("fget", "fset", "__func__")]
     members += [program.see, program.twice, program.mix, program.even, program.depth, program.grow]
     functions = [member for member in members if isinstance(member, FunctionType)]
+    functions = [f for f in functions if f.__name__ != "__annotate__"]
     return [f for f in functions if f.__code__.co_filename == program.__file__]
 
 

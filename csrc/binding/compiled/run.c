@@ -4,6 +4,7 @@
 
 #include "heap/collector.h"
 
+atomic_bool jit_has_virtual_classes;
 static _Atomic(jit_run *) all_runs;
 
 jit_run *jit_run_new(size_t size) {

@@ -19,6 +19,7 @@ enum {
     JIT_IS_PLAIN_TUPLE = 8,   /* a named tuple that overrides nothing of tuple's */
     JIT_IS_PLAIN_OBJECT = 16, /* a PlainObject */
     JIT_IS_ITS_VALUE = 32,    /* an enum whose members compare and hash as their int or str does */
+    JIT_IS_OF_ITS_CLASS = 64, /* `__class__` is what `type` gives */
 };
 
 typedef struct {
@@ -50,7 +51,7 @@ typedef struct {
     value (*resume)(jit_run *run, value *frame, int depth);
     /* For when the fuel is used up. False if an exception has been raised, such as Ctrl-C. */
     bool (*refuel)(jit_run *run, value *top);
-    /* Whether all that a unit of native code assumes about Python's objects is still so. */
+    /* Whether all that a unit assumes about Python's objects is still so. It sets `has_raised`. */
     bool (*holds)(jit_run *run, void *unit, value *top);
     /* Lets the GIL go before a wait. False if the wait must be left to Python instead. */
     bool (*may_block)(jit_run *run);
@@ -71,6 +72,8 @@ struct jit_run {
     uint32_t hidden_calls;
     /* Whether the native function in progress has its arguments among the roots. */
     bool may_poll;
+    /* After a safepoint in native code: whether the code may go on, and if not, why. */
+    bool unit_holds, has_raised;
     /* An object whose class had no known traits. Python is asked, and the function runs again. */
     value unknown_object;
     _Atomic(jit_class *) *classes;
@@ -81,6 +84,15 @@ struct jit_run {
 
 /* `size` is that of a struct that starts with the run. It needs no running mutator. */
 jit_run *jit_run_new(size_t size) ARK_PRIVATE(jit_run_new);
+
+/* Whether a Sendable class may have instances that do not inherit from it. */
+extern atomic_bool jit_has_virtual_classes ARK_PRIVATE(jit_has_virtual_classes);
+
+/* For a call of compiled code. `depth` is how many more calls Python would allow inside it. */
+INLINE bool jit_has_room(const jit_run *run, const value *frame, int depth) {
+    return depth > 0 && frame < run->roots_limit &&
+           (uintptr_t)__builtin_frame_address(0) > run->stack_floor;
+}
 
 INLINE size_t jit_class_position(const shape *s) {
     return cache_position((uintptr_t)s, JIT_CLASS_TABLE_SIZE);

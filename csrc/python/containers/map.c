@@ -1,6 +1,7 @@
 /** The types under `SendableMap`, `ConcurrentMap` and `SendableSet`, and their calls on one key. */
 #include "python/containers/map.h"
 #include "binding/map_lookup.h"
+#include "python/jit/notice.h"
 
 typedef struct {
     PyTypeObject *map_type, *concurrent_map_type, *set_type;
@@ -153,6 +154,7 @@ NP_NOINLINE int update_entry(PyObject *self, PyObject *key, PyObject *value) {
 }
 
 static PyObject *map_subscript(PyObject *self, PyObject *key) {
+    np_jit_count_uses(1);
     if (!NP_LIKELY(!np_reads_to_update())) {
         PyObject *old = read_to_update(self, key);
         if (old != NULL || PyErr_Occurred()) return old;

@@ -1,5 +1,6 @@
 /** What the sequence types share: iterators, empty instances and the boxing of numbers. */
 #include "python/containers/sequence.h"
+#include "python/jit/notice.h"
 
 typedef struct {
     PyTypeObject *iterator_type;
@@ -20,6 +21,7 @@ PyObject *np_item(PyObject *self, np_reader read, int64_t index) {
 
 PyObject *np_subscript(PyObject *self, PyObject *key, np_reader read, int64_t index,
                        place_sort sort) {
+    np_jit_count_uses(1);
     if (NP_LIKELY(!np_reads_to_update())) return np_item(self, read, index);
     NP_ROOTED(self, NULL);
     PyObject *old = np_read_place(cx, &(ark_place){sort, root, .index = index}, self, key);

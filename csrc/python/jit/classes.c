@@ -96,10 +96,15 @@ value np_jit_call_native(np_run *run, const jit_native *native, value *args, siz
     for (int lessons = 0; lessons < MOST_LESSONS_PER_CALL; lessons++) {
         core->top = args + count;
         core->unknown_object = VALUE_EMPTY;
-        core->may_poll = true;
         value result = native->function(core, args, count);
+        if (NP_LIKELY(result != VALUE_EMPTY)) return result;
+        run->needed_roots = core->unknown_object == VALUE_EMPTY;
+        env_forget_failure(core->env);
+        core->may_poll = true;
+        result = native->function(core, args, count);
         core->may_poll = false;
         if (NP_LIKELY(result != VALUE_EMPTY)) return result;
+        run->needed_roots = false;
         core->top = args + count;
         bool may_go_better = core->unknown_object != VALUE_EMPTY || flatten_all(run, args, count);
         env_forget_failure(core->env);

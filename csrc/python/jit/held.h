@@ -46,6 +46,8 @@ typedef struct np_run {
     PyThreadState *thread;
     napi_py_attachment attachment;
     bool has_gil, had_gil, may_release_gil, is_attached, needed_gil;
+    /** Whether a native function has just had work that takes a safepoint. */
+    bool needed_roots;
     atomic_bool is_active;
     /** How many more calls Python allowed when the run began. */
     int first_depth;

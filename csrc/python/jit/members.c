@@ -89,5 +89,7 @@ static void clear_members(void *slice) {
     }
 }
 
+void np_jit_forget_members(np_state *state) { clear_members(own(state)); }
+
 NP_PART(member_part, .state_size = sizeof(member_state), .object_count = 1,
         .traverse = traverse_members, .clear = clear_members);

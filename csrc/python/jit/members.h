@@ -17,5 +17,7 @@ PyObject *np_jit_member_of(np_state *state, value coded);
 int np_jit_is_member(np_state *state, PyObject *object);
 /** The mutator is running. Without memory it does nothing. */
 void np_jit_add_member(np_run *run, PyObject *member, value coded);
+/** While no run is active. */
+void np_jit_forget_members(np_state *state);
 
 #endif

@@ -96,7 +96,7 @@ bool np_jit_wait_for_gil(np_run *run) {
     } else {
         napi_py_interpreter *interpreter = np_jit_interpreter;
         if (interpreter == NULL || napi_py_attach(interpreter, &run->attachment) == NULL)
-            return false;
+            return run->exception = Py_None, false;
         run->thread = PyThreadState_Get();
         run->is_attached = true;
     }
@@ -130,6 +130,7 @@ void np_jit_end(np_run *run) {
     mutator_leave(run->core.mutator);
     if (!NP_LIKELY(run->held.count == 0 && run->has_gil == run->had_gil && !run->is_attached))
         settle_with_python(run);
+    run->exception = NULL;
     STORE_RELEASE(&run->is_active, false);
     if (!NP_LIKELY(run == own_run)) put_back(run);
 }

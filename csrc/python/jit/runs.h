@@ -10,21 +10,20 @@
 #define NAPI_PY_JIT_RUNS_H
 
 #include "python/jit/convert.h"
+#include "python/jit/notice.h"
 
 #include "binding/compiled/native.h"
 
 /** Turns of a loop between two safepoints. */
 enum { NP_JIT_FUEL = 256 };
 
-extern jit_services np_jit_services;
+extern const jit_services np_jit_services;
 /** Set when the interpreter begins to end. From then on, no run is without the GIL for long. */
 extern atomic_bool np_jit_is_ending;
 /** The classes whose traits are known, by the address of their shapes. */
 extern _Atomic(jit_class *) np_jit_classes[JIT_CLASS_TABLE_SIZE];
 /** The main interpreter, for threads that have no state there. */
 extern _Atomic(napi_py_interpreter *) np_jit_interpreter;
-/** Whether the calling thread is inside a pool's task. */
-extern NP_THREAD_LOCAL bool np_jit_in_task;
 
 /** With the GIL, before the first run. */
 int np_jit_prepare_runtime(np_context *cx);
@@ -34,10 +33,26 @@ np_run *np_jit_begin(np_state *state, napi_env env, PyThreadState *thread, bool 
 void np_jit_end(np_run *run);
 bool np_jit_is_any_active(void);
 
+/** As `jit_services` has them. */
+bool np_jit_refuel(jit_run *core, value *top);
+bool np_jit_may_block(jit_run *core);
+
+/** How many more calls of Python functions the thread may make. */
+NP_INLINE int *np_jit_calls_left(PyThreadState *thread) {
+#if PY_VERSION_HEX >= 0x030C0000
+    return &thread->py_recursion_remaining;
+#else
+    return &thread->recursion_remaining;
+#endif
+}
+
 bool np_jit_wait_for_gil(np_run *run);
 void np_jit_release_gil(np_run *run);
 
-/** Stops the mutator and takes the GIL. False only on a host's thread, if Python is ending. */
+/**
+ * Stops the mutator and takes the GIL. False only on a host's thread, if Python is ending; the
+ * run's exception is then None, which nothing catches.
+ */
 NP_INLINE bool np_jit_enter_python(np_run *run) {
     mutator_leave(run->core.mutator);
     run->needed_gil = true;

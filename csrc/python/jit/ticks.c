@@ -54,7 +54,7 @@ static bool tick(np_run *run) {
     return let_python_attend(run);
 }
 
-static bool refuel(jit_run *core, value *top) {
+bool np_jit_refuel(jit_run *core, value *top) {
     np_run *run = (np_run *)core;
     core->top = top;
     core->fuel = NP_JIT_FUEL;
@@ -64,11 +64,9 @@ static bool refuel(jit_run *core, value *top) {
 }
 
 /** Only a thread that Python never sends a signal may wait where its handlers cannot run. */
-static bool may_block(jit_run *core) {
+bool np_jit_may_block(jit_run *core) {
     np_run *run = (np_run *)core;
     if (!run->may_release_gil || is_interrupted(run)) return false;
     if (run->has_gil) np_jit_release_gil(run);
     return true;
 }
-
-jit_services np_jit_services = {.refuel = refuel, .may_block = may_block};

@@ -1,6 +1,7 @@
 /** The data descriptor of a field. It finds its field by name, so it is safe on any proxy. */
 #include "binding/field.h"
 
+#include "python/jit/notice.h"
 #include "python/objects/field_reuse.h"
 
 #include <structmember.h>
@@ -70,6 +71,7 @@ NP_NOINLINE PyObject *read_to_update(np_field *field, PyObject *object) {
 
 /** `object` is a proxy of a shared object. */
 NP_INLINE PyObject *read_field(np_field *field, PyObject *object) {
+    np_jit_count_uses(1);
     return NP_LIKELY(!np_reads_to_update()) ? read_plainly(field, object)
                                             : read_to_update(field, object);
 }

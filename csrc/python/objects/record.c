@@ -3,6 +3,7 @@
  * instance in one call to the core. With an `__init__` or `__new__` of its own, the instance
  * starts with only its defaults, and `Record.__init__` assigns the rest.
  */
+#include "python/jit/notice.h"
 #include "python/runtime/internal.h"
 
 #define WHILE_CONSTRUCTING " while constructing a Sendable"
@@ -300,6 +301,7 @@ NP_INLINE bool is_in_order(const np_layout *layout, Py_ssize_t count, PyObject *
 PyObject *np_record_call(PyObject *callable, PyObject *const *args, size_t flags, PyObject *names) {
     PyTypeObject *type = (PyTypeObject *)callable;
     Py_ssize_t count = PyVectorcall_NARGS(flags);
+    np_jit_count_uses(1);
     if (type->tp_init != record_init || type->tp_new != np_record_new ||
         (type->tp_flags & Py_TPFLAGS_IS_ABSTRACT) || Py_TYPE(type)->tp_call != PyType_Type.tp_call)
         return call_as_type(callable, args, count, names);

@@ -9,6 +9,7 @@
 #include "python/sync/sync.h"
 
 #include "binding/atomics.h"
+#include "python/jit/notice.h"
 
 /** Both are in the order of the Python module. */
 typedef enum { FUNCTION, ARGUMENTS, KEYWORDS, OUTCOME, STATE, BELL, WATCHER, FIELDS } field;
@@ -184,12 +185,16 @@ static PyObject *invoke(const pool_call *c) {
     PyObject *keywords = arguments == NULL ? NULL : load(c, KEYWORDS);
     for (field which = FUNCTION; keywords != NULL && which <= KEYWORDS; which++)
         ark_root_set_field(c->cx->env, c->root, field_of(c, which)->handle, &nothing);
+    if (keywords != NULL && np_jit_notice_entry(function) < 0) Py_CLEAR(keywords);
+    bool was_in_task = np_jit_in_task;
+    np_jit_in_task = c->cx->env->strands == NULL; // a greenlet must not wait natively
     if (keywords == Py_None) {
         result = PyTuple_CheckExact(arguments) ? PyObject_Call(function, arguments, NULL)
                                                : PyObject_CallOneArg(function, arguments);
     } else if (keywords != NULL) {
         result = np_call_python(py_call_with_keywords, "(OOO)", function, arguments, keywords);
     }
+    np_jit_in_task = was_in_task;
     Py_XDECREF(keywords);
     Py_XDECREF(arguments);
     Py_XDECREF(function);

@@ -10,6 +10,11 @@
     NAME(py_atexit_register, "atexit", "register") \
     NAME(py_give_way, "napi_py.jit._traits", "give_way") \
     NAME(py_traits_of, "napi_py.jit._traits", "traits_of") \
+    NAME(py_is_monitored, "napi_py.jit._startup", "is_monitored") \
+    NAME(py_note_root, "napi_py.jit._startup", "note_root") \
+    NAME(py_prepare_jit, "napi_py.jit._startup", "prepare") \
+    NAME(py_start_from_cache, "napi_py.jit._startup", "start_from_cache") \
+    NAME(py_visit, "napi_py.jit._startup", "visit") \
     NAME(py_Counter, "collections", "Counter") \
     NAME(py_defaultdict, "collections", "defaultdict") \
     NAME(py_deque, "collections", "deque") \

@@ -1,0 +1,34 @@
+/*
+ * `sum` over a generator, one item at a time. From Python 3.12 on it has a state beside the total:
+ *
+ * - 0 while it adds ints, and True just after the first item that is no int.
+ * - While it adds floats, the rounding error so far, which joins the total when they end.
+ * - None from then on, when it just adds.
+ */
+#pragma once
+
+#include "binding/compiled/native.h"
+#include "binding/compiled/numbers.h"
+
+value jit_sum_settle_slowly(value total, value state, value item)
+    ARK_PRIVATE(jit_sum_settle_slowly);
+value jit_sum_error_slowly(value total, value state, value item) ARK_PRIVATE(jit_sum_error_slowly);
+
+/* The total that `item` is added to. At the end, `item` is None. */
+INLINE value jit_sum_settle(value total, value state, value item) {
+    return LIKELY(value_is_double(item)) ? total : jit_sum_settle_slowly(total, state, item);
+}
+
+INLINE double jit_rounding_error(double total, double item) {
+    double sum = total + item;
+    return __builtin_fabs(total) >= __builtin_fabs(item) ? (total - sum) + item
+                                                         : (item - sum) + total;
+}
+
+/* The state once `item` has been added. */
+INLINE value jit_sum_error(value total, value state, value item) {
+    if (LIKELY(value_is_double(state) && value_is_double(item)))
+        return double_value(value_double(state) +
+                            jit_rounding_error(value_double(total), value_double(item)));
+    return jit_sum_error_slowly(total, state, item);
+}

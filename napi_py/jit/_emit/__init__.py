@@ -1,0 +1,1 @@
+"""From the intermediate form and its profile to C."""

@@ -1,0 +1,300 @@
+"""Calls. A built-in that consumes a generator or takes a key becomes a loop, behind a guard."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import operator
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ..._containers.array import SendableArray
+from .. import _fallbacks
+from .._ir import END, Constant, Label, Op, Operand, Register
+from . import expressions, loops
+from .builder import Builder
+
+#: Marks the one step of a generated constructor that is no Python.
+NEW_RECORD = "__new_record__"
+
+#: Emits the call in another way, and leaves its result in the next temporary.
+Expansion = Callable[[], Operand]
+
+
+def call(b: Builder, node: ast.Call) -> Operand:
+    arguments = [*node.args, *(keyword.arg and keyword.value for keyword in node.keywords)]
+    if not expressions.are_plain(arguments):
+        return b.delegate(node, "it unpacks arguments with * or **")
+    base = b.height
+    if isinstance(node.func, ast.Name) and node.func.id == NEW_RECORD:
+        return b.result(base, Op.NEW, *expressions.values(b, *node.args))
+    known = b.known_now(node.func)
+    if (expansion := _expansion_of_function(b, node, known)) is not None:
+        callee = b.put(base, expressions.value(b, node.func))
+        return _either(
+            b,
+            base,
+            lambda otherwise: b.branch_if_same(callee, known, None, otherwise),
+            expansion,
+            lambda: _finish(b, base, node, callee),
+        )
+    if not isinstance(node.func, ast.Attribute):
+        return _finish(b, base, node, expressions.value(b, node.func))
+    if (after := _class_after_super(b, node.func.value)) is not None:
+        return _call_method(b, base, node, b.load(b.parameters[0]), after)
+    receiver = expressions.value(b, node.func.value)
+    if (guarded := _expansion_of_method(b, node, node.func.attr, receiver)) is None:
+        return _call_method(b, base, node, receiver)
+    return _either(
+        b,
+        base,
+        lambda otherwise: b.branch_on(guarded[0], receiver, no=otherwise),
+        guarded[1],
+        lambda: _call_method(b, base, node, receiver),
+    )
+
+
+def _either(
+    b: Builder, base: int, guard: Callable[[Label], None], expansion: Expansion, plain: Expansion
+) -> Register:
+    otherwise, done, height = Label(), Label(), b.height
+    guard(otherwise)
+    b.put(base, expansion())
+    b.jump(done)
+    b.place(otherwise)
+    b.height = height
+    result = b.put(base, plain())
+    b.place(done)
+    return result
+
+
+def _class_after_super(b: Builder, node: ast.expr) -> type | None:
+    match node:
+        case ast.Call(args=[], keywords=[]) if b.known_now(node.func) is super and b.parameters:
+            owner = b.known_now(ast.Name("__class__"))
+            return owner if isinstance(owner, type) else None
+    return None
+
+
+def _call_method(
+    b: Builder, base: int, node: Any, receiver: Operand, after: type | None = None
+) -> Register:
+    name = node.func.attr
+    with b.at(node.func):
+        callee = b.result(
+            b.height,
+            Op.METHOD,
+            receiver,
+            name=name,
+            after=after,
+            keywords=tuple(keyword.arg for keyword in node.keywords),
+            argument_count=len(node.args) + len(node.keywords),
+            fallback=_fallbacks.inherited(after, name) if after else operator.attrgetter(name),
+        )
+    return _finish(b, base, node, callee, receiver, name=name, has_receiver=True)
+
+
+def _finish(b: Builder, base: int, node: ast.Call, *first: Operand, **details: Any) -> Register:
+    arguments = expressions.values(b, *node.args, *(keyword.value for keyword in node.keywords))
+    keywords = tuple(keyword.arg for keyword in node.keywords)
+    return b.result(base, Op.CALL, *first, *arguments, keywords=keywords, **details)
+
+
+def _expansion_of_function(b: Builder, node: ast.Call, function: object) -> Expansion | None:
+    if not node.args:
+        return None
+    options = {str(keyword.arg): keyword.value for keyword in node.keywords}
+    source, rest = node.args[0], node.args[1:]
+    is_lazy = loops.is_lazy(b, source)
+    # The expansions evaluate the options before they open the iterable, which nothing may notice.
+    if not all(map(_is_inert, [*rest, *options.values()])):
+        return None
+    if function is sum and is_lazy and len(rest) <= 1 and not options:
+        return functools.partial(_sum, b, source, *rest)
+    if rest or not (is_lazy or "key" in options):
+        return None
+    if (function is min or function is max) and options.keys() <= {"key", "default"}:
+        return functools.partial(_extreme, b, function, source, options)
+    if function is sorted and options.keys() <= {"key", "reverse"}:
+        return lambda: _sort(b, loops.to_list(b, source), options)
+    if options:
+        return None
+    if function is any or function is all:
+        return functools.partial(_search, b, source, function is any)
+    if function is list:
+        return functools.partial(loops.to_list, b, source)
+    if function is set and isinstance(source, ast.GeneratorExp):
+        return functools.partial(_gather, b, source)
+    for known, native in (tuple, "builtin_tuple"), (SendableArray, "napi_py_SendableArray"):
+        if function is known:
+            return functools.partial(_convert, b, native, known, source)
+    return None
+
+
+def _expansion_of_method(
+    b: Builder, node: ast.Call, name: str, receiver: Operand
+) -> tuple[str, Expansion] | None:
+    """With the native test that the receiver must pass."""
+    options = {str(keyword.arg): keyword.value for keyword in node.keywords}
+    if not all(map(_is_inert, options.values())):
+        return None
+
+    def with_list(native: str, fallback: Callable[..., object]) -> Expansion:
+        return lambda: b.apply(b.height, native, fallback, receiver, loops.to_list(b, node.args[0]))
+
+    def sort() -> Operand:
+        _sort(b, receiver, options)
+        return Constant(None)
+
+    match name, node.args:
+        case "join", [source] if loops.is_lazy(b, source) and not options:
+            return "is_text", with_list("str_join", str.join)
+        case "extend", [source] if loops.is_lazy(b, source) and not options:
+            return "is_array", with_list("array_extend", SendableArray.extend)
+        case "sort", [] if "key" in options and options.keys() <= {"key", "reverse"}:
+            return "is_list", sort
+        case "compute", [key, function] if _is_simple(function) and options.keys() <= {"default"}:
+            return "is_concurrent_map", lambda: _compute(b, receiver, key, function, options)
+    return None
+
+
+def _is_simple(node: ast.expr) -> bool:
+    """Whether it is a lambda of one plain parameter."""
+    if not isinstance(node, ast.Lambda):
+        return False
+    a = node.args
+    return len(a.args) == 1 and not (
+        a.posonlyargs or a.vararg or a.kwonlyargs or a.kwarg or a.defaults
+    )
+
+
+def _is_inert(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name) or _is_simple(node) or bool(expressions.constant(node))
+
+
+def _function_of(b: Builder, node: Any) -> Callable[[Operand], Operand]:
+    """Something that emits a call of the key function, if there is one."""
+
+    def inline(argument: Operand) -> Operand:
+        name, base = node.args.args[0].arg, b.height
+        with b.inner_scope(node, "<lambda>", [name]):
+            b.store(name, argument)
+            return b.put(base, expressions.value(b, node.body))
+
+    def call_unless_none(function: Operand, argument: Operand) -> Operand:
+        result, done = b.push(argument), Label()
+        b.branch_if_same(function, None, done, None)
+        b.emit(Op.CALL, function, argument, target=result)
+        b.place(done)
+        return result
+
+    if node is None:
+        return lambda argument: argument
+    if _is_simple(node):
+        return inline
+    return functools.partial(call_unless_none, expressions.value(b, node))
+
+
+def _sum(b: Builder, source: ast.expr, start: ast.expr | None = None) -> Operand:
+    total = b.put(b.height, expressions.value(b, start or ast.Constant(0)))
+    b.do("sum_start", _fallbacks.check_sum_start, total)
+    # From Python 3.12 on, `sum` keeps the rounding error of floats and adds it at the end.
+    error = b.apply(b.height, "sum_begin", None, total) if sys.version_info >= (3, 12) else None
+
+    def add(item: Operand) -> None:
+        if error is not None:
+            b.emit(Op.APPLY, total, error, item, target=total, native="sum_settle")
+            b.emit(Op.APPLY, total, error, item, target=error, native="sum_error")
+        b.emit(Op.APPLY, total, item, target=total, native="add", fallback=operator.add)
+
+    loops.each(b, source, add)
+    if error is not None:
+        b.emit(Op.APPLY, total, error, Constant(None), target=total, native="sum_settle")
+    return total
+
+
+def _extreme(b: Builder, function: Any, source: ast.expr, options: dict[str, ast.expr]) -> Operand:
+    best, best_key = b.push(Constant(None)), b.push(Constant(None))
+    is_empty = b.push(Constant(True))
+    key_of = _function_of(b, options.get("key"))
+    default = expressions.value(b, options["default"]) if "default" in options else None
+
+    def consider(item: Operand) -> None:
+        key, take, skip = key_of(item), Label(), Label()
+        b.branch(is_empty, take, None)
+        name = "lt" if function is min else "gt"
+        expressions.truth(b, expressions.order(b, b.height, name, key, best_key), None, skip)
+        b.place(take)
+        b.move(best, item)
+        b.move(best_key, key)
+        b.move(is_empty, Constant(False))
+        b.place(skip)
+
+    loops.each(b, source, consider)
+    done = Label()
+    b.branch(is_empty, None, done)
+    if default is None:
+        with b.exceptional():
+            b.emit(Op.RAISE, fallback=functools.partial(function, ()))
+    else:
+        b.move(best, default)
+    b.place(done)
+    return best
+
+
+def _search(b: Builder, source: ast.expr, wanted: bool) -> Operand:
+    result, found = b.push(Constant(wanted)), Label()
+    labels = (found, None) if wanted else (None, found)
+    loops.each(b, source, lambda item: expressions.truth(b, item, *labels))
+    b.move(result, Constant(not wanted))
+    b.place(found)
+    return result
+
+
+def _gather(b: Builder, source: ast.expr) -> Operand:
+    result = b.apply(b.height, "set", _fallbacks.make_set)
+    loops.each(b, source, lambda item: b.do("set_add", set.add, result, item))
+    return result
+
+
+def _convert(b: Builder, native: str, cls: type, source: ast.expr) -> Operand:
+    return b.apply(b.height, native, cls, loops.to_list(b, source))
+
+
+def _sort(b: Builder, items: Operand, options: dict[str, ast.expr]) -> Operand:
+    key_of = _function_of(b, options.get("key"))
+    reverse = expressions.value(b, options.get("reverse", ast.Constant(False)))
+    if "key" not in options:
+        b.do("list_sort__reverse", _fallbacks.sort, items, reverse)
+        return items
+    keys, step = b.apply(b.height, "list", _fallbacks.make_list), loops.over(b, items)
+
+    def add_key(_: Label, done: Label) -> None:
+        b.do("list_append", list.append, keys, key_of(loops.materialize(b, step(done))))
+
+    loops.repeat(b, add_key)
+    b.do("sort_by", _fallbacks.sort_by, items, keys, reverse)
+    return items
+
+
+def _compute(
+    b: Builder, mapping: Operand, key: ast.expr, function: ast.expr, options: dict[str, ast.expr]
+) -> Operand:
+    wanted, default = expressions.values(b, key, options.get("default"))
+    result = b.push(Constant(None))
+
+    def attempt(again: Label, done: Label) -> None:
+        seen = b.apply(b.height, "map_get", _fallbacks.get_item, mapping, wanted, Constant(END))
+        b.instructions[-1].keeps_word = True
+        old, present = b.push(seen), Label()
+        b.branch_if_same(seen, END, None, present)
+        b.move(old, default)
+        b.place(present)
+        b.move(result, _function_of(b, function)(old))
+        operands = mapping, wanted, result, seen, Constant(END)
+        details = {"native": "store_item_back", "fallback": operator.setitem}
+        b.branch(b.result(b.height, Op.ITEM_BACK, *operands, **details), done, again)
+
+    loops.repeat(b, attempt)
+    return result
