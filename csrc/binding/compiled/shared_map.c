@@ -43,6 +43,10 @@ value jit_map_update(jit_run *run, map *m, value key, value expected, value v) {
     value found = read_key(run, key, &wanted) ? map_entry_get(run->env, m, &wanted) : VALUE_EMPTY;
     if (found == VALUE_EMPTY) return VALUE_EMPTY;
     if (!jit_is_still(found, expected)) return VALUE_FALSE;
+    if (found == VALUE_REMOVED) {
+        found = map_entry_exchange(run->env, m, &wanted, VALUE_REMOVED, v);
+        return found != VALUE_EMPTY ? boolean_value(found == VALUE_REMOVED) : VALUE_EMPTY;
+    }
     return jit_was_updated(map_entry_update(run->env, m, &wanted, found, v));
 }
 
