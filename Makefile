@@ -33,7 +33,7 @@ test-c: install
 		--no-tests=error
 
 # Run from elsewhere, so that the source folder cannot stand in for the installed package.
-test-python: install $(VENV)/extra-test
+test-python: install $(VENV)/extra-test $(VENV)/extra-cxx
 	cd $(BUILD) && venv/bin/pytest -q -n $(JOBS) --dist loadfile \
 		$(PYTEST_ARGS) "$(CURDIR)/tests"
 

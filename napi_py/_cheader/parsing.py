@@ -93,7 +93,8 @@ def _explain(message: str, pieces: list[Piece]) -> HeaderError:
     number, line, reason = re.findall(r"(?s)^(\d*)(?::(\d+))?(?::\d+)?:? *(.*)", message)[0]
     piece = pieces[int(number or -1)]
     return HeaderError(
-        f"cannot parse this declaration as C ({reason}); is an #include or a -D missing?",
+        f"cannot parse this declaration as C ({reason}); is an #include or a -D missing, "
+        "or is it C++?",
         piece.file,
         int(line or first_line(piece.text, 0, piece.line)),
     )

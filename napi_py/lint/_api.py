@@ -6,13 +6,14 @@ from dataclasses import replace
 from napi_py._cheader import StrPath
 from napi_py.lint._check_baseline import check_baseline
 from napi_py.lint._check_classes import check_classes
+from napi_py.lint._check_coverage import check_coverage, missing_input
 from napi_py.lint._check_library import check_library
 from napi_py.lint._check_linkers import check_linkers
 from napi_py.lint._check_script import check_script
 from napi_py.lint._check_symbols import check_symbols
 from napi_py.lint._demangle import Demangler
 from napi_py.lint._edit import write_atomically
-from napi_py.lint._findings import Code, Finding, InputError, Report
+from napi_py.lint._findings import Change, Code, Finding, InputError, Report
 from napi_py.lint._fix import Repair
 from napi_py.lint._inputs import Inputs, read_inputs
 from napi_py.lint._matching import Matcher, split_symver
@@ -20,16 +21,30 @@ from napi_py.lint._parser import read_script
 from napi_py.lint._script import Linker
 from napi_py.lint._settings import NameList, Settings
 
-_CHECKS = (check_script, check_linkers, check_library, check_symbols, check_classes, check_baseline)
+_CHECKS = (
+    check_script,
+    check_linkers,
+    check_library,
+    check_symbols,
+    check_classes,
+    check_baseline,
+    check_coverage,
+)
 # What goes wrong when a build lacks a symbol, or has one that the headers keep behind an #if.
 _OPTIONAL = (Code.NOT_DEFINED, Code.NOT_EXPORTED, Code.NOT_DECLARED, Code.DEAD_GLOB)
-_NEED_RELINKING = (Code.HIDDEN_SYMBOL, Code.NOT_EXPORTED, Code.LIBRARY_MISMATCH)
+_NEED_RELINKING = (
+    Code.HIDDEN_SYMBOL,
+    Code.NOT_EXPORTED,
+    Code.LIBRARY_MISMATCH,
+    Code.INCOMPLETE_CLASS,
+    Code.DEAD_GLOB,
+)
 
 
 def check(settings: Settings) -> Report:
     """Run every check that the inputs allow. Raises ``InputError`` if one cannot be used."""
     inputs = read_inputs(settings)
-    return Report(_select(inputs, _run_checks(inputs)))
+    return _report(inputs, _run_checks(inputs))
 
 
 def fix(settings: Settings) -> Report:
@@ -40,11 +55,12 @@ def fix(settings: Settings) -> Report:
     findings = _select(inputs, _run_checks(inputs))
     repair = Repair(inputs, inputs.script, findings)
     if not (changes := repair.changes):
-        return Report(_select(inputs, [*findings, *repair.notes]))
+        return _report(inputs, [*findings, *repair.notes])
 
     fixed = replace(inputs, script=repair.script)
     # The library was linked before these entries were added, and cannot show them yet.
     new = {change.symbol for change in changes if change.action == "added"}
+    new |= {*repair.added_names, *inputs.texts(repair.added_names)}
     new |= repair.script.versions.keys() - inputs.script.versions.keys()
     findings = _select(
         fixed,
@@ -53,7 +69,7 @@ def fix(settings: Settings) -> Report:
     notes = Repair(fixed, repair.script, findings).notes
     old = inputs.script.sources
     write_atomically({f: text for f, text in repair.script.sources.items() if text != old[f]})
-    return Report(_select(fixed, [*findings, *notes]), changes)
+    return _report(fixed, [*findings, *notes], changes)
 
 
 def predict_exports(
@@ -81,6 +97,17 @@ def predict_exports(
 
 def _run_checks(inputs: Inputs) -> list[Finding]:
     return [finding for run in _CHECKS for finding in run(inputs)]
+
+
+def _report(
+    inputs: Inputs, findings: Iterable[Finding], changes: tuple[Change, ...] = ()
+) -> Report:
+    # The variants of a constructor or destructor read alike, and are one finding to the reader.
+    distinct: dict[object, Finding] = {}
+    for finding in _select(inputs, findings):
+        distinct.setdefault((finding.code, finding.file, finding.line, finding.message), finding)
+    missing = None if Code.NOT_CHECKED in inputs.settings.ignore else missing_input(inputs)
+    return Report(tuple(distinct.values()), changes, missing)
 
 
 def _select(inputs: Inputs, findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -1,13 +1,13 @@
 """Changes to what an older map or library has released."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
+from napi_py.lint._check_script import parent_chains
 from napi_py.lint._elf import Library
 from napi_py.lint._findings import Code, Finding
-from napi_py.lint._inputs import Inputs
+from napi_py.lint._inputs import Inputs, parents_in
 from napi_py.lint._matching import Matcher
 from napi_py.lint._script import Entry, Node, Script
-from napi_py.lint._settings import NameList
 
 # For each name its versions ("" for none), each with the entry that gives it, if one is known.
 Versions = dict[str, dict[str, Entry | None]]
@@ -17,7 +17,7 @@ def check_baseline(inputs: Inputs) -> Iterator[Finding]:
     if inputs.baseline:
         current = inputs.script or inputs.library
         assert current
-        yield from _nodes(inputs, inputs.baseline, current)
+        yield from _nodes(inputs, current)
         yield from _Comparison(inputs, inputs.baseline, current).findings()
 
 
@@ -25,21 +25,34 @@ def _file(source: Script | Library) -> str:
     return source.file if isinstance(source, Library) else source.nodes[0].file
 
 
-def _parents(source: Script | Library, version: str) -> set[str] | None:
-    if isinstance(source, Script):
-        return set(source.versions[version].parents)
-    return set(source.versions[version]) if source.records_parents else None
+def _corrected(inputs: Inputs) -> set[str | None]:
+    """The nodes whose released parents were wrong. The loader never looks at a parent."""
+    if not (script := inputs.script):
+        return set()
+    released = inputs.released_parents
+    wrong = {finding.symbol for finding in parent_chains(script, released)}
+    earlier: set[str] = set()
+    for name in script.versions:
+        wrong |= set() if released.get(name, set()) <= earlier else {name}
+        earlier.add(name)
+    return wrong
 
 
-def _nodes(inputs: Inputs, old: Script | Library, new: Script | Library) -> Iterator[Finding]:
+def _nodes(inputs: Inputs, new: Script | Library) -> Iterator[Finding]:
+    parents_now, corrected = parents_in(new), _corrected(inputs)
     for version in sorted(inputs.released_nodes):
         if version not in new.versions:
             message = f"the released node {version} is gone"
             remedy = "restore it: programs that need it no longer load"
             yield Finding(Code.RELEASED_NODE, _file(new), None, version, message, remedy)
             continue
-        before, after = _parents(old, version), _parents(new, version)
-        if before is not None and after is not None and before != after:
+        before, after = inputs.released_parents.get(version), parents_now.get(version)
+        if (
+            before is not None
+            and after is not None
+            and before != after
+            and version not in corrected
+        ):
             node = new.versions[version] if isinstance(new, Script) else None
             parents = " and ".join(sorted(before)) or "nothing"
             yield Finding(
@@ -86,7 +99,7 @@ class _Comparison:
             return self._exported()
         names = {
             *old.exports,
-            *(n for n, d in inputs.declared.items() if not (d.hidden or d.inline)),
+            *(n for n, d in inputs.declared.items() if d.required),
         }
         stand_ins = self._stand_ins(matcher, names)
         names |= {n for n in stand_ins if n not in self._examples or not self._examples[n].is_glob}
@@ -115,20 +128,17 @@ class _Comparison:
         return names
 
     def findings(self) -> Iterator[Finding]:
-        released, unstable = (
-            self._inputs.released_nodes,
-            NameList(self._inputs.settings.unstable_nodes),
-        )
+        released, is_unstable = self._inputs.released_nodes, self._inputs.is_unstable
         for name in sorted(self._before.keys() | self._after.keys()):
             before, after = self._before.get(name, {}), self._after.get(name, {})
-            if before.keys() == after.keys():
+            if before.keys() == after.keys() or self._comes_and_goes(name, before, after):
                 continue
             gained = [version for version in after if version not in before]
             # Programs that ask for no version are content with any.
             lost = [
                 version
                 for version in (before if name in self._existed else ())
-                if version not in after and (version not in unstable if version else not after)
+                if version not in after and (not is_unstable(version) if version else not after)
             ]
             if lost and (moved_to := next(filter(None, gained), None)):
                 yield self._finding(
@@ -154,6 +164,19 @@ class _Comparison:
                     yield self._finding(
                         Code.RELEASED_ADDED, name, after[version], predicate, remedy
                     )
+
+    def _comes_and_goes(self, name: str, before: Collection[str], after: Collection[str]) -> bool:
+        """Whether it is a copy of inline code, which the optimiser keeps or drops as it likes."""
+        inputs = self._inputs
+        holder = inputs.baseline if before else inputs.library
+        if (before and after) or not isinstance(holder, Library) or name not in holder.weak:
+            return False
+        if declaration := inputs.declared.get(name):
+            return declaration.inline
+        # A template's instance that is gone may have been an explicit one, which programs need.
+        return (
+            inputs.implied.is_standard(inputs.text_of(name)) if before else inputs.is_implied(name)
+        )
 
     def _finding(
         self,

@@ -1,9 +1,10 @@
 """What is wrong with a map by itself."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from napi_py.lint._findings import Code, Finding, place
+from napi_py.lint._findings import Code, Finding, not_checked, place
 from napi_py.lint._inputs import Inputs
 from napi_py.lint._matching import Matcher
 from napi_py.lint._parser import BOM, advice_on_ignored
@@ -15,7 +16,13 @@ def check_script(inputs: Inputs) -> Iterator[Finding]:
     if matcher := inputs.matcher:
         yield from _characters(matcher.script)
         yield from _nodes(matcher.script)
-        yield from _parent_chains(matcher.script)
+        released = inputs.released_parents
+        for finding in parent_chains(matcher.script, {}):
+            # It is too late to complain of what has been released.
+            if released.get(node := finding.symbol or "") != set(
+                matcher.script.versions[node].parents
+            ):
+                yield finding
         yield from _repeated_entries(matcher, has_library=inputs.library is not None)
         yield from _same_text_in_two_languages(matcher.script)
         yield from _shadowed_globs(matcher)
@@ -68,8 +75,8 @@ def _nodes(script: Script) -> Iterator[Finding]:
         earlier.add(node.name)
 
 
-def _parent_chains(script: Script) -> Iterator[Finding]:
-    """A numbered node follows on from the one before it.
+def parent_chains(script: Script, instead: Mapping[str, set[str]]) -> Iterator[Finding]:
+    """A numbered node follows on from the one before it. `instead` gives some other parents.
 
     Only a number of the same length counts as skipped, so that side branches (5.2.2 between 5.2
     and 5.4) are free to leave the chain.
@@ -87,6 +94,8 @@ def _parent_chains(script: Script) -> Iterator[Finding]:
             continue
         if previous := newest_before(node, None):
             skipped = newest_before(node, len(release.number))
+            if node.name in instead:
+                node = replace(node, parents=sorted(instead[node.name]))
             yield from _parent_of(node, previous, skipped, script)
         for length in [None] if release.suffix else [None, len(release.number)]:
             insort(earlier.setdefault((release.family, length), []), (release.number, node.name))
@@ -137,14 +146,12 @@ def _repeated_entries(matcher: Matcher, *, has_library: bool) -> Iterator[Findin
         elif entry.is_glob:
             yield entry.finding(Code.SHADOWED_ENTRY, f"{also}, which wins", "remove one of them")
         elif not has_library:
-            yield Finding(
-                Code.NOT_CHECKED,
+            yield not_checked(
                 entry.node.file,
                 entry.line,
                 entry.pattern,
                 f"{also}, which is right only if .symver gives it both versions",
                 "pass --library to check that",
-                severity="note",
             )
 
 

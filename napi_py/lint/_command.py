@@ -23,19 +23,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(flag, dest=dest, metavar=metavar, action="append", help=f"{summary}; repeatable")
 
     add("maps", metavar="MAP", nargs="*", help="version script; several are joined in order")
-    repeated("--header", "headers", "FILE_OR_DIR", "public C header, or a directory of them")
+    repeated("--header", "headers", "FILE_OR_DIR", "public header, or a directory of them")
     add("--library", metavar="SO", help="the linked library, best before it is stripped")
     add("--baseline", metavar="MAP_OR_SO", help="the last release's map or library")
     add("--linker", choices=["ld", "lld"], help="whose rules to match by (default: ld)")
     repeated("-I", "include_dirs", "DIR", "include directory for the headers")
     repeated("-D", "defines", "NAME[=VALUE]", "macro for the headers")
     repeated("--exclude-header", "exclude_headers", "GLOB", "file to leave out of directories")
-    add("--compiler", metavar="COMMAND", help="C compiler to preprocess with (default: $CC, or cc)")
+    add("--compiler", metavar="COMMAND", help="compiler for the headers (default: $CC or $CXX)")
     repeated("--cflag", "cflags", "FLAG", "another compiler flag, as in --cflag=-std=c11")
+    add("--compile-commands", metavar="JSON_OR_DIR", help="take the headers' flags from the build")
+    add("--language", choices=["auto", "c++"], help="c++ reads every header as C++ (default: auto)")
     repeated("--optional", "optional", "GLOB", "symbol that only some builds have")
     repeated("--allow", "allow", "CODE=GLOB", "let one kind of finding pass for these symbols")
     repeated("--ignore", "ignore", "CODE", "let one kind of finding pass everywhere")
-    repeated("--unstable-node", "unstable_nodes", "GLOB", "node that never counts as released")
+    repeated("--unstable-node", "unstable_nodes", "GLOB", "private node: unreleased, in no header")
     add("--fix", action="store_true", help="add missing entries and remove dead ones")
     add("--node", metavar="NAME", help="node that --fix adds to, made if the map lacks it")
     add("--format", choices=["text", "json", "github"], default="text", help="(default: text)")
@@ -83,7 +85,7 @@ def _settings(arguments: argparse.Namespace) -> Settings:
                 value = [*getattr(stored, name), *value]
             options[name] = value
         elif value == "":  # an unset shell variable must not quietly turn a check off
-            raise InputError(f"--{name} is empty")
+            raise InputError(f"--{name.replace('_', '-')} is empty")
     return replace(stored, **options)
 
 

@@ -31,6 +31,11 @@ def _spelt_for_ld(text: str) -> str:
     return re.sub(r"(?<!operator)>(?=>)", "> ", text)
 
 
+def respelt(text: str, linker: Linker) -> str:
+    """A demangled name as `linker` spells it."""
+    return _spelt_for_ld(text) if linker == "ld" else _spelt_for_lld(text)
+
+
 class Demangler:
     """Runs ``c++filt``, which shares its code with GNU ld, once for each batch of new names."""
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
 from napi_py.lint._findings import InputError
-from napi_py.lint._script import Block, Entry, Node
+from napi_py.lint._script import Block, Entry, Node, Selector
 
 Edit = tuple[int, int, str]  # start, end, and what replaces the text between
 
@@ -24,9 +24,26 @@ def can_spell(name: str) -> bool:
     return name.isprintable() and not re.search(r'["*?\[@]', name)
 
 
-def _spell(name: str) -> str:
+def _spell(selector: Selector) -> str:
+    name, is_glob, _ = selector
     is_plain = re.fullmatch(r"[_a-zA-Z][_a-zA-Z0-9]*", name) and name != "extern"
-    return f"{name};" if is_plain else f'"{name}";'
+    return f"{name};" if is_plain or is_glob else f'"{name}";'
+
+
+def _lines(add: Sequence[Selector], step: str) -> list[str]:
+    """The C entries, and then a block with the C++ ones, indented by `step`."""
+    cxx = [step + _spell(selector) for selector in add if selector[2] == "C++"]
+    block = ['extern "C++" {', *cxx, "};"] if cxx else []
+    return [*(_spell(selector) for selector in add if selector[2] == "C"), *block]
+
+
+def _cxx_block(items: list[Entry | Block]) -> Block | None:
+    for item in reversed(items):
+        if isinstance(item, Block) and any(
+            isinstance(inner, Entry) and inner.language == "C++" for inner in item.items
+        ):
+            return item
+    return None
 
 
 class Editor:
@@ -37,25 +54,33 @@ class Editor:
         self._edits: list[Edit] = []
         self._newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
-    def change(self, node: Node, add: Sequence[str], remove: Collection[Entry]) -> None:
+    def change(self, node: Node, add: Sequence[Selector], remove: Collection[Entry]) -> None:
         target = next((s for s in reversed(node.sections) if s.is_global), None) if add else None
+        cxx = [selector for selector in add if selector[2] == "C++"]
+        block = _cxx_block(target.items) if target and cxx else None
         for section in node.sections:
-            emptied = self._remove(section.items, remove)
+            emptied = self._remove(section.items, remove, keep=block)
             if emptied and section.label and section is not target:
                 self._edits.append((*section.label, _GAP))
+        label, entry = self._indents(node)
+        step = entry.removeprefix(label) or _INDENT
         if target and target.items:
-            self._add_to_list(target.items, add)
+            self._add_to_list(target.items, [s for s in add if s[2] == "C"], remove)
+            if block:
+                self._add_to_list(block.items, cxx, remove)
+            elif cxx:
+                self._insert_after(target.items[-1].start, target.items[-1].end, _lines(cxx, step))
         elif target and target.label:
-            self._insert_after(*target.label, [_INDENT + _spell(name) for name in add])
+            self._insert_after(*target.label, [_INDENT + line for line in _lines(add, step)])
         elif add:
-            label, entry = self._indents(node)
-            lines = [f"{label}global:", *(entry + _spell(name) for name in add)]
+            lines = [f"{label}global:", *(entry + line for line in _lines(add, step))]
             self._insert_after(None, node.body, lines)
 
-    def append_node(self, name: str, parent: Node, add: Sequence[str]) -> None:
+    def append_node(self, name: str, parent: Node, add: Sequence[Selector]) -> None:
         label, entry = self._indents(parent)
+        body = _lines(add, entry.removeprefix(label) or _INDENT)
         lines = [""] if self._text.endswith("\n") else ["", ""]
-        lines += [f"{name} {{", f"{label}global:", *(entry + _spell(symbol) for symbol in add)]
+        lines += [f"{name} {{", f"{label}global:", *(entry + line for line in body)]
         lines += [f"}} {parent.name};", ""]
         self._edits.append((len(self._text), len(self._text), self._newline.join(lines)))
 
@@ -68,11 +93,17 @@ class Editor:
         kept = (line for line in lines if _GAP not in line or line.strip(" \t\r" + _GAP))
         return "\n".join(_close_gaps(line) if _GAP in line else line for line in kept)
 
-    def _remove(self, items: list[Entry | Block], remove: Collection[Entry]) -> bool:
+    def _remove(
+        self, items: list[Entry | Block], remove: Collection[Entry], keep: Block | None
+    ) -> bool:
         """Whether that leaves none of the items: GNU ld refuses an empty label or block."""
         gone = 0
         for item in items:
-            if isinstance(item, Block) and self._remove(item.items, remove):
+            if (
+                isinstance(item, Block)
+                and self._remove(item.items, remove, keep)
+                and item is not keep
+            ):
                 self._edits += [*self._cut(*item.opening), *self._cut(*item.closing)]
                 gone += 1
             elif item in remove:
@@ -88,17 +119,23 @@ class Editor:
             if not match[1]:
                 yield *match.span(), _GAP
 
-    def _add_to_list(self, items: list[Entry | Block], names: Sequence[str]) -> None:
+    def _add_to_list(
+        self, items: list[Entry | Block], names: Sequence[Selector], remove: Collection[Entry]
+    ) -> None:
         """In order if the list is in order, and else at its end."""
         patterns = [item.pattern for item in items if isinstance(item, Entry)]
         in_order = len(patterns) == len(items) > 1 and all(a <= b for a, b in pairwise(patterns))
         ordered = sorted(names) if in_order else names
         for at, group in groupby(
-            ordered, lambda n: bisect_left(patterns, n) if in_order else len(items)
+            ordered, lambda n: bisect_left(patterns, n[0]) if in_order else len(items)
         ):
             lines = [_spell(name) for name in group]
             if at:
-                self._insert_after(items[at - 1].start, items[at - 1].end, lines)
+                before = items[at - 1]
+                # The last entry of a block may go without its semicolon.
+                if self._text[before.end - 1] != ";" and before not in remove:
+                    self._edits.append((before.end, before.end, ";"))
+                self._insert_after(before.start, before.end, lines)
             else:
                 indent = self._indent_at(items[0].start)
                 gap = " " if indent is None else self._newline + indent

@@ -12,7 +12,7 @@ from napi_py.lint._findings import InputError
 _MAGIC = b"\x7fELF"
 _STUB = re.compile(rb'^(?:INPUT|GROUP)\s*\(\s*"?([^\s\0",()]+)', re.M)
 _UNDEFINED, _ABSOLUTE = 0, 0xFFF1
-_LOCAL = 0
+_LOCAL, _GLOBAL = 0, 1
 _FUNCTION, _SECTION, _FILE = 2, 3, 4
 _VISIBLE = (0, 3)  # default and protected
 _BASE_VERSION = 1
@@ -28,6 +28,7 @@ class Library:
     unexported: set[str]  # empty when stripped
     is_stripped: bool
     has_rtti: bool
+    weak: set[str]  # the exports that may be copies of inline code
 
     @property
     def records_parents(self) -> bool:
@@ -95,7 +96,7 @@ class _Reader:
             )
         version_names, versions = self._versions()
         exports: dict[str, dict[str, bool]] = {}
-        has_rtti = False
+        has_rtti, weak = False, set()
         symbols = list(self._symbols("SHT_DYNSYM"))
         for symbol, index in zip(symbols, self._version_indexes(len(symbols)), strict=True):
             name, info, other, section = symbol
@@ -106,6 +107,8 @@ class _Reader:
                 continue
             if other & 3 in _VISIBLE and not (section == _ABSOLUTE and name in versions):
                 exports.setdefault(name, {})[version] = not index & _NOT_DEFAULT
+                if info >> 4 != _GLOBAL:
+                    weak.add(name)
 
         unexported, is_stripped = set(), True
         for name, info, _, section in self._symbols("SHT_SYMTAB"):
@@ -113,7 +116,7 @@ class _Reader:
                 unexported.add(name)
                 is_stripped = is_stripped and info != _FUNCTION  # strip -x leaves no such symbol
         unexported -= {"", *exports}
-        return Library(self._file, exports, versions, unexported, is_stripped, has_rtti)
+        return Library(self._file, exports, versions, unexported, is_stripped, has_rtti, weak)
 
     def _versions(self) -> tuple[dict[int, str], dict[str, list[str]]]:
         names, parents = {0: "", 1: ""}, {}

@@ -70,6 +70,7 @@ class Report:
 
     findings: tuple[Finding, ...]
     changes: tuple[Change, ...] = ()
+    missing_input: str | None = None  # what kind of drift the choice of inputs cannot show
 
     @property
     def errors(self) -> tuple[Finding, ...]:
@@ -78,8 +79,13 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """Whether there is no drift."""
+        """Whether no drift was found."""
         return not self.errors
+
+    @property
+    def complete(self) -> bool:
+        """Whether every check could see all that it needs."""
+        return not self.missing_input and all(f.code != Code.NOT_CHECKED for f in self.findings)
 
 
 class InputError(Exception):
@@ -88,6 +94,12 @@ class InputError(Exception):
     def __init__(self, message: str, file: str | None = None, line: int | None = None) -> None:
         super().__init__(f"{place(file, line)}: {message}" if file else message)
         self.message, self.file, self.line = message, file, line
+
+
+def not_checked(
+    file: str, line: int | None, symbol: str | None, message: str, remedy: str
+) -> Finding:
+    return Finding(Code.NOT_CHECKED, file, line, symbol, message, remedy, severity="note")
 
 
 def place(file: str, line: int | None) -> str:

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from napi_py.lint._check_symbols import is_c_name
+from napi_py.lint._check_classes import incomplete_by_headers
+from napi_py.lint._cxx_names import take_apart
 from napi_py.lint._edit import Editor, can_spell
 from napi_py.lint._elf import Library
 from napi_py.lint._findings import Change, Code, Finding, InputError
-from napi_py.lint._inputs import Inputs
+from napi_py.lint._inputs import Inputs, is_c_name
 from napi_py.lint._matching import Names
+from napi_py.lint._near_misses import NearMisses
 from napi_py.lint._parser import parse_script
 from napi_py.lint._script import Entry, Node, Script
-from napi_py.lint._settings import NameList
+from napi_py.lint._spelling import Speller
 
 _MISSING = (Code.NOT_LISTED, Code.UNVERSIONED, Code.UNLISTED_EXPORT)
 _DEAD = (Code.NOT_DEFINED, Code.NOT_EXPORTED, Code.NOT_DECLARED, Code.DEAD_GLOB)
@@ -26,7 +28,10 @@ class Repair:
         self._inputs, self._old = inputs, script
         self.notes: list[Finding] = []
         self._target = self._choose_target()
-        self._additions = list(dict.fromkeys(self._missing(findings)))
+        self.added_names = list(dict.fromkeys(self._missing(findings)))
+        entries = Speller(inputs, script, self._target or "", self.added_names).entries()
+        self._additions = list(dict.fromkeys(entries.values()))
+        self._near_misses = NearMisses(inputs, patient=True)
         self._removals = dict.fromkeys(self._dead(findings))
         self.script = self._edited()
 
@@ -35,7 +40,7 @@ class Repair:
         changes = [
             Change("removed", e.node.file, e.pattern, e.node.name or None) for e in self._removals
         ]
-        for name in self._additions:
+        for name, _, _ in self._additions:
             node = next(node for node in self.script.nodes if node.name == self._target)
             changes.append(Change("added", node.file, name, node.name or None))
         return tuple(changes)
@@ -46,9 +51,8 @@ class Repair:
         inputs, versions = self._inputs, self._old.versions
         if inputs.baseline or not versions:
             return inputs.released_nodes
-        unstable = NameList(inputs.settings.unstable_nodes)
         current = inputs.settings.node or _newest(list(versions.values())).name
-        return {name for name in versions if name != current and name not in unstable}
+        return {name for name in versions if name != current and not inputs.is_unstable(name)}
 
     def _choose_target(self) -> str | None:
         """The name of the node for new entries, or None if all are released."""
@@ -69,9 +73,13 @@ class Repair:
     def _missing(self, findings: Sequence[Finding]) -> Iterator[str]:
         inputs = self._inputs
         position = {name: at for at, name in enumerate(inputs.declared)}
-        missing = [f for f in findings if f.code in _MISSING and f.symbol in position]
-        for finding in sorted(missing, key=lambda finding: position[finding.symbol or ""]):
-            name = finding.symbol or ""
+        missing = {f.symbol: f for f in findings if f.code in _MISSING and f.symbol in position}
+        tables = {f.symbol: f for f in findings if f.code == Code.INCOMPLETE_CLASS}
+        for name, table in incomplete_by_headers(inputs).items():
+            if table.symbol in tables:
+                missing[name] = table
+        for name in filter(missing.__contains__, position):
+            finding = missing[name]
             entry = inputs.claims.get(name)
             if inputs.declared[name].hidden or any(inputs.exports.get(name, ())):
                 self._leave(
@@ -89,7 +97,8 @@ class Repair:
     def _dead(self, findings: Sequence[Finding]) -> Iterator[Entry]:
         by_place = {(f.code, f.file, f.line, f.symbol): f for f in findings}
         suspects = {key[1:]: finding for key, finding in by_place.items() if key[0] in _DEAD}
-        additions = set(self._additions)
+        additions = {*self.added_names, *self._inputs.texts(self.added_names)}
+        additions.update(pattern for pattern, _, _ in self._additions)
         for entry in self._old.entries:
             at = (entry.node.file, entry.line, entry.pattern)
             is_repeat = entry in self._old.repeats and (Code.DUPLICATE_ENTRY, *at) in by_place
@@ -113,14 +122,31 @@ class Repair:
             return "a header names it, perhaps for another build"
         if self._is_in_baseline(entry):
             return "the baseline exports it"
-        if finding.suggestion and finding.suggestion not in additions:
+        meant = (finding.suggestion if entry.is_glob else None) or self._near_misses.closest(entry)
+        if meant and meant not in additions:
             return "it may be misspelt"
+        if not is_c_name(entry) and (doubt := self._cxx_doubt(entry)):
+            return doubt
         if (
             inputs.library
             and inputs.library.is_stripped
             and not (inputs.headers and is_c_name(entry))
         ):
             return "a stripped library cannot show that it is not merely hidden"
+        return None
+
+    def _cxx_doubt(self, entry: Entry) -> str | None:
+        inputs = self._inputs
+        text = inputs.text_of(entry.pattern)
+        text = text.rstrip(":*") if entry.is_glob else text
+        if inputs.skipped_in(text):
+            return "a header names it, perhaps for another build"
+        if text in inputs.implied or (entry.is_glob and inputs.implied.may_match(entry.pattern)):
+            return "another build may make it from inline code or a template"
+        if inputs.headers and not inputs.library:
+            scope = take_apart(text).scope
+            if scope not in inputs.headers.types:
+                return "it is no member of a class in the headers, so only the library can tell"
         return None
 
     @cached_property
@@ -147,7 +173,7 @@ class Repair:
         return self._inputs.names(baseline.exports if isinstance(baseline, Library) else ())
 
     def _leave(self, finding: Finding, reason: str, remedy: str) -> None:
-        message = f"--fix left '{finding.symbol}' alone: {reason}"
+        message = f"--fix left {self._inputs.show(finding.symbol or '')} alone: {reason}"
         note = replace(finding, code=Code.NOT_FIXED, message=message, remedy=remedy)
         self.notes.append(replace(note, suggestion=None, severity="note"))
 
@@ -165,7 +191,7 @@ class Repair:
         new = parse_script({file: editor.result() for file, editor in editors.items()}, old.linker)
 
         expected = Counter(_meaning(entry) for entry in old.entries if entry not in self._removals)
-        expected.update((self._target or "", True, (n, False, "C")) for n in self._additions)
+        expected.update((self._target or "", True, selector) for selector in self._additions)
         if expected != Counter(map(_meaning, new.entries)):
             raise InputError("cannot edit the map without changing its meaning", old.nodes[0].file)
         return new

@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from napi_py._cheader import Declaration, HeaderError, Headers, read_headers
+from napi_py.lint._cxx_names import Implied, take_apart
 from napi_py.lint._demangle import Demangler, is_mangled
 from napi_py.lint._elf import Library, is_library, read_library
 from napi_py.lint._findings import InputError
@@ -14,6 +16,9 @@ from napi_py.lint._matching import Matcher, Names
 from napi_py.lint._parser import read_script
 from napi_py.lint._script import Entry, Script
 from napi_py.lint._settings import NameList, Settings
+
+_NEVER_COMPILED = re.compile(r"^[ \t]*#[ \t]*if[ \t]+0\b.*?^[ \t]*#[ \t]*e(?:ndif|l)", re.M | re.S)
+_DIRECTIVE_OR_STRING = re.compile(r'^[ \t]*#(?:\\\r?\n|.)*|"(?:[^"\\\n]|\\.)*+"', re.M)
 
 
 @dataclass
@@ -51,6 +56,21 @@ class Inputs:
     def claims(self) -> dict[str, Entry]:
         return self.known.claims(self.matcher.ranked) if self.matcher else {}
 
+    def is_listed(self, name: str) -> bool:
+        return name in self.claims and self.claims[name].is_global
+
+    def is_required(self, declaration: Declaration) -> bool:
+        """A library that was built without RTTI has no typeinfo to export."""
+        if self.library and not self.library.has_rtti and declaration.symbol.startswith("_ZTI"):
+            return False
+        return declaration.required
+
+    @cached_property
+    def unlisted(self) -> list[str]:
+        """Known names that no entry exports."""
+        claims = self.claims
+        return [n for n in self.known.names if n not in claims or not claims[n].is_global]
+
     @cached_property
     def exact_matches(self) -> dict[Entry, list[str]]:
         """For each exact entry, the known names that it matches."""
@@ -69,11 +89,53 @@ class Inputs:
         return {word: file for file, text in texts.items() for word in re.findall(r"\w+", text)}
 
     @cached_property
+    def skipped_words(self) -> dict[str, str]:
+        """Identifiers in code that other macros would have compiled, each with its file."""
+        if not self.headers:
+            return {}
+        words = {
+            word: file
+            for file, text in self.headers.skipped_text.items()
+            for word in re.findall(
+                r"\w+", _DIRECTIVE_OR_STRING.sub("", _NEVER_COMPILED.sub("#", text))
+            )
+        }
+        read = set(re.findall(r"\w+", self.headers.preprocessed)) if words else set()
+        return {word: file for word, file in words.items() if word not in read}
+
+    def skipped_in(self, text: str) -> str | None:
+        """The header that may declare this name, demangled, under another ``#if``."""
+        name = take_apart(text)
+        file = self.skipped_words.get(name.identifier)
+        owner = name.scope.rpartition("::")[2]
+        if file and owner and self.headers and owner not in self.headers.words[file]:
+            return None
+        return file
+
+    @cached_property
+    def implied(self) -> Implied:
+        return Implied(self.headers or Headers(()))
+
+    def is_implied(self, name: str) -> bool:
+        return is_mangled(name) and self.text_of(name) in self.implied
+
+    @cached_property
     def released_nodes(self) -> set[str]:
         """The baseline's versions, less those that promise nothing."""
-        unstable = NameList(self.settings.unstable_nodes)
         versions = self.baseline.versions if self.baseline else ()
-        return {version for version in versions if version not in unstable}
+        return {version for version in versions if not self.is_unstable(version)}
+
+    @cached_property
+    def released_parents(self) -> dict[str, set[str]]:
+        parents = parents_in(self.baseline) if self.baseline else {}
+        return {version: parents[version] for version in self.released_nodes & parents.keys()}
+
+    @cached_property
+    def _unstable(self) -> NameList:
+        return NameList(self.settings.unstable_nodes)
+
+    def is_unstable(self, version: str) -> bool:
+        return bool(version) and version in self._unstable
 
     def names(self, names: Iterable[str]) -> Names:
         return Names(names, self.demangler, self.settings.linker)
@@ -107,17 +169,42 @@ def read_inputs(settings: Settings) -> Inputs:
         raise InputError("nothing to check: name a map, a --header or a --library")
     if settings.baseline and not (settings.maps or settings.library):
         raise InputError("a baseline needs a map or a library to be compared with")
+    script = read_script(settings.maps, settings.linker) if settings.maps else None
+    library = read_library(os.fspath(settings.library)) if settings.library else None
     return Inputs(
         settings,
-        read_script(settings.maps, settings.linker) if settings.maps else None,
-        _read_headers(settings) if settings.headers else None,
-        read_library(os.fspath(settings.library)) if settings.library else None,
+        script,
+        _read_headers(settings, script, library) if settings.headers else None,
+        library,
         _read_baseline(os.fspath(settings.baseline), settings) if settings.baseline else None,
         Demangler(),
     )
 
 
-def _read_headers(settings: Settings) -> Headers:
+def parents_in(source: Script | Library) -> dict[str, set[str]]:
+    """The parents of each version, or nothing if they are not recorded."""
+    if isinstance(source, Script):
+        return {name: set(node.parents) for name, node in source.versions.items()}
+    versions = source.versions if source.records_parents else {}
+    return {name: set(parents) for name, parents in versions.items()}
+
+
+def is_c_name(entry: Entry) -> bool:
+    """Whether C headers could declare what the entry matches."""
+    return entry.language == "C" and not is_mangled(entry.pattern)
+
+
+def _cxx_choice(
+    settings: Settings, script: Script | None, library: Library | None
+) -> Literal["plain", "mixed", "all"]:
+    """The C++ parts of C headers are read only if the map or the library has C++ names."""
+    if settings.language == "c++":
+        return "all"
+    is_listed = script and any(e.is_global and not is_c_name(e) for e in script.entries)
+    return "mixed" if is_listed or (library and any(map(is_mangled, library.exports))) else "plain"
+
+
+def _read_headers(settings: Settings, script: Script | None, library: Library | None) -> Headers:
     try:
         headers = read_headers(
             settings.headers,
@@ -126,16 +213,17 @@ def _read_headers(settings: Settings) -> Headers:
             exclude=settings.exclude_headers,
             compiler=settings.compiler,
             flags=settings.cflags,
+            compile_commands=settings.compile_commands,
+            library=settings.library,
+            cxx=_cxx_choice(settings, script, library),
         )
     except HeaderError as error:
         raise InputError(error.message, error.file, error.line) from None
-    if not headers.declarations:
-        advice = (
-            "C++ headers are not read, so check a C++ library without --header"
-            if headers.cxx_files
-            else "name the files or the directory that they include too, or add a missing -D"
+    if not (headers.declarations or headers.templates):
+        message = (
+            "the headers declare no function or variable; name the files or the directory that "
+            "they include too, or add a missing -D"
         )
-        message = f"the headers declare no C function or variable; {advice}"
         raise InputError(message, os.fspath(settings.headers[0]))
     return headers
 

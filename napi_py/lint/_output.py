@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import fields
 
-from napi_py.lint._findings import Change, Finding, InputError, Report, place
+from napi_py.lint._findings import Change, Code, Finding, InputError, Report, place
 
 _GITHUB_MESSAGE = str.maketrans({"%": "%25"})
 _GITHUB_PROPERTY = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A", ":": "%3A", ",": "%2C"})
@@ -13,7 +13,8 @@ _GITHUB_PROPERTY = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A", ":": "%3
 def render(report: Report, style: str) -> str:
     if style == "json":
         findings, changes = map(_as_dict, report.findings), map(_as_dict, report.changes)
-        return json.dumps({"ok": report.ok, "findings": [*findings], "changes": [*changes]})
+        verdict = {"ok": report.ok, "complete": report.complete}
+        return json.dumps({**verdict, "findings": [*findings], "changes": [*changes]})
     return "\n".join(_github(report) if style == "github" else _text(report))
 
 
@@ -21,7 +22,9 @@ def render_error(error: InputError, style: str) -> str | None:
     """For the formats that a program reads, the error in that format."""
     if style == "json":
         details = {"file": error.file, "line": error.line, "message": error.message}
-        return json.dumps({"ok": False, "findings": [], "changes": [], "error": details})
+        return json.dumps(
+            {"ok": False, "complete": False, "findings": [], "changes": [], "error": details}
+        )
     if style == "github":
         return _annotation("error", error.file, error.line, "napi-py lint", error.message)
     return None
@@ -79,4 +82,9 @@ def _describe(change: Change) -> str:
 def _summary(report: Report) -> str:
     errors = len(report.errors)
     summary = f"{errors} problem{'s' * (errors > 1)} found." if errors else "No drift found."
+    if not errors and not report.complete:
+        reasons = [report.missing_input] if report.missing_input else []
+        if any(finding.code == Code.NOT_CHECKED for finding in report.findings):
+            reasons.append("see the notes above")
+        summary = f"Not fully checked: {'; '.join(reasons)}. The other checks passed."
     return summary + (" The map changed: relink the library." if report.changes else "")

@@ -11,6 +11,7 @@ from napi_py.lint._findings import Code, Finding
 
 Linker = Literal["ld", "lld"]
 Language = Literal["C", "C++", "Java"]
+Selector = tuple[str, bool, Language]  # an entry's text, whether it is a glob, and its language
 LINKER_NAMES: dict[Linker, str] = {"ld": "GNU ld", "lld": "lld"}
 
 _NUMBERED = re.compile(r"(.*?)(?<![0-9])([0-9]{1,20}(?:[._][0-9]{1,20})*+)([A-Za-z]\w*)?")
@@ -38,7 +39,7 @@ class Entry:
         return self.is_glob and self.pattern == "*"
 
     @property
-    def selector(self) -> tuple[str, bool, Language]:
+    def selector(self) -> Selector:
         """Equal for entries that match the same symbols."""
         return self.pattern, self.is_glob, self.language
 

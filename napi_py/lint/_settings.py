@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from fnmatch import translate
-from typing import Any
+from typing import Any, Literal
 
 from napi_py._cheader import StrPath
 from napi_py.lint._findings import Code, InputError
@@ -14,8 +14,8 @@ from napi_py.lint._script import LINKER_NAMES, Linker
 from napi_py.lint._suggest import did_you_mean
 
 _TABLE = "[tool.napi-py.lint]"
-_SINGLE = ("library", "baseline", "linker", "compiler", "node")
-_PATHS = ("maps", "headers", "library", "baseline", "include_dirs")
+_SINGLE = ("library", "baseline", "linker", "compiler", "compile_commands", "language", "node")
+_PATHS = ("maps", "headers", "library", "baseline", "include_dirs", "compile_commands")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +32,8 @@ class Settings:
     exclude_headers: Sequence[str] = ()
     compiler: str | None = None
     cflags: Sequence[str] = ()
+    compile_commands: StrPath | None = None
+    language: Literal["auto", "c++"] = "auto"
     optional: Sequence[str] = ()
     allow: Mapping[str, Sequence[str]] = field(default_factory=dict)
     ignore: Sequence[str] = ()
@@ -45,6 +47,8 @@ class Settings:
                 raise TypeError(f"{name} takes a list, not one {type(value).__name__}")
         if self.linker not in LINKER_NAMES:
             raise InputError(f"the linker is 'ld' or 'lld', not {self.linker!r}")
+        if self.language not in ("auto", "c++"):
+            raise InputError(f"the language is 'auto' or 'c++', not {self.language!r}")
         codes = [code.value for code in Code]
         for code in [*self.allow, *self.ignore]:
             if code not in codes:

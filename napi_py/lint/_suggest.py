@@ -1,6 +1,7 @@
 """Near misses, for "did you mean"."""
 
 import difflib
+import math
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
@@ -13,9 +14,9 @@ _MAX_LENGTH = 300
 class Suggester:
     """Compares a name with those that sort beside it, read forwards and read backwards."""
 
-    def __init__(self, candidates: Iterable[str]) -> None:
+    def __init__(self, candidates: Iterable[str], *, patient: bool = False) -> None:
         self._candidates = candidates
-        self._left = _MAX_SUGGESTIONS
+        self._left = math.inf if patient else _MAX_SUGGESTIONS
 
     @cached_property
     def _by_key(self) -> dict[str, str]:

@@ -178,14 +178,12 @@ def test_cxx_near_misses_get_the_full_text(project):
     }
 
 
-def test_cxx_names_are_not_held_against_c_headers(project):
+def test_c_and_cxx_headers_are_read_together(project):
     project.map('{ global: a; b; extern "C++" { *n::*; }; local: *; };').declare("a")
-    Path("more.hpp").touch()
+    assert project.errors() == [("dead-glob", "*n::*"), ("not-declared", "b")]
+    Path("more.hpp").write_text("namespace n { void f(); }")
     Path("facade.h").write_text('namespace n {}\nextern "C" int b();')
-    project.build(SHAPE + 'extern "C" { void a() {} void b() {} }', language="c++")
-    findings = project.check(headers=["."]).findings
-    assert [(f.code, f.severity) for f in findings] == [("not-checked", "note")] * 2
-    assert findings[0].message.endswith("nor more.hpp")
+    assert project.check(headers=["."]).findings == ()
 
 
 def test_missing_demangler_matters_only_for_cxx_names(project, monkeypatch):
@@ -198,7 +196,7 @@ def test_missing_demangler_matters_only_for_cxx_names(project, monkeypatch):
 
 
 def test_no_declarations_is_an_error(project):
-    with pytest.raises(InputError, match="declare no C function"):
+    with pytest.raises(InputError, match="declare no function"):
         project.map(listing("a")).header("#include <stdio.h>\ntypedef int t;").check()
 
 
