@@ -40,6 +40,9 @@ static struct {
     uint64_t burst_ends;
 } notes;
 
+/* What mutators have allocated marked in this cycle. It changes under the world's lock. */
+static survivors born_marked;
+
 static struct {
     _Atomic size_t live_objects;
     _Atomic uint64_t pause_epoch, last_pause, max_pause, total_pause;
@@ -231,7 +234,7 @@ bool heap_step(mutator *m, uint64_t budget_ns) {
 /* ---- What the cycle reports ---- */
 
 void pacer_forget(mutator *m) {
-    survivors_add(&notes.born_marked, m->born_marked);
+    survivors_add(&born_marked, m->born_marked);
     m->born_marked = (survivors){0};
 }
 
@@ -262,6 +265,8 @@ void pacer_note_marked(void) {
 
 void pacer_note_cleared(size_t native_bytes, size_t root_bytes) {
     for (mutator *m = world_mutators(); m != NULL; m = m->next) pacer_forget(m);
+    notes.born_marked = born_marked;
+    born_marked = (survivors){0};
     notes.used_when_swept = pace.used;
     pace.native_bytes = native_bytes;
     pace.root_bytes = root_bytes;
@@ -282,7 +287,6 @@ size_t pacer_note_swept(survivors found, bool is_thorough) {
     pace.live = found.bytes - notes.born_marked.bytes;
     pace.used += found.bytes - notes.used_when_swept;
     pace.least_allowance = notes.least_allowance;
-    notes.born_marked = (survivors){0};
     size_t lately = least_allowance_lately(), expected = LARGER(pacer_allowance(), lately);
     return is_thorough ? SMALLEST_ALLOWANCE : expected + expected / 8;
 }
