@@ -104,7 +104,7 @@ static outcome enter_patiently(walk *w, size_t node) {
         if (deadline == 0) deadline = os_now_ns() + PATIENCE_NS;
         if (os_now_ns() >= deadline) break;
         mutator_leave(env_mutator(w->env));
-        os_wait(&(_Atomic uint32_t){0}, 0, os_now_ns() + PATIENCE_NS / 1000);
+        os_nap();
         mutator_resume(env_mutator(w->env));
     }
     return found;
