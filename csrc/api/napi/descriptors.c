@@ -60,10 +60,8 @@ napi_status descriptor_read(napi_env env, const napi_property_descriptor *descri
     return napi_ok;
 }
 
-__attribute__((flatten)) napi_status descriptor_add(napi_env env,
-                                                    const napi_property_descriptor *descriptor,
-                                                    bool is_local, ark_sendable_type data_type,
-                                                    member_list *list) {
+napi_status descriptor_add(napi_env env, const napi_property_descriptor *descriptor, bool is_local,
+                           ark_sendable_type data_type, member_list *list) {
     value key = VALUE_EMPTY, content = VALUE_EMPTY;
     napi_status status = descriptor_read(env, descriptor, is_local, &key, &content);
     if (status != napi_ok) return status;
