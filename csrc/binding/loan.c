@@ -29,7 +29,8 @@ value loan_new(napi_env env, napi_typedarray_type type, native_data data, size_t
 void loan_prolong(napi_env env, value view) {
     const array_buffer *b = lent_buffer(view);
     if (b == NULL || lent_memory(b)->owner->size != 0) return;
-    heap_count_native(env_mutator(env), lent_memory(b)->owner->size = cell_payload(lent_memory(b)));
+    lent_memory(b)->owner->size = cell_payload(lent_memory(b));
+    heap_count_native(env_mutator(env), cell_payload(lent_memory(b)));
 }
 
 static bool has_reference_since(const reference_table *table, uint32_t serial) {

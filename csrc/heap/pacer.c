@@ -151,7 +151,7 @@ void heap_count_native(mutator *m, size_t bytes) {
 }
 
 void heap_count_allocation(mutator *m, size_t bytes) {
-    size_t used = pace.used += bytes, limit = pace.limit;
+    size_t used = atomic_fetch_add(&pace.used, bytes) + bytes, limit = pace.limit;
     m->allocated += bytes;
     if (limit != 0 && used > limit) {
         m->overdrawn += bytes;

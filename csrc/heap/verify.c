@@ -35,7 +35,12 @@ static void open_audit(void *context) {
 static const char *collect_and_verify(bool thoroughly) {
     verifier v = {{.on_edge = verify_edge, .context = &v},
                   .audits = heap_stress == STRESS_COLLECTING};
+    uint64_t epoch = heap_epoch();
     world_lock();
+    if (!thoroughly && heap_epoch() != epoch) { /* another thread's collection has served */
+        world_unlock();
+        return NULL;
+    }
     world_stop_at_once();
     cycle_finish_stopped();
     v.broken = audit_close();
