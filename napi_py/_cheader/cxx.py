@@ -58,6 +58,7 @@ def read_cxx(
         cxx_files=tuple(plan.own[real] for real in files),
         skipped_text=skipped,
         types=frozenset(collector.types),
+        private_types=frozenset(collector.private_types - collector.types),
         templates=frozenset(collector.templates),
         unread_instantiations=unread,
     )

@@ -46,6 +46,7 @@ class Collector:
 
     def __init__(self, own: dict[str, str], *, hides: bool, has_rtti: bool) -> None:
         self.types: set[str] = set()
+        self.private_types: set[str] = set()
         self.templates: set[str] = set()
         self._own, self._hides, self._has_rtti = own, hides, has_rtti
         self._real_paths: dict[str, str] = {}
@@ -87,13 +88,15 @@ class Collector:
             self._inline_code.append(cursor)
         elif kind == Kind.FRIEND_DECL:
             self._friend(cursor, scope)
-        elif cursor.linkage.name != "EXTERNAL":
+        elif cursor.linkage.name != "EXTERNAL" or (not scope.is_class and _is_dependent(cursor)):
             self._inline_code.append(cursor)
         elif kind == Kind.ENUM_DECL:
             self.types.add(_qualified(cursor))
         elif kind.value in _CLASSES:
             if cursor.is_definition():
                 self._class(cursor, scope)
+            elif scope.is_private or _is_private(cursor):
+                self.private_types.add(_qualified(cursor))
         elif kind == Kind.VAR_DECL:
             self._variable(cursor, scope)
         else:
@@ -130,6 +133,9 @@ class Collector:
             self._instantiation(cursor, methods, scope)
         else:
             self.collect(cursor, scope)
+            for method in methods:  # a defaulted <=> declares one, which has no cursor in the class
+                if method.spelling == "operator==":
+                    self._function(method, scope)
         if not any(m.kind == Kind.DESTRUCTOR and _is_out_of_line(m) for m in methods):
             self._destroyed += [field.type for field in cursor.type.get_fields()]
         if virtual := [method for method in methods if method.is_virtual_method()]:
@@ -148,7 +154,8 @@ class Collector:
             # A standard type may put an ABI tag into the name.
             if "std::" not in member.type.get_canonical().spelling:
                 symbol = f"_ZN{prefix}{_source_name(member)}E"
-                optional = scope.is_private or _is_private(member) or _has_value(member)
+                has_value = member.is_definition() or libclang.has_initializer(member)
+                optional = scope.is_private or _is_private(member) or has_value
                 self._add(cursor, scope.prefix + member.spelling, symbol, "variable", optional)
 
     def _tables(self, cursor: Cursor, methods: list[Cursor], *, optional: bool) -> None:
@@ -161,7 +168,8 @@ class Collector:
 
     def _variable(self, cursor: Cursor, scope: _Scope) -> None:
         self._inline_code.append(cursor)
-        symbol, inline = cursor.mangled_name, _has_value(cursor)
+        symbol = cursor.mangled_name
+        inline = cursor.get_definition() is not None or libclang.has_initializer(cursor)
         if is_private := scope.is_private or _is_private(cursor):
             self._private.setdefault(cursor.get_usr(), []).append(symbol)
         self._add(cursor, _name(cursor, scope), symbol, "variable", is_private, inline=inline)
@@ -241,7 +249,7 @@ def _variants(function: Cursor, scope: _Scope) -> Iterator[tuple[str, bool]]:
     if function.kind in (Kind.CONSTRUCTOR, Kind.DESTRUCTOR):
         yield complete, not scope.is_abstract
         for symbol in others:  # they differ in one digit, which is 2 for a base class's
-            digit = next(a for a, b in zip(symbol, complete, strict=False) if a != b)
+            digit = next((a for a, b in zip(symbol, complete, strict=False) if a != b), "")
             yield symbol, not (scope.is_final if digit == "2" else scope.is_abstract)
     else:
         has_body = not function.is_pure_virtual_method()
@@ -251,10 +259,6 @@ def _variants(function: Cursor, scope: _Scope) -> Iterator[tuple[str, bool]]:
 
 def _is_out_of_line(function: Cursor) -> bool:
     return not function.is_function_inlined() and function.get_definition() is None
-
-
-def _has_value(variable: Cursor) -> bool:
-    return variable.get_definition() is not None or libclang.has_initializer(variable)
 
 
 def _is_private(member: Cursor) -> bool:
@@ -267,6 +271,11 @@ def _scopes(cursor: Cursor) -> Iterator[Cursor]:
         if cursor.kind != Kind.LINKAGE_SPEC:
             yield cursor
         cursor = cursor.semantic_parent
+
+
+def _is_dependent(cursor: Cursor) -> bool:
+    """Whether it defines a member of a class template outside the class, and so has no symbol."""
+    return any(scope.kind.value in _TEMPLATES for scope in _scopes(cursor))
 
 
 def _is_marked(cursor: Cursor) -> bool:

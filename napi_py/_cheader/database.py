@@ -85,11 +85,16 @@ class Database:
                 raise HeaderError(f"{message}, unlike {json.dumps(entry)[:80]}", self._file)
         if not all(isinstance(w, str) and "\0" not in w for w in [directory, source, *words]):
             raise HeaderError(f"the command for {source!r} is not plain text", self._file)
+        if not words:
+            raise HeaderError(f"the command for {source!r} is empty", self._file)
         directory = os.path.join(os.path.dirname(self._file), directory)
         return _Command(directory, os.path.join(directory, source), words)
 
     def _split(self, line: str) -> list[str]:
-        if not re.search(r"""["'\\]""", line):  # shlex takes a millisecond over a long command
+        if "\xa0-" in line:
+            raise HeaderError(f"a no-break space comes before a flag in {line[:80]!r}", self._file)
+        # shlex takes a millisecond over a long command.
+        if line.isascii() and not re.search(r"""["'\\]""", line):
             return line.split()
         try:
             return shlex.split(line)

@@ -17,7 +17,7 @@ _CXX_CODE = (
     r"^[ \t]*(?:namespace\b[\w:\s]*+[{=]|template\s*<|class\s+\w[\w\s]*+[{:;]|using\s+\w"
     r'|extern\s*"C\+|(?:public|private|protected)\s*:|virtual\s+[~\w]|std::\w)'
 )
-_CXX_PART = re.compile(_CXX_CODE, re.M)
+_CXX_PART = re.compile(_CXX_CODE + r"|\boperator\s*[-+*/<>=!]+\s*\(", re.M)
 _CXX_ONLY = re.compile(_CXX_CODE + r'|^[ \t]*(?:extern\s*"C|#\s*include\s*<\w+>)', re.M)
 # A library may have a file of one of these names, yet mean the system's by <name>.
 _SYSTEM_NAMES = re.compile(
@@ -88,7 +88,7 @@ def plan_includes(paths: list[str], exclude: list[str]) -> Plan:
         always_includes[real] = set(own_includes(file, certain))
         if file.endswith(_CXX_SUFFIXES) or _CXX_ONLY.search(certain):
             cxx.add(real)
-        elif _CXX_PART.search(conditional_text[file]) or "operator" in words[file]:
+        elif _CXX_PART.search(conditional_text[file]):
             mixed.add(real)
     while users := {real for real in own if real not in cxx and always_includes[real] & cxx}:
         cxx |= users

@@ -50,6 +50,7 @@ class Headers(NamedTuple):
     skipped_text: Mapping[str, str] = {}
     preprocessed: str = ""
     types: frozenset[str] = frozenset()  # C++ classes and enums, spelt as a declaration's name
+    private_types: frozenset[str] = frozenset()  # nested classes that are only declared
     templates: frozenset[str] = frozenset()
     unread_instantiations: tuple[
         str, ...

@@ -31,7 +31,13 @@ _CHECKS = (
     check_coverage,
 )
 # What goes wrong when a build lacks a symbol, or has one that the headers keep behind an #if.
-_OPTIONAL = (Code.NOT_DEFINED, Code.NOT_EXPORTED, Code.NOT_DECLARED, Code.DEAD_GLOB)
+_OPTIONAL = (
+    Code.NOT_DEFINED,
+    Code.NOT_EXPORTED,
+    Code.NOT_DECLARED,
+    Code.DEAD_GLOB,
+    Code.NOT_CHECKED,
+)
 _NEED_RELINKING = (
     Code.HIDDEN_SYMBOL,
     Code.NOT_EXPORTED,

@@ -14,6 +14,8 @@ _SPECIAL = re.compile(
 _TABLES = ("vtable", "construction", "VTT", "typeinfo")
 _ARGUMENTS, _PARAMETERS = "\x01", "\x02"
 _NAME = re.compile(r"((?:[\w$~\x01]|::)++)(?<!decltype)\x02|((?:[\w$~\x01]|::)++)$")
+_RETURNED_POINTER = re.compile(r"^[^()]* \([*&]+(?=\w)")  # void (*f<int>(int))()
+_INHERITED_CONSTRUCTOR = re.compile(r"_ZN.*CI[12][NS\d]")
 _STANDARD = ("std::", "__gnu_cxx::", "__cxxabiv1::", "__pstl::")
 _PLACEMENT = re.compile(r"operator (new|delete)(\[\])?\((void\*|unsigned \w+), void\*\)")
 _MADE_BY_COMPILER = re.compile(
@@ -39,6 +41,7 @@ class Name(NamedTuple):
 def take_apart(text: str) -> Name:
     special = match[0] if (match := _SPECIAL.match(text)) else ""
     flat = re.sub(r"\[abi:\w+\]|-in-.*", "", text.removeprefix(special))
+    flat = _RETURNED_POINTER.sub("", flat)
     flat = _collapse(flat, r"\([^()]*+\)", _PARAMETERS)
     flat = re.sub(
         r"\boperator\b(\x02(?=\x02| ?<))?[^\x02]*",
@@ -92,12 +95,14 @@ class Implied:
         if not self._headers.cxx_files:
             return False
         name, types = take_apart(text), self._headers.types
-        if "<" in text:
-            parts = name.plain.split("::")
-            scopes = {"::".join(parts[:end]) for end in range(1, len(parts) + 1)}
-            # A class template's friend has template arguments only among its parameters.
-            if not self._headers.templates.isdisjoint(scopes if name.is_instance else [name.plain]):
-                return True
+        parts = name.plain.split("::")
+        scopes = {"::".join(parts[:end]) for end in range(1, len(parts) + 1)}
+        if not self._headers.private_types.isdisjoint(scopes):
+            return True
+        # A class template's friend has template arguments only among its parameters.
+        candidates = scopes if name.is_instance else {name.plain}
+        if "<" in text and not self._headers.templates.isdisjoint(candidates):
+            return True
         if name.is_local:
             is_own = name.plain in self._inline
         elif name.special.startswith(_TABLES):
@@ -107,6 +112,12 @@ class Implied:
         else:
             is_own = name.scope in types and _may_be_implicit(name, text)
         return is_own or self.is_standard(text)
+
+    def has_symbol(self, symbol: str, text: str) -> bool:
+        """An inherited constructor reads like any method, and only its mangled name tells."""
+        if _INHERITED_CONSTRUCTOR.match(symbol) and take_apart(text).scope in self._headers.types:
+            return True
+        return text in self
 
     def may_match(self, glob: str) -> bool:
         """Whether a glob that matches nothing declared could match something implied."""

@@ -58,7 +58,9 @@ class Demangler:
         known = self._texts[language]
         new = [name for name in names if name not in known and is_mangled(name)]
         if new := [name for name in new if name.isprintable()]:
-            known.update(zip(new, _run_cxxfilt(new, language), strict=True))
+            plain = [name for name in new if name.isascii()]
+            for batch in filter(None, (plain, [name for name in new if not name.isascii()])):
+                known.update(zip(batch, _run_cxxfilt(batch, language), strict=True))
         texts = [known.get(name, name) for name in names]
         return (
             texts if linker == "ld" or not texts else _spelt_for_lld("\0".join(texts)).split("\0")
@@ -68,8 +70,12 @@ class Demangler:
 def _run_cxxfilt(names: list[str], language: Language) -> list[str]:
     # Without -i, c++filt spells out std::ostream and its kin, as no linker does.
     command = ["c++filt", "-i", "-n", *(["-s", "java"] if language == "Java" else [])]
+    # On its standard input, c++filt ends a name at the first byte that is not ASCII.
+    piped, arguments = (names, []) if names[0].isascii() else ([], [*map(str.encode, names)])
     try:
-        run = subprocess.run(command, input="\n".join(names).encode(), capture_output=True)
+        run = subprocess.run(
+            [*command, *arguments], input="\n".join(piped).encode(), capture_output=True
+        )
     except OSError as error:
         message = f"cannot run c++filt to read C++ names: {error.strerror}; install binutils"
         raise InputError(message) from None

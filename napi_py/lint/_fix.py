@@ -29,8 +29,7 @@ class Repair:
         self.notes: list[Finding] = []
         self._target = self._choose_target()
         self.added_names = list(dict.fromkeys(self._missing(findings)))
-        entries = Speller(inputs, script, self._target or "", self.added_names).entries()
-        self._additions = list(dict.fromkeys(entries.values()))
+        self._additions = Speller(inputs, script, self._target or "", self.added_names).entries()
         self._near_misses = NearMisses(inputs, patient=True)
         self._removals = dict.fromkeys(self._dead(findings))
         self.script = self._edited()

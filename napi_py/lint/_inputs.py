@@ -117,7 +117,7 @@ class Inputs:
         return Implied(self.headers or Headers(()))
 
     def is_implied(self, name: str) -> bool:
-        return is_mangled(name) and self.text_of(name) in self.implied
+        return is_mangled(name) and self.implied.has_symbol(name, self.text_of(name))
 
     @cached_property
     def released_nodes(self) -> set[str]:

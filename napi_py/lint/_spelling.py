@@ -45,12 +45,15 @@ class Speller:
             if inputs.is_listed(d.symbol)
         }
 
-    def entries(self) -> dict[str, Selector]:
+    def entries(self) -> list[Selector]:
         other = other_linker(self._inputs.settings.linker)
         others = self._inputs.demangler.texts(self._names, "C++", other)
-        return {
-            name: self._entry(name, text) for name, text in zip(self._names, others, strict=True)
-        }
+        chosen = {n: self._entry(n, text) for n, text in zip(self._names, others, strict=True)}
+        globs = {selector[0] for selector in chosen.values() if selector[1]}
+        for glob in sorted(globs, key=lambda glob: (-len(glob), glob)):  # so the widest prevails
+            covered = self._inputs.known.index("C++").matching(glob)[0]
+            chosen.update({name: (glob, True, "C++") for name in covered if name in chosen})
+        return list(dict.fromkeys(chosen.values()))
 
     def _entry(self, name: str, other_text: str) -> Selector:
         styles, text = self._styles, self._inputs.text_of(name)

@@ -76,6 +76,8 @@ def test_the_librarys_sources_outvote_its_tests(project, database):
         ('[{"file": "a.c"}]', "each entry needs"),
         ('[{"directory": ".", "file": "a.c", "arguments": [1]}]', "not plain text"),
         ('[{"directory": ".", "file": "a.c", "command": "cc \'"}]', "No closing quotation"),
+        ('[{"directory": ".", "file": "a.c", "command": ""}]', "is empty"),
+        ('[{"directory": ".", "file": "a.c", "command": "cc\\u00a0-DX"}]', "no-break space"),
         ('[{"directory": ".", "file": "a.c", "command": "cc @absent"}]', "response file"),
     ],
 )

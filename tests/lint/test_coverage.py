@@ -74,6 +74,7 @@ def test_name_under_another_if_is_a_note(project, built):
     report = project.check(defines=["API=2"])
     assert notes(report) == ["one"]
     assert [f.symbol for f in report.errors] == ["macro", "never", "param"]
+    assert notes(project.check(defines=["API=2"], optional=["one"])) == []
 
 
 @pytest.mark.parametrize("umbrella", ["inc/radio.h", "./inc/radio.h"])

@@ -130,6 +130,32 @@ def test_a_program_links_against_the_fixed_map(project, first):
     subprocess.run(["c++", "-xc++", "-", "-xnone", "./lib.so"], input=USER.encode(), check=True)
 
 
+def test_rarer_symbols_that_the_headers_imply(project):
+    project.header("""
+        namespace n {
+        struct Base { Base(int); }; struct Heir : Base { using Base::Base; };
+        class Outer { struct Impl; public: void é(); };
+        template <class T> void (*handler(T))() { return nullptr; }
+        template <class T> struct Pair { friend bool operator==(Pair, Pair) { return true; } };
+        template <class T> struct Late { Late(); ~Late(); static int n; struct In; };
+        template <class T> Late<T>::Late() {} template <class T> Late<T>::~Late() {}
+        template <class T> int Late<T>::n; template <class T> struct Late<T>::In { void f(); };
+        template <class T> T zero = T();
+        inline int count() { static int made = (Heir(1), 0); return [] { return made; }(); }
+        }""")
+    source = """#include "api.h"
+        namespace n {
+        Base::Base(int) {} struct Outer::Impl { void go(); }; void Outer::Impl::go() {}
+        void Outer::é() { handler(1); zero<int> = count() + (Pair<int>() == Pair<int>()); }
+        }"""
+    project.map(cxx_map("*n::*")).build(source, language="c++")
+    assert project.check().findings == ()
+    assert subjects(project.map(NOTHING).check(library=None)) == {
+        "n::Base::Base(int)",
+        "n::Outer::é()",
+    }
+
+
 def test_stale_overloads_and_private_classes_are_reported(project):
     project.header("namespace n { struct A { void f(int); A(int); }; }")
     source = "namespace n { struct A { void f(long); A(int); A(long); }; struct B { void g(); };"
@@ -224,6 +250,12 @@ def test_fix_writes_no_glob_that_would_take_another_name(project):
     project.map('V1 { global: extern "C++" { n::get_*; n::old*; }; local: *; };')
     assert project.fix(node="V2").ok
     assert '"n::get()";' in project.text
+
+
+def test_fix_writes_no_entry_that_another_new_one_covers(project):
+    project.header("class A { public: void f(); struct In { void g(); }; }; class Z { Z(); };")
+    assert project.map(cxx_map("Z::*")).fix().ok
+    assert project.text == cxx_map("Z::*", "A::*")
 
 
 def test_fix_suits_both_linkers(project):
