@@ -3,6 +3,7 @@
 #include "binding/keyed_datum.h"
 #include "containers/array/array.h"
 #include "graph/deep.h"
+#include "object/annex.h"
 
 napi_status ark_graph_capture(napi_env env, napi_value handle, ark_capture what,
                               ark_graph *result) {
@@ -61,6 +62,30 @@ void ark_graph_delete(ark_graph g) {
     world_lock();
     graph_free(g);
     world_unlock();
+}
+
+napi_status ark_copy_state(napi_env env, napi_value handle, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    API_RETURN_HANDLE(result, deep_copy_state(env, v));
+}
+
+napi_status ark_set_copy_mark(napi_env env, napi_value handle, napi_value mark_handle) {
+    API_ENTER_GUARDED(env);
+    API_VALUE_IF(value_is_shared_object, v, handle, napi_object_expected);
+    API_VALUE_IF(value_is_sendable, mark, mark_handle, napi_invalid_arg);
+    API_TRY(object_set_copy_mark(env, value_cell(v), mark));
+    return api_ok(env);
+}
+
+napi_status ark_get_copy_mark(napi_env env, napi_value handle, napi_value *result) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    const annex *extra = value_is_shared_object(v) ? object_annex(value_cell(v)) : NULL;
+    value mark = extra != NULL ? slot_load(&extra->copy_mark) : VALUE_EMPTY;
+    API_RETURN_HANDLE(result, mark != VALUE_EMPTY ? mark : VALUE_UNDEFINED);
 }
 
 napi_status ark_create_container(napi_env env, ark_kind kind, size_t count, napi_value *result) {

@@ -23,6 +23,15 @@ void ark_graph_get_source(const ark_graph_node *node, ark_datum *result)
 uint64_t ark_graph_get_layout(const ark_graph_node *node) ARK_PRIVATE(ark_graph_get_layout);
 void ark_graph_delete(ark_graph graph) ARK_PRIVATE(ark_graph_delete);
 
+/* A deep copy that refuses what `ark_capture_state` refuses. */
+napi_status ark_copy_state(napi_env env, napi_value value, napi_value *result)
+    ARK_PRIVATE(ark_copy_state);
+/* A shared object's mark is any sendable value, which lasts as long as it does; or undefined. */
+napi_status ark_set_copy_mark(napi_env env, napi_value object, napi_value mark)
+    ARK_PRIVATE(ark_set_copy_mark);
+napi_status ark_get_copy_mark(napi_env env, napi_value object, napi_value *result)
+    ARK_PRIVATE(ark_get_copy_mark);
+
 /* A SendableArray of `count` elements, or a shared map or set with room for `count` entries. */
 napi_status ark_create_container(napi_env env, ark_kind kind, size_t count, napi_value *result)
     ARK_PRIVATE(ark_create_container);

@@ -47,11 +47,8 @@ static bool note_copies(napi_env env, map *copies, const graph *g, const vector 
     return true;
 }
 
-value deep_copy(napi_env env, value v, bool deep, map *copies) {
-    _Static_assert(GRAPH_ENTER == VALUE_REMOVED, "what has no copy yet is entered");
-    if (!deep) copies = NULL;
-    copy_policy policy = {{.choose = choose_to_copy}, deep, copies};
-    graph *g = graph_capture(env, v, &policy.base);
+static value copy_by(napi_env env, value v, const graph_policy *policy, map *copies) {
+    graph *g = graph_capture(env, v, policy);
     if (g == NULL) return VALUE_EMPTY;
     uint32_t top = env->top;
     const vector *built = graph_build(env, g, NULL);
@@ -60,6 +57,13 @@ value deep_copy(napi_env env, value v, bool deep, map *copies) {
     env->top = top;
     graph_free(g);
     return copy;
+}
+
+value deep_copy(napi_env env, value v, bool deep, map *copies) {
+    _Static_assert(GRAPH_ENTER == VALUE_REMOVED, "what has no copy yet is entered");
+    if (!deep) copies = NULL;
+    copy_policy policy = {{.choose = choose_to_copy}, deep, copies};
+    return copy_by(env, v, &policy.base, copies);
 }
 
 static value choose_tuples(napi_env env, const graph_policy *self, const object *holder, value v) {
@@ -83,6 +87,17 @@ static value choose_state(napi_env env, const graph_policy *self, const object *
     if (!kind_is_data(kind)) return refuse(env, verb, v, "it has a meaning only in this process");
     if (has_native_data(value_cell(v))) return refuse(env, verb, v, "it has native data");
     return kind == ark_kind_bytes || kind == ark_kind_coded ? v : GRAPH_ENTER;
+}
+
+static value choose_state_to_copy(napi_env env, const graph_policy *self, const object *holder,
+                                  value v) {
+    value choice = choose_state(env, self, holder, v);
+    return choice == GRAPH_ENTER && is_constant(v) ? v : choice;
+}
+
+value deep_copy_state(napi_env env, value v) {
+    static const graph_policy policy = {.choose = choose_state_to_copy};
+    return copy_by(env, v, &policy, NULL);
 }
 
 graph *deep_capture(napi_env env, value v, ark_capture what) {

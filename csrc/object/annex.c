@@ -64,6 +64,12 @@ bool object_add_finalizer(napi_env env, object *o, native_data data) {
     return true;
 }
 
+bool object_set_copy_mark(napi_env env, object *o, value mark) {
+    annex *extra = ensure_annex(env, o);
+    if (extra != NULL) env_store(env, extra, &extra->copy_mark, mark);
+    return extra != NULL;
+}
+
 bool object_set_tag(napi_env env, object *o, const napi_type_tag *tag) {
     /* A BigInt drops leading zero words, so a third word keeps both halves of the tag. */
     value stored = bigint_new(env, false, 3, (uint64_t[]){tag->lower, tag->upper, 1});
@@ -156,6 +162,7 @@ static void trace_annex(const void *c, tracer *t) {
     trace_slot(t, &extra->fields);
     trace_slot(t, &extra->tag);
     trace_slot(t, &extra->attachments);
+    trace_slot(t, &extra->copy_mark);
 }
 
 AT_LOAD void register_annexes(void) {

@@ -19,6 +19,7 @@ typedef struct {
     slot fields;      /* the count, if it is 1; else a vector whose first item is unused */
     slot tag;         /* a local object's, as a BigInt; for a shared one, the native last taken */
     slot attachments; /* a list of vectors: a value, and the rest */
+    slot copy_mark;   /* a shared object's, if it is a copy that may leave the process */
 } annex;
 
 INLINE annex *object_annex(const void *o) {
@@ -42,6 +43,9 @@ native *object_take_wrapped(napi_env env, object *o);
 /* Keeps `v` alive as long as the object. A shared object needs a shared one. */
 bool object_attach(napi_env env, object *o, value v);
 bool object_add_finalizer(napi_env env, object *o, native_data data);
+
+/* Both are shared. Copies of the object do not get the mark, and freezing does not reach it. */
+bool object_set_copy_mark(napi_env env, object *o, value mark);
 
 /* Only a local object has a tag of its own. A shared one has that of what it wraps. */
 bool object_set_tag(napi_env env, object *o, const napi_type_tag *tag);

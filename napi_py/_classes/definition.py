@@ -47,6 +47,11 @@ class Schema:
         #: Tells the class statement from others of its name, and from itself after an edit.
         self.place = origins.UNKNOWN
 
+    def __reduce__(self) -> tuple[object, ...]:
+        from .._interop.cloudpickling import reduce_schema
+
+        return reduce_schema(self)
+
     def own(self, members: dict[str, Declaration]) -> list[Declaration]:
         return [members[name] for name in self.own_names if name in members]
 

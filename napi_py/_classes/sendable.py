@@ -12,6 +12,7 @@ from .. import _native
 from .._containers.subclassing import ContainerMeta
 from .._core import errors
 from ..jit import _startup
+from .._interop import hooks
 from . import definition
 from .declarations import MISSING, Declaration, Static, field
 
@@ -42,6 +43,10 @@ class SendableMeta(_native.Class, ContainerMeta):
             **namespace,
             "__slots__": (),
         }
+        if "__qualname__" not in namespace and hooks.is_cloudpickle_calling():
+            _declare = False  # its schema follows
+            if not any(isinstance(base, SendableMeta) for base in bases):
+                bases += (Sendable,)
         cls = abc.ABCMeta.__new__(mcs, name, bases, namespace, **keywords)
         if hasattr(cls, "__del__"):
             raise TypeError(f"{name} cannot have __del__: it would run whenever a proxy is dropped")
@@ -61,7 +66,11 @@ class SendableMeta(_native.Class, ContainerMeta):
 
     def __setattr__(cls, name: str, value: object) -> None:
         member = definition.class_attribute(cls, name)
-        if isinstance(member, Static):
+        if isinstance(value, definition.Schema | hooks.StayedBehind):
+            from .._interop.cloudpickling import receive
+
+            receive(cls, value)
+        elif isinstance(member, Static):
             member.assign(value)
         elif isinstance(member, _native.Field) and not hasattr(type(value), "__get__"):
             raise errors.LayoutError(f"{cls.__name__}.{name} is a field; set it on an instance")
@@ -149,3 +158,7 @@ class Sendable(_native.Record, metaclass=SendableMeta, _declare=False):
                 value = getattr(self, member.name, MISSING)
                 shown.append(f"{member.name}={'<unset>' if value is MISSING else repr(value)}")
         return f"{cls.__name__}({', '.join(shown)})"
+
+
+hooks.add_pydantic_hooks(Sendable)
+hooks.leave_behind(_native.Field, Static)

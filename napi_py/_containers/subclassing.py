@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 from .. import _native
+from .._interop.hooks import add_pydantic_hooks
 
 
 class ContainerMeta(abc.ABCMeta):
@@ -17,6 +18,7 @@ class ContainerMeta(abc.ABCMeta):
     ) -> Any:
         if namespace.get("__module__") == "napi_py":
             cls: Any = super().__new__(mcs, name, bases, {**namespace, "__slots__": ()}, **keywords)
+            add_pydantic_hooks(cls)
             _native.slim_type(cls)
             return cls
         from .._classes.sendable import Sendable, SendableMeta

@@ -250,7 +250,7 @@ def refuse_abstract(cls: Any) -> NoReturn:
 def refuse_pickle(value: object) -> NoReturn:
     raise TypeError(
         f"cannot pickle {_type_name(value)}: it refers to an object in this process's heap; "
-        "napi_py.by_value(value) makes a snapshot that can be pickled"
+        "napi_py.by_value(value) makes a copy that can be pickled"
     )
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import atexit
+import collections
 import functools
 import importlib
 import itertools
 import sys
 import types
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +28,12 @@ by_token: dict[str, Function] = {}
 # would outlive the interpreter.
 atexit.register(by_token.clear)
 atexit.register(_tokens.clear)
+#: What cloudpickle has brought from another process's script. No name here leads to it, and each
+#: task of a cluster brings it anew, so only the latest are kept for calls that outlive the task.
+_visitors: weakref.WeakValueDictionary[str, Function] = weakref.WeakValueDictionary()
+_visitor_tokens: weakref.WeakKeyDictionary[Function, str] = weakref.WeakKeyDictionary()
+_latest_visitors: collections.deque[Function] = collections.deque(maxlen=64)
+atexit.register(_latest_visitors.clear)
 
 
 def _descend(module: object, qualname: str) -> Any:
@@ -75,20 +83,37 @@ def token_of_class(cls: type) -> str | None:
     return _tokens.get(cls) or _new_token(cls)
 
 
+def _is_visitor(thing: Any) -> bool:
+    is_top_level = module_name(thing) == "__main__" and "<" not in thing.__qualname__
+    return is_top_level and "cloudpickle" in sys.modules
+
+
 def _new_token(thing: Any) -> str | None:
-    if not is_importable(thing):
+    if is_importable(thing):
+        token = _unique_token(thing)
+        by_token[token] = thing
+        _tokens[thing] = token
+        return token
+    if not _is_visitor(thing):
         return None
+    if thing not in _visitor_tokens:
+        _visitors[token := _unique_token(thing)] = thing
+        _visitor_tokens[thing] = token
+        _latest_visitors.append(thing)
+    return _visitor_tokens[thing]
+
+
+def _unique_token(thing: Any) -> str:
     origin = ".".join(f"{part:x}" for part in origin_of(thing))
     # The serial tells redefinitions apart. Each interpreter counts its own, hence the id.
     serial = f"{_native.interpreter_id()}.{next(_serials)}"
-    token = f"{module_name(thing)} {thing.__qualname__} {origin} {serial}"
-    by_token[token] = thing
-    _tokens[thing] = token
-    return token
+    return f"{module_name(thing)} {thing.__qualname__} {origin} {serial}"
 
 
 def resolve(token: str) -> Function:
     found = by_token.get(token)
+    if found is None:
+        found = _visitors.get(token)
     if found is None:
         module, qualname, origin, _ = token.rsplit(" ", 3)
         found = find(module, qualname)

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import _native
 from .._classes.field_types import FieldType, Refinement, SharedFieldType
+from .._interop.hooks import add_pydantic_hooks
 from . import errors
 from .likeness import passes_for
 
@@ -41,6 +42,7 @@ class PlainObject(_native.Properties, Mapping[str, Any]):
         return f"PlainObject({dict(self)!r})"
 
 
+add_pydantic_hooks(PlainObject)
 _native.slim_type(PlainObject)
 
 

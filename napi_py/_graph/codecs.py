@@ -76,6 +76,8 @@ def zone_detail(zone: Any) -> tuple[str | None, str | None]:
         return None, arguments[1] if len(arguments) > 1 else None
     if type(zone) is getattr(sys.modules.get("zoneinfo"), "ZoneInfo", None) and zone.key:
         return zone.key, None
+    if type(zone) is getattr(sys.modules.get("pydantic_core"), "TzInfo", None):
+        return None, None  # the fixed offset of each time that pydantic parses
     raise FieldTypeError(
         f"a time in the zone {zone!r} is not sendable; use datetime.timezone or a named ZoneInfo"
     )

@@ -75,9 +75,10 @@ def _checksum(shapes: tuple[Any, ...], data: bytes, values: tuple[Any, ...]) -> 
 
 
 class Snapshot(Generic[_T]):
-    """What a sendable value held when :func:`by_value` was called.
+    """What a sendable value holds now, ready to be pickled: ``Snapshot(value)``.
 
-    Pickling it and loading the pickle gives a new sendable value, not a `Snapshot`.
+    Loading its pickle gives a new sendable value, not a `Snapshot`. Unlike :func:`by_value` it
+    makes no copy in the heap, so it is the quicker way to write a file.
     """
 
     __slots__ = ("_arguments",)
@@ -100,12 +101,48 @@ class Snapshot(Generic[_T]):
         return from_snapshot, (version, shapes, data.decode("latin-1"), values)
 
 
-def by_value(value: _T, /) -> Snapshot[_T]:
-    """A picklable snapshot of a sendable value, for files, process pools, Dask and Ray.
+def by_value(value: _T, /) -> _T:
+    """A deep copy of a sendable value that can be pickled, for files, process pools and Dask.
 
-    Unpickling it gives a deep copy with the same classes, cycles and aliasing.
+    Unpickling it gives another such copy, with the same classes, cycles and aliasing. So a task
+    gets the same type wherever it runs, however often the value was pickled on the way.
     """
-    return Snapshot(value)
+    return _picklable(_native.copy_state(value))
+
+
+def _picklable(value: _T) -> _T:
+    """Marks a copy. Pickle takes a tuple apart, so the objects in one travel as a bundle."""
+    if isinstance(value, _native.Proxy):
+        _native.set_copy_mark(value, True)
+    elif isinstance(value, tuple) and (objects := _objects_in(value)):
+        bundle = _picklable(public_class("SendableArray")(objects))
+        for index in range(len(objects)):
+            _bundled(bundle, index)
+    return value
+
+
+def _objects_in(outermost: tuple[object, ...]) -> list[object]:
+    seen: dict[int, object] = {}
+    tuples = [outermost]
+    while tuples:
+        for item in tuples.pop():
+            if isinstance(item, tuple | _native.Proxy) and id(item) not in seen:
+                seen[id(item)] = item
+                tuples += [item] if isinstance(item, tuple) else []
+    return [item for item in seen.values() if not isinstance(item, tuple)]
+
+
+def _bundled(bundle: Any, index: int) -> object:
+    _native.set_copy_mark(item := bundle[index], (bundle, index))
+    return item
+
+
+def reduce_proxy(proxy: object, protocol: SupportsIndex) -> object:
+    """For the extension: `__reduce_ex__`. What has no mark is left to `__reduce__`."""
+    mark = _native.copy_mark(proxy) if _native.is_sendable(proxy) else None
+    if mark is True:
+        return Snapshot(proxy).__reduce_ex__(protocol)
+    return (from_snapshot, (_VERSION, *mark)) if type(mark) is tuple else proxy.__reduce__()
 
 
 class _Plan(NamedTuple):
@@ -257,12 +294,14 @@ def _open_format_3(state: tuple[Any, ...]) -> _Parts:
 
 
 def from_snapshot(version: int, /, *state: Any) -> Any:
-    """Restores the value of a pickled :class:`Snapshot`. Its pickle calls this."""
+    """Restores what :func:`by_value` or :class:`Snapshot` gave. Their pickles call this."""
     if version not in (2, _VERSION):
         raise InvalidValueError(
             f"the snapshot has format {version!r}, and this napi_py reads only 2 and {_VERSION}; "
             "upgrade napi_py if those are older"
         )
+    if len(state) == 2 and isinstance(state[0], _native.Array) and version == _VERSION:
+        return _bundled(*state)
     parts = _open_format_3(state) if version == _VERSION else _open_format_2(state)
     unfinished: list[tuple[_Plan, Any, tuple[Any, ...]]] = []
     value = _native.read_snapshot(*parts, unfinished)
@@ -270,7 +309,7 @@ def from_snapshot(version: int, /, *state: Any) -> Any:
         # A view needs its buffer's bytes.
         for node in sorted(unfinished, key=lambda node: node[0].kind != "SendableArrayBuffer"):
             _finish(*node)
-    return value
+    return _picklable(value)
 
 
 from_snapshot.__module__ = "napi_py"

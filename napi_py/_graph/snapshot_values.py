@@ -75,39 +75,36 @@ def arrangement(cls: Any, names: tuple[str, ...]) -> tuple[int | tuple[object], 
     return tuple([places[name] if name in places else (defaults[name],) for name in cls._fields])
 
 
-def _store_moment(value: Any) -> tuple[object, ...]:
-    zone = value.tzinfo
-    return (
-        value.isoformat(),
-        value.fold,
-        *((None, None) if zone is None else codecs.zone_detail(zone)),
-    )
+def _store_moment(kind: str, value: Any) -> tuple[object, ...]:
+    key, name = (None, None) if value.tzinfo is None else codecs.zone_detail(value.tzinfo)
+    if value.fold or key or name is not None:
+        return kind, value.isoformat(), value.fold, key, name
+    return kind, value.isoformat()
 
 
-def _load_moment(cls: Any, text: str, fold: int, key: str | None, name: str | None) -> object:
-    value = cls.fromisoformat(text)
-    return (
-        codecs.restore_moment(value, fold, key, name) if fold or key or name is not None else value
-    )
+def _load_moment(cls: Any, text: str, *detail: Any) -> object:
+    return codecs.restore_moment(cls.fromisoformat(text), *detail)
 
 
-def _store_text(value: object) -> tuple[object, ...]:
-    return (str(value),)
+def _store_text(kind: str, value: object) -> tuple[object, ...]:
+    return kind, str(value)
 
 
-#: By the name of the class: its module, and how to store and load a value. Loading gets the class.
-_STANDARD: dict[str, tuple[str, Callable[[Any], tuple[object, ...]], Callable[..., object]]] = {
-    "date": ("datetime", _store_text, lambda cls, text: cls.fromisoformat(text)),
-    "datetime": ("datetime", _store_moment, _load_moment),
-    "time": ("datetime", _store_moment, _load_moment),
-    "timedelta": (
-        "datetime",
-        operator.attrgetter("days", "seconds", "microseconds"),
-        operator.call,
-    ),
-    "Decimal": ("decimal", _store_text, operator.call),
-    "UUID": ("uuid", _store_text, operator.call),
+def _store_duration(kind: str, value: Any) -> tuple[object, ...]:
+    return kind, value.days, value.seconds, value.microseconds
+
+
+#: By the name of the class: its module, and how to store a value.
+_STANDARD: dict[str, tuple[str, Callable[[str, Any], tuple[object, ...]]]] = {
+    "date": ("datetime", _store_text),
+    "datetime": ("datetime", _store_moment),
+    "time": ("datetime", _store_moment),
+    "timedelta": ("datetime", _store_duration),
+    "Decimal": ("decimal", _store_text),
+    "UUID": ("uuid", _store_text),
 }
+#: The classes among those that have been met.
+_storers: dict[type, Callable[[Any], tuple[object, ...]]] = {}
 
 
 class Storer:
@@ -118,12 +115,14 @@ class Storer:
         self._members: dict[int, tuple[object, ...]] = {}
 
     def store_all(self, values: Iterable[object]) -> tuple[object, ...]:
-        return tuple([each if type(each) in _PLAIN else self._store(each) for each in values])
+        storer, other = _storers.get, self._store
+        return tuple([v if type(v) in _PLAIN else storer(type(v), other)(v) for v in values])
 
     def _store(self, value: Any) -> tuple[object, ...]:
         cls = type(value)
         if (form := _STANDARD.get(cls.__name__)) and form[0] == cls.__module__:
-            return sys.intern(cls.__name__), *form[1](value)
+            _storers[cls] = functools.partial(form[1], sys.intern(cls.__name__))
+            return _storers[cls](value)
         if isinstance(value, enum.Enum):
             return self._member(value)
         if cls is tuple:
@@ -199,14 +198,18 @@ _LOADERS: dict[str, Callable[..., object]] = {
 
 
 @functools.cache
-def _loader(kind: str) -> Callable[..., object]:
+def _loader(kind: str, length: int) -> Callable[..., object]:
     if kind in _LOADERS:
         return _LOADERS[kind]
     if kind not in _STANDARD:
         raise InvalidValueError(f"the snapshot has a value of kind {kind!r}; upgrade napi_py")
-    module, _, load = _STANDARD[kind]
-    return functools.partial(load, getattr(importlib.import_module(module), kind))
+    cls: Any = getattr(importlib.import_module(_STANDARD[kind][0]), kind)
+    if length > 2 and _STANDARD[kind][1] is _store_moment:
+        return functools.partial(_load_moment, cls)
+    return getattr(cls, "fromisoformat", cls)  # type: ignore[no-any-return]
 
 
 def load_values(stored: Iterable[Any]) -> tuple[object, ...]:
-    return tuple([_loader(each[0])(*each[1:]) if type(each) is tuple else each for each in stored])
+    return tuple(
+        [_loader(each[0], len(each))(*each[1:]) if type(each) is tuple else each for each in stored]
+    )

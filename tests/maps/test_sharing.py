@@ -271,7 +271,7 @@ def test_a_snapshot_is_taken_when_by_value_is_called():
     node = Node(1)
     snapshot = by_value(node)
     node.value = 2
-    assert snapshot.load().value == pickle.loads(pickle.dumps(snapshot)).value == 1
+    assert snapshot.value == pickle.loads(pickle.dumps(snapshot)).value == 1
 
 
 @each_deep_copy

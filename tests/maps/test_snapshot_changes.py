@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import pytest
 
-from napi_py import Sendable, SendableArray, by_value, from_snapshot, share, unshare
+from napi_py import Sendable, SendableArray, Snapshot, by_value, from_snapshot, share, unshare
 
 
 @pytest.fixture
@@ -123,13 +123,13 @@ def test_a_class_may_be_renamed_if_its_old_name_still_leads_to_it(release):
     ids=lambda value: type(value).__name__,
 )
 def test_a_value_keeps_its_details(value, protocol):
-    assert repr(pickle.loads(pickle.dumps(by_value(value), protocol))) == repr(value)
+    assert repr(pickle.loads(pickle.dumps(Snapshot(value), protocol))) == repr(value)
 
 
 @pytest.mark.skipif("Europe/Oslo" not in zoneinfo.available_timezones(), reason="no time zones")
 def test_a_time_keeps_its_zone():
     value = dt.datetime(2027, 10, 31, 2, 30, fold=1, tzinfo=zoneinfo.ZoneInfo("Europe/Oslo"))
-    assert repr(by_value(value).load()) == repr(value)
+    assert repr(Snapshot(value).load()) == repr(value)
 
 
 class Role1(enum.Enum):

@@ -8,7 +8,16 @@ from typing import NamedTuple
 import pytest
 
 import napi_py
-from napi_py import Sendable, SendableArray, SendableMap, by_value, from_snapshot, share, unshare
+from napi_py import (
+    Sendable,
+    SendableArray,
+    SendableMap,
+    Snapshot,
+    by_value,
+    from_snapshot,
+    share,
+    unshare,
+)
 
 
 class Point(Sendable):
@@ -26,7 +35,7 @@ ARRAY = [("SendableArray", None, ())]
 
 def parts_of(value):
     """As format 2 has them, for values that are plain: with no checksum to hide the reader."""
-    _, shapes, data, values = by_value(value).__reduce_ex__(5)[1]
+    _, shapes, data, values = Snapshot(value).__reduce_ex__(5)[1]
     shapes = [
         (kind, stored and stored[0], () if kind == "tuple" else names)
         for kind, stored, names in shapes
@@ -42,7 +51,7 @@ def test_every_protocol_carries_a_snapshot(protocol):
 
 @pytest.mark.parametrize("value", [5, "text", None, dt.date(2030, 1, 1), (), ((), ((),))])
 def test_a_snapshot_of_an_immutable_value_is_that_value(value):
-    assert by_value(value).load() == value
+    assert Snapshot(value).load() == value
 
 
 def test_text_that_is_alike_or_repeated_is_told_apart(scale):
@@ -51,7 +60,7 @@ def test_text_that_is_alike_or_repeated_is_told_apart(scale):
         "".join(generator.choices("abé", k=generator.randrange(7))) * generator.choice([1, 1, 20])
         for _ in range(scale(5000))
     ]
-    assert by_value(SendableArray(texts)).load() == texts
+    assert Snapshot(SendableArray(texts)).load() == texts
 
 
 def test_the_keys_of_many_maps_are_stored_once():
@@ -62,7 +71,7 @@ def test_the_keys_of_many_maps_are_stored_once():
 def test_objects_of_many_layouts_keep_their_own_names():
     rows = [{f"k{n}": n, "\ud800": None} for n in range(40)] * 2
     objects = napi_py.ason.loads(napi_py.ason.dumps(rows))
-    assert unshare(by_value(objects).load()) == rows
+    assert unshare(Snapshot(objects).load()) == rows
 
 
 def test_undefined_and_small_bigints_stay_what_they_are():

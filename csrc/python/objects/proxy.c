@@ -178,6 +178,10 @@ static PyObject *proxy_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return np_call_python(py_refuse_pickle, "(O)", self);
 }
 
+static PyObject *proxy_reduce_ex(PyObject *self, PyObject *protocol) {
+    return np_call_python(py_reduce_proxy, "(OO)", self, protocol);
+}
+
 static PyObject *proxy_copy(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return np_call_python(py_copy, "(O)", self);
 }
@@ -188,6 +192,7 @@ static PyObject *proxy_deepcopy(PyObject *self, PyObject *memo) {
 
 static PyMethodDef proxy_methods[] = {
     {"__reduce__", proxy_reduce, METH_NOARGS, NULL},
+    {"__reduce_ex__", proxy_reduce_ex, METH_O, NULL},
     {"__copy__", proxy_copy, METH_NOARGS, NULL},
     {"__deepcopy__", proxy_deepcopy, METH_O, NULL},
     {0},

@@ -42,6 +42,7 @@
     NAME(py_plain_binary, "napi_py._graph.deep", "plain_binary") \
     NAME(py_share, "napi_py._graph.deep", "share") \
     NAME(py_shareable, "napi_py._graph.deep", "shareable") \
+    NAME(py_reduce_proxy, "napi_py._graph.snapshot", "reduce_proxy") \
     NAME(py_unpack_bits, "napi_py._graph.deep", "unpack_bits") \
     NAME(py_from_status, "napi_py._core.errors", "from_status") \
     NAME(py_from_thrown, "napi_py._core.errors", "from_thrown") \
