@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, dataclass_transform
 from .. import _native
 from .._containers.subclassing import ContainerMeta
 from .._core import errors
-from ..jit import _startup
 from .._interop import hooks
+from ..jit import _startup
 from . import definition
 from .declarations import MISSING, Declaration, Static, field
 

@@ -94,7 +94,10 @@ def _qualname(schema: definition.Schema) -> str:
 def reduce_schema(schema: definition.Schema) -> tuple[object, ...]:
     if schema.scope is None:
         raise TypeError("cannot pickle a class that C has defined; import it where it is needed")
-    state: dict[str, Any] = vars(schema) | {"scope": _sent_scope(schema.scope), "place": origins.UNKNOWN}
+    state: dict[str, Any] = vars(schema) | {
+        "scope": _sent_scope(schema.scope),
+        "place": origins.UNKNOWN,
+    }
     for group in ("fields", "statics"):
         state[group] = {
             name: _sent_member(it, _qualname(schema)) for name, it in state[group].items()

@@ -61,7 +61,8 @@ def _add_encoder(encoders: ModuleType) -> None:
 class _EncoderWatch:
     """Adds our encoder once the program imports FastAPI, which asks an object itself for nothing.
 
-    Without one, FastAPI calls `dict` on a sequence, and ``["US"]`` comes out as ``{"U": "S"}``.
+    Without one, FastAPI calls `dict` on a typed array or on a subclass of a container, which do
+    not pass for lists. Then ``["US"]`` comes out as ``{"U": "S"}``.
     """
 
     def find_spec(

@@ -293,12 +293,12 @@ def _container_schema(cls: Any, arguments: tuple[object, ...], handler: _Handler
 
 
 def _is_unchanged(before: Any, after: Any) -> bool:
-    if isinstance(before, dict):
+    if isinstance(before, _native.Proxy):
+        return before is after
+    if type(before) is type(after) is dict:
         return _is_unchanged(list(before.items()), list(after.items()))
     if isinstance(before, list | tuple) and type(before) is type(after):
         return len(before) == len(after) and (
             all(map(operator.is_, before, after)) or all(map(_is_unchanged, before, after))
         )
-    if isinstance(before, _native.Proxy):
-        return before is after
     return type(before) is type(after) and bool(before == after)
