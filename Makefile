@@ -43,7 +43,7 @@ docs: install $(VENV)/extra-docs
 	@echo "The manual is at $(BUILD)/html/index.html"
 
 # Node.js and Bun are peers if they are on the PATH. With npm, Bun is fetched.
-bench: install $(VENV)/extra-bench
+bench: install $(VENV)/extra-bench $(VENV)/extra-cxx
 	-command -v bun || test -x build/node_modules/.bin/bun || npm install --silent --prefix build bun
 	$(VENV)/bin/python benchmarks/run.py --scale $(SCALE) --seed $(SEED) $(AREAS)
 

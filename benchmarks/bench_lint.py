@@ -79,6 +79,22 @@ def time_headers(report: Report, directory: Path) -> None:
         report.note("abicheck was skipped: it and clang must be installed.")
 
 
+def cxx_cases(directory: Path) -> Iterator[Case]:
+    """A header of about the size of upstream's jsnapi_expo.h."""
+    if not find_spec("clang"):
+        return
+    classes = rng.sample(WORDS, 80)
+    lines = [f"#include <{name}>" for name in ("functional", "map", "memory", "string", "vector")]
+    for name in classes:
+        methods = (
+            f"std::string {word}(const std::vector<int> &);" for word in rng.sample(WORDS, 10)
+        )
+        lines.append(f"namespace lib {{ class C{name} {{ public: {' '.join(methods)} }}; }}")
+    (header := directory / "api.hpp").write_text("\n".join([*lines, ""]))
+    script = write_map(directory / "classes.map", [f"lib::C{name}::*" for name in classes], "C++")
+    yield "800 C++ methods: map and header", 3.0, [script, "--header", str(header)]
+
+
 def map_cases(directory: Path) -> Iterator[Case]:
     large, limit = SYMBOLS * SCALE, LIMIT * SCALE
     parts = random_names(large)
@@ -120,7 +136,9 @@ def main() -> None:
     given: list[Case] = [("the given library", 1.0, sys.argv[1:])] if sys.argv[1:] else []
     with tempfile.TemporaryDirectory() as directory:
         time_headers(report, Path(directory))
-        for label, limit, arguments in chain(given, map_cases(Path(directory))):
+        for label, limit, arguments in chain(
+            given, cxx_cases(Path(directory)), map_cases(Path(directory))
+        ):
             taken = seconds([*LINT, *arguments], {0, 1})
             report.add(label, taken, limit, "time limit", target=1, unit="s")
     report.print()

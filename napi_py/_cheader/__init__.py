@@ -37,6 +37,7 @@ def read_headers(
     compile_commands: StrPath | None = None,
     library: StrPath | None = None,
     cxx: Literal["none", "plain", "mixed", "all"] = "none",
+    is_copy: bool = False,
 ) -> Headers:
     """Read the named header files, and every header below the named directories.
 
@@ -44,12 +45,15 @@ def read_headers(
     holds globs for files to leave out of the directories. `compiler` defaults to ``$CC``, then
     ``cc``, and for C++ to ``$CXX``, then ``c++``. The name of `library` helps to choose among the
     `compile_commands`. `cxx` says which headers to read as C++: none, those that are plainly C++,
-    also the C headers that have C++ under a conditional, or all. Raises `HeaderError`.
+    also the C headers that have C++ under a conditional, or all. `is_copy` says that the
+    flags' include paths may lead to other copies of these headers, which must not be used. Raises
+    `HeaderError`.
     """
     plan = plan_includes([os.fspath(header) for header in headers], list(exclude))
     given = [*flags, *(word for path in include_dirs for word in ("-I", os.fspath(path)))]
-    last = [word for directory in plan.search_dirs for word in ("-I", directory)]
-    last += [word for define in defines for word in ("-D", define)]
+    given += [word for define in defines for word in ("-D", define)]
+    own_dirs = [word for directory in plan.search_dirs for word in ("-I", directory)]
+    first, last = (own_dirs, []) if is_copy else ([], own_dirs)
     database = None
     if compile_commands is not None:
         from .database import Database
@@ -60,7 +64,7 @@ def read_headers(
         stored = database.flags(cxx=language == "C++") if database else []
         if language == "C":  # the C compiler knows its target, and GCC refuses to be told
             stored = [flag for flag in stored if not flag.startswith("--target=")]
-        return flags_for(language, [*stored, *given, *last])
+        return flags_for(language, [*first, *stored, *given, *last])
 
     def read_c(skipped: set[str]) -> Headers:
         files = [real for real in plan.own if real not in skipped]

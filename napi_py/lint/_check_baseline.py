@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from napi_py._cheader import Headers
 from napi_py.lint._check_script import parent_chains
 from napi_py.lint._elf import Library
 from napi_py.lint._findings import Code, Finding
@@ -88,6 +89,26 @@ class _Comparison:
                 self._existed -= {n for n, entry in self._examples.items() if entry.is_glob}
                 names = self._existed | self._after.keys()
             self._before = _predicted(old_matcher, names)
+            if inputs.baseline_headers:
+                self._look_under_globs(old_matcher, inputs.baseline_headers)
+
+    def _look_under_globs(self, old: Matcher, old_headers: Headers) -> None:
+        """The released headers say which names a released glob stood for."""
+        inputs = self._inputs
+        then = {d.symbol: d for d in old_headers.declarations if not d.hidden}
+        now = {name: d for name, d in inputs.declared.items() if not d.hidden}
+        claims = old.claims(d.symbol for d in (*then.values(), *now.values()) if d.required)
+        exported = self._exported()
+        if inputs.matcher and not inputs.library:
+            # What has become inline is no longer promised.
+            kept = {name for name in claims if name in now and not now[name].inline}
+            exported = _predicted(inputs.matcher, kept)
+        for name, entry in claims.items():
+            if entry.is_global and entry.is_glob:
+                self._before[name] = {entry.node.name: entry} if name in then else {}
+                self._after[name] = exported.get(name, {})
+                if name in then and then[name].required:
+                    self._existed.add(name)
 
     def _exported(self) -> Versions:
         claims = self._inputs.claims

@@ -43,8 +43,13 @@ def _baseline(inputs: Inputs) -> Iterator[Finding]:
     if os.path.realpath(file) in map(os.path.realpath, current):
         message = "the baseline is the very file that is being checked"
         yield not_checked(file, None, None, message, "pass the last release's")
+    if inputs.baseline_headers:
+        return
     if isinstance(baseline, Script):
-        script, remedy = baseline, "pass the released library as --baseline"
+        script, remedy = (
+            baseline,
+            "add --baseline-header, or make the released library the baseline",
+        )
     elif inputs.script and not inputs.library:
         script, remedy = inputs.script, "pass --library"
     else:

@@ -12,7 +12,7 @@ from napi_py.lint import InputError, Settings, check, fix, load_settings
 from napi_py.lint._output import printable, render, render_error
 from napi_py.lint._settings import find_settings
 
-_REPLACED_LISTS = ("maps", "headers")  # the other lists add to those of the settings file
+_REPLACED_LISTS = ("maps", "headers", "baseline_headers")  # other lists add to the file's
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     repeated("--header", "headers", "FILE_OR_DIR", "public header, or a directory of them")
     add("--library", metavar="SO", help="the linked library, best before it is stripped")
     add("--baseline", metavar="MAP_OR_SO", help="the last release's map or library")
+    repeated("--baseline-header", "baseline_headers", "FILE_OR_DIR", "the last release's headers")
     add("--linker", choices=["ld", "lld"], help="whose rules to match by (default: ld)")
     repeated("-I", "include_dirs", "DIR", "include directory for the headers")
     repeated("-D", "defines", "NAME[=VALUE]", "macro for the headers")
@@ -75,7 +76,9 @@ def _settings(arguments: argparse.Namespace) -> Settings:
     stored = _stored_settings(arguments)
     if stored.maps and arguments.maps and _real(stored.maps) != _real(arguments.maps):
         # Another map, so another library: the stored inputs would only give false findings.
-        stored = replace(stored, headers=(), library=None, baseline=None, node=None)
+        stored = replace(
+            stored, headers=(), library=None, baseline=None, baseline_headers=(), node=None
+        )
     options: dict[str, Any] = {}
     for name in (option.name for option in fields(Settings)):
         if value := getattr(arguments, name):

@@ -17,6 +17,7 @@ from napi_py.lint._parser import read_script
 from napi_py.lint._script import Entry, Script
 from napi_py.lint._settings import NameList, Settings
 
+_CxxChoice = Literal["plain", "mixed", "all"]
 _NEVER_COMPILED = re.compile(r"^[ \t]*#[ \t]*if[ \t]+0\b.*?^[ \t]*#[ \t]*e(?:ndif|l)", re.M | re.S)
 _DIRECTIVE_OR_STRING = re.compile(r'^[ \t]*#(?:\\\r?\n|.)*|"(?:[^"\\\n]|\\.)*+"', re.M)
 
@@ -28,6 +29,7 @@ class Inputs:
     headers: Headers | None
     library: Library | None
     baseline: Script | Library | None
+    baseline_headers: Headers | None
     demangler: Demangler
 
     @cached_property
@@ -171,14 +173,13 @@ def read_inputs(settings: Settings) -> Inputs:
         raise InputError("a baseline needs a map or a library to be compared with")
     script = read_script(settings.maps, settings.linker) if settings.maps else None
     library = read_library(os.fspath(settings.library)) if settings.library else None
-    return Inputs(
-        settings,
-        script,
-        _read_headers(settings, script, library) if settings.headers else None,
-        library,
-        _read_baseline(os.fspath(settings.baseline), settings) if settings.baseline else None,
-        Demangler(),
-    )
+    baseline = _read_baseline(os.fspath(settings.baseline), settings) if settings.baseline else None
+    if settings.baseline_headers and not (isinstance(baseline, Script) and settings.headers):
+        raise InputError("--baseline-header needs a map as --baseline, and --header")
+    cxx = _cxx_choice(settings, script, library)
+    headers = _read_headers(settings, cxx, released=False) if settings.headers else None
+    old_headers = _read_headers(settings, cxx, released=True) if settings.baseline_headers else None
+    return Inputs(settings, script, headers, library, baseline, old_headers, Demangler())
 
 
 def parents_in(source: Script | Library) -> dict[str, set[str]]:
@@ -194,9 +195,7 @@ def is_c_name(entry: Entry) -> bool:
     return entry.language == "C" and not is_mangled(entry.pattern)
 
 
-def _cxx_choice(
-    settings: Settings, script: Script | None, library: Library | None
-) -> Literal["plain", "mixed", "all"]:
+def _cxx_choice(settings: Settings, script: Script | None, library: Library | None) -> _CxxChoice:
     """The C++ parts of C headers are read only if the map or the library has C++ names."""
     if settings.language == "c++":
         return "all"
@@ -204,10 +203,11 @@ def _cxx_choice(
     return "mixed" if is_listed or (library and any(map(is_mangled, library.exports))) else "plain"
 
 
-def _read_headers(settings: Settings, script: Script | None, library: Library | None) -> Headers:
+def _read_headers(settings: Settings, cxx: _CxxChoice, *, released: bool) -> Headers:
+    paths = settings.baseline_headers if released else settings.headers
     try:
         headers = read_headers(
-            settings.headers,
+            paths,
             include_dirs=settings.include_dirs,
             defines=settings.defines,
             exclude=settings.exclude_headers,
@@ -215,7 +215,8 @@ def _read_headers(settings: Settings, script: Script | None, library: Library | 
             flags=settings.cflags,
             compile_commands=settings.compile_commands,
             library=settings.library,
-            cxx=_cxx_choice(settings, script, library),
+            cxx=cxx,
+            is_copy=released,
         )
     except HeaderError as error:
         raise InputError(error.message, error.file, error.line) from None
@@ -224,7 +225,7 @@ def _read_headers(settings: Settings, script: Script | None, library: Library | 
             "the headers declare no function or variable; name the files or the directory that "
             "they include too, or add a missing -D"
         )
-        raise InputError(message, os.fspath(settings.headers[0]))
+        raise InputError(message, os.fspath(paths[0]))
     return headers
 
 

@@ -15,7 +15,15 @@ from napi_py.lint._suggest import did_you_mean
 
 _TABLE = "[tool.napi-py.lint]"
 _SINGLE = ("library", "baseline", "linker", "compiler", "compile_commands", "language", "node")
-_PATHS = ("maps", "headers", "library", "baseline", "include_dirs", "compile_commands")
+_PATHS = (
+    "maps",
+    "headers",
+    "library",
+    "baseline",
+    "baseline_headers",
+    "include_dirs",
+    "compile_commands",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +34,7 @@ class Settings:
     headers: Sequence[StrPath] = ()
     library: StrPath | None = None
     baseline: StrPath | None = None
+    baseline_headers: Sequence[StrPath] = ()
     linker: Linker = "ld"
     include_dirs: Sequence[StrPath] = ()
     defines: Sequence[str] = ()

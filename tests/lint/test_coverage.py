@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from napi_py.lint import InputError
+
 GLOB = "V1 { global: tap_*; local: *; };\n"
 
 
@@ -31,12 +33,37 @@ def test_summary_owns_up(project, command, words, reason):
     assert command("lint", *words, "--ignore=not-checked")[1] == "No drift found.\n"
 
 
-def test_only_two_libraries_show_what_a_released_glob_holds(project):
+def test_a_map_cannot_show_what_a_released_glob_holds(project):
     project.map(GLOB).declare("tap_a").define("tap_a", output="old.so")
     assert notes(project.check()) == ["tap_*"]
     assert project.define("tap_a").check().complete
     assert notes(project.release(GLOB).check()) == ["tap_*"]
     assert project.check(unstable_nodes=["V1"]).complete
+
+
+@pytest.mark.parametrize("built", [False, True])
+def test_released_headers_show_what_a_released_glob_held(project, built):
+    for tree, names in (
+        ("old", "tap_kept tap_gone tap_moved"),
+        ("new", "tap_kept tap_moved tap_new"),
+    ):
+        Path(tree, "tap").mkdir(parents=True)
+        Path(tree, "tap/all.h").write_text("#include <tap/part.h>\n")
+        Path(tree, "tap/part.h").write_text("".join(f"int {n}(void);" for n in names.split()))
+    project.release(GLOB).map(GLOB + "V2 { tap_moved; } V1;")
+    if built:
+        project.define("tap_kept tap_moved tap_new")
+    report = project.check(headers=["new"], baseline_headers=["old"], include_dirs=["new"])
+    assert sorted((f.code, f.symbol) for f in report.findings) == [
+        ("released-added", "tap_new"),
+        ("released-moved", "tap_moved"),
+        ("released-removed", "tap_gone"),
+    ]
+    assert project.check(
+        headers=["new"], baseline_headers=["new"], maps=["old.map"], library=None
+    ).ok
+    with pytest.raises(InputError, match="needs a map as --baseline, and --header"):
+        project.check(baseline_headers=["old"])
 
 
 def test_class_that_the_map_hides_altogether_is_named(project):
