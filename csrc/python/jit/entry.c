@@ -268,6 +268,13 @@ static PyObject *entry_of(PyObject *module, PyObject *args) {
     return (PyObject *)self;
 }
 
+/** A program may keep code that keeps the entry, and Python collects no cycle through code. */
+static void drop_programs(entry *self) {
+    self->program = NULL;
+    self->hook = NULL;
+    if (PyList_SetSlice(self->kept, 1, PY_SSIZE_T_MAX, NULL) < 0) PyErr_Clear();
+}
+
 /** The hosts' threads look at the table only while they have a run. */
 static PyObject *forget_entries(PyObject *module, PyObject *Py_UNUSED(ignored)) {
     main_state = NULL;
@@ -277,6 +284,7 @@ static PyObject *forget_entries(PyObject *module, PyObject *Py_UNUSED(ignored)) 
     for (size_t at = 0; entry_count != 0 && at < ENTRY_TABLE_SIZE; at++) {
         entry *forgotten = atomic_exchange(&entries[at], NULL);
         entry_count -= forgotten != NULL;
+        if (forgotten != NULL && !np_jit_is_ending) drop_programs(forgotten);
         Py_XDECREF(forgotten);
     }
     np_jit_forget_classes(PyModule_GetState(module));

@@ -152,6 +152,7 @@ int np_link_refresh(np_link *link) {
     if (!is_same) {
         link->watches[0].seen = NEVER_SEEN;
         link->changes += link->content != VALUE_EMPTY && link->content != content;
+        link->generation++;
         link->content = content;
         root_drop(link->root);
         link->root = root;
@@ -255,15 +256,31 @@ static PyObject *link_shape(PyObject *Py_UNUSED(module), PyObject *args) {
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
+static void drop_kept_root(PyObject *capsule) { root_drop(PyCapsule_GetPointer(capsule, NULL)); }
+
+/** Native code may have the word as a constant, which it never roots, when the variable changes. */
+static int keep_content(np_link *link) {
+    if (link->root == NULL) return 0;
+    PyObject *capsule = PyCapsule_New(link->root, NULL, NULL);
+    int status = capsule == NULL ? -1 : PyList_Append(link->handle.kept, capsule);
+    if (status == 0) {
+        PyCapsule_SetDestructor(capsule, drop_kept_root);
+        link->root = NULL;
+    }
+    Py_XDECREF(capsule);
+    return status;
+}
+
 static PyObject *read_link(PyObject *Py_UNUSED(module), PyObject *object) {
     np_link *link = np_handle_as(object, &np_link_kind);
     if (link == NULL || np_link_refresh(link) < 0) return NULL;
-    PyObject *result;
+    PyObject *result = NULL;
     Py_BEGIN_CRITICAL_SECTION(link);
     value content = link->content;
-    result = Py_BuildValue("KOiI", (unsigned long long)content,
-                           PyList_GET_ITEM(link->handle.kept, LAST_FOUND), jit_sort_of(content),
-                           link->changes);
+    if (keep_content(link) == 0)
+        result = Py_BuildValue("KOiI", (unsigned long long)content,
+                               PyList_GET_ITEM(link->handle.kept, LAST_FOUND), jit_sort_of(content),
+                               link->changes);
     Py_END_CRITICAL_SECTION();
     return result;
 }

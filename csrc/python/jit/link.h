@@ -41,8 +41,11 @@ typedef struct {
     PyObject *holder;
     /** For a dict, the key and the built-ins. For a class, the function that gives the meaning. */
     PyObject *name, *builtins;
+    /** NULL once the front end has read the content, which then lasts as long as the link. */
     ark_root root;
     unsigned changes;
+    /** Counts the objects that it has let go, whose addresses a cell may come to hold again. */
+    _Atomic uint64_t generation;
 } np_link;
 
 extern const np_handle_kind np_link_kind;

@@ -125,6 +125,9 @@ static int read_assumption(np_unit *unit, PyObject *row) {
     unit->assumptions[unit->assumption_count++] = (np_assumption){link, content};
     for (size_t i = 0; i < link->watch_count; i++)
         add_watch(unit, link->watches[i].address, link->watches[i].is_wide);
+    // A cell may change and change back, and another unit refresh the link in between.
+    if (link->holder != NULL && PyCell_Check(link->holder))
+        add_watch(unit, &link->generation, true);
     return 0;
 }
 
