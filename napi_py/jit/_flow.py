@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from ._ir import UNBOUND, Body, Constant, Instruction, Op, Register
 
+_PLACE = ("height", "handler", "frames", "is_exceptional")
+
 
 def _bit(body: Body, register: Register | None) -> int:
     return 0 if register is None else 1 << body.index(register)
@@ -45,9 +47,37 @@ def drop_needless_checks(body: Body, parameter_count: int) -> Body:
             isinstance(checked, Register) and bound[position] & _bit(body, checked)
         ):
             kept.append(instruction)
+    return _rearranged(body, kept, moved)
+
+
+def _rearranged(body: Body, kept: list[Instruction], moved: list[int]) -> Body:
     for label in {label for each in kept for label in (*each.labels, each.handler) if label}:
         label.position = moved[label.position]
     return Body(kept, body.variables)
+
+
+def clear_stale_temporaries(body: Body) -> Body:
+    """The collector traces all below an instruction's height, even what one path has skipped."""
+    stale: dict[int, set[int]] = {}
+    for position, each in enumerate(body.instructions):
+        written = each.target.number if each.target and each.target.is_temporary else None
+        for following in body.successors(position):
+            if numbers := set(range(each.height, body.instructions[following].height)) - {written}:
+                stale.setdefault(following, set()).update(numbers)
+    if not stale:
+        return body
+    live = live_registers(body)
+    kept: list[Instruction] = []
+    moved = []
+    for position, each in enumerate(body.instructions):
+        moved.append(len(kept))
+        place = {name: getattr(each, name) for name in _PLACE}
+        for number in sorted(stale.get(position, ())):
+            target = Register(number, is_temporary=True)
+            if not live[position] & _bit(body, target):
+                kept.append(Instruction(Op.MOVE, Constant(None), target=target, **place))
+        kept.append(each)
+    return _rearranged(body, kept, moved)
 
 
 def live_registers(body: Body) -> list[int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from types import CodeType, FunctionType
 
-from .._flow import drop_needless_checks
+from .._flow import clear_stale_temporaries, drop_needless_checks
 from .._ir import Body, Constant, Op, Unsupported
 from .._source import Definition
 from . import statements
@@ -34,4 +34,4 @@ def lower(function: FunctionType, code: CodeType, definition: Definition) -> Bod
         or len(builder.parameters) > _MOST_PARAMETERS
     ):
         raise Unsupported("it is too long; split it")
-    return drop_needless_checks(body, len(builder.parameters))
+    return clear_stale_temporaries(drop_needless_checks(body, len(builder.parameters)))

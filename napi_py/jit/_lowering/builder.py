@@ -319,7 +319,7 @@ class Builder:
         otherwise: Callable[[], None] | None = None,
     ) -> None:
         """Runs `catch` if `body` raises; `leave` if it ends in any other way, then `otherwise`."""
-        outer, handler, done = self.handler, Label(), Label()
+        outer, handler, done, height = self.handler, Label(), Label(), self.height
         self.blocks.append(Block(outer, leave))
         self.handler = handler
         body()
@@ -330,7 +330,8 @@ class Builder:
         self.jump(done)
         self.place(handler)
         with self.temporaries(), self.exceptional():
-            catch(self.result(self.height, Op.CATCH))
+            self.height = height  # what lies above may never have been written
+            catch(self.result(height, Op.CATCH))
         self.place(done)
 
     def unwind(self, finish: Callable[[Block | None], None], *, to_loop: bool) -> None:
