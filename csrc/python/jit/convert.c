@@ -15,13 +15,18 @@ static np_part convert_part;
 
 static convert_state *own(const np_run *run) { return np_part_state(run->state, &convert_part); }
 
-/** Does what reading it from a field would. */
+/** Does what reading it from a field would. Python's env is not the run's if a host began that. */
 static PyObject *unbox_cell(np_run *run, value v) {
     np_context *cx = np_here_in(run->state);
     if (cx == NULL) return NULL;
     ark_datum datum;
-    mutator_resume(env_mutator(cx->env));
-    v = value_is(v, KIND_JIT_BUILDER) ? jit_flattened(&run->core, v) : v;
+    if (value_is(v, KIND_JIT_BUILDER)) {
+        env_resume(run->core.env);
+        v = jit_flattened(&run->core, v);
+        env_forget_failure(run->core.env);
+        mutator_leave(run->core.mutator);
+    }
+    env_resume(cx->env);
     bool is_read = datum_set(cx->env, v, &datum);
     if (!is_read) env_forget_failure(cx->env);
     mutator_leave(env_mutator(cx->env));
@@ -34,7 +39,7 @@ static PyObject *coded_to_python(np_run *run, value v) {
     int is_member = np_jit_is_member(run->state, made);
     if (is_member < 0) Py_CLEAR(made);
     if (is_member > 0) {
-        mutator_resume(run->core.mutator);
+        env_resume(run->core.env);
         np_jit_add_member(run, made, v);
         mutator_leave(run->core.mutator);
     }
@@ -50,7 +55,7 @@ static PyObject *remembered_copy(np_run *run, value v, size_t cost) {
     if (cost < NP_JIT_COSTLY) return copy_to_python(run, v);
     PyObject *made = Py_XNewRef(np_jit_remembered_object(run, v));
     if (made != NULL || (made = copy_to_python(run, v)) == NULL) return made;
-    mutator_resume(run->core.mutator);
+    env_resume(run->core.env);
     np_jit_remember(run, made, v, cost);
     mutator_leave(run->core.mutator);
     return made;
@@ -97,14 +102,15 @@ static value box_as_field_would(np_run *run, PyObject *object) {
     mutator_leave(run->core.mutator);
     np_context *cx = np_here_in(run->state);
     bool is_boxed = cx != NULL && np_box_slow(cx, &scope, object, np_to_store, &datum) == 0;
-    mutator_resume(run->core.mutator);
-    value v = is_boxed ? datum_value(cx->env, &datum) : VALUE_EMPTY;
-    if (scope.handle == NULL) return v;
-    *run->core.top++ = v;
-    mutator_leave(run->core.mutator);
+    if (is_boxed) {
+        env_resume(cx->env);
+        *run->core.top++ = datum_value(cx->env, &datum);
+        env_forget_failure(cx->env);
+        mutator_leave(env_mutator(cx->env));
+    }
     np_scope_close(cx, &scope);
-    mutator_resume(run->core.mutator);
-    return *--run->core.top;
+    env_resume(run->core.env);
+    return is_boxed ? *--run->core.top : VALUE_EMPTY;
 }
 
 /** Gives `v` if it converts back to that very member, or to a proxy of that type. */
@@ -115,7 +121,7 @@ static value if_it_comes_back(np_run *run, PyObject *object, value v) {
     bool is_same = back == object || (back != NULL && np_is_proxy(run->state, object) &&
                                       Py_TYPE(back) == Py_TYPE(object));
     Py_XDECREF(back);
-    mutator_resume(run->core.mutator);
+    env_resume(run->core.env);
     run->core.top--;
     return is_same ? v : VALUE_EMPTY;
 }
@@ -125,7 +131,7 @@ static value member_from_python(np_run *run, PyObject *object) {
     if (v != VALUE_EMPTY) return v;
     mutator_leave(run->core.mutator);
     int is_member = np_jit_is_member(run->state, object);
-    mutator_resume(run->core.mutator);
+    env_resume(run->core.env);
     v = is_member > 0 ? box_as_field_would(run, object) : VALUE_EMPTY;
     return value_is(v, ark_kind_coded) ? if_it_comes_back(run, object, v) : VALUE_EMPTY;
 }
@@ -195,7 +201,7 @@ static value keep_foreign(np_run *run, PyObject *object) {
             return VALUE_EMPTY;
         mutator_leave(run->core.mutator);
         PyErr_Clear();
-        mutator_resume(run->core.mutator);
+        env_resume(run->core.env);
     }
     return np_jit_hold(run, object);
 }

@@ -250,7 +250,7 @@ static PyObject *new_iterator(escape *e, const jit_cursor *cursor) {
     PyObject *source = begin(e, jit_word(&cursor->local.store));
     if (source == NULL || !fill_twins(e)) return Py_XDECREF(source), NULL;
     size_t passed;
-    mutator_resume(core->mutator);
+    env_resume(core->env);
     jit_cursor_state state = jit_cursor_progress(core, cursor, &passed);
     env_forget_failure(core->env);
     mutator_leave(core->mutator);
@@ -281,7 +281,7 @@ static bool commit(escape *e, value v, PyObject *result) {
     bool is_costly = value_is(v, KIND_JIT_TUPLE) && e->items > NP_JIT_COSTLY;
     if (e->escaping.count == 0 && !is_costly) return true;
     if (!np_word_reserve(&run->held.settled, e->escaping.count)) return PyErr_NoMemory(), false;
-    mutator_resume(run->core.mutator);
+    env_resume(run->core.env);
     // In this order, each that is left can still be reached at a safepoint.
     while (e->escaping.count != 0) {
         value container = np_word_pop(&e->escaping);

@@ -103,11 +103,11 @@ static void share_new_value(np_run *run, value *operands) {
     np_scope scope = {0};
     ark_datum datum;
     if (cx != NULL && np_box(cx, &scope, jit_untagged(operands[NEW_VALUE]), &datum) == 0) {
-        np_jit_leave_python(run);
+        env_resume(cx->env); // which a host's run need not be on
         value shared = datum_value(cx->env, &datum);
         if (shared > VALUE_UNDEFINED && value_is_sendable(shared)) operands[NEW_VALUE] = shared;
         env_forget_failure(cx->env);
-        mutator_leave(run->core.mutator);
+        mutator_leave(env_mutator(cx->env));
     }
     np_scope_close(cx, &scope);
     np_jit_note_failure(run);
@@ -132,17 +132,18 @@ static value set_attribute(np_run *run, const np_site *site, value meaning, valu
 
 static value store_item_back(np_run *run, const np_site *site, value *operands) {
     static _Atomic(const jit_native *) set_item;
-    if (!may_redo(run, operands)) {
-        if (set_item == NULL) set_item = jit_find_native("setitem");
-        return np_jit_call_native(run, set_item, operands, NEW_VALUE + 1) ? VALUE_TRUE
-                                                                          : VALUE_EMPTY;
-    }
-    if (value_is_shared_object(operands[OWNER])) share_new_value(run, operands);
+    bool is_conditional = may_redo(run, operands);
+    if (is_conditional && value_is_shared_object(operands[OWNER])) share_new_value(run, operands);
+    // A copy, so that all the operands stay rooted for Python.
     value *reordered = operands + site->count;
     reordered[0] = operands[OWNER];
     reordered[1] = operands[KEY];
-    reordered[2] = operands[EXPECTED];
+    reordered[2] = operands[is_conditional ? EXPECTED : NEW_VALUE];
     reordered[3] = operands[NEW_VALUE];
+    if (!is_conditional) {
+        if (set_item == NULL) set_item = jit_find_native("setitem");
+        return np_jit_call_native(run, set_item, reordered, 3) ? VALUE_TRUE : VALUE_EMPTY;
+    }
     return np_jit_call_native(run, site->native, reordered, 4);
 }
 
