@@ -242,6 +242,6 @@ void keeper_dismiss(void) {
 }
 
 void keeper_allow(bool in_child) {
-    keeper.forks = in_child ? 0 : keeper.forks - 1;
+    keeper.forks -= in_child ? keeper.forks : 1; /* another thread may be about to fork */
     keeper.presence = ABSENT;
 }
