@@ -23,6 +23,8 @@ typedef struct {
     void (*throw_exception)(napi_env env);
     napi_status (*call)(napi_env env, napi_value object, const char *name, size_t argc,
                         const napi_value *argv, napi_value *result);
+    /** So that `size` also vouches for the members of a `napi_py_interpreter`. */
+    size_t interpreter_size;
 } napi_py_api;
 
 /** The table behind the functions below. */
@@ -100,6 +102,10 @@ struct napi_py_interpreter {
     napi_env (*attach)(napi_py_interpreter *interpreter, napi_py_attachment *attachment);
     void (*detach)(napi_py_attachment *attachment);
     void (*release)(napi_py_interpreter *interpreter);
+    /** False, with nothing done, if the call takes the GIL. */
+    bool (*call_compiled)(napi_py_interpreter *interpreter, napi_env env, napi_value object,
+                          const char *name, size_t argc, const napi_value *argv, napi_value *result,
+                          napi_status *status);
 };
 
 /** What the capsule points to. */
@@ -143,7 +149,7 @@ static inline void napi_py_detach(napi_py_attachment *attachment) {
  * `env` is the caller's own, and the arguments and the result must be sendable. `result` may be
  * NULL, which drops whatever Python returns. A Python exception gives `napi_pending_exception`, and
  * an error as from `napi_py_throw`. So does an interpreter that has ended. An `async def` gives a
- * promise.
+ * promise. Once the method has been compiled, the call takes the GIL only if the method needs it.
  */
 static inline napi_status napi_py_call_method(napi_py_interpreter *interpreter, napi_env env,
                                               napi_value object, const char *name, size_t argc,
@@ -153,6 +159,8 @@ static inline napi_status napi_py_call_method(napi_py_interpreter *interpreter, 
     if (status != napi_ok) return status;
     if (pending) return napi_pending_exception;
     if (interpreter == NULL || name == NULL || (argc > 0 && argv == NULL)) return napi_invalid_arg;
+    if (interpreter->call_compiled(interpreter, env, object, name, argc, argv, result, &status))
+        return status;
     napi_py_attachment attachment;
     if (napi_py_attach(interpreter, &attachment) == NULL) {
         napi_throw_error(env, NULL, "A Python function was called, but Python is not running");

@@ -69,14 +69,6 @@ def adopt(function: FunctionType) -> None:
             failures[program] = reason
             return
         enter(program)
-        if not is_worth_a_call(program) and _is_called_by_hosts(function):
-            _schedule[program] = 0, _FIRST_PATIENCE
-
-
-def _is_called_by_hosts(function: FunctionType) -> bool:
-    from ._startup import roots
-
-    return id(function) in roots
 
 
 def _due(*, is_patient: bool = True) -> list[Program]:

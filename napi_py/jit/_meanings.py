@@ -19,7 +19,7 @@ from .._classes.declarations import Static
 from .._classes.definition import class_attribute, fields_of, schema_of, shared_class
 from .._classes.sendable import SendableMeta
 from .._core.objects import PlainObject
-from . import _generated, _programs, _sorts, _targets
+from . import _generated, _programs, _sorts, _targets, _traits
 from ._fallbacks import OPERATOR_METHODS
 from ._ir import UNBOUND, Instruction, Op
 from ._targets import Field, ItemTarget, Link, RecordTarget, Target
@@ -125,6 +125,12 @@ def link_for(instruction: Instruction, receiver: Receiver) -> Link:
     key = id(receiver.key), *question[:-1], id(question.after)
     if key not in links:
         links[key] = _new_link(question, receiver)
+    return links[key]
+
+
+def traits_link(cls: type) -> Link:
+    if (key := ("traits", id(cls))) not in links:
+        links[key] = _native.jit_link_member(cls, lambda: (_traits.traits_of(cls),))
     return links[key]
 
 

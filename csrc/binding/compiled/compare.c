@@ -176,15 +176,19 @@ jit_answer jit_equal_slowly(jit_run *run, value a, value b) {
     return equal(&(descent){.run = run, .may_breathe = true}, a, b);
 }
 
+INLINE bool are_plainly_equal(value a, value b) {
+    if (a == b) return a != JIT_NAN;
+    return value_is(a, ark_kind_string) && value_is(b, ark_kind_string) &&
+           jit_strings_equal(value_cell(a), value_cell(b));
+}
+
 jit_answer jit_item_equal_slowly(jit_run *run, value a, value b) {
     if (value_is(a, ark_kind_string) && value_is(b, ark_kind_string))
         return jit_strings_equal(value_cell(a), value_cell(b));
     if (value_is(a, KIND_JIT_TUPLE) && jit_is_tuple_of(b, cell_payload(value_cell(a)))) {
         jit_items x = items_of(a), y = items_of(b);
         size_t i = 0, quick = SMALLER(x.count, JIT_SHORT_WORK);
-        while (i < quick && jit_word(&x.items[i]) == jit_word(&y.items[i]) &&
-               jit_word(&x.items[i]) != JIT_NAN)
-            i++;
+        while (i < quick && are_plainly_equal(jit_word(&x.items[i]), jit_word(&y.items[i]))) i++;
         if (i == x.count) return JIT_YES;
     }
     return equal(&(descent){.run = run}, a, b);
@@ -239,7 +243,9 @@ INLINE uint64_t digest_items(descent *d, jit_items of) {
     uint64_t state = of.count;
     for (size_t i = 0; i < of.count; i++) {
         value item = item_at(of, i);
-        uint64_t part = value_is_small_integer(item) ? item : digest(d, item);
+        uint64_t part = value_is_small_integer(item)      ? item
+                        : value_is(item, ark_kind_string) ? string_hash(value_cell(item))
+                                                          : digest(d, item);
         if (part == 0 || !take_step(d)) return 0;
         state = fold_multiply(state ^ part, GOLDEN_RATIO);
     }

@@ -1,6 +1,6 @@
 /*
- * One item of a tuple, a shared array or a typed array, for code that has checked the container's
- * sort. An index out of range declines, and a position past the end gives JIT_END.
+ * One item of a tuple, a shared array, a map or a typed array, for code that has checked the
+ * container's sort. An index out of range declines, and a position past the end gives JIT_END.
  */
 #pragma once
 
@@ -66,6 +66,11 @@ INLINE value jit_array_append(jit_run *run, value a, value v) {
 
 INLINE value jit_array_pop(jit_run *run, value a) {
     return jit_present(array_item_pop(run->env, value_cell(a)));
+}
+
+INLINE value jit_map_get_or(jit_run *run, value m, value key, value otherwise) {
+    value found = jit_map_get(run, value_cell(m), key);
+    return found != VALUE_REMOVED ? jit_defined(found) : otherwise;
 }
 
 /* It is good until the next safepoint. */

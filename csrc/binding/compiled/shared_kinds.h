@@ -45,7 +45,7 @@ value jit_array_update(jit_run *run, array *a, int64_t index, value expected, va
 value jit_array_add(jit_run *run, bool in_place, array *a, value items);
 value jit_array_mul(jit_run *run, bool in_place, array *a, value times);
 
-value jit_map_get(jit_run *run, const map *m, value key);
+value jit_map_get(jit_run *run, const map *m, value key) ARK_PRIVATE(jit_map_get);
 /* `v` is shareable, or VALUE_REMOVED to delete. Gives what was there. */
 value jit_map_change(jit_run *run, map *m, value key, value v);
 value jit_map_update(jit_run *run, map *m, value key, value expected, value v);

@@ -52,6 +52,12 @@ INLINE value jit_leave(jit_run *run, uint32_t exit) {
     return JIT_EXIT;
 }
 
+INLINE value jit_float(double number) {
+    if (LIKELY(!__builtin_isnan(number))) return double_value(number);
+    __asm__ volatile(""); /* so that this stays a branch, off the path of the result */
+    return JIT_NAN;
+}
+
 INLINE uint64_t jit_bits_of(double number) { return (element_pun){.wide = number}.bits; }
 
 INLINE jit_long jit_long_of(int64_t high, uint64_t low) {
@@ -64,12 +70,25 @@ INLINE value jit_answered(jit_answer answer, jit_answer wanted) {
     return LIKELY(answer != JIT_UNDECIDED) ? boolean_value(answer == wanted) : VALUE_EMPTY;
 }
 
+/* `v is member`. So is `==`, among the members of an enum that keeps Enum's own. */
+INLINE jit_answer jit_is_member(value v, value member) {
+    if (LIKELY(jit_has_shape(v, object_shape(value_cell(member)))))
+        return jit_members_equal(member, v);
+    return v == VALUE_NULL ? JIT_NO : JIT_UNDECIDED;
+}
+
+INLINE value jit_false_if_alike(value v, value record) {
+    return v >= FIRST_INTEGER_WORD || jit_has_shape(v, object_shape(value_cell(record)))
+               ? VALUE_FALSE
+               : VALUE_EMPTY;
+}
+
 /* For operands whose sorts vary. */
 #define JIT_TRY_OPERATOR(name, sign)                                                               \
     INLINE value jit_try_##name(value a, value b) {                                                \
         int64_t result;                                                                            \
         if (value_is_double(a) && value_is_double(b))                                              \
-            return double_value(value_double(a) sign value_double(b));                             \
+            return jit_float(value_double(a) sign value_double(b));                                \
         bool fits = jit_are_small_integers(a, b) &&                                                \
                     !__builtin_##name##_overflow(value_integer(a), value_integer(b), &result) &&   \
                     integer_is_small(result);                                                      \

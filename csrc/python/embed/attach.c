@@ -5,6 +5,7 @@
  * until it detaches. An `atexit` handler turns further visitors away and waits for those inside, so
  * none meets an interpreter that is being torn down.
  */
+#include "python/jit/hosts.h"
 #include "python/sync/sync.h"
 
 #include <unistd.h>
@@ -95,6 +96,19 @@ static napi_env attach(napi_py_interpreter *api, napi_py_attachment *attachment)
     return NULL;
 }
 
+static bool call_compiled(napi_py_interpreter *api, napi_env env, napi_value object,
+                          const char *name, size_t argc, const napi_value *argv, napi_value *result,
+                          napi_status *status) {
+    np_host_call call = {env, NULL, name, object, argc, argv};
+    napi_value outcome;
+    if ((handle *)api != LOAD_RELAXED(&main_handle) ||
+        !np_jit_call_from_host(&call, result != NULL, &outcome))
+        return false;
+    *status = outcome != NULL ? napi_ok : napi_pending_exception;
+    if (outcome != NULL && result != NULL) *result = outcome;
+    return true;
+}
+
 static void release(napi_py_interpreter *api) {
     if (atomic_fetch_sub(&((handle *)api)->holders, 1) == 1) free(api);
 }
@@ -145,8 +159,9 @@ static int attach_exec(PyObject *module, np_state *state) {
     static const napi_py_thread_api api = {np_this_interpreter};
     handle *self = malloc(sizeof *self);
     if (self == NULL) return PyErr_NoMemory(), -1;
-    *self = (handle){
-        .api = {attach, detach, release}, .interpreter = PyInterpreterState_Get(), .holders = 1};
+    *self = (handle){.api = {attach, detach, release, call_compiled},
+                     .interpreter = PyInterpreterState_Get(),
+                     .holders = 1};
     *(handle **)np_part_state(state, &attach_part) = self;
     if (self->interpreter == PyInterpreterState_Main()) main_handle = self;
     PyObject *capsule = PyCapsule_New((void *)&api, NAPI_PY_THREAD_CAPSULE, NULL);

@@ -67,7 +67,7 @@ static napi_status api_call(napi_env env, napi_value object, const char *name, s
 }
 
 static const napi_py_api api = {sizeof api, api_env,  api_from_value, np_to_foreign_value,
-                                np_raise,   np_throw, api_call};
+                                np_raise,   np_throw, api_call,       sizeof(napi_py_interpreter)};
 
 static int address(PyObject *integer, void *result) {
     *(void **)result = PyLong_AsVoidPtr(integer);

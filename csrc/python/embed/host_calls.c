@@ -3,6 +3,7 @@
  * function up, so one that is replaced or reloaded is seen at once.
  */
 #include "python/addon/pass.h"
+#include "python/jit/hosts.h"
 
 enum { REMEMBERED_NAMES = 61 };
 
@@ -71,6 +72,8 @@ PyObject *np_call_by_name(np_context *cx, napi_env env, napi_value object, const
     if (parsed == NULL) return NULL;
     PyObject *callable = object ? find_method(cx, env, object, parsed) : find_function(parsed);
     Py_DECREF(parsed);
+    np_host_call call = {env, NULL, name, object, argc, argv};
+    if (callable != NULL && np_jit_notice_host_call(&call, callable) < 0) Py_CLEAR(callable);
     if (callable != NULL)
         Py_SETREF(callable, np_call_with(cx, env, callable, argv, argc, np_from_foreign_value));
     return callable;

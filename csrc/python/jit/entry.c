@@ -2,12 +2,9 @@
 
 #include <structmember.h>
 
-#include "binding/compiled/shared.h"
-#include "heap/os.h"
+#include "python/jit/hosts.h"
 #include "python/jit/members.h"
 #include "python/jit/notice.h"
-#include "python/pool/pool.h"
-#include "python/sync/sync.h"
 
 enum { ENTRY_TABLE_SIZE = 1 << 14, MOST_ENTRIES = ENTRY_TABLE_SIZE / 2 };
 
@@ -30,10 +27,7 @@ static np_part entry_part;
 static _Atomic(entry *) entries[ENTRY_TABLE_SIZE];
 static atomic_size_t entry_count;
 static vectorcallfunc interpret;
-/** What a host's thread goes by, as Python last told it. */
-static atomic_bool is_observed;
-static atomic_int recursion_limit;
-static _Atomic(np_state *) main_state;
+np_jit_facts np_jit_known;
 
 static _Atomic(entry *) *place_of(const void *function) {
     for (size_t at = np_hash_address(function);; at++) {
@@ -48,7 +42,7 @@ NP_NOINLINE bool has_monitors(void) {
     PyObject *answer = np_call_python(py_is_monitored, "()");
     if (answer == NULL) PyErr_Clear();
     Py_XDECREF(answer);
-    return is_observed = answer != Py_False;
+    return np_jit_known.is_observed = answer != Py_False;
 }
 #endif
 
@@ -59,7 +53,8 @@ NP_INLINE bool is_traced(const PyThreadState *thread) {
     // Above its flags, this word has the version of what `sys.monitoring` watches.
     static _Atomic uintptr_t asked_at;
     uintptr_t version = __atomic_load_n(&thread->eval_breaker, __ATOMIC_RELAXED) >> 8;
-    if (NP_LIKELY(version == LOAD_RELAXED(&asked_at))) return LOAD_RELAXED(&is_observed);
+    if (NP_LIKELY(version == LOAD_RELAXED(&asked_at)))
+        return LOAD_RELAXED(&np_jit_known.is_observed);
     bool is_monitored = has_monitors();
     asked_at = version;
     return is_monitored;
@@ -68,21 +63,6 @@ NP_INLINE bool is_traced(const PyThreadState *thread) {
 #else
     return false;
 #endif
-}
-
-/** Compiled code may use the upper half of a stack. UINTPTR_MAX if that is used up or unknown. */
-NP_INLINE uintptr_t stack_floor(napi_env env) {
-    enum { LARGEST_STACK = 1 << 30 };
-    static NP_THREAD_LOCAL uintptr_t floor, top;
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    if (!NP_LIKELY(top != 0)) {
-        os_stack_bounds(&floor, &top);
-        floor = top - Py_MIN(top - floor, LARGEST_STACK) / 2;
-    }
-    if (NP_LIKELY(here - floor < top - floor)) return floor;
-    uintptr_t half = env->stack_span / 2;
-    return env->has_own_stack && here - env->stack_floor - half < half ? env->stack_floor + half
-                                                                       : UINTPTR_MAX;
 }
 
 /** Deeper calls go on in the interpreter, where Python functions need no C stack. */
@@ -103,7 +83,7 @@ NP_INLINE np_program *ready_program(entry *self, PyThreadState *thread, np_conte
     if (!NP_LIKELY(program != NULL && LOAD_RELAXED(&self->takes_python_calls) &&
                    np_program_is_current(program) && *np_jit_calls_left(thread) > 1))
         return NULL;
-    if (NP_LIKELY(stack_floor((*cx)->env) != UINTPTR_MAX)) return program;
+    if (NP_LIKELY(np_jit_stack_floor((*cx)->env) != UINTPTR_MAX)) return program;
     step_aside(self);
     return NULL;
 }
@@ -112,7 +92,7 @@ NP_INLINE PyObject *run_program(const entry *self, np_program *program, np_conte
                                 PyThreadState *thread, PyObject *const *arguments, int depth) {
     np_run *run = np_jit_begin(cx->state, cx->env, thread, true);
     if (run == NULL) return PyErr_NoMemory();
-    run->core.stack_floor = stack_floor(cx->env);
+    run->core.stack_floor = np_jit_stack_floor(cx->env);
     run->first_depth = *np_jit_calls_left(thread);
     np_jit_leave_python(run);
     value *frame = run->core.roots, result = VALUE_NULL;
@@ -231,7 +211,7 @@ static PyObject *entry_set(PyObject *object, PyObject *args) {
     self->hook = hook != Py_None ? hook : NULL;
     self->effort = has_loop ? np_jit_wholly : np_jit_cheaply;
     self->takes_python_calls = takes_python_calls;
-    recursion_limit = Py_GetRecursionLimit();
+    np_jit_known.recursion_limit = Py_GetRecursionLimit();
     vectorcallfunc wanted = takes_python_calls ? call_function : interpret;
 #if PY_VERSION_HEX >= 0x030C0000
     if (self->function->vectorcall != wanted) PyFunction_SetVectorcall(self->function, wanted);
@@ -259,7 +239,7 @@ static PyObject *entry_of(PyObject *module, PyObject *args) {
         return NULL;
     }
     interpret = function->vectorcall;
-    main_state = PyModule_GetState(module);
+    np_jit_known.main_state = PyModule_GetState(module);
     self->vectorcall = entry_call;
     self->function = function;
     self->names = names;
@@ -277,7 +257,7 @@ static void drop_programs(entry *self) {
 
 /** The hosts' threads look at the table only while they have a run. */
 static PyObject *forget_entries(PyObject *module, PyObject *Py_UNUSED(ignored)) {
-    main_state = NULL;
+    np_jit_known.main_state = NULL;
     for (size_t at = 0; entry_count != 0 && at < ENTRY_TABLE_SIZE; at++)
         if (entries[at] != NULL) step_aside(entries[at]);
     if (np_jit_is_any_active()) Py_RETURN_FALSE;
@@ -287,82 +267,15 @@ static PyObject *forget_entries(PyObject *module, PyObject *Py_UNUSED(ignored)) 
         if (forgotten != NULL && !np_jit_is_ending) drop_programs(forgotten);
         Py_XDECREF(forgotten);
     }
+    np_jit_forget_host_calls();
     np_jit_forget_classes(PyModule_GetState(module));
     np_jit_forget_members(PyModule_GetState(module));
     Py_RETURN_TRUE;
 }
 
-static bool take_arguments(np_run *run, size_t count, const napi_value *argv) {
-    for (size_t i = 0; i < count; i++) {
-        value v = handle_value(run->core.env, argv[i]);
-        if (v == VALUE_EMPTY || !value_is_sendable(v)) return false;
-        *run->core.top++ = jit_defined(v);
-    }
-    return true;
-}
-
-/** What only Python can convert goes the way that it would from the interpreter. */
-NP_NOINLINE napi_value give_through_python(np_run *run, value result, bool is_wanted) {
-    napi_env env = run->core.env;
-    napi_value handle = NULL;
-    if (!np_jit_enter_python(run)) {
-        napi_throw_error(env, NULL, "A Python function was called, but Python is not running");
-    } else {
-        PyObject *object = result != VALUE_EMPTY ? np_jit_to_python(run, result) : NULL;
-        np_restore_exception(run->exception);
-        if (object != NULL && !is_wanted && !PyCoro_CheckExact(object))
-            Py_SETREF(object, Py_NewRef(Py_None));
-        if ((handle = np_result_for_native(env, object)) == NULL) np_throw(env);
-    }
-    run->exception = NULL;
-    np_jit_leave_python(run);
-    return handle;
-}
-
-static bool run_for_host(np_run *run, PyObject *function, size_t argc, const napi_value *argv,
-                         bool drops_extra, napi_value *result) {
-    atomic_thread_fence(memory_order_seq_cst);
-    const entry *self = main_state != NULL ? LOAD_ACQUIRE(place_of(function)) : NULL;
-    np_program *program = self != NULL ? LOAD_ACQUIRE(&self->program) : NULL;
-    if (program == NULL || LOAD_RELAXED(&program->native) == NULL ||
-        !np_program_is_current(program))
-        return false;
-    size_t count = program->parameter_count;
-    if ((drops_extra ? argc < count : argc != count) ||
-        ((PyCodeObject *)program->code)->co_kwonlyargcount != 0 ||
-        !take_arguments(run, count, argv))
-        return false;
-    value *frame = run->core.roots;
-    *frame = np_jit_run(run, program, frame, run->first_depth - 1);
-    run->core.top = frame + 1;
-    value given = result == NULL && !jit_is_foreign(*frame) ? VALUE_NULL : *frame;
-    if (*frame != VALUE_EMPTY) given = jit_shareable(&run->core, given);
-    napi_value handle = *frame != VALUE_EMPTY ? handle_new(run->core.env, given) : NULL;
-    if (handle == NULL) {
-        env_forget_failure(run->core.env);
-        handle = give_through_python(run, *frame, result != NULL);
-    }
-    if (result != NULL) *result = handle;
-    return true;
-}
-
-bool np_jit_call_from_host(PyObject *function, napi_env env, size_t argc, const napi_value *argv,
-                           bool drops_extra, napi_value *result) {
-    np_state *state = LOAD_RELAXED(&main_state);
-    PyThreadState *thread = np_latest_thread_state();
-    uintptr_t floor = stack_floor(env);
-    if (state == NULL || floor == UINTPTR_MAX || LOAD_RELAXED(&is_observed) ||
-        (thread != NULL && (thread->interp != PyInterpreterState_Main() || thread->c_tracefunc ||
-                            thread->c_profilefunc || *np_jit_calls_left(thread) <= 1)))
-        return false;
-    np_run *run = np_jit_begin(state, env, thread, thread && np_attached_thread_state() == thread);
-    if (run == NULL) return false;
-    run->core.stack_floor = floor;
-    run->first_depth = thread != NULL ? *np_jit_calls_left(thread) : LOAD_RELAXED(&recursion_limit);
-    np_jit_leave_python(run);
-    bool has_run = run_for_host(run, function, argc, argv, drops_extra, result);
-    np_jit_end(run);
-    return has_run;
+np_program *np_jit_program_of(const PyObject *function) {
+    const entry *self = LOAD_ACQUIRE(place_of(function));
+    return self != NULL ? LOAD_ACQUIRE(&self->program) : NULL;
 }
 
 static int entry_traverse(PyObject *self, visitproc visit, void *arg) {

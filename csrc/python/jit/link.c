@@ -78,7 +78,7 @@ PyObject *np_link_look_up(const np_link *link) {
 
 static bool is_code(PyObject *object) {
     return PyFunction_Check(object) || PyCFunction_Check(object) || PyType_Check(object) ||
-           PyModule_CheckExact(object);
+           PyModule_CheckExact(object) || object == Py_NotImplemented;
 }
 
 /** Whether the link may keep the Python objects that the conversion has left foreign. */

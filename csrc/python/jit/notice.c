@@ -11,6 +11,7 @@ enum {
     /** The first notices come sooner, for code that does little with each shared object. */
     FIRST_USES = 16,
     USES_PER_NOTICE = 4096,
+    CALLS_PER_SIGHTING = 251,
     SIGHTED_FRAMES = 4,
     MOST_SIGHTINGS = 256,
     /** A program that ends sooner never loads the compiler. */
@@ -108,17 +109,21 @@ static int look_in_cache(void *Py_UNUSED(unused)) {
 static notes *notes_of(np_state *state) { return np_part_state(state, &notice_part); }
 static PyObject *roots_of(np_state *state) { return notes_of(state)->roots; }
 
+/** Steals both objects. */
+static void sight(PyObject *sightings, void *code, PyObject *globals, int depth) {
+    PyObject *row = Py_BuildValue("NNi", code, globals, depth);
+    if (row != NULL && PyList_GET_SIZE(sightings) < MOST_SIGHTINGS) PyList_Append(sightings, row);
+    Py_XDECREF(row);
+    PyErr_Clear();
+}
+
 static void sight_callers(PyObject *sightings) {
     PyFrameObject *frame = (PyFrameObject *)Py_XNewRef(PyEval_GetFrame());
-    for (int i = 0; frame && i < SIGHTED_FRAMES && PyList_GET_SIZE(sightings) < MOST_SIGHTINGS;
-         i++) {
-        PyObject *row = Py_BuildValue("NNi", PyFrame_GetCode(frame), PyFrame_GetGlobals(frame), i);
-        if (row != NULL) PyList_Append(sightings, row);
-        Py_XDECREF(row);
+    for (int depth = 0; frame != NULL && depth < SIGHTED_FRAMES; depth++) {
+        sight(sightings, PyFrame_GetCode(frame), PyFrame_GetGlobals(frame), depth);
         Py_SETREF(frame, PyFrame_GetBack(frame));
     }
     Py_XDECREF(frame);
-    PyErr_Clear();
 }
 
 void np_jit_notice_uses(void) {
@@ -144,6 +149,11 @@ int np_jit_notice_entry(PyObject *callable) {
     PyObject *function = PyMethod_Check(callable) ? PyMethod_GET_FUNCTION(callable) : callable;
     if (!PyFunction_Check(function)) return 0;
     np_jit_wake();
+    // A short function is seldom on a stack that is sampled.
+    static NP_THREAD_LOCAL unsigned calls;
+    if (++calls % CALLS_PER_SIGHTING == 0)
+        sight(notes_of(cx->state)->sightings, Py_NewRef(PyFunction_GET_CODE(function)),
+              Py_NewRef(PyFunction_GET_GLOBALS(function)), 0);
     PyObject *key = PyLong_FromVoidPtr(function);
     int is_known = key == NULL ? -1 : PyDict_Contains(roots_of(cx->state), key);
     if (is_known == 0) {

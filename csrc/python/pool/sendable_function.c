@@ -9,6 +9,7 @@
 
 #include "ark/promise.h"
 #include "python/graph/deep.h"
+#include "python/jit/hosts.h"
 #include "python/sync/sync.h"
 
 static const napi_type_tag tag = {UINT64_C(0x6e6170695f707921), UINT64_C(0x73656e6461626c65)};
@@ -132,13 +133,21 @@ static PyObject *call_leniently(PyObject *function, PyObject *arguments) {
 
 static napi_value call_function(np_context *cx, napi_env env, PyObject *arguments, void *data) {
     PyObject *function = local_function(cx, data);
+    np_host_call call = {.env = env, .sendable = data, .name = ""};
+    if (function != NULL && np_jit_notice_host_call(&call, function) < 0) Py_CLEAR(function);
     PyObject *result = function == NULL ? NULL : call_leniently(function, arguments);
     Py_XDECREF(function);
     return np_result_for_native(env, result);
 }
 
 static napi_value on_call(napi_env env, napi_callback_info info) {
-    return in_python(env, info, call_function);
+    enum { FEW = 8 };
+    napi_value argv[FEW], result;
+    np_host_call call = {.env = env, .name = "", .argc = FEW, .argv = argv};
+    bool is_done =
+        napi_get_cb_info(env, info, &call.argc, argv, NULL, (void **)&call.sendable) == napi_ok &&
+        call.argc <= FEW && np_jit_call_from_host(&call, true, &result);
+    return is_done ? result : in_python(env, info, call_function);
 }
 
 /** The root of its `SendableEnv`, or NULL for any other function. */

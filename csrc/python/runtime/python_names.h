@@ -11,6 +11,7 @@
     NAME(py_give_way, "napi_py.jit._traits", "give_way") \
     NAME(py_traits_of, "napi_py.jit._traits", "traits_of") \
     NAME(py_is_monitored, "napi_py.jit._startup", "is_monitored") \
+    NAME(py_links_for_host, "napi_py.jit._hosts", "links_for_host") \
     NAME(py_note_root, "napi_py.jit._startup", "note_root") \
     NAME(py_prepare_jit, "napi_py.jit._startup", "prepare") \
     NAME(py_start_from_cache, "napi_py.jit._startup", "start_from_cache") \

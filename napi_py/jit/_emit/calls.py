@@ -8,9 +8,16 @@ from . import objects, operations
 from .values import Form, Value, variable_name
 from .writer import Writer
 
+#: In instructions. The C compiler would go by size, and count the exits too.
+_MOST_INLINED = 80
+
 
 def array(words: list[str]) -> str:
     return f"(const value[]){{{', '.join(words)}}}" if words else "NULL"
+
+
+def is_inlined(w: Writer) -> bool:
+    return w.size <= _MOST_INLINED and not w.is_recursive and not w.program.has_loop
 
 
 def signature(w: Writer) -> str:
@@ -21,7 +28,9 @@ def signature(w: Writer) -> str:
         *["int position"] * w.program.has_loop,
     ]
     parameters += [f"value {variable_name(i, Form.WORD)}" for i in range(w.program.parameter_count)]
-    return f"static inline value {w.name}({', '.join(parameters)})"
+    return (
+        f"{'INLINE' if is_inlined(w) else 'static inline'} value {w.name}({', '.join(parameters)})"
+    )
 
 
 def can_call(w: Writer, target: ProgramTarget) -> bool:
@@ -42,6 +51,7 @@ def direct_call(w: Writer, target: ProgramTarget, arguments: list[Value]) -> Val
         )
         for source in target.sources
     ]
+    w.size += callee.size * is_inlined(callee)
     roots = w.roots()
     # A callee with no safepoint needs nothing rooted, until it leaves by an exit.
     is_leaf = w.unit.is_finished(callee) and not callee.has_safepoints

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import _sorts
 from .._hints import item_hint
 from .._ir import Op
-from .._sorts import ARRAY, DEQUE, DICT, INT, LIST, SET, SHARED_TUPLE, TUPLE, TYPED, within
+from .._sorts import ARRAY, DEQUE, DICT, INT, LIST, MAP, SET, SHARED_TUPLE, TUPLE, TYPED, within
 from . import calls, numbers, objects
 from .values import Form, Value, unboxed
 from .writer import Writer
@@ -29,6 +29,8 @@ _INLINE = {
     ("set_add", SET, 2): ("jit_none_if(jit_set_add(run, value_cell({0}), {1}))", False),
     ("heapq_heappush", LIST, 2): ("jit_none_if(jit_heap_push(run, value_cell({0}), {1}))", False),
     ("heapq_heappop", LIST, 1): ("jit_heap_pop(run, value_cell({0}))", False),
+    ("map_get", MAP, 2): ("jit_map_get_or(run, {0}, {1}, VALUE_NULL)", True),
+    ("map_get", MAP, 3): ("jit_map_get_or(run, {0}, {1}, {2})", True),
     ("array_append", ARRAY, 2): ("jit_array_append(run, {0}, {1})", False),
     ("array_pop", ARRAY, 1): ("jit_array_pop(run, {0})", False),
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ... import _native
 from ..._classes.definition import class_attribute
 from ..._classes.sendable import SendableMeta
-from .. import _meanings, _sorts, _targets
+from .. import _meanings, _sorts, _targets, _traits
 from .._ir import Instruction, Op
 from .._sorts import BOOL, FLOAT, INT, NONE, RECORD, within
 from .._targets import FieldTarget, NativeTarget, ProgramTarget
@@ -21,9 +21,12 @@ _PURE = frozenset(
         *(name for name in numbers.ARITHMETIC if not name.startswith("i")),
         *("identical", "truth", "contains", "getitem", "getslice", "format", "join_text"),
         *("builtin_len", "builtin_min", "builtin_max", "builtin_isinstance", "map_get"),
+        *("napi_py_jit_is_of_subclass", "is_lockable", "is_lock"),
         *("sum_settle", "sum_error", "sum_begin", "sum_start", "range_continues"),
     }
 )
+#: A constant of these sorts is one word, whoever holds it.
+_UNIQUE = (_sorts.ENDED, _sorts.FOREIGN, RECORD)
 #: What these give, whenever they do not decline.
 _RESULTS = {
     **dict.fromkeys((*numbers.COMPARISONS, "identical", "truth", "contains"), BOOL),
@@ -37,6 +40,7 @@ _RESULTS = {
     "builtin_list": _sorts.LIST,
     "collections_deque": _sorts.DEQUE,
     "collections_defaultdict": _sorts.DICT,
+    "napi_py_jit_is_of_subclass": BOOL,
     "builtin_len": INT,
 }
 #: For words of any sort: C that is quick for the commonest ones, and otherwise gives VALUE_EMPTY.
@@ -49,6 +53,7 @@ _FIRST_TRIES = {
     "gt": "jit_answered(jit_less(run, {1}, {0}), JIT_YES)",
     "identical": "jit_answered(jit_identical(run, {0}, {1}), JIT_YES)",
     "truth": "jit_try_truth(run, {0})",
+    "napi_py_jit_is_of_subclass": "jit_false_if_alike({0}, {1})",
     "sum_settle": "jit_sum_settle({0}, {1}, {2})",
     "sum_error": "jit_sum_error({0}, {1}, {2})",
 }
@@ -133,6 +138,8 @@ def native_call(w: Writer, target: NativeTarget, arguments: list[Value], first: 
     text = general_call(w, target, arguments)
     if name == "atomic_add":
         text = _atomic_add(w, arguments, text)
+    elif name in ("identical", "eq", "ne"):
+        text = _is_member(w, name, arguments, text)
     elif name == "builtin_isinstance":
         text = _is_instance(w, arguments[0], arguments[1], text)
     hint = arguments[0].hint if name in ("getslice", "iter", "builtin_sorted") else None
@@ -158,7 +165,7 @@ def _unboxed(w: Writer, name: str, arguments: list[Value], first: int) -> Value 
     if name == "identical" and not arguments[0].sorts & arguments[1].sorts:
         is_plain = within(arguments[0].sorts | arguments[1].sorts, _sorts.NUMBER | NONE | RECORD)
         return w.unit.literal(False) if is_plain else None
-    if name == "identical" and any(a.known and a.sorts == _sorts.ENDED for a in arguments):
+    if name == "identical" and any(a.known and a.sorts in _UNIQUE for a in arguments):
         return same(w, *arguments)
     return None
 
@@ -226,6 +233,18 @@ def _atomic_add(w: Writer, arguments: list[Value], general: str) -> str:
             quick = f"jit_try_atomic_add(m, {word}, {target.field.word}, {w.word(amount)})"
             general = f"(({test} ? {quick} : VALUE_EMPTY) ?: {general})"
     return general
+
+
+def _is_member(w: Writer, name: str, arguments: list[Value], general: str) -> str:
+    subject, member = sorted(arguments, key=lambda each: each.known is not None)
+    if member.known is None or member.sorts != _sorts.CODED:
+        return general
+    traits = w.unit.constant(_meanings.traits_link(type(member.known.object)), is_assumed=True)
+    needed = _traits.IS_ENUM | _traits.EQUALS_ITSELF * (name != "identical")
+    if traits.known is None or (traits.known.object or 0) & needed != needed:
+        return general
+    wanted = "JIT_NO" if name == "ne" else "JIT_YES"
+    return f"(jit_answered(jit_is_member({w.word(subject)}, {member.text}), {wanted}) ?: {general})"
 
 
 def _is_instance(w: Writer, subject: Value, wanted: Value, general: str) -> str:

@@ -87,6 +87,8 @@ class Writer:
         self.position = self.resume_at = 0
         self.fresh = -1
         self.has_safepoints = False
+        #: Its instructions, with those of the callees that are inlined.
+        self.size = len(self.body.instructions)
         self.results: list[Value] = []
         #: Why Python does these instructions, where that is plain from the code.
         self.reasons: dict[int, str] = {}
@@ -125,9 +127,11 @@ class Writer:
         return bool(self.seen.python_count or self.seen.needs_roots or self.is_unstable)
 
     def has_run(self, position: int) -> bool:
-        if self.is_profiled:
-            return bool(self.profile[position].result & ~_sorts.UNBOUND)
         instruction = self.body.instructions[position]
+        if self.is_profiled:  # UNBOUND is also the result of whatever raises
+            return self.profile[position].result > (
+                0 if instruction.op == Op.MOVE else _sorts.UNBOUND
+            )
         return instruction.op == Op.BOUND or not instruction.is_exceptional
 
     def line(self, text: str) -> None:
@@ -216,7 +220,7 @@ class Writer:
         if value.known is not None:
             return self.unit.word_of(value.known.word)
         if value.form is Form.FLOAT:
-            return f"double_value({value.text})"
+            return f"jit_float({value.text})"
         if value.form is Form.BOOL:
             return f"boolean_value({value.text})"
         make = "jit_int" if value.form is Form.INT else "jit_long_int"
