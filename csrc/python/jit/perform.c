@@ -148,18 +148,22 @@ static value store_item_back(np_run *run, const np_site *site, value *operands) 
 }
 
 /** It is sure to find a method, and the same one later. */
-static bool has_fixed_method(value receiver, PyObject *name) {
+static bool has_fixed_method(np_run *run, value receiver, PyObject *name) {
     PyTypeObject *type = Py_TYPE((PyObject *)jit_untagged(receiver));
-    return (type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE) && type->tp_dictoffset == 0 &&
-           type->tp_getattro == PyObject_GenericGetAttr && _PyType_Lookup(type, name) != NULL &&
-           Py_IS_TYPE(_PyType_Lookup(type, name), &PyMethodDescr_Type);
+    if (!(type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE) || type->tp_dictoffset != 0 ||
+        type->tp_getattro != PyObject_GenericGetAttr)
+        return false;
+    mutator_leave(run->core.mutator); // with no GIL in the build, a lookup may wait for a lock
+    PyObject *found = _PyType_Lookup(type, name);
+    np_jit_leave_python(run);
+    return found != NULL && Py_IS_TYPE(found, &PyMethodDescr_Type);
 }
 
 static value find_method(np_run *run, np_site *site, value receiver) {
     value meaning = np_jit_meaning(run, site, receiver);
     if (meaning != VALUE_EMPTY || run->exception != NULL) return meaning;
     bool defers = site->may_defer || (jit_is_foreign(receiver) && run->has_gil &&
-                                      has_fixed_method(receiver, site->name));
+                                      has_fixed_method(run, receiver, site->name));
     return defers ? jit_tagged(JIT_TARGET_TAG, &np_deferred) : VALUE_EMPTY;
 }
 
