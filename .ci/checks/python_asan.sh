@@ -1,25 +1,4 @@
 #!/usr/bin/env bash
-# Usage: python_asan.sh [PYTEST_ARGUMENT...]
-# Runs Python tests on a library and extensions that are built with ASan and UBSan. By default it
-# takes those of the proxies and containers; `"$PWD/tests" -m 'not packaging'` takes all.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
-
-build=$PWD/build/python-asan
-(($#)) || set -- "$PWD"/tests/{python,arrays,maps,ason} -k 'not million_deep'
-
-rm -rf "$build/site"
-mkdir -p "$build/site"
-git ls-files --cached --others --exclude-standard napi_py | xargs cp --parents -t "$build/site"
-CC=gcc CXX=g++ cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_C_FLAGS="-O1 -g1" -DCMAKE_CXX_FLAGS="-O1 -g1" -DARK_SANITIZE=address,undefined \
-    -DARK_PYTHON=ON "-DPython_EXECUTABLE=$(command -v python)" \
-    "-DCMAKE_INSTALL_PREFIX=$build/site/napi_py" -DCMAKE_INSTALL_MESSAGE=NEVER
-cmake --build "$build" --parallel 2 --target install -- --quiet
-
-# Python itself is not instrumented, and leaks by design. Its own allocator would hide errors.
-cd "$build"
-LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)" \
-    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
-    PYTHONMALLOC=malloc NAPI_PY_INSTALLED=1 PYTHONPATH=$build/site \
-    python -m pytest -q --capture=sys "$@"
+# The tests of the proxies, the containers and the compiler, under ASan and UBSan.
+cd "$(dirname "$0")/../.." || exit
+bash .ci/sanitized_python.sh asan "$PWD"/tests/{python,arrays,maps,ason,jit} -k 'not million_deep'
