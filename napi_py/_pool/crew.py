@@ -19,7 +19,7 @@ from .._sync.waiting import new_thread
 from . import subinterpreter
 from .call import PENDING, RUNNING, Call
 from .future import Watcher
-from .mutex import Mutex
+from .mutex import new_mutex
 from .worker import Seat, Worker
 
 #: As in ArkTS: after so many tasks of one priority, a lower one gets a turn.
@@ -65,7 +65,7 @@ class Crew:
         #: Closed at the end. Unlike the wait for an `Event`, one on this cannot miss Ctrl-C.
         self._ended: Channel[None] = Channel()
         # Reentrant, since a collection or a signal handler may close the pool at any moment.
-        self._lock = Mutex()
+        self._lock = new_mutex()
 
     def _seats(self) -> list[Seat]:
         return [seat for _, seat in self._threads.copy().values() if seat is not None]
@@ -205,7 +205,7 @@ class Crew:
             self.join()
 
     def abandon_after_fork(self) -> None:
-        self._lock = Mutex()
+        self._lock = new_mutex()
         self._threads.clear()
         self._break("the pool's workers stayed in the parent of this forked process", None)
         for worker in self._workers:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from .._sync.channel import Channel
 from .call import CANCELLED, FINISHED, PENDING, RUNNING, Call
-from .mutex import Mutex
+from .mutex import new_mutex
 
 _T = TypeVar("_T")
 
@@ -132,7 +132,7 @@ class Watcher:
 
     def __init__(self) -> None:
         #: For making a future's state and claiming its callbacks. Signal handlers may reenter.
-        self.lock = Mutex()
+        self.lock = new_mutex()
         self._ended: Channel[Call] = Channel()
         self._futures: dict[Call, TaskFuture[Any]] = {}
 
@@ -146,7 +146,7 @@ class Watcher:
 
     def abandon_after_fork(self) -> None:
         """The callbacks are the parent's to run."""
-        self.lock = Mutex()
+        self.lock = new_mutex()
         while self._futures:
             self._futures.popitem()[1].done()
 

@@ -14,7 +14,7 @@ from .._core.errors import ClosedError
 from .._sync.channel import Channel
 from .._sync.waiting import new_thread, set_interruptible
 from .call import Call
-from .mutex import Mutex
+from .mutex import new_mutex
 
 if TYPE_CHECKING:
     from .._sync.coroutines import LoopThread
@@ -47,7 +47,7 @@ class Worker:
         self._crash: BaseException | None = None
         self._interruptible = True
         #: Held where an interrupt would leave a thread or a lock half made.
-        self._shield = Mutex()
+        self._shield = new_mutex()
         self._thread = new_thread(seat.name, self._run)
 
     def supervise(self) -> None:
