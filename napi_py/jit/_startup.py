@@ -114,8 +114,8 @@ def note_root(function: FunctionType) -> None:
     """Before the first call of a function by a pool or a host."""
     import weakref
 
-    key = id(function)
-    roots[key] = weakref.ref(function, lambda _: roots.pop(key, None))
+    key, forget = id(function), roots.pop  # the global is gone at exit
+    roots[key] = weakref.ref(function, lambda _: forget(key, None))
     if mode() == EAGER:
         note_definitions([function])
     else:

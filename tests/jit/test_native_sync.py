@@ -1,5 +1,6 @@
 """Native functions on locks, conditions and channels, with and without waiting."""
 
+import functools
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,17 @@ from napi_py._native import jit_try, jit_try_in_task
 def threads():
     with ThreadPoolExecutor(3) as executor:
         yield executor
+
+
+def on_a_new_thread(test):
+    """A thread that has had greenlets, as in other tests, leaves all its waits to Python."""
+
+    @functools.wraps(test)
+    def run(**fixtures):
+        with ThreadPoolExecutor(1) as executor:
+            executor.submit(test, **fixtures).result()
+
+    return run
 
 
 def wait_until(is_so):
@@ -62,6 +74,7 @@ def test_a_thread_that_must_keep_the_gil_does_not_wait():
         assert waiters(lock) == 0
 
 
+@on_a_new_thread
 def test_a_wait_times_out():
     lock, condition, channel = Lock(), Condition(), Channel(1)
     with lock, condition:
@@ -153,6 +166,7 @@ def test_a_channel_without_waiting():
         assert jit_try(name, channel, *args) is NotImplemented
 
 
+@on_a_new_thread
 def test_a_narrow_channel_carries_everything_in_order(threads, scale):
     channel, items = Channel(1), [(n, str(n)) for n in range(scale(300))]
     sender = threads.submit(lambda: {jit_try_in_task("channel_send", channel, x) for x in items})
