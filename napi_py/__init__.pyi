@@ -3,6 +3,7 @@
 from . import ason as ason
 from . import atomic as atomic
 from . import gc as gc
+from . import heapq as heapq
 from . import jit as jit
 from ._addons.gil import keep_gil as keep_gil
 from ._addons.loading import load as load

@@ -1,4 +1,4 @@
-"""Updates of one field or element that no other thread can come between."""
+"""Updates of one field, element or entry that no other thread can come between."""
 
 from . import _native
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import os
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -70,6 +71,8 @@ _AUTOMATIC, _MOST_THREADS, _MOST_GROWTH = -1, 64, 1000
 
 def collect() -> None:
     """Free all that is dead now, run the finalizers that are due and give spare memory back."""
+    if (weak := sys.modules.get("napi_py._core.weak")) is not None:
+        weak.sweep()
     _native.gc_collect()
 
 

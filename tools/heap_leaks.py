@@ -60,7 +60,11 @@ def _unexplained(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[st
     names = functions + sizes["(layouts)"] // _LAYOUT_BYTES_PER_NAME
     if captures:
         names += captures + sizes["Tuple"] // _TUPLE_BYTES_PER_ITEM
+    # The process keeps one cell for each enum member that it has met, with its three parts.
+    members = {name: count for name, count in counts.items() if name.startswith("enum:")}
+    names += 3 * sum(members.values())
     lasting = {
+        **members,
         "Function": counts["Function"],
         "local Function": counts["local Function"] if counts["(layouts)"] else 0,
         "(layouts)": counts["(layouts)"],
@@ -70,7 +74,8 @@ def _unexplained(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[st
         "Object": functions,  # prototypes
         "local Object": functions,
         "SendableEnv": captures,
-        "Tuple": 2 * captures,  # of the captured names, and of their values
+        # Of the captured names, and of their values; and the key of a union of flags.
+        "Tuple": 2 * captures + sum(members.values()),
         # Each env keeps the last string that it gave to Python. Collecting clears only our own.
         "(string)": names + len(now.envs) - 1,
     }

@@ -16,3 +16,7 @@ napi_status ark_root_atomic_compare_exchange(napi_env env, ark_root object, ark_
                                              const ark_datum *key, const ark_datum *expected,
                                              const ark_datum *desired, bool *exchanged)
     ARK_PRIVATE(ark_root_atomic_compare_exchange);
+/* Adds to a map's entry. A missing one counts as 0. */
+napi_status ark_root_atomic_add_to_entry(napi_env env, ark_root root, const ark_datum *key,
+                                         const ark_datum *amount, ark_datum *sum)
+    ARK_PRIVATE(ark_root_atomic_add_to_entry);

@@ -44,6 +44,22 @@ INLINE bool root_try_set(napi_env env, ark_root root, ark_field field, value v) 
     return stored;
 }
 
+/* The same for an object whose class has `brand`, if the field asks for just that. */
+INLINE bool root_try_set_branded(napi_env env, ark_root root, ark_field field, value v,
+                                 value brand) {
+    mutator *m = env_mutator(env);
+    bool stored = false;
+    if (mutator_start(m, MUTATOR_FRESH) && LIKELY(value_is_object(root_value(root)))) {
+        const object *o = value_cell(root_value(root));
+        const shape *s = object_shape(o);
+        const property *p = field_guess(field, s);
+        stored = LIKELY(p != NULL && store_passes_branded(o, p, brand)) &&
+                 heap_try_store(m, field_guessed_slot(field, o, s, p), v);
+    }
+    mutator_leave(m);
+    return stored;
+}
+
 /* The same if the field still holds the very word `expected`. This one may make a call. */
 INLINE bool root_try_update(napi_env env, ark_root root, ark_field field, value expected, value v) {
     mutator *m = env_mutator(env);

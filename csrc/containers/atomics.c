@@ -1,7 +1,7 @@
 #include "containers/atomics.h"
 
 #include "containers/array/sequence.h"
-#include "containers/map/map.h"
+#include "containers/map/entry.h"
 
 static bool is_numeric(value v) { return value_is_number(v) || value_is(v, ark_kind_bigint); }
 
@@ -240,6 +240,24 @@ value atomic_add(napi_env env, const atomic_place *place, value delta, number_ru
         if (UNLIKELY(sum == VALUE_EMPTY) ||
             LIKELY(heap_replace(env_mutator(env), cell_of(place), target, old, sum)))
             return sum;
+    }
+}
+
+value atomic_add_to_entry(napi_env env, map *m, const table_key *key, value delta) {
+    for (;;) {
+        value old = map_entry_get(env, m, key);
+        if (UNLIKELY(old == VALUE_EMPTY)) return VALUE_EMPTY;
+        value sum =
+            sum_of(env, old != VALUE_REMOVED ? old : small_integer_value(0), delta, NUMBERS_EXACT);
+        if (UNLIKELY(sum == VALUE_EMPTY)) return VALUE_EMPTY;
+        if (LIKELY(old != VALUE_REMOVED)) {
+            update_outcome outcome = map_entry_update(env, m, key, old, sum);
+            if (outcome != UPDATE_STALE) return outcome == UPDATE_DONE ? sum : VALUE_EMPTY;
+        } else {
+            value found = map_entry_exchange(env, m, key, VALUE_REMOVED, sum);
+            if (found == VALUE_EMPTY) return VALUE_EMPTY;
+            if (found == VALUE_REMOVED) return sum;
+        }
     }
 }
 

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "containers/map/map.h"
 #include "object/field.h"
 
 /* An own data property if `property` is set; otherwise an element. */
@@ -31,6 +32,8 @@ INLINE bool atomic_place_of_field(napi_env env, object *holder, ark_field field,
 
 /* Gives the sum. */
 value atomic_add(napi_env env, const atomic_place *place, value delta, number_rule numbers);
+/* The same for a shared map's entry, with exact numbers. A missing one counts as 0. */
+value atomic_add_to_entry(napi_env env, map *m, const table_key *key, value delta);
 /* Stores `desired` if what is there is SameValueZero to `expected`, and gives what was there. */
 value atomic_compare_exchange(napi_env env, const atomic_place *place, value expected,
                               value desired, number_rule numbers, bool *exchanged);

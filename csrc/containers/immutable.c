@@ -1,6 +1,7 @@
 #include "containers/immutable.h"
 
 #include "containers/map/map.h"
+#include "containers/record_values.h"
 
 /* Bounds the depth to which tuples_equal recurses. */
 #define MAX_TUPLE_WEIGHT (UINT64_C(1) << 48)
@@ -40,9 +41,19 @@ static value build_tag_table(napi_env env, intrinsic *self) {
     return cell_value(map_new(env, ark_kind_concurrent_map, 0, false));
 }
 
+/* Tags by their names, and interned coded values by themselves. */
+static intrinsic tag_table = {.build = build_tag_table, .shared = true};
+
+value coded_intern(napi_env env, value coded) {
+    map *table = value_cell(intrinsic_get(env, &tag_table));
+    table_key key = key_of_value(coded);
+    value first =
+        table != NULL ? map_exchange(env, table, &key, VALUE_REMOVED, coded) : VALUE_EMPTY;
+    return first != VALUE_REMOVED ? first : coded;
+}
+
 static function *find_or_define_tag(napi_env env, function *parent, const char *name,
                                     size_t length) {
-    static intrinsic tag_table = {.build = build_tag_table, .shared = true};
     map *tags = value_cell(intrinsic_get(env, &tag_table));
     if (tags == NULL || parent == NULL) return NULL;
     table_key key = key_of_text(name, length, false);
@@ -114,13 +125,16 @@ static bool has_twin(const tuple *t) {
 
 value tuple_finish(napi_env env, tuple *t) {
     uint64_t hash = t->length, weight = t->length + 1, inner_depth = 0;
-    bool holds_mutable = false;
+    bool holds_mutable = false, holds_record_value = false;
     for (size_t i = 0; i < t->length; i++) {
         value item = tuple_at(t, i);
         if (!holder_accepts(t, item))
             return throw_type_error(env, ark_cause_not_sendable,
                                     "A tuple's items must be sendable");
-        if (i < compared_items(t)) hash = hash_pair(hash, (uint32_t)value_hash(item));
+        bool is_hashed_later = value_is_object(item) && leads_to_record_value(item);
+        holds_record_value |= is_hashed_later;
+        if (i < compared_items(t) && !is_hashed_later)
+            hash = hash_pair(hash, (uint32_t)value_hash(item));
         if (!value_is_object(item)) continue;
         holds_mutable |=
             !kind_is_immutable(value_kind(item)) || cell_has(value_cell(item), TUPLE_HOLDS_MUTABLE);
@@ -138,6 +152,7 @@ value tuple_finish(napi_env env, tuple *t) {
     t->weight = weight;
     t->depth = SMALLER(inner_depth, MAX_KEY_DEPTH) + 1;
     if (holds_mutable) cell_set_flags(t, TUPLE_HOLDS_MUTABLE);
+    if (holds_record_value) cell_set_flags(t, TUPLE_HOLDS_RECORD_VALUE);
     return cell_value(t);
 }
 
@@ -180,13 +195,17 @@ static bool tuples_equal(const object *first, const object *second) {
 }
 
 bool python_keys_equal(value a, value b) {
+    if (leads_to_record_value(a)) return record_values_equal(a, b, true);
     a = twin_or_self(a), b = twin_or_self(b);
     if (value_has_items(a) && value_has_items(b))
         return items_equal(value_cell(a), value_cell(b), true);
     return same_value_zero(primitive_as_python_key(a), primitive_as_python_key(b));
 }
 
-static uint64_t hash_tuple(const object *o) { return ((const tuple *)o)->hash; }
+static uint64_t hash_tuple(const object *o) {
+    return cell_has(o, TUPLE_HOLDS_RECORD_VALUE) ? record_values_hash(cell_value(o))
+                                                 : ((const tuple *)o)->hash;
+}
 
 static void trace_tuple(const void *c, tracer *t) {
     object_trace(c, t);

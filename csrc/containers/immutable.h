@@ -58,6 +58,9 @@ bool python_keys_equal(value a, value b) ARK_PRIVATE(python_keys_equal);
 /* The tag for tuples or for coded values. A NULL name gives the class of those with no tag. */
 function *immutable_tag(napi_env env, ark_kind kind, const string *name) ARK_PRIVATE(immutable_tag);
 
+/* The process's one cell that equals a coded value. It is never collected. */
+value coded_intern(napi_env env, value coded);
+
 /* Two steps with no safepoint between, in which the caller sets the items with slot_init. */
 tuple *tuple_start(napi_env env, const function *tag, size_t length) ARK_PRIVATE(tuple_start);
 /* Throws if an item is not sendable. */

@@ -1,6 +1,7 @@
 #include "graph/deep.h"
 
 #include "object/annex.h"
+#include "object/frozen_class.h"
 
 static bool has_native_data(const object *o) { return object_native_field_count(o) != 0; }
 
@@ -20,6 +21,11 @@ typedef struct {
     const map *copies;
 } copy_policy;
 
+/* The map of copies would take equal values for one. */
+static bool has_identity(value v) {
+    return !value_is(v, ark_kind_tuple) && record_compared_words(v) == NULL;
+}
+
 static value choose_to_copy(napi_env env, const graph_policy *self, const object *holder, value v) {
     const copy_policy *policy = (const copy_policy *)self;
     const object *o = value_cell(v);
@@ -32,15 +38,15 @@ static value choose_to_copy(napi_env env, const graph_policy *self, const object
     if (has_native_data(o)) return refuse(env, "copy", v, "it has native data");
     if (kind == ark_kind_object && object_is_local(o) && object_shape(o)->class_function != NULL)
         return refuse(env, "copy", v, "its class is not Sendable");
-    return policy->copies != NULL && kind != ark_kind_tuple ? map_lookup(env, policy->copies, v)
-                                                            : GRAPH_ENTER;
+    return policy->copies != NULL && has_identity(v) ? map_lookup(env, policy->copies, v)
+                                                     : GRAPH_ENTER;
 }
 
 static bool note_copies(napi_env env, map *copies, const graph *g, const vector *built) {
     MAP_WRITE_SCOPE(env, copies);
     if (!map_reserve(env, copies, g->node_count)) return false;
     for (size_t i = 0; i < g->node_count; i++) {
-        if (g->nodes[i].is_local || g->nodes[i].kind == ark_kind_tuple) continue;
+        if (g->nodes[i].is_local || !has_identity(g->nodes[i].source)) continue;
         table_key key = key_of_value(g->nodes[i].source);
         if (!map_put(env, copies, &key, slot_load(&built->items[i]))) return false;
     }

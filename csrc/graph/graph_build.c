@@ -184,9 +184,13 @@ vector *graph_build(napi_env env, const graph *g, graph_attacher attach) {
         vector_store(env, job.built, i, fresh);
     }
     if (tuples > 0 && !make_tuples(&job, tuples)) return NULL;
-    for (size_t i = 0; i < g->node_count; i++) {
-        env_poll(env);
-        if (!fill(&job, &g->nodes[i], value_cell(slot_load(&job.built->items[i])))) return NULL;
+    /* Maps and sets go last, since a key may be hashed by its fields. */
+    for (int keyed = 0; keyed <= 1; keyed++) {
+        for (size_t i = 0; i < g->node_count; i++) {
+            if (kind_is_keyed(g->nodes[i].kind) != keyed) continue;
+            env_poll(env);
+            if (!fill(&job, &g->nodes[i], value_cell(slot_load(&job.built->items[i])))) return NULL;
+        }
     }
     return job.built;
 }

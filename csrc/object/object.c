@@ -57,8 +57,3 @@ bool object_set_prototype(napi_env env, object *o, value prototype) {
     object_change_shape(env, o, own);
     return true;
 }
-
-AT_LOAD void register_plain_objects(void) {
-    static object_descriptor descriptor = {.cell.name = "object"};
-    object_register_kind(ark_kind_object, &descriptor);
-}

@@ -1,7 +1,7 @@
 #include "object/store.h"
 
 #include "object/error.h"
-#include "object/function.h"
+#include "object/frozen_class.h"
 #include "object/number.h"
 
 static bool descends_from(const function *candidate, value class_or_brand) {
@@ -50,6 +50,7 @@ value store_admit_slowly(napi_env env, const void *holder, const property *field
     if (cell_has(holder, field != NULL ? CELL_FROZEN : OBJECT_CONTENTS_FROZEN))
         return throw_read_only(env, ark_cause_frozen, key);
     if (field == NULL) return throw_mismatch(env, key, v);
-    if (!(field->flags & PROPERTY_WRITABLE)) return throw_read_only(env, ark_cause_read_only, key);
+    if (!(field->flags & PROPERTY_WRITABLE) && !record_may_initialize(holder, field))
+        return throw_read_only(env, ark_cause_read_only, key);
     return field_convert(env, field, v, numbers);
 }

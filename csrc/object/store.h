@@ -117,6 +117,12 @@ INLINE bool store_passes(const void *holder, const property *field, value v) {
                          : !cell_has(holder, OBJECT_CONTENTS_FROZEN) && holder_accepts(holder, v);
 }
 
+/* Likewise for a shared object whose class has `brand`. No is not final. */
+INLINE bool store_passes_branded(const void *holder, const property *field, value brand) {
+    return !cell_has(holder, CELL_FROZEN) && field->classes == brand &&
+           (field->flags & PROPERTY_WRITABLE) && (field->mask & ark_field_sendable);
+}
+
 /*
  * What to write for `v`, or a failure. `field` is a data property of `holder`, or NULL for an
  * element or entry. Call it alone only before a compare-and-swap, or to check a batch first.

@@ -16,7 +16,7 @@ from collections.abc import Container, Iterator
 from typing import Any
 
 from .._core.origins import MAIN_MODULES as MAIN_MODULES
-from .declarations import MISSING, Declaration
+from .declarations import MISSING, as_declaration
 from .field_types import is_type_like, union_members
 
 BRAND_PREFIX = "python:"
@@ -165,7 +165,7 @@ class Scope:
             return self.view(member)
         outer = self._outer(name)
         is_constant = not (
-            member is None or isinstance(member, Declaration) or hasattr(type(member), "__get__")
+            member is None or as_declaration(member) or hasattr(type(member), "__get__")
         )
         if is_constant and not is_type_like(outer):  # as in `Literal[KIND]`
             self.incomplete |= outer is MISSING and name in self._fields

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 from .. import _native
 from .._core import errors
@@ -19,6 +20,8 @@ class Missing(enum.Enum):
 
 
 MISSING = Missing.MISSING
+
+_T = TypeVar("_T")
 
 
 class Declaration(NamedTuple):
@@ -39,6 +42,9 @@ class Declaration(NamedTuple):
     alias: str | None = None
     #: Its names in snapshots that earlier versions of the class made.
     renamed_from: tuple[str, ...] = ()
+    metadata: Mapping[Any, Any] | None = None
+    #: An `InitVar`, which the constructor only hands to `__post_init__`.
+    is_init_only: bool = False
     type: FieldType = ANY
     #: The field's type in words, for error messages.
     expected: str = ""
@@ -57,9 +63,47 @@ class Declaration(NamedTuple):
             optional=self.type.takes_undefined,
             immediate=self.type.is_immediate,
             textual=SharedFieldType.STRING in self.type.mask,
+            member=any(str(brand).partition(":")[0] == "enum" for brand in self.type.classes),
+            compare=self.compare,
+            alias=self.alias,
         )
 
 
+@overload
+def field(
+    *,
+    default: _T,
+    init: bool = True,
+    repr: bool = True,
+    kw_only: bool | None = None,
+    compare: bool = True,
+    metadata: Mapping[Any, Any] | None = None,
+    alias: str | None = None,
+    renamed_from: str | Iterable[str] = (),
+) -> _T: ...
+@overload
+def field(
+    *,
+    default_factory: Callable[[], _T],
+    init: bool = True,
+    repr: bool = True,
+    kw_only: bool | None = None,
+    compare: bool = True,
+    metadata: Mapping[Any, Any] | None = None,
+    alias: str | None = None,
+    renamed_from: str | Iterable[str] = (),
+) -> _T: ...
+@overload
+def field(
+    *,
+    init: bool = True,
+    repr: bool = True,
+    kw_only: bool | None = None,
+    compare: bool = True,
+    metadata: Mapping[Any, Any] | None = None,
+    alias: str | None = None,
+    renamed_from: str | Iterable[str] = (),
+) -> Any: ...
 def field(
     *,
     default: Any = MISSING,
@@ -68,13 +112,15 @@ def field(
     repr: bool = True,
     kw_only: bool | None = None,
     compare: bool = True,
+    metadata: Mapping[Any, Any] | None = None,
     alias: str | None = None,
     renamed_from: str | Iterable[str] = (),
 ) -> Any:
     """Options for one field of a `Sendable`, with the meanings that `dataclasses.field` has.
 
-    `alias` is the field's key in JSON. `renamed_from` gives the name, or the names, under which
-    older snapshots hold the field. The factory of a `ClassVar` runs once per process.
+    `alias` is the field's key in JSON, and a second keyword for it in the constructor.
+    `renamed_from` gives the name, or the names, under which older snapshots hold the field.
+    The factory of a `ClassVar` runs once per process.
     """
     former = (renamed_from,) if isinstance(renamed_from, str) else tuple(renamed_from)
     for name in former if alias is None else (*former, alias):
@@ -91,9 +137,23 @@ def field(
         repr=repr,
         kw_only=kw_only,
         compare=compare,
+        metadata=metadata,
         alias=alias,
         renamed_from=former,
     )
+
+
+def as_declaration(value: Any) -> Declaration | None:
+    """What `field` gave, or the same for what `dataclasses.field` gave; or else None."""
+    dataclasses = sys.modules.get("dataclasses")
+    if dataclasses is None or not isinstance(value, dataclasses.Field):
+        return value if isinstance(value, Declaration) else None
+    names = ("default", "default_factory", "init", "repr", "kw_only", "compare", "metadata")
+    given = {name: getattr(value, name) for name in names}
+    declared: Declaration = field(
+        **{k: v for k, v in given.items() if v is not dataclasses.MISSING}
+    )
+    return declared
 
 
 class Static(_native.StaticReader):

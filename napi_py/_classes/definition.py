@@ -13,8 +13,9 @@ from typing import Any
 
 from .. import _native
 from .._core import errors, origins
+from . import options
 from .annotations import MAIN_MODULES, Scope, brand_of, defining_frame
-from .declarations import MISSING, Declaration, Static
+from .declarations import MISSING, Declaration, Static, as_declaration
 from .field_types import from_annotation
 
 _REGISTRY_PREFIX = "napi_py.class:"
@@ -46,6 +47,25 @@ class Schema:
         self.scope: Scope | None = None
         #: Tells the class statement from others of its name, and from itself after an edit.
         self.place = origins.UNKNOWN
+        self.options = options.Options()
+        #: Whether its instances hold nothing but their fields.
+        self.is_record: bool = (
+            inherited.is_record and not inherited.native if inherited else parent is None
+        )
+        #: Equality and order each go by so many of the first fields.
+        self.equal_count: int = inherited.equal_count if inherited else 0
+        self.order_count: int = inherited.order_count if inherited else 0
+        #: Each `InitVar`, and how many fields come before it.
+        self.init_only: dict[str, tuple[int, Declaration]] = (
+            dict(inherited.init_only) if inherited else {}
+        )
+
+    def parameters(self) -> list[Declaration]:
+        """The fields, with each `InitVar` in its place."""
+        members = list(self.fields.values())
+        for position, member in sorted(self.init_only.values(), key=lambda it: it[0])[::-1]:
+            members.insert(position, member)
+        return members
 
     def __reduce__(self) -> tuple[object, ...]:
         from .._interop.cloudpickling import reduce_schema
@@ -57,11 +77,19 @@ class Schema:
 
     @property
     def positional(self) -> list[Declaration]:
-        return [f for f in self.fields.values() if f.init and not f.kw_only and not self.native]
+        return [f for f in self.parameters() if f.init and not f.kw_only and not self.native]
 
 
 def schema_of(cls: object) -> Schema | None:
     return vars(cls).get("__schema__") if isinstance(cls, type) else None
+
+
+def is_plain_dataclass(cls: type) -> bool:
+    return not issubclass(cls, _native.Proxy) and hasattr(cls, "__dataclass_fields__")
+
+
+def is_frozen_class(cls: type) -> bool:
+    return (schema := schema_of(cls)) is not None and schema.options.frozen
 
 
 def class_attribute(cls: type, name: str) -> object:
@@ -75,25 +103,28 @@ def fields_of(cls: type) -> tuple[Declaration, ...]:
     return tuple(vars(cls)["__schema__"].fields.values())
 
 
-def declare(cls: Any, kw_only: bool) -> None:
+def declare(cls: Any, given: options.Options) -> None:
     """Reads a new class's body, and defines its shared class unless that has to wait."""
     schema = Schema(_parent_of(cls), brand_of(cls.__module__, cls.__qualname__))
     schema.scope = scope = Scope(cls, defining_frame(cls))
+    kw_only = given.kw_only
     for name, annotation in scope.annotations().items():
         qualifier = scope.qualifier(annotation)
         if _is_from_dataclasses(qualifier, "KW_ONLY"):
             kw_only = True
         elif _is_from_dataclasses(qualifier, "InitVar"):
-            raise TypeError(f"{cls.__name__}.{name}: InitVar is not supported; define __init__")
+            member = Declaration(name, annotation, kw_only=kw_only)
+            member = _with_body(cls, member, member)._replace(is_init_only=True)
+            schema.init_only[name] = schema.init_only.get(name, (len(schema.fields),))[0], member
         else:
             member = Declaration(name, annotation, scope, kw_only=kw_only)
             _add_member(cls, schema, member, static=qualifier is typing.ClassVar)
     schema.place = origins.place_of(cls)
     _add_new_defaults(cls, schema)
     _check_order(cls, schema)
+    _check_other_names(cls, schema)
     type.__setattr__(cls, "__schema__", schema)
-    if "__match_args__" not in vars(cls):
-        type.__setattr__(cls, "__match_args__", tuple(member.name for member in schema.positional))
+    options.apply(cls, schema, schema_of(schema.parent), given)
     _resolve(cls, schema)
     parent_waits = schema_of(schema.parent) and _native.bound_class(schema.parent) is None
     if not scope.incomplete and not parent_waits:
@@ -127,7 +158,9 @@ def bind(cls: type, schema: Schema, shared: _native.Function) -> None:
         shared,
         descriptors,
         tuple(index for index, name in enumerate(schema.fields) if name in positional),
-        hasattr(cls, "__post_init__"),
+        hasattr(cls, "__post_init__") and not schema.init_only,
+        schema.equal_count,
+        schema.order_count,
     )
 
 
@@ -148,22 +181,27 @@ def _parent_of(cls: type) -> type | None:
     return bases[0] if bases else None
 
 
+def _with_body(cls: type, member: Declaration, earlier: Declaration) -> Declaration:
+    """Adds what the class body has assigned to the name, or else the default that it inherits."""
+    if member.name not in vars(cls):
+        return member._replace(default=earlier.default, default_factory=earlier.default_factory)
+    if (given := as_declaration(value := vars(cls)[member.name])) is None:
+        return member._replace(default=value, default_factory=None)
+    return given._replace(
+        name=member.name,
+        annotation=member.annotation,
+        scope=member.scope,
+        kw_only=member.kw_only if given.kw_only is None else given.kw_only,
+        type=earlier.type,
+    )
+
+
 def _add_member(cls: type, schema: Schema, member: Declaration, *, static: bool) -> None:
     members, others = (schema.statics, schema.fields) if static else (schema.fields, schema.statics)
     name = member.name
     if name in others:
         raise TypeError(f"{cls.__name__}.{name} cannot change between a field and a ClassVar")
-    if name not in vars(cls):
-        earlier = members.get(name, member)
-        member = member._replace(default=earlier.default, default_factory=earlier.default_factory)
-    elif isinstance(value := vars(cls)[name], Declaration):
-        kw_only = member.kw_only if value.kw_only is None else value.kw_only
-        member = value._replace(
-            name=name, annotation=member.annotation, scope=member.scope, kw_only=kw_only
-        )
-        member = member._replace(type=members.get(name, member).type)
-    else:
-        member = member._replace(default=value, default_factory=None)
+    member = _with_body(cls, member, members.get(name, member))
     if member.default is not MISSING:
         _check_default(cls, member, static)
     members[name] = member
@@ -200,7 +238,7 @@ def _add_new_defaults(cls: type, schema: Schema) -> None:
         inherited = schema.fields.get(name) or schema.statics.get(name)
         if inherited is not None:
             _add_member(cls, schema, inherited, static=name in schema.statics)
-        elif isinstance(value, Declaration):
+        elif name not in schema.init_only and as_declaration(value):
             raise TypeError(f"{cls.__name__}.{name} is a field but has no type annotation")
 
 
@@ -213,6 +251,18 @@ def _check_order(cls: type, schema: Schema) -> None:
                 "one; reorder them or use field(kw_only=True)"
             )
         optional = optional if member.required else member.name
+
+
+def _check_other_names(cls: type, schema: Schema) -> None:
+    """A name in a snapshot must lead to one field."""
+    taken = {name: name for name in schema.fields}
+    for member in schema.fields.values():
+        for former in member.renamed_from:
+            if (other := taken.setdefault(former, member.name)) != member.name:
+                raise TypeError(
+                    f"{cls.__name__}.{member.name} cannot be renamed from {former!r}, which "
+                    f"already means {cls.__name__}.{other}"
+                )
 
 
 def _typed(cls: type, member: Declaration, own: dict[str, object]) -> Declaration:
@@ -277,11 +327,25 @@ def _create(cls: type, schema: Schema, parent: _native.Function | None) -> _nati
         for m in members.values()
     )
     try:
-        return _native.define_class(cls.__name__, schema.brand, parent, rows, len(fields))
+        return _native.define_class(
+            cls.__name__, schema.brand, parent, rows, len(fields), *_immutability(cls, schema)
+        )
     except errors.FieldTypeError as error:
         if (member := members.get(error.key or "")) is not None:
             errors.name_field(error, cls.__name__, member.name, member.expected, member.default)
         raise
+
+
+def _immutability(cls: type, schema: Schema) -> tuple[bool, bytes | None]:
+    """Whether the class is frozen; and if it is a value, which of its first fields count."""
+    if (
+        not schema.options.frozen
+        or class_attribute(cls, "__eq__") is not options.COMPARISONS["__eq__"]
+    ):
+        return schema.options.frozen, None
+    return True, bytes(bool(member.compare) for member in schema.fields.values())[
+        : schema.equal_count
+    ]
 
 
 def _is_importable(cls: type) -> bool:
@@ -295,8 +359,10 @@ def _registry_key(cls: type, schema: Schema, parent: _native.Function | None) ->
     def identify(required: object) -> object:
         return _native.class_info(required)[0] if callable(required) else required
 
-    layout = [
+    layout: list[tuple[object, ...]] = [
         (m.name, *map(int, m.type[:2]), *map(identify, m.type.classes), m.default is MISSING)
         for m in schema.own(schema.fields) + schema.own(schema.statics)
     ]
+    if schema.options.frozen:
+        layout.append(_immutability(cls, schema))
     return f"{_REGISTRY_PREFIX}{schema.brand!a}:{identify(parent)}:{len(schema.fields)}:{layout!a}"

@@ -75,6 +75,10 @@ def _import_definition(brand: str | None) -> None:
         found = sys.modules.get(name) if name in MAIN_MODULES else _import_if_present(name)
         for part in qualname.split("."):
             found = getattr(found, part, None)
+        if isinstance(found, type) and definition.is_plain_dataclass(found):
+            from .twins import twin_of
+
+            found = twin_of(found)
         if isinstance(found, SendableMeta):
             definition.shared_class(found)
 

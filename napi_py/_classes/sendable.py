@@ -10,14 +10,20 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, dataclass_transform
 
 from .. import _native
 from .._containers.subclassing import ContainerMeta
-from .._core import errors
+from .._core import display, errors
 from .._interop import hooks
 from ..jit import _startup
-from . import definition
+from . import as_dataclass, definition, options
 from .declarations import MISSING, Declaration, Static, field
 
 if TYPE_CHECKING:
     import inspect
+    from dataclasses import field as _dataclass_field
+else:
+    _dataclass_field = field  # only type checkers need it
+
+
+_PLAIN_SETTERS: tuple[object, ...] = (_native.Record.__setattr__, object.__setattr__)
 
 _T = TypeVar("_T")
 
@@ -32,17 +38,22 @@ class SendableMeta(_native.Class, ContainerMeta):
         namespace: dict[str, Any],
         /,
         *,
-        kw_only: bool = False,
         _declare: bool = True,
         **keywords: Any,
     ) -> SendableMeta:
         if namespace.get("__slots__"):
             raise TypeError(f"{name} cannot have __slots__; its fields live in the shared heap")
+        given = options.Options(
+            **{key: keywords.pop(key) for key in options.Options._fields if key in keywords}
+        )
         namespace = {
             "__module__": sys._getframe(1).f_globals.get("__name__"),
             **namespace,
             "__slots__": (),
         }
+        is_record = _declare and all(map(_holds_only_fields, bases))
+        if is_record:
+            namespace.setdefault("__dict__", as_dataclass.FIELDS_AS_DICT)
         if "__qualname__" not in namespace and hooks.is_cloudpickle_calling():
             _declare = False  # its schema follows
             if not any(isinstance(base, SendableMeta) for base in bases):
@@ -51,10 +62,13 @@ class SendableMeta(_native.Class, ContainerMeta):
         if hasattr(cls, "__del__"):
             raise TypeError(f"{name} cannot have __del__: it would run whenever a proxy is dropped")
         _native.prepare_class(cls)
-        if _has_local_storage(cls) and cls.__setattr__ is _native.Record.__setattr__:  # type: ignore[comparison-overlap]
+        if _has_local_storage(cls) and cls.__setattr__ in _PLAIN_SETTERS:
             type.__setattr__(cls, "__setattr__", _set_declared_only)
         if _declare:
-            definition.declare(cls, kw_only)
+            definition.declare(cls, given)
+            _choose_methods(cls, vars(cls)["__schema__"])
+        if is_record:
+            as_dataclass.describe(cls)
         if "__subclasshook__" in namespace:
             _native.jit_note_virtual_class()
         _startup.note_definitions(namespace.values())
@@ -66,6 +80,10 @@ class SendableMeta(_native.Class, ContainerMeta):
 
     def __setattr__(cls, name: str, value: object) -> None:
         member = definition.class_attribute(cls, name)
+        if name == "__dataclass_params__" and not isinstance(value, as_dataclass.Described):
+            options.refuse_decorator(cls)
+        if name == "__slots__":
+            return  # cloudpickle sets it; see `as_dataclass.describe`
         if isinstance(value, definition.Schema | hooks.StayedBehind):
             from .._interop.cloudpickling import receive
 
@@ -89,25 +107,65 @@ class SendableMeta(_native.Class, ContainerMeta):
 
     @property
     def __signature__(cls) -> inspect.Signature | None:
-        from inspect import Parameter, Signature
+        schema, init = definition.schema_of(cls), definition.class_attribute(cls, "__init__")
+        is_generated = init in (_native.Record.__init__, _init_with_extras)
+        return _signature(schema) if schema and is_generated else None
 
-        schema = definition.schema_of(cls)
-        if (
-            schema is None
-            or definition.class_attribute(cls, "__init__") is not _native.Record.__init__
-        ):
-            return None
-        parameters = [
-            Parameter(
-                member.name,
-                Parameter.KEYWORD_ONLY if member.kw_only else Parameter.POSITIONAL_OR_KEYWORD,
-                default=Parameter.empty if member.required else _shown_default(member),
-                annotation=member.annotation,
-            )
-            for member in schema.fields.values()
-            if member.init
-        ]
-        return Signature(sorted(parameters, key=lambda parameter: parameter.kind))
+
+def _signature(schema: definition.Schema) -> inspect.Signature:
+    from inspect import Parameter, Signature
+
+    parameters = [
+        Parameter(
+            member.name,
+            Parameter.KEYWORD_ONLY if member.kw_only else Parameter.POSITIONAL_OR_KEYWORD,
+            default=Parameter.empty if member.required else _shown_default(member),
+            annotation=member.annotation,
+        )
+        for member in schema.parameters()
+        if member.init
+    ]
+    return Signature(sorted(parameters, key=lambda parameter: parameter.kind))
+
+
+def _init_with_extras(self: Any, /, *args: object, **keywords: object) -> None:
+    """The constructor of a class that has an `InitVar`."""
+    schema: definition.Schema = vars(type(self))["__schema__"]
+    names = {each.alias: name for name, each in schema.fields.items()}
+    keywords = {
+        key if key in schema.fields else names.get(key, key): it for key, it in keywords.items()
+    }
+    try:
+        values = _signature(schema).bind(*args, **keywords).arguments
+    except TypeError as error:
+        raise TypeError(f"{type(self).__name__}(): {error}") from None
+    extras = [values.pop(name, member.default) for name, (_, member) in schema.init_only.items()]
+    _native.Record.__init__(self, **values)
+    if hasattr(self, "__post_init__"):
+        self.__post_init__(*extras)
+
+
+def _init_nothing(self: object) -> None:
+    """For `init=False`. The instance has its defaults."""
+
+
+def _choose_methods(cls: type, schema: definition.Schema) -> None:
+    """Replaces what `Sendable` would give, where the class statement asks for something else."""
+    init = definition.class_attribute(cls, "__init__")
+    if schema.init_only and not schema.is_record:
+        raise TypeError(f"{cls.__name__} holds more than its fields, so it cannot have an InitVar")
+    if init in (_native.Record.__init__, _init_with_extras, _init_nothing):
+        wanted = _init_with_extras if schema.init_only else _native.Record.__init__
+        if (chosen := wanted if schema.options.init else _init_nothing) is not init:
+            type.__setattr__(cls, "__init__", chosen)
+    if not schema.options.repr and definition.class_attribute(cls, "__repr__") is Sendable.__repr__:
+        type.__setattr__(cls, "__repr__", object.__repr__)
+
+
+def _holds_only_fields(base: type) -> bool:
+    if (schema := definition.schema_of(base)) is not None:
+        return schema.is_record and not schema.native
+    return base is Sendable or not issubclass(base, _native.Proxy)
 
 
 class _Factory:
@@ -128,15 +186,16 @@ def _set_declared_only(self: object, name: str, value: object) -> None:
     member = definition.class_attribute(type(self), name)
     if not hasattr(member, "__set__") or type(member).__name__ == "member_descriptor":
         raise errors.LayoutError(f"{type(self).__name__!r} object has no field {name!r}")
-    _native.Record.__setattr__(self, name, value)
+    member.__set__(self, value)
 
 
-@dataclass_transform(eq_default=False, field_specifiers=(field,))
+@dataclass_transform(eq_default=False, field_specifiers=(field, _dataclass_field))
 class Sendable(_native.Record, metaclass=SendableMeta, _declare=False):
     """The base of dataclass-like classes whose instances live in the shared heap.
 
     Annotations declare typed fields, and `ClassVar` statics that exist once per process. Instances
-    pass between threads, interpreters and C by reference, and compare and hash by identity.
+    pass between threads, interpreters and C by reference, and compare and hash by identity. The
+    class statement takes the options of `dataclasses.dataclass`, such as ``frozen=True``.
     """
 
     __module__ = "napi_py"
@@ -148,6 +207,22 @@ class Sendable(_native.Record, metaclass=SendableMeta, _declare=False):
             raise TypeError(f"cannot replace in {cls.__name__}: it holds more than its fields")
         kept = (m.name for m in definition.fields_of(cls) if m.init and m.name not in changes)
         return cls(**{name: getattr(self, name) for name in kept}, **changes)
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        """For IPython, so that a large container in a field is brief too."""
+
+        def show_field(name: str) -> None:
+            printer.text(f"{name}=")
+            if (value := getattr(self, name, MISSING)) is MISSING:
+                printer.text("<unset>")
+            else:
+                printer.pretty(value)
+
+        if is_cycle:
+            printer.text("...")
+        else:
+            names = [member.name for member in definition.fields_of(type(self)) if member.repr]
+            display.show(printer, (f"{type(self).__name__}(", ")"), names, show_field)
 
     @recursive_repr()
     def __repr__(self) -> str:

@@ -8,6 +8,7 @@ from reprlib import recursive_repr
 from typing import Any, TypeVar
 
 from .. import _native
+from .._core.display import show_container
 from .._core.likeness import passes_for, real_attributes
 from .arkts import Answer, SequenceMethods, call_with, callback_method, mapped, method
 from .subclassing import ContainerMeta
@@ -41,6 +42,8 @@ class SendableArray(_native.Array[_T], SequenceMethods, metaclass=ContainerMeta)
     __dir__ = real_attributes
 
     _shared_class = _native.sequence_class(_native.KIND_ARRAY)
+
+    _repr_pretty_ = show_container
 
     @recursive_repr()
     def __repr__(self) -> str:

@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 from .. import _native
 
 _SCALARS = str, bytes, int, float
+#: The core's MAX_KEY_DEPTH.
+_DEEPEST_KEY = 1000
 #: The modules whose numbers compare by value, and those whose sendable values the heap compares.
 _NUMBER_MODULES = "builtins", "fractions", "numpy"
 _VALUE_MODULES = "builtins", "datetime", "decimal", "uuid"
@@ -33,6 +35,8 @@ def _comparer(key: object) -> type:
 
 def _refuse(key: object) -> NoReturn:
     remedy = "use a tuple of the values that it compares"
+    if isinstance(key, _native.Record) and not hasattr(key, "__len__"):
+        remedy += ", or a class with frozen=True, eq=True and no __eq__ of its own"
     if isinstance(key, _native.Proxy):
         remedy += ", or napi_py.arkts(container) to look it up by identity"
     raise TypeError(
@@ -43,17 +47,29 @@ def _refuse(key: object) -> NoReturn:
 
 def check_key(key: object) -> None:
     """Refuses a sendable key that Python and the heap would compare differently."""
-    waiting, seen = [key], set()
+    waiting = [(key, 0)]
+    #: Each part, so that its id stays its own, and the greatest depth at which it was met.
+    seen: dict[int, tuple[object, int]] = {}
     while waiting:
-        part = waiting.pop()
+        part, depth = waiting.pop()
         comparer = _comparer(part)
         if comparer in (object, _native.Proxy, *_SCALARS):
             continue
+        if seen.get(id(part), (part, -1))[1] >= depth:
+            continue
+        if isinstance(part, _native.Proxy):
+            if (fields := _native.key_parts(part, vars(comparer)["__eq__"])) is None:
+                _refuse(part)
+            if depth >= _DEEPEST_KEY:
+                raise RecursionError(f"a key may nest values at most {_DEEPEST_KEY} deep")
+            seen[id(part)] = part, depth
+            waiting += [(field, depth + 1) for field in fields]
+            continue
         if isinstance(part, enum.Enum) or comparer.__module__ not in _VALUE_MODULES:
             _refuse(part)
-        if isinstance(part, tuple | frozenset) and id(part) not in seen:
-            seen.add(id(part))
-            waiting += part
+        if isinstance(part, tuple | frozenset):
+            seen[id(part)] = part, depth
+            waiting += [(item, depth + 1) for item in part]
 
 
 def _equal_number(key: Any) -> object:

@@ -22,6 +22,7 @@ from reprlib import recursive_repr
 from typing import Any, Self, TypeGuard, TypeVar
 
 from .. import _native
+from .._core.display import show_container
 from .._core.errors import FieldTypeError
 from .._core.likeness import passes_for, real_attributes
 from .arkts import Answer, callback_method, getter, method
@@ -161,6 +162,8 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
     def __ior__(self, other: Mapping[_K, _V] | Iterable[tuple[_K, _V]]) -> Self:
         self.update(other)
         return self
+
+    _repr_pretty_ = show_container
 
     @recursive_repr()
     def __repr__(self) -> str:
@@ -418,6 +421,8 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
     def __ixor__(self, other: Set[_T]) -> Self:  # type: ignore[override, misc]
         self.symmetric_difference_update(other)
         return self
+
+    _repr_pretty_ = show_container
 
     @recursive_repr()
     def __repr__(self) -> str:

@@ -46,6 +46,6 @@ def init_fields(self: Any, fields: dict[str, object] | None) -> None:
         "__schema__" in vars(base) and "__init__" in vars(base) for base in cls.__mro__
     )
     for member in () if has_own_init else cls.__schema__.fields.values():
-        if member.required and member.init and member.name not in fields:
+        if member.required and member.init and not fields.keys() & {member.name, member.alias}:
             raise TypeError(f"{cls.__name__}() missing keyword argument {member.name!r}")
     _native.Record.__init__(self, **fields)

@@ -7,7 +7,20 @@ container: pandas takes a mapping for its keys, and FastAPI an empty sequence fo
 
 from __future__ import annotations
 
+import sys
+from types import FrameType
 from typing import Any
+
+from .display import show_container
+
+
+def takes_dataclass_apart(frame: FrameType | None) -> bool:
+    """Whether it is the recursive part of `dataclasses.asdict` or `astuple`."""
+    return (
+        frame is not None
+        and frame.f_code.co_name in ("_asdict_inner", "_astuple_inner")
+        and frame.f_globals.get("__name__") == "dataclasses"
+    )
 
 
 class _PassesFor:
@@ -20,12 +33,15 @@ class _PassesFor:
             "__module__": owner.__module__,
             "__new__": lambda _, *args, **keywords: owner(*args, **keywords),
             "_stands_for": owner,
+            "_repr_pretty_": show_container,  # IPython asks `__class__`
         }
         self._owner, self._stand_in = owner, type(owner.__name__, (self._plain,), namespace)
 
     def __get__(self, instance: object, owner: type) -> type:
         # A user's subclass needs its own `__class__`, to reach its statics and methods.
-        return self._stand_in if owner is self._owner else owner
+        # `asdict` would put its dicts into a new shared container; see _graph/copying.py.
+        is_real = owner is not self._owner or takes_dataclass_apart(sys._getframe().f_back)
+        return owner if is_real else self._stand_in
 
 
 def passes_for(plain: type) -> Any:

@@ -10,6 +10,7 @@ from .. import _native
 from .._classes.field_types import FieldType, Refinement, SharedFieldType
 from .._interop.hooks import add_pydantic_hooks
 from . import errors
+from .display import show_container
 from .likeness import passes_for
 
 
@@ -36,6 +37,8 @@ class PlainObject(_native.Properties, Mapping[str, Any]):
 
     def __eq__(self, other: object) -> bool:
         return self is other or Mapping.__eq__(self, other)
+
+    _repr_pretty_ = show_container
 
     @recursive_repr()
     def __repr__(self) -> str:

@@ -24,6 +24,7 @@ from .._core.origins import MAIN_MODULES
 
 _Parts = tuple[object, object, object]
 _MICROSECONDS = 1_000_000
+_IMMUTABLE_TYPE = 1 << 8
 #: More than any float has. A short text such as 1e999999999 must not be written out.
 _MOST_TWIN_DIGITS = 1000
 
@@ -143,6 +144,24 @@ def _parse_text(cls: Any, text: str) -> object:
     return cls(text)
 
 
+class _Form(enum.IntEnum):
+    """The types whose usual values the extension converts by itself; its `np_form`."""
+
+    OTHER = 0
+    member = 1
+    date = 2
+    datetime = 3
+    time = 4
+    timedelta = 5
+    Decimal = 6
+
+
+def _form_of(cls: type) -> int:
+    """Where the C modules cannot be loaded, these classes are written in Python."""
+    is_built_in = cls.__flags__ & _IMMUTABLE_TYPE
+    return int(_Form.__members__.get(cls.__name__, _Form.OTHER)) if is_built_in else 0
+
+
 class _Codec(NamedTuple):
     tag: str
     encode: Callable[[Any], _Parts]
@@ -173,6 +192,14 @@ def _encode_member(member: enum.Enum) -> _Parts:
         return (value,), value, plain_scalar(member)
     is_plain = value is None or type(value) in (bool, int, float, str)
     return name, value if is_plain else name, plain_scalar(member)
+
+
+def is_lasting(member: enum.Enum) -> bool:
+    """For the extension: whether its class keeps it, so that the heap may do so too."""
+    cls = type(member)
+    if cls.__members__.get(member._name_) is member:
+        return True
+    return isinstance(member, enum.Flag) and cls._value2member_map_.get(member._value_) is member
 
 
 def _decode_member(cls: Any, key: Any, plain: object, detail: object) -> object:
@@ -254,31 +281,39 @@ def tuple_tag(cls: type) -> _native.Function:
     return _native.get_tag(_class_tag("namedtuple", cls), True)
 
 
-def codec_of(cls: type) -> tuple[_native.Function, Callable[[Any], _Parts] | None] | None:
-    """For the extension: a type's tag and encoder. A named tuple needs no encoder."""
+def codec_of(cls: type) -> tuple[_native.Function, Callable[[Any], _Parts] | None, int] | None:
+    """For the extension: a type's tag, encoder and form. A named tuple needs no encoder."""
     if (family := _family(cls)) == "enum":
-        return _native.get_tag(_class_tag(family, cls), False), _encode_member
+        return _native.get_tag(_class_tag(family, cls), False), _encode_member, int(_Form.member)
     if family is not None:
-        return tuple_tag(cls), None
+        return tuple_tag(cls), None, 0
     codec = _CODECS.get((cls.__module__, cls.__qualname__))
-    return codec and (_native.get_tag(codec.tag, False), codec.encode)
+    return codec and (_native.get_tag(codec.tag, False), codec.encode, _form_of(cls))
 
 
 def _decode(parse: Callable[[str], object], key: object, plain: str, detail: Any) -> object:
     return restore_moment(parse(plain), *detail) if type(detail) is tuple else parse(plain)
 
 
-def decoder_of(tag_class: _native.Function) -> Callable[..., object]:
-    """For the extension: the class of a tag's tuples, or the function of a coded value's parts."""
+def decoder_of(tag_class: _native.Function) -> type | tuple[Callable[..., object], int, type]:
+    """For the extension: the class of a tag's tuples.
+
+    For coded values it gives the function of their parts, their form and their class.
+    """
     _, tag, _, _, _, kind, *_ = _native.class_info(tag_class)
     if kind == _native.KIND_TUPLE:
         return _find_class(tag) if tag.startswith("namedtuple:") else tuple
     for (module, name), codec in _CODECS.items():
         if codec.tag == tag:
             cls = getattr(importlib.import_module(module), name)
-            return functools.partial(_decode, functools.partial(codec.parse, cls))
+            return (
+                functools.partial(_decode, functools.partial(codec.parse, cls)),
+                _form_of(cls),
+                cls,
+            )
     if tag.startswith("enum:"):
-        return functools.partial(_decode_member, _find_class(tag))
+        cls = _find_class(tag)
+        return functools.partial(_decode_member, cls), int(_Form.member), cls
     raise InvalidValueError(
         f"cannot read a value tagged {tag!r}: this interpreter cannot import such a type"
     )

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import copy
+import sys
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from .. import _native
-from .._classes.definition import fields_of, with_own_deepcopy
+from .._classes.definition import fields_of, is_frozen_class, with_own_deepcopy
 from .._containers.maps import SendableMap
+from .._core.likeness import takes_dataclass_apart
 from .._core.objects import PlainObject
 
 _T = TypeVar("_T")
@@ -52,8 +54,11 @@ def _copy_in_python(original: Any, memo: dict[int, Any]) -> Any:
     fresh = memo[id(original)] = _native.copy(original)
     if fresh is original:
         return fresh
+    if is_frozen_class(type(original)):  # its fields take one value each
+        fresh = memo[id(original)] = _native.blank_instance(type(original))
     for name, content in list(_fields(original)):
-        if (copied := copy.deepcopy(content, memo)) is not content:
+        copied = copy.deepcopy(content, memo)
+        if copied is not content or is_frozen_class(type(original)):
             _native.set_property(fresh, name, copied)
     if contents := [copy.deepcopy(item, memo) for item in _contents(original)]:
         if isinstance(fresh, _native.Array):
@@ -67,8 +72,26 @@ def _copy_in_python(original: Any, memo: dict[int, Any]) -> Any:
     return fresh
 
 
+def _plain(container: object) -> object:
+    """A shallow list, dict or set for a container; None for anything else."""
+    if isinstance(container, PlainObject):
+        return dict(container)
+    if isinstance(container, _native.Record):
+        return None  # a subclass has more than its contents
+    for base, plain in (_native.Array, list), (_native.Map, dict), (_native.Set, set):
+        if isinstance(container, base):
+            return plain(_contents(container))
+    return None
+
+
 def deepcopy(proxy: _T, memo: dict[int, Any]) -> _T:
     """The core cannot read `memo`, so that holds a map of the core's copies."""
+    copier = sys._getframe().f_back
+    caller = copier and copier.f_back
+    if caller and takes_dataclass_apart(caller) and (plain := _plain(proxy)) is not None:
+        # It copies what it does not know. It would have gone into a list or a dict.
+        name, factory = caller.f_code.co_name, caller.f_locals[caller.f_code.co_varnames[1]]
+        return caller.f_globals[name](plain, factory)  # type: ignore[no-any-return]
     if id(deepcopy) not in memo:
         memo[id(deepcopy)] = SendableMap()
     if with_own_deepcopy and _needs_python(proxy, memo):

@@ -7,13 +7,31 @@ import contextlib
 import importlib
 import operator
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from .. import _native
 from .._containers.keys import plain_scalar
 from .._core.errors import FieldTypeError
 
+if TYPE_CHECKING:
+    import datetime
+    import decimal
+    import enum
+    import uuid
+
+    from _typeshed import DataclassInstance
+
+    from .._containers.array import SendableArray
+    from .._containers.buffers import SendableArrayBuffer
+    from .._containers.maps import SendableMap, SendableSet
+
+    _Scalar = str | bytes | float | enum.Enum | decimal.Decimal | uuid.UUID | None
+    _Moment = datetime.date | datetime.time | datetime.timedelta
+
 _T = TypeVar("_T")
+_K = TypeVar("_K")
+#: What `share` gives back as the same type.
+_Kept = TypeVar("_Kept", bound="_Scalar | _Moment | _native.Proxy | DataclassInstance")
 
 #: The class and `array` code of each `napi_typedarray_type`.
 TYPED_ARRAYS: tuple[tuple[str, str], ...] = (
@@ -62,7 +80,10 @@ def _as_dict(mapping: Mapping[Any, Any]) -> dict[Any, Any]:
 
 
 def shareable(value: Any) -> object:
-    """For the extension: the list, dict, set or shared object to share in place of `value`."""
+    """For the extension: the list, dict, set or shared object to share in place of `value`.
+
+    For a dataclass it gives a tuple of a Sendable class and a list of the fields' values.
+    """
     if isinstance(value, _native.Proxy):
         plain = _native.unshare(value)
         if isinstance(plain, _native.Proxy):
@@ -80,6 +101,10 @@ def shareable(value: Any) -> object:
         return value
     if (scalar := plain_scalar(value)) is not None:
         return scalar
+    if hasattr(type(value), "__dataclass_fields__"):
+        from .._classes.twins import parts_of
+
+        return parts_of(value)
     with contextlib.suppress(TypeError):
         return operator.index(value)
     raise _Unshareable(value)
@@ -98,11 +123,24 @@ def name_refused(value: object, refusal: BaseException) -> str:
     raise refusal
 
 
+class _Attribute(str):
+    """A step of a path that is no subscript."""
+
+    __slots__ = ()
+
+
+def _written(step: object) -> str:
+    return f".{step}" if isinstance(step, _Attribute) else f"[{step!r}]"
+
+
 def _children(value: object) -> Iterator[tuple[object, object]]:
     if isinstance(value, _native.Proxy):
         return iter(())
     if isinstance(value, dict):
         return iter(value.items())
+    if not isinstance(value, _native.Proxy) and hasattr(type(value), "__dataclass_fields__"):
+        names = type(value).__dataclass_fields__  # type: ignore[attr-defined]
+        return ((_Attribute(name), getattr(value, name, None)) for name in names)
     return enumerate(value) if isinstance(value, list | tuple | collections.deque) else iter(())
 
 
@@ -113,7 +151,7 @@ def _path_to(wanted: object, root: object) -> str:
     while trail:
         for key, child in trail[-1][1]:
             if child is wanted:
-                steps = [f"[{step!r}]" for step, _ in trail[1:]] + [f"[{key!r}]"]
+                steps = [_written(step) for step, _ in trail[1:]] + [_written(key)]
                 return "..." * (len(steps) > _LONGEST_PATH) + "".join(steps[-_LONGEST_PATH:])
             if id(child) not in seen:
                 seen.add(id(child))
@@ -124,11 +162,34 @@ def _path_to(wanted: object, root: object) -> str:
     return ""
 
 
+@overload
+def share(value: _Kept, /) -> _Kept: ...
+@overload
+def share(value: list[_Kept], /) -> SendableArray[_Kept]: ...
+@overload
+def share(value: list[list[_Kept]], /) -> SendableArray[SendableArray[_Kept]]: ...
+@overload
+def share(value: list[dict[_K, _Kept]], /) -> SendableArray[SendableMap[_K, _Kept]]: ...
+@overload
+def share(value: list[Any] | collections.deque[Any], /) -> SendableArray[Any]: ...
+@overload
+def share(value: Mapping[_K, _Kept], /) -> SendableMap[_K, _Kept]: ...
+@overload
+def share(value: Mapping[_K, list[_Kept]], /) -> SendableMap[_K, SendableArray[_Kept]]: ...
+@overload
+def share(value: Mapping[_K, Any], /) -> SendableMap[_K, Any]: ...
+@overload
+def share(value: set[_K], /) -> SendableSet[_K]: ...
+@overload
+def share(value: bytearray, /) -> SendableArrayBuffer: ...
+@overload
+def share(value: object, /) -> Any: ...
 def share(value: object, /) -> Any:
     """A deep copy of plain data in the shared heap, with its cycles and aliasing.
 
     A `dict` becomes a :class:`SendableMap`, a `list` a :class:`SendableArray` and a `set` a
-    :class:`SendableSet`. What is sendable already is kept as it is.
+    :class:`SendableSet`. A dataclass's instance becomes a Sendable with its fields and methods.
+    What is sendable already is kept as it is.
     """
     try:
         return _native.share(value)

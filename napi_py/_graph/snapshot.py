@@ -64,7 +64,8 @@ _built_in_kind = functools.cache(_kind_of)
 
 def _shape(cls: Any, names: tuple[str, ...]) -> tuple[str, object, tuple[str, ...]]:
     if _is_users_class(cls):
-        return _kind_of(cls), store_class(cls), cls._fields if issubclass(cls, tuple) else names
+        stored = store_class(vars(cls).get("__twin_of__", cls))
+        return _kind_of(cls), stored, cls._fields if issubclass(cls, tuple) else names
     return _built_in_kind(cls), None, names
 
 
@@ -210,6 +211,13 @@ def _plan(kind: str, cls: Any, names: tuple[str, ...]) -> _Plan:
         )
     if kind == "tuple":
         return _Plan(kind, _codecs.tuple_tag(cls), (), len(cls._fields), False, cls)  # type: ignore[attr-defined]
+    renamed = {old: each.name for each in definition.fields_of(cls) for old in each.renamed_from}
+    if len(current := tuple([renamed.get(name, name) for name in names])) > len(
+        set(current)
+    ) and len(set(names)) == len(names):
+        twice = next(name for name in current if current.count(name) > 1)
+        raise InvalidValueError(f"the snapshot has {cls.__name__}.{twice} under two of its names")
+    names = current
     added = _added_fields(cls, names)
     fields = tuple([_descriptor(cls, name) for name in names])
     is_unfinished = usual.is_unfinished or bool(added)
@@ -221,6 +229,10 @@ def _named_plan(kind: str, stored: object, names: tuple[str, ...]) -> _Plan:
     if stored is None:
         return _plan(kind, None, names)
     cls = load_class(stored)
+    if kind == "object" and isinstance(cls, type) and definition.is_plain_dataclass(cls):
+        from .._classes.twins import twin_of
+
+        cls = twin_of(cls)
     if kind != "tuple":
         return _plan(kind, cls, names)
     plan = _plan(kind, cls, ())
@@ -250,6 +262,11 @@ def _finish(plan: _Plan, instance: Any, contents: tuple[Any, ...]) -> None:
             _fill_binary(instance, plan.kind, contents)
     except (TypeError, ValueError, IndexError, OverflowError) as error:
         refuse_damage(f"a node of kind {plan.kind!r} cannot be made: {error}")
+    add_defaults(plan, instance)
+
+
+def add_defaults(plan: _Plan, instance: Any) -> None:
+    """The extension calls this for a record, before any map can take that as a key."""
     for member in plan.added:
         value = member.default_factory() if member.default_factory else member.default
         if value is not MISSING and value is not _native.UNDEFINED:

@@ -23,6 +23,9 @@ StoredClass = tuple[type, str, str]
 _PLAIN = frozenset({str, bytes, int, float, bool, type(None)})
 
 
+_RENAMING = "; if it has a new name, declare that with field(renamed_from={!r})"
+
+
 def refuse_damage(how: str) -> NoReturn:
     raise InvalidValueError(f"the snapshot is damaged: {how}")
 
@@ -52,6 +55,7 @@ def match_fields(cls: type, names: Sequence[str], required: dict[str, bool]) -> 
         if name not in required:
             raise InvalidValueError(
                 f"the snapshot has a field {name!r}, which {cls.__name__} lacks"
+                + ("" if issubclass(cls, tuple) else _RENAMING.format(name))
             )
     stored = set(names)
     if len(stored) != len(names):

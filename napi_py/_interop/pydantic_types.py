@@ -52,6 +52,8 @@ def schema_of(cls: Any, source: object, handler: _Handler) -> cs.CoreSchema:
     result = handler.generate_schema(twin := _twin(cls, arguments))
     with contextlib.suppress(LookupError):  # it is inside itself, and the outer call will do this
         _retarget(handler.resolve_ref_schema(result), twin, cls)
+    if schema.options.frozen:
+        result = cs.no_info_after_validator_function(_native.settle, result)
     if schema.native is None and not inspect.isabstract(cls):
         return result
     only_instances = functools.partial(_require_instance, cls)

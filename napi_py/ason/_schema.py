@@ -156,12 +156,12 @@ def _is_bound(item: object, context: _Context) -> bool:
 
 
 def _plain_form(member: enum.Enum) -> object:
-    _, encode = _codecs.codec_of(type(member)) or (None, None)
+    _, encode, *_ = _codecs.codec_of(type(member)) or (None, None)
     return encode and encode(member)[1]
 
 
 def _post_init(instance: Any) -> object:
-    instance.__post_init__()
+    _native.run_post_init(instance)
     return instance
 
 

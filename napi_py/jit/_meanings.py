@@ -16,7 +16,13 @@ from typing import Any, NamedTuple
 
 from .. import _native
 from .._classes.declarations import Static
-from .._classes.definition import class_attribute, fields_of, schema_of, shared_class
+from .._classes.definition import (
+    class_attribute,
+    fields_of,
+    is_frozen_class,
+    schema_of,
+    shared_class,
+)
 from .._classes.sendable import SendableMeta
 from .._core.objects import PlainObject
 from . import _generated, _programs, _sorts, _targets, _traits
@@ -57,6 +63,7 @@ _MODULES = {
     "napi_py": "napi_py",
     "napi_py._native": "napi_py",
     "napi_py.atomic": "atomic",
+    "napi_py.heapq": "heapq",
 }
 _WRITTEN_IN_C = BuiltinFunctionType | types.WrapperDescriptorType | types.MethodDescriptorType
 _KEY, _PLAIN = range(2)  # the parts of a coded value
@@ -324,6 +331,8 @@ def _call(question: _Question, receiver: Receiver) -> Meaning:
             return None
         init = class_attribute(callee, "__init__")
         has_hook = hasattr(callee, "__post_init__")
+        if is_frozen_class(callee) and (has_hook or init is not _native.Record.__init__):
+            return None  # only the extension lets a constructor assign its fields
         if callee.__abstractmethods__ or len(fields) != len(record.fields):
             return None
         return _function(

@@ -6,11 +6,13 @@ import enum
 import operator
 
 from .. import _native
-from .._classes.definition import class_attribute
+from .._classes.definition import class_attribute, schema_of
+from .._classes.options import COMPARISONS, ORDERINGS
 from .._core.objects import PlainObject
 
 ALWAYS_TRUE, EQUALS_ITSELF, IS_ENUM, IS_PLAIN_TUPLE, IS_PLAIN_OBJECT = (1 << n for n in range(5))
 IS_ITS_VALUE, IS_OF_ITS_CLASS = 1 << 5, 1 << 6
+EQUALS_BY_FIELDS, ORDERS_BY_FIELDS = 1 << 7, 1 << 8
 
 _COMPARISONS = ("__eq__", "__ne__", "__hash__")
 _OF_VALUES = (*_COMPARISONS, "__lt__", "__le__", "__gt__", "__ge__", "__bool__")
@@ -37,6 +39,19 @@ def _is_its_value(cls: type) -> bool:
     )
 
 
+def _traits_of_value(cls: type) -> int:
+    def has(*names: str) -> bool:
+        return all(class_attribute(cls, name) is COMPARISONS[name] for name in names)
+
+    schema = schema_of(cls)
+    if schema is None or not (
+        has("__eq__", "__hash__") and _keeps(cls, _native.Proxy, ("__ne__",))
+    ):
+        return 0
+    is_ordered = has(*ORDERINGS) and schema.order_count == schema.equal_count
+    return EQUALS_BY_FIELDS | ORDERS_BY_FIELDS * is_ordered
+
+
 def traits_of(cls: type) -> int:
     is_enum = issubclass(cls, enum.Enum)
     return (
@@ -47,6 +62,7 @@ def traits_of(cls: type) -> int:
         | IS_ITS_VALUE * _is_its_value(cls)
         | IS_PLAIN_OBJECT * (cls is PlainObject)
         | IS_OF_ITS_CLASS * _keeps(cls, object, ("__class__",))
+        | _traits_of_value(cls)
     )
 
 

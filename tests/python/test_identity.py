@@ -129,15 +129,17 @@ def test_threads_agree_on_the_proxy(scale):
     assert strangers == []
 
 
-def test_a_dying_proxy_is_not_revived():
+def test_a_watched_proxy_lasts_as_long_as_its_object():
     holder, found = SendableArray([Mixed(7)]), []
     proxy = holder[0]
     watcher = weakref.ref(proxy, lambda _: found.append(holder[0]))
     del proxy
     python_gc.collect()
+    assert watcher() is holder[0]
+    holder[0] = Mixed(8)
+    python_gc.collect()
     assert watcher() is None
-    assert found[0].x == 7
-    assert holder[0] is found[0]
+    assert found == [holder[0]]
 
 
 @pytest.mark.keeps_objects

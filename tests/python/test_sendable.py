@@ -371,7 +371,6 @@ def test_a_class_can_extend_an_array():
         ("a: int = 'x'", r"Bad\.a takes int, not str"),
         ("a: object = SendableArray()", "default_factory"),
         ("a = field(default=1)", "no type annotation"),
-        ("a: dataclasses.InitVar[int]", "InitVar"),
         ("__slots__ = ('a',)", "__slots__"),
         ("def __del__(self): pass", "__del__"),
     ],

@@ -4,6 +4,7 @@
 #include "ark/sendable.h"
 #include "object/annex.h"
 #include "object/field.h"
+#include "object/frozen_class.h"
 #include "object/property.h"
 
 napi_status ark_set_prototype(napi_env env, napi_value target, napi_value prototype) {
@@ -19,7 +20,7 @@ napi_status ark_is_frozen(napi_env env, napi_value target, bool *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
     API_OBJECT(o, target);
-    API_RETURN(result, cell_has(o, CELL_FROZEN));
+    API_RETURN(result, cell_has(o, CELL_FROZEN) || record_is_frozen(o));
 }
 
 napi_status ark_create_function(napi_env env, napi_value name, const ark_native_body *body,

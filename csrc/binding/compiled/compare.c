@@ -5,6 +5,7 @@
 #include "binding/compiled/cursor.h"
 #include "binding/compiled/native.h"
 #include "binding/compiled/text.h"
+#include "object/frozen_class.h"
 
 /* Past these, Python does it: it has RecursionError, and lets the collector run meanwhile. */
 enum { DEEPEST = 24, MOST_STEPS = 32 * JIT_SHORT_WORK };
@@ -26,7 +27,19 @@ static bool take_step(descent *d) {
 }
 
 /* Values of two different families are never equal, and have no order. */
-typedef enum { STRANGE, NUMBER, TEXT, UNIQUE, MEMBER, TUPLE, LIST, DICT, SET, DEQUE } family;
+typedef enum {
+    STRANGE,
+    NUMBER,
+    TEXT,
+    UNIQUE,
+    MEMBER,
+    RECORD,
+    TUPLE,
+    LIST,
+    DICT,
+    SET,
+    DEQUE
+} family;
 
 static family family_of_coded(jit_run *run, value *v) {
     const jit_class *known = jit_class_of(run, *v);
@@ -46,7 +59,10 @@ INLINE family family_of(jit_run *run, value *v) {
     switch (kind) {
     case ark_kind_integer:
     case ark_kind_bigint: return NUMBER;
-    case ark_kind_object: return jit_has_trait(run, *v, JIT_EQUALS_ITSELF) ? UNIQUE : STRANGE;
+    case ark_kind_object:
+        return jit_has_trait(run, *v, JIT_EQUALS_ITSELF)      ? UNIQUE
+               : jit_has_trait(run, *v, JIT_EQUALS_BY_FIELDS) ? RECORD
+                                                              : STRANGE;
     case ark_kind_coded: return family_of_coded(run, v);
     case ark_kind_tuple: return jit_tuple_items(run, *v, &items) ? TUPLE : STRANGE;
     case KIND_JIT_TUPLE: return TUPLE;
@@ -69,6 +85,30 @@ INLINE jit_items items_of(value v) {
 }
 
 INLINE value item_at(jit_items of, size_t index) { return jit_defined(jit_word(&of.items[index])); }
+
+bool jit_compared_fields(jit_run *run, value v, slot room[JIT_MOST_COMPARED_FIELDS],
+                         size_t *count) {
+    const vector *words = record_compared_words(v);
+    if (words == NULL || (*count = vector_length(words)) > JIT_MOST_COMPARED_FIELDS ||
+        !jit_has_trait(run, v, JIT_EQUALS_BY_FIELDS))
+        return false;
+    for (size_t i = 0; i < *count; i++) {
+        value field = record_compared_field(value_cell(v), words, i);
+        if (field == VALUE_UNDEFINED) return false; /* reading it may raise */
+        slot_init(&room[i], field);
+    }
+    return true;
+}
+
+typedef struct {
+    jit_items items;
+    slot room[JIT_MOST_COMPARED_FIELDS];
+} record_fields;
+
+INLINE bool read_fields(descent *d, value record, record_fields *fields) {
+    fields->items.items = fields->room;
+    return jit_compared_fields(d->run, record, fields->room, &fields->items.count);
+}
 
 static jit_order order_texts(value a, value b) {
     jit_text x, y;
@@ -123,7 +163,15 @@ static jit_answer tables_equal(descent *d, const jit_table *a, const jit_table *
     return a->local.length == b->local.length ? is_within(d, a, b) : JIT_NO;
 }
 
+static NOINLINE jit_answer records_equal(descent *d, value a, value b) {
+    record_fields x, y;
+    if (!read_fields(d, a, &x) || !read_fields(d, b, &y)) return JIT_UNDECIDED;
+    if (record_compared_words(a) != record_compared_words(b)) return JIT_NO;
+    return sequences_equal(d, x.items, y.items, false);
+}
+
 static jit_answer containers_equal(descent *d, family both, value a, value b) {
+    if (both == RECORD) return records_equal(d, a, b);
     if (both == DEQUE) return deques_equal(d, value_cell(a), value_cell(b));
     if (both == DICT || both == SET) return tables_equal(d, value_cell(a), value_cell(b));
     return sequences_equal(d, items_of(a), items_of(b), both == LIST);
@@ -160,14 +208,24 @@ static jit_order order_sequences(descent *d, jit_items a, jit_items b) {
     return a.count < b.count ? JIT_LESS : a.count > b.count ? JIT_GREATER : JIT_EQUAL;
 }
 
+static NOINLINE jit_order order_records(descent *d, value a, value b) {
+    record_fields x, y;
+    return jit_has_trait(d->run, a, JIT_ORDERS_BY_FIELDS) && read_fields(d, a, &x) &&
+                   record_compared_words(a) == record_compared_words(b) && read_fields(d, b, &y)
+               ? order_sequences(d, x.items, y.items)
+               : JIT_UNKNOWN_ORDER;
+}
+
 static jit_order order(descent *d, value a, value b) {
     family both = family_of(d->run, &a);
     if (both != family_of(d->run, &b)) return JIT_UNKNOWN_ORDER;
     if (both == NUMBER) return jit_compare_numbers(a, b);
     if (both == TEXT) return order_texts(a, b);
-    if ((both != TUPLE && both != LIST) || d->depth == DEEPEST) return JIT_UNKNOWN_ORDER;
+    if ((both != TUPLE && both != LIST && both != RECORD) || d->depth == DEEPEST)
+        return JIT_UNKNOWN_ORDER;
     d->depth++;
-    jit_order found = order_sequences(d, items_of(a), items_of(b));
+    jit_order found =
+        both == RECORD ? order_records(d, a, b) : order_sequences(d, items_of(a), items_of(b));
     d->depth--;
     return found;
 }
@@ -252,6 +310,15 @@ INLINE uint64_t digest_items(descent *d, jit_items of) {
     return state | 1;
 }
 
+static NOINLINE uint64_t digest_record(descent *d, value key) {
+    record_fields fields;
+    if (d->depth == DEEPEST || !read_fields(d, key, &fields)) return 0;
+    d->depth++;
+    uint64_t found = digest_items(d, fields.items);
+    d->depth--;
+    return found;
+}
+
 static uint64_t digest(descent *d, value key) {
     switch (family_of(d->run, &key)) {
     case NUMBER: return digest_number(key);
@@ -259,6 +326,7 @@ static uint64_t digest(descent *d, value key) {
         key = jit_flattened(d->run, key);
         return key != VALUE_EMPTY ? string_hash(value_cell(key)) : 0;
     case UNIQUE: return key;
+    case RECORD: return digest_record(d, key);
     case MEMBER: return (uint64_t)((const tuple *)value_cell(key))->hash + 1;
     case TUPLE: {
         if (d->depth == DEEPEST) return 0;

@@ -100,7 +100,7 @@ uint64_t jit_digest_slowly(jit_run *run, value key) ARK_PRIVATE(jit_digest_slowl
 INLINE uint64_t jit_digest(jit_run *run, value key) {
     if (value_is_small_integer(key)) return key;
     if (value_is(key, ark_kind_string)) return string_hash(value_cell(key));
-    if (value_is(key, ark_kind_object)) return jit_has_trait(run, key, JIT_EQUALS_ITSELF) ? key : 0;
+    if (value_is(key, ark_kind_object) && jit_has_trait(run, key, JIT_EQUALS_ITSELF)) return key;
     return jit_digest_slowly(run, key);
 }
 
@@ -109,6 +109,11 @@ INLINE uint32_t jit_hash(jit_run *run, value key) {
     uint64_t digest = jit_digest(run, key);
     return LIKELY(digest != 0) ? (uint32_t)(digest * GOLDEN_RATIO >> 32) | 1 : 0;
 }
+
+enum { JIT_MOST_COMPARED_FIELDS = 16 };
+
+/* Copies what `==` compares of a record that is a value. False if it is none, or has too many. */
+bool jit_compared_fields(jit_run *run, value v, slot room[JIT_MOST_COMPARED_FIELDS], size_t *count);
 
 /* The first of `count` items from `at` on that equals `item`. It may breathe. */
 jit_answer jit_search(jit_run *run, const slot *items, size_t count, value item, size_t *at);

@@ -20,6 +20,8 @@ enum {
     JIT_IS_PLAIN_OBJECT = 16, /* a PlainObject */
     JIT_IS_ITS_VALUE = 32,    /* an enum whose members compare and hash as their int or str does */
     JIT_IS_OF_ITS_CLASS = 64, /* `__class__` is what `type` gives */
+    JIT_EQUALS_BY_FIELDS = 128, /* == and hash are those of `frozen=True, eq=True` */
+    JIT_ORDERS_BY_FIELDS = 256, /* it has `order=True`, over the same fields */
 };
 
 typedef struct {

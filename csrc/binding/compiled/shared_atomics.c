@@ -16,6 +16,8 @@ static bool find_place(jit_run *run, value target, value key, atomic_place *plac
 JIT_NATIVE(atomic_add, 3, 3) {
     atomic_place place;
     value delta = value_is_double(args[2]) ? args[2] : jit_shareable(run, jit_plain_int(args[2]));
+    if (delta != VALUE_EMPTY && jit_is_map(args[0]))
+        return jit_map_add(run, value_cell(args[0]), args[1], delta);
     return delta != VALUE_EMPTY && find_place(run, args[0], args[1], &place)
                ? atomic_add(run->env, &place, delta, NUMBERS_EXACT)
                : VALUE_EMPTY;

@@ -49,6 +49,7 @@ value jit_map_get(jit_run *run, const map *m, value key) ARK_PRIVATE(jit_map_get
 /* `v` is shareable, or VALUE_REMOVED to delete. Gives what was there. */
 value jit_map_change(jit_run *run, map *m, value key, value v);
 value jit_map_update(jit_run *run, map *m, value key, value expected, value v);
+value jit_map_add(jit_run *run, map *m, value key, value delta);
 
 /* For two sets. `sign` is one of | & - ^. */
 value jit_shared_set_combine(jit_run *run, char sign, bool in_place, value a, value b);

@@ -1,14 +1,32 @@
 /* SendableMap, ConcurrentMap and SendableSet. */
+#include "binding/compiled/compare.h"
 #include "binding/compiled/cursor.h"
 #include "binding/compiled/keyed.h"
 #include "binding/compiled/native.h"
 #include "binding/compiled/shared_kinds.h"
+#include "containers/atomics.h"
 #include "containers/immutable.h"
 #include "containers/map/map_bulk.h"
+#include "object/frozen_class.h"
+
+/* A record that is a value, and whose fields hold only primitives and enums. */
+static NOINLINE bool is_flat_value(jit_run *run, value record) {
+    slot fields[JIT_MOST_COMPARED_FIELDS];
+    size_t count;
+    if (!jit_compared_fields(run, record, fields, &count)) return false;
+    for (size_t i = 0; i < count; i++) {
+        value field = slot_load(&fields[i]);
+        if (value_is_object(field) &&
+            !jit_has_trait(run, field, JIT_EQUALS_ITSELF | JIT_IS_ITS_VALUE))
+            return false;
+    }
+    return true;
+}
 
 /* Whether no class in the key has an `__eq__` of its own, which the table would not obey. */
 static bool compares_as_stored(jit_run *run, value key) {
     if (!value_is_object(key) || value_is(key, ark_kind_bytes)) return true;
+    if (record_compared_words(key) != NULL) return is_flat_value(run, key);
     if (!value_is(key, ark_kind_tuple))
         return jit_has_trait(run, key, JIT_EQUALS_ITSELF | JIT_IS_ITS_VALUE);
     const tuple *t = value_cell(key);
@@ -48,6 +66,12 @@ value jit_map_update(jit_run *run, map *m, value key, value expected, value v) {
         return found != VALUE_EMPTY ? boolean_value(found == VALUE_REMOVED) : VALUE_EMPTY;
     }
     return jit_was_updated(map_entry_update(run->env, m, &wanted, found, v));
+}
+
+value jit_map_add(jit_run *run, map *m, value key, value delta) {
+    table_key wanted;
+    return read_key(run, key, &wanted) ? atomic_add_to_entry(run->env, m, &wanted, delta)
+                                       : VALUE_EMPTY;
 }
 
 bool jit_keyed_start(value c, bool backwards, jit_keyed_cursor *cursor) {

@@ -1,6 +1,8 @@
 /** What the heap cannot know of a key: whether its class has its own `__eq__`. And absent keys. */
 #include "python/containers/map.h"
 
+#include "object/store.h"
+
 typedef struct {
     PyObject *eq_name, *missing_name, *identity_eq;
 } key_state;
@@ -9,6 +11,16 @@ static np_part key_part;
 
 /** Tuples that take longer to look through are left to Python, which does not recurse. */
 enum { MOST_TUPLES = 32 };
+
+/** It goes by the types of a value's fields, so it needs no running mutator. */
+static bool holds_only_primitives(ark_root root) {
+    const shape *s = object_shape(value_cell(root_value(root)));
+    for (uint32_t i = 0; i < s->count; i++) {
+        const property *field = &s->table->entries[i];
+        if (declared_sorts(field->mask, field->refinements) & SORT_SHARED_OBJECT) return false;
+    }
+    return true;
+}
 
 static bool is_plain(np_state *state, PyObject *key, int *tuples_left) {
     PyTypeObject *type = Py_TYPE(key);
@@ -28,7 +40,15 @@ static bool is_plain(np_state *state, PyObject *key, int *tuples_left) {
         return PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE) && !PyAnySet_Check(key);
     /* A class that only orders its instances has another `tp_richcompare` too. */
     const key_state *own = np_part_state(state, &key_part);
-    return _PyType_Lookup(type, own->eq_name) == own->identity_eq;
+    PyObject *its_eq = _PyType_Lookup(type, own->eq_name);
+    if (its_eq == own->identity_eq) return true;
+    if (!np_is_value(key, its_eq)) return false;
+    if (holds_only_primitives(((np_proxy *)key)->root)) return true;
+    PyObject *parts = np_compared_values(key);
+    if (parts == NULL) return PyErr_Clear(), false;
+    bool are_plain = is_plain(state, parts, tuples_left);
+    Py_DECREF(parts);
+    return are_plain;
 }
 
 bool np_is_plain_key(np_state *state, PyObject *key) {

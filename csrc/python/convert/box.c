@@ -1,6 +1,8 @@
 /** Python values into the heap. Only exact built-in types box here: a subclass would be lost. */
 #include "python/runtime/internal.h"
 
+#include "python/convert/members.h"
+
 static int box_handle(ark_datum *result, napi_value value) {
     result->type = ark_datum_handle;
     result->as.handle = value;
@@ -113,6 +115,8 @@ static int box_without_handle(np_state *state, PyObject *object, ark_datum *resu
         return 1;
     }
     result->type = ark_datum_root;
+    const np_member *member = np_member_by_object(np_members_of(state), object);
+    if (member != NULL) return result->as.object.root = (ark_root)&member->cell, 1;
     if (np_find_root(state, object, &result->as.object.root) < 0) return -1;
     return result->as.object.root != NULL;
 }

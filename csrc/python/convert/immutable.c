@@ -1,5 +1,6 @@
 /** Tuples, bytes and coded values, which cross by value in both directions. */
-#include "python/graph/deep.h"
+#include "python/convert/everyday.h"
+#include "python/convert/members.h"
 
 /** Both dicts only grow, so their values can be borrowed. */
 typedef struct {
@@ -78,6 +79,36 @@ static napi_value box_coded(np_context *cx, napi_value tag, PyObject *encode, Py
                                                                                             : value;
 }
 
+static np_form form_at(PyObject *tuple, Py_ssize_t index) {
+    int32_t form = NP_FORM_OTHER;
+    np_is_int32(PyTuple_GET_ITEM(tuple, index), &form);
+    return (np_form)form;
+}
+
+static int box_everyday(np_context *cx, PyObject *codec, PyObject *object, napi_value *result) {
+    np_form form = form_at(codec, NP_CODEC_FORM);
+    if (form < NP_FORM_DATE) return 0;
+    np_encoded encoded;
+    int found = form == NP_FORM_DECIMAL ? np_encode_decimal(object, &encoded)
+                                        : np_encode_moment(cx->state, form, object, &encoded);
+    if (found <= 0) return found;
+    ark_root tag = ((np_proxy *)PyTuple_GET_ITEM(codec, NP_CODEC_TAG))->root;
+    return NP_FAILS(cx->env, ark_create_coded, tag, encoded.parts, result) ? -1 : 1;
+}
+
+static napi_value box_member(np_context *cx, napi_value tag, PyObject *encode, PyObject *object) {
+    const np_member *member = np_recall_member(cx->state, object);
+    napi_value value = NULL;
+    if (member == NULL) {
+        if (PyErr_Occurred() || (value = box_coded(cx, tag, encode, object)) == NULL) return NULL;
+        PyObject *lasts = np_call_python(py_is_lasting, "(O)", object);
+        Py_XDECREF(lasts);
+        if (lasts != Py_True) return lasts == NULL ? NULL : value;
+        if ((member = np_add_member(cx, object, value)) == NULL) return NULL;
+    }
+    return NP_FAILS(cx->env, ark_root_get_value, (ark_root)&member->cell, &value) ? NULL : value;
+}
+
 static int box_immutable(np_context *cx, PyObject *object, napi_value *result) {
     if (PyTuple_CheckExact(object)) return (*result = np_box_tuple(cx, NULL, object)) ? 1 : -1;
     if (PyBytes_CheckExact(object))
@@ -87,11 +118,15 @@ static int box_immutable(np_context *cx, PyObject *object, napi_value *result) {
                    : 1;
     PyObject *codec = np_codec_of(cx, Py_TYPE(object));
     if (codec == NULL || codec == Py_None) return codec == NULL ? -1 : 0;
+    int found = box_everyday(cx, codec, object, result);
+    if (found != 0) return found;
     PyObject *encode = PyTuple_GET_ITEM(codec, NP_CODEC_ENCODE);
     napi_value tag = np_to_value(cx, PyTuple_GET_ITEM(codec, NP_CODEC_TAG), np_to_store);
     if (tag == NULL) return -1;
-    *result =
-        encode == Py_None ? np_box_tuple(cx, tag, object) : box_coded(cx, tag, encode, object);
+    *result = encode == Py_None ? np_box_tuple(cx, tag, object)
+              : form_at(codec, NP_CODEC_FORM) == NP_FORM_MEMBER
+                  ? box_member(cx, tag, encode, object)
+                  : box_coded(cx, tag, encode, object);
     return *result != NULL ? 1 : -1;
 }
 
@@ -149,7 +184,18 @@ static PyObject *read_items(np_context *cx, const ark_datum *datum, PyObject *ty
     return np_finish_tuple(tuple);
 }
 
-static PyObject *read_coded(np_context *cx, const ark_datum *datum, PyObject *decode) {
+/** Gives NULL, with no exception, for what only the decoder can read. */
+static PyObject *read_everyday(np_context *cx, ark_root root, PyObject *decoder) {
+    np_form form = form_at(decoder, NP_DECODER_FORM);
+    if (form < NP_FORM_DATE) return NULL;
+    ark_coded_glance coded;
+    root_glance_at_coded(root, &coded);
+    if (coded.length == 0 || coded.has_tuple_detail) return NULL;
+    if (form != NP_FORM_DECIMAL) return np_decode_moment(cx->state, form, &coded);
+    return np_decode_decimal(cx->state, PyTuple_GET_ITEM(decoder, NP_DECODER_CLASS), &coded);
+}
+
+static PyObject *read_by_parts(np_context *cx, const ark_datum *datum, PyObject *decode) {
     if (np_enter_recursion(" while reading a coded value")) return NULL;
     PyObject *parts = read_items(cx, datum, (PyObject *)&PyTuple_Type);
     Py_LeaveRecursiveCall();
@@ -158,9 +204,35 @@ static PyObject *read_coded(np_context *cx, const ark_datum *datum, PyObject *de
     return result;
 }
 
+/** The next read of the member's own cell will then be quick, even if nobody here has written it.
+ */
+static int meet_member(np_context *cx, PyObject *member) {
+    np_scope scope = {0};
+    ark_datum datum;
+    if (np_member_by_object(np_members_of(cx->state), member) != NULL)
+        return np_recall_member(cx->state, member) == NULL ? -1 : 0;
+    int status = np_box(cx, &scope, member, &datum);
+    np_scope_close(cx, &scope);
+    return status;
+}
+
+static PyObject *read_coded(np_context *cx, const ark_datum *datum, PyObject *decoder) {
+    PyObject *result = read_everyday(cx, datum->as.object.root, decoder);
+    if (result != NULL || PyErr_Occurred()) return result;
+    result = read_by_parts(cx, datum, PyTuple_GET_ITEM(decoder, NP_DECODER_FUNCTION));
+    if (result != NULL && form_at(decoder, NP_DECODER_FORM) == NP_FORM_MEMBER &&
+        meet_member(cx, result) < 0)
+        PyErr_Clear(); // a full heap must not stop a read
+    return result;
+}
+
 static PyObject *unbox_immutable(np_context *cx, const ark_datum *datum) {
     PyObject *result = NULL, *decoder;
-    if (datum->kind == ark_kind_bytes) {
+    const np_member *member =
+        np_member_by_cell(np_members_of(cx->state), root_identity(datum->as.object.root));
+    if (member != NULL) {
+        result = Py_NewRef(member->object);
+    } else if (datum->kind == ark_kind_bytes) {
         result = read_by_handle(cx, datum, read_bytes);
     } else if ((decoder = np_decoder_of(cx, datum)) != NULL) {
         result = (datum->kind == ark_kind_tuple ? read_items : read_coded)(cx, datum, decoder);
@@ -180,7 +252,19 @@ NP_SCOPED(get_tag) {
     return np_wrap_class(cx, tag);
 }
 
+NP_SCOPED(coded_parts) {
+    napi_value value = np_to_value(cx, argument, np_to_store);
+    ark_datum datum;
+    if (value == NULL || NP_FAILS(cx->env, ark_datum_from_value, value, &datum)) return NULL;
+    bool is_coded = datum.type == ark_datum_root && datum.kind == ark_kind_coded;
+    PyObject *parts =
+        is_coded ? read_items(cx, &datum, (PyObject *)&PyTuple_Type) : Py_NewRef(Py_None);
+    if (datum.type == ark_datum_root) root_drop(datum.as.object.root);
+    return parts;
+}
+
 static PyMethodDef functions[] = {
+    {"coded_parts", coded_parts, METH_O, "What the heap holds for a coded value; or else None."},
     {"get_tag", get_tag, METH_VARARGS, "The class of the tuples or coded values with a name."},
     {0},
 };

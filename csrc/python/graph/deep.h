@@ -8,7 +8,9 @@
 #include "binding/tuples.h"
 
 /** The items of a codec, which is a tuple that `napi_py._graph.codecs` makes. */
-enum { NP_CODEC_TAG, NP_CODEC_ENCODE };
+enum { NP_CODEC_TAG, NP_CODEC_ENCODE, NP_CODEC_FORM };
+/** And those of a coded value's decoder. */
+enum { NP_DECODER_FUNCTION, NP_DECODER_FORM, NP_DECODER_CLASS };
 
 /** A borrowed codec; None if the type has none. A named tuple's has no `encode`. */
 PyObject *np_codec_of(np_context *cx, PyTypeObject *type);

@@ -19,6 +19,8 @@ typedef struct {
     bool only_keys;
     /** Whether it is a list whose keys may repeat. Those of a dict or set must all stay. */
     bool may_repeat;
+    /** For the values of a dataclass: the layout of `target`. */
+    const np_layout *layout;
 } fill_job;
 
 typedef struct {
@@ -95,6 +97,32 @@ static napi_value start_twin(builder *b, PyObject *object) {
                            Py_NewRef(object));
 }
 
+/** `twin` has the Sendable class that stands for a dataclass, and a list of an instance's values.
+ */
+static napi_value start_record(builder *b, PyObject *twin) {
+    napi_env env = b->cx->env;
+    const np_layout *layout = np_layout_of(b->cx->state, (PyTypeObject *)PyTuple_GET_ITEM(twin, 0));
+    napi_value shared_class, target;
+    if (layout == NULL || NP_FAILS(env, ark_root_get_value, layout->shared_class, &shared_class) ||
+        NP_FAILS(env, ark_new_blank_instance, shared_class, &target) ||
+        add_job(b, ark_kind_object, Py_NewRef(PyTuple_GET_ITEM(twin, 1)), target) < 0)
+        return NULL;
+    NP_TOP(b->jobs, fill_job)->layout = layout;
+    return target;
+}
+
+static int put_fields(np_context *cx, const fill_job *job, Py_ssize_t count,
+                      const ark_datum *data) {
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *field = PyTuple_GetItem(job->layout->fields, job->done - count + i);
+        napi_value value;
+        if (field == NULL || NP_FAILS(cx->env, ark_datum_to_value, &data[i], &value) ||
+            NP_FAILS(cx->env, ark_field_set, job->target, ((np_field *)field)->handle, value))
+            return -1;
+    }
+    return 0;
+}
+
 static napi_value convert(builder *b, PyObject *object) {
     np_context *cx = b->cx;
     if (is_plain_container(object)) return start_twin(b, object);
@@ -108,8 +136,10 @@ static napi_value convert(builder *b, PyObject *object) {
     if (codec != Py_None) return codec == NULL ? NULL : np_to_value(cx, object, np_to_store);
     PyObject *twin = np_call_python(py_shareable, "(O)", object);
     if (twin == NULL) return NULL;
-    napi_value value =
-        is_plain_container(twin) ? start_twin(b, twin) : np_to_value(cx, twin, np_to_store);
+    napi_value value = is_plain_container(twin) ? start_twin(b, twin)
+                       : PyTuple_CheckExact(twin) && twin != object
+                           ? start_record(b, twin)
+                           : np_to_value(cx, twin, np_to_store);
     Py_DECREF(twin);
     return value;
 }
@@ -237,8 +267,8 @@ static int fill_chunk(builder *b, conversion rule) {
     fill_job *top = NP_TOP(b->jobs, fill_job);
     Py_ssize_t count = take_chunk(top, items);
     /* Boxing adds jobs, and so moves them. */
-    fill_job job = {top->source,    top->target,    0, top->done, top->expected,
-                    top->only_keys, top->may_repeat};
+    fill_job job = {top->source,    top->target,     0,          top->done, top->expected,
+                    top->only_keys, top->may_repeat, top->layout};
     bool has_keys = PyDict_CheckExact(job.source) || (job.may_repeat && !job.only_keys),
          finished = job.done == job.expected;
     if (count == 0 && !finished) {
@@ -257,7 +287,10 @@ static int fill_chunk(builder *b, conversion rule) {
             status = np_check_key(b->cx, items[i]);
     }
     size_t size = 0;
-    if (status >= 0)
+    if (status >= 0 && job.layout != NULL) {
+        status = put_fields(b->cx, &job, count, data);
+        size = (size_t)job.done;
+    } else if (status >= 0)
         status = np_check(b->cx->env,
                           ark_put_python_items(b->cx->env, job.target, (size_t)(job.done - count),
                                                (size_t)count, data, &size));

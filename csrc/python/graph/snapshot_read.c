@@ -398,12 +398,21 @@ static int leave_unfinished(restorer *r, const stored_node *node, const uint8_t 
     return status;
 }
 
+static int add_defaults(restorer *r, const stored_node *node) {
+    PyObject *outcome = np_call_python(py_add_defaults, "(ON)", node->plan->source,
+                                       np_from_value(r->cx, node->value));
+    Py_XDECREF(outcome);
+    return outcome == NULL ? -1 : 0;
+}
+
 static int fill_node(restorer *r, const stored_node *node, PyObject *unfinished) {
     const uint8_t *at = node->items;
     if (node->plan->kind == ark_kind_tuple) return 0;
     if (fill_fields(r, node, &at) < 0) return -1;
     if (node->plan->kind == ark_kind_undefined)
         return leave_unfinished(r, node, &at, node->content_count, unfinished);
+    if (node->plan->kind == ark_kind_object)
+        return node->plan->is_unfinished ? add_defaults(r, node) : 0;
     if (fill_contents(r, node, &at) < 0) return -1;
     return node->plan->is_unfinished ? leave_unfinished(r, node, &at, 0, unfinished) : 0;
 }
@@ -426,8 +435,12 @@ static PyObject *restore(restorer *r, const uint8_t *at, PyObject *unfinished) {
     if (at != r->end) return damaged("it has data after its last node"), NULL;
     for (size_t i = 0; i < count; i++)
         if (r->nodes[i].value == NULL && make_tuple(r, &r->nodes[i]) < 0) return NULL;
-    for (size_t i = 0; i < count; i++)
-        if (fill_node(r, &r->nodes[i], unfinished) < 0) return NULL;
+    // Maps and sets go last, since a key may be hashed by its fields.
+    for (int keyed = 0; keyed <= 1; keyed++)
+        for (const stored_node *node = r->nodes; node < r->nodes + count; node++)
+            if ((has_pairs(node->plan) || node->plan->kind == ark_kind_set) == keyed &&
+                fill_node(r, node, unfinished) < 0)
+                return NULL;
     ark_datum datum;
     return take_datums(r, &first, 1, &datum) < 0 ? NULL : datum_object(r, &datum);
 }

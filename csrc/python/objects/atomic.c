@@ -2,6 +2,8 @@
 #include "python/containers/sequence.h"
 
 #include "binding/atomics.h"
+#include "containers/map/map.h"
+#include "python/containers/map.h"
 
 /** A field or an element, as the first two arguments name it. */
 typedef struct {
@@ -59,10 +61,36 @@ static PyObject *refuse_count(const char *name, int wanted, Py_ssize_t count) {
                         count);
 }
 
+/** Whether the key means an entry. A field of a map's subclass wins, as for any other class. */
+NP_INLINE bool is_entry(np_state *state, PyObject *object, PyObject *key) {
+    if (!np_is_proxy(state, object) || !value_is_map(root_identity(((np_proxy *)object)->root)))
+        return false;
+    if (!np_is_class(Py_TYPE(object)) || !PyUnicode_CheckExact(key)) return true;
+    PyObject *member = class_member(Py_TYPE(object), key);
+    bool is_field = member != NULL && Py_IS_TYPE(member, state->field_type);
+    Py_XDECREF(member);
+    return !is_field;
+}
+
+NP_NOINLINE PyObject *add_to_entry(np_context *cx, PyObject *const *args) {
+    np_scope scope = {0};
+    ark_datum key, delta, sum;
+    bool failed = np_box(cx, &scope, args[1], &key) < 0 ||
+                  ((key.type == ark_datum_root || key.type == ark_datum_handle) &&
+                   np_check_key(cx, args[1]) < 0) ||
+                  np_box_number(cx, &scope, args[2], &delta) < 0 ||
+                  NP_FAILS(cx->env, ark_root_atomic_add_to_entry, ((np_proxy *)args[0])->root, &key,
+                           &delta, &sum);
+    PyObject *result = failed ? NULL : np_unbox(cx, &sum);
+    np_scope_close(cx, &scope);
+    return result;
+}
+
 static PyObject *add(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     if (count != 3) return refuse_count("add", 3, count);
     place p = {.cx = np_here()};
     if (p.cx == NULL) return NULL;
+    if (is_entry(p.cx->state, args[0], args[1])) return add_to_entry(p.cx, args);
     ark_datum delta, sum;
     bool failed = open_place(&p, args[0], args[1]) < 0 ||
                   np_box_number(p.cx, &p.scope, args[2], &delta) < 0 ||
@@ -90,8 +118,9 @@ static PyObject *compare_exchange(PyObject *Py_UNUSED(module), PyObject *const *
 static PyMethodDef add_definition = {
     "add", NP_FUNCTION(add), METH_FASTCALL,
     "add($module, target, key, delta, /)\n--\n\n"
-    "Adds `delta` to a field or an element in one step, and returns the sum.\n\n"
-    "`key` is the name of a field, or an index into an array or typed array."};
+    "Adds `delta` to a field, an element or an entry in one step, and returns the sum.\n\n"
+    "`key` is the name of a field, an index into an array or typed array, or a key of a map. A "
+    "missing entry counts as 0."};
 
 static PyMethodDef compare_exchange_definition = {
     "compare_exchange", NP_FUNCTION(compare_exchange), METH_FASTCALL,
@@ -99,18 +128,11 @@ static PyMethodDef compare_exchange_definition = {
     "Stores `desired` if the field or element holds `expected`, and returns whether it did.\n\n"
     "Numbers, strings and immutable values compare by value, and shared objects by identity."};
 
-static int add_function(PyObject *module, const char *name, PyMethodDef *definition) {
-    PyObject *home = PyUnicode_FromString("napi_py.atomic");
-    PyObject *function = home == NULL ? NULL : PyCFunction_NewEx(definition, module, home);
-    int status = PyModule_AddObjectRef(module, name, function);
-    Py_XDECREF(function);
-    Py_XDECREF(home);
-    return status;
-}
-
 static int atomic_exec(PyObject *module, np_state *Py_UNUSED(state)) {
-    if (add_function(module, "atomic_add", &add_definition) < 0) return -1;
-    return add_function(module, "atomic_compare_exchange", &compare_exchange_definition);
+    if (np_add_public_function(module, "napi_py.atomic", "atomic_add", &add_definition) < 0)
+        return -1;
+    return np_add_public_function(module, "napi_py.atomic", "atomic_compare_exchange",
+                                  &compare_exchange_definition);
 }
 
 NP_PART(atomic_part, .exec = atomic_exec);

@@ -107,8 +107,10 @@ NP_SCOPED(bind_class) {
     PyTypeObject *type;
     PyObject *shared, *fields, *positions;
     int has_post_init;
-    if (!PyArg_ParseTuple(argument, "O!OO!O!p:bind_class", state->class_type, &type, &shared,
-                          &PyTuple_Type, &fields, &PyTuple_Type, &positions, &has_post_init))
+    Py_ssize_t equal_count, order_count;
+    if (!PyArg_ParseTuple(argument, "O!OO!O!pnn:bind_class", state->class_type, &type, &shared,
+                          &PyTuple_Type, &fields, &PyTuple_Type, &positions, &has_post_init,
+                          &equal_count, &order_count))
         return NULL;
     if (!PyType_IsSubtype(type, state->record_type))
         return PyErr_Format(PyExc_TypeError, "%s does not extend Sendable", type->tp_name);
@@ -119,6 +121,8 @@ NP_SCOPED(bind_class) {
     if (layout == NULL) return NULL;
     layout->module = Py_NewRef(self);
     layout->has_post_init = has_post_init;
+    layout->equal_count = Py_MIN(equal_count, PyTuple_GET_SIZE(fields));
+    layout->order_count = Py_MIN(order_count, PyTuple_GET_SIZE(fields));
     if (np_share_across_interpreters(type) < 0 ||
         NP_FAILS(cx->env, ark_root_create, value, &layout->shared_class) ||
         (layout->entry = np_register_class(state, info.id, type)) == NULL) {
@@ -142,6 +146,7 @@ static PyObject *prepare_class(PyObject *module, PyObject *argument) {
         return PyErr_Format(PyExc_TypeError, "%R does not extend Sendable", argument);
     np_slim_type(type, true);
     type->tp_vectorcall = np_record_call;
+    type->tp_is_gc = np_proxy_is_gc;
     // Python 3.11 does not pass this on to a metaclass that is written in Python.
     Py_TYPE(type)->tp_vectorcall_offset = offsetof(PyTypeObject, tp_vectorcall);
     Py_TYPE(type)->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;

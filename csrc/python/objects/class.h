@@ -15,6 +15,10 @@ typedef struct {
     PyObject *expected;
     /** Makes the default of each instance, or is NULL. */
     PyObject *factory;
+    /** Another keyword for it in the constructor, or NULL. */
+    PyObject *alias;
+    /** NULL unless it is likely to hold an enum's member. */
+    struct np_members *members;
     /** See field_reuse.h. */
     PyObject *last_read;
     /** Whether the shared class holds a default. */
@@ -27,6 +31,8 @@ typedef struct {
     bool immediate;
     /** Whether it is likely to hold text. */
     bool textual;
+    /** Whether `eq=` and `order=` look at it. */
+    bool compare;
 } np_field;
 
 /** A field by the address of its name. */
@@ -45,6 +51,8 @@ typedef struct {
     /** A tuple of `np_field`, in the order of `ark_new_record`. */
     PyObject *fields;
     bool has_post_init;
+    /** Equality and order each go by so many of the first fields. */
+    Py_ssize_t equal_count, order_count;
     /** The index of the field that each positional argument sets. They rise. */
     Py_ssize_t positional_count, *positions;
     /** So many of them set the very first fields. */
@@ -91,6 +99,14 @@ NP_INLINE np_shortcut *np_find_shortcut(np_layout *layout, PyObject *name) {
 void np_free_class_shells(np_class *cls);
 PyObject *np_record_getattr(PyObject *self, PyObject *name);
 int np_record_setattr(PyObject *self, PyObject *name, PyObject *value);
+/** `object` is a proxy of a shared object. */
+PyObject *np_field_get(np_field *field, PyObject *object);
+/** Gives a blank instance to a proxy that a library has allocated by itself, as msgspec does. */
+ark_root np_adopt_blank(np_state *state, PyObject *proxy);
+/** Whether the heap compares the proxy's object by the fields that this `__eq__` does. */
+bool np_is_value(PyObject *proxy, PyObject *its_eq);
+/** A tuple of the fields that `eq=` compares. */
+PyObject *np_compared_values(PyObject *self);
 int np_field_set(PyObject *field, PyObject *object, PyObject *value);
 /** If a `FieldTypeError` is set, rewords it to name the class, the field and both types. */
 void np_explain_refusal(np_field *field, PyTypeObject *owner, PyObject *value);

@@ -1,6 +1,7 @@
 /** The data descriptor of a field. It finds its field by name, so it is safe on any proxy. */
 #include "binding/field.h"
 
+#include "python/convert/members.h"
 #include "python/jit/notice.h"
 #include "python/objects/field_reuse.h"
 
@@ -8,7 +9,8 @@
 
 /** Raises if it is not. */
 NP_INLINE bool is_shared(np_field *field, PyObject *object) {
-    return NP_LIKELY(np_is_proxy(field->state, object)) ? np_root(object) : np_no_root(object);
+    if (!NP_LIKELY(np_is_proxy(field->state, object))) return np_no_root(object);
+    return NP_LIKELY(((np_proxy *)object)->root != NULL) || np_adopt_blank(field->state, object);
 }
 
 NP_NOINLINE PyObject *read_with_env(np_field *field, PyObject *object) {
@@ -38,8 +40,15 @@ NP_NOINLINE PyObject *read_text(np_field *field, PyObject *object) {
     return read_with_env(field, object);
 }
 
+NP_INLINE PyObject *read_cell(np_field *field, PyObject *object) {
+    if (field->members == NULL) return (field->textual ? read_text : read_with_env)(field, object);
+    value v = root_try_get(((np_proxy *)object)->root, field->handle);
+    const np_member *member = np_member_by_cell(field->members, v);
+    return NP_LIKELY(member != NULL) ? Py_NewRef(member->object) : read_with_env(field, object);
+}
+
 NP_INLINE PyObject *read_plainly(np_field *field, PyObject *object) {
-    if (!field->immediate) return (field->textual ? read_text : read_with_env)(field, object);
+    if (!field->immediate) return read_cell(field, object);
     value v = root_try_get(((np_proxy *)object)->root, field->handle);
     if (value_is_double(v)) return reuse_float(&field->last_read, value_double(v));
     if (value_is_small_integer(v)) return reuse_integer(&field->last_read, value_integer(v));
@@ -48,6 +57,8 @@ NP_INLINE PyObject *read_plainly(np_field *field, PyObject *object) {
     if (v == VALUE_NULL) Py_RETURN_NONE;
     return read_with_env(field, object);
 }
+
+PyObject *np_field_get(np_field *field, PyObject *object) { return read_plainly(field, object); }
 
 NP_INLINE ark_place place_of(const np_field *field, PyObject *object) {
     return (ark_place){PLACE_FIELD, ((np_proxy *)object)->root, .field = field->handle};
@@ -180,6 +191,10 @@ NP_INLINE int write_field(np_field *field, PyObject *object, PyObject *item) {
     }
     if (np_is_int32(item, &integer))
         return write_immediate(cx, field, object, item, small_integer_value(integer));
+    const np_member *member = field->members ? np_member_by_object(field->members, item) : NULL;
+    if (member != NULL && root_try_set_branded(cx->env, ((np_proxy *)object)->root, field->handle,
+                                               slot_load(&member->cell), member->brand))
+        return 0;
     if (PyUnicode_CheckExact(item) && PyUnicode_IS_COMPACT_ASCII(item))
         return write_ascii(cx, field, object, item);
     if (PyBool_Check(item))
@@ -256,13 +271,14 @@ int np_record_setattr(PyObject *self, PyObject *name, PyObject *value) {
 }
 
 static PyObject *descriptor_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"name",     "expected",  "factory", "has_default", "init",
-                            "optional", "immediate", "textual", NULL};
-    PyObject *name, *expected, *factory = Py_None;
-    int has_default = 0, init = 1, optional = 1, immediate = 0, textual = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "UU|$Oppppp:Field", names, &name, &expected,
-                                     &factory, &has_default, &init, &optional, &immediate,
-                                     &textual))
+    static char *names[] = {"name",      "expected", "factory", "has_default", "init",  "optional",
+                            "immediate", "textual",  "member",  "compare",     "alias", NULL};
+    PyObject *name, *expected, *factory = Py_None, *alias = Py_None;
+    int has_default = 0, init = 1, optional = 1, immediate = 0, textual = 0, member = 0,
+        compare = 1;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "UU|$OpppppppO:Field", names, &name, &expected,
+                                     &factory, &has_default, &init, &optional, &immediate, &textual,
+                                     &member, &compare, &alias))
         return NULL;
     Py_ssize_t length;
     const char *utf8 = PyUnicode_AsUTF8AndSize(name, &length);
@@ -279,6 +295,9 @@ static PyObject *descriptor_new(PyTypeObject *type, PyObject *args, PyObject *ke
     field->optional = optional;
     field->immediate = immediate;
     field->textual = textual;
+    field->members = member ? np_members_of(cx->state) : NULL;
+    field->compare = compare;
+    field->alias = PyUnicode_CheckExact(alias) ? Py_NewRef(alias) : NULL;
     if (NP_FAILS(cx->env, ark_field_create, utf8, (size_t)length, &field->handle)) Py_CLEAR(field);
 #if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
     // Or else every thread that reads the field would write the descriptor's reference count.
@@ -306,6 +325,7 @@ static void descriptor_dealloc(PyObject *self) {
     Py_XDECREF(field->last_read);
     Py_XDECREF(field->name);
     Py_XDECREF(field->expected);
+    Py_XDECREF(field->alias);
     ark_field_delete(field->handle);
     type->tp_free(self);
     Py_DECREF(type);

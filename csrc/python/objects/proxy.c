@@ -3,6 +3,8 @@
 
 #include "python/pool/pool.h"
 
+#include <structmember.h>
+
 static bool is_slim(PyTypeObject *type) {
     return type->tp_dealloc == np_proxy_dealloc && type->tp_basicsize == sizeof(np_proxy);
 }
@@ -84,7 +86,10 @@ static PyObject *allocate_slim(PyTypeObject *type) {
 void np_proxy_dealloc(PyObject *self) {
     np_proxy *proxy = (np_proxy *)self;
     PyTypeObject *type = Py_TYPE(self);
+    bool is_watched = __atomic_load_n(&proxy->weak_references, __ATOMIC_RELAXED) != NULL;
+    if (is_watched && np_keep_for_weak_references(self)) return;
     if (PyType_IS_GC(type)) PyObject_GC_UnTrack(self);
+    if (is_watched) PyObject_ClearWeakRefs(self);
     if (NP_LIKELY(proxy->identities != NULL)) np_forget_proxy(proxy);
     if (NP_LIKELY(proxy->root != NULL)) {
         root_drop(proxy->root);
@@ -96,7 +101,7 @@ void np_proxy_dealloc(PyObject *self) {
 
 void np_slim_type(PyTypeObject *type, bool collectable) {
     bool holds_objects = type->tp_basicsize != sizeof(np_proxy) || type->tp_dictoffset != 0 ||
-                         type->tp_weaklistoffset != 0 || (type->tp_flags & Py_TPFLAGS_MANAGED_DICT);
+                         (type->tp_flags & Py_TPFLAGS_MANAGED_DICT);
     if (holds_objects || type->tp_finalize != NULL) return;
     type->tp_dealloc = np_proxy_dealloc;
     if (collectable) return;
@@ -118,6 +123,7 @@ NP_INLINE PyObject *new_proxy(PyTypeObject *type, ark_root root) {
     proxy->root = root;
     proxy->local = NULL;
     proxy->identities = NULL;
+    proxy->weak_references = NULL;
     return (PyObject *)proxy;
 }
 
@@ -198,6 +204,11 @@ static PyMethodDef proxy_methods[] = {
     {0},
 };
 
+static PyMemberDef proxy_members[] = {
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(np_proxy, weak_references), READONLY, NULL},
+    {0},
+};
+
 PyType_Spec np_proxy_spec = {
     .name = "napi_py._native.Proxy",
     .basicsize = sizeof(np_proxy),
@@ -208,6 +219,7 @@ PyType_Spec np_proxy_spec = {
                              {Py_tp_richcompare, proxy_compare},
                              {Py_tp_hash, proxy_hash},
                              {Py_tp_methods, proxy_methods},
+                             {Py_tp_members, proxy_members},
                              {0}},
 };
 

@@ -12,9 +12,14 @@ typedef struct {
     np_local *local;
     /** The table that lists it (identity.h), or NULL. */
     np_identities *identities;
+    PyObject *weak_references;
 } np_proxy;
 
 void np_proxy_dealloc(PyObject *self);
+/** For a dying proxy that has weak references (weak.c). True if it lives on. */
+bool np_keep_for_weak_references(PyObject *self);
+/** Hides such a proxy from Python's collector, which would clear them with no question asked. */
+int np_proxy_is_gc(PyObject *self);
 void np_free_shells(np_context *cx);
 
 static inline bool np_is_proxy(np_state *state, PyObject *object) {

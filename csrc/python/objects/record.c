@@ -6,6 +6,8 @@
 #include "python/jit/notice.h"
 #include "python/runtime/internal.h"
 
+#include "binding/frozen_classes.h"
+
 #define WHILE_CONSTRUCTING " while constructing a Sendable"
 
 enum { STACK_FIELDS = 16 };
@@ -61,13 +63,24 @@ static Py_ssize_t index_by_text(const np_layout *layout, PyObject *name) {
     return -1;
 }
 
+/** Type checkers take a field's alias for its keyword. */
+static Py_ssize_t index_by_keyword(const np_layout *layout, PyObject *name) {
+    Py_ssize_t index = index_by_text(layout, name);
+    for (Py_ssize_t i = 0; index < 0 && i < PyTuple_GET_SIZE(layout->fields); i++) {
+        PyObject *alias = field_at(layout, i)->alias;
+        if (alias != NULL && PyUnicode_Check(name) && PyUnicode_Compare(alias, name) == 0)
+            index = i;
+    }
+    return index;
+}
+
 /** `guess` is tried first, since keywords tend to come in the order of the fields. */
 NP_INLINE Py_ssize_t index_of(const np_layout *layout, PyObject *name, Py_ssize_t guess) {
     Py_ssize_t count = PyTuple_GET_SIZE(layout->fields);
     if (guess < count && field_at(layout, guess)->name == name) return guess;
     for (Py_ssize_t i = 0; i < count; i++)
         if (field_at(layout, i)->name == name) return i;
-    return index_by_text(layout, name);
+    return index_by_keyword(layout, name);
 }
 
 NP_INLINE int take_positional(draft *d, PyObject *const *args, Py_ssize_t count) {
@@ -197,11 +210,35 @@ static PyObject *make_partial_instance(np_context *cx, draft *d) {
         !NP_FAILS(cx->env, ark_root_get_value, d->layout->shared_class, &shared_class) &&
         !NP_FAILS(cx->env, ark_new_blank_instance, shared_class, &instance))
         self = np_wrap(cx, d->type, instance);
+    if (self != NULL) root_open_record(((np_proxy *)self)->root);
     for (Py_ssize_t i = 0; i < d->count && self != NULL; i++)
         if (store_default(cx, d->layout, shared_class, instance, i) < 0) Py_CLEAR(self);
     if (self != NULL && assign_values(d, self) < 0) Py_CLEAR(self);
     np_scope_close(cx, &scope);
     return self;
+}
+
+ark_root np_adopt_blank(np_state *state, PyObject *proxy) {
+    if (!np_is_class(Py_TYPE(proxy)) || Py_TYPE(proxy)->tp_new != np_record_new ||
+        ((np_proxy *)proxy)->local != NULL)
+        return np_no_root(proxy);
+    np_context *cx = np_here_in(state);
+    np_layout *layout = cx == NULL ? NULL : np_layout_of(state, Py_TYPE(proxy));
+    np_scope scope = {0};
+    napi_value shared_class, instance;
+    ark_root root = NULL, none = NULL;
+    bool made = layout != NULL && np_scope_open(cx, &scope) == 0 &&
+                !NP_FAILS(cx->env, ark_root_get_value, layout->shared_class, &shared_class) &&
+                !NP_FAILS(cx->env, ark_new_blank_instance, shared_class, &instance) &&
+                !NP_FAILS(cx->env, ark_root_create, instance, &root);
+    np_scope_close(cx, &scope);
+    if (!made) return NULL;
+    if (!__atomic_compare_exchange_n(&((np_proxy *)proxy)->root, &none, root, false,
+                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        return root_drop(root), none;
+    PyObject *listed = np_intern_proxy(state, Py_NewRef(proxy));
+    Py_XDECREF(listed);
+    return listed != NULL ? root : NULL;
 }
 
 PyObject *np_record_new(PyTypeObject *type, PyObject *Py_UNUSED(args),
@@ -251,6 +288,8 @@ NP_NOINLINE PyObject *call_as_type(PyObject *type, PyObject *const *args, Py_ssi
         result = Py_TYPE(type)->tp_call(type, positional, keywords);
         Py_LeaveRecursiveCall();
     }
+    if (result != NULL && Py_IS_TYPE(result, (PyTypeObject *)type) && ((np_proxy *)result)->root)
+        root_settle_record(((np_proxy *)result)->root);
     Py_XDECREF(positional);
     Py_XDECREF(keywords);
     return result;
@@ -266,7 +305,10 @@ NP_INLINE bool is_complete(const draft *d) {
 /** A field with no default that the constructor does not take starts unset. */
 static PyObject *complete_and_make(np_context *cx, draft *d) {
     if (check_required(d) < 0 || run_factories(d) < 0) return NULL;
-    return is_complete(d) ? make_instance(cx, d) : make_partial_instance(cx, d);
+    if (is_complete(d)) return make_instance(cx, d);
+    PyObject *self = make_partial_instance(cx, d);
+    if (self != NULL && !d->layout->has_post_init) root_settle_record(((np_proxy *)self)->root);
+    return self;
 }
 
 NP_NOINLINE PyObject *construct(np_context *cx, PyTypeObject *type, np_layout *layout,
@@ -298,6 +340,15 @@ NP_INLINE bool is_in_order(const np_layout *layout, Py_ssize_t count, PyObject *
     return true;
 }
 
+/** The hook of a frozen class may still assign fields. It steals `self`. */
+NP_NOINLINE PyObject *finish_with_hook(const np_layout *layout, PyObject *self) {
+    root_open_record(((np_proxy *)self)->root);
+    int status = run_post_init(layout, self);
+    root_settle_record(((np_proxy *)self)->root);
+    if (status < 0) Py_CLEAR(self);
+    return self;
+}
+
 PyObject *np_record_call(PyObject *callable, PyObject *const *args, size_t flags, PyObject *names) {
     PyTypeObject *type = (PyTypeObject *)callable;
     Py_ssize_t count = PyVectorcall_NARGS(flags);
@@ -314,9 +365,45 @@ PyObject *np_record_call(PyObject *callable, PyObject *const *args, size_t flags
     PyObject *self = NP_LIKELY(is_in_order(layout, count, names, total))
                          ? make_record(cx, type, layout, args, total, data)
                          : construct(cx, type, layout, args, count, names);
-    if (self != NULL && run_post_init(layout, self) < 0) Py_CLEAR(self);
-    return self;
+    return NP_LIKELY(!layout->has_post_init) || self == NULL ? self
+                                                             : finish_with_hook(layout, self);
 }
+
+NP_SCOPED(blank_instance) {
+    if (!PyType_Check(argument)) return PyErr_BadArgument(), NULL;
+    if (np_layout_of(cx->state, (PyTypeObject *)argument) == NULL) return NULL;
+    napi_value shared_class = np_to_value(cx, argument, np_to_store), instance;
+    return shared_class == NULL ||
+                   NP_FAILS(cx->env, ark_new_blank_instance, shared_class, &instance)
+               ? NULL
+               : np_wrap(cx, (PyTypeObject *)argument, instance);
+}
+
+static PyObject *settle(PyObject *module, PyObject *self) {
+    if (np_is_proxy(PyModule_GetState(module), self) && ((np_proxy *)self)->root != NULL)
+        root_settle_record(((np_proxy *)self)->root);
+    return Py_NewRef(self);
+}
+
+static PyObject *post_init(PyObject *module, PyObject *self) {
+    const np_layout *layout = np_layout_of(PyModule_GetState(module), Py_TYPE(self));
+    if (layout == NULL || np_root(self) == NULL) return NULL;
+    if (!layout->has_post_init)
+        return PyErr_Format(PyExc_TypeError, "only its constructor can give %s its InitVar",
+                            Py_TYPE(self)->tp_name);
+    PyObject *finished = finish_with_hook(layout, Py_NewRef(self));
+    Py_XDECREF(finished);
+    return finished == NULL ? NULL : Py_NewRef(Py_None);
+}
+
+static PyMethodDef functions[] = {
+    {"settle", settle, METH_O, "Ends the construction of an instance that `__new__` has made."},
+    {"run_post_init", post_init, METH_O, "Runs the hook of an instance that the core has made."},
+    {"blank_instance", blank_instance, METH_O, "An instance of a class, with no field set."},
+    {0},
+};
+
+NP_PART(record_part, .functions = functions);
 
 PyType_Spec np_record_spec = {
     .name = "napi_py._native.Record",

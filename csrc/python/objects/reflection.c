@@ -1,6 +1,8 @@
 /** Defines shared classes, and describes classes and properties, for the Python half. */
 #include "python/runtime/internal.h"
 
+#include "binding/frozen_classes.h"
+
 /** None gives NULL. */
 static int optional_value(np_context *cx, PyObject *object, napi_value *result) {
     *result = object == Py_None ? NULL : np_to_value(cx, object, np_to_store);
@@ -28,19 +30,27 @@ static int read_property(np_context *cx, PyObject *item, ark_property *property,
                           &PyTuple_Type, &classes, &value) ||
         class_list(cx, classes, &type->classes) < 0 || optional_value(cx, name, &property->key) < 0)
         return -1;
-    property->attributes = napi_writable | napi_enumerable;
     property->type = type;
     if (value == NULL) return 0;
     property->value = np_to_value(cx, value, np_to_store);
     return property->value == NULL ? -1 : 0;
 }
 
+/** `compared` is None, or bytes that tell for the first fields whether each counts. */
+static int freeze_class(np_context *cx, napi_value shared_class, PyObject *compared) {
+    bool is_value = PyBytes_Check(compared);
+    return np_check(cx->env, ark_freeze_class(cx->env, shared_class,
+                                              is_value ? PyBytes_AS_STRING(compared) : NULL,
+                                              is_value ? (size_t)PyBytes_GET_SIZE(compared) : 0));
+}
+
 NP_SCOPED(define_class) {
-    PyObject *name, *brand, *parent, *members;
+    PyObject *name, *brand, *parent, *members, *compared = Py_None;
+    int frozen = 0;
     Py_ssize_t field_count;
     ark_class_definition definition = {0};
-    if (!PyArg_ParseTuple(argument, "UOOO!n:define_class", &name, &brand, &parent, &PyTuple_Type,
-                          &members, &field_count) ||
+    if (!PyArg_ParseTuple(argument, "UOOO!n|pO:define_class", &name, &brand, &parent, &PyTuple_Type,
+                          &members, &field_count, &frozen, &compared) ||
         optional_value(cx, name, &definition.name) < 0 ||
         optional_value(cx, brand, &definition.brand) < 0 ||
         optional_value(cx, parent, &definition.parent) < 0)
@@ -53,10 +63,13 @@ NP_SCOPED(define_class) {
     while (read < count &&
            read_property(cx, PyTuple_GET_ITEM(members, read), &properties[read], &types[read]) == 0)
         read++;
+    for (size_t i = 0; i < count; i++)
+        properties[i].attributes = napi_enumerable | (frozen && i < fields ? 0 : napi_writable);
     definition.instance = (ark_property_list){fields, properties};
     definition.statics = (ark_property_list){count - fields, properties + fields};
     napi_value value = NULL;
-    bool failed = read < count || NP_FAILS(cx->env, ark_define_record_class, &definition, &value);
+    bool failed = read < count || NP_FAILS(cx->env, ark_define_record_class, &definition, &value) ||
+                  (frozen && freeze_class(cx, value, compared) < 0);
     PyMem_Free(properties);
     return failed ? NULL : np_wrap_class(cx, value);
 }

@@ -45,6 +45,16 @@ PyTypeObject *np_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *bas
     return type;
 }
 
+int np_add_public_function(PyObject *module, const char *home, const char *name,
+                           PyMethodDef *definition) {
+    PyObject *owner = PyUnicode_FromString(home);
+    PyObject *function = owner == NULL ? NULL : PyCFunction_NewEx(definition, module, owner);
+    int status = PyModule_AddObjectRef(module, name, function);
+    Py_XDECREF(function);
+    Py_XDECREF(owner);
+    return status;
+}
+
 int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base) {
     PyTypeObject *type = np_add_type(module, spec, base);
     Py_XDECREF(type);

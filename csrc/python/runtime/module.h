@@ -89,6 +89,9 @@ static inline void *np_part_state(np_state *state, const np_part *part) {
 PyTypeObject *np_add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
 /** Likewise for a type that only the module needs. Gives 0 or -1. */
 int np_add_base_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
+/** Adds a function whose `__module__` is the public module `home`. Gives 0 or -1. */
+int np_add_public_function(PyObject *module, const char *home, const char *name,
+                           PyMethodDef *definition);
 PyObject *np_import(np_name name);
 /** Imports a function and calls it. `format` is that of `Py_BuildValue` and must give a tuple. */
 PyObject *np_call_python(np_name name, const char *format, ...);

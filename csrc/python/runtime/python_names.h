@@ -35,6 +35,12 @@
     NAME(py_TypedArray, "napi_py._containers.buffers", "TypedArray") \
     NAME(py_Channel, "napi_py._sync.channel", "Channel") \
     NAME(py_shared_class, "napi_py._classes.definition", "shared_class") \
+    NAME(py_keep_proxy, "napi_py._core.weak", "keep") \
+    NAME(py_heapify, "napi_py._containers.heaps", "heapify") \
+    NAME(py_list_heap_function, "napi_py._containers.heaps", "function_for_list") \
+    NAME(py_refuse_restless_heap, "napi_py._containers.heaps", "refuse_restless") \
+    NAME(py_add_defaults, "napi_py._graph.snapshot", "add_defaults") \
+    NAME(py_is_lasting, "napi_py._graph.codecs", "is_lasting") \
     NAME(py_codec_of, "napi_py._graph.codecs", "codec_of") \
     NAME(py_decoder_of, "napi_py._graph.codecs", "decoder_of") \
     NAME(py_init_fields, "napi_py._containers.subclassing", "init_fields") \

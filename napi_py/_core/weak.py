@@ -1,0 +1,82 @@
+"""Makes a weak reference to a proxy last as long as the shared object does.
+
+A proxy that would die with weak references is kept here instead. Now and then a survey of the heap
+finds those whose objects nothing else reaches, and they are let go.
+"""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import sys
+import weakref
+
+from .. import _native
+
+_OLDEST_GENERATION = 2
+_FEWEST_TO_SWEEP = 1024
+#: A survey takes time for every live object, so a large heap waits for more proxies.
+_OBJECTS_PER_PROXY = 16
+
+
+class _Keeper:
+    def __init__(self) -> None:
+        self.kept: dict[int, object] = {}
+        #: The ids of those that are being let go.
+        self.released: set[int] = set()
+        self.limit = _FEWEST_TO_SWEEP
+        self.sweeping = [True]  # a token that one thread takes
+        self.is_closed = False
+
+    def sweep(self) -> None:
+        try:
+            token = self.sweeping.pop()
+        except IndexError:
+            return
+        try:
+            self._release(self._unwanted())
+            live = _native.gc_stats()[1]
+            self.limit = max(_FEWEST_TO_SWEEP, 2 * len(self.kept), live // _OBJECTS_PER_PROXY)
+        finally:
+            self.sweeping.append(token)
+
+    def _unwanted(self) -> list[int]:
+        self.kept[0] = object()  # shows how many references an unused one has
+        counts = {key: sys.getrefcount(self.kept[key]) for key in list(self.kept)}
+        del self.kept[0]
+        unused = counts.pop(0)
+        idle = tuple([self.kept[key] for key, count in counts.items() if count <= unused])
+        unwatched = [proxy for proxy in idle if not weakref.getweakrefcount(proxy)]
+        return list({*map(id, unwatched + (_native.unreached(idle) if idle else []))})
+
+    def _release(self, keys: list[int]) -> None:
+        self.released.update(keys)
+        try:
+            [self.kept.pop(key) for key in keys]
+        finally:
+            self.released.clear()
+
+    def after_collection(self, phase: str, info: dict[str, int]) -> None:
+        if phase == "stop" and info["generation"] == _OLDEST_GENERATION and self.kept:
+            self.sweep()
+
+    def close(self) -> None:
+        self.is_closed = True
+        gc.callbacks[:] = [each for each in gc.callbacks if each != self.after_collection]
+        self.kept.clear()
+
+
+_keeper = _Keeper()
+gc.callbacks.append(_keeper.after_collection)
+atexit.register(_keeper.close)
+sweep = _keeper.sweep
+
+
+def keep(proxy: object) -> bool:
+    """For the extension: whether a proxy that has lost its last reference lives on."""
+    if _keeper.is_closed or id(proxy) in _keeper.released:
+        return False
+    _keeper.kept[id(proxy)] = proxy
+    if len(_keeper.kept) > _keeper.limit:
+        sweep()
+    return True
