@@ -102,6 +102,10 @@ def reduce_schema(schema: definition.Schema) -> tuple[object, ...]:
         state[group] = {
             name: _sent_member(it, _qualname(schema)) for name, it in state[group].items()
         }
+    state["init_only"] = {
+        name: (position, _sent_member(member, _qualname(schema)))
+        for name, (position, member) in schema.init_only.items()
+    }
     return _arrived_schema, (state,)
 
 

@@ -52,7 +52,7 @@ def schema_of(cls: Any, source: object, handler: _Handler) -> cs.CoreSchema:
     result = handler.generate_schema(twin := _twin(cls, arguments))
     with contextlib.suppress(LookupError):  # it is inside itself, and the outer call will do this
         _retarget(handler.resolve_ref_schema(result), twin, cls)
-    if schema.options.frozen:
+    if schema.options.frozen:  # `__new__` leaves its fields open
         result = cs.no_info_after_validator_function(_native.settle, result)
     if schema.native is None and not inspect.isabstract(cls):
         return result
@@ -101,8 +101,9 @@ def _make_twin(cls: type, arguments: tuple[object, ...]) -> type:
         for name, item in members.items()
         if name in ("__post_init__", "__pydantic_config__") or _is_decorated(item)
     }
-    variables = _variables(cls, arguments)
-    fields = [_twin_field(cls, member, variables) for member in definition.fields_of(cls)]
+    definition.shared_class(cls)
+    variables, schema = _variables(cls, arguments), vars(cls)["__schema__"]
+    fields = [_twin_field(cls, member, variables) for member in schema.parameters()]
     twin = dataclasses.make_dataclass(cls.__name__, fields, namespace=namespace, kw_only=True)
     names = ", ".join(getattr(argument, "__name__", str(argument)) for argument in arguments)
     twin.__module__ = cls.__module__
@@ -120,11 +121,15 @@ def _twin_field(cls: type, member: Declaration, variables: _Variables) -> tuple[
     if member.scope is not None:
         resolver = _Resolver(cls, member.scope.evaluate, variables)
         annotation = resolver.resolve(member.scope.annotations()[member.name])
-    if not all(map(_is_sendable_type, union_members(annotation))):
+    if member.is_init_only:
+        annotation = (
+            annotation if isinstance(annotation, dataclasses.InitVar) else dataclasses.InitVar[Any]
+        )
+    elif not all(map(_is_sendable_type, union_members(annotation))):
         annotation = Annotated[annotation, pydantic.AfterValidator(_shared)]
-    if member.alias is not None:
+    if member.alias is not None and not member.is_init_only:
         annotation = Annotated[annotation, pydantic.Field(alias=member.alias)]
-    options: dict[str, Any] = {"init": member.init}
+    options: dict[str, Any] = {"init": member.init, "metadata": member.metadata}
     if member.default_factory is not None:
         options["default_factory"] = member.default_factory
     elif isinstance(member.default, _native.Proxy):  # which pydantic would copy
@@ -273,19 +278,20 @@ def _container_schema(cls: Any, arguments: tuple[object, ...], handler: _Handler
             "put the container in a field"
         )
     contents, make = _contents_schema(cls, arguments, handler), _maker(cls)
+    to_plain: Any = _native.Array.tolist if issubclass(cls, _native.Array) else contents_of
 
     def check(value: object, validate: Callable[[object], object]) -> object:
         """A container that is valid as it stands is kept, since a copy would miss its changes."""
         if not isinstance(value, cls):
             return validate(value)
-        checked = validate(plain := contents_of(value))
+        checked = validate(plain := to_plain(value))
         return value if _is_unchanged(plain, checked) else checked
 
     def finish(value: object) -> object:
         return value if isinstance(value, cls) else _validated_by(make, value)
 
     def serialize(value: object, write: Callable[[object], object]) -> object:
-        return write(contents_of(value) if isinstance(value, cls) else value)
+        return write(to_plain(value) if isinstance(value, cls) else value)
 
     return cs.no_info_after_validator_function(
         finish,

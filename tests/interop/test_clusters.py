@@ -15,7 +15,7 @@ pytestmark = pytest.mark.bulky
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "partitions" / "partitions.py"
 CLASSES = """
-import abc, enum, sys
+import abc, dataclasses, enum, sys
 from typing import *
 import cloudpickle
 from napi_py import *
@@ -62,6 +62,13 @@ class Names(SendableArray[str]):
     limit: int = 3
     before: Self | None = None
 
+class Key(Sendable, frozen=True, order=True):
+    n: int
+    scale: dataclasses.InitVar[int] = 1
+
+    def __post_init__(self, scale):
+        object.__setattr__(self, "n", self.n * scale)
+
 def local_class():
     class Inner(Sendable):
         next: "Inner | None" = None
@@ -69,10 +76,10 @@ def local_class():
 
 Inner = local_class()
 
-def refuses(work):
+def refuses(work, error=TypeError):
     try:
         work()
-    except TypeError:
+    except error:
         return True
 
 def paint(square, colours):
@@ -88,6 +95,9 @@ def check(drawing, names, inner):
     assert (type(names), names, names.limit) == (Names, ["a"], 3)
     assert type(Inner(inner).next.next) is Inner
     assert ason.loads('{"shapes": [{"side": 2}]}', type=Drawing[Square]).shapes[0].area() == 4.0
+    assert SendableMap({Key(2): 1})[Key(1, 2)] and Key(1) < Key(2) == Key(2)
+    assert refuses(lambda: setattr(Key(1), "n", 2), AttributeError)
+    assert dataclasses.asdict(Square(side=1))["tags"] == ["plain"]
     with TaskPool(1) as pool:
         assert pool.submit(paint, square, [Colour.RED]).result() == Point(3, 1)
     return drawing, names, inner
