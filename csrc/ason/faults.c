@@ -40,6 +40,13 @@ char *refuse_value(const writer *w, const frame *f, value v) {
                   string_format(env, "JSON has no form for the %s", kind_name(v)));
 }
 
+char *refuse_substitutes(const writer *w, const frame *f) {
+    napi_env env = w->text.env;
+    return refuse(env, f, ark_cause_out_of_range,
+                  string_format(env, "the results of default= are nested more than %d deep",
+                                ARK_ASON_MAX_DEPTH));
+}
+
 bool refuse_fields(const writer *w, const frame *f, const object *o) {
     const shape *s = object_shape(o);
     for (uint32_t i = 0; w->is_strict && !object_is_local(o) && i < s->count; i++) {

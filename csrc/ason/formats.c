@@ -1,9 +1,12 @@
 #include "ason/formats.h"
 
+#include <math.h>
+
+#include "ason/base64.h"
 #include "containers/immutable.h"
 #include "object/number.h"
 
-enum { DATE_BYTES = 10, SECONDS_END = 19, FRACTION_BYTES = 7, OFFSET_BYTES = 6, UUID_BYTES = 36 };
+enum { SECONDS_END = 19, FRACTION_BYTES = 7, OFFSET_BYTES = 6, UUID_BYTES = 36 };
 
 /* With an empty key, the text is the key. */
 static value coded_value(napi_env env, const function *tag, value key, const char *text,
@@ -24,22 +27,22 @@ INLINE int two_digits(const char *text, int limit) {
     return ones < 10 && number < limit ? number : -1;
 }
 
-/* The day's number, from 1 for 0001-01-01. Negative if there is no such day. */
-static int day_number(const char *text) {
-    static const int16_t days_before[] = {0,   31,  59,  90,  120, 151, 181,
-                                          212, 243, 273, 304, 334, 365};
+static const int16_t days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+
+/* Those of the first so many years. */
+INLINE int days_in_years(int count) { return 365 * count + count / 4 - count / 100 + count / 400; }
+
+int day_number(const char *text) {
     int century = two_digits(text, 100), years = two_digits(text + 2, 100),
         month = two_digits(text + 5, 13), day = two_digits(text + 8, 32);
     if ((century | years) <= 0 || month < 1 || day < 1 || text[4] != '-' || text[7] != '-')
         return -1;
     int past = 100 * century + years - 1, is_leap = (years != 0 ? years : century) % 4 == 0;
     if (day > days_before[month] - days_before[month - 1] + (is_leap && month == 2)) return -1;
-    return 365 * past + past / 4 - past / 100 + past / 400 + days_before[month - 1] +
-           (is_leap && month > 2) + day;
+    return days_in_years(past) + days_before[month - 1] + (is_leap && month > 2) + day;
 }
 
-/* Of HH:MM. Negative if it is not that. */
-static int minutes_of(const char *text) {
+int minutes_of(const char *text) {
     int hours = two_digits(text, 24), minutes = two_digits(text + 3, 60);
     return (hours | minutes) < 0 || text[2] != ':' ? -1 : 60 * hours + minutes;
 }
@@ -79,6 +82,38 @@ static value read_datetime(napi_env env, const function *tag, const char *text, 
                               : VALUE_EMPTY;
 }
 
+static void put_digits(char *out, int count, int number) {
+    for (; count > 0; number /= 10) out[--count] = (char)('0' + number % 10);
+}
+
+static void put_date(char *out, int day) {
+    int past = day / 366, month = 1;
+    while (days_in_years(past + 1) < day) past++;
+    int is_leap = days_in_years(past + 1) - days_in_years(past) - 365;
+    day -= days_in_years(past);
+    while (day > days_before[month] + (is_leap && month >= 2)) month++;
+    put_digits(out, 4, past + 1);
+    put_digits(out + 5, 2, month);
+    put_digits(out + 8, 2, day - days_before[month - 1] - (is_leap && month > 2));
+}
+
+value datetime_from_epoch(napi_env env, const function *tag, double seconds) {
+    const int64_t second = 1000000, day = 86400 * second;
+    if (!(fabs(seconds) < 1e12)) return VALUE_REMOVED;
+    int64_t whole = (int64_t)seconds;
+    int64_t instant =
+        EPOCH_DAY * day + whole * second + (int64_t)rint((seconds - (double)whole) * 1e6);
+    if (instant < day || instant / day > days_in_years(9999)) return VALUE_REMOVED;
+    char text[] = "0000-00-00T00:00:00.000000Z";
+    int clock = (int)(instant % day / second);
+    put_date(text, (int)(instant / day));
+    put_digits(text + 11, 2, clock / 3600);
+    put_digits(text + 14, 2, clock / 60 % 60);
+    put_digits(text + 17, 2, clock % 60);
+    put_digits(text + 20, 6, (int)(instant % second));
+    return read_datetime(env, tag, text, sizeof text - 1);
+}
+
 static bool is_uuid(const char *text, size_t length) {
     const uint64_t hyphens = 1 << 8 | 1 << 13 | 1 << 18 | 1 << 23;
     bool fits = length == UUID_BYTES;
@@ -91,6 +126,7 @@ static bool is_uuid(const char *text, size_t length) {
 value format_read(napi_env env, ark_ason_format format, const function *tag, const char *text,
                   size_t length) {
     if (format == ark_ason_format_datetime) return read_datetime(env, tag, text, length);
+    if (format == ark_ason_format_base64) return base64_read(env, text, length);
     bool fits = format == ark_ason_format_date ? length == DATE_BYTES && day_number(text) > 0
                                                : is_uuid(text, length);
     return fits ? coded_value(env, tag, VALUE_EMPTY, text, length) : VALUE_REMOVED;

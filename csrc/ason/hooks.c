@@ -1,4 +1,5 @@
-/* The callbacks of JSON.stringify: `toJSON` and the replacer. */
+/* The callbacks of JSON.stringify: `toJSON` and the replacer; and Python's `default`. */
+#include "ason/base64.h"
 #include "ason/writer.h"
 #include "containers/array/array.h"
 #include "object/convert.h"
@@ -86,4 +87,33 @@ value hooks_apply(writer *w, const frame *f, value v) {
     env->top = mark;
     hooks_forget(w);
     return v;
+}
+
+/* Empty if it refuses, or if there is no memory. */
+static value ask_for_substitute(const writer *w, const frame *f, value v) {
+    napi_env env = w->text.env;
+    napi_value argument = frames_keep(env, f) ? handle_new(env, v) : NULL;
+    if (argument == NULL) return VALUE_EMPTY;
+    call callback;
+    host_code_begin(env, &callback);
+    napi_value made = w->rules.substitute(env, argument, w->options->data);
+    env_resume(env);
+    value result = handle_value(env, made);
+    frame_close(env, &callback);
+    return result;
+}
+
+char *write_substitute(writer *w, char *out, const frame *f, value v) {
+    napi_env env = w->text.env;
+    /* It has the same path, and counts as a level, so that an endless chain of them ends. */
+    frame deeper = *f;
+    if (++deeper.depth > ARK_ASON_MAX_DEPTH) return refuse_substitutes(w, f);
+    if (!stack_check(env)) return NULL;
+    uint32_t mark = env->top;
+    value other = ask_for_substitute(w, f, v);
+    env->top = mark;
+    if (env->out_of_memory || env->exception != VALUE_EMPTY) return NULL;
+    if (other == VALUE_EMPTY) return refuse_value(w, f, v);
+    return other == v && value_is(v, ark_kind_bytes) ? put_base64(&w->text, out, value_cell(v))
+                                                     : write_value(w, out, &deeper, other);
 }

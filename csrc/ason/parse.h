@@ -12,5 +12,15 @@ value ason_parse(napi_env env, const char *text, size_t length, bool is_trusted,
 value ason_parse_typed(napi_env env, const char *text, size_t length, bool is_trusted,
                        const ark_ason_typing *typing, const ark_ason_parse_options *options);
 
+/*
+ * Either of those, under more rules; `typing` may be NULL. With `lines`, the text is JSON Lines,
+ * and the result an array. That ends before the first bad line, whose error is then pending.
+ * `*lines` counts the lines before that one, or else all.
+ */
+value ason_parse_by_rules(napi_env env, const char *text, size_t length, bool is_trusted,
+                          const ark_ason_typing *typing, const ark_ason_parse_options *options,
+                          parse_rules rules, size_t *lines);
+parsed read_lines(reader *r, value_reader read_value, const void *type, size_t *passed);
+
 /* For typed.c: a value_reader that takes anything. */
 parsed parse_any(reader *r, const char *at, step **guess, const void *type);

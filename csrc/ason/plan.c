@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ason/aliases.h"
 #include "ason/scan.h"
 
 void plans_clear(plan_cache *cache, key_order order) {
@@ -45,9 +46,9 @@ const planned_key *plan_make(plan_cache *cache, size_t place, const shape *s) {
         const property *p = &s->table->entries[i];
         if (!property_is_named_data(p) || (key_is_index(p->key) && cache->order != KEYS_AS_DEFINED))
             return NULL;
-        slot_init(&keys[i].key, p->key);
+        slot_init(&keys[i].key, json_key(s, i));
         keys[i].word = p->word;
-        keys[i].length = write_plain_key(keys[i].text, p->key);
+        keys[i].length = write_plain_key(keys[i].text, json_key(s, i));
     }
     if (cache->order == KEYS_SORTED) qsort(keys, s->count, sizeof *keys, compare_names);
     cache->used += s->count;

@@ -1,4 +1,5 @@
 /* Number tokens that are long, malformed, close to a rounding boundary, or BigInts. */
+#include <math.h>
 #include <stdio.h>
 
 #include "ason/reader.h"
@@ -51,7 +52,25 @@ static const char *skip_fraction_and_exponent(reader *r, const char *at) {
     return skip_digits(r, at, "a digit in the exponent");
 }
 
+parsed read_non_finite(const reader *r, const char *at) {
+    const char *bytes = look(r, at);
+    size_t sign = *bytes == '-';
+    if (r->rules.allows_nan && memcmp(bytes, "NaN", 3) == 0)
+        return (parsed){double_value(NAN), at + 3};
+    if (r->rules.allows_nan && memcmp(bytes + sign, "Infinity", 8) == 0)
+        return (parsed){double_value(sign ? -INFINITY : INFINITY), at + sign + 8};
+    return (parsed){VALUE_REMOVED, at};
+}
+
+parsed read_other_literal(reader *r, const char *at) {
+    parsed read = read_non_finite(r, at);
+    return read.v != VALUE_REMOVED ? read
+                                   : (parsed){VALUE_EMPTY, reader_expected(r, at, "a value")};
+}
+
 parsed read_number_slowly(reader *r, const char *at) {
+    parsed infinite = read_non_finite(r, at);
+    if (infinite.v != VALUE_REMOVED) return infinite;
     bool negative = *at == '-';
     const char *first = at + negative, *point = skip_digits(r, first, "a digit");
     if (point == NULL) return PARSE_FAILED;

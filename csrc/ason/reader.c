@@ -20,6 +20,15 @@ static const char *next_checkpoint(const reader *r, const char *at) {
     return heap_is_stressed() ? at : at + SMALLER(r->end - at, CHECKPOINT_BYTES);
 }
 
+void reader_focus(reader *r, const char *text, size_t length) {
+    size_t kept = SMALLER(length, LOOK_AHEAD);
+    r->start = length >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? text + 3 : text;
+    r->end = text + length;
+    r->tail_start = r->end - kept;
+    memcpy(r->tail, r->tail_start, kept);
+    memset(r->tail + kept, 0, LOOK_AHEAD);
+}
+
 bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool is_trusted,
                  const ark_ason_parse_options *options) {
     r->is_local = options->return_type == ark_ason_return_local;
@@ -28,12 +37,8 @@ bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool 
     if (r->root_shape == NULL) return false;
     steps_refresh(r->space);
     r->env = env;
-    r->start = text;
-    r->end = text + length;
-    memset(r->tail, 0, sizeof r->tail);
-    r->tail_start = r->end - SMALLER(length, LOOK_AHEAD);
-    memcpy(r->tail, r->tail_start, (size_t)(r->end - r->tail_start));
-    if (length >= 3 && memcmp(text, byte_order_mark, 3) == 0) r->start += 3;
+    r->rules = (parse_rules){0};
+    reader_focus(r, text, length);
     r->checkpoint = next_checkpoint(r, text);
     r->stack = buffer_take(&r->space->idle_stack);
     r->unescaped = buffer_take(&r->space->idle_text);
@@ -50,6 +55,10 @@ bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool 
 value reader_close(reader *r, parsed document) {
     buffer_give_back(&r->space->idle_stack, r->stack);
     buffer_give_back(&r->space->idle_text, r->unescaped);
+    return reader_finish(r, document);
+}
+
+value reader_finish(reader *r, parsed document) {
     if (document.v == VALUE_EMPTY || document.next == r->end) return document.v;
     const char *at = skip_space(r, document.next);
     return at == r->end || reader_expected(r, at, "the end of the text") ? document.v : VALUE_EMPTY;

@@ -10,6 +10,7 @@
 
 #include "ark/ason.h"
 #include "ason/decimal.h"
+#include "ason/rules.h"
 #include "ason/scan.h"
 #include "ason/workspace.h"
 #include "containers/array/array.h"
@@ -45,6 +46,7 @@ typedef struct {
     unsigned depth;
     ark_ason_big_int_mode big_ints;
     ark_ason_return_type objects;
+    parse_rules rules;
     bool is_local;
     bool is_trusted; /* the text obeys the rule of strings, so it may hold lone surrogates */
     bool has_collected;
@@ -53,7 +55,11 @@ typedef struct {
 
 bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool is_trusted,
                  const ark_ason_parse_options *options);
+/* Makes this the text, without a leading byte order mark. The stack stays as it is. */
+void reader_focus(reader *r, const char *text, size_t length);
 /* Gives the document's value, unless more than space follows it. */
+value reader_finish(reader *r, parsed document);
+/* The same, and ends the parse. */
 value reader_close(reader *r, parsed document);
 
 /* Each throws a SyntaxError with the position. The second also says what stands there. */
@@ -216,13 +222,17 @@ INLINE parsed read_number(reader *r, const char *at) {
     return (parsed){(bits | (uint64_t)negative << 63) + FIRST_DOUBLE_WORD, at + (end - bytes)};
 }
 
+/* `NaN`, `Infinity` or `-Infinity`, if the rules allow them. Otherwise VALUE_REMOVED. */
+parsed read_non_finite(const reader *r, const char *at);
+parsed read_other_literal(reader *r, const char *at);
+
 /* `true`, `false` or `null`. For anything else, it throws that a value was expected. */
 INLINE parsed read_literal(reader *r, const char *at) {
     const char *bytes = look(r, at);
     if (memcmp(bytes, "null", 4) == 0) return (parsed){VALUE_NULL, at + 4};
     if (memcmp(bytes, "true", 4) == 0) return (parsed){VALUE_TRUE, at + 4};
     if (memcmp(bytes, "false", 5) == 0) return (parsed){VALUE_FALSE, at + 5};
-    return (parsed){VALUE_EMPTY, reader_expected(r, at, "a value")};
+    return read_other_literal(r, at);
 }
 
 /* ---- Between the members of objects ---- */

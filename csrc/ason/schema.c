@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ason/formats.h"
 #include "containers/immutable.h"
 #include "containers/map/map.h"
 #include "heap/roots.h"
@@ -31,6 +32,7 @@ static const struct {
     [ark_ason_type_object] = {1 << TOKEN_OBJECT, 0},
     [ark_ason_type_record] = {1 << TOKEN_OBJECT, ANY_COUNT},
     [ark_ason_type_union] = {0, ANY_COUNT},
+    [ark_ason_type_tagged] = {1 << TOKEN_OBJECT, ANY_COUNT},
 };
 
 static bool refuse(napi_env env, size_t index, const char *problem) {
@@ -63,10 +65,13 @@ static const char *problem_of(napi_env env, const ark_ason_type *type, size_t co
         instances_of(v, ark_kind_tuple) == NULL)
         return "needs a tag for tuples";
     if (type->format != ark_ason_format_none &&
-        (type->kind != ark_ason_type_string || (unsigned)type->format > ark_ason_format_uuid))
+        (type->kind != ark_ason_type_string || (unsigned)type->format > ark_ason_format_base64))
         return "cannot have that format";
-    if (type->format >= ark_ason_format_date && instances_of(v, ark_kind_coded) == NULL)
+    if (format_is_coded(type->format) && instances_of(v, ark_kind_coded) == NULL)
         return "needs a tag for coded values";
+    if (type->kind == ark_ason_type_tagged &&
+        (!value_is(v, ark_kind_string) || type->choices == NULL || type->hook != 0))
+        return "needs the key of its tag and choices, and takes no hook";
     if (type->kind != ark_ason_type_record) return NULL;
     const shape *s = instances_of(v, ark_kind_object);
     if (s == NULL || s->words != s->count + 1)
@@ -83,12 +88,15 @@ static bool copy_type(napi_env env, ark_ason_schema schema, size_t index,
                                                           : token_names[__builtin_ctz(tokens)]);
     if (name == NULL) return false;
     if (given->format == ark_ason_format_numeral) tokens |= 1 << TOKEN_INTEGER | 1 << TOKEN_DOUBLE;
-    bool is_coded = given->format >= ark_ason_format_date,
-         has_class = is_coded || given->kind == ark_ason_type_record ||
+    bool is_tagged = given->kind == ark_ason_type_tagged,
+         is_refined =
+             given->format >= ark_ason_format_date || given->choices != NULL || given->hook != 0,
+         has_class = is_tagged || format_is_coded(given->format) ||
+                     given->kind == ark_ason_type_record ||
                      given->kind == ark_ason_type_fixed_tuple;
     *type = (schema_type){.kind = given->kind,
                           .format = given->format,
-                          .is_refined = is_coded || given->choices != NULL || given->hook != 0,
+                          .is_refined = is_refined && !is_tagged,
                           .hook = given->hook,
                           .member_count = (uint32_t)given->member_count,
                           .members = members,
@@ -129,6 +137,14 @@ static bool join_union(napi_env env, ark_ason_schema schema, size_t index) {
     return true;
 }
 
+static bool check_tagged(napi_env env, ark_ason_schema schema, size_t index) {
+    const schema_type *type = &schema->types[index];
+    for (size_t i = 0; type->kind == ark_ason_type_tagged && i < type->member_count; i++)
+        if (type->members[i].type->kind != ark_ason_type_record)
+            return refuse(env, index, "has a tag, and a member that is no record");
+    return true;
+}
+
 static bool fill(napi_env env, ark_ason_schema schema, size_t count, const ark_ason_type *types) {
     vector *kept = vector_new(env, VALUES_PER_TYPE * count, false);
     if (kept == NULL) return false;
@@ -137,7 +153,7 @@ static bool fill(napi_env env, ark_ason_schema schema, size_t count, const ark_a
         if (!copy_type(env, schema, i, &types[i], members, &kept->items[VALUES_PER_TYPE * i]))
             return false;
     for (size_t i = 0; i < count; i++)
-        if (!join_union(env, schema, i)) return false;
+        if (!join_union(env, schema, i) || !check_tagged(env, schema, i)) return false;
     /* Doubles take the integers that nothing else does. */
     for (schema_type *type = schema->types; type < schema->types + count; type++)
         if (type->handlers[TOKEN_INTEGER] == NULL)

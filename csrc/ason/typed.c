@@ -1,26 +1,10 @@
-/*
- * Parsing under a schema. A mismatch is not thrown where it is found: its reason is noted, each
- * container adds to its path on the way out, and the outermost call throws.
- */
-#include <stdarg.h>
+/* Builds the values that a schema describes. */
+#include "ason/typed.h"
 
+#include "ason/aliases.h"
 #include "ason/formats.h"
-#include "ason/parse.h"
-#include "ason/path.h"
-#include "ason/schema.h"
 #include "containers/immutable.h"
 #include "object/number_text.h"
-#include "object/unicode.h"
-
-enum { LONGEST_QUOTATION = 60 };
-
-typedef struct {
-    reader base;
-    const ark_ason_typing *typing;
-    ark_ason_big_int_mode untyped_big_ints;
-    const string *mismatch; /* no safepoint comes between noting and throwing it */
-    json_path path;
-} typed_reader;
 
 static parsed read_member(reader *r, const char *at, step **guess, const void *type);
 
@@ -29,51 +13,6 @@ INLINE token_sort scalar_sort(value v) {
            : value_is_small_integer(v) || value_is_cell(v) ? TOKEN_INTEGER
            : v == VALUE_NULL                               ? TOKEN_NULL
                                                            : TOKEN_BOOLEAN;
-}
-
-/* ---- Mismatches ---- */
-
-__attribute__((cold, format(printf, 2, 3))) static value note_mismatch(reader *r,
-                                                                       const char *format, ...) {
-    typed_reader *typed = (typed_reader *)r;
-    va_list arguments;
-    va_start(arguments, format);
-    typed->mismatch = string_format_list(r->env, format, arguments);
-    va_end(arguments);
-    typed->path.length = 0;
-    typed->path.cut = false;
-    return VALUE_EMPTY;
-}
-
-static COLD parsed wrong_token(reader *r, const schema_type *type, token_sort sort) {
-    return (parsed){note_mismatch(r, "expected %s, got %s", type->name, token_names[sort]), NULL};
-}
-
-static COLD value wrong_value(reader *r, const schema_type *type, value v) {
-    if (v == VALUE_UNDEFINED || value_is_object(v))
-        return note_mismatch(r, "invalid %s", type->name);
-    const string *text = value_describe(r->env, v);
-    if (text == NULL) return VALUE_EMPTY;
-    size_t length = string_length(text), shown = SMALLER(length, LONGEST_QUOTATION);
-    while (utf8_continues(text->bytes[shown])) shown--;
-    bool is_iso = type->format == ark_ason_format_date || type->format == ark_ason_format_datetime;
-    const char *quote = value_is(v, ark_kind_string) ? "\"" : "";
-    return note_mismatch(r, "expected %s%s, got %s%.*s%s%s", type->name,
-                         is_iso ? " (ISO 8601)" : "", quote, (int)shown, text->bytes,
-                         shown < length ? "..." : "", quote);
-}
-
-static COLD parsed failed_at_index(reader *r, size_t index) {
-    typed_reader *typed = (typed_reader *)r;
-    if (typed->mismatch != NULL) path_prepend_index(&typed->path, index);
-    return PARSE_FAILED;
-}
-
-static COLD parsed failed_at_key(reader *r, value key) {
-    typed_reader *typed = (typed_reader *)r;
-    const string *name = typed->mismatch != NULL ? value_describe(r->env, key) : NULL;
-    if (name != NULL) path_prepend_name(&typed->path, name->bytes, string_length(name));
-    return PARSE_FAILED;
 }
 
 /* ---- Choices and hooks ---- */
@@ -138,49 +77,19 @@ static parsed read_refined_string(reader *r, const char *quote, const schema_typ
 /* Sets the member's place among the words of an instance. An unknown key gets UINT32_MAX. */
 static bool find_field(reader *r, const void *instances, const token_text *name, step *result) {
     const shape *s = instances;
-    value key = s != NULL ? key_from_bytes(r->env, name->bytes, name->length) : VALUE_UNDEFINED;
-    if (key == VALUE_EMPTY) return false;
-    const property *field = s != NULL ? shape_search(s, key) : NULL;
+    const property *field = NULL;
+    if (aliases_of(s) != NULL) {
+        for (uint32_t i = class_first_field(s); field == NULL && i < s->count; i++)
+            if (string_has_bytes(value_cell(json_key(s, i)), name->bytes, name->length))
+                field = &s->table->entries[i];
+    } else {
+        value key = key_from_bytes(r->env, name->bytes, name->length);
+        if (key == VALUE_EMPTY) return false;
+        field = shape_search(s, key);
+    }
     bool is_known = field != NULL && !(field->flags & PROPERTY_VESTIGE);
     result->position = is_known ? field->word : UINT32_MAX;
     return true;
-}
-
-/* Odd, so never a shape. The first step differs from the others, which start with a comma. */
-INLINE uint64_t record_origin(uint64_t id, bool is_first) { return id << 2 | is_first << 1 | 1; }
-
-static parsed skip_value(reader *r, const char *at, step **guess, const void *type);
-
-static parsed skip_object(reader *r, const char *at, step **guess) {
-    if (!reader_descend(r, at++)) return PARSE_FAILED;
-    step one_off;
-    one_off.inner = &r->space->no_step;
-    for (bool is_first = true;; is_first = false) {
-        step *taken = take_step(r, &at, guess, record_origin(0, is_first), is_first, find_field,
-                                NULL, &one_off);
-        if (taken == NULL) return PARSE_FAILED;
-        if (taken->position == 0) break;
-        if (!reader_poll(r, at)) return PARSE_FAILED;
-        parsed skipped = skip_value(r, at, &taken->inner, NULL);
-        if (skipped.v == VALUE_EMPTY) return PARSE_FAILED;
-        at = skipped.next;
-        guess = &taken->next;
-    }
-    r->depth--;
-    return (parsed){VALUE_NULL, at};
-}
-
-/* Checks a value as strictly as any other, but builds no string or container. */
-static parsed skip_value(reader *r, const char *at, step **guess, const void *type) {
-    at = skip_space(r, at);
-    char first = byte_at(r, at);
-    size_t base = r->top;
-    token_text text;
-    if (first == '{') return skip_object(r, at, guess);
-    if (first != '"' && first != '[') return parse_any(r, at, guess, type);
-    at = first == '"' ? read_text(r, at, &text) : read_items(r, at, guess, skip_value, NULL);
-    r->top = base;
-    return (parsed){at != NULL ? VALUE_NULL : VALUE_EMPTY, at};
 }
 
 static NOINLINE value fall_back(reader *r, const schema_type *type, const schema_member *field,
@@ -194,11 +103,7 @@ static NOINLINE value fall_back(reader *r, const schema_type *type, const schema
     default: break;
     }
     value preset = class_default(value_cell(type->class_or_tag), position);
-    if (preset != VALUE_EMPTY) return preset;
-    const string *name = value_describe(r->env, s->table->entries[position].key);
-    return name != NULL
-               ? note_mismatch(r, "missing the field \"%s\" of %s", name->bytes, type->name)
-               : VALUE_EMPTY;
+    return preset != VALUE_EMPTY ? preset : missing_field(r, type, json_key(s, position));
 }
 
 /* The class has the last word on every value, whatever the schema or a hook says. */
@@ -237,6 +142,7 @@ static parsed read_record(reader *r, const char *at, step **guess, const schema_
     one_off.inner = &r->space->no_step;
     at++;
     for (bool is_first = true;; is_first = false) {
+        const char *before = at;
         step *taken = take_step(r, &at, guess, record_origin(type->id, is_first), is_first,
                                 find_field, s, &one_off);
         if (UNLIKELY(taken == NULL)) return PARSE_FAILED;
@@ -246,9 +152,10 @@ static parsed read_record(reader *r, const char *at, step **guess, const schema_
         parsed found;
         if (LIKELY(word != UINT32_MAX)) {
             found = read_typed(r, at, &taken->inner, type->members[word - first_word].type);
-            if (UNLIKELY(found.v == VALUE_EMPTY))
-                return failed_at_key(r, s->table->entries[word - 1].key);
+            if (UNLIKELY(found.v == VALUE_EMPTY)) return failed_at_key(r, json_key(s, word - 1));
             reader_stack(r)[base + word] = found.v;
+        } else if (r->rules.forbids_unknown) {
+            return unknown_field(r, type, before, is_first);
         } else if ((found = skip_value(r, at, &taken->inner, NULL)).v == VALUE_EMPTY) {
             return PARSE_FAILED;
         }
@@ -377,6 +284,10 @@ static parsed read_untyped(reader *r, const char *at, step **guess) {
 
 static parsed read_other_object(reader *r, const char *brace, step **guess,
                                 const schema_type *type) {
+    if (type->kind == ark_ason_type_tagged) {
+        const schema_type *chosen = choose_by_tag(r, brace, type);
+        return chosen != NULL ? read_member(r, brace, guess, chosen) : PARSE_FAILED;
+    }
     if (type->kind != ark_ason_type_object) return read_map(r, brace, guess, type);
     ark_ason_return_type usual = r->objects;
     r->objects = ark_ason_return_object;
@@ -385,12 +296,31 @@ static parsed read_other_object(reader *r, const char *brace, step **guess,
     return read;
 }
 
+/* For a scalar that the type does not take as it is. */
+static NOINLINE parsed convert_scalar(reader *r, const schema_type *type, parsed read) {
+    token_sort sort = scalar_sort(read.v);
+    if (!r->rules.is_lenient || (sort != TOKEN_INTEGER && sort != TOKEN_DOUBLE))
+        return wrong_token(r, type, sort);
+    const schema_type *whole = type->handlers[TOKEN_INTEGER], *text = type->handlers[TOKEN_STRING];
+    int64_t integer;
+    if (whole != NULL && double_as_integer(value_double(read.v), &integer))
+        return refine(r, whole, (parsed){integer_value(r->env, integer), read.next});
+    if (text == NULL || text->format != ark_ason_format_datetime)
+        return whole != NULL ? (parsed){wrong_value(r, type, read.v), NULL}
+                             : wrong_token(r, type, sort);
+    value moment =
+        value_is_number(read.v)
+            ? datetime_from_epoch(r->env, value_cell(text->class_or_tag), value_number(read.v))
+            : VALUE_REMOVED;
+    return (parsed){moment != VALUE_REMOVED ? moment : wrong_value(r, text, read.v), read.next};
+}
+
 INLINE parsed read_scalar(reader *r, const char *at, char first, const schema_type *type) {
     parsed read = is_digit(first) || first == '-' ? read_number(r, at) : read_literal(r, at);
     if (UNLIKELY(read.v == VALUE_EMPTY)) return read;
     token_sort sort = scalar_sort(read.v);
     const schema_type *handler = type->handlers[sort];
-    if (UNLIKELY(handler == NULL)) return wrong_token(r, type, sort);
+    if (UNLIKELY(handler == NULL)) return convert_scalar(r, type, read);
     if (sort == TOKEN_INTEGER && handler->kind == ark_ason_type_double)
         read.v =
             double_value(value_is_number(read.v) ? value_number(read.v)
@@ -427,18 +357,29 @@ static parsed read_member(reader *r, const char *at, step **guess, const void *t
     return read_typed(r, at, guess, type);
 }
 
-value ason_parse_typed(napi_env env, const char *text, size_t length, bool is_trusted,
-                       const ark_ason_typing *typing, const ark_ason_parse_options *options) {
+value ason_parse_by_rules(napi_env env, const char *text, size_t length, bool is_trusted,
+                          const ark_ason_typing *typing, const ark_ason_parse_options *options,
+                          parse_rules rules, size_t *lines) {
     typed_reader typed;
     reader *r = &typed.base;
     if (!reader_open(r, env, text, length, is_trusted, options)) return VALUE_EMPTY;
+    r->rules = rules;
     typed.typing = typing;
     typed.mismatch = NULL;
     typed.untyped_big_ints = r->big_ints;
-    r->big_ints = ark_ason_exact_integers;
-    value document =
-        reader_close(r, read_member(r, r->start, &r->space->first_step, typing->schema->types));
-    return typed.mismatch == NULL || env->out_of_memory
-               ? document
-               : path_throw(env, &typed.path, ark_cause_field_type, typed.mismatch);
+    if (typing != NULL) r->big_ints = ark_ason_exact_integers;
+    value_reader read_value = typing != NULL ? read_member : parse_any;
+    const schema_type *type = typing != NULL ? typing->schema->types : NULL;
+    value result =
+        reader_close(r, lines != NULL ? read_lines(r, read_value, type, lines)
+                                      : read_value(r, r->start, &r->space->first_step, type));
+    if (typed.mismatch != NULL && !env->out_of_memory)
+        path_throw(env, &typed.path, ark_cause_field_type, typed.mismatch);
+    return env->out_of_memory ? VALUE_EMPTY : result;
+}
+
+value ason_parse_typed(napi_env env, const char *text, size_t length, bool is_trusted,
+                       const ark_ason_typing *typing, const ark_ason_parse_options *options) {
+    return ason_parse_by_rules(env, text, length, is_trusted, typing, options, (parse_rules){0},
+                               NULL);
 }

@@ -1,7 +1,9 @@
 #include "ason/write.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "ason/base64.h"
 #include "ason/writer.h"
 #include "containers/map/map.h"
 #include "object/unicode.h"
@@ -52,6 +54,20 @@ char *start_line(writer *w, char *out) {
 
 /* ---- The values that have no function of their own ---- */
 
+static char *put_non_finite(char *out, double number) {
+    return stpcpy(out, isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity");
+}
+
+/* For the strict dialect. */
+static char *write_formless(writer *w, char *out, const frame *parent, value v) {
+    if (value_is_double(v))
+        return w->rules.allows_nan ? put_non_finite(out, value_double(v))
+                                   : refuse_value(w, parent, v);
+    if (w->rules.substitute != NULL) return write_substitute(w, out, parent, v);
+    return value_is(v, ark_kind_bytes) ? put_base64(&w->text, out, value_cell(v))
+                                       : refuse_value(w, parent, v);
+}
+
 static NOINLINE char *write_rare(writer *w, char *out, const frame *parent, value v) {
     ark_kind kind = value_kind(v);
     if (kind == ark_kind_integer) return put_integer_slowly(out, value_integer(v));
@@ -63,8 +79,8 @@ static NOINLINE char *write_rare(writer *w, char *out, const frame *parent, valu
         return put_word(out, VALUE_NULL);
     bool holds_numbers = kind == ark_kind_typed_array || kind == ark_kind_bit_vector;
     if (holds_numbers && w->is_strict) return write_elements(w, out, parent, value_cell(v));
-    if (kind < ark_kind_object || kind == ark_kind_coded || w->is_strict)
-        return refuse_value(w, parent, v);
+    if (w->is_strict) return write_formless(w, out, parent, v);
+    if (kind < ark_kind_object || kind == ark_kind_coded) return refuse_value(w, parent, v);
     if (holds_numbers && value_is_shared_object(v)) return mempcpy(out, "{}", 2);
     return write_any_object(w, out, parent, v);
 }
@@ -101,6 +117,7 @@ char *writer_open(writer *w, napi_env env, const ark_ason_stringify_options *opt
     w->order = options->sort_keys ? KEYS_SORTED : is_strict ? KEYS_AS_DEFINED : KEYS_INDICES_FIRST;
     w->plans = NULL;
     w->options = options;
+    w->rules = (write_rules){0};
     w->level = 0;
     w->replacer = w->allowed_keys = VALUE_EMPTY;
     w->allowed_count = 0;
@@ -152,12 +169,13 @@ static char *write_with_hooks(writer *w, char *out, frame *outermost, value v, v
 }
 
 bool ason_write(napi_env env, value v, const ark_ason_stringify_options *options, value replacer,
-                ark_ason_text *result) {
+                write_rules rules, ark_ason_text *result) {
     writer w;
     char *out = writer_open(&w, env, options);
     if (out != NULL) {
         uint32_t mark = env->top;
         frame outermost = {0};
+        w.rules = rules;
         writer_begin_value(&w, 0);
         out = w.is_strict ? write_value(&w, out, &outermost, v)
                           : write_with_hooks(&w, out, &outermost, v, replacer);
@@ -170,7 +188,7 @@ bool ason_write(napi_env env, value v, const ark_ason_stringify_options *options
 value ason_stringify(napi_env env, value v, const ark_ason_stringify_options *options,
                      value replacer) {
     ark_ason_text text;
-    if (!ason_write(env, v, options, replacer, &text)) return VALUE_EMPTY;
+    if (!ason_write(env, v, options, replacer, (write_rules){0}, &text)) return VALUE_EMPTY;
     value result = text.length == 0 ? VALUE_UNDEFINED
                                     : cell_value(string_new(env, text.bytes, text.length,
                                                             text.is_ascii ? STRING_ASCII : 0));

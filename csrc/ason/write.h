@@ -7,11 +7,12 @@
 #pragma once
 
 #include "ark/ason.h"
+#include "ason/rules.h"
 #include "object/string.h"
 
 /* `replacer` is empty if there is none; the one in `options` is ignored. */
 bool ason_write(napi_env env, value v, const ark_ason_stringify_options *options, value replacer,
-                ark_ason_text *result);
+                write_rules rules, ark_ason_text *result);
 /* A string, or undefined. */
 value ason_stringify(napi_env env, value v, const ark_ason_stringify_options *options,
                      value replacer);

@@ -1,6 +1,7 @@
 /* Writing maps and sets. Upstream's dialect gives their own members no hooks and no indentation. */
 #include <stdlib.h>
 
+#include "ason/base64.h"
 #include "ason/writer.h"
 #include "containers/map/map.h"
 #include "object/unicode.h"
@@ -9,13 +10,16 @@ value name_of_key(writer *w, char **out, frame *f, value key) {
     key = plain_form(key);
     if (value_is(key, ark_kind_string)) return key;
     if (is_left_out(w, key)) return cell_value(string_from_c(w->text.env, "undefined"));
-    if (w->is_strict && value_kind(key) > ark_kind_bigint) return cell_value(refuse_key(w, f, key));
+    size_t quotes = w->is_strict && value_is(key, ark_kind_bytes);
+    if (w->is_strict && value_kind(key) > ark_kind_bigint && !quotes)
+        return cell_value(refuse_key(w, f, key));
     size_t start = output_length(&w->text, *out);
     f->key = key;
-    const char *end = write_value(w, *out, f, key);
+    const char *end =
+        quotes ? put_base64(&w->text, *out, value_cell(key)) : write_value(w, *out, f, key);
     if (end == NULL) return VALUE_EMPTY;
     *out = w->text.buffer.bytes + start;
-    return cell_value(string_new(w->text.env, *out, (size_t)(end - *out), 0));
+    return cell_value(string_new(w->text.env, *out + quotes, (size_t)(end - *out) - 2 * quotes, 0));
 }
 
 /* Leaves a vector of names and values in `f->held`. */

@@ -1,6 +1,7 @@
 /* Writing the properties of objects: by a plan, straight from the shape, or from a list of keys. */
 #include <stdlib.h>
 
+#include "ason/aliases.h"
 #include "ason/writer.h"
 #include "object/enumerate.h"
 #include "object/property.h"
@@ -96,6 +97,28 @@ static NOINLINE char *write_by_list(writer *w, char *out, frame *f) {
     return out;
 }
 
+/* Only a Sendable class has aliases, and its instances have nothing but data. */
+static NOINLINE char *write_by_aliases(writer *w, char *out, frame *f) {
+    const object *o = value_cell(f->holder);
+    const shape *s = object_shape(o);
+    vector *pairs = vector_new(w->text.env, 2 * (size_t)s->count, true);
+    if (pairs == NULL) return NULL;
+    size_t listed = 0;
+    for (uint32_t i = 0; i < s->count; i++) {
+        if (!property_is_named_data(&s->table->entries[i])) continue;
+        slot_init(&pairs->items[listed++], json_key(s, i));
+        slot_init(&pairs->items[listed++], slot_load(object_word(o, s->table->entries[i].word)));
+    }
+    if (w->order == KEYS_SORTED) qsort(pairs->items, listed / 2, 2 * sizeof(slot), compare_names);
+    f->held = cell_value(pairs);
+    for (size_t i = 0; out != NULL && i < listed; i += 2) {
+        f->key = slot_load(&pairs->items[i]);
+        if ((out = checkpoint(w, out, f)) == NULL) return NULL;
+        out = write_property(w, out, f, NULL, slot_load(&pairs->items[i + 1]), false);
+    }
+    return out;
+}
+
 static bool shape_is_in_order(const writer *w, const shape *s) {
     if (w->order != KEYS_INDICES_FIRST) return w->order == KEYS_AS_DEFINED;
     for (uint32_t i = 0; i < s->count; i++)
@@ -105,6 +128,8 @@ static bool shape_is_in_order(const writer *w, const shape *s) {
 
 static NOINLINE char *write_without_plan(writer *w, char *out, frame *f) {
     const object *o = value_cell(f->holder);
+    if (aliases_of(object_shape(o)) != NULL && w->allowed_keys == VALUE_EMPTY)
+        return write_by_aliases(w, out, f);
     if (object_is_local(o) || cell_kind(o) != ark_kind_object || w->allowed_keys != VALUE_EMPTY ||
         !shape_is_in_order(w, object_shape(o)))
         return write_by_list(w, out, f);

@@ -11,6 +11,7 @@
 #include "ason/plan.h"
 #include "ason/put_number.h"
 #include "ason/put_string.h"
+#include "ason/rules.h"
 #include "containers/array/array.h"
 #include "containers/immutable.h"
 
@@ -40,6 +41,7 @@ typedef struct {
     key_order order;
     plan_cache *plans;
     const ark_ason_stringify_options *options;
+    write_rules rules;             /* none, until the caller sets them */
     size_t next_poll, long_length; /* lengths of the text */
     size_t indent_length;
     unsigned level;
@@ -63,6 +65,8 @@ bool frames_keep(napi_env env, const frame *innermost);
 bool hooks_set_replacer(writer *w, frame *outermost, value replacer, value document);
 /* What to write for the frame's member `v`, after `toJSON` and the replacer. A safepoint. */
 value hooks_apply(writer *w, const frame *f, value v);
+/* Writes what the rules' `substitute` gives for the frame's member `v`. A safepoint. */
+char *write_substitute(writer *w, char *out, const frame *f, value v);
 /* After any callback, which may have defined a `toJSON`. */
 INLINE void hooks_forget(writer *w) {
     if (w->hookless != NULL) memset(w->hookless, 0, HOOKLESS_SHAPES * sizeof *w->hookless);
@@ -70,6 +74,7 @@ INLINE void hooks_forget(writer *w) {
 
 /* Each throws with the path of the frame's member, and gives NULL. */
 COLD char *refuse_value(const writer *w, const frame *f, value v);
+COLD char *refuse_substitutes(const writer *w, const frame *f);
 COLD char *refuse_key(const writer *w, const frame *f, value key);
 /* Whether a container has fields that a strict text would lose. If so, it has thrown. */
 COLD bool refuse_fields(const writer *w, const frame *f, const object *o);

@@ -42,9 +42,14 @@ typedef enum {
     /** One of the members. None is a union or anything, and no two take the same sort of JSON
        value. */
     ark_ason_type_union,
+    /**
+     * One of the members, which are records. `value` is the key of the tag that tells which, and
+     * `choices` leads from each tag, a string or an integer, to its member's position.
+     */
+    ark_ason_type_tagged,
 } ark_ason_type_kind;
 
-/** For a string type. With one of the last three, `value` is the tag of the coded value to make. */
+/** For a string type. For a date, a datetime or a UUID, `value` is the coded value's tag. */
 typedef enum {
     ark_ason_format_none,
     /** It also takes a number, as its text. */
@@ -55,6 +60,8 @@ typedef enum {
     ark_ason_format_datetime,
     /** In lower case, with hyphens. */
     ark_ason_format_uuid,
+    /** Bytes, in RFC 4648's standard alphabet and with padding. */
+    ark_ason_format_base64,
 } ark_ason_format;
 
 /** What a record's field gets when the text lacks it. */

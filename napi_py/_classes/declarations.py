@@ -53,6 +53,10 @@ class Declaration(NamedTuple):
     def required(self) -> bool:
         return self.init and self.default is MISSING and self.default_factory is None
 
+    @property
+    def json_key(self) -> str:
+        return self.name if self.alias is None else self.alias
+
     def descriptor(self) -> _native.Field:
         return _native.Field(
             self.name,

@@ -123,6 +123,7 @@ def declare(cls: Any, given: options.Options) -> None:
     _add_new_defaults(cls, schema)
     _check_order(cls, schema)
     _check_other_names(cls, schema)
+    _check_json_keys(cls, schema)
     type.__setattr__(cls, "__schema__", schema)
     options.apply(cls, schema, schema_of(schema.parent), given)
     _resolve(cls, schema)
@@ -150,6 +151,9 @@ def bind(cls: type, schema: Schema, shared: _native.Function) -> None:
         # The class gets the very descriptors of its layout, unless it hides them on purpose.
         if isinstance(class_attribute(cls, descriptor.name), _native.Field):
             type.__setattr__(cls, descriptor.name, descriptor)
+    keys = tuple(member.json_key for member in schema.fields.values())
+    if keys != tuple(schema.fields):
+        _native.ason_set_aliases((shared, keys))
     _bound.append(cls)
     if class_attribute(cls, "__deepcopy__") is not class_attribute(_native.Proxy, "__deepcopy__"):
         with_own_deepcopy.add(cls)
@@ -263,6 +267,16 @@ def _check_other_names(cls: type, schema: Schema) -> None:
                     f"{cls.__name__}.{member.name} cannot be renamed from {former!r}, which "
                     f"already means {cls.__name__}.{other}"
                 )
+
+
+def _check_json_keys(cls: type, schema: Schema) -> None:
+    names: dict[str, str] = {}
+    for member in schema.fields.values():
+        if (first := names.setdefault(member.json_key, member.name)) != member.name:
+            raise TypeError(
+                f"{cls.__name__}.{first} and {member.name} both have the key "
+                f"{member.json_key!r} in JSON; change an alias"
+            )
 
 
 def _typed(cls: type, member: Declaration, own: dict[str, object]) -> Declaration:

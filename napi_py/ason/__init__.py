@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import enum
-from typing import IO, TYPE_CHECKING, Any, TypeVar, overload
+from typing import IO, TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
 from .._native import dumpb, dumps, loads
 from ._errors import DecodeError, EncodeError, ValidationError
-from ._output import write_bytes, write_text
+from ._lines import dump_lines, load_lines
+from ._output import is_binary, write_bytes, write_text
 
 if TYPE_CHECKING:
     from _typeshed import SupportsRead
+
+    from .._native_stubs.ason import _ParseOptions, _WriteOptions
 
 __all__ = [
     "BigIntMode",
@@ -19,9 +22,11 @@ __all__ = [
     "ParseReturnType",
     "ValidationError",
     "dump",
+    "dump_lines",
     "dumpb",
     "dumps",
     "load",
+    "load_lines",
     "loads",
 ]
 
@@ -52,49 +57,25 @@ class ParseReturnType(enum.IntEnum):
 
 @overload
 def load(
-    file: SupportsRead[str | bytes],
-    /,
-    *,
-    type: type[_T],
-    big_int_mode: BigIntMode | None = None,
-    return_type: ParseReturnType | None = None,
+    file: SupportsRead[str | bytes], /, *, type: type[_T], **options: Unpack[_ParseOptions]
 ) -> _T: ...
 @overload
 def load(
-    file: SupportsRead[str | bytes],
-    /,
-    *,
-    type: object = None,
-    big_int_mode: BigIntMode | None = None,
-    return_type: ParseReturnType | None = None,
+    file: SupportsRead[str | bytes], /, *, type: object = None, **options: Unpack[_ParseOptions]
 ) -> Any: ...
 def load(
-    file: SupportsRead[str | bytes],
-    /,
-    *,
-    type: object = None,
-    big_int_mode: BigIntMode | None = None,
-    return_type: ParseReturnType | None = None,
+    file: SupportsRead[str | bytes], /, *, type: object = None, **options: Unpack[_ParseOptions]
 ) -> Any:
-    """As `loads`, for the rest of an open file. Binary mode is the faster."""
+    """As `loads`, with its options, for the rest of an open file. Binary mode is the faster."""
     if not hasattr(file, "read"):
         raise TypeError(f"load() takes an open file, not {file.__class__.__name__}")
-    return loads(file.read(), type=type, big_int_mode=big_int_mode, return_type=return_type)
+    return loads(file.read(), type=type, **options)
 
 
-def dump(
-    value: object,
-    file: IO[str] | IO[bytes],
-    /,
-    *,
-    indent: int | str | None = None,
-    sort_keys: bool = False,
-) -> None:
+def dump(value: object, file: IO[str] | IO[bytes], /, **options: Unpack[_WriteOptions]) -> None:
     """As `dumps`, into a text or binary file. If the value is refused, nothing is written."""
     target: IO[Any] = file
-    try:
-        target.write("")
-    except TypeError:
-        write_bytes(target, dumpb(value, indent=indent, sort_keys=sort_keys))
+    if is_binary(target):
+        write_bytes(target, dumpb(value, **options))
     else:
-        write_text(target, dumps(value, indent=indent, sort_keys=sort_keys))
+        write_text(target, dumps(value, **options))

@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any, NoReturn
 
+from .. import _native
 from .._core.errors import Cause, Error
 
+_USE_LOAD_LINES = " (for JSON Lines, use load_lines)"
+_USE_LOAD = " (for one value on several lines, use load)"
 _Details = tuple[str, str | None, int, int, int]
 
 
@@ -31,6 +34,8 @@ class ValidationError(Error, ValueError):
     cause = Cause.FIELD_TYPE
     #: Where the value is, such as ``$.lines[3].count``.
     path: str = "$"
+    #: Its line, in JSON Lines.
+    lineno: int | None = None
 
 
 class EncodeError(Error, TypeError, ValueError):
@@ -39,12 +44,46 @@ class EncodeError(Error, TypeError, ValueError):
     __module__ = "napi_py.ason"
     #: Where the value is, such as ``$.lines[3].count``.
     path: str = "$"
+    #: Its line, in JSON Lines.
+    lineno: int | None = None
+
+
+def at_line(error: BaseException, lineno: int, line: str | bytes) -> BaseException:
+    """What to raise for an error that one line of JSON Lines has caused."""
+    if isinstance(error, DecodeError) and line:
+        reason = error.msg.replace("the end of the text", "the end of the line")
+        if lineno == 1 and line.strip() in (("[", "{") if isinstance(line, str) else (b"[", b"{")):
+            reason += _USE_LOAD
+        return DecodeError(reason, line, error.pos, lineno, error.colno)
+    if isinstance(error, ValidationError | EncodeError) and error.lineno is None:
+        error.lineno, error.args = lineno, (f"{error} in line {lineno}",)
+    return error
+
+
+def _is_lines(text: Any) -> bool:
+    """Whether its first line is a whole value, and more values follow."""
+    data = (
+        text.encode(errors="replace")
+        if isinstance(text, str)
+        else b""
+        if text is None
+        else bytes(text)
+    )
+    first, _, rest = data.lstrip().partition(b"\n")
+    second = rest.lstrip().partition(b"\n")[0]
+    return bool(second) and all(
+        _native.ason_parse_lines(line, allow_nan=True)[2] is None for line in (first, second)
+    )
 
 
 def refuse_text(details: _Details, text: object, refusal: BaseException | None) -> NoReturn:
     """`refusal` is what a converter or a `__post_init__` raised."""
     reason, path, position, line, column = details
     if path is None:
+        if reason.startswith("expected the end of the text") and _is_lines(text):
+            reason += _USE_LOAD_LINES
+        elif reason.endswith("which JSON does not have"):
+            reason += " (allow_nan=True takes it)"
         # A view would keep its buffer from being resized or closed.
         doc = text if isinstance(text, str | bytes) else ""
         raise DecodeError(reason, doc, position, line, column)
@@ -52,12 +91,16 @@ def refuse_text(details: _Details, text: object, refusal: BaseException | None) 
         raise refusal
     if refusal is not None and reason.startswith("invalid "):
         reason = f"{reason} ({refusal})"
-    error = ValidationError(f"{reason} at {path}")
+    advice = _USE_LOAD_LINES if path == "$" and _is_lines(text) else ""
+    error = ValidationError(f"{reason} at {path}{advice}")
     error.path = path
     raise error from refusal
 
 
-def refuse_value(details: _Details, _value: object, _refusal: None) -> NoReturn:
+def refuse_value(details: _Details, _value: object, refusal: BaseException | None) -> NoReturn:
+    """`refusal` is what `default` raised."""
+    if refusal is not None:
+        raise refusal
     reason, path, *_ = details
     error = EncodeError(f"{reason} at {path}")
     error.path = path or "$"

@@ -6,7 +6,7 @@ import codecs
 import io
 import json
 import re
-from typing import IO
+from typing import IO, Any
 
 _MOST_SPACES = 1000
 
@@ -23,6 +23,14 @@ def indentation(indent: object) -> bytes:
     return indent.encode()
 
 
+def is_binary(file: IO[Any]) -> bool:
+    try:
+        file.write("")
+    except TypeError:
+        return True
+    return False
+
+
 def write_text(file: IO[str], text: str) -> None:
     """JSON files are UTF-8, and ASCII is all that another encoding is likely to share with it."""
     if not codecs.lookup(getattr(file, "encoding", None) or "utf-8").name.startswith("utf-"):
@@ -30,12 +38,12 @@ def write_text(file: IO[str], text: str) -> None:
     file.write(text)
 
 
-def write_bytes(file: IO[bytes], data: bytes) -> None:
+def write_bytes(file: IO[bytes], data: bytes | bytearray) -> None:
     if not isinstance(file, io.RawIOBase):
         file.write(data)
         return
     rest = memoryview(data)
     while rest:  # a raw file may take only a part
         if (written := file.write(rest)) is None:
-            raise BlockingIOError("dump() needs a file that blocks")
+            raise BlockingIOError("writing JSON needs a file that blocks")
         rest = rest[written:]

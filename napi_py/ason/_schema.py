@@ -8,7 +8,7 @@ import functools
 import inspect
 import types
 import typing
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import napi_py
@@ -17,7 +17,7 @@ from .. import _native
 from .._classes import definition
 from .._classes.annotations import UndefinedName
 from .._classes.declarations import MISSING, Declaration
-from .._classes.field_types import from_annotation, unwrap
+from .._classes.field_types import unwrap
 from .._graph import codecs as _codecs
 
 _MOST_CACHED = 1024
@@ -41,6 +41,7 @@ class _Kind(enum.IntEnum):
     OBJECT = enum.auto()
     RECORD = enum.auto()
     UNION = enum.auto()
+    TAGGED = enum.auto()
 
 
 class _Fallback(enum.IntEnum):
@@ -62,6 +63,7 @@ class _Format(enum.IntEnum):
     DATE = enum.auto()
     DATETIME = enum.auto()
     UUID = enum.auto()
+    BASE64 = enum.auto()
 
 
 class _Member(NamedTuple):
@@ -77,7 +79,7 @@ class _Type(NamedTuple):
     name: str
     members: tuple[_Member, ...] = ()
     value: object = None
-    choices: object = None
+    choices: napi_py.SendableMap[Any, Any] | None = None
     hook: int = 0
     format: _Format = _Format.NONE
 
@@ -115,6 +117,7 @@ _FORMATS = {
     "date:datetime": _Format.DATETIME,
     "uuid": _Format.UUID,
 }
+_TWINS: dict[type, str] = {list: "SendableArray", dict: "SendableMap", set: "SendableSet"}
 _ANYTHING = _Type(_Kind.ANY, "anything")
 
 
@@ -122,6 +125,7 @@ def compile_schema(annotation: object, cache: dict[object, object]) -> object:
     """A capsule of the schema, and the functions that its hooks stand for."""
     compiler = _Compiler()
     found = compiler.compile(annotation, _Context(_refuse_quotes, {}))
+    compiler.find_tags()
     compiler.types[0] = compiler.types[found]
     schema = _native.ason_schema(tuple(compiler.types)), tuple(compiler.hooks)
     if len(cache) >= _MOST_CACHED:
@@ -172,6 +176,8 @@ class _Compiler:
         self.hooks: list[Callable[[Any], object]] = []
         #: Types may contain themselves, so each has its index before it has its members.
         self._indices: dict[object, int] = {}
+        #: The JSON keys of each record's fields.
+        self._keys: dict[object, list[str]] = {}
 
     def compile(self, annotation: object, context: _Context) -> int:
         return self._union(self._choices_for(annotation, context))
@@ -210,10 +216,44 @@ class _Compiler:
         return tuple(dict.fromkeys(found))
 
     def _union(self, found: tuple[int, ...]) -> int:
-        if len(found) == 1:
-            return found[0]
+        records = [index for index in found if self.types[index].kind == _Kind.RECORD]
+        if len(records) > 1:
+            others = [index for index in found if index not in records]
+            found = (self._one_of(_Kind.TAGGED, records), *others)
+        return found[0] if len(found) == 1 else self._one_of(_Kind.UNION, found)
+
+    def _one_of(self, kind: _Kind, found: Sequence[int]) -> int:
         name = " | ".join(dict.fromkeys(self.types[index].name for index in found))
-        return self._plain(_Type(_Kind.UNION, name, tuple(map(_Member, found))))
+        return self._plain(_Type(kind, name, tuple(map(_Member, found))))
+
+    def find_tags(self) -> None:
+        """It comes last, since a record may contain a union that it is a member of."""
+        for index, union in enumerate(self.types):
+            if union.kind == _Kind.TAGGED:
+                self.types[index] = self._tagged(union)
+
+    def _tagged(self, union: _Type) -> _Type:
+        records = [self.types[member.type] for member in union.members]
+        fields = [dict(zip(self._keys[r.value], r.members, strict=True)) for r in records]
+        for key in fields[0]:
+            tags = [self._tags(each[key].type) if key in each else [] for each in fields]
+            positions = {tag: position for position, own in enumerate(tags) for tag in own}
+            if all(tags) and len(positions) == sum(map(len, tags)):
+                name = f"{union.name} (by the tag {' | '.join(map(repr, positions))})"
+                return union._replace(name=name, value=key, choices=napi_py.SendableMap(positions))
+        raise TypeError(
+            f"{union.name} is ambiguous: give each class a field with the same key and a Literal "
+            'of its own, such as kind: Literal["cat"]'
+        )
+
+    def _tags(self, index: int) -> list[object]:
+        """All that a type takes, if that is a few strings and integers. Otherwise nothing."""
+        described = self.types[index]
+        if described.kind == _Kind.UNION:
+            parts = [self._tags(member.type) for member in described.members]
+            return [tag for part in parts for tag in part] if all(parts) else []
+        is_literal = described.kind in (_Kind.STRING, _Kind.INTEGER) and not described.hook
+        return list(described.choices or ()) if is_literal else []
 
     def _class(self, item: Any, context: _Context) -> Iterable[int]:
         cls, arguments = typing.get_origin(item) or item, typing.get_args(item)
@@ -223,6 +263,8 @@ class _Compiler:
             raise TypeError(f"{item!r} is not a type that can be parsed from JSON")
         if cls in _PRIMITIVES:
             return [self._plain(_PRIMITIVES[cls])]
+        if cls is bytes:
+            return [self._plain(_Type(_Kind.STRING, "bytes", format=_Format.BASE64))]
         if isinstance(cls, UndefinedName):
             raise TypeError(f"the name {cls.__name__} is not defined in the class's module")
         if cls is napi_py.PlainObject:
@@ -297,7 +339,10 @@ class _Compiler:
         ]
 
     def _coded(self, cls: type) -> list[int]:
-        from_annotation(cls)  # it explains what to use in place of `list` and `dict`
+        if (twin := _TWINS.get(cls)) is not None:
+            raise TypeError(f"type= builds shared objects: write {twin} in place of {cls.__name__}")
+        if hasattr(cls, "__dataclass_fields__"):
+            raise TypeError(f"type= builds shared objects: make {cls.__name__} a Sendable class")
         if issubclass(cls, enum.Enum | frozenset) or (codec := _codecs.codec_of(cls)) is None:
             raise TypeError(f"{cls.__name__} is not a type that can be parsed from JSON")
 
@@ -317,6 +362,7 @@ class _Compiler:
         if issubclass(cls, tuple(_CONTAINERS)):
             raise TypeError(f"{cls.__name__} extends a container, so it cannot be parsed")
         variables = self._variables(cls, bound)
+        self._keys[definition.shared_class(cls)] = [f.json_key for f in definition.fields_of(cls)]
         return outline._replace(
             members=tuple(self._field(cls, f, variables) for f in definition.fields_of(cls)),
             value=definition.shared_class(cls),

@@ -59,7 +59,6 @@ def test_keys_that_are_not_strings_are_quoted():
             "JSON has no form for -Infinity at $.next.value[1]",
         ),
         (lambda: {"a b": [0.5, math.inf]}, 'JSON has no form for Infinity at $["a b"][1]'),
-        (lambda: [b"raw"], "JSON has no form for the bytes at $[0]"),
         (lambda: [{(1, 2): 0}], "JSON has no form for a key that is a tuple at $[0]"),
     ],
 )

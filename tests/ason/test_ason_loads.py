@@ -77,12 +77,20 @@ def test_lone_surrogates_survive_but_are_not_utf8():
         ("{“a”: 1}", "expected a key in double quotes, got a curly quote at line 1, column 2"),
         ('{"a" 1}', "expected ':', got '1' at line 1, column 6"),
         ("// note\n1", "expected a value, got a comment at line 1, column 1"),
-        ("[NaN]", "expected a value, got NaN, which JSON does not have at line 1, column 2"),
+        (
+            "[NaN]",
+            "expected a value, got NaN, which JSON does not have "
+            "(allow_nan=True takes it) at line 1, column 2",
+        ),
         ("```json", "expected a value, got a Markdown fence at line 1, column 1"),
         ("[01]", "a number with a leading zero at line 1, column 2"),
         ("[1.]", "expected a digit after the decimal point, got ']' at line 1, column 4"),
         ("1e+", "expected a digit in the exponent, got the end of the text at line 1, column 4"),
-        ("{}\n{}", "expected the end of the text, got '{' at line 2, column 1"),
+        (
+            "{}\n{}",
+            "expected the end of the text, got '{' "
+            "(for JSON Lines, use load_lines) at line 2, column 1",
+        ),
         ("1\0", "expected the end of the text, got byte 0x00 at line 1, column 2"),
         ('"a\nb"', "unescaped line break in a string at line 1, column 3"),
         (r'"C:\dir"', "expected one of \"\\/bfnrtu after a backslash, got 'd' at line 1, column 5"),

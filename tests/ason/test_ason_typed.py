@@ -237,15 +237,15 @@ def test_dates_are_the_same_values_that_python_would_store(scale, cls, length):
 
 
 class Holder(Sendable):
-    data: bytes
+    data: frozenset
 
 
 @pytest.mark.parametrize(
     ("annotation", "message"),
     [
-        (list[Line], "declare SendableArray"),
-        (Line | Order, "ambiguous: Line and Order both come from a JSON object"),
-        (Holder, "Holder.data: bytes is not a type that can be parsed"),
+        (list[Line], "SendableArray in place of list"),
+        (Line | Order, "Order is ambiguous: give each class"),
+        (Holder, "Holder.data: frozenset is not a type that can be parsed"),
         (SendableArray["Line"], "quoted name 'Line'"),
         (5, "5 is not a type"),
         (enum.Enum, "Enum is not a type that can be parsed"),

@@ -329,8 +329,9 @@ static bool put_sample(ark_ason_stream stream, napi_value document) {
            ark_ason_put_opening(stream, '[') && ark_ason_put_integer(stream, INT64_MIN) &&
            ark_ason_put_double(stream, 2) && ark_ason_put_boolean(stream, false) &&
            ark_ason_put_null(stream) && ark_ason_put_string(stream, "\xC3\xA9", 2, false) &&
-           ark_ason_put_closing(stream, ']') && ark_ason_put_datum(stream, &key, true) == napi_ok &&
-           ark_ason_put_datum(stream, &value, false) == napi_ok &&
+           ark_ason_put_closing(stream, ']') &&
+           ark_ason_put_datum(stream, &key, &(write_rules){0}, true) == napi_ok &&
+           ark_ason_put_datum(stream, &value, &(write_rules){0}, false) == napi_ok &&
            ark_ason_put_closing(stream, '}');
 }
 
@@ -393,11 +394,11 @@ TEST(a_stream_refuses_everything_after_a_failure) {
         for (int depth = 1; fault == 2 && depth <= ARK_ASON_MAX_DEPTH + 1; depth++)
             CHECK(ark_ason_put_opening(stream, '[') == (depth <= ARK_ASON_MAX_DEPTH));
         if (fault == 3)
-            THROWS(ark_ason_put_datum(stream, &nan, false),
+            THROWS(ark_ason_put_datum(stream, &nan, &(write_rules){0}, false),
                    "TypeError: JSON has no form for NaN at $");
         CHECK(!ark_ason_put_closing(stream, ']') && !ark_ason_put_opening(stream, '['));
         CHECK(!ark_ason_put_integer(stream, 1) && !ark_ason_put_key(stream, "k", 1, true));
-        STATUS(ark_ason_put_datum(stream, &null, false), napi_invalid_arg);
+        STATUS(ark_ason_put_datum(stream, &null, &(write_rules){0}, false), napi_invalid_arg);
         CHECK(closed_length(env, stream) == 0);
     }
 }

@@ -56,7 +56,7 @@ napi_status ark_ason_write(napi_env env, napi_value handle,
     API_NOT_NULL(result);
     API_VALUE(v, handle);
     API_STRINGIFY_OPTIONS(options);
-    API_TRY(ason_write(env, v, chosen, replacer, result));
+    API_TRY(ason_write(env, v, chosen, replacer, (write_rules){0}, result));
     return api_ok(env);
 }
 

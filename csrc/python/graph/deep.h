@@ -93,9 +93,14 @@ napi_value np_box_tuple(np_context *cx, napi_value tag, PyObject *tuple);
 napi_value np_box_nested_tuple(np_context *cx, PyObject *tuple);
 /**
  * As `np_box`, with plain data copied as by `share`. Keys are converted too, and what cannot be
- * shared gets a stand-in, which the writer of JSON refuses with its path.
+ * shared gets a stand-in, which the writer of JSON refuses with its path. Unless the list
+ * `refused` is NULL, such an object is added to it, and the stand-in's detail is its index.
  */
-int np_box_for_json(np_context *cx, np_scope *scope, PyObject *object, ark_datum *result);
+int np_box_for_json(np_context *cx, np_scope *scope, PyObject *object, PyObject *refused,
+                    ark_datum *result);
+/** The same as a handle. Needs a scope. */
+napi_value np_value_for_json(np_context *cx, PyObject *object, PyObject *refused);
+#define NP_STAND_IN_TAG "refused"
 /** The Python objects for a value and all that `what` enters. Needs a scope. */
 PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what);
 

@@ -42,6 +42,8 @@ typedef struct {
     np_memo memo;
     /** For values, then for keys. NULL if too few are expected. */
     cached_string (*strings)[CACHED_STRINGS];
+    /** See `np_box_for_json`. */
+    PyObject *refused;
 } builder;
 
 static int give_handle(ark_datum *result, napi_value value) {
@@ -123,7 +125,7 @@ static int put_fields(np_context *cx, const fill_job *job, Py_ssize_t count,
     return 0;
 }
 
-static napi_value convert(builder *b, PyObject *object) {
+static napi_value convert(builder *b, PyObject *object, conversion rule) {
     np_context *cx = b->cx;
     if (is_plain_container(object)) return start_twin(b, object);
     bool is_sendable = PyUnicode_CheckExact(object) || PyLong_CheckExact(object) ||
@@ -134,7 +136,8 @@ static napi_value convert(builder *b, PyObject *object) {
                       : PyFrozenSet_CheckExact(object) ? Py_None
                                                        : np_codec_of(cx, Py_TYPE(object));
     if (codec != Py_None) return codec == NULL ? NULL : np_to_value(cx, object, np_to_store);
-    PyObject *twin = np_call_python(py_shareable, "(O)", object);
+    PyObject *twin =
+        np_call_python(rule == CONVERT_ALL ? py_json_twin : py_shareable, "(O)", object);
     if (twin == NULL) return NULL;
     napi_value value = is_plain_container(twin) ? start_twin(b, twin)
                        : PyTuple_CheckExact(twin) && twin != object
@@ -145,15 +148,18 @@ static napi_value convert(builder *b, PyObject *object) {
 }
 
 /** Turns the refusal that has been raised into a coded value with no plain form. */
-static napi_value stand_in_for(np_context *cx, PyObject *object) {
+static napi_value stand_in_for(np_context *cx, PyObject *object, PyObject *refused) {
     PyObject *name = np_call_python(py_name_refused, "(ON)", object, np_take_exception());
     ark_datum parts[ark_coded_parts] = {[ark_coded_plain].type = ark_datum_undefined,
                                         [ark_coded_detail].type = ark_datum_null};
+    if (refused != NULL)
+        parts[ark_coded_detail] =
+            (ark_datum){.type = ark_datum_integer, .as.integer = PyList_GET_SIZE(refused)};
     napi_value tag, value;
     bool failed =
-        name == NULL ||
+        name == NULL || (refused != NULL && PyList_Append(refused, object) < 0) ||
         give_handle(&parts[ark_coded_key], np_to_value(cx, name, np_to_store)) < 0 ||
-        NP_FAILS(cx->env, napi_create_string_utf8, "refused", NAPI_AUTO_LENGTH, &tag) ||
+        NP_FAILS(cx->env, napi_create_string_utf8, NP_STAND_IN_TAG, NAPI_AUTO_LENGTH, &tag) ||
         NP_FAILS(cx->env, ark_get_tag, ark_kind_coded, tag, &tag) ||
         NP_FAILS(cx->env, ark_create_tuple_of_datums, tag, ark_coded_parts, parts, &value);
     Py_XDECREF(name);
@@ -182,8 +188,8 @@ NP_NOINLINE int begin_other(builder *b, PyObject *object, bool is_aliased, conve
         return opened == NULL ? -1 : 0;
     }
     napi_value value =
-        rule == REFUSE_MUTABLE ? np_to_value(b->cx, object, np_to_store) : convert(b, object);
-    if (value == NULL && rule == CONVERT_ALL) value = stand_in_for(b->cx, object);
+        rule == REFUSE_MUTABLE ? np_to_value(b->cx, object, np_to_store) : convert(b, object, rule);
+    if (value == NULL && rule == CONVERT_ALL) value = stand_in_for(b->cx, object, b->refused);
     return value != NULL && is_aliased && np_memo_set(&b->memo, object, value) < 0
                ? -1
                : give_handle(result, value);
@@ -325,22 +331,32 @@ napi_value np_box_nested_tuple(np_context *cx, PyObject *tuple) {
     return finish(&b, REFUSE_MUTABLE, status) < 0 ? NULL : datum.as.handle;
 }
 
-static int box_deeply(np_context *cx, PyObject *object, conversion rule, ark_datum *result) {
-    builder b = {.cx = cx};
+static int box_deeply(np_context *cx, PyObject *object, conversion rule, PyObject *refused,
+                      ark_datum *result) {
+    builder b = {.cx = cx, .refused = refused};
     return finish(&b, rule, box_item(&b, object, 0, rule, false, result)) < 0 ? -1 : 0;
 }
 
-int np_box_for_json(np_context *cx, np_scope *scope, PyObject *object, ark_datum *result) {
+int np_box_for_json(np_context *cx, np_scope *scope, PyObject *object, PyObject *refused,
+                    ark_datum *result) {
     if (np_box_simple(object, result)) return 0;
     if (PyUnicode_CheckExact(object) || PyBool_Check(object) || np_is_proxy(cx->state, object))
         return np_box_slow(cx, scope, object, np_to_store, result);
-    return np_scope_open(cx, scope) < 0 ? -1 : box_deeply(cx, object, CONVERT_ALL, result);
+    return np_scope_open(cx, scope) < 0 ? -1 : box_deeply(cx, object, CONVERT_ALL, refused, result);
+}
+
+napi_value np_value_for_json(np_context *cx, PyObject *object, PyObject *refused) {
+    ark_datum datum;
+    napi_value value;
+    bool failed = box_deeply(cx, object, CONVERT_ALL, refused, &datum) < 0 ||
+                  NP_FAILS(cx->env, ark_datum_to_value, &datum, &value);
+    return failed ? NULL : value;
 }
 
 NP_SCOPED(share) {
     ark_datum datum;
     napi_value value;
-    if (box_deeply(cx, argument, CONVERT_MUTABLE, &datum) < 0 ||
+    if (box_deeply(cx, argument, CONVERT_MUTABLE, NULL, &datum) < 0 ||
         NP_FAILS(cx->env, ark_datum_to_value, &datum, &value))
         return NULL;
     return np_from_value(cx, value);

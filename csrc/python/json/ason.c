@@ -1,4 +1,4 @@
-/** `loads`, `dumps` and `dumpb`, all in C: a Python wrapper would be a fifth of a small call. */
+/** `loads`, and what all calls share. A Python wrapper would be a fifth of a small call. */
 #include "python/json/ason.h"
 
 #include "binding/ason.h"
@@ -8,8 +8,6 @@
 /** Below this, other threads would gain less than waiting to retake the GIL can cost. */
 enum { LONG_TEXT_BYTES = 128 * 1024 };
 
-enum { KEY_TYPE, KEY_BIG_INT_MODE, KEY_RETURN_TYPE, KEY_INDENT, KEY_SORT_KEYS, KEY_COUNT };
-
 typedef struct {
     PyObject *keywords[KEY_COUNT];
     /** From each annotation to its capsule and its hooks. `_schema.py` fills it. */
@@ -18,10 +16,9 @@ typedef struct {
 
 static np_part ason_part;
 
-/** Checks that there is one positional argument, and picks out the keywords in [first, end). */
-static int take_arguments(np_context *cx, const char *function, PyObject *const *args,
-                          Py_ssize_t count, PyObject *names, int first, int end,
-                          PyObject *given[KEY_COUNT]) {
+int ason_take_arguments(np_context *cx, const char *function, PyObject *const *args,
+                        Py_ssize_t count, PyObject *names, int first, int end,
+                        PyObject *given[KEY_COUNT]) {
     if (count != 1) {
         PyErr_Format(PyExc_TypeError, "%s() takes one positional argument (%zd given)", function,
                      count);
@@ -31,6 +28,8 @@ static int take_arguments(np_context *cx, const char *function, PyObject *const 
     for (Py_ssize_t i = 0; names != NULL && i < PyTuple_GET_SIZE(names); i++) {
         PyObject *name = PyTuple_GET_ITEM(names, i);
         int key = first;
+        while (key < end && name != keywords[key]) key++;
+        if (key == end) key = first; // the name need not be interned
         while (key < end && name != keywords[key] && PyUnicode_Compare(name, keywords[key]) != 0)
             key++;
         if (key == end) {
@@ -44,8 +43,6 @@ static int take_arguments(np_context *cx, const char *function, PyObject *const 
 }
 
 /* ---- The GIL, and errors ---- */
-
-static void release_gil(void *call) { ((ason_call *)call)->released = PyEval_SaveThread(); }
 
 static PyObject *property_of(np_context *cx, napi_value error, const char *name) {
     napi_value value;
@@ -78,9 +75,8 @@ static PyObject *take_details(np_context *cx) {
     return details;
 }
 
-/** `raiser` gets the details, the subject of the call, and what a hook raised. */
-static PyObject *raise_failure(ason_call *call, napi_status status, np_name raiser,
-                               PyObject *subject) {
+PyObject *ason_raise_failure(ason_call *call, napi_status status, np_name raiser,
+                             PyObject *subject) {
     np_context *cx = call->cx;
     np_scope scope = {0};
     if (status != napi_pending_exception) return np_raise(cx->env, status);
@@ -141,6 +137,16 @@ NP_SCOPED(ason_schema) {
     for (size_t i = 0; i < count; i++) PyMem_Free((void *)types[i].members);
     PyMem_Free(types);
     return capsule;
+}
+
+NP_SCOPED(ason_set_aliases) {
+    PyObject *its_class, *keys;
+    napi_value target = NULL, names = NULL;
+    if (!PyArg_Parse(argument, "(OO)", &its_class, &keys) ||
+        optional_value(cx, its_class, &target) < 0 || optional_value(cx, keys, &names) < 0 ||
+        NP_FAILS(cx->env, ark_ason_set_aliases, target, names))
+        return NULL;
+    Py_RETURN_NONE;
 }
 
 /** A new reference to the pair of a capsule and its hooks. */
@@ -211,154 +217,113 @@ static int take_choice(PyObject *given, const char *expected, long last, int *re
     return -1;
 }
 
-static PyObject *parse(np_context *cx, PyObject *source, PyObject *schema,
-                       const ark_ason_parse_options *options) {
+typedef struct {
+    ark_ason_parse_options options;
+    parse_rules rules;
+    /** NULL, or a new reference. */
+    PyObject *schema;
+} parse_request;
+
+static int take_request(np_context *cx, PyObject *given[KEY_COUNT], parse_request *request) {
+    int big_ints = ark_ason_exact_integers, objects = ark_ason_return_object;
+    bool is_strict = true;
+    if (take_choice(given[KEY_BIG_INT_MODE], "BigIntMode", ark_ason_exact_integers, &big_ints) <
+            0 ||
+        take_choice(given[KEY_RETURN_TYPE], "ParseReturnType", ark_ason_return_map, &objects) < 0 ||
+        ason_take_flag(given[KEY_FORBID_UNKNOWN], &request->rules.forbids_unknown) < 0 ||
+        ason_take_flag(given[KEY_STRICT], &is_strict) < 0 ||
+        ason_take_flag(given[KEY_ALLOW_NAN], &request->rules.allows_nan) < 0)
+        return -1;
+    request->rules.is_lenient = !is_strict;
+    request->options =
+        (ark_ason_parse_options){(ark_ason_big_int_mode)big_ints, (ark_ason_return_type)objects};
+    return given[KEY_TYPE] != NULL && (request->schema = schema_for(cx, given[KEY_TYPE])) == NULL
+               ? -1
+               : 0;
+}
+
+/** The values of the good lines, the number of lines passed, and the next one's error or None. */
+static PyObject *lines_outcome(np_context *cx, const ark_datum *values, size_t lines) {
+    if (values->type == ark_datum_absent) return NULL;
+    PyObject *error = PyErr_Occurred() ? np_take_exception() : Py_NewRef(Py_None);
+    return Py_BuildValue("(NnN)", np_unbox(cx, values), (Py_ssize_t)lines, error);
+}
+
+NP_INLINE PyObject *parse(np_context *cx, PyObject *source, const parse_request *request,
+                          bool as_lines) {
     ason_call call = {.cx = cx};
     ark_ason_typing typing = {.run_hook = run_hook, .data = &call};
     source_text text = {0};
+    PyObject *schema = request->schema;
     if (schema != NULL) {
         typing.schema = PyCapsule_GetPointer(PyTuple_GetItem(schema, 0), SCHEMA_CAPSULE);
         if (typing.schema == NULL || (call.hooks = PyTuple_GetItem(schema, 1)) == NULL) return NULL;
     }
     if (open_source(source, &text) < 0) return NULL;
-    ark_datum document;
-    if (text.length >= LONG_TEXT_BYTES) release_gil(&call);
+    ark_datum document = {.type = ark_datum_absent};
+    size_t lines = 0;
+    if (text.length >= LONG_TEXT_BYTES) ason_release_gil(&call);
     napi_status status =
         ark_ason_parse_datum(cx->env, text.bytes, (size_t)text.length, text.is_well_formed,
-                             schema != NULL ? &typing : NULL, options, &document);
+                             schema != NULL ? &typing : NULL, &request->options, &request->rules,
+                             as_lines ? &lines : NULL, &document);
     ason_retake_gil(&call);
-    PyObject *result = status == napi_ok
-                           ? np_unbox(cx, &document)
-                           : raise_failure(&call, status, py_refuse_json_text, source);
+    if (status != napi_ok)
+        ason_raise_failure(&call, status, py_refuse_json_text, as_lines ? Py_None : source);
+    bool has_result = document.type != ark_datum_root || document.as.object.root != NULL;
+    PyObject *result = as_lines && has_result ? lines_outcome(cx, &document, lines)
+                       : status == napi_ok    ? np_unbox(cx, &document)
+                                              : NULL;
     Py_XDECREF(text.copy);
     Py_XDECREF(call.refusal);
     return result;
 }
 
+NP_INLINE PyObject *load(PyObject *const *args, Py_ssize_t count, PyObject *names, bool as_lines) {
+    np_context *cx = np_here();
+    PyObject *given[KEY_COUNT] = {NULL};
+    parse_request request = {0};
+    if (cx == NULL ||
+        ason_take_arguments(cx, "loads", args, count, names, KEY_TYPE, KEY_SORT_KEYS, given) < 0 ||
+        take_request(cx, given, &request) < 0)
+        return NULL;
+    PyObject *result = parse(cx, args[0], &request, as_lines);
+    Py_XDECREF(request.schema);
+    return result;
+}
+
 static PyObject *loads(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count,
                        PyObject *names) {
-    np_context *cx = np_here();
-    PyObject *given[KEY_COUNT] = {NULL}, *schema = NULL;
-    int big_ints = ark_ason_exact_integers, objects = ark_ason_return_object;
-    if (cx == NULL ||
-        take_arguments(cx, "loads", args, count, names, KEY_TYPE, KEY_INDENT, given) < 0 ||
-        take_choice(given[KEY_BIG_INT_MODE], "BigIntMode", ark_ason_exact_integers, &big_ints) <
-            0 ||
-        take_choice(given[KEY_RETURN_TYPE], "ParseReturnType", ark_ason_return_map, &objects) < 0 ||
-        (given[KEY_TYPE] != NULL && (schema = schema_for(cx, given[KEY_TYPE])) == NULL))
-        return NULL;
-    PyObject *result = parse(
-        cx, args[0], schema,
-        &(ark_ason_parse_options){(ark_ason_big_int_mode)big_ints, (ark_ason_return_type)objects});
-    Py_XDECREF(schema);
-    return result;
+    return load(args, count, names, false);
 }
 
-/* ---- Writing ---- */
-
-static PyObject *text_as_python(const ark_ason_text *text, bool as_bytes) {
-    if (as_bytes) return PyBytes_FromStringAndSize(text->bytes, (Py_ssize_t)text->length);
-    return text->is_ascii ? np_ascii_string((ark_text){text->bytes, text->length})
-                          : PyUnicode_DecodeUTF8(text->bytes, (Py_ssize_t)text->length, NULL);
-}
-
-static int write_from_heap(ason_call *call, PyObject *object,
-                           const ark_ason_stringify_options *options, ark_ason_text *text) {
-    np_context *cx = call->cx;
-    np_scope scope = {0};
-    ark_datum value;
-    int result = np_box_for_json(cx, &scope, object, &value);
-    if (result == 0) {
-        napi_status status = ark_ason_write_datum(cx->env, &value, options, text);
-        ason_retake_gil(call);
-        if (status != napi_ok) {
-            raise_failure(call, status, py_refuse_json_value, object);
-            result = -1;
-        }
-    }
-    np_scope_close(cx, &scope);
-    return result;
-}
-
-static PyObject *write_json(np_context *cx, PyObject *object, ark_ason_stringify_options *options,
-                            bool as_bytes) {
-    ason_call call = {.cx = cx};
-    ark_ason_text text;
-    options->on_long_text = release_gil;
-    options->data = &call;
-    int done = ason_write_plain(&call, object, options, &text);
-    if (done < 0 || (done == 0 && write_from_heap(&call, object, options, &text) < 0)) return NULL;
-    PyObject *result = text_as_python(&text, as_bytes);
-    ark_ason_release_text(cx->env, &text);
-    return result;
-}
-
-/** NULL unless it is a few spaces. Asking Python takes longer than writing a small text. */
-static const char *usual_indentation(PyObject *indent) {
-    static const char spaces[] = "        ";
-    ark_datum count;
-    return np_box_simple(indent, &count) && count.type == ark_datum_integer &&
-                   (uint64_t)count.as.integer < sizeof spaces
-               ? spaces + sizeof spaces - 1 - count.as.integer
-               : NULL;
-}
-
-static PyObject *dump(PyObject *const *args, Py_ssize_t count, PyObject *names, bool as_bytes) {
-    np_context *cx = np_here();
-    PyObject *given[KEY_COUNT] = {NULL}, *indent = NULL;
-    int sorts = 0;
-    if (cx == NULL ||
-        take_arguments(cx, as_bytes ? "dumpb" : "dumps", args, count, names, KEY_INDENT, KEY_COUNT,
-                       given) < 0 ||
-        (given[KEY_SORT_KEYS] != NULL && (sorts = PyObject_IsTrue(given[KEY_SORT_KEYS])) < 0))
-        return NULL;
-    ark_ason_stringify_options options = {.dialect = ark_ason_dialect_strict, .sort_keys = sorts};
-    if (given[KEY_INDENT] != NULL &&
-        (options.indent = usual_indentation(given[KEY_INDENT])) == NULL) {
-        indent = np_call_python(py_indentation, "(O)", given[KEY_INDENT]);
-        if (indent == NULL) return NULL;
-        options.indent = PyBytes_AsString(indent);
-    }
-    PyObject *result = write_json(cx, args[0], &options, as_bytes);
-    Py_XDECREF(indent);
-    return result;
-}
-
-static PyObject *dumps(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count,
-                       PyObject *names) {
-    return dump(args, count, names, false);
-}
-
-static PyObject *dumpb(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count,
-                       PyObject *names) {
-    return dump(args, count, names, true);
+static PyObject *ason_parse_lines(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                  Py_ssize_t count, PyObject *names) {
+    return load(args, count, names, true);
 }
 
 /* ---- The module's part ---- */
 
 PyDoc_STRVAR(
     loads_doc,
-    "loads(text, /, *, type=None, big_int_mode=None, return_type=None)\n--\n\n"
+    "loads(text, /, *, type=None, big_int_mode=None, return_type=None, "
+    "forbid_unknown=False, strict=True, allow_nan=False)\n--\n\n"
     "Parses JSON, from a str or from UTF-8 bytes of any kind, into shared objects.\n\n"
     "With `type`, such as a `Sendable` class, it builds and validates that type. Bad text\n"
     "raises `DecodeError`, and a value of the wrong type `ValidationError`.");
-PyDoc_STRVAR(dumps_doc, "dumps(value, /, *, indent=None, sort_keys=False)\n--\n\n"
-                        "The JSON text of a value. `indent` is a number of spaces, or a str.\n\n"
-                        "A cycle, or a value with no JSON form, raises `EncodeError`.");
-PyDoc_STRVAR(dumpb_doc, "dumpb(value, /, *, indent=None, sort_keys=False)\n--\n\n"
-                        "As `dumps`, in UTF-8 bytes.");
 
 static PyMethodDef functions[] = {
     {"loads", NP_FUNCTION(loads), METH_FASTCALL | METH_KEYWORDS, loads_doc},
-    {"dumps", NP_FUNCTION(dumps), METH_FASTCALL | METH_KEYWORDS, dumps_doc},
-    {"dumpb", NP_FUNCTION(dumpb), METH_FASTCALL | METH_KEYWORDS, dumpb_doc},
+    {"ason_parse_lines", NP_FUNCTION(ason_parse_lines), METH_FASTCALL | METH_KEYWORDS, NULL},
+    {"ason_set_aliases", ason_set_aliases, METH_O, NULL},
     {"ason_schema", ason_schema, METH_O, NULL},
     {0},
 };
 
 static int ason_exec(PyObject *module, np_state *state) {
-    static const char *const keywords[KEY_COUNT] = {"type", "big_int_mode", "return_type", "indent",
-                                                    "sort_keys"};
+    static const char *const keywords[KEY_COUNT] = {"type",           "big_int_mode", "return_type",
+                                                    "forbid_unknown", "strict",       "allow_nan",
+                                                    "sort_keys",      "default",      "indent"};
     ason_state *own = np_part_state(state, &ason_part);
     for (int key = 0; key < KEY_COUNT; key++)
         if ((own->keywords[key] = PyUnicode_InternFromString(keywords[key])) == NULL) return -1;

@@ -1,6 +1,6 @@
 /**
- * Feeds dicts, lists and tuples to the core's stream of JSON. What it does not know goes through
- * the heap, so the core has every rule and words every error.
+ * Feeds dicts, lists, tuples and dataclasses to the core's stream of JSON. What it does not know
+ * goes through the heap, so the core has every rule and words every error.
  *
  * - A function that gives `bool` fails with false, and a Python exception only if that must reach
  *   the caller as it is.
@@ -10,7 +10,12 @@
 
 #include "binding/ason.h"
 
-enum { LEVELS_PER_STACK_CHECK = 16, FEW_ENTRIES = 48 };
+enum { LEVELS_PER_STACK_CHECK = 16, FEW_ENTRIES = 48, KNOWN_TYPES = 8 };
+
+/** Both are owned. `form` is what `ason._values.form_of` has said of the type. */
+typedef struct {
+    PyObject *type, *form;
+} known_type;
 
 typedef struct {
     ark_ason_stream stream;
@@ -19,11 +24,17 @@ typedef struct {
     unsigned depth;
     /** The open container at the last depth that was a power of two, to notice cycles. */
     PyObject *landmark;
+    /** The names of the fields of the dataclass that is being opened. */
+    PyObject *names;
+    /** How many types have been met. The last few are in `known`. */
+    unsigned met;
+    known_type *known;
 } walk;
 
 static bool write_dict(walk *w, PyObject *dict);
 static bool write_dict_subclass(walk *w, PyObject *mapping);
 static bool write_sequence(walk *w, PyObject *sequence);
+static bool write_instance(walk *w, PyObject *object);
 
 static bool forget_refusal(napi_env env, napi_status status) {
     if (status == napi_ok) return true;
@@ -36,11 +47,12 @@ static bool write_boxed(walk *w, PyObject *object, bool is_key) {
     np_context *cx = w->call->cx;
     np_scope scope = {0};
     ark_datum value;
-    bool written = np_box_for_json(cx, &scope, object, &value) == 0;
+    bool written = np_box_for_json(cx, &scope, object, w->call->refused, &value) == 0;
     if (written) {
-        napi_status status = ark_ason_put_datum(w->stream, &value, is_key);
+        napi_status status = ark_ason_put_datum(w->stream, &value, &w->call->rules, is_key);
         ason_retake_gil(w->call);
         written = forget_refusal(cx->env, status);
+        if (w->call->refusal != NULL) np_restore_exception(Py_NewRef(w->call->refusal));
     }
     np_scope_close(cx, &scope);
     return written;
@@ -80,11 +92,12 @@ NP_INLINE bool write_item(walk *w, PyObject *item) {
     if (type == &PyLong_Type && NP_LIKELY(np_box_simple(item, &value)))
         return ark_ason_put_integer(w->stream, value.as.integer);
     if (type == &PyDict_Type) return write_dict(w, item);
-    if (type == &PyFloat_Type) return ark_ason_put_double(w->stream, PyFloat_AS_DOUBLE(item));
+    if (type == &PyFloat_Type && NP_LIKELY(isfinite(PyFloat_AS_DOUBLE(item))))
+        return ark_ason_put_double(w->stream, PyFloat_AS_DOUBLE(item));
     if (type == &PyList_Type || type == &PyTuple_Type) return write_sequence(w, item);
     if (type == &PyBool_Type) return ark_ason_put_boolean(w->stream, item == Py_True);
     if (item == Py_None) return ark_ason_put_null(w->stream);
-    return PyDict_Check(item) ? write_dict_subclass(w, item) : write_through_heap(w, item, false);
+    return PyDict_Check(item) ? write_dict_subclass(w, item) : write_instance(w, item);
 }
 
 static __attribute__((noinline)) bool write_unusual_entry(walk *w, PyObject *key, PyObject *item) {
@@ -238,13 +251,91 @@ static bool write_dict_subclass(walk *w, PyObject *mapping) {
     return write_container(w, mapping, "{}", write_entries_of_subclass);
 }
 
+/* ---- Dataclasses, and objects for `default` ---- */
+
+/** The caller holds the names. */
+static bool write_fields(walk *w, PyObject *instance) {
+    PyObject *names = w->names;
+    bool written = true;
+    for (Py_ssize_t i = 0; written && i < PyTuple_GET_SIZE(names); i++) {
+        PyObject *name = PyTuple_GET_ITEM(names, i), *item = PyObject_GetAttr(instance, name);
+        written = item != NULL && write_entry(w, name, item);
+        Py_XDECREF(item);
+    }
+    return written;
+}
+
+/** A new reference. */
+static PyObject *form_of(walk *w, PyObject *object) {
+    PyObject *type = (PyObject *)Py_TYPE(object);
+    for (unsigned i = 0; i < Py_MIN(w->met, KNOWN_TYPES); i++)
+        if (w->known[i].type == type) return Py_NewRef(w->known[i].form);
+    PyObject *form = np_call_python(py_json_form_of, "(OO)", object, w->sorts ? Py_True : Py_False);
+    if (form == NULL) return NULL;
+    known_type *place = &w->known[w->met % KNOWN_TYPES];
+    if (w->met++ < KNOWN_TYPES) *place = (known_type){0};
+    Py_XSETREF(place->type, Py_NewRef(Py_TYPE(object)));
+    Py_XSETREF(place->form, Py_NewRef(form));
+    return form;
+}
+
+/** The core bounds a chain of substitutes, so it gets any that may need one in turn. */
+static bool write_substitute_of(walk *w, PyObject *object) {
+    PyObject *other = PyObject_CallOneArg(w->call->fallback, object);
+    if (other == NULL) return false;
+    bool is_plain =
+        PyUnicode_CheckExact(other) || PyDict_CheckExact(other) || PyList_CheckExact(other);
+    bool written = is_plain ? write_item(w, other) : write_boxed(w, other, false);
+    Py_DECREF(other);
+    return written;
+}
+
+static bool write_by_form(walk *w, PyObject *object) {
+    PyObject *form = w->names = form_of(w, object);
+    if (form == NULL) return false;
+    bool written = PyTuple_Check(form) ? write_container(w, object, "{}", write_fields)
+                   : form == Py_True && w->call->fallback != NULL ? write_substitute_of(w, object)
+                                                                  : write_boxed(w, object, false);
+    Py_DECREF(form);
+    return written;
+}
+
+/** Whether the heap takes it with no help from `shareable`; or -1. */
+static int is_for_heap(np_context *cx, PyObject *object) {
+    if (np_is_proxy(cx->state, object) || PyLong_CheckExact(object) || PyFloat_CheckExact(object) ||
+        PyUnicode_CheckExact(object) || PyBytes_CheckExact(object) || PyBool_Check(object) ||
+        PyAnySet_CheckExact(object) || object == Py_None)
+        return 1;
+    PyObject *codec = np_codec_of(cx, Py_TYPE(object));
+    return codec == NULL ? -1 : codec != Py_None;
+}
+
+static __attribute__((noinline)) bool write_instance(walk *w, PyObject *object) {
+    bool written;
+    Py_INCREF(object);
+    NP_BEGIN_UNLOCKED();
+    int for_heap = is_for_heap(w->call->cx, object);
+    written =
+        for_heap > 0 ? write_boxed(w, object, false) : for_heap == 0 && write_by_form(w, object);
+    Py_DECREF(object);
+    NP_END_UNLOCKED();
+    return written;
+}
+
 int ason_write_plain(ason_call *call, PyObject *object, const ark_ason_stringify_options *options,
                      ark_ason_text *text) {
-    if (!PyDict_Check(object) && !PyList_CheckExact(object) && !PyTuple_CheckExact(object))
-        return 0;
-    walk w = {.call = call, .sorts = options->sort_keys};
+    if (!PyDict_Check(object) && !PyList_CheckExact(object) && !PyTuple_CheckExact(object)) {
+        int for_heap = is_for_heap(call->cx, object);
+        if (for_heap != 0) return for_heap < 0 ? -1 : 0;
+    }
+    known_type known[KNOWN_TYPES];
+    walk w = {.call = call, .sorts = options->sort_keys, .known = known};
     if (NP_FAILS(call->cx->env, ark_ason_stream_open, options, &w.stream)) return -1;
     bool written = write_item(&w, object);
     ark_ason_stream_close(w.stream, written ? text : NULL);
+    for (unsigned i = 0; i < Py_MIN(w.met, KNOWN_TYPES); i++) {
+        Py_DECREF(known[i].type);
+        Py_DECREF(known[i].form);
+    }
     return written ? 1 : PyErr_Occurred() ? -1 : 0;
 }

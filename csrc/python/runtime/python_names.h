@@ -98,6 +98,8 @@
     NAME(py_time_out, "napi_py._sync.waiting", "time_out") \
     NAME(py_refuse_json_text, "napi_py.ason._errors", "refuse_text") \
     NAME(py_refuse_json_value, "napi_py.ason._errors", "refuse_value") \
+    NAME(py_json_form_of, "napi_py.ason._values", "form_of") \
+    NAME(py_json_twin, "napi_py.ason._values", "twin_of") \
     NAME(py_indentation, "napi_py.ason._output", "indentation") \
     NAME(py_compile_schema, "napi_py.ason._schema", "compile_schema")
 // clang-format on
