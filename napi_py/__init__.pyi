@@ -51,6 +51,8 @@ from ._graph.deep import unshare as unshare
 from ._graph.snapshot import Snapshot as Snapshot
 from ._graph.snapshot import by_value as by_value
 from ._graph.snapshot import from_snapshot as from_snapshot
+from ._graph.table import Table as Table
+from ._graph.table import as_table as as_table
 from ._native import UNDEFINED as UNDEFINED
 from ._native import __version__ as __version__
 from ._native import is_sendable as is_sendable

@@ -4,6 +4,7 @@ from typing import Any, Final, NoReturn, Self, TypeAlias, final
 from ._native_stubs.addons import *  # noqa: F403
 from ._native_stubs.arrays import *  # noqa: F403
 from ._native_stubs.ason import *  # noqa: F403
+from ._native_stubs.columns import *  # noqa: F403
 from ._native_stubs.heaps import *  # noqa: F403
 from ._native_stubs.hosts import *  # noqa: F403
 from ._native_stubs.jit import *  # noqa: F403

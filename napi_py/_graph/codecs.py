@@ -202,6 +202,11 @@ def is_lasting(member: enum.Enum) -> bool:
     return isinstance(member, enum.Flag) and cls._value2member_map_.get(member._value_) is member
 
 
+def plain_form(member: enum.Enum) -> object:
+    """What stands for a member in JSON and in a table."""
+    return _encode_member(member)[1]
+
+
 def _decode_member(cls: Any, key: Any, plain: object, detail: object) -> object:
     return cls[key] if type(key) is str else cls(*key)
 

@@ -159,11 +159,6 @@ def _is_bound(item: object, context: _Context) -> bool:
     return isinstance(item, typing.TypeVar) and item in context.variables
 
 
-def _plain_form(member: enum.Enum) -> object:
-    _, encode, *_ = _codecs.codec_of(type(member)) or (None, None)
-    return encode and encode(member)[1]
-
-
 def _post_init(instance: Any) -> object:
     _native.run_post_init(instance)
     return instance
@@ -319,7 +314,7 @@ class _Compiler:
         """One type for each sort of JSON value among some literals, or the members of an enum."""
         by_sort: dict[type, dict[object, object]] = {}
         for value in values:
-            plain = _plain_form(value) if isinstance(value, enum.Enum) else value
+            plain = _codecs.plain_form(value) if isinstance(value, enum.Enum) else value
             if type(plain) not in _PRIMITIVES:
                 raise TypeError(f"{value!r} cannot be parsed from JSON: it is no string or number")
             by_sort.setdefault(type(plain), {})[plain] = value
