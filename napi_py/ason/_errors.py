@@ -48,12 +48,19 @@ class EncodeError(Error, TypeError, ValueError):
     lineno: int | None = None
 
 
+def _as_bytes(text: Any) -> bytes:
+    return text.encode(errors="replace") if isinstance(text, str) else bytes(text)
+
+
 def at_line(error: BaseException, lineno: int, line: str | bytes) -> BaseException:
     """What to raise for an error that one line of JSON Lines has caused."""
     if isinstance(error, DecodeError) and line:
         reason = error.msg.replace("the end of the text", "the end of the line")
-        if lineno == 1 and line.strip() in (("[", "{") if isinstance(line, str) else (b"[", b"{")):
+        content = _as_bytes(line).strip()
+        if lineno == 1 and content in (b"[", b"{"):
             reason += _USE_LOAD
+        elif reason.startswith("expected the end of the line") and b"\r" in content:
+            reason += " (a lone CR ends no line; open the file in text mode)"
         return DecodeError(reason, line, error.pos, lineno, error.colno)
     if isinstance(error, ValidationError | EncodeError) and error.lineno is None:
         error.lineno, error.args = lineno, (f"{error} in line {lineno}",)
@@ -62,14 +69,9 @@ def at_line(error: BaseException, lineno: int, line: str | bytes) -> BaseExcepti
 
 def _is_lines(text: Any) -> bool:
     """Whether its first line is a whole value, and more values follow."""
-    data = (
-        text.encode(errors="replace")
-        if isinstance(text, str)
-        else b""
-        if text is None
-        else bytes(text)
-    )
-    first, _, rest = data.lstrip().partition(b"\n")
+    if text is None:
+        return False
+    first, _, rest = _as_bytes(text).lstrip().partition(b"\n")
     second = rest.lstrip().partition(b"\n")[0]
     return bool(second) and all(
         _native.ason_parse_lines(line, allow_nan=True)[2] is None for line in (first, second)

@@ -142,6 +142,8 @@ def test_other_mistakes_do_not_name_load_lines():
 def test_load_lines_names_what_it_was_given():
     with pytest.raises(ason.DecodeError, match=r"use load\)"):
         read(json.dumps([{"id": 1}], indent=2))
+    with pytest.raises(ason.DecodeError, match="a lone CR"):
+        read(b"1\r2\r")
     with pytest.raises(ason.DecodeError, match="UTF-16"):
         read('{"id": 1}\n'.encode("utf-16"))
     with pytest.raises(TypeError, match="takes an open file, not str"):

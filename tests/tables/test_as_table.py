@@ -2,12 +2,13 @@
 
 import ctypes
 import io
+import itertools
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 
 import pytest
 
-from napi_py import Lock, Sendable, SendableArray, as_table, ason, share
+from napi_py import Lock, Sendable, SendableArray, _native, as_table, ason, share
 
 
 class Row(Sendable):
@@ -80,3 +81,22 @@ def test_what_is_not_a_list_of_records():
         as_table(share({"id": 1}))
     with pytest.raises(TypeError, match="the class of one record"):
         as_table([], type=SendableArray[Row])
+
+
+def test_each_allocation_may_fail():
+    def convert():
+        text = io.BytesIO(b'{"id": 1, "a": [{"b": "x"}]}\n{"id": 2, "c": 0.5}')
+        return as_table(ason.load_lines(text))
+
+    expected = repr(convert())
+    for nth in itertools.count(1):
+        _native.gc_fail_allocation(nth)
+        try:
+            table = convert()
+        except MemoryError:
+            _native.gc_verify()
+        else:
+            break
+    _native.gc_fail_allocation(0)
+    assert nth > 10
+    assert repr(table) == expected
