@@ -1,6 +1,7 @@
 #include "python/jit/hosts.h"
 
 #include "binding/compiled/shared.h"
+#include "object/annex.h"
 #include "python/jit/entry.h"
 #include "python/pool/pool.h"
 #include "python/sync/sync.h"
@@ -25,7 +26,10 @@ static atomic_size_t callee_count;
 NP_INLINE uintptr_t key_of(const np_host_call *call) {
     if (call->object == NULL) return (uintptr_t)call->sendable;
     value object = handle_value(call->env, call->object);
-    return value_is_shared_object(object) ? cell_payload(value_cell(object)) : 1;
+    if (!value_is_shared_object(object)) return 1;
+    // An annex dies with its object, and one of another class may then get its address.
+    const annex *extra = object_annex(value_cell(object));
+    return extra != NULL ? (uintptr_t)extra->original : cell_payload(value_cell(object));
 }
 
 NP_INLINE _Atomic(callee *) *bucket_of(uintptr_t key, const char *name) {
