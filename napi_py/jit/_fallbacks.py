@@ -6,22 +6,27 @@ No traceback shows a frame of this module, or of a stub.
 from __future__ import annotations
 
 import ast
+import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import CellType, CodeType, FunctionType, SimpleNamespace, TracebackType
 from typing import Any
 
 from ._ir import END, UNBOUND, Frame, line_of
-from ._source import FUTURE_FLAGS, nested_codes
+from ._source import FUTURE_FLAGS, compile_quietly, nested_codes
 
 #: Among the constants of a stub's code.
 _STUB_MARK = "\0stub"
 
 
-def _renamed(code: CodeType, old: str, new: str) -> CodeType:
-    constants = [_renamed(c, old, new) if isinstance(c, CodeType) else c for c in code.co_consts]
-    qualname = code.co_qualname.replace(old, new, 1)
-    return code.replace(co_qualname=qualname, co_consts=tuple(constants))
+def _renamed(code: CodeType, old: str, original: CodeType) -> CodeType:
+    constants = [
+        _renamed(c, old, original) if isinstance(c, CodeType) else c for c in code.co_consts
+    ]
+    qualname = code.co_qualname.replace(old, original.co_qualname, 1)
+    return code.replace(
+        co_qualname=qualname, co_filename=original.co_filename, co_consts=tuple(constants)
+    )
 
 
 def code_in_place_of(original: CodeType, definition: ast.stmt, free: Iterable[str]) -> CodeType:
@@ -29,9 +34,9 @@ def code_in_place_of(original: CodeType, definition: ast.stmt, free: Iterable[st
     module: Any = ast.parse(f"def outer({', '.join(free)}): pass")
     module.body[0].body = [definition]
     flags = original.co_flags & FUTURE_FLAGS
-    outer = next(nested_codes(compile(module, original.co_filename, "exec", flags, True)))
+    outer = next(nested_codes(compile_quietly(module, flags)))
     *_, code = nested_codes(outer)
-    code = _renamed(code, code.co_qualname, original.co_qualname)
+    code = _renamed(code, code.co_qualname, original)
     return code.replace(co_name=original.co_name)
 
 
@@ -46,8 +51,7 @@ def _stub_code(frame: Frame, count: int, body: list[ast.stmt], free: Iterable[st
     parameters = ", ".join(f"a{index}" for index in range(count))
     (definition,) = parse_at(f"def stub({parameters}): pass", line_of(frame.node))
     definition.body = body
-    code = code_in_place_of(frame.code, definition, free)
-    return code.replace(co_consts=(*code.co_consts, _STUB_MARK))
+    return code_in_place_of(frame.code, definition, free)
 
 
 def cells_of(function: FunctionType) -> dict[str, CellType]:
@@ -58,6 +62,7 @@ def stub(function: FunctionType, frame: Frame, count: int, text: str) -> Functio
     """To logging, warnings and `sys._getframe`, it looks like the user's function at that line."""
     cells = cells_of(function)
     code = _stub_code(frame, count, parse_at(text, line_of(frame.node)), cells)
+    code = code.replace(co_consts=(*code.co_consts, _STUB_MARK))
     closure = tuple(cells[name] for name in code.co_freevars)
     return FunctionType(code, function.__globals__, closure=closure)
 
@@ -68,7 +73,7 @@ def delegate(
     """Runs statements of the function. It is given each name's cell if true, or else its value."""
     own, compiled = cells_of(function), list[CodeType]()
 
-    def run(*operands: Any) -> object:
+    def run_delegated(*operands: Any) -> object:
         if not compiled:
             compiled.append(_stub_code(frame, 0, body, own | names))
         cells = own | {
@@ -78,7 +83,7 @@ def delegate(
         closure = tuple(cells[name] for name in compiled[0].co_freevars)
         return FunctionType(compiled[0], function.__globals__, closure=closure)()
 
-    return run
+    return run_delegated
 
 
 def _probe(frame: Frame, namespace: dict[str, Any]) -> Callable[[], object]:
@@ -104,13 +109,18 @@ def tracer(
 
     def add(error: BaseException) -> BaseException:
         rest = first = error.__traceback__
+        # Statements that CPython ran as they are written have made their own line, a truer one.
+        has_line = False
         while rest is not None and _is_ours(rest):
+            has_line = rest.tb_frame.f_code.co_name == "run_delegated" and rest.tb_next is not None
             rest = rest.tb_next
         if is_bare_raise and rest is first:
             return error
         for code, probe in probes:
             try:
-                probe()
+                if not has_line:
+                    probe()
+                has_line = False
             except ZeroDivisionError as failure:
                 entry: Any = failure.__traceback__
                 entry.tb_next.tb_next, rest, entry = rest, entry.tb_next, None
@@ -204,8 +214,8 @@ def sort(items: list[Any], reverse: bool) -> None:
 
 
 def sort_by(items: list[Any], keys: list[Any], reverse: bool) -> None:
-    order = sorted(range(len(items)), key=keys.__getitem__, reverse=reverse)
-    items[:] = [items[index] for index in order]
+    """A comparison that fails leaves the items as CPython's own sort would."""
+    items.sort(key=functools.partial(next, iter(keys)), reverse=reverse)
 
 
 def exception_matches(error: BaseException, wanted: Any) -> bool:

@@ -4,18 +4,35 @@ from __future__ import annotations
 import __future__
 
 import ast
+import contextlib
 import copy
 import functools
 import os
-import sys
+import re
 import tokenize
+import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
+from typing import Any
 
 from ._ir import Unsupported
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
+_NO_FILE = "<napi_py>"
+_SILENCE = "ignore", None, Warning, re.compile(_NO_FILE), 0
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def compile_quietly(source: str | ast.Module, flags: int) -> Any:
+    """Without the warnings that the import has given already. The code has no real file name."""
+    # `catch_warnings` would silence other threads, and `filterwarnings` repeat what they had shown.
+    filters: Any = warnings.filters
+    filters.insert(0, _SILENCE)
+    try:
+        return compile(source, _NO_FILE, "exec", flags, dont_inherit=True)
+    finally:
+        with contextlib.suppress(ValueError):
+            filters.remove(_SILENCE)
 
 
 def nested_codes(code: CodeType) -> Iterator[CodeType]:
@@ -31,9 +48,8 @@ def _all_codes(code: CodeType) -> Iterator[CodeType]:
 @functools.lru_cache(maxsize=16)
 def _read(filename: str, flags: int, _version: object) -> tuple[ast.Module, list[CodeType]]:
     with tokenize.open(filename) as file:
-        tree = ast.parse(file.read(), filename)
-    code = compile(tree, filename, "exec", flags, dont_inherit=True, optimize=sys.flags.optimize)
-    return tree, list(_all_codes(code))
+        tree = compile_quietly(file.read(), ast.PyCF_ONLY_AST)
+    return tree, list(_all_codes(compile_quietly(tree, flags)))
 
 
 def _definitions(node: ast.AST, owner: str = "") -> Iterator[tuple[Definition, str]]:

@@ -31,7 +31,8 @@ class Difference(NamedTuple):
 class Verdict(NamedTuple):
     differences: list[Difference]
     compared: int
-    native: int
+    #: How many of those did run in the tier, and not in the interpreter.
+    in_tier: int
 
 
 def generate(seed: int, count: int) -> list[Function]:
@@ -86,8 +87,8 @@ def compare(functions: list[Function], tier: str, folder: Path) -> Verdict:
     if failure:
         number, call = next(reversed(actual), (0, 0))
         differences[number] = Difference(functions[number], max(call, 0), failure)
-    native = sum(seen["is_native"] for (_, call), seen in actual.items() if call < 0)
-    return Verdict(list(differences.values()), len(functions), native)
+    in_tier = sum(seen for (_, call), seen in actual.items() if call < 0)
+    return Verdict(list(differences.values()), len(functions), in_tier)
 
 
 def _smaller_sources(source: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ Usage: observer.py PROGRAM TIER TAME_CALLS. Each line is JSON: a function's numb
 and what was seen. A call is announced before it starts, so that a crash can be traced to it.
 """
 
+import contextlib
 import importlib.util
 import json
 import os
@@ -22,7 +23,7 @@ import napi_py
 from napi_py import _native
 
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
-#: The interpreter gets so long for a call, and the other tiers then need not try it.
+#: The interpreter gets so long for a call, and the other tiers ten times as long.
 _SECONDS = 0.5
 
 
@@ -104,18 +105,30 @@ def prepare(program: Any, tier: str, tame_calls: int) -> None:
     from napi_py import jit
     from napi_py.jit import _testing
 
-    functions = [function for function, _ in program.FUNCTIONS]
+    _native.jit_pause(True)  # Nothing is built unasked, so a seed always does the same.
     if tier == "unprofiled":
         program.FUNCTIONS = [(jit.compile(f), calls) for f, calls in program.FUNCTIONS]
         return
-    for function in functions + helpers_of(program):
-        _testing.step(function)
+    stepped = []
+    for function in [function for function, _ in program.FUNCTIONS] + helpers_of(program):
+        with contextlib.suppress(ValueError):  # It stays interpreted.
+            _testing.step(function)
+            stepped.append(function)
     if tier == "profiled":
         for number, (function, calls) in enumerate(program.FUNCTIONS):
             say(number, 0, None)
             for call in calls[:tame_calls]:
                 observe(program, function, *call)
-        _testing.build(*functions, *helpers_of(program))
+        _testing.build(*stepped)
+
+
+def is_in_tier(function: FunctionType, tier: str) -> bool:
+    from napi_py.jit import _programs
+
+    program = _programs.program_for(function)
+    if program is None or tier != "stepped":
+        return program is not None and program.is_native
+    return any(map(any, _native.jit_profile(program.handle)))
 
 
 def say(*line: object) -> None:
@@ -150,14 +163,14 @@ def main(path: str, tier: str, tame_calls: str) -> None:
         for number, (function, calls) in enumerate(program.FUNCTIONS):
             if turn < len(calls):
                 say(number, turn, None)
-                signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS * (tier == "off"))
+                signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS * (1 if tier == "off" else 10))
                 try:
                     say(number, turn, observe(program, function, *calls[turn]))
                 except (TooCostly, MemoryError):
                     say(number, turn, {"result": "too costly"})
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-                if turn == 0 and tier in ("unprofiled", "profiled"):
-                    say(number, -1, {"is_native": napi_py.jit.explain(function).compiled})
+                if turn == 0 and tier != "off":
+                    say(number, -1, is_in_tier(function, tier))
     napi_py.gc.collect()
     _native.gc_verify()
 

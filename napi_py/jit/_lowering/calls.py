@@ -107,7 +107,7 @@ def _expansion_of_function(b: Builder, node: ast.Call, function: object) -> Expa
     options = {str(keyword.arg): keyword.value for keyword in node.keywords}
     source, rest = node.args[0], node.args[1:]
     is_lazy = loops.is_lazy(b, source)
-    # The expansions evaluate the options before they open the iterable, which nothing may notice.
+    # The expansions do not evaluate the options in their order, which nothing may notice.
     if not all(map(_is_inert, [*rest, *options.values()])):
         return None
     if function is sum and is_lazy and len(rest) <= 1 and not options:
@@ -144,7 +144,24 @@ def _expansion_of_method(
         return lambda: b.apply(b.height, native, fallback, receiver, loops.to_list(b, node.args[0]))
 
     def sort() -> Operand:
-        _sort(b, receiver, options)
+        # While a list is sorted it looks empty, so that a key function cannot disturb the work.
+        items = b.apply(b.height, "list_copy", list.copy, receiver)
+        b.do("list_clear", list.clear, receiver)
+        intruders, untouched = b.push(Constant(0)), Label()
+
+        def put_back() -> None:
+            b.emit(Op.APPLY, receiver, target=intruders, native="builtin_len", fallback=len)
+            b.do("setslice", _fallbacks.set_slice, receiver, *[Constant(None)] * 3, items)
+
+        def sort_items() -> None:
+            with b.temporaries():
+                _sort(b, items, options)
+
+        b.protect(sort_items, put_back)
+        expressions.truth(b, intruders, None, untouched)
+        with b.exceptional():
+            b.emit(Op.RAISE, fallback="raise ValueError('list modified during sort')")
+        b.place(untouched)
         return Constant(None)
 
     match name, node.args:
@@ -173,8 +190,10 @@ def _is_inert(node: ast.expr) -> bool:
     return isinstance(node, ast.Name) or _is_simple(node) or bool(expressions.constant(node))
 
 
-def _function_of(b: Builder, node: Any) -> Callable[[Operand], Operand]:
-    """Something that emits a call of the key function, if there is one."""
+def _function_of(
+    b: Builder, node: Any, held: Operand | None = None
+) -> Callable[[Operand], Operand]:
+    """Something that emits a call of the key function, if there is one. It may be `held`."""
 
     def inline(argument: Operand) -> Operand:
         name, base = node.args.args[0].arg, b.height
@@ -193,14 +212,20 @@ def _function_of(b: Builder, node: Any) -> Callable[[Operand], Operand]:
         return lambda argument: argument
     if _is_simple(node):
         return inline
-    return functools.partial(call_unless_none, expressions.value(b, node))
+    return functools.partial(call_unless_none, held or expressions.value(b, node))
 
 
 def _sum(b: Builder, source: ast.expr, start: ast.expr | None = None) -> Operand:
-    total = b.put(b.height, expressions.value(b, start or ast.Constant(0)))
-    b.do("sum_start", _fallbacks.check_sum_start, total)
+    total = b.push(Constant(0))
     # From Python 3.12 on, `sum` keeps the rounding error of floats and adds it at the end.
     error = b.apply(b.height, "sum_begin", None, total) if sys.version_info >= (3, 12) else None
+
+    def begin() -> None:
+        if start is not None:
+            b.move(total, expressions.value(b, start))
+            b.do("sum_start", _fallbacks.check_sum_start, total)
+            if error is not None:
+                b.emit(Op.APPLY, total, target=error, native="sum_begin")
 
     def add(item: Operand) -> None:
         if error is not None:
@@ -208,7 +233,7 @@ def _sum(b: Builder, source: ast.expr, start: ast.expr | None = None) -> Operand
             b.emit(Op.APPLY, total, error, item, target=error, native="sum_error")
         b.emit(Op.APPLY, total, item, target=total, native="add", fallback=operator.add)
 
-    loops.each(b, source, add)
+    loops.each(b, source, add, begin)
     if error is not None:
         b.emit(Op.APPLY, total, error, Constant(None), target=total, native="sum_settle")
     return total
@@ -217,8 +242,16 @@ def _sum(b: Builder, source: ast.expr, start: ast.expr | None = None) -> Operand
 def _extreme(b: Builder, function: Any, source: ast.expr, options: dict[str, ast.expr]) -> Operand:
     best, best_key = b.push(Constant(None)), b.push(Constant(None))
     is_empty = b.push(Constant(True))
-    key_of = _function_of(b, options.get("key"))
-    default = expressions.value(b, options["default"]) if "default" in options else None
+    held = {
+        name: b.push(Constant(None))
+        for name, node in options.items()
+        if name == "default" or not _is_simple(node)
+    }
+    key_of, default = _function_of(b, options.get("key"), held.get("key")), held.get("default")
+
+    def read_options() -> None:
+        for name, register in held.items():
+            b.move(register, expressions.value(b, options[name]))
 
     def consider(item: Operand) -> None:
         key, take, skip = key_of(item), Label(), Label()
@@ -231,7 +264,7 @@ def _extreme(b: Builder, function: Any, source: ast.expr, options: dict[str, ast
         b.move(is_empty, Constant(False))
         b.place(skip)
 
-    loops.each(b, source, consider)
+    loops.each(b, source, consider, read_options)
     done = Label()
     b.branch(is_empty, None, done)
     if default is None:
@@ -269,6 +302,8 @@ def _sort(b: Builder, items: Operand, options: dict[str, ast.expr]) -> Operand:
         b.do("list_sort__reverse", _fallbacks.sort, items, reverse)
         return items
     keys, step = b.apply(b.height, "list", _fallbacks.make_list), loops.over(b, items)
+    if not isinstance(reverse, Constant):  # It is checked before any key is computed.
+        b.do("list_sort__reverse", _fallbacks.sort, keys, reverse)
 
     def add_key(_: Label, done: Label) -> None:
         b.do("list_append", list.append, keys, key_of(loops.materialize(b, step(done))))

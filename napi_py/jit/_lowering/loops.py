@@ -11,13 +11,15 @@ from typing import Any
 from ... import _native
 from .. import _fallbacks
 from .._ir import END, Constant, Label, Op, Operand, Register
-from . import assignments, expressions
+from . import assignments, expressions, places
 from .builder import Builder, bound_names
 
 #: An operand, or a tuple that has not been made.
 Item = Operand | list["Item"]
 #: Emits the taking of the next item. It is given the label for when there is none.
 Step = Callable[[Label], Item]
+#: Emits a turn's start, and passes on its item.
+Turn = Callable[[Callable[[Item], None], Label], None]
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 _CODE_NAMES: dict[type, str] = {
@@ -26,6 +28,10 @@ _CODE_NAMES: dict[type, str] = {
     ast.DictComp: "<dictcomp>",
     ast.GeneratorExp: "<genexpr>",
 }
+
+
+def _nothing() -> None:
+    pass
 
 
 def _advance(b: Builder, counter: Register, step: Operand) -> None:
@@ -115,11 +121,20 @@ def _range(b: Builder, node: ast.Call, backwards: bool = False) -> Step:
     return step
 
 
+def _argument(b: Builder, node: ast.expr) -> Callable[[], Step]:
+    """Evaluates an iterable. The result opens it, which must wait for the other arguments."""
+    if _counted(b, node) is not None or _is_view(node):
+        step = _open(b, node)
+        return lambda: step
+    return functools.partial(over, b, expressions.value(b, node))
+
+
 def _enumerate(b: Builder, node: ast.Call) -> Step:
-    inner = _open(b, node.args[0])
+    open_inner = _argument(b, node.args[0])
     start = [*node.args[1:], *(keyword.value for keyword in node.keywords), ast.Constant(0)][0]
     counter = b.put(b.height, expressions.value(b, start))
     _as_index(b, counter)
+    inner = open_inner()
 
     def step(done: Label) -> Item:
         item, index = inner(done), b.push(counter)
@@ -130,12 +145,13 @@ def _enumerate(b: Builder, node: ast.Call) -> Step:
 
 
 def _zip(b: Builder, node: Any) -> Step:
-    steps = [_open(b, argument) for argument in node.args]
+    arguments = [_argument(b, argument) for argument in node.args]
+    steps = [open_one() for open_one in arguments]
     if not (node.keywords and getattr(expressions.constant(node.keywords[0].value), "value", 0)):
         return lambda done: [step(done) for step in steps]
 
     def refuse(*lengths: int) -> None:
-        with b.at(node), b.exceptional():
+        with b.exceptional():
             b.emit(Op.RAISE, fallback=functools.partial(_fallbacks.refuse_lengths, lengths))
 
     def step_strictly(done: Label) -> Item:
@@ -180,8 +196,20 @@ def _open(b: Builder, node: Any) -> Step:
         return _reader(b, source, b.push(Constant(0)))
 
 
-def start(b: Builder, node: ast.expr) -> Callable[[Callable[[Item], None], Label], None]:
-    """Emits what comes before a loop. The result emits a turn's start, and passes on its item."""
+def start_in(b: Builder, loop: ast.For | Comprehension, iterable: ast.expr) -> Turn:
+    """Emits what comes before a loop that the source spells with `for`."""
+    place = places.blamed(loop, iterable)
+    with b.at(place):
+        turn = _start(b, iterable)
+
+    def turn_there(take: Callable[[Item], None], done: Label) -> None:
+        with b.at(place):
+            turn(take, done)
+
+    return turn_there
+
+
+def _start(b: Builder, node: ast.expr) -> Turn:
     if _counted(b, node) is None:
         step = _open(b, node)
         return lambda take, done: take(step(done))
@@ -231,8 +259,16 @@ def materialize(b: Builder, item: Item) -> Operand:
     return b.apply(base, "tuple", _fallbacks.make_tuple, *[materialize(b, part) for part in item])
 
 
-def each(b: Builder, node: ast.expr, use: Callable[[Operand], None]) -> None:
-    """Emits a loop over an iterable, which may be a generator expression."""
+def each(
+    b: Builder,
+    node: ast.expr,
+    use: Callable[[Operand], None],
+    opened: Callable[[], None] = _nothing,
+) -> None:
+    """Emits a loop over an iterable, which may be a generator expression.
+
+    `opened` emits what comes between evaluating the iterable and taking its first item.
+    """
     if isinstance(node, ast.GeneratorExp):
         outside = b.frames
 
@@ -242,10 +278,12 @@ def each(b: Builder, node: ast.expr, use: Callable[[Operand], None]) -> None:
             use(element)
             b.frames = inside
 
-        _comprehension(b, node, use_element)
+        _comprehension(b, node, use_element, opened)
         return
     with b.temporaries():
-        turn, item = start(b, node), b.push(Constant(None))
+        turn, item = _start(b, node), b.push(Constant(None))
+        with b.temporaries():
+            opened()
 
         def body(_: Label, done: Label) -> None:
             turn(lambda taken: b.move(item, materialize(b, taken)), done)
@@ -254,8 +292,13 @@ def each(b: Builder, node: ast.expr, use: Callable[[Operand], None]) -> None:
         repeat(b, body)
 
 
-def _comprehension(b: Builder, node: Comprehension, innermost: Callable[[], None]) -> None:
-    def loop(index: int, turn: Callable[[Callable[[Item], None], Label], None]) -> None:
+def _comprehension(
+    b: Builder,
+    node: Comprehension,
+    innermost: Callable[[], None],
+    opened: Callable[[], None] = _nothing,
+) -> None:
+    def loop(index: int, turn: Turn) -> None:
         generator = node.generators[index]
 
         def body(again: Label, done: Label) -> None:
@@ -264,7 +307,7 @@ def _comprehension(b: Builder, node: Comprehension, innermost: Callable[[], None
             for test in generator.ifs:
                 expressions.condition(b, test, None, again)
             if index + 1 < len(node.generators):
-                loop(index + 1, start(b, node.generators[index + 1].iter))
+                loop(index + 1, start_in(b, node, node.generators[index + 1].iter))
             else:
                 innermost()
 
@@ -272,7 +315,9 @@ def _comprehension(b: Builder, node: Comprehension, innermost: Callable[[], None
 
     names = bound_names(generator.target for generator in node.generators)
     with b.temporaries():
-        first = start(b, node.generators[0].iter)
+        first = start_in(b, node, node.generators[0].iter)
+        with b.temporaries():
+            opened()
         with b.inner_scope(node, _CODE_NAMES[type(node)], names):
             loop(0, first)
 

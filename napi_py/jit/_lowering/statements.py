@@ -9,7 +9,7 @@ from collections.abc import Callable
 from ... import _native
 from .. import _fallbacks
 from .._ir import UNBOUND, Constant, Label, Op, Operand, Register, Unsupported
-from . import assignments, expressions, loops, patterns
+from . import assignments, expressions, loops, patterns, places
 from .builder import Block, Builder, bound_names
 
 
@@ -41,7 +41,7 @@ def _statement(b: Builder, node: ast.stmt) -> None:
         case ast.While():
             _loop(b, node, lambda done: expressions.condition(b, node.test, None, done))
         case ast.For():
-            turn = loops.start(b, node.iter)
+            turn = loops.start_in(b, node, node.iter)
             _loop(b, node, lambda done: turn(lambda i: assignments.assign(b, node.target, i), done))
         case ast.Break() | ast.Continue():
             index = int(isinstance(node, ast.Break))
@@ -60,7 +60,7 @@ def _statement(b: Builder, node: ast.stmt) -> None:
         case ast.Try():
             _try(b, node)
         case ast.With():
-            _with(b, node.items, node.body)
+            _with(b, node, node.items)
         case ast.Match():
             patterns.match(b, node, lambda body: block(b, body))
         case ast.FunctionDef() | ast.AsyncFunctionDef():
@@ -191,11 +191,16 @@ def _open_manager(b: Builder, node: ast.expr) -> tuple[Register, Constant]:
     return state, Constant(is_shared)
 
 
-def _with(b: Builder, items: list[ast.withitem], nodes: list[ast.stmt]) -> None:
+def _with(b: Builder, node: ast.With, items: list[ast.withitem]) -> None:
     if not items:
-        block(b, nodes)
+        block(b, node.body)
         return
-    item, frames = items[0], b.frames
+    with b.at(places.blamed(node, items[0].context_expr)):
+        _managed(b, items[0], lambda: _with(b, node, items[1:]))
+
+
+def _managed(b: Builder, item: ast.withitem, rest: Callable[[], None]) -> None:
+    frames = b.frames
     state, is_shared = _open_manager(b, item.context_expr)
 
     def by_kind(for_lock: Callable[[], object], for_other: Callable[[], object]) -> None:
@@ -227,7 +232,7 @@ def _with(b: Builder, items: list[ast.withitem], nodes: list[ast.stmt]) -> None:
     def body() -> None:
         if item.optional_vars is not None:
             assignments.assign(b, item.optional_vars, entered)
-        _with(b, items[1:], nodes)
+        rest()
 
     entered = b.push(state)
     enter, leave = (

@@ -1,0 +1,29 @@
+"""The line that CPython gives to a failed `for` or `with`. It has changed in patch releases."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import functools
+
+from .._source import nested_codes
+
+#: An example with its operand on the second line, and an instruction that has the place.
+_EXAMPLES: dict[type, tuple[str, str]] = {
+    ast.For: ("for a in (\nb): pass", "FOR_ITER"),
+    ast.With: ("with (\nb): pass", "WITH_EXCEPT_START"),
+}
+_COMPREHENSION = "(a for a in\nb)", "FOR_ITER"
+
+
+@functools.cache
+def _blames_the_operand(text: str, operation: str) -> bool:
+    code = compile(text, "", "exec")
+    steps = dis.get_instructions(next(nested_codes(code), code))
+    return any(s.opname == operation and s.positions and s.positions.lineno == 2 for s in steps)
+
+
+def blamed(whole: ast.AST, operand: ast.expr) -> ast.AST:
+    """A node at the place of a loop or of its iterable; or of a `with` or of its manager."""
+    example = _EXAMPLES.get(type(whole), _COMPREHENSION)
+    return ast.copy_location(ast.Pass(), operand if _blames_the_operand(*example) else whole)
