@@ -59,6 +59,12 @@ return [*s,
 return sum(len([*s,
                 even(a)]) for a in range(i))
 
+del v
+return [v for a in s]
+
+del v
+return any(v for a in s)
+
 return list(zip(v, see(1, s)))
 
 xs = [1, 2]

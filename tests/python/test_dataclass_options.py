@@ -201,7 +201,9 @@ def test_the_constructor_of_a_frozen_class_may_assign():
         Half(3).value = 1.0
 
 
-@pytest.mark.parametrize("again", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(by_value(it)))])
+@pytest.mark.parametrize(
+    "again", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(by_value(it)))]
+)
 def test_keys_are_found_in_a_copy(again):
     noted = SendableArray([Point(1, 2.0, note="a"), Point(1, 2.0, note="b")])
     copied = again(share([{Point(1, 2.0): 1, (Box(Point(3, 4.0)), 0): 2}, noted]))

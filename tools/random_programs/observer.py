@@ -59,6 +59,8 @@ def describe(value: Any, seen: list[object] | None = None, depth: int = 0) -> st
         seen.append(value)
     if isinstance(value, napi_py.Sendable):
         return parts(*(getattr(value, name) for name in getattr(value, "__match_args__", ())))
+    if isinstance(value, set) and not all(isinstance(item, int | str) for item in value):
+        return parts(*sorted(map(describe, value)))  # Their order may go by address.
     if isinstance(value, Mapping):
         return parts(*value.items())
     if isinstance(value, list | tuple | set | deque | napi_py.SendableArray):

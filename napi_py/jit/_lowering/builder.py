@@ -33,6 +33,8 @@ class Variable(NamedTuple):
     value: Register
     #: If a closure might capture it: the cell, once one has been made. Each store also goes there.
     cell: Register | None
+    #: How many frames a traceback has where it is local.
+    depth: int
 
 
 class Block(NamedTuple):
@@ -109,7 +111,9 @@ class Builder:
     def _new_scope(self, names: Iterable[str]) -> dict[str, Variable]:
         values = {name: self.hidden(name) for name in dict.fromkeys(names)}
         return {
-            name: Variable(value, self.hidden() if name in self._captured else None)
+            name: Variable(
+                value, self.hidden() if name in self._captured else None, len(self.frames)
+            )
             for name, value in values.items()
         }
 
@@ -124,13 +128,13 @@ class Builder:
     @contextlib.contextmanager
     def inner_scope(self, node: ast.expr, code_name: str, names: Iterable[str]) -> Iterator[None]:
         """For a comprehension, generator or lambda that is inlined."""
-        outer, scope = self.frames, self._new_scope(names)
+        outer = self.frames
         wanted = code_name, node.lineno
         codes = [c for c in nested_codes(outer[-1].code) if (c.co_name, c.co_firstlineno) == wanted]
         self.frames = (*outer, *(Frame(code, node) for code in codes[:1]))
-        self._scopes.append(scope)
+        self._scopes.append(scope := self._new_scope(names))
         for variable in scope.values():
-            for register in filter(None, variable):
+            for register in filter(None, (variable.value, variable.cell)):
                 self.move(register, Constant(UNBOUND))
         yield
         self._scopes.pop()
@@ -224,8 +228,15 @@ class Builder:
         return self.push(variable.value) if name in self._reassigned else variable.value
 
     def check_bound(self, name: str, variable: Variable) -> None:
+        fallback = f"del a0\n{name}\n{name} = None"
+        if variable.depth < len(self.frames):
+            message = (
+                f"cannot access free variable {name!r} where it is not associated with a value "
+                "in enclosing scope"
+            )
+            fallback = f"raise NameError({message!r}, name={name!r})"
         with self.exceptional():
-            self.emit(Op.BOUND, variable.value, fallback=f"del a0\n{name}\n{name} = None")
+            self.emit(Op.BOUND, variable.value, fallback=fallback)
 
     def store(self, name: str, value: Operand) -> None:
         variable = self.variable(name)
