@@ -109,7 +109,7 @@ def test_a_refused_update_says_why_and_changes_nothing():
     with pytest.raises(AttributeError, match="no field missing"):
         atomic.add(counter, "missing", 1)
     with pytest.raises(AttributeError, match=r"ConcurrentMap\.compute"):
-        atomic.add(ConcurrentMap({"a": 1}), "a", 1)
+        atomic.compare_exchange(ConcurrentMap({"a": 1}), "a", 1, 2)
     with pytest.raises(IndexError):
         atomic.add(Int8Array(1), 1, 1)
     with pytest.raises(TypeError, match="list is not a shared object"):
