@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 import importlib
 import operator
 from collections.abc import Iterator, Mapping
@@ -79,6 +80,12 @@ def _as_dict(mapping: Mapping[Any, Any]) -> dict[Any, Any]:
     return plain
 
 
+@functools.cache
+def _twins() -> Any:
+    """That module imports `dataclasses`."""
+    return importlib.import_module("napi_py._classes.twins")
+
+
 def shareable(value: Any) -> object:
     """For the extension: the list, dict, set or shared object to share in place of `value`.
 
@@ -95,16 +102,14 @@ def shareable(value: Any) -> object:
         return list(value)
     if isinstance(value, set | frozenset) and not _native.is_sendable(value):
         return set(value)
+    if hasattr(type(value), "__dataclass_fields__"):
+        return _twins().parts_of(value)
     if (binary := _shared_binary(value)) is not None:
         return binary
     if _native.is_sendable(value):
         return value
     if (scalar := plain_scalar(value)) is not None:
         return scalar
-    if hasattr(type(value), "__dataclass_fields__"):
-        from .._classes.twins import parts_of
-
-        return parts_of(value)
     with contextlib.suppress(TypeError):
         return operator.index(value)
     raise _Unshareable(value)

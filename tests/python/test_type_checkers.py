@@ -50,6 +50,7 @@ def test_the_good_lines_run_and_the_bad_ones_raise():
     for line in BAD:
         with pytest.raises(TypeError):
             exec(line, names)
+    names.clear()  # the classes last, and they hold these
 
 
 @pytest.mark.bulky
