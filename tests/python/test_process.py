@@ -319,7 +319,7 @@ def test_another_interpreter_imports_the_class_and_shares_its_statics(run_python
 
 
 @needs_interpreters
-def test_a_class_that_cannot_be_imported_gives_only_its_fields(run_python):
+def test_a_class_that_cannot_be_imported_is_refused(run_python):
     output = run_python("""
         from concurrent import interpreters
         from napi_py import Sendable, shared_module
@@ -334,14 +334,15 @@ def test_a_class_that_cannot_be_imported_gives_only_its_fields(run_python):
         worker = interpreters.create()
         worker.exec('''if True:
             from napi_py import shared_module
-            secret = shared_module("secret")
-            secret.size += 1
-            print(secret, type(secret)(), hasattr(secret, "method"), flush=True)
+            try:
+                shared_module("secret").size += 1
+            except ImportError as error:
+                print(str(error).partition(",")[0], flush=True)
         ''')
         worker.close()
         print(secret.size)
     """)
-    assert output == "Secret(size=2) Secret(size=1) False\n2\n"
+    assert output == "this interpreter finds no make.<locals>.Secret in module __main__\n1\n"
 
 
 @needs_interpreters
