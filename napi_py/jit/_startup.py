@@ -57,9 +57,14 @@ def _go_on_in_child() -> None:
 def _finish() -> None:
     _native.jit_mode(MODES.index(OFF), True)
     _pause()
+    # What the compiler holds would keep the program's globals from being finalized.
     if module := loaded("_builds"):
+        from . import _testing
+
         module.cancel()
-    _native.jit_forget_entries()
+        _testing.forget()
+    elif module := loaded("_entries"):
+        module.remove_all()
 
 
 def loaded(name: str) -> Any:

@@ -120,10 +120,12 @@ void np_jit_forget_classes(np_state *state) {
     for (size_t at = 0; class_count != 0 && at < JIT_CLASS_TABLE_SIZE; at++) {
         class_entry *entry = (class_entry *)atomic_exchange(&np_jit_classes[at], NULL);
         if (entry == NULL) continue;
+        class_count--;
+        if (state == NULL) continue;
         root_drop(entry->shape_root);
         free(entry);
-        class_count--;
     }
+    if (state == NULL) return;
     PyObject *classes = *(PyObject **)np_part_state(state, &classes_part);
     if (classes != NULL) PySet_Clear(classes);
 }

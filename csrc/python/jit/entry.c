@@ -267,10 +267,18 @@ static PyObject *forget_entries(PyObject *module, PyObject *Py_UNUSED(ignored)) 
         if (forgotten != NULL && !np_jit_is_ending) drop_programs(forgotten);
         Py_XDECREF(forgotten);
     }
-    np_jit_forget_host_calls();
+    np_jit_forget_host_calls(true);
     np_jit_forget_classes(PyModule_GetState(module));
     np_jit_forget_members(PyModule_GetState(module));
     Py_RETURN_TRUE;
+}
+
+void np_jit_abandon_entries(void) {
+    if (entry_count == 0) return;
+    for (size_t at = 0; at < ENTRY_TABLE_SIZE; at++) entries[at] = NULL;
+    entry_count = 0;
+    np_jit_forget_host_calls(false);
+    np_jit_forget_classes(NULL);
 }
 
 np_program *np_jit_program_of(const PyObject *function) {

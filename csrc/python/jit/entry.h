@@ -23,6 +23,8 @@ typedef struct {
 
 extern np_jit_facts np_jit_known;
 
+/** Leaves behind what an earlier Python could not drop, because a run was active at its end. */
+void np_jit_abandon_entries(void);
 /** With no GIL, it may be called only during a run. NULL if there is none. */
 np_program *np_jit_program_of(const PyObject *function);
 

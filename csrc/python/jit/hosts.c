@@ -166,11 +166,12 @@ int np_jit_notice_host_call(const np_host_call *call, PyObject *callable) {
     return is_known ? 0 : add_callee(key, call->name, callable);
 }
 
-void np_jit_forget_host_calls(void) {
+void np_jit_forget_host_calls(bool frees) {
     for (size_t i = 0; callee_count != 0 && i < BUCKETS; i++)
         for (callee *each = atomic_exchange(&buckets[i], NULL), *next; each != NULL; each = next) {
             next = each->next;
             callee_count--;
+            if (!frees) continue;
             Py_DECREF(each->kept);
             free(each);
         }

@@ -28,6 +28,7 @@ typedef struct {
 bool np_jit_call_from_host(const np_host_call *call, bool is_wanted, napi_value *result);
 /** With the GIL, before Python runs `callable` for that call. Gives 0 or -1. */
 int np_jit_notice_host_call(const np_host_call *call, PyObject *callable);
-void np_jit_forget_host_calls(void);
+/** Unless `frees`, a thread may still be reading one. */
+void np_jit_forget_host_calls(bool frees);
 
 #endif

@@ -18,7 +18,7 @@ const np_handle_kind np_link_kind = {"link", release_link};
 #if PY_VERSION_HEX >= 0x030C0000
 /** Counts the changes of watched names, in any dict. */
 static _Atomic uint64_t dict_changes;
-static int watcher = -1;
+static int watcher;
 
 static PyObject *watched_names(np_state *state) {
     return *(PyObject **)np_part_state(state, &link_part);
@@ -36,7 +36,11 @@ static int on_dict_event(PyDict_WatchEvent Py_UNUSED(event), PyObject *Py_UNUSED
 
 static int watch_dict(np_link *link, PyObject *dict) {
     np_context *cx = np_here();
-    if (cx == NULL || (watcher < 0 && (watcher = PyDict_AddWatcher(on_dict_event)) < 0)) return -1;
+    if (cx == NULL) return -1;
+    // Another set is that of a Python that has ended since, and taken its watcher with it.
+    if (main_watched_names != watched_names(cx->state) &&
+        (watcher = PyDict_AddWatcher(on_dict_event)) < 0)
+        return -1;
     main_watched_names = watched_names(cx->state);
     link->watches[0] = (np_watch){&dict_changes, true, NEVER_SEEN};
     link->watch_count = 1;
@@ -44,9 +48,7 @@ static int watch_dict(np_link *link, PyObject *dict) {
 }
 
 static void link_clear(void *slice) {
-    if (*(PyObject **)slice != main_watched_names) return;
-    main_watched_names = NULL;
-    watcher = -1;
+    if (*(PyObject **)slice == main_watched_names) main_watched_names = NULL;
 }
 #else
 static int watch_dict(np_link *link, PyObject *dict) {

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "heap/os.h"
-#include "python/jit/runs.h"
+#include "python/jit/entry.h"
 #include "python/sync/sync.h"
 
 enum {
@@ -196,6 +196,7 @@ static int prepare(np_context *cx) {
         return 0;
     if (PyDict_SetItem(roots_of(cx->state), Py_None, Py_None) < 0) return -1;
     prepared = cx->state;
+    np_jit_abandon_entries();
     np_jit_is_ending = has_looked_in_cache = compiler.is_paused = compiler.has_visited = false;
     // A handle from before Python was restarted is left: another thread may be using it.
     np_jit_interpreter = np_this_interpreter();

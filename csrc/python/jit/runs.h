@@ -66,7 +66,7 @@ NP_INLINE void np_jit_leave_python(np_run *run) { env_resume(run->core.env); }
 value np_jit_call_native(np_run *run, const jit_native *native, value *args, size_t count);
 /** It changes with any attribute of the class or its bases. 0 if CPython has run out of them. */
 uint32_t np_jit_version_of(PyTypeObject *type);
-/** While no run is active. */
+/** While no run is active. With no state, they are of a Python that has ended, and are left. */
 void np_jit_forget_classes(np_state *state);
 
 #endif
