@@ -188,7 +188,7 @@ class Crew:
         if not self._threads or threading.current_thread().name.startswith(f"{self._name}-"):
             return
         # A signal handler or a finalizer that has cut into the pool's code would wait for itself.
-        if any(lock._is_owned() for lock in (self._lock, self.watcher.lock)):  # type: ignore[attr-defined]
+        if any(lock._is_owned() for lock in (self._lock, self.watcher.lock)):
             return
         try:
             self._ended.recv(timeout)
