@@ -71,14 +71,22 @@ NP_NOINLINE void step_aside(entry *self) {
     self->function->vectorcall = interpret;
 }
 
+/** The entries may have been dropped meanwhile, so it looks for the function's again. */
+NP_NOINLINE entry *run_hook(entry *self) {
+    const PyFunctionObject *function = self->function;
+    PyObject *hook = Py_XNewRef(atomic_exchange(&self->hook, NULL));
+    if (hook != NULL) Py_XDECREF(PyObject_CallNoArgs(hook));
+    Py_XDECREF(hook);
+    return PyErr_Occurred() ? NULL : LOAD_ACQUIRE(place_of(function));
+}
+
 /** The program that a call from Python may run now, or NULL. It may run Python code. */
-NP_INLINE np_program *ready_program(entry *self, PyThreadState *thread, np_context **cx) {
+NP_INLINE np_program *ready_program(const void *function, PyThreadState *thread, np_context **cx,
+                                    entry **found) {
     if (is_traced(thread) || (*cx = np_here()) == NULL) return NULL;
-    PyObject *hook = LOAD_RELAXED(&self->hook);
-    if (!NP_LIKELY(hook == NULL)) {
-        if (atomic_exchange(&self->hook, NULL) != NULL) Py_XDECREF(PyObject_CallNoArgs(hook));
-        if (PyErr_Occurred()) return NULL;
-    }
+    entry *self = LOAD_ACQUIRE(place_of(function));
+    if (self != NULL && !NP_LIKELY(LOAD_RELAXED(&self->hook) == NULL)) self = run_hook(self);
+    if ((*found = self) == NULL) return NULL;
     np_program *program = LOAD_ACQUIRE(&self->program);
     if (!NP_LIKELY(program != NULL && LOAD_RELAXED(&self->takes_python_calls) &&
                    np_program_is_current(program) && *np_jit_calls_left(thread) > 1))
@@ -144,10 +152,10 @@ NP_NOINLINE bool bind(const entry *self, const np_program *program, PyObject *co
 
 static PyObject *call_function(PyObject *function, PyObject *const *args, size_t flags,
                                PyObject *keywords) {
-    entry *self = LOAD_ACQUIRE(place_of(function));
+    entry *self;
     PyThreadState *thread = PyThreadState_Get();
     np_context *cx;
-    np_program *program = NP_LIKELY(self != NULL) ? ready_program(self, thread, &cx) : NULL;
+    np_program *program = ready_program(function, thread, &cx, &self);
     if (!NP_LIKELY(program != NULL))
         return PyErr_Occurred() ? NULL : interpret(function, args, flags, keywords);
     PyObject *bound[NP_MOST_PARAMETERS];
@@ -162,7 +170,9 @@ static PyObject *call_function(PyObject *function, PyObject *const *args, size_t
 
 static PyObject *entry_is_ready(PyObject *self, void *Py_UNUSED(closure)) {
     np_context *cx;
-    bool is_ready = ready_program((entry *)self, PyThreadState_Get(), &cx) != NULL;
+    entry *found;
+    bool is_ready = ready_program(((entry *)self)->function, PyThreadState_Get(), &cx, &found) &&
+                    found == (entry *)self;
     return !is_ready && PyErr_Occurred() ? NULL : PyBool_FromLong(is_ready);
 }
 
@@ -229,7 +239,8 @@ static PyObject *entry_of(PyObject *module, PyObject *args) {
         return NULL;
     _Atomic(entry *) *place = place_of(function);
     if (*place != NULL) return Py_NewRef((PyObject *)*place);
-    if (entry_count >= MOST_ENTRIES || PyInterpreterState_Get() != PyInterpreterState_Main() ||
+    if (entry_count >= MOST_ENTRIES || np_jit_is_ending ||
+        PyInterpreterState_Get() != PyInterpreterState_Main() ||
         (interpret != NULL && function->vectorcall != interpret))
         Py_RETURN_NONE;
     PyTypeObject *type = *(PyTypeObject **)np_part_state(PyModule_GetState(module), &entry_part);
@@ -260,6 +271,12 @@ static PyObject *forget_entries(PyObject *module, PyObject *Py_UNUSED(ignored)) 
     np_jit_known.main_state = NULL;
     for (size_t at = 0; entry_count != 0 && at < ENTRY_TABLE_SIZE; at++)
         if (entries[at] != NULL) step_aside(entries[at]);
+#ifdef Py_GIL_DISABLED
+    // Another thread may be between its look at the table and the start of its run.
+    if (np_jit_is_ending &&
+        PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Main())))
+        Py_RETURN_FALSE;
+#endif
     if (np_jit_is_any_active()) Py_RETURN_FALSE;
     for (size_t at = 0; entry_count != 0 && at < ENTRY_TABLE_SIZE; at++) {
         entry *forgotten = atomic_exchange(&entries[at], NULL);

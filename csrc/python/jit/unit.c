@@ -1,7 +1,6 @@
 #include "python/jit/unit.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include "binding/build_id.h"
 #include "python/jit/notice.h"
@@ -255,14 +254,7 @@ static PyObject *health(PyObject *Py_UNUSED(module), PyObject *handle) {
                          taken);
 }
 
-/** Some builds of Python have no `os.memfd_create`. */
-static PyObject *memory_file(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
-    int file = memfd_create("napi-py", MFD_CLOEXEC);
-    return file < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(file);
-}
-
 static PyMethodDef functions[] = {
-    {"jit_memory_file", memory_file, METH_NOARGS, "The descriptor of a new file in memory."},
     {"jit_load", load, METH_VARARGS, "Loads a unit, and gives its programs their native code."},
     {"jit_health", health, METH_O, "Whether a unit lives, its refusals, and the exits taken."},
     {0},
