@@ -155,7 +155,9 @@ def load(path: str) -> Any:
 def main(path: str, tier: str, tame_calls: str) -> None:
     warnings.simplefilter("ignore")
     if not _native.SANITIZERS:
-        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+        with open("/proc/self/statm") as sizes:  # A free-threaded Python starts with a gigabyte.
+            limit = int(sizes.read().split()[5]) * resource.getpagesize() + (1 << 30)
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
     program = load(path)
     signal.signal(signal.SIGVTALRM, give_up)
     if tier != "off":
