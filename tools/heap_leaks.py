@@ -65,6 +65,7 @@ def _unexplained(earlier: napi_py.gc.Census, kept: Mapping[str, int]) -> dict[st
     names += 3 * sum(members.values())
     lasting = {
         **members,
+        "(bigint)": 2 * sum(members.values()),  # the value and the twin of a large IntEnum
         "Function": counts["Function"],
         "local Function": counts["local Function"] if counts["(layouts)"] else 0,
         "(layouts)": counts["(layouts)"],

@@ -10,11 +10,16 @@ import pytest
 from napi_py import SendableArray, share, unshare
 
 
-class Spy(enum.Flag):
-    """A union of flags is read by calling the class."""
+class Spy(enum.IntFlag):
+    """A union of flags that its class does not keep is read by calling the class."""
 
     A = 1
     B = 2
+
+    @classmethod
+    def _missing_(cls, value):
+        super()._missing_(value)
+        return cls._value2member_map_.pop(value)
 
 
 class Pair(NamedTuple):
