@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from . import _native
+from .jit import _startup
 
 __all__ = [
     "Census",
@@ -73,6 +74,7 @@ def collect() -> None:
     """Free all that is dead now, run the finalizers that are due and give spare memory back."""
     if (weak := sys.modules.get("napi_py._core.weak")) is not None:
         weak.sweep()
+    _startup.release_leftovers()
     _native.gc_collect()
 
 
@@ -215,6 +217,7 @@ _LOCAL = "local "
 
 def census() -> Census:
     """Collect, and count the live values by class, the handles of each env and the roots."""
+    _startup.release_leftovers()
     classes, envs, roots = _native.take_census()
     return Census(
         {_LOCAL * is_local + name: Usage(*usage) for name, is_local, *usage in classes},

@@ -7,12 +7,13 @@ that something needs building is that a program's steps keep growing.
 from __future__ import annotations
 
 import _thread
+import contextlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import FunctionType
 
 from .. import _native
-from . import _cache, _entries, _programs, _stored, _toolchain
+from . import _cache, _entries, _mishaps, _programs, _stored, _toolchain
 from ._emit.unit import Unit
 from ._ir import Op, Unsupported
 from ._programs import Profile, Program
@@ -57,6 +58,8 @@ def enter(program: Program, *, always: bool = False) -> None:
         _entries.install(program, takes_python_calls=always or is_worth_a_call(program))
     except Unsupported as error:
         failures[program] = str(error)
+    except Exception as error:
+        failures[program] = _mishaps.describe(error)
 
 
 def adopt(function: FunctionType) -> None:
@@ -128,7 +131,18 @@ def _blame_exits(unit: Unit) -> bool:
 
 
 def start(roots: list[Program], profile_of: Callable[[Program], Profile] = Program.profile) -> None:
-    _start(Unit(roots, profile_of))
+    try:
+        _start(Unit(roots, profile_of))
+    except Exception as error:
+        _give_up(roots, _mishaps.describe(error))
+
+
+def _start_for(due: list[Program]) -> None:
+    try:
+        if (unit := _plan(due)) is not None:
+            _start(unit)
+    except Exception as error:
+        _give_up(due, _mishaps.describe(error))
 
 
 def _start(unit: Unit) -> None:
@@ -143,9 +157,10 @@ def _settle(*, waits: bool) -> None:
         try:
             path = build.wait() if waits else build.poll()
             handle = None if path is None else unit.load(path)
-        except (_toolchain.BuildError, OSError) as error:
+        except Exception as error:
             _pending.remove(entry)
-            _give_up(unit, str(error))
+            is_expected = isinstance(error, _toolchain.BuildError | OSError)
+            _give_up(unit.writers, str(error) if is_expected else _mishaps.describe(error))
             continue
         if path is not None:
             _pending.remove(entry)
@@ -164,11 +179,12 @@ def _finish_loading(unit: Unit, handle: _native.JitHandle | None) -> None:
         failures.pop(program, None)
         _, patience = _schedule.get(program, (0, _FIRST_PATIENCE))
         _schedule[program] = program.steps + patience, patience
-    _stored.save(unit)
+    with contextlib.suppress(Exception):  # the next process will find out for itself
+        _stored.save(unit)
 
 
-def _give_up(unit: Unit, reason: str) -> None:
-    for program in unit.writers:
+def _give_up(programs: Iterable[Program], reason: str) -> None:
+    for program in programs:
         failures[program] = reason
         if program not in units:
             program.refusal = reason
@@ -182,8 +198,8 @@ def advance() -> None:
     if lock.acquire(blocking=False):
         try:
             _settle(waits=False)
-            if not _pending and (unit := _plan(_due())) is not None:
-                _start(unit)
+            if not _pending:
+                _start_for(_due())
         finally:
             lock.release()
 
@@ -202,9 +218,8 @@ def finish_pending() -> None:
 def finish() -> None:
     with lock:
         finish_pending()
-        if (unit := _plan(_due(is_patient=False))) is not None:
-            _start(unit)
-            finish_pending()
+        _start_for(_due(is_patient=False))
+        finish_pending()
 
 
 def is_building(program: Program) -> bool:
@@ -213,6 +228,11 @@ def is_building(program: Program) -> bool:
 
 def is_alive(unit: Unit) -> bool:
     return _native.jit_health(_handles[unit])[0]
+
+
+def dead_units() -> list[Unit]:
+    """Those that still keep their constants."""
+    return [unit for unit in _handles if not is_alive(unit) and unit.pins]
 
 
 def cancel() -> None:

@@ -7,7 +7,7 @@ from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from .. import _native
-from . import _startup
+from . import _mishaps, _startup
 
 #: A function is hot once it has been seen so often. A frame under the topmost counts for less.
 _HOT, _ON_TOP, _BELOW = 4, 2, 1
@@ -15,10 +15,11 @@ _SAMPLED_FRAMES = 8
 #: So many visits in a row may find nothing, each twice as late as the last.
 _IDLE_VISITS = 3
 _MOST_SCORES = 4096
+_VISITS_PER_RELEASE = 64
 
 #: By the address of a code, which each holds. The score is None once it has been dealt with.
 _scores: dict[int, tuple[CodeType, int | None]] = {}
-_idle_visits = 0
+_visits = _idle_visits = 0
 
 
 def named(namespace: dict[str, Any], qualname: str) -> tuple[object, list[FunctionType]]:
@@ -72,8 +73,11 @@ def _count(code: CodeType, namespace: dict[str, Any], points: int, uses_shared: 
         _scores.clear()
     _scores[id(code)] = code, score + points if score + points < _HOT else None
     if score + points >= _HOT:
-        with _quickly():
-            _startup.builds().adopt(function)
+        try:
+            with _quickly():
+                _startup.builds().adopt(function)
+        except Exception as error:
+            _mishaps.note(error, [function])
     return True
 
 
@@ -118,7 +122,7 @@ class _quickly:
 
 
 def visit() -> int:
-    global _idle_visits
+    global _visits, _idle_visits
     is_busy = adopt_sighted() | _sample()
     if (warm_start := _startup.loaded("_warm_start")) and warm_start.waiting:
         with _quickly():
@@ -128,6 +132,9 @@ def visit() -> int:
             builds.advance()
         is_busy = True
     _idle_visits = 0 if is_busy else _idle_visits + 1
+    _visits += 1
+    if _idle_visits == _IDLE_VISITS or _visits % _VISITS_PER_RELEASE == 0:
+        _startup.release_leftovers()
     return 1 << _idle_visits if _idle_visits <= _IDLE_VISITS else 0
 
 

@@ -26,6 +26,16 @@ def original_code(function: FunctionType) -> CodeType:
     return _prefixed.get(id(code), (code, code))[1]
 
 
+def _first_traced_line(code: CodeType) -> int:
+    """A prefix on this line shows a tracer no line of its own."""
+    import dis
+
+    steps = dis.get_instructions(code)
+    next(step for step in steps if step.opname == "RESUME")
+    lines = (step.positions.lineno for step in steps if step.positions)
+    return next(filter(None, lines), code.co_firstlineno)
+
+
 def _with_prefix(function: FunctionType, entry: object, names: tuple[str, ...]) -> CodeType:
     import ast
     import copy
@@ -40,7 +50,7 @@ def _with_prefix(function: FunctionType, entry: object, names: tuple[str, ...]) 
         f"if {own}.real:\n"
         f" try: return {own}.__call__({', '.join(names)})\n"
         f" except: {own}.drop_frame(); raise",
-        definition.lineno,
+        _first_traced_line(code),
     )
     definition.name = _PLACEHOLDER[1:]  # so that its own name stays a global
     first = int(ast.get_docstring(definition) is not None)
@@ -82,8 +92,6 @@ def install(program: Program, *, takes_python_calls: bool) -> None:
     entry, _ = _entry_of(function)
     if entry is not None:
         _lead_to_entry(function, takes_python_calls)
-        if function.__code__ is not program.code:
-            program.prefixed_code = function.__code__
         program.is_current()
         entry.set(program.handle, None, takes_python_calls, program.has_loop)
 

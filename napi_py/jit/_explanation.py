@@ -6,7 +6,7 @@ from types import FunctionType
 from typing import NamedTuple
 
 from .. import _native
-from . import _builds, _programs, _sorts, _startup, _toolchain
+from . import _builds, _mishaps, _programs, _sorts, _startup, _toolchain
 from ._emit.unit import Unit
 from ._emit.writer import Writer
 from ._ir import Op
@@ -56,7 +56,11 @@ def explanation_of(callee: object) -> Explanation:
             return Explanation(name, False, f"interpreted: {program}")
         unit = _builds.units.get(program)
         is_compiled = unit is not None and _builds.is_alive(unit)
-        writers = Unit([program], Program.profile).writers.values()
+        try:
+            writers = list(Unit([program], Program.profile).writers.values())
+        except Exception as error:
+            _mishaps.note(error, [function])
+            writers = []
         lines = {line[:2]: line for writer in writers for line in _lines_of(writer)}
         state = "compiled" if is_compiled else _state_of(program)
     return Explanation(name, is_compiled, state, tuple(lines.values()))
@@ -65,12 +69,15 @@ def explanation_of(callee: object) -> Explanation:
 def _state_of(program: Program) -> str:
     if _builds.is_building(program):
         return "being compiled"
-    if reason := _builds.failures.get(program) or _toolchain.missing_compiler():
+    failure = _builds.failures.get(program) or _mishaps.cause_for(program.function)
+    if reason := failure or _toolchain.missing_compiler():
         return f"interpreted: {reason}"
     if program.mostly_calls_back:
         return "interpreted: it would mostly call back into CPython"
     if program in _builds.units:
         return "not compiled at present: something that it uses has been rebound or patched"
+    if _mishaps.general:
+        return f"interpreted: {_mishaps.general}"
     return "interpreted: it has not been hot yet; jit.compile does not wait for that"
 
 

@@ -56,7 +56,7 @@ _PREFIXES: dict[object, str] = {
 _MODULES = {
     "builtins": "builtin",
     "math": "math",
-    "_heapq": "heapq",
+    "_heapq": "list_heapq",
     "_bisect": "bisect",
     "_operator": "operator",
     "collections": "collections",

@@ -11,7 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from .. import _native
-from . import JitError, _fallbacks, _meanings, _sorts
+from . import JitError, _fallbacks, _meanings, _mishaps, _sorts
 from ._entries import original_code
 from ._ir import Constant, Instruction, Op, Operand, Unsupported
 from ._lowering import lower
@@ -114,7 +114,7 @@ class Program:
 
         declarations = (n for n in ast.walk(definition) if isinstance(n, ast.Global | ast.Nonlocal))
         self._assigned = {name for node in declarations for name in node.names}
-        self._links: dict[str, Link] = {}
+        self.variables: dict[str, Link] = {}
         operands = [operand for each in instructions for operand in each.operands]
         values = {id(o.value): o.value for o in operands if isinstance(o, Constant)}
         self.constants = {key: _native.jit_link_constant(value) for key, value in values.items()}
@@ -136,15 +136,15 @@ class Program:
 
     def link_to(self, name: str) -> Link:
         """What the function assigns itself is always read under the GIL, to keep `+=` whole."""
-        if name not in self._links:
+        if name not in self.variables:
             function: Any = self.function
             cell = _fallbacks.cells_of(function).get(name)
             holder = function.__globals__ if cell is None else cell
             built_in = function.__builtins__ if type(holder) is dict else None
-            self._links[name] = _native.jit_link_variable(
+            self.variables[name] = _native.jit_link_variable(
                 holder, name, built_in, name in self._assigned
             )
-        return self._links[name]
+        return self.variables[name]
 
     def _index(self, operand: Operand) -> int:
         is_constant = isinstance(operand, Constant)
@@ -180,6 +180,9 @@ class Program:
 
     def is_current(self) -> bool:
         """Tells the extension of any change. False if it is off, or its function has changed."""
+        code = self.function.__code__
+        if code is not self.code and original_code(self.function) is self.code:
+            self.prefixed_code = code
         return _native.jit_configure(
             self.handle, not self.refusal, self.is_strict, self.prefixed_code
         )
@@ -250,8 +253,12 @@ def program_or_reason(function: FunctionType) -> Program | str:
         reason = f"{error} (line {error.line})" if error.line else str(error)
         known[id(function)] = function, code, reason
         return reason
-    except RecursionError:
-        return "its expressions nest too deeply"
+    except Exception as error:
+        reason = _mishaps.describe(error)
+        if not isinstance(error, RecursionError | MemoryError):  # which may not happen again
+            known[id(function)] = function, code, reason
+        _mishaps.note(error, [function])
+        return reason
     return program
 
 

@@ -6,7 +6,7 @@ import functools
 from types import FunctionType
 
 from .. import _native
-from . import JitError, _entries, _startup
+from . import JitError, _entries, _mishaps, _startup
 from ._ir import Unsupported
 
 _SUSPENDS_OR_GATHERS = 0x2AC  # the flags of code that has *args or **kwargs, or that yields
@@ -29,14 +29,31 @@ def compile_at_first_call(callee: object, *, strict: bool = False) -> None:
             _entries.before_next_call(function, functools.partial(_compile, function, strict))
         except Unsupported as error:
             if strict:
-                raise JitError(f"{function.__qualname__} cannot be compiled: {error}") from None
+                raise _refusal(function, str(error)) from None
+        except Exception as error:
+            _fail(function, strict, error)
+
+
+def _refusal(function: FunctionType, reason: str) -> JitError:
+    return JitError(f"{function.__qualname__} cannot be compiled: {reason}")
+
+
+def _fail(function: FunctionType, strict: bool, error: Exception) -> None:
+    _mishaps.note(error, [function])
+    if strict:
+        raise _refusal(function, _mishaps.describe(error)) from error
 
 
 def _compile(function: FunctionType, strict: bool) -> None:
     try:
         _build(function, strict)
-    except BaseException:
+    except BaseException as error:
+        if isinstance(error, Exception) and not strict:
+            _fail(function, strict, error)
+            return
         compile_at_first_call(function, strict=strict)
+        if isinstance(error, Exception) and not isinstance(error, JitError):
+            _fail(function, strict, error)
         raise
 
 
@@ -48,6 +65,7 @@ def _build(function: FunctionType, strict: bool) -> None:
         program = _programs.program_for(function)
         if program is not None:
             program.is_strict |= strict
+            program.is_current()
             _stored.load_for(program)
             _builds.finish_pending()
             unit = _builds.units.get(program)

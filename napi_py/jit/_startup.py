@@ -104,6 +104,12 @@ def is_ours(namespace: dict[str, Any]) -> bool:
     return str(namespace.get("__name__")).partition(".")[0] == "napi_py"
 
 
+def _noting(error: Exception, functions: Iterable[FunctionType] | None = None) -> None:
+    from . import _mishaps
+
+    _mishaps.note(error, functions)
+
+
 def note_definitions(members: Iterable[object]) -> None:
     """For the members of a Sendable class, and for sendable functions."""
     if mode() == EAGER:
@@ -124,22 +130,39 @@ def note_root(function: FunctionType) -> None:
     if mode() == EAGER:
         note_definitions([function])
     else:
-        from . import _warm_start
+        try:
+            from . import _warm_start
 
-        _warm_start.start_module(function.__globals__)
+            _warm_start.start_module(function.__globals__)
+        except Exception as error:
+            _noting(error)
 
 
 def start_from_cache() -> None:
-    from . import _warm_start
+    try:
+        from . import _warm_start
 
-    _warm_start.start_all()
+        _warm_start.start_all()
+    except Exception as error:
+        _noting(error)
+
+
+def release_leftovers() -> None:
+    if loaded("_builds") and is_on():
+        from . import _leftovers
+
+        _leftovers.release()
 
 
 def visit() -> int:
     """For the compiler's thread. Gives the naps until its next visit, or 0 for none."""
-    from . import _detection
+    try:
+        from . import _detection
 
-    return _detection.visit()
+        return _detection.visit()
+    except Exception as error:
+        _noting(error)
+        return 0
 
 
 def is_monitored() -> bool:

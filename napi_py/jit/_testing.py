@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import FunctionType
 
 from .. import _native
-from . import _builds, _entries, _meanings, _programs, _targets
+from . import _builds, _entries, _meanings, _mishaps, _programs, _targets
 from ._programs import Program
 
 
@@ -42,6 +42,7 @@ def forget() -> bool:
         with _builds.lock:
             if has_forgotten := _entries.remove_all():
                 _builds.forget()
+                _mishaps.forget()
                 _meanings.same_target.cache_clear()
                 for table in (
                     _programs.known,

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from .. import _native
-from . import _cache, _startup
+from . import _cache, _mishaps, _startup
 
 #: The records that the compiler's thread is to load, unless a call needs one sooner.
 waiting: list[bytes] = []
@@ -62,8 +62,12 @@ def start_all() -> None:
 
 
 def load_waiting() -> None:
-    from . import _builds, _stored
+    try:
+        from . import _builds, _stored
 
-    with _builds.lock:
-        while waiting:
-            _stored.load(waiting.pop(0))
+        with _builds.lock:
+            while waiting:
+                _stored.load(waiting.pop(0))
+    except Exception as error:
+        waiting.clear()
+        _mishaps.note(error)

@@ -165,6 +165,18 @@ JIT_NATIVE(heapq_heapify, 1, 1) {
     return jit_none_if(copy != NULL);
 }
 
+/* Those above serve napi_py.heapq. The standard library's functions refuse a shared array. */
+#define ON_LIST(name, arguments)                                                                   \
+    JIT_NATIVE(list_heapq_##name, arguments, arguments) {                                          \
+        return value_is(args[0], KIND_JIT_LIST) ? native_heapq_##name(run, args, count)            \
+                                                : VALUE_EMPTY;                                     \
+    }
+ON_LIST(heappush, 2)
+ON_LIST(heappop, 1)
+ON_LIST(heapreplace, 2)
+ON_LIST(heappushpop, 2)
+ON_LIST(heapify, 1)
+
 /* The arguments are those of bisect: a sequence, an item, and perhaps two bounds. */
 static size_t bisect(jit_run *run, const value *args, size_t count, bool after_equals) {
     value length = jit_is_read_by_position(run, args[0]) ? jit_length(run, args[0]) : VALUE_EMPTY;

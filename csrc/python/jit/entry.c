@@ -77,6 +77,9 @@ NP_NOINLINE entry *run_hook(entry *self) {
     PyObject *hook = Py_XNewRef(atomic_exchange(&self->hook, NULL));
     if (hook != NULL) Py_XDECREF(PyObject_CallNoArgs(hook));
     Py_XDECREF(hook);
+    // With no stack or memory left, the hook cannot even keep its failure to itself.
+    if (PyErr_ExceptionMatches(PyExc_RecursionError) || PyErr_ExceptionMatches(PyExc_MemoryError))
+        PyErr_Clear();
     return PyErr_Occurred() ? NULL : LOAD_ACQUIRE(place_of(function));
 }
 
@@ -169,6 +172,11 @@ static PyObject *call_function(PyObject *function, PyObject *const *args, size_t
 }
 
 static PyObject *entry_is_ready(PyObject *self, void *Py_UNUSED(closure)) {
+#if PY_VERSION_HEX < 0x030C0000
+    // Another function may have been given this code. A frame starts with its function.
+    PyFunctionObject **frame = (PyFunctionObject **)PyThreadState_Get()->cframe->current_frame;
+    if (frame == NULL || *frame != ((entry *)self)->function) Py_RETURN_FALSE;
+#endif
     np_context *cx;
     entry *found;
     bool is_ready = ready_program(((entry *)self)->function, PyThreadState_Get(), &cx, &found) &&

@@ -258,33 +258,42 @@ static PyObject *link_shape(PyObject *Py_UNUSED(module), PyObject *args) {
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
-static void drop_kept_root(PyObject *capsule) { root_drop(PyCapsule_GetPointer(capsule, NULL)); }
-
-/** Native code may have the word as a constant, which it never roots, when the variable changes. */
-static int keep_content(np_link *link) {
-    if (link->root == NULL) return 0;
-    PyObject *capsule = PyCapsule_New(link->root, NULL, NULL);
-    int status = capsule == NULL ? -1 : PyList_Append(link->handle.kept, capsule);
-    if (status == 0) {
-        PyCapsule_SetDestructor(capsule, drop_kept_root);
-        link->root = NULL;
-    }
-    Py_XDECREF(capsule);
-    return status;
-}
-
 static PyObject *read_link(PyObject *Py_UNUSED(module), PyObject *object) {
     np_link *link = np_handle_as(object, &np_link_kind);
     if (link == NULL || np_link_refresh(link) < 0) return NULL;
-    PyObject *result = NULL;
+    PyObject *result;
     Py_BEGIN_CRITICAL_SECTION(link);
     value content = link->content;
-    if (keep_content(link) == 0)
-        result = Py_BuildValue("KOiI", (unsigned long long)content,
-                               PyList_GET_ITEM(link->handle.kept, LAST_FOUND), jit_sort_of(content),
-                               link->changes);
+    result = Py_BuildValue("KOiI", (unsigned long long)content,
+                           PyList_GET_ITEM(link->handle.kept, LAST_FOUND), jit_sort_of(content),
+                           link->changes);
     Py_END_CRITICAL_SECTION();
     return result;
+}
+
+/** Native code may have the word as a constant, which it never roots, when the variable changes. */
+static PyObject *pin_link(PyObject *Py_UNUSED(module), PyObject *object) {
+    np_link *link = np_handle_as(object, &np_link_kind);
+    np_context *cx = link == NULL || np_link_refresh(link) < 0 ? NULL : np_here();
+    np_link *pin = cx == NULL ? NULL : link_new(object, NULL);
+    if (pin == NULL) return NULL;
+    Py_BEGIN_CRITICAL_SECTION(link);
+    pin->content = link->content;
+    pin->changes = link->changes;
+    PyList_SetItem(pin->handle.kept, LAST_FOUND,
+                   Py_NewRef(PyList_GET_ITEM(link->handle.kept, LAST_FOUND)));
+    mutator_resume(env_mutator(cx->env));
+    if (link->root != NULL) pin->root = root_for(cx->env, pin->content);
+    env_forget_failure(cx->env);
+    mutator_leave(env_mutator(cx->env));
+    if (link->root != NULL && pin->root == NULL) Py_SETREF(pin, (np_link *)PyErr_NoMemory());
+    Py_END_CRITICAL_SECTION();
+    return (PyObject *)pin;
+}
+
+static PyObject *is_any_running(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    atomic_thread_fence(memory_order_seq_cst);
+    return PyBool_FromLong(np_jit_is_any_active());
 }
 
 static PyMethodDef functions[] = {
@@ -295,6 +304,8 @@ static PyMethodDef functions[] = {
      "A link to what a function finds, for as long as a class does not change."},
     {"jit_link_shape", link_shape, METH_VARARGS,
      "A link to the shape of an object or of a class's instances; or None."},
+    {"jit_pin_link", pin_link, METH_O, "A link to what another holds now."},
+    {"jit_is_any_running", is_any_running, METH_NOARGS, "Whether any thread is in compiled code."},
     {"jit_read_link", read_link, METH_O,
      "Its word, its object, its sort and how often it changed."},
     {0},

@@ -41,7 +41,6 @@ typedef struct {
     PyObject *holder;
     /** For a dict, the key and the built-ins. For a class, the function that gives the meaning. */
     PyObject *name, *builtins;
-    /** NULL once the front end has read the content, which then lasts as long as the link. */
     ark_root root;
     unsigned changes;
     /** Counts the objects that it has let go, whose addresses a cell may come to hold again. */

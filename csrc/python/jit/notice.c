@@ -61,10 +61,7 @@ static long visit(void) {
     PyObject *naps = np_call_python(py_visit, "()");
     long ns = naps != NULL ? PyLong_AsLong(naps) * NAP_NS : 0;
     Py_XDECREF(naps);
-    if (PyErr_Occurred()) {
-        mode = MODE_OFF;
-        PyErr_WriteUnraisable(NULL);
-    }
+    PyErr_Clear(); // Python has noted the cause, if it had the memory to.
     napi_py_detach(&attachment);
     compiler.has_visited = true;
     return ns;
@@ -103,7 +100,8 @@ static int look_in_cache(void *Py_UNUSED(unused)) {
         return 0;
     PyObject *done = np_call_python(py_start_from_cache, "()");
     Py_XDECREF(done);
-    return done == NULL ? -1 : 0;
+    if (PyErr_ExceptionMatches(PyExc_RecursionError)) PyErr_Clear();
+    return PyErr_Occurred() ? -1 : 0;
 }
 
 static notes *notes_of(np_state *state) { return np_part_state(state, &notice_part); }

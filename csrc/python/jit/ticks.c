@@ -19,6 +19,13 @@ static bool is_interrupted(const np_run *run) {
            (run->thread != NULL && __atomic_load_n(&run->thread->async_exc, __ATOMIC_RELAXED));
 }
 
+static void drop_first_frame(PyObject *exception) {
+    PyTracebackObject *first = (PyTracebackObject *)PyException_GetTraceback(exception);
+    if (first == NULL) return;
+    PyException_SetTraceback(exception, first->tb_next ? (PyObject *)first->tb_next : Py_None);
+    Py_DECREF(first);
+}
+
 /** Entering any Python function runs signal handlers, and gives the GIL to whoever waits for it. */
 static bool let_python_attend(np_run *run) {
     bool needed_gil = run->needed_gil, is_in = np_jit_enter_python(run);
@@ -30,6 +37,7 @@ static bool let_python_attend(np_run *run) {
             done = Py_NewRef(Py_None);
         }
         run->exception = np_take_exception();
+        if (run->exception != NULL) drop_first_frame(run->exception);
     }
     Py_XDECREF(done);
     run->needed_gil = needed_gil;

@@ -27,8 +27,11 @@ _INLINE = {
     ("contains", DICT, 2): ("jit_dict_has(run, value_cell({0}), {1})", True),
     ("contains", SET, 2): ("jit_set_has(run, value_cell({0}), {1})", True),
     ("set_add", SET, 2): ("jit_none_if(jit_set_add(run, value_cell({0}), {1}))", False),
-    ("heapq_heappush", LIST, 2): ("jit_none_if(jit_heap_push(run, value_cell({0}), {1}))", False),
-    ("heapq_heappop", LIST, 1): ("jit_heap_pop(run, value_cell({0}))", False),
+    ("list_heapq_heappush", LIST, 2): (
+        "jit_none_if(jit_heap_push(run, value_cell({0}), {1}))",
+        False,
+    ),
+    ("list_heapq_heappop", LIST, 1): ("jit_heap_pop(run, value_cell({0}))", False),
     ("map_get", MAP, 2): ("jit_map_get_or(run, {0}, {1}, VALUE_NULL)", True),
     ("map_get", MAP, 3): ("jit_map_get_or(run, {0}, {1}, {2})", True),
     ("array_append", ARRAY, 2): ("jit_array_append(run, {0}, {1})", False),

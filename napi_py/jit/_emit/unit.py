@@ -25,6 +25,7 @@ from .writer import Exit, Writer
 #: Callees beyond so many instructions in all are called through the extension.
 _MOST_INSTRUCTIONS = 4000
 _MOST_NESTING = 24
+_SHARED = object()
 
 
 def _escaped(text: str) -> str:
@@ -45,6 +46,8 @@ class Unit:
         self.exits: list[tuple[Writer, Exit, tuple[object, ...]]] = []
         self.writers: dict[Program, Writer] = {}
         self.roots = roots
+        #: They keep the constants of the code alive, whatever becomes of the variables.
+        self.pins: dict[int, Link] = {}
         self._indices: dict[object, int] = {}
         self._readings: dict[int, tuple[Link, int, Any, int, int]] = {}
         self._literals: dict[object, Link] = {}
@@ -53,6 +56,9 @@ class Unit:
         for root in roots:
             self.writer_for(root, None)
         self.text = self._whole_text()
+        assumed = {key for key, (_, word) in self.assumptions.items() if word}
+        self.pins = {key: pin for key, pin in self.pins.items() if key in assumed}
+        self._readings.clear()
 
     def writer_for(self, program: Program, caller: Writer | None) -> Writer | None:
         """None if the program is not to be in this unit."""
@@ -145,7 +151,11 @@ class Unit:
     def look_at(self, link: Link) -> tuple[int, int, int]:
         """Its word, its sort and how often it has changed, as they were when first asked."""
         if id(link) not in self._readings:
-            self._readings[id(link)] = link, *_native.jit_read_link(link)
+            pin = self.pins[id(link)] = _native.jit_pin_link(link)
+            word, content, sort, changes = _native.jit_read_link(pin)
+            # Only a pin may hold a shared object, so that `_leftovers` can let go of it.
+            content = _SHARED if isinstance(content, _native.Proxy) else content
+            self._readings[id(link)] = link, word, content, sort, changes
         _, word, _, sort, changes = self._readings[id(link)]
         return word, 1 << sort, changes
 
