@@ -40,6 +40,24 @@ def draw(bodies: Sequence[Body]) -> None:
         print("".join("o" if (column, row) in cells else " " for column in range(-26, 25)).rstrip())
 
 
+def closest_distance(bodies: Sequence[Body]) -> float:
+    closest = math.inf
+    for index, one in enumerate(bodies):
+        for other in range(index):
+            across, up = one.x - bodies[other].x, one.y - bodies[other].y
+            closest = min(closest, across * across + up * up)
+    return math.sqrt(closest)
+
+
+def time_searches(bodies: Sequence[Body], seconds: float) -> float:
+    """Search again and again, and give the microseconds of the quickest search."""
+    best, end = math.inf, time.perf_counter() + seconds
+    while (start := time.perf_counter()) < end or best == math.inf:
+        closest_distance(bodies)
+        best = min(best, time.perf_counter() - start)
+    return best * 1e6
+
+
 def steer(bodies: Sequence[Body]) -> None:
     for shape in (ring, wave):
         form(bodies, shape)
@@ -50,6 +68,10 @@ def steer(bodies: Sequence[Body]) -> None:
         bodies[0].goal_x = "left"  # type: ignore[assignment]
     except FieldTypeError as error:
         print(f"The host's field types hold in Python too: {error}")
+
+    first, later = time_searches(bodies, 0.005), time_searches(bodies, 2)
+    print(f"Python finds the closest two bodies in {first:.0f} microseconds at first.")
+    print(f"Two seconds later it takes {later:.0f}, since napi_py compiles code that is hot.")
 
     steps, start = sum(body.steps for body in bodies), time.perf_counter()
     sum(range(30_000_000))  # One long call, which never lets go of the GIL.

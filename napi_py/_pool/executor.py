@@ -71,7 +71,11 @@ class TaskPool(futures.Executor):
 
     @property
     def parallel(self) -> bool:
-        """Whether the workers run Python code at the same time, and not in turns under one GIL."""
+        """Whether the workers run even interpreted code at the same time, not in turns under a GIL.
+
+        Compiled code needs no GIL, so it runs in parallel also where this is false.
+        `napi_py.jit.explain` tells that for one task.
+        """
         return self._backend == "interpreters" or not _has_gil()
 
     @property

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 ACCOUNTS = ROOT / "examples" / "accounts" / "accounts.py"
 
@@ -17,8 +19,11 @@ def test_the_first_c_program_prints_what_the_manual_says(build_native):
     )
 
 
+@pytest.mark.bulky
 def test_the_first_python_program_prints_what_the_manual_says():
-    assert output_of(sys.executable, ACCOUNTS) == "Account(owner='ada', balance=1000)\n"
+    first, last, balance = output_of(sys.executable, ACCOUNTS).splitlines()
+    assert (first[:12], last[:13]) == ("Year 1 took ", "Year 50 took ")
+    assert balance == f"Each account has {100 * (1 + 0.05 / 365) ** (50 * 365):.2f}."
 
 
 def test_the_readme_shows_that_program():
