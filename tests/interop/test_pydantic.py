@@ -246,6 +246,17 @@ def test_aliases_defaults_validators_and_configuration():
     assert errors_of(User, {"fullName": "a", "x": 1}) == [(("x",), "unexpected_keyword_argument")]
 
 
+def test_a_factory_runs_once_and_only_for_a_missing_field():
+    numbers = iter(range(10))
+
+    class Ticket(Sendable):
+        number: int = field(default_factory=lambda: next(numbers))
+
+    made = TypeAdapter(list[Ticket]).validate_python([{}, {"number": 7}, {}])
+    assert [ticket.number for ticket in made] == [0, 7, 1]
+    assert type.__call__(Ticket).number == 2
+
+
 class Key(Sendable, frozen=True, eq=True):
     n: int = 0
     scale: dataclasses.InitVar[int] = 1

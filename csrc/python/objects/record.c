@@ -241,6 +241,13 @@ ark_root np_adopt_blank(np_state *state, PyObject *proxy) {
     return listed != NULL ? root : NULL;
 }
 
+static int record_init(PyObject *self, PyObject *args, PyObject *keywords);
+
+/** Then `__init__` runs the factories, as a dataclass's does. Pydantic calls only `__new__`. */
+static bool has_only_our_constructor(const PyTypeObject *type) {
+    return type->tp_init == record_init && type->tp_new == np_record_new;
+}
+
 PyObject *np_record_new(PyTypeObject *type, PyObject *Py_UNUSED(args),
                         PyObject *Py_UNUSED(keywords)) {
     if (type->tp_flags & Py_TPFLAGS_IS_ABSTRACT) return refuse_abstract(type);
@@ -248,7 +255,8 @@ PyObject *np_record_new(PyTypeObject *type, PyObject *Py_UNUSED(args),
     np_layout *layout = cx == NULL ? NULL : np_layout_of(cx->state, type);
     draft d;
     if (layout == NULL || draft_open(&d, type, layout) < 0) return NULL;
-    PyObject *self = run_factories(&d) < 0 ? NULL : make_partial_instance(cx, &d);
+    bool failed = !has_only_our_constructor(type) && run_factories(&d) < 0;
+    PyObject *self = failed ? NULL : make_partial_instance(cx, &d);
     draft_close(&d);
     return self;
 }
@@ -267,6 +275,7 @@ static int record_init(PyObject *self, PyObject *args, PyObject *keywords) {
     if (status == 0) draft_own(&d);
     // A subclass's `__init__` may assign the rest itself.
     if (status == 0 && d.type->tp_init == record_init) status = check_required(&d);
+    if (status == 0 && has_only_our_constructor(d.type)) status = run_factories(&d);
     if (status == 0) status = assign_values(&d, self);
     if (status == 0) status = run_post_init(layout, self);
     draft_close(&d);
