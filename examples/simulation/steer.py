@@ -2,10 +2,11 @@
 
 import math
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from napi_py import FieldTypeError
+from napi_py import FieldTypeError, jit
 
 
 class Body(Protocol):
@@ -49,13 +50,9 @@ def closest_distance(bodies: Sequence[Body]) -> float:
     return math.sqrt(closest)
 
 
-def time_searches(bodies: Sequence[Body], seconds: float) -> float:
-    """Search again and again, and give the microseconds of the quickest search."""
-    best, end = math.inf, time.perf_counter() + seconds
-    while (start := time.perf_counter()) < end or best == math.inf:
-        closest_distance(bodies)
-        best = min(best, time.perf_counter() - start)
-    return best * 1e6
+def time_searches(bodies: Sequence[Body], count: int) -> float:
+    """The microseconds of the quickest."""
+    return min(timeit.repeat(lambda: closest_distance(bodies), number=1, repeat=count)) * 1e6
 
 
 def steer(bodies: Sequence[Body]) -> None:
@@ -69,9 +66,12 @@ def steer(bodies: Sequence[Body]) -> None:
     except FieldTypeError as error:
         print(f"The host's field types hold in Python too: {error}")
 
-    first, later = time_searches(bodies, 0.005), time_searches(bodies, 2)
+    first = time_searches(bodies, 3)
+    time_searches(bodies, 200)
+    jit.wait()  # The search has been found hot. A real program would go on while it is built.
+    later = time_searches(bodies, 200)
     print(f"Python finds the closest two bodies in {first:.0f} microseconds at first.")
-    print(f"Two seconds later it takes {later:.0f}, since napi_py compiles code that is hot.")
+    print(f"Once it is hot it takes {later:.0f}. {jit.explain(closest_distance)}")
 
     steps, start = sum(body.steps for body in bodies), time.perf_counter()
     sum(range(30_000_000))  # One long call, which never lets go of the GIL.

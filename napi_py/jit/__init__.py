@@ -36,7 +36,11 @@ def compile(function: Any = None, /, *, strict: bool = False) -> Any:
 
 
 def explain(function: object, /) -> Explanation:
-    """The function's state, and each of its lines that needs the GIL. Print the result."""
+    """The function's state, and each of its lines that needs the GIL. Print the result.
+
+    It has ``name``, ``compiled`` (a bool), ``state`` (a sentence) and ``lines``. Each line has
+    ``function``, ``number`` and ``reason``, which ends with a remedy.
+    """
     from ._explanation import explanation_of
 
     return explanation_of(function)

@@ -21,7 +21,7 @@ def test_python_steers_the_bodies_that_native_threads_move(run_host):
     assert "48 bodies have formed a ring" in result.stdout
     assert re.search(r"field types hold in Python too: .*goal_x", result.stdout)
     assert re.search(r"the threads took [1-9][\d,]* steps", result.stdout)
-    assert re.search(r"Two seconds later it takes \d+", result.stdout)
+    assert re.search(r"it takes \d+. closest_distance: compiled\n", result.stdout)
     assert "The host finds the first body at (-1.0, 1.0)." in result.stdout
 
 
