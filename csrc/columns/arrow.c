@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "columns/column.h"
+
 enum { ARROW_NULLABLE = 2, MOST_BUFFERS = 3 };
 
 /* What an exported node owns. The pointers to its children follow it, and then the children. */

@@ -7,7 +7,14 @@
  */
 #pragma once
 
-#include "columns/column.h"
+#include "heap/base.h"
+
+typedef struct column column;
+
+size_t column_length(const column *c) ARK_PRIVATE(column_length);
+/* NULL past the last child. */
+const char *column_child_name(const column *c, size_t index) ARK_PRIVATE(column_child_name);
+void column_release(column *c) ARK_PRIVATE(column_release);
 
 typedef struct arrow_schema {
     const char *format, *name, *metadata;

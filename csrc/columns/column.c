@@ -153,6 +153,12 @@ bool column_finish(napi_env env, column *c, size_t length) {
     return true;
 }
 
+size_t column_length(const column *c) { return c->length; }
+
+const char *column_child_name(const column *c, size_t index) {
+    return index < c->child_count ? c->children[index]->name : NULL;
+}
+
 void column_release(column *c) {
     if (c == NULL || atomic_fetch_sub(&c->references, 1) != 1) return;
     for (size_t i = 0; i < c->child_count; i++) column_release(c->children[i]);

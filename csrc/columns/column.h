@@ -8,6 +8,7 @@
 #pragma once
 
 #include "ason/workspace.h"
+#include "columns/arrow.h"
 
 /* napi_py/_graph/table.py has the same numbers. */
 typedef enum {
@@ -42,8 +43,6 @@ enum {
     KNOWN_SHAPES = 16,
     NAME_BUCKETS = 256
 };
-
-typedef struct column column;
 
 /* How a struct finds its children while it is being filled. */
 typedef struct {
@@ -137,4 +136,3 @@ INLINE column *column_retain(column *c) {
     atomic_fetch_add(&c->references, 1);
     return c;
 }
-void column_release(column *c) ARK_PRIVATE(column_release);

@@ -39,14 +39,14 @@ NP_SCOPED(gather_columns) {
     if (status != napi_ok) return raise_at_record(cx, status, row);
     PyObject *capsule = PyCapsule_New(root, COLUMNS_CAPSULE, delete_columns);
     if (capsule == NULL) return column_release(root), NULL;
-    return Py_BuildValue("(Nn)", capsule, (Py_ssize_t)root->length);
+    return Py_BuildValue("(Nn)", capsule, (Py_ssize_t)column_length(root));
 }
 
 static PyObject *column_names(PyObject *Py_UNUSED(module), PyObject *columns) {
     const column *root = PyCapsule_GetPointer(columns, COLUMNS_CAPSULE);
     PyObject *names = root == NULL ? NULL : PyList_New(0);
-    for (size_t i = 0; names != NULL && i < root->child_count; i++) {
-        PyObject *name = PyUnicode_FromString(root->children[i]->name);
+    for (size_t i = 0; names != NULL && column_child_name(root, i) != NULL; i++) {
+        PyObject *name = PyUnicode_FromString(column_child_name(root, i));
         if (name == NULL || PyList_Append(names, name) < 0) Py_CLEAR(names);
         Py_XDECREF(name);
     }
