@@ -53,7 +53,10 @@ def apply(cls: type, schema: Schema, inherited: Schema | None, options: Options)
         methods |= {name: COMPARISONS[name] for name in ORDERINGS}
     if options.frozen and cls.__setattr__ is _native.Record.__setattr__:  # type: ignore[comparison-overlap]
         # Before Python 3.13, `object.__setattr__` takes only a class that uses it anyway.
+        # The two methods share one slot.
         methods["__setattr__"] = object.__setattr__
+        if cls.__delattr__ is _native.Record.__delattr__:  # type: ignore[comparison-overlap]
+            methods["__delattr__"] = object.__delattr__
     if options.match_args:
         methods["__match_args__"] = tuple(member.name for member in schema.positional)
     for name, method in methods.items():

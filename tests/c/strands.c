@@ -47,7 +47,7 @@ TEST(scopes_close_in_any_order_while_another_thread_collects) {
          turn++) {
         seed = seed * 1664525 + 1013904223;
         running = turn < turns ? (seed >> 16) % STACKS : turn - turns;
-        char own[16];
+        char own[32];
         (void)snprintf(own, sizeof own, "stack %zu", running);
         if (scopes[running] != NULL) {
             CHECK_TEXT(texts[running], own);

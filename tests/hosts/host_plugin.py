@@ -28,6 +28,14 @@ def step(point):
     return point.x
 
 
+def _replacement(point):
+    return "replaced"
+
+
+def replace_step(point):
+    globals()["step"] = _replacement
+
+
 def divide(point):
     return _inner(point)
 

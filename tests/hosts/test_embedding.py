@@ -77,6 +77,15 @@ def test_every_failure_of_a_call_is_a_pending_error_and_the_host_goes_on(run):
     assert after == "4"
 
 
+def test_compiled_plug_ins_give_the_interpreters_results_and_errors(run):
+    names = ["step", "divide", "listed", "replace_step", "step"]
+    calls = " ".join(f"thread host_plugin:{name}" for name in names for _ in range(3))
+    script = f"start create {calls} destroy end"
+    interpreted = run(script, NAPI_PY_JIT="off")
+    assert interpreted[:3] + interpreted[-1:] == ["4", "5", "6", "replaced"]
+    assert run(script, NAPI_PY_JIT="eager") == interpreted
+
+
 def test_an_async_plug_in_gives_a_promise(run):
     assert run("start create await host_plugin:later destroy end") == ["4"]
 

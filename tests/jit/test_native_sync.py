@@ -39,6 +39,7 @@ def waiters(lock):
     return lock._info()[2]
 
 
+@on_a_new_thread
 def test_a_free_lock():
     lock = jit_try("napi_py_Lock")
     assert [jit_try("is_lock", x) for x in (lock, Channel(), None, [])] == [
@@ -59,12 +60,14 @@ def test_a_free_lock():
 
 
 @pytest.mark.parametrize("arguments", [(False, 1), (True, -2), (True, "1"), (True, float("nan"))])
+@on_a_new_thread
 def test_bad_arguments_are_left_to_python(arguments):
     lock = Lock()
     assert jit_try("lock_acquire", lock, *arguments) is NotImplemented
     assert not lock.locked()
 
 
+@on_a_new_thread
 def test_a_thread_that_must_keep_the_gil_does_not_wait():
     lock, condition = Lock(), Condition()
     with lock, condition:
@@ -89,6 +92,7 @@ def test_a_wait_times_out():
     assert (waiters(lock), len(channel)) == (0, 1)
 
 
+@on_a_new_thread
 def test_waiters_of_both_tiers_take_turns(threads):
     lock, order = Lock(), []
 
@@ -110,6 +114,7 @@ def test_waiters_of_both_tiers_take_turns(threads):
     assert order == [0, 1, 2]
 
 
+@on_a_new_thread
 def test_a_condition_is_notified(threads):
     condition, has_entered = Condition(), threading.Event()
     assert [jit_try("is_lockable", x) for x in (condition, Lock(), 1)] == [True, True, False]
@@ -127,6 +132,7 @@ def test_a_condition_is_notified(threads):
     assert jit_try_in_task("condition_wait", condition) is NotImplemented
 
 
+@on_a_new_thread
 def test_an_interrupt_ends_a_wait_and_takes_nothing(threads):
     lock, idents = Lock(), []
 
@@ -146,6 +152,7 @@ def test_an_interrupt_ends_a_wait_and_takes_nothing(threads):
     assert lock._info() == (False, 0, 0)
 
 
+@on_a_new_thread
 def test_a_channel_without_waiting():
     channel = Channel(2)
     assert jit_try("channel_send", channel, (1, "é")) is None
@@ -174,6 +181,7 @@ def test_a_narrow_channel_carries_everything_in_order(threads, scale):
     assert sender.result() == {None}
 
 
+@on_a_new_thread
 def test_receiving_many(threads):
     channel = jit_try("napi_py_Channel", 4)
     assert (type(channel), channel.capacity) == (Channel, 4)
