@@ -22,5 +22,7 @@ extensions = [
 default_role = "py:obj"
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False
+# napi_py.heapq takes these from the standard library, whose manual describes them.
+autodoc_default_options = {"exclude-members": "merge, nlargest, nsmallest"}
 c_maximum_signature_line_length = 90
 toc_object_entries = False

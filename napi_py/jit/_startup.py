@@ -65,6 +65,16 @@ def _finish() -> None:
         _testing.forget()
     elif module := loaded("_entries"):
         module.remove_all()
+    if type(getattr(sys, "last_value", None)) is KeyboardInterrupt and not hasattr(sys, "ps1"):
+        _end_by_signal()
+
+
+def _end_by_signal() -> None:
+    """CPython goes by the last text that `exec` ran, and importing the compiler runs some."""
+    import contextlib
+
+    with contextlib.suppress(KeyboardInterrupt):
+        exec("raise KeyboardInterrupt")
 
 
 def loaded(name: str) -> Any:

@@ -225,3 +225,20 @@ def test_a_failure_of_the_warm_start_is_silent(project):
     """
     [line] = project.run(START, damage, script)
     assert line.startswith("100 interpreted: the compiler failed with TypeError")
+
+
+def test_tracemalloc_may_stop_while_hot_code_is_being_found(run_python):
+    source = """
+        import tracemalloc
+        from napi_py import Sendable
+        class Point(Sendable):
+            x: int = 0
+        point = Point()
+        for _ in range(60):
+            tracemalloc.start()
+            for number in range(10_000):
+                [point.x, number]
+            tracemalloc.stop()
+        print("ended")
+    """
+    assert run_python(source) == "ended\n"

@@ -181,10 +181,13 @@ def test_a_deep_or_repetitive_tuple_costs_what_it_holds(scale):
 
 
 def test_a_pop_that_cannot_read_its_entry_leaves_it_there(monkeypatch):
-    member = enum.Enum("Fickle", "A").A
+    def refuse(*arguments, **keywords):
+        raise KeyError("A")
+
+    member = uuid.UUID(int=1)
     by_key, by_value, items = SendableMap({member: 1}), SendableMap(a=member), SendableSet([member])
     with monkeypatch.context() as patch:
-        patch.delitem(type(member)._member_map_, "A")
+        patch.setattr(uuid.UUID, "__init__", refuse)
         for pop in (by_key.popitem, by_value.popitem, lambda: by_value.pop("a"), items.pop):
             with pytest.raises(KeyError, match="'A'"):
                 pop()

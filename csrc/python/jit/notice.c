@@ -55,6 +55,11 @@ static bool nap(long ns) {
 
 /** Gives the nanoseconds until the next visit, or 0 for none. */
 static long visit(void) {
+#if PY_VERSION_HEX < 0x030E0000
+    // There CPython may crash if tracemalloc stops while a thread state is being made.
+    enum { NOT_TRACING = -2 };
+    if (PyTraceMalloc_Untrack(0, 0) != NOT_TRACING) return 0;
+#endif
     napi_py_interpreter *interpreter = np_jit_interpreter;
     napi_py_attachment attachment;
     if (interpreter == NULL || napi_py_attach(interpreter, &attachment) == NULL) return 0;

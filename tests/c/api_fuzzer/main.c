@@ -3,7 +3,7 @@
  * crash, hang or break the heap. ARK_FUZZ_SECONDS lengthens the run, ARK_FUZZ_SEED changes it, and
  * ARK_FUZZ_TRACE prints each call.
  */
-#define ARK_NODE_DIALECT
+#define ARK_NODE_DIALECT 1
 #include <pthread.h>
 #include <time.h>
 
