@@ -248,7 +248,7 @@ static bool bytes_equal(const object *first, const object *second) {
 }
 
 AT_LOAD void register_immutables(void) {
-    static object_descriptor tuples = {.cell = {"tuple", trace_tuple},
+    static object_descriptor tuples = {.cell = {.name = "tuple", .trace = trace_tuple},
                                        .element_count = count_items,
                                        .get_element = get_item,
                                        .set_element = refuse_item,
@@ -262,8 +262,9 @@ AT_LOAD void register_immutables(void) {
                                              .delete_element = refuse_change,
                                              .hash = hash_contents,
                                              .equals = bytes_equal};
-    static object_descriptor coded_values = {
-        .cell = {"coded value", trace_tuple}, .hash = hash_tuple, .equals = tuples_equal};
+    static object_descriptor coded_values = {.cell = {.name = "coded value", .trace = trace_tuple},
+                                             .hash = hash_tuple,
+                                             .equals = tuples_equal};
     object_register_kind(ark_kind_tuple, &tuples);
     object_register_kind(ark_kind_bytes, &byte_strings);
     object_register_kind(ark_kind_coded, &coded_values);
