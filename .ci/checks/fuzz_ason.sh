@@ -16,7 +16,8 @@ CC=clang CXX=clang++ cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE
 cmake --build "$build" --parallel 2 --target ark_jsruntime
 
 link() {
-    clang++ -O1 -g -D_GNU_SOURCE -Iinclude -fno-sanitize-recover=all "$@" \
+    clang++ -O1 -g -D_GNU_SOURCE -DARK_NODE_DIALECT -Iinclude -Icsrc -I"$build/generated" \
+        -fno-sanitize-recover=all "$@" \
         -L"$build" -lark_jsruntime -Wl,-rpath,"$build"
 }
 link -fsanitize=address,undefined -x c tests/c/ason.c -o "$build/tests"

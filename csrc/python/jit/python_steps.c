@@ -13,7 +13,8 @@ static PyObject *fallback_of(np_site *site, np_call_form form) {
     *calls_left -= DEPTH_FOR_THE_FRONT_END;
     if (known != NULL && PyList_Append(site->program->handle.kept, known) < 0) Py_CLEAR(known);
     Py_XDECREF(known);
-    return site->fallbacks[form] = known;
+    site->fallbacks[form] = known;
+    return known;
 }
 
 /** Methods of the built-in containers never look at the calling frame, so they need no stub. */
