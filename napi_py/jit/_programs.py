@@ -64,8 +64,9 @@ class Site:
     def add(self, receiver: _meanings.Receiver) -> None:
         if id(receiver.key) not in self.meanings:
             link = _meanings.link_for(self.instruction, receiver)
-            self.meanings[id(receiver.key)] = receiver, link
+            # First, or another thread could find no meaning, and store a `+=` with no condition.
             _native.jit_add_meaning(self.program.handle, self.position, receiver.key, link)
+            self.meanings[id(receiver.key)] = receiver, link
 
     def fallback(self, form: int) -> Callable[..., object]:
         instruction = self.instruction

@@ -13,6 +13,7 @@ from napi_py import (
     SendableArrayBuffer,
     SendableMap,
     SendableSet,
+    _native,
     freeze,
     gc,
     is_frozen,
@@ -53,6 +54,7 @@ def test_a_setting_out_of_range_is_refused(setter, bad):
 
 
 @pytest.mark.bulky
+@pytest.mark.skipif(bool(_native.SANITIZERS), reason="a sanitizer keeps memory of its own")
 def test_an_idle_process_gives_memory_back_and_then_has_no_thread(run_python):
     run_python("""
         import os, time, warnings
