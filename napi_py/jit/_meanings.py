@@ -66,6 +66,7 @@ _MODULES = {
     "napi_py.heapq": "heapq",
 }
 _WRITTEN_IN_C = BuiltinFunctionType | types.WrapperDescriptorType | types.MethodDescriptorType
+_CLASS_ITSELF = 2  # as in python/jit/link.c
 _KEY, _PLAIN = range(2)  # the parts of a coded value
 
 
@@ -206,8 +207,8 @@ def _field(cls: type, key: Link, name: str, is_static: bool) -> Target | None:
 def _static(member: Any) -> Target | None:
     if member._member is not None:
         return None
-    holder = _native.jit_link_constant(shared_class(member._owner))
-    return _field(member._owner, holder, member._name, True)
+    holder = _native.jit_link_shape(member._owner, _CLASS_ITSELF)
+    return None if holder is None else _field(member._owner, holder, member._name, True)
 
 
 def _writable(target: Target | None) -> Target | None:

@@ -242,3 +242,20 @@ def test_tracemalloc_may_stop_while_hot_code_is_being_found(run_python):
         print("ended")
     """
     assert run_python(source) == "ended\n"
+
+
+def test_compiled_tasks_lose_no_update_of_a_static(run_python, monkeypatch):
+    monkeypatch.setenv("NAPI_PY_JIT", "eager")
+    source = """
+        from typing import ClassVar
+        from napi_py import Sendable, TaskPool, jit
+        class Bank(Sendable):
+            deposits: ClassVar[int] = 0
+        def work(count):
+            for _ in range(count):
+                Bank.deposits += 1
+        with TaskPool(2) as pool:
+            list(pool.map(work, [50_000] * 4))
+        print(Bank.deposits, jit.explain(work).lines)
+    """
+    assert run_python(source) == "200000 ()\n"

@@ -231,23 +231,27 @@ static PyObject *link_member(PyObject *Py_UNUSED(module), PyObject *args) {
     return (PyObject *)link;
 }
 
-static const shape *shape_of(value v, bool of_instances) {
-    if (of_instances) return value_is_function(v) ? class_instance_shape(value_cell(v)) : NULL;
+enum { OWN_SHAPE, SHAPE_OF_INSTANCES, CLASS_ITSELF };
+
+static const void *shape_of(value v, int wanted) {
+    if (wanted == CLASS_ITSELF) return value_is_function(v) ? value_cell(v) : NULL;
+    if (wanted == SHAPE_OF_INSTANCES)
+        return value_is_function(v) ? class_instance_shape(value_cell(v)) : NULL;
     bool has_one = value_is_shared_object(v) && !cell_has(value_cell(v), OBJECT_ANNEXED);
     return has_one ? object_shape(value_cell(v)) : NULL;
 }
 
 static PyObject *link_shape(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *subject;
-    int of_instances;
-    if (!PyArg_ParseTuple(args, "Op:jit_link_shape", &subject, &of_instances)) return NULL;
+    int wanted;
+    if (!PyArg_ParseTuple(args, "Oi:jit_link_shape", &subject, &wanted)) return NULL;
     np_link *link = link_new(Py_None, NULL);
     np_context *cx = link == NULL ? NULL : np_here();
     np_scope scope = {0};
     ark_datum datum;
     if (cx != NULL && np_box(cx, &scope, subject, &datum) == 0) {
         mutator_resume(env_mutator(cx->env));
-        link->content = cell_value(shape_of(datum_value(cx->env, &datum), of_instances));
+        link->content = cell_value(shape_of(datum_value(cx->env, &datum), wanted));
         if (link->content != VALUE_EMPTY) link->root = root_for(cx->env, link->content);
         env_forget_failure(cx->env);
         mutator_leave(env_mutator(cx->env));
@@ -303,7 +307,7 @@ static PyMethodDef functions[] = {
     {"jit_link_member", link_member, METH_VARARGS,
      "A link to what a function finds, for as long as a class does not change."},
     {"jit_link_shape", link_shape, METH_VARARGS,
-     "A link to the shape of an object or of a class's instances; or None."},
+     "A link to the shape of an object or of a class's instances, or to the class; or None."},
     {"jit_pin_link", pin_link, METH_O, "A link to what another holds now."},
     {"jit_is_any_running", is_any_running, METH_NOARGS, "Whether any thread is in compiled code."},
     {"jit_read_link", read_link, METH_O,
