@@ -12,6 +12,7 @@ _SUBCOMMANDS = {
     "compile": ("napi_py._command.compile", "build native code ahead of time for Python modules"),
     "config": ("napi_py._command.config", "print what a C or C++ build needs to use the runtime"),
     "lint": ("napi_py.lint._command", "check that version script, headers and library agree"),
+    "stubs": ("napi_py._command.stubs", "write a .pyi file with the types of a native module"),
 }
 
 
