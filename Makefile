@@ -3,6 +3,8 @@ PYTHON ?= python3
 # Holds the virtual environment and all that is built. Give each Python a folder of its own.
 BUILD ?= build/default
 JOBS ?= $(shell nproc)
+# For `make test`: the folder or file of Python tests.
+TESTS ?= tests
 # For `make bench`: the factor on the large inputs, and the seed of the random ones.
 SCALE ?= 1
 SEED ?= 0
@@ -35,7 +37,7 @@ test-c: install
 # Run from elsewhere, so that the source folder cannot stand in for the installed package.
 test-python: install $(VENV)/extra-test $(VENV)/extra-cxx
 	cd $(BUILD) && venv/bin/pytest -q -n $(JOBS) --dist loadfile \
-		$(PYTEST_ARGS) "$(CURDIR)/tests"
+		$(PYTEST_ARGS) "$(CURDIR)/$(TESTS)"
 
 docs: install $(VENV)/extra-docs
 	$(VENV)/bin/sphinx-build -q -W --keep-going -b html docs $(BUILD)/html

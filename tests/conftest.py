@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import tracemalloc
 
 import hypothesis
 import pytest
@@ -67,6 +68,22 @@ def run_python(tmp_path):
     return run
 
 
+@pytest.fixture
+def traced_peak():
+    """Starts tracemalloc, and gives a function for its peak. The compiler would add to that."""
+    from napi_py import _native
+
+    _native.jit_prepare()
+    mode = _native.jit_mode()
+    _native.jit_mode(0)
+    _native.jit_pause(True)
+    tracemalloc.start()
+    yield lambda: tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    _native.jit_mode(mode)
+    _native.jit_pause(False)
+
+
 def _forget_compiled_code():
     """Compiled functions and their constants last. False if they must, as in the eager mode."""
     from napi_py.jit import _detection, _startup
@@ -76,9 +93,9 @@ def _forget_compiled_code():
     _detection.forget()
     if "napi_py.jit._builds" not in sys.modules:
         return True
-    from napi_py.jit import _testing
+    from napi_py.jit import _builds
 
-    return _testing.forget()
+    return _builds.forget()
 
 
 @pytest.fixture(autouse=True)

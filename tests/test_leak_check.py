@@ -58,7 +58,8 @@ def test_uses_a_fixture(item):
 """
 
 
-def test_one_leaked_object_fails_a_test_and_what_lasts_does_not(tmp_path):
+def test_one_leaked_object_fails_a_test_and_what_lasts_does_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("NAPI_PY_JIT", "auto")  # in the eager mode, compiled constants last
     (tmp_path / "conftest.py").write_text((ROOT / "tests/conftest.py").read_text())
     (tmp_path / "test_cases.py").write_text(CASES)
     command = [sys.executable, "-m", "pytest", "-q", "-rE", "-o", f"pythonpath='{ROOT}/tools'"]

@@ -35,7 +35,7 @@ _HARMLESS = frozenset({"abs", "bool", "float", "int", "len", "max", "min", "ord"
 _CALLS = frozenset({"CALL", "CALL_KW", "CALL_FUNCTION_EX", "YIELD_VALUE"})
 _STORES = frozenset({"STORE_ATTR", "STORE_SUBSCR"})
 #: An operation on these can be done again, with no other effect.
-_VALUES = (Number, str, bytes, tuple, frozenset)
+VALUES = (Number, str, bytes, tuple, frozenset)
 
 
 class _Statement(NamedTuple):
@@ -123,10 +123,10 @@ def settle_race(old: Any, new: Any) -> bool | tuple[_Operator, object]:
     adds = statement.symbol in ("+=", "-=")
     if adds and type(old) is type(new) is int:
         return operator.add, new - old
-    if not isinstance(old, _VALUES):
+    if not isinstance(old, VALUES):
         if new is old:  # it changed an object in place, before that was replaced
             return True
-    elif isinstance(operand := statement.operand(frame), _VALUES):
+    elif isinstance(operand := statement.operand(frame), VALUES):
         return _OPERATORS[statement.symbol], operand
     elif adds and isinstance(old, Number) and isinstance(new, Number):
         return _redo_addition(old, new)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from types import FunctionType
 
 from .. import _native
-from . import _cache, _entries, _mishaps, _programs, _stored, _toolchain
+from . import _cache, _entries, _meanings, _mishaps, _programs, _stored, _toolchain
 from ._emit.unit import Unit
 from ._ir import Op, Unsupported
 from ._programs import Profile, Program
@@ -240,7 +240,25 @@ def cancel() -> None:
         build.cancel()
 
 
-def forget() -> None:
-    cancel()
-    for table in adopted, units, failures, _handles, _schedule, _pending:
-        table.clear()
+def forget() -> bool:
+    """Drops all compiled code and what it holds. False if some is running, and so has been kept."""
+    _native.jit_pause(True)
+    try:
+        with lock:
+            if has_forgotten := _entries.remove_all():
+                cancel()
+                _mishaps.forget()
+                _meanings.forget()
+                for table in (
+                    adopted,
+                    units,
+                    failures,
+                    _handles,
+                    _schedule,
+                    _pending,
+                    _programs.known,
+                ):
+                    table.clear()
+            return has_forgotten
+    finally:
+        _native.jit_pause(False)

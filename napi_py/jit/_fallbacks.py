@@ -1,6 +1,6 @@
 """What CPython runs for compiled code where no built-in callable does the job.
 
-No traceback shows a frame of this module, or of a stub.
+No traceback shows a frame of this package, or of a stub.
 """
 
 from __future__ import annotations
@@ -98,7 +98,9 @@ def _probe(frame: Frame, namespace: dict[str, Any]) -> Callable[[], object]:
 
 def _is_ours(entry: TracebackType) -> bool:
     code = entry.tb_frame.f_code
-    return entry.tb_frame.f_globals is globals() or code.co_consts[-1:] == (_STUB_MARK,)
+    return entry.tb_frame.f_globals.get("__package__") == __package__ or code.co_consts[-1:] == (
+        _STUB_MARK,
+    )
 
 
 def tracer(

@@ -22,7 +22,7 @@ def links_for_host(callee: object, name: str) -> tuple[Link | None, ...]:
         return _native.jit_link_constant(callee), None
     module_name, colon, attribute = name.partition(":")
     if isinstance(callee, MethodType) and isinstance(callee.__self__, _native.Record) and not colon:
-        cls, shape = type(callee.__self__), _native.jit_link_shape(callee.__self__, False)
+        cls, shape = type(callee.__self__), _native.jit_link_shape(callee.__self__)
         return shape and _native.jit_link_member(cls, lambda: _method(cls, name)), None, shape
     module = sys.modules.get(module_name)
     if type(module) is not ModuleType or vars(module).get(attribute) is not callee:

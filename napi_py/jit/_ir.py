@@ -36,7 +36,7 @@ class Op(enum.IntEnum):
     LOOP = enum.auto()  # a safepoint, and where native code can be entered
     RETURN = enum.auto()
     SAME = enum.auto()  # whether two words are equal
-    MARK = enum.auto()  # how many properties and operators' methods have run
+    MARK = enum.auto()  # how often hidden calls, such as properties, may have stored
     CATCH = enum.auto()
     RERAISE = enum.auto()
     BOUND = enum.auto()  # raises unless the variable has a value
@@ -45,7 +45,7 @@ class Op(enum.IntEnum):
     APPLY = enum.auto()  # a native function, or an operator's method
     GET = enum.auto()  # (object)
     SET = enum.auto()  # (object, name, value)
-    SET_BACK = enum.auto()  # (object, name, value, expected, mark): False if it must be redone
+    SET_BACK = enum.auto()  # (object, name, value, expected, mark, right side): False: redo it
     ITEM_BACK = enum.auto()  # the same for an item
     METHOD = enum.auto()  # (object): what CALL is to call
     CALL = enum.auto()  # (callee, arguments...), or after METHOD (callee, object, arguments...)
@@ -105,6 +105,8 @@ class Instruction:
     frames: tuple[Frame, ...] = ()
     #: Whether it runs only on the way to an exception or from one.
     is_exceptional = False
+    #: For SET_BACK and ITEM_BACK: the statement, on ``a0``, ``a1`` and the right side ``a2``.
+    statement = ""
     #: Why it needs the GIL, if it always does.
     reason = ""
 
@@ -126,6 +128,9 @@ def line_of(node: Any) -> int:
 
 class Body:
     """A lowered function. Its parameters are its first variables."""
+
+    #: Whether a call of it may change a shared object, other than by a hidden call of its own.
+    may_store = True
 
     def __init__(self, instructions: list[Instruction], variables: list[str]) -> None:
         self.instructions, self.variables = instructions, variables

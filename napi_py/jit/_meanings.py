@@ -9,7 +9,6 @@ import abc
 import enum
 import functools
 import sys
-import types
 from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -29,6 +28,7 @@ from . import _generated, _programs, _sorts, _targets, _traits
 from ._fallbacks import OPERATOR_METHODS
 from ._ir import UNBOUND, Instruction, Op
 from ._targets import Field, ItemTarget, Link, RecordTarget, Target
+from ._traits import is_overridden
 
 #: How the names of native methods begin, by the receiver's sort or by its class in napi_py.
 _PREFIXES: dict[object, str] = {
@@ -65,8 +65,6 @@ _MODULES = {
     "napi_py.atomic": "atomic",
     "napi_py.heapq": "heapq",
 }
-_WRITTEN_IN_C = BuiltinFunctionType | types.WrapperDescriptorType | types.MethodDescriptorType
-_CLASS_ITSELF = 2  # as in python/jit/link.c
 _KEY, _PLAIN = range(2)  # the parts of a coded value
 
 
@@ -102,7 +100,7 @@ def receiver_like(sort: int, sample: object) -> Receiver | None:
         return _receiver(_native.jit_link_constant(sort.bit_length() - 1), sort, None)
     if isinstance(sample, type) or callable(sample) and not isinstance(sample, _native.Record):  # noqa: RUF021
         return None
-    return _receiver(_native.jit_link_shape(sample, False), sort, type(sample))
+    return _receiver(_native.jit_link_shape(sample), sort, type(sample))
 
 
 def instances_of(cls: object) -> Receiver | None:
@@ -110,7 +108,7 @@ def instances_of(cls: object) -> Receiver | None:
     if isinstance(cls, SendableMeta) and shared_class(cls) is not None:
         is_record = _native.class_info(_native.bound_class(cls))[5] == _native.KIND_OBJECT
         sort = _sorts.RECORD if is_record else _sorts.OTHER
-        return _receiver(_native.jit_link_shape(cls, True), sort, cls)
+        return _receiver(_native.jit_link_instance_shape(cls), sort, cls)
     sample: object = None
     if isinstance(cls, enum.EnumType):
         sample = next(iter(cls), None)
@@ -188,16 +186,6 @@ def _native_method(question: _Question, prefix: str) -> Target | None:
     return same_target(_targets.native_target, name, count, question.keywords)  # type: ignore[no-any-return]
 
 
-def _is_overridden(cls: type, *names: str) -> bool:
-    """Whether it has a method of one of these names that napi_py, enum or CPython did not write."""
-    for name in names:
-        member = class_attribute(cls, name)
-        is_ours = str(getattr(member, "__module__", "")).partition(".")[0] in ("napi_py", "enum")
-        if not is_ours and not isinstance(member, _WRITTEN_IN_C | None):
-            return True
-    return False
-
-
 def _field(cls: type, key: Link, name: str, is_static: bool) -> Target | None:
     schema = schema_of(cls)
     declared = schema and (schema.statics if is_static else schema.fields).get(name)
@@ -207,7 +195,7 @@ def _field(cls: type, key: Link, name: str, is_static: bool) -> Target | None:
 def _static(member: Any) -> Target | None:
     if member._member is not None:
         return None
-    holder = _native.jit_link_shape(member._owner, _CLASS_ITSELF)
+    holder = _native.jit_link_class(member._owner)
     return None if holder is None else _field(member._owner, holder, member._name, True)
 
 
@@ -225,7 +213,7 @@ def _on_instance(question: _Question, receiver: Receiver) -> Meaning:
     member: Any = class_attribute(cls, name)
     if question.op == Op.APPLY:
         return _operator(cls, name, member)
-    if _is_overridden(cls, "__getattribute__") or (
+    if is_overridden(cls, "__getattribute__") or (
         issubclass(cls, enum.Enum) and any(name in vars(each) for each in cls.__members__.values())
     ):
         return None
@@ -238,7 +226,7 @@ def _on_instance(question: _Question, receiver: Receiver) -> Meaning:
         _field, cls, receiver.key, getattr(member, "name", name), False
     )
     if question.op == Op.SET:
-        if _is_overridden(cls, "__setattr__") or not isinstance(cls, SendableMeta):
+        if is_overridden(cls, "__setattr__") or not isinstance(cls, SendableMeta):
             return None
         program = _programs.program_for(member.fset) if type(member) is property else None
         if program is not None and program.parameter_count == program.code.co_argcount == 2:
@@ -249,7 +237,7 @@ def _on_instance(question: _Question, receiver: Receiver) -> Meaning:
     if isinstance(member, Static):
         return same_target(_static, member)  # type: ignore[no-any-return]
     if type(member) is property:
-        return None if _is_overridden(cls, "__getattr__") else _function(member.fget, 1)
+        return None if is_overridden(cls, "__getattr__") else _function(member.fget, 1)
     if (index := _index_of_part(cls, name, member)) is not None:
         return same_target(ItemTarget, index)  # type: ignore[no-any-return]
     is_plain = isinstance(cls, SendableMeta) and not hasattr(type(member), "__get__")
@@ -270,7 +258,7 @@ def _index_of_part(cls: Any, name: str, member: object) -> int | None:
 
 def _method(question: _Question, cls: type, member: Any) -> Meaning:
     if cls.__module__ == "napi_py" and cls.__name__ in _PREFIXES:
-        is_own = member is not None and not _is_overridden(cls, question.name)
+        is_own = member is not None and not is_overridden(cls, question.name)
         return _native_method(question, _PREFIXES[cls.__name__]) if is_own else None
     if type(member) is staticmethod:
         return (member.__func__,)
@@ -328,7 +316,7 @@ def _call(question: _Question, receiver: Receiver) -> Meaning:
         record = same_target(_record, callee)
         if question.op == Op.NEW or record is None:
             return record  # type: ignore[no-any-return]
-        if _is_overridden(callee, "__new__") or _is_overridden(type(callee), "__call__"):
+        if is_overridden(callee, "__new__") or is_overridden(type(callee), "__call__"):
             return None
         init = class_attribute(callee, "__init__")
         has_hook = hasattr(callee, "__post_init__")
@@ -343,8 +331,14 @@ def _call(question: _Question, receiver: Receiver) -> Meaning:
     if module in _MODULES and isinstance(callee, BuiltinFunctionType | type):
         if getattr(sys.modules.get(module), name, None) is not callee and isinstance(callee, type):
             return None
-        if module == "napi_py" and _is_overridden(callee, "__new__", "__init__"):  # type: ignore[arg-type]
+        if module == "napi_py" and is_overridden(callee, "__new__", "__init__"):  # type: ignore[arg-type]
             return None
         name = f"{_MODULES[module]}_{name}"
         return same_target(_targets.native_target, name, count, keywords)  # type: ignore[no-any-return]
     return _function(callee, count, keywords)
+
+
+def forget() -> None:
+    same_target.cache_clear()
+    for table in links, receivers, _targets.by_handle:
+        table.clear()

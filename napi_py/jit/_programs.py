@@ -11,7 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from .. import _native
-from . import JitError, _fallbacks, _meanings, _mishaps, _sorts
+from . import JitError, _fallbacks, _meanings, _mishaps, _sorts, _updates
 from ._entries import original_code
 from ._ir import Constant, Instruction, Op, Operand, Unsupported
 from ._lowering import lower
@@ -23,7 +23,7 @@ _MOST_PROGRAMS = 8192
 _STEPS_PER_CALL_BACK = 8
 #: The rest of the standard library works on Python's own objects, so compiling it gains nothing.
 _COMPILED_LIBRARY = frozenset({"heapq", "bisect", "colorsys"})
-_PLAINLY, _BY_NAME, _UNBOUND = range(3)  # the forms of call in python/jit/program.h
+_PLAINLY, _BY_NAME, _UNBOUND, _TO_UPDATE = range(4)  # the forms of call in python/jit/program.h
 
 
 class Seen(NamedTuple):
@@ -71,6 +71,8 @@ class Site:
     def fallback(self, form: int) -> Callable[..., object]:
         instruction = self.instruction
         fallback, count = instruction.fallback, len(instruction.operands)
+        if form == _TO_UPDATE:
+            return self._updater()
         if instruction.op == Op.CALL:
             count -= instruction.has_receiver and form != _UNBOUND
             arguments = [f"a{index}" for index in range(1, count)]
@@ -83,6 +85,13 @@ class Site:
         if not isinstance(fallback, str):
             return fallback
         return _fallbacks.stub(self.program.function, instruction.frames[-1], count, fallback)
+
+    def _updater(self) -> Callable[..., object]:
+        each = self.instruction
+        if not each.statement:
+            return _updates.end_compute
+        statement = _fallbacks.stub(self.program.function, each.frames[-1], 3, each.statement)
+        return _updates.by_statement(statement, is_item=each.op == Op.ITEM_BACK)
 
     @functools.cached_property
     def trace(self) -> Callable[[BaseException], BaseException]:
@@ -133,6 +142,7 @@ class Program:
             self.parameter_count,
             len(self.body.variables),
             self.body.register_count + max(len(each.operands) for each in instructions),
+            self.body.may_store,
         )
 
     def link_to(self, name: str) -> Link:

@@ -59,10 +59,8 @@ def _finish() -> None:
     _pause()
     # What the compiler holds would keep the program's globals from being finalized.
     if module := loaded("_builds"):
-        from . import _testing
-
         module.cancel()
-        _testing.forget()
+        module.forget()
     elif module := loaded("_entries"):
         module.remove_all()
     if type(getattr(sys, "last_value", None)) is KeyboardInterrupt and not hasattr(sys, "ps1"):

@@ -1,11 +1,10 @@
-"""Puts functions in a chosen tier, so that tests can compare the tiers; and undoes that."""
+"""Puts functions in a chosen tier, so that tests can compare the tiers."""
 
 from __future__ import annotations
 
 from types import FunctionType
 
-from .. import _native
-from . import _builds, _entries, _meanings, _mishaps, _programs, _targets
+from . import _builds, _programs
 from ._programs import Program
 
 
@@ -33,24 +32,3 @@ def build(*functions: FunctionType) -> None:
             if program in _builds.failures:
                 raise RuntimeError(_builds.failures[program])
             _builds.enter(program, always=True)
-
-
-def forget() -> bool:
-    """Drops all compiled code and what it holds. False if some is running, and so has been kept."""
-    _native.jit_pause(True)
-    try:
-        with _builds.lock:
-            if has_forgotten := _entries.remove_all():
-                _builds.forget()
-                _mishaps.forget()
-                _meanings.same_target.cache_clear()
-                for table in (
-                    _programs.known,
-                    _meanings.links,
-                    _meanings.receivers,
-                    _targets.by_handle,
-                ):
-                    table.clear()
-            return has_forgotten
-    finally:
-        _native.jit_pause(False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import operator
+import types
 
 from .. import _native
 from .._classes.definition import class_attribute, schema_of
@@ -21,6 +22,17 @@ _OF_TUPLES = (
     *("__len__", "__iter__", "__reversed__"),
     *("__getitem__", "__contains__", "__add__", "__radd__", "__mul__", "__rmul__"),
 )
+_WRITTEN_IN_C = types.BuiltinFunctionType | types.WrapperDescriptorType | types.MethodDescriptorType
+
+
+def is_overridden(cls: type, *names: str) -> bool:
+    """Whether it has a method of one of these names that napi_py, enum or CPython did not write."""
+    for name in names:
+        member = class_attribute(cls, name)
+        is_ours = str(getattr(member, "__module__", "")).partition(".")[0] in ("napi_py", "enum")
+        if not is_ours and not isinstance(member, _WRITTEN_IN_C | None):
+            return True
+    return False
 
 
 def _keeps(cls: type, base: type, names: tuple[str, ...]) -> bool:

@@ -3,7 +3,6 @@ import io
 import json
 import os
 import pickle
-import tracemalloc
 
 import pytest
 from hypothesis import given
@@ -96,24 +95,19 @@ def test_lines_are_counted_across_batches(tmp_path, mode):
 
 
 @pytest.mark.bulky
-def test_memory_stays_bounded(tmp_path):
+def test_memory_stays_bounded(tmp_path, traced_peak):
     count, size, most_live = 20_000, 1000, 0
-    tracemalloc.start()
-    try:
-        with open(tmp_path / "log", "wb") as file:
-            ason.dump_lines((Event(i, "x" * size) for i in range(count)), file)
-        gc.collect()
-        before = gc.stats().live_bytes
-        with open(tmp_path / "log", "rb") as file:
-            for event in ason.load_lines(file, type=Event):
-                if event.id % 5000 == 4999:
-                    gc.collect()
-                    most_live = max(most_live, gc.stats().live_bytes - before)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    with open(tmp_path / "log", "wb") as file:
+        ason.dump_lines((Event(i, "x" * size) for i in range(count)), file)
+    gc.collect()
+    before = gc.stats().live_bytes
+    with open(tmp_path / "log", "rb") as file:
+        for event in ason.load_lines(file, type=Event):
+            if event.id % 5000 == 4999:
+                gc.collect()
+                most_live = max(most_live, gc.stats().live_bytes - before)
     assert 0 < most_live < count * size / 10
-    assert peak < count * size / 10
+    assert traced_peak() < count * size / 10
 
 
 @pytest.mark.parametrize("mode", ["rb", "r"])

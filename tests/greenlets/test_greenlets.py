@@ -487,7 +487,9 @@ def test_greenlet_may_first_be_imported_inside_a_callback(run_python):
     assert run_python(source) == "['outer'] ['inner']\n"
 
 
-def test_an_import_on_first_use_may_switch(run_python):
+def test_an_import_on_first_use_may_switch(run_python, monkeypatch):
+    # The eager mode imports in an order in which both greenlets would be inside one module.
+    monkeypatch.setenv("NAPI_PY_JIT", "auto")
     source = """
         class Finder:
             def find_spec(self, name, *_):

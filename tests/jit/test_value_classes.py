@@ -3,7 +3,7 @@
 import pytest
 
 from napi_py import FrozenError, Sendable, SendableArray, SendableMap, _native, atomic, field, heapq
-from napi_py.jit import _testing
+from napi_py.jit import _builds, _testing
 
 pytestmark = pytest.mark.keeps_objects
 
@@ -44,7 +44,7 @@ def test_every_tier_gives_the_same_answer():
         _testing.build(walk)
         assert repr(walk(40)) == expected
     finally:
-        _testing.forget()
+        _builds.forget()
 
 
 def test_native_functions_do_not_decline_values():

@@ -9,7 +9,7 @@ import threading
 import time
 
 from napi_py import jit
-from napi_py.jit import _testing
+from napi_py.jit import _builds, _testing
 
 
 def make_native(*functions, warm_up=lambda: None):
@@ -28,7 +28,7 @@ def in_each_tier(functions, observe, warm_up=lambda: None):
     assert observe() == interpreted
     _testing.build(*functions)
     assert observe() == interpreted
-    _testing.forget()
+    _builds.forget()
     for function in functions:
         _testing.step(function)
     assert observe() == interpreted

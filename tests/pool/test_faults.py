@@ -292,7 +292,9 @@ def test_a_workers_interpreter_gives_its_memory_back(run_python):
     assert int(output) < 1000
 
 
-def test_the_globals_of_a_task_are_finalized_at_exit(run_python, tmp_path):
+@pytest.mark.parametrize("mode", ["auto", "eager"])
+def test_the_globals_of_a_task_are_finalized_at_exit(run_python, tmp_path, monkeypatch, mode):
+    monkeypatch.setenv("NAPI_PY_JIT", mode)
     run_python(f"""{HOLDS_MUCH}
         with TaskPool(1, backend="threads") as pool:
             pool.submit(task).result()

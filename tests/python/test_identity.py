@@ -101,15 +101,11 @@ def test_proxies_stay_unique_as_many_come_and_go(scale):
         assert all(points[i] is point and point.x == i for i, point in held.items())
 
 
-def test_reading_and_identifying_many_objects_keeps_no_proxies(scale):
+def test_reading_and_identifying_many_objects_keeps_no_proxies(scale, traced_peak):
     points = SendableArray(Point(i) for i in range(scale(20_000)))
-    tracemalloc.start()
-    try:
-        assert all(id(point) for point in points)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    assert peak < 20_000
+    tracemalloc.clear_traces()
+    assert all(id(point) for point in points)
+    assert traced_peak() < 20_000
 
 
 def test_threads_agree_on_the_proxy(scale):

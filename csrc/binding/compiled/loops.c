@@ -76,9 +76,7 @@ static bool is_added_as_float(value item, double *result) {
 value jit_sum_settle_slowly(value total, value state, value item) {
     double number;
     if (!value_is_double(state) || is_added_as_float(item, &number)) return total;
-    double error = value_double(state);
-    return error != 0 && __builtin_isfinite(error) ? double_value(value_double(total) + error)
-                                                   : total;
+    return double_value(jit_compensated(value_double(total), value_double(state)));
 }
 
 value jit_sum_error_slowly(value total, value state, value item) {

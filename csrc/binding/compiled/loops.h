@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "binding/compiled/native.h"
-#include "binding/compiled/numbers.h"
+#include "binding/compiled/sum.h"
 
 value jit_sum_settle_slowly(value total, value state, value item)
     ARK_PRIVATE(jit_sum_settle_slowly);
@@ -17,12 +16,6 @@ value jit_sum_error_slowly(value total, value state, value item) ARK_PRIVATE(jit
 /* The total that `item` is added to. At the end, `item` is None. */
 INLINE value jit_sum_settle(value total, value state, value item) {
     return LIKELY(value_is_double(item)) ? total : jit_sum_settle_slowly(total, state, item);
-}
-
-INLINE double jit_rounding_error(double total, double item) {
-    double sum = total + item;
-    return __builtin_fabs(total) >= __builtin_fabs(item) ? (total - sum) + item
-                                                         : (item - sum) + total;
 }
 
 /* The state once `item` has been added. */

@@ -70,7 +70,7 @@ struct jit_run {
     /* The exit that native code last left by: its unit, and its number there. */
     void *exit_unit;
     uint32_t exit;
-    /* Counts the properties and operators' methods that have run. */
+    /* Counts the properties, operators' methods and steps in CPython that may have stored. */
     uint32_t hidden_calls;
     /* Whether the native function in progress has its arguments among the roots. */
     bool may_poll;

@@ -15,6 +15,16 @@ typedef struct {
     bool is_float, compensates;
 } jit_sum;
 
+INLINE double jit_rounding_error(double total, double term) {
+    double sum = total + term;
+    return __builtin_fabs(total) >= __builtin_fabs(term) ? (total - sum) + term
+                                                         : (term - sum) + total;
+}
+
+INLINE double jit_compensated(double total, double error) {
+    return error != 0 && __builtin_isfinite(error) ? total + error : total;
+}
+
 INLINE bool jit_sum_start(jit_sum *sum, value start) {
     *sum = (jit_sum){.is_float = value_is_double(start), .compensates = jit_python_minor >= 12};
     if (sum->is_float) return sum->high = value_double(start), true;
@@ -27,11 +37,8 @@ INLINE void jit_sum_add_float(jit_sum *sum, double term) {
         sum->is_float = true;
         return;
     }
-    double total = sum->high + term;
-    if (sum->compensates)
-        sum->low +=
-            fabs(sum->high) >= fabs(term) ? (sum->high - total) + term : (term - total) + sum->high;
-    sum->high = total;
+    if (sum->compensates) sum->low += jit_rounding_error(sum->high, term);
+    sum->high += term;
 }
 
 /* If this is false, the sum is as it was. */
@@ -56,5 +63,5 @@ INLINE bool jit_sum_add(jit_sum *sum, value term) {
 
 INLINE value jit_sum_result(jit_run *run, const jit_sum *sum) {
     if (!sum->is_float) return jit_long_int(run->env, sum->whole);
-    return double_value(sum->low != 0 && isfinite(sum->low) ? sum->high + sum->low : sum->high);
+    return double_value(jit_compensated(sum->high, sum->low));
 }

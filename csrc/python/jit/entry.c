@@ -5,6 +5,7 @@
 #include "python/jit/hosts.h"
 #include "python/jit/members.h"
 #include "python/jit/notice.h"
+#include "python/objects/update.h"
 
 enum { ENTRY_TABLE_SIZE = 1 << 14, MOST_ENTRIES = ENTRY_TABLE_SIZE / 2 };
 
@@ -109,6 +110,7 @@ NP_INLINE PyObject *run_program(const entry *self, np_program *program, np_conte
     value *frame = run->core.roots, result = VALUE_NULL;
     for (size_t i = 0; i < program->parameter_count && result != VALUE_EMPTY; i++)
         result = np_jit_from_python(run, arguments[i], self->effort);
+    uint32_t hidden_calls = run->core.hidden_calls;
     if (NP_LIKELY(result != VALUE_EMPTY)) result = np_jit_run(run, program, frame, depth);
     *frame = result;
     run->core.top = frame + 1;
@@ -118,7 +120,9 @@ NP_INLINE PyObject *run_program(const entry *self, np_program *program, np_conte
     run->exception = NULL;
     run->needed_gil = false;
     np_jit_leave_python(run);
+    bool may_have_stored = program->may_store || hidden_calls != run->core.hidden_calls;
     np_jit_end(run);
+    if (!NP_LIKELY(cx->noted.holder == NULL) && may_have_stored) np_forget_read(cx);
     return object;
 }
 
@@ -289,7 +293,7 @@ static PyObject *forget_entries(PyObject *module, PyObject *Py_UNUSED(ignored)) 
     for (size_t at = 0; entry_count != 0 && at < ENTRY_TABLE_SIZE; at++) {
         entry *forgotten = atomic_exchange(&entries[at], NULL);
         entry_count -= forgotten != NULL;
-        if (forgotten != NULL && !np_jit_is_ending) drop_programs(forgotten);
+        if (forgotten != NULL) drop_programs(forgotten);
         Py_XDECREF(forgotten);
     }
     np_jit_forget_host_calls(true);

@@ -49,6 +49,7 @@ typedef struct np_run {
     /** Whether a native function has just had work that takes a safepoint. */
     bool needed_roots;
     atomic_bool is_active;
+    pthread_t owner;
     /** How many more calls Python allowed when the run began. */
     int first_depth;
     uint32_t refuels;

@@ -231,27 +231,15 @@ static PyObject *link_member(PyObject *Py_UNUSED(module), PyObject *args) {
     return (PyObject *)link;
 }
 
-enum { OWN_SHAPE, SHAPE_OF_INSTANCES, CLASS_ITSELF };
-
-static const void *shape_of(value v, int wanted) {
-    if (wanted == CLASS_ITSELF) return value_is_function(v) ? value_cell(v) : NULL;
-    if (wanted == SHAPE_OF_INSTANCES)
-        return value_is_function(v) ? class_instance_shape(value_cell(v)) : NULL;
-    bool has_one = value_is_shared_object(v) && !cell_has(value_cell(v), OBJECT_ANNEXED);
-    return has_one ? object_shape(value_cell(v)) : NULL;
-}
-
-static PyObject *link_shape(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *subject;
-    int wanted;
-    if (!PyArg_ParseTuple(args, "Oi:jit_link_shape", &subject, &wanted)) return NULL;
+/** A link to the cell that `find` gives for the subject's value, or None. */
+static PyObject *link_to_cell(PyObject *subject, const void *(*find)(value)) {
     np_link *link = link_new(Py_None, NULL);
     np_context *cx = link == NULL ? NULL : np_here();
     np_scope scope = {0};
     ark_datum datum;
     if (cx != NULL && np_box(cx, &scope, subject, &datum) == 0) {
         mutator_resume(env_mutator(cx->env));
-        link->content = cell_value(shape_of(datum_value(cx->env, &datum), wanted));
+        link->content = cell_value(find(datum_value(cx->env, &datum)));
         if (link->content != VALUE_EMPTY) link->root = root_for(cx->env, link->content);
         env_forget_failure(cx->env);
         mutator_leave(env_mutator(cx->env));
@@ -260,6 +248,29 @@ static PyObject *link_shape(PyObject *Py_UNUSED(module), PyObject *args) {
     if (link != NULL && link->root != NULL) return (PyObject *)link;
     Py_XDECREF(link);
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
+static const void *own_shape(value v) {
+    bool has_one = value_is_shared_object(v) && !cell_has(value_cell(v), OBJECT_ANNEXED);
+    return has_one ? object_shape(value_cell(v)) : NULL;
+}
+
+static const void *instance_shape(value v) {
+    return value_is_function(v) ? class_instance_shape(value_cell(v)) : NULL;
+}
+
+static const void *class_cell(value v) { return value_is_function(v) ? value_cell(v) : NULL; }
+
+static PyObject *link_shape(PyObject *Py_UNUSED(module), PyObject *object) {
+    return link_to_cell(object, own_shape);
+}
+
+static PyObject *link_instance_shape(PyObject *Py_UNUSED(module), PyObject *type) {
+    return link_to_cell(type, instance_shape);
+}
+
+static PyObject *link_class(PyObject *Py_UNUSED(module), PyObject *type) {
+    return link_to_cell(type, class_cell);
 }
 
 static PyObject *read_link(PyObject *Py_UNUSED(module), PyObject *object) {
@@ -306,8 +317,10 @@ static PyMethodDef functions[] = {
      "A link to an item of a dict, or to a cell."},
     {"jit_link_member", link_member, METH_VARARGS,
      "A link to what a function finds, for as long as a class does not change."},
-    {"jit_link_shape", link_shape, METH_VARARGS,
-     "A link to the shape of an object or of a class's instances, or to the class; or None."},
+    {"jit_link_shape", link_shape, METH_O, "A link to the shape of an object, or None."},
+    {"jit_link_instance_shape", link_instance_shape, METH_O,
+     "A link to the shape of a class's instances, or None."},
+    {"jit_link_class", link_class, METH_O, "A link to a shared class, or None."},
     {"jit_pin_link", pin_link, METH_O, "A link to what another holds now."},
     {"jit_is_any_running", is_any_running, METH_NOARGS, "Whether any thread is in compiled code."},
     {"jit_read_link", read_link, METH_O,

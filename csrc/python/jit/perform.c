@@ -8,7 +8,7 @@
 enum { MOST_LESSONS = 64 };
 
 /** The operands of a store, and of a conditional one. */
-enum { OWNER, KEY, NEW_VALUE, EXPECTED, MARK };
+enum { OWNER, KEY, NEW_VALUE, EXPECTED };
 
 static np_target *target_if(value meaning, np_target_type type) {
     np_target *target = jit_untagged(meaning);
@@ -64,7 +64,7 @@ static bool call_program(np_run *run, const np_target *target, const value *argu
 static bool call_hidden(np_run *run, value meaning, const value *arguments, int depth,
                         value *result) {
     const np_target *target = target_if(meaning, NP_TARGET_PROGRAM);
-    run->core.hidden_calls += target != NULL;
+    run->core.hidden_calls += target != NULL && target->program->may_store;
     return target != NULL && call_program(run, target, arguments, depth, result);
 }
 
@@ -87,7 +87,7 @@ static value get_attribute(value meaning, value owner) {
 static bool may_redo(const np_run *run, const value *operands) {
     value old = operands[EXPECTED];
     bool is_mutable = value_is_object(old) && !kind_is_immutable(value_kind(old));
-    value mark = operands[MARK];
+    value mark = operands[NP_MARK_OPERAND];
     return mark == JIT_END ||
            (!is_mutable &&
             (mark == VALUE_NULL || mark == small_integer_value(run->core.hidden_calls)));
@@ -195,6 +195,15 @@ static value new_record(np_run *run, np_site *site, value *operands) {
     return made != VALUE_EMPTY ? made : VALUE_NULL;
 }
 
+/** Whether CPython's store must not overwrite another thread's. A class has statics. */
+static bool ends_update(const np_run *run, const np_site *site, const value *operands) {
+    if (site->op != NP_SET_BACK && site->op != NP_ITEM_BACK) return false;
+    value owner = operands[OWNER];
+    bool is_class = site->op == NP_SET_BACK && jit_is_foreign(owner) &&
+                    PyType_Check((PyObject *)jit_untagged(owner));
+    return (is_class || value_is_shared_object(owner)) && may_redo(run, operands);
+}
+
 static value perform(np_run *run, np_site *site, value *operands, int depth) {
     value result = VALUE_EMPTY, meaning = VALUE_EMPTY;
     switch (site->op) {
@@ -212,8 +221,6 @@ static value perform(np_run *run, np_site *site, value *operands, int depth) {
         meaning = np_jit_meaning(run, site, operands[OWNER]);
         if (call_hidden(run, meaning, operands, depth, &result)) return result;
         result = get_attribute(meaning, operands[OWNER]);
-        run->core.hidden_calls +=
-            meaning == VALUE_EMPTY && value_is(operands[OWNER], ark_kind_object);
         break;
     case NP_SET:
     case NP_SET_BACK:
@@ -229,8 +236,9 @@ static value perform(np_run *run, np_site *site, value *operands, int depth) {
     default: break;
     }
     if (run->exception != NULL) return VALUE_EMPTY;
-    return result != VALUE_EMPTY ? result
-                                 : np_jit_ask_python(run, site, NP_CALL_PLAINLY, operands, depth);
+    if (result != VALUE_EMPTY) return result;
+    np_call_form form = ends_update(run, site, operands) ? NP_CALL_TO_UPDATE : NP_CALL_PLAINLY;
+    return np_jit_ask_python(run, site, form, operands, depth);
 }
 
 value np_jit_perform(jit_run *core, void *instruction, value *operands, int depth) {

@@ -36,7 +36,7 @@ static int read_site(np_site *site, PyObject *row, int *operands, size_t room) {
     for (size_t i = 0; i < site->count; i++)
         operands[i] = (int)PyLong_AsLong(PyTuple_GET_ITEM(registers, i));
     site->native = native != NULL ? jit_find_native(native) : NULL;
-    size_t count = site->count - (site->op == NP_ITEM_BACK); // its mark is not passed
+    size_t count = site->op == NP_ITEM_BACK ? NP_MARK_OPERAND : site->count;
     if (native != NULL &&
         (site->native == NULL || count < site->native->fewest || count > site->native->most))
         PyErr_Format(PyExc_LookupError, "no native function %s takes these operands", native);
@@ -68,10 +68,11 @@ static int fill_program(np_program *program, PyObject *rows, PyObject *links, si
 static PyObject *program_new(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *function, *code, *defaults, *keyword_defaults, *rows, *links, *objects;
     Py_ssize_t operands, parameters, variables, registers;
-    if (!PyArg_ParseTuple(args, "O!O!OOO!O!O!nnnn:jit_program", &PyFunction_Type, &function,
+    int may_store;
+    if (!PyArg_ParseTuple(args, "O!O!OOO!O!O!nnnnp:jit_program", &PyFunction_Type, &function,
                           &PyCode_Type, &code, &defaults, &keyword_defaults, &PyTuple_Type, &rows,
                           &PyTuple_Type, &links, &PyTuple_Type, &objects, &operands, &parameters,
-                          &variables, &registers))
+                          &variables, &registers, &may_store))
         return NULL;
     np_program *program = np_handle_new(&np_program_kind, sizeof *program, args);
     if (program == NULL) return NULL;
@@ -83,6 +84,7 @@ static PyObject *program_new(PyObject *Py_UNUSED(module), PyObject *args) {
     program->parameter_count = (size_t)parameters;
     program->variable_count = (size_t)variables;
     program->register_count = (size_t)registers;
+    program->may_store = may_store;
     program->is_enabled = true;
     if (fill_program(program, rows, links, (size_t)operands) < 0) Py_CLEAR(program);
     return (PyObject *)program;

@@ -34,7 +34,7 @@ typedef enum {
     NP_NEW,
 } np_op;
 
-enum { NP_PROFILED_OPERANDS = 3, NP_MOST_PARAMETERS = 64, NP_NO_PLACE = -1 };
+enum { NP_MARK_OPERAND = 4, NP_PROFILED_OPERANDS = 3, NP_MOST_PARAMETERS = 64, NP_NO_PLACE = -1 };
 
 /** What a site's name or callee means for one shape, sort or Python object. */
 typedef struct np_meaning {
@@ -43,8 +43,14 @@ typedef struct np_meaning {
     struct np_meaning *next;
 } np_meaning;
 
-/** How a call that is left to Python gets its operands. `napi_py.jit._sites` has the same. */
-typedef enum { NP_CALL_PLAINLY, NP_CALL_BY_NAME, NP_CALL_UNBOUND, NP_CALL_FORMS } np_call_form;
+/** How a call that is left to Python gets its operands. `napi_py.jit._programs` has the same. */
+typedef enum {
+    NP_CALL_PLAINLY,
+    NP_CALL_BY_NAME,
+    NP_CALL_UNBOUND,
+    NP_CALL_TO_UPDATE,
+    NP_CALL_FORMS
+} np_call_form;
 
 typedef struct np_program np_program;
 
@@ -90,6 +96,7 @@ struct np_program {
     PyObject *constant_objects;
     int *operands;
     _Atomic(np_native_code *) native;
+    bool may_store;
     atomic_bool is_enabled, is_strict;
     /** Calls and turns of loops that were stepped, their instructions, and those left to Python. */
     _Atomic uint64_t heat, steps, python_steps;

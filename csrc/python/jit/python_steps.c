@@ -1,6 +1,8 @@
 /** Has CPython do an instruction, and gives exceptions their tracebacks. */
 #include "python/jit/program.h"
 
+#include "python/objects/update.h"
+
 /** An operation in Python takes about as long as so many turns of a native loop. */
 enum { FUEL_PER_STEP = 16, FEW_ARGUMENTS = 8, DEPTH_FOR_THE_FRONT_END = 50 };
 
@@ -37,13 +39,16 @@ static PyObject *call_fallback(np_run *run, np_site *site, np_call_form form, Py
     int *calls_left = np_jit_calls_left(run->thread);
     int uncounted = run->first_depth - depth - PyFunction_Check(fallback);
     *calls_left -= uncounted;
+    const void *noted = np_watch_stores();
     PyObject *result = is_direct ? PyObject_VectorcallMethod(site->name, arguments, count, NULL)
                                  : PyObject_Vectorcall(fallback, arguments, count, NULL);
+    run->core.hidden_calls += np_has_stored(noted);
     *calls_left += uncounted;
     return result;
 }
 
 static bool is_passed(const np_site *site, np_call_form form, size_t index) {
+    if (form == NP_CALL_TO_UPDATE) return index != NP_MARK_OPERAND;
     if (site->op == NP_SET_BACK || site->op == NP_ITEM_BACK) return index < 3;
     if (site->op != NP_CALL || !site->has_receiver || form == NP_CALL_UNBOUND) return true;
     return index != (form == NP_CALL_PLAINLY);
@@ -84,7 +89,7 @@ value np_jit_ask_python(np_run *run, np_site *site, np_call_form form, const val
         if (result != NULL && LOAD_RELAXED(&site->program->is_strict) && !site->is_exceptional)
             Py_SETREF(result, PyObject_CallMethod(site->described, "refuse_the_gil", NULL));
         bool stores = site->op == NP_SET_BACK || site->op == NP_ITEM_BACK;
-        if (result != NULL && (stores || site->target == NP_NO_PLACE))
+        if (result != NULL && form != NP_CALL_TO_UPDATE && (stores || site->target == NP_NO_PLACE))
             Py_SETREF(result, Py_NewRef(stores ? Py_True : Py_None));
     }
     np_jit_leave_python(run);

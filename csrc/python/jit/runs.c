@@ -31,9 +31,19 @@ static void end_of_thread(void *run) {
     if (!((np_run *)run)->is_active) put_back(run);
 }
 
+/** For the child of a fork. They are never reused, since they may hold Python objects. */
+static void drop_lost_runs(void) {
+    for (np_run *run = all_runs; run != NULL; run = run->next) {
+        if (pthread_equal(run->owner, pthread_self())) continue;
+        run->core.top = run->core.roots;
+        run->is_active = false;
+    }
+    drop_lock();
+}
+
 __attribute__((constructor)) static void prepare_runs(void) {
     if (pthread_key_create(&own_run_key, end_of_thread) != 0 ||
-        pthread_atfork(take_lock, drop_lock, drop_lock) != 0)
+        pthread_atfork(take_lock, drop_lock, drop_lost_runs) != 0)
         Py_FatalError("napi_py cannot register its thread handlers");
 }
 
@@ -69,6 +79,7 @@ NP_NOINLINE np_run *another_run(void) {
         run->next = all_runs;
         all_runs = run;
     }
+    if (run != NULL) run->owner = pthread_self();
     drop_lock();
     if (run != NULL && own_run == NULL && pthread_setspecific(own_run_key, run) == 0) own_run = run;
     return run;

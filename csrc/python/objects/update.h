@@ -35,6 +35,20 @@ NP_INLINE bool np_stores_update(PyObject *holder, PyObject *key) {
     return false;
 }
 
+/** Makes sure that there is a note for a store to end. Give the result to `np_has_stored`. */
+NP_INLINE const void *np_watch_stores(void) {
+    np_context *cx = np_recent;
+    if (cx->state != NULL && cx->noted.holder == NULL) cx->noted.holder = Py_None;
+    return cx->noted.holder;
+}
+
+NP_INLINE bool np_has_stored(const void *watched) {
+    np_context *cx = np_recent;
+    if (cx->noted.holder != watched) return true;
+    if (watched == Py_None) cx->noted.holder = NULL;
+    return false;
+}
+
 /** Reads and notes. NULL with no exception if the place is empty: it takes the ordinary read. */
 PyObject *np_read_place(np_context *cx, const ark_place *place, PyObject *holder, PyObject *key);
 /** Stores after `np_stores_update`. Gives 1, 0 if it takes the ordinary store, or -1. */

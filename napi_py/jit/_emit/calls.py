@@ -71,7 +71,8 @@ def direct_call(w: Writer, target: ProgramTarget, arguments: list[Value]) -> Val
 
 
 def hidden_call(w: Writer, target: ProgramTarget, arguments: list[Value]) -> Value:
-    w.line("run->hidden_calls++;")
+    if target.program.body.may_store:
+        w.line("run->hidden_calls++;")
     return direct_call(w, target, arguments)
 
 

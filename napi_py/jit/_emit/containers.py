@@ -190,7 +190,7 @@ def _typed(w: Writer, name: str, container: Value, sort: int, rest: list[Value])
 
 
 def _store_back(w: Writer, container: Value, sort: int, rest: list[Value]) -> bool:
-    key, new, seen, _ = rest
+    key, new, seen, *_ = rest
     if w.may_decline or (sort != DICT and not _is_index(w, key, 1)):
         return False
     if _is_one_typed(sort):

@@ -266,7 +266,7 @@ def assign(w: Writer) -> None:
 
 def conditional_store(w: Writer, text: str) -> Value:
     """If another thread gets in between, the extension decides, unless that is known to happen."""
-    _, _, new, _, mark = w.operands()
+    _, _, new, _, mark, _ = w.operands()
     retry = w.body.instructions[w.position + 1].labels[1].position
     is_number = _sorts.within(new.sorts, _sorts.NUMBER)
     if not (w.is_profiled and w.has_run(retry) and is_number):

@@ -73,7 +73,7 @@ def apply(w: Writer) -> None:
     instruction, operands = w.instruction, w.operands()
     if instruction.op == Op.APPLY and instruction.name and _method_of_operator(w, operands):
         return
-    count = len(operands) - (instruction.op == Op.ITEM_BACK)
+    count = len(operands) - 2 * (instruction.op == Op.ITEM_BACK)
     target = instruction.native and _meanings.same_target(
         _targets.native_target, instruction.native, count
     )
@@ -86,7 +86,7 @@ def apply(w: Writer) -> None:
 
 
 def _general_store_back(w: Writer, target: NativeTarget, operands: list[Value]) -> None:
-    container, key, new, seen, _ = operands
+    container, key, new, seen, *_ = operands
     if w.may_decline or not within(w.likely(new, 2), _sorts.NUMBER | _sorts.STR):
         w.perform()
         return

@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from .._flow import clear_stale_temporaries, drop_needless_checks
 from .._ir import Body, Constant, Op, Unsupported
 from .._source import Definition
-from . import statements
+from . import assignments, statements
 from .builder import Builder
 
 _MOST_REGISTERS, _MOST_INSTRUCTIONS, _MOST_PARAMETERS = 1000, 20_000, 64
@@ -34,4 +34,6 @@ def lower(function: FunctionType, code: CodeType, definition: Definition) -> Bod
         or len(builder.parameters) > _MOST_PARAMETERS
     ):
         raise Unsupported("it is too long; split it")
-    return clear_stale_temporaries(drop_needless_checks(body, len(builder.parameters)))
+    body = clear_stale_temporaries(drop_needless_checks(body, len(builder.parameters)))
+    body.may_store = assignments.may_store(builder, definition.body)
+    return body

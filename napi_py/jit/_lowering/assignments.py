@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 import operator
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 #: As in the interpreter, calls of these on the right of `+=` leave it safe among threads.
 _HARMLESS = (len, abs, min, max, int, float, round, ord, bool)
+_READING = (*_HARMLESS, sum, any, all, isinstance, *filter(callable, vars(math).values()))
 
 
 def assign(b: Builder, target: ast.expr, item: Item) -> None:
@@ -82,6 +84,25 @@ def assignment(b: Builder, targets: list[ast.expr], node: ast.expr) -> None:
         assign(b, target, item)
 
 
+def _is_unknown_call(b: Builder, node: ast.AST, harmless: tuple[object, ...] = _HARMLESS) -> bool:
+    return isinstance(node, ast.Call) and all(b.known_now(node.func) is not h for h in harmless)
+
+
+def may_store(b: Builder, body: list[ast.stmt]) -> bool:
+    def stores(node: ast.AST) -> bool:
+        if isinstance(node, ast.Attribute | ast.Subscript):
+            return not isinstance(node.ctx, ast.Load)
+        if isinstance(node, ast.AugAssign):
+            return isinstance(node.op, ast.BitOr)  # which replaces the entries of a map
+        return isinstance(node, ast.With) or _is_unknown_call(b, node, _READING)
+
+    return any(stores(node) for statement in body for node in ast.walk(statement))
+
+
+def _statement(target: str, op: ast.operator) -> str:
+    return ast.unparse(ast.AugAssign(ast.Name(target), op, ast.Name("a2")))
+
+
 def augment(b: Builder, node: ast.AugAssign) -> None:
     """With no call on its right, an update of a shared place is redone if a thread got between."""
     target = node.target
@@ -109,8 +130,7 @@ def augment(b: Builder, node: ast.AugAssign) -> None:
         b.instructions[-1].keeps_word = True
         return result
 
-    called = [b.known_now(part.func) for part in ast.walk(node.value) if isinstance(part, ast.Call)]
-    has_call = not all(any(each is harmless for harmless in _HARMLESS) for each in called)
+    has_call = any(_is_unknown_call(b, part) for part in ast.walk(node.value))
     needs_mark = not has_call and not isinstance(node.value, ast.Name | ast.Constant)
     mark = b.result(b.height, Op.MARK) if needs_mark else Constant(None)
     seen, change = load(), expressions.value(b, node.value)
@@ -127,8 +147,9 @@ def augment(b: Builder, node: ast.AugAssign) -> None:
                 "name": name,
                 "fallback": fallback,
                 "native": "store_item_back" if is_item else None,
+                "statement": _statement("a0[a1]" if is_item else f"a0.{name}", node.op),
             }
-            stored = b.result(b.height, op, owner, key, new, seen, mark, **details)
+            stored = b.result(b.height, op, owner, key, new, seen, mark, change, **details)
         b.branch(stored, done, None)
     b.emit(Op.MOVE, load(), target=seen, keeps_word=True)
     b.jump(again)

@@ -327,7 +327,7 @@ def _compute(
         b.move(old, default)
         b.place(present)
         b.move(result, _function_of(b, function)(old))
-        operands = mapping, wanted, result, seen, Constant(END)
+        operands = mapping, wanted, result, seen, Constant(END), Constant(None)
         details = {"native": "store_item_back", "fallback": operator.setitem}
         b.branch(b.result(b.height, Op.ITEM_BACK, *operands, **details), done, again)
 
