@@ -12,6 +12,8 @@ from .. import _native
 _SCALARS = str, bytes, int, float
 #: The core's MAX_KEY_DEPTH.
 _DEEPEST_KEY = 1000
+#: More than any float has. A short text such as 1e999999999 must not be written out.
+MOST_TWIN_DIGITS = 1000
 #: The modules whose numbers compare by value, and those whose sendable values the heap compares.
 _NUMBER_MODULES = "builtins", "fractions", "numpy"
 _VALUE_MODULES = "builtins", "datetime", "decimal", "uuid"
@@ -45,7 +47,23 @@ def _refuse(key: object) -> NoReturn:
     )
 
 
-def check_key(key: object) -> None:
+def _check_number(number: Any, is_stored: bool) -> None:
+    """Looking for a NaN is right as it is, since Python stores none."""
+    is_float = type(number) is float
+    if is_stored and (number != number if is_float else number.is_nan()):
+        raise TypeError(
+            "a NaN cannot be a key of a shared map or set, nor a part of one: Python tells NaNs "
+            "apart by identity, which they lack in the shared heap; use None instead"
+        )
+    is_long = not is_float and number.adjusted() >= MOST_TWIN_DIGITS and not number.is_zero()
+    if is_long and number == number.to_integral_value():
+        raise TypeError(
+            f"a whole Decimal of over {MOST_TWIN_DIGITS:,} digits cannot be a key of a shared map "
+            "or set, which would not match it with the equal int; use int(key)"
+        )
+
+
+def check_key(key: object, is_stored: bool = False) -> None:
     """Refuses a sendable key that Python and the heap would compare differently."""
     waiting = [(key, 0)]
     #: Each part, so that its id stays its own, and the greatest depth at which it was met.
@@ -53,6 +71,8 @@ def check_key(key: object) -> None:
     while waiting:
         part, depth = waiting.pop()
         comparer = _comparer(part)
+        if type(part) is float or type(part).__module__ == "decimal":
+            _check_number(part, is_stored)
         if comparer in (object, _native.Proxy, *_SCALARS):
             continue
         if seen.get(id(part), (part, -1))[1] >= depth:
@@ -120,7 +140,4 @@ def refuse_merge(source: Iterable[object]) -> NoReturn:
         if first_of.setdefault(key, position) != position:
             clash = f", as two like {key!r} would"
             break
-    raise ValueError(
-        f"cannot share keys that would become one{clash}; all NaNs are one key in the shared heap, "
-        "so merge or replace them first"
-    )
+    raise ValueError(f"cannot share keys that would become one{clash}; merge or replace them first")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import opcode
 import sys
 from collections.abc import (
@@ -37,7 +38,8 @@ _T = TypeVar("_T")
 _MAPPINGS = _native.Map, dict, Mapping
 _SETS = _native.Set, set, Set
 _EITHER = _native.ONLY_FIRST | _native.ONLY_SECOND
-#: The instructions for ``&=``, ``|=``, ``-=`` and ``^=``, by CPython's NB_INPLACE_ constants.
+#: By CPython's NB_ constants: the instructions for ``&``, ``|``, ``-`` and ``^``, and with ``=``.
+_PLAIN = {(opcode.opmap["BINARY_OP"], operation) for operation in (1, 7, 10, 12)}
 _AUGMENTED = {(opcode.opmap["BINARY_OP"], operation) for operation in (14, 20, 23, 25)}
 
 
@@ -86,7 +88,7 @@ class _Values(_View, Collection[Any]):
     __slots__ = ()
 
     def __contains__(self, value: object) -> bool:
-        return any(own == value for own in self)
+        return any(map(_native.items_equal, self, itertools.repeat(value)))
 
 
 @ItemsView.register
@@ -230,10 +232,17 @@ def _is_augmented(left: object) -> TypeGuard[set[Any]]:
     `set` declines an operand that is no set. Python would then bind the name to a new object, and
     whoever else holds the set would miss the change. Only the caller's instruction tells.
     """
-    caller = sys._getframe(1).f_back
-    if caller is None or not isinstance(left, set):
+    if not issubclass(type(left), set):
         return False
-    return tuple(caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]) in _AUGMENTED
+    caller = sys._getframe(1).f_back
+    instruction = caller and tuple(caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2])
+    if instruction not in _PLAIN and instruction not in _AUGMENTED:
+        raise TypeError(
+            "a SendableSet cannot tell whether a function such as operator.ior or operator.or_ "
+            "should change the plain set on its left; write the operator itself, or call a method "
+            "such as set.update or set.union"
+        )
+    return instruction in _AUGMENTED
 
 
 def _union(first: _native.Set[Any], second: _native.Set[Any]) -> SendableSet[Any]:
@@ -407,18 +416,26 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
         return SendableSet(other) ^ self if isinstance(other, _SETS) else NotImplemented
 
     def __ior__(self, other: Set[_T]) -> Self:  # type: ignore[override, misc]
+        if not isinstance(other, _SETS):
+            return NotImplemented
         self.update(other)
         return self
 
     def __iand__(self, other: Set[Any]) -> Self:
+        if not isinstance(other, _SETS):
+            return NotImplemented
         self.intersection_update(other)
         return self
 
     def __isub__(self, other: Set[Any]) -> Self:
+        if not isinstance(other, _SETS):
+            return NotImplemented
         self.difference_update(other)
         return self
 
     def __ixor__(self, other: Set[_T]) -> Self:  # type: ignore[override, misc]
+        if not isinstance(other, _SETS):
+            return NotImplemented
         self.symmetric_difference_update(other)
         return self
 

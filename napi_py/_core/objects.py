@@ -36,7 +36,13 @@ class PlainObject(_native.Properties, Mapping[str, Any]):
         return _Items(self)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or Mapping.__eq__(self, other)
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        if self is other or len(self) != len(other):
+            return self is other
+        return all(
+            name in self and _native.items_equal(self[name], item) for name, item in other.items()
+        )
 
     _repr_pretty_ = show_container
 

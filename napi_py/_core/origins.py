@@ -7,8 +7,11 @@ Fingerprints are built on `hash`, so they mean something only within this proces
 from __future__ import annotations
 
 import enum
+import os
 import sys
+import time
 import types
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _native
@@ -54,6 +57,36 @@ def read_source(file: object) -> int:
         return UNKNOWN
 
 
+class _ImportClock:
+    """A finder that finds nothing. It notes when each module is imported or reloaded."""
+
+    def __init__(self) -> None:
+        #: An import that came before this one counts as having just happened.
+        self.times = dict.fromkeys(sys.modules.copy(), time.time())
+        #: Each is told the name and time of every later import.
+        self.listeners: list[Callable[[str, float], None]] = []
+
+    def find_spec(self, name: str, *_: object) -> None:
+        now = self.times[name] = time.time()
+        for listener in self.listeners.copy():
+            listener(name, now)
+
+
+imports = _ImportClock()
+sys.meta_path.insert(0, imports)
+
+
+def is_edited_since(file: object, moment: float | None) -> bool:
+    """It takes both of the file's times: one can be set at will, and a new link moves the other."""
+    if moment is None or not isinstance(file, str):
+        return False
+    try:
+        status = os.stat(file)
+    except OSError:
+        return False
+    return min(status.st_mtime, status.st_ctime) > moment
+
+
 def note_source(module: str, spec: object, source: int) -> None:
     _sources[module] = spec, source
 
@@ -63,7 +96,10 @@ def source_of(thing: object) -> int:
     module = module_name(thing)
     names = getattr(sys.modules.get(getattr(thing, "__module__", module)), "__dict__", {})
     if module not in _sources or _sources[module][0] is not names.get("__spec__"):
-        note_source(module, names.get("__spec__"), read_source(names.get("__file__")))
+        source = read_source(file := names.get("__file__"))
+        if source != UNKNOWN and is_edited_since(file, imports.times.get(module)):
+            source = fingerprint((source, "an earlier version"))
+        note_source(module, names.get("__spec__"), source)
     return _sources[module][1]
 
 

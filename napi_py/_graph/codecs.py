@@ -17,7 +17,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _native
-from .._containers.keys import plain_scalar
+from .._containers.keys import MOST_TWIN_DIGITS, plain_scalar
 from .._core import names, origins
 from .._core.errors import FieldTypeError, InvalidValueError
 from .._core.origins import MAIN_MODULES
@@ -25,8 +25,6 @@ from .._core.origins import MAIN_MODULES
 _Parts = tuple[object, object, object]
 _MICROSECONDS = 1_000_000
 _IMMUTABLE_TYPE = 1 << 8
-#: More than any float has. A short text such as 1e999999999 must not be written out.
-_MOST_TWIN_DIGITS = 1000
 
 
 def _microseconds(delta: Any) -> int:
@@ -54,7 +52,7 @@ def _encode_decimal(value: Any) -> _Parts:
 def _decimal_twin(value: Any, digits: str, exponent: int) -> float | None:
     """The int or float that a Decimal equals, by which a map finds it."""
     if exponent >= 0:
-        return int(value) if len(digits) + exponent <= _MOST_TWIN_DIGITS else None
+        return int(value) if len(digits) + exponent <= MOST_TWIN_DIGITS else None
     return float(value) if digits[-1] == "5" and value.from_float(float(value)) == value else None
 
 

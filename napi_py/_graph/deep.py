@@ -98,6 +98,11 @@ def shareable(value: Any) -> object:
         value = plain
     if isinstance(value, Mapping):
         return _as_dict(value)
+    if isinstance(value, collections.deque) and value.maxlen is not None:
+        raise FieldTypeError(
+            f"cannot share a deque with maxlen={value.maxlen}, since a SendableArray would grow "
+            "past that; share list(the_deque), and call pop(0) when it is full"
+        )
     if isinstance(value, list | collections.deque):
         return list(value)
     if isinstance(value, set | frozenset) and not _native.is_sendable(value):

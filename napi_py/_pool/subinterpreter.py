@@ -19,6 +19,7 @@ from .._core import origins
 from .._core.origins import MAIN_MODULES
 from .._sync.shared_module import shared_module
 from .relay import Relay, forwarding, listening
+from .versions import ImportTimes, VersionGuard, publishing_imports
 from .worker import Seat, Worker
 
 _BOOTSTRAP = """
@@ -34,7 +35,7 @@ _WORKER_MAIN = "__mp_main__"
 _main: _LazyMain | None = None
 
 
-def _launches() -> ConcurrentMap[int, tuple[Seat, Relay, bytes]]:
+def _launches() -> ConcurrentMap[int, tuple[Seat, Relay, bytes, ImportTimes]]:
     return shared_module("napi_py.pool.launches", ConcurrentMap)
 
 
@@ -46,8 +47,8 @@ def supervise(seat: Seat, surroundings: bytes) -> None:
         # The package must be found even if its folder has since left the path.
         home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
         path = [*(str(entry) for entry in sys.path if isinstance(entry, str)), home]
-        with listening(f"{seat.name}-relay") as relay:
-            _launches()[interpreter.id] = seat, relay, surroundings
+        with listening(f"{seat.name}-relay") as relay, publishing_imports() as times:
+            _launches()[interpreter.id] = seat, relay, surroundings, times
             interpreter.exec(_BOOTSTRAP.format(path=path, module=__name__))
     finally:
         _launches().pop(interpreter.id, None)
@@ -65,7 +66,8 @@ def describe_surroundings() -> bytes:
     }
     names = vars(sys.modules["__main__"])
     main = {name: names[name] for name in ("__file__", "__package__") if names.get(name)}
-    return marshal.dumps((list(map(str, sys.argv)), files, main, *_main_script()))
+    argv, depth = list(map(str, sys.argv)), sys.getrecursionlimit()
+    return marshal.dumps((argv, depth, files, main, *_main_script()))
 
 
 def _spec_of(module: object) -> object:
@@ -121,29 +123,17 @@ def is_loading_main() -> bool:
 def enter() -> None:
     """The first call in a worker's interpreter."""
     global _main
-    seat, relay, surroundings = _launches()[_native.interpreter_id()]
+    seat, relay, surroundings, times = _launches()[_native.interpreter_id()]
     sys.path.pop()
-    sys.argv[:], files, main_names, code, source = marshal.loads(surroundings)
+    sys.argv[:], depth, files, main_names, code, source = marshal.loads(surroundings)
+    sys.setrecursionlimit(depth)
     sys.meta_path.append(_ParentsModules(files))
-    sys.meta_path.insert(0, _SourceNoter())
+    sys.meta_path.insert(0, guard := VersionGuard(times))
     _main = _LazyMain(code, source, main_names)
     if isinstance(sys.stdout, io.TextIOWrapper):  # or what tasks print would wait for the shutdown
         sys.stdout.reconfigure(line_buffering=True)
     with forwarding(relay):
-        Worker(seat).supervise()
-
-
-class _SourceNoter:
-    """Notes the version of each module as it is imported, since the file may change later."""
-
-    def find_spec(self, name: str, *where: Any) -> importlib.machinery.ModuleSpec | None:
-        if name.partition(".")[0] in sys.stdlib_module_names or name in sys.modules:
-            return None
-        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, *where)):
-                origins.note_source(name, spec, origins.read_source(spec.origin))
-                return spec
-        return None
+        Worker(seat, guard.check).supervise()
 
 
 class _ParentsModules:

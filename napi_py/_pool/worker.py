@@ -13,7 +13,7 @@ from .._classes.sendable import Sendable
 from .._core.errors import ClosedError
 from .._sync.channel import Channel
 from .._sync.waiting import new_thread, set_interruptible
-from .call import Call
+from .call import PENDING, RUNNING, Call
 from .mutex import new_mutex
 
 if TYPE_CHECKING:
@@ -39,8 +39,9 @@ class Seat(Sendable):
 class Worker:
     """Runs tasks on a new thread, which the thread that calls `supervise` can interrupt."""
 
-    def __init__(self, seat: Seat) -> None:
-        self._seat = seat
+    def __init__(self, seat: Seat, check: Callable[[], None] | None = None) -> None:
+        """`check` comes before each call, and fails it by raising."""
+        self._seat, self._check = seat, check
         self._current: Call | None = None
         self._loop: LoopThread | None = None
         self._awaiting: set[Call] = set()
@@ -118,6 +119,8 @@ class Worker:
         """False if the call goes on as a coroutine."""
         self._current, coroutine, awaited = call, None, False
         try:
+            if self._check is not None:
+                self._check()
             if (coroutine := call.run()) is not None:
                 with self._shield:
                     _take_pending_interrupt()
@@ -126,6 +129,7 @@ class Worker:
         except BaseException as error:
             if coroutine is not None and not awaited:
                 coroutine.close()
+            call.advance(PENDING, RUNNING)  # if it has not begun
             call.fail(error)
         self._current = None
         return not awaited

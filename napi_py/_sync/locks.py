@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable
-from typing import NoReturn, Self, TypeVar, cast
+from typing import Any, NoReturn, Self, TypeVar, cast
 
 from .. import _native
 from .waiting import (
@@ -31,6 +31,20 @@ def _leave(lock: Lock | None, shared: bool = False) -> None:
         lock.release(shared)
 
 
+def _block_entering(manager: object, base: Any) -> int:
+    """A subclass's own `__aenter__` may fail after ours and clean up by itself, so it gets none."""
+    block = _native.awaited_block(manager)
+    return block if getattr(type(manager), "__aenter__", None) is base.__aenter__ else 0
+
+
+async def _acquire(lock: Lock, timeout: float | None, shared: bool, block: int) -> bool:
+    """If an interrupt comes once it has the lock, the ``async with`` of `block` releases that."""
+    deadline = deadline_after(None if timeout == -1 else timeout)
+    return _native.enter_awaited_block(
+        block, lock.acquire, False, None, shared
+    ) or await wait_in_line(lock, Wait.SHARED if shared else Wait.EXCLUSIVE, deadline, block)
+
+
 def time_out_on(lock: Lock) -> NoReturn:
     time_out(f"could not acquire {lock!r}")
 
@@ -41,12 +55,13 @@ class Hold(_native.Hold):
     __slots__ = ()
 
     async def __aenter__(self) -> Lock:
+        block = _block_entering(self, Hold)
         lock, shared, timeout_ns = self._parts()
-        if not await lock.acquire_async(None if timeout_ns < 0 else timeout_ns / 1e9, shared):
+        if not await _acquire(lock, None if timeout_ns < 0 else timeout_ns / 1e9, shared, block):
             time_out_on(lock)
         return cast(Lock, lock)
 
-    async def __aexit__(self, *exception: object) -> None:
+    def _leave_discarded(self) -> None:
         lock, shared, _ = self._parts()
         _leave(lock, shared)
 
@@ -87,17 +102,15 @@ class Lock(_native.Lock):
 
     async def acquire_async(self, timeout: float | None = None, shared: bool = False) -> bool:
         """As `acquire`. If the task is cancelled, it does not hold the lock."""
-        deadline = deadline_after(None if timeout == -1 else timeout)
-        return self.acquire(False, None, shared) or await wait_in_line(
-            self, Wait.SHARED if shared else Wait.EXCLUSIVE, deadline
-        )
+        return await _acquire(self, timeout, shared, 0)
 
     async def __aenter__(self) -> Self:
-        if not self.acquire(False):
-            await self.acquire_async()
+        block = _block_entering(self, Lock)
+        if not _native.enter_awaited_block(block, self.acquire, False):
+            await _acquire(self, None, False, block)
         return self
 
-    async def __aexit__(self, *exception: object) -> None:
+    def _leave_discarded(self) -> None:
         _leave(self)
 
     def __repr__(self) -> str:
@@ -197,11 +210,12 @@ class Condition(_native.Condition):
         return result
 
     async def __aenter__(self) -> Self:
+        block = _block_entering(self, Condition)
         if (lock := self.lock) is not None:
-            await lock.acquire_async()
+            await _acquire(lock, None, False, block)
         return self
 
-    async def __aexit__(self, *exception: object) -> None:
+    def _leave_discarded(self) -> None:
         _leave(self.lock)
 
     def __repr__(self) -> str:

@@ -152,14 +152,19 @@ async def until_settled(
             timer.cancel()
 
 
-async def wait_in_line(target: _native.Proxy, kind: Wait, deadline: float) -> bool:
-    """Whether the turn came in time. If the task is cancelled, its turn goes to the next."""
-    return time_left(deadline) > 0 and await use_ticket(_native.Ticket(target, kind), deadline)
+async def wait_in_line(target: _native.Proxy, kind: Wait, deadline: float, block: int = 0) -> bool:
+    """Whether the turn came in time. If the task is cancelled, its turn goes to the next.
+
+    `block` is the ``async with`` that waits, if any.
+    """
+    return time_left(deadline) > 0 and await use_ticket(
+        _native.Ticket(target, kind), deadline, block
+    )
 
 
-async def use_ticket(ticket: _native.Ticket, deadline: float) -> bool:
+async def use_ticket(ticket: _native.Ticket, deadline: float, block: int = 0) -> bool:
     try:
         await until_settled(ticket.promise, deadline, ticket)
-        return ticket.end(True)
+        return _native.enter_awaited_block(block, ticket.end, True)
     finally:
         ticket.end(False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 from typing import Any
 
@@ -41,4 +42,4 @@ def twin_of(value: Any) -> object:
     """For the extension: what to copy into the heap in place of `value`."""
     if _is_dataclass(value):
         return {name: getattr(value, name) for name in _field_names(value.__class__, False)}
-    return deep.shareable(value)
+    return list(value) if isinstance(value, collections.deque) else deep.shareable(value)

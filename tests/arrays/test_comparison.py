@@ -1,5 +1,6 @@
 import math
 import operator
+from decimal import Decimal
 
 import pytest
 from hypothesis import given
@@ -30,11 +31,19 @@ def test_comparisons_agree_with_those_of_lists(start, left, right):
         assert outcome(compare, left, share(right)) is expected
 
 
-def test_nan_makes_an_array_equal_only_to_itself():
-    array = SendableArray([math.nan])
+@pytest.mark.parametrize("nan", [math.nan, (1, (math.nan,)), Decimal("NaN")])
+def test_an_answer_that_hangs_on_the_identity_of_a_nan_is_refused(nan):
+    array = SendableArray([0, nan])
+    for ask in array.__contains__, array.index, array.count, array.remove:
+        with pytest.raises(TypeError, match=r"two NaNs.*math\.isnan"):
+            ask(nan)
+    for other in SendableArray([0, nan]), [0, nan]:
+        with pytest.raises(TypeError, match="two NaNs"):
+            operator.eq(array, other)
     assert operator.eq(array, array)
-    assert array != SendableArray([math.nan])
-    assert array != [math.nan]
+    assert array != [1, nan]
+    assert array != [0, (2, (math.nan,))]
+    assert nan not in SendableArray([0.5, (2, (math.nan,)), "a"])
 
 
 def test_a_list_may_shrink_while_it_is_compared():

@@ -60,7 +60,6 @@ VALUES = [
     dt.timedelta(0),
     Decimal("1.50"),
     Decimal("-0"),
-    Decimal("sNaN"),
     Decimal("1." + "1" * 60),
     uuid.UUID(int=5),
 ]
@@ -71,6 +70,10 @@ def test_reads_back_with_its_type_and_value(value):
     assert is_sendable(value)
     assert (type(stored(value)), repr(stored(value))) == (type(value), repr(value))
     assert len(SendableSet([value, stored(value)])) == 1
+
+
+def test_a_signalling_nan_reads_back():
+    assert repr(stored(Decimal("sNaN"))) == "Decimal('sNaN')"
 
 
 def test_different_values_are_different_keys():

@@ -25,6 +25,8 @@ from napi_py import (
     SendableMap,
     SendableSet,
     arkts,
+    ason,
+    atomic,
     by_value,
     global_object,
     share,
@@ -104,10 +106,9 @@ def test_every_key_finds_what_it_finds_in_a_dict(cls, wrap):
             assert list(map(type, ours)) == list(map(type, dict(pairs)))
 
 
-@pytest.mark.parametrize(
-    "operation", [operator.or_, operator.and_, operator.sub, operator.xor, operator.le, operator.eq]
-)
-def test_set_algebra_compares_as_python_does(operation):
+@pytest.mark.parametrize("symbol", ["|", "&", "-", "^", "<=", "=="])
+def test_set_algebra_compares_as_python_does(symbol):
+    operation = eval(f"lambda a, b: a {symbol} b")
     for left, right in [({1, "red"}, {True, Color.RED}), ({0, 5}, {False, Level.ONE, 7})]:
         for a, b in (left, right), (right, left):
             expected = operation(a, b)
@@ -123,6 +124,18 @@ def test_an_augmented_operator_changes_a_plain_set_in_place(symbol):
         return names["left"] is left, left, names["new"] is left
 
     assert run(SendableSet([2, 3])) == run({2, 3})
+
+
+@pytest.mark.parametrize("name", ["ior", "iand", "isub", "ixor"])
+def test_operators_that_set_would_not_run_in_place_are_refused(name):
+    plain, shared, function = {1, 2}, SendableSet([2, 3]), getattr(operator, name)
+    with pytest.raises(TypeError, match="write the operator itself"):
+        function(plain, shared)
+    with pytest.raises(TypeError, match="unsupported operand"):
+        function(shared, [2])
+    assert (plain, shared) == ({1, 2}, {2, 3})
+    assert function(frozenset(plain), shared) == function(frozenset(plain), {2, 3})
+    assert function(shared, plain) is shared
 
 
 def test_keys_that_only_arkts_tells_apart_are_all_kept():
@@ -222,11 +235,63 @@ def test_a_plain_set_finds_the_equal_frozenset():
     assert {1} in SendableSet([frozenset([1])])
 
 
+class Reading(Sendable, frozen=True, eq=True):
+    level: float
+
+
+@pytest.mark.parametrize(
+    "make_key",
+    [
+        float,
+        Decimal,
+        lambda text: (1, (float(text),)),
+        lambda text: frozenset([float(text)]),
+        lambda text: Reading(float(text)),
+    ],
+)
+def test_a_nan_is_refused_as_a_key_and_so_is_never_found(make_key):
+    key, m, s = make_key("nan"), SendableMap({make_key("inf"): 1}), SendableSet()
+    for store in (
+        lambda: share([{key: 1}]),
+        lambda: share({key}),
+        lambda: SendableSet([key]),
+        lambda: m.__setitem__(key, 1),
+        lambda: m.setdefault(key),
+        lambda: m.update([(key, 1)]),
+        lambda: atomic.add(m, key, 1),
+        lambda: s.add(key),
+    ):
+        with pytest.raises(TypeError, match=r"a NaN cannot be a key.*use None"):
+            store()
+    assert (key in m, m.get(key), m.pop(key, 2), s.discard(key)) == (False, None, 2, None)
+    assert (m, s) == ({make_key("inf"): 1}, set())
+
+
+def test_a_nan_key_that_arkts_has_stored_can_be_read_and_removed():
+    m = SendableMap()
+    arkts(m).set(float("nan"), "from C")
+    assert [m.pop(key) for key in list(m)] == ["from C"]
+
+
+def test_a_decimal_that_is_too_long_to_match_its_int_is_refused():
+    m = SendableMap({10**999: "short", 10**1000: "long"})
+    assert m[Decimal("1e999")] == "short"
+    for use in m.get, m.setdefault, lambda key: m.get((key,)):
+        with pytest.raises(TypeError, match=r"use int\(key\)"):
+            use(Decimal("1e1000"))
+    assert m.setdefault(Decimal("1" * 1001 + ".5"), "no int") == "no int"
+    assert m.get(Decimal("0e2000")) is None
+
+
+def test_a_plain_object_refuses_an_unhashable_key():
+    parsed = ason.loads('{"a": 1}')
+    for use in parsed.get, parsed.__getitem__, parsed.__contains__:
+        with pytest.raises(TypeError, match="unhashable"):
+            use([])
+    assert parsed.get(1) is None
+
+
 def test_share_never_merges_two_keys():
-    nans = [float("nan") for _ in range(2)]
-    for plain in dict.fromkeys(nans), {*nans}, dict.fromkeys([(nans[0],), *range(300), (nans[1],)]):
-        with pytest.raises(ValueError, match=r"would become one, as two like \(?nan"):
-            share([plain])
     start = dt.datetime(2026, 3, 7, tzinfo=NEW_YORK)
     hourly = {start + dt.timedelta(hours=hour): hour for hour in range(48)}
     assert share(hourly) == hourly

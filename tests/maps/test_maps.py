@@ -168,7 +168,12 @@ class SetAgainstSet(RuleBasedStateMachine):
         ),
     )
     def algebra(self, other, shared, name):
-        result = getattr(self.ours, name)(SendableSet(other) if shared else other)
+        operand = SendableSet(other) if shared else other
+        result = (
+            self.ours.__rsub__(frozenset(other))
+            if name == "__rsub__"
+            else getattr(self.ours, name)(operand)
+        )
         assert result == getattr(self.model, name)(other)
 
     @invariant()
@@ -223,7 +228,7 @@ def test_a_refused_update_stores_nothing(cls):
 def test_a_refused_set_operation_changes_nothing(name):
     items = SendableSet([1])
     with pytest.raises(FieldTypeError):
-        getattr(items, name)([1, 2, object()])
+        getattr(items, name)(dict.fromkeys([1, 2, object()]).keys())
     assert items == {1}
 
 
@@ -425,7 +430,16 @@ def test_maps_compare_their_values_as_python_does(cls):
 
     assert table(1) == table(True) == table(1.0) != table(2)
     assert table(napi_py.share([{}])) == table(napi_py.share([{}])) != table(napi_py.share([]))
-    assert table(math.nan) != table(math.nan)
+    assert table(math.nan) != table(1.5)
+    assert math.nan not in table(1.5).values()
+    for compare in (
+        lambda: table(math.nan) == table(math.nan),
+        lambda: table(math.nan) == dict(table(math.nan)),
+        lambda: math.nan in table(math.nan).values(),
+        lambda: napi_py.ason.loads('{"a": NaN}', allow_nan=True) == {"a": math.nan},
+    ):
+        with pytest.raises(TypeError, match="two NaNs"):
+            compare()
     assert cls(a=None) != cls(b=None) != {"a": None}
 
 

@@ -365,3 +365,10 @@ def test_a_deep_copy_calls_the_deepcopy_of_what_it_meets(run_python):
         print(node.value == ("copied", new), new_parsed == parsed, new_parsed.a is not parsed.a)
     """
     assert run_python(source).split() == ["True"] * 7
+
+
+def test_a_bounded_deque_is_refused_since_an_array_would_outgrow_it():
+    recent = collections.deque([1, 2], maxlen=2)
+    with pytest.raises(TypeError, match=r"maxlen=2.*share list\("):
+        share({"recent": recent})
+    assert napi_py.ason.dumps({"recent": recent}) == '{"recent":[1,2]}'

@@ -209,5 +209,54 @@ def test_after_a_reload_a_worker_runs_the_version_that_was_sent_or_raises(tmp_pa
         new = importlib.reload(module) and callables()
         assert answers(warm, new) == [ImportError] * 4
         assert answers(cold, new) == [2000] * 4
-        assert answers(warm, old) == [1, 1]
+        assert answers(warm, old) == [ImportError] * 2
         assert answers(cold, old) == [ImportError] * 2
+
+
+@needs_interpreters
+def test_a_worker_refuses_another_version_of_a_module_that_a_task_only_uses(run_python, tmp_path):
+    output = run_python(f"""
+        import importlib, pathlib, sys, time
+        from napi_py import TaskPool
+
+        sys.dont_write_bytecode = True
+        sys.path.insert(0, {str(tmp_path)!r})
+        file = pathlib.Path(sys.path[0], "limits.py")
+
+        def edit(limit):
+            began = time.time()
+            while not file.exists() or file.stat().st_mtime <= began or file.read_text() != limit:
+                file.write_text(limit)  # a file's clock may lag by a tick
+
+        def ask(pool):
+            future = pool.submit(eval, "__import__('limits').LIMIT", {{}})
+            print(future.exception() or future.result())
+
+        edit("LIMIT = 1")
+        import limits
+        warm, cold = (TaskPool(1, backend="interpreters") for _ in range(2))
+        with warm, cold:
+            ask(warm)
+            importlib.reload(limits)
+            ask(warm)
+            edit("LIMIT = 22")
+            ask(warm)
+            ask(cold)
+            importlib.reload(limits)
+            ask(warm)
+            ask(cold)
+    """).splitlines()
+    assert output[:3] + output[5:] == ["1", "1", "1", "22"]
+    assert "limits.py has changed since the caller imported it" in output[3]
+    assert "newer version of limits than this worker has; make a new pool" in output[4]
+
+
+@needs_interpreters
+def test_a_worker_has_the_callers_recursion_limit():
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(usual + 7)
+    try:
+        with TaskPool(1, backend="interpreters") as pool:
+            assert pool.submit(sys.getrecursionlimit).result() == usual + 7
+    finally:
+        sys.setrecursionlimit(usual)

@@ -16,16 +16,16 @@ static NOINLINE bool is_flat_value(jit_run *run, value record) {
     if (!jit_compared_fields(run, record, fields, &count)) return false;
     for (size_t i = 0; i < count; i++) {
         value field = slot_load(&fields[i]);
-        if (value_is_object(field) &&
-            !jit_has_trait(run, field, JIT_EQUALS_ITSELF | JIT_IS_ITS_VALUE))
+        if (field == JIT_NAN || (value_is_object(field) &&
+                                 !jit_has_trait(run, field, JIT_EQUALS_ITSELF | JIT_IS_ITS_VALUE)))
             return false;
     }
     return true;
 }
 
-/* Whether no class in the key has an `__eq__` of its own, which the table would not obey. */
+/* Whether the key has no NaN, and no class with an `__eq__` that the table would not obey. */
 static bool compares_as_stored(jit_run *run, value key) {
-    if (!value_is_object(key) || value_is(key, ark_kind_bytes)) return true;
+    if (!value_is_object(key) || value_is(key, ark_kind_bytes)) return key != JIT_NAN;
     if (record_compared_words(key) != NULL) return is_flat_value(run, key);
     if (!value_is(key, ark_kind_tuple))
         return jit_has_trait(run, key, JIT_EQUALS_ITSELF | JIT_IS_ITS_VALUE);
@@ -208,7 +208,8 @@ JIT_NATIVE(map_update, 2, 2) { return jit_none_if(put_all(run, SELF, args[1])); 
 JIT_NATIVE(shared_set_update, 2, 2) { return native_map_update(run, args, count); }
 
 value jit_shared_set_combine(jit_run *run, char sign, bool in_place, value a, value b) {
-    if (in_place) return sign == '|' && put_all(run, value_cell(a), b) ? a : VALUE_EMPTY;
+    bool is_set = jit_is_shared_set(b) || value_is(b, KIND_JIT_SET);
+    if (in_place) return sign == '|' && is_set && put_all(run, value_cell(a), b) ? a : VALUE_EMPTY;
     unsigned parts = sign == '|'   ? ALL_SET_PARTS
                      : sign == '&' ? ark_set_in_both
                      : sign == '-' ? ark_set_only_first

@@ -1,5 +1,6 @@
 /** The methods of `SendableArray` that compare items as Python does, within the array's scope. */
 #include "binding/array.h"
+#include "python/containers/equality.h"
 #include "python/containers/sequence.h"
 
 typedef struct {
@@ -7,6 +8,7 @@ typedef struct {
     PyObject *item;
     /** The identity of the item, if it is a shared object; otherwise 0. */
     uint64_t identity;
+    bool holds_nan;
 } needle;
 
 static int matches(void *context, const ark_datum *element) {
@@ -17,7 +19,9 @@ static int matches(void *context, const ark_datum *element) {
         return 1;
     }
     PyObject *own = np_unbox(wanted->cx, element);
-    int equal = own == NULL ? -1 : PyObject_RichCompareBool(own, wanted->item, Py_EQ);
+    int equal = own == NULL         ? -1
+                : wanted->holds_nan ? np_items_equal(own, wanted->item)
+                                    : PyObject_RichCompareBool(own, wanted->item, Py_EQ);
     Py_XDECREF(own);
     return equal;
 }
@@ -34,9 +38,10 @@ static int64_t search(PyObject *self, PyObject *item, ark_search_goal goal, int6
                       int64_t stop) {
     NP_ROOTED(self, -2);
     needle wanted = {cx, item,
-                     np_is_proxy(cx->state, item) ? root_identity(((np_proxy *)item)->root) : 0};
+                     np_is_proxy(cx->state, item) ? root_identity(((np_proxy *)item)->root) : 0,
+                     np_holds_nan(item)};
     ark_datum datum;
-    bool is_plain = np_box_simple(item, &datum) && compares_natively(&datum);
+    bool is_plain = !wanted.holds_nan && np_box_simple(item, &datum) && compares_natively(&datum);
     ark_search how = {goal, start, stop, is_plain ? &datum : NULL, matches, &wanted};
     int64_t result;
     return NP_FAILS(cx->env, ark_root_array_search, root, &how, &result) || PyErr_Occurred()
@@ -100,7 +105,7 @@ static bool judge(void *context, size_t index) {
     int equal;
     NP_BEGIN_UNLOCKED();
     PyObject *left = right == NULL ? NULL : np_item(c->self, ark_root_array_get, (int64_t)index);
-    equal = left == NULL ? -1 : PyObject_RichCompareBool(left, right, Py_EQ);
+    equal = left == NULL ? -1 : np_items_equal(left, right);
     if (equal == 0)
         c->verdict = c->operation == Py_EQ ? Py_NewRef(Py_False)
                                            : PyObject_RichCompare(left, right, c->operation);

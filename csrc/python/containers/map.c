@@ -19,9 +19,7 @@ typedef struct {
     ark_datum key;
 } entry;
 
-typedef enum { TO_FIND, TO_STORE } key_use;
-
-static int box_key(entry *e, PyObject *key) {
+static int box_key(entry *e, PyObject *key, np_key_use use) {
     if (PyTuple_CheckExact(key)) {
         e->key.type = ark_datum_handle;
         if (np_scope_open(e->cx, &e->scope) < 0 ||
@@ -30,12 +28,12 @@ static int box_key(entry *e, PyObject *key) {
     } else if (np_box_slow(e->cx, &e->scope, key, np_to_store, &e->key) < 0) {
         return -1;
     }
-    return np_check_key(e->cx, key);
+    return np_check_boxed_key(e->cx, key, &e->key, use);
 }
 
 /** A key that is not sendable may still equal one in the map, as NumPy's 1 equals 1. */
 NP_NOINLINE int box_key_to_find(entry *e, PyObject *key) {
-    if (box_key(e, key) == 0) return 1;
+    if (box_key(e, key, NP_TO_FIND) == 0) return 1;
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
     PyErr_Clear();
     PyObject *equal = np_call_python(py_equal_key, "(O)", key);
@@ -50,14 +48,14 @@ NP_NOINLINE int box_key_to_find(entry *e, PyObject *key) {
 }
 
 /** Gives 1, 0 if the key cannot be there, or -1. Close the entry whatever it gives. */
-NP_INLINE int entry_open(entry *e, PyObject *self, PyObject *key, key_use use) {
+NP_INLINE int entry_open(entry *e, PyObject *self, PyObject *key, np_key_use use) {
     e->scope = (np_scope){0};
     e->cx = NULL;
     if (!(e->root = np_root(self)) || !(e->cx = np_here())) return -1;
     if (NP_LIKELY(np_box_simple(key, &e->key)))
-        return e->key.type == ark_datum_root && np_check_key(e->cx, key) < 0 ? -1 : 1;
-    if (use == TO_FIND) return box_key_to_find(e, key);
-    return box_key(e, key) < 0 ? -1 : 1;
+        return np_check_boxed_key(e->cx, key, &e->key, use) < 0 ? -1 : 1;
+    if (use == NP_TO_FIND) return box_key_to_find(e, key);
+    return box_key(e, key, use) < 0 ? -1 : 1;
 }
 
 NP_INLINE void entry_close(entry *e) { np_scope_close(e->cx, &e->scope); }
@@ -114,7 +112,7 @@ NP_INLINE lookup_outcome look_up(np_context *cx, PyObject *self, PyObject *key, 
 NP_NOINLINE PyObject *get_slowly(PyObject *self, PyObject *key, PyObject *fallback) {
     entry e;
     ark_datum found;
-    int status = entry_open(&e, self, key, TO_FIND);
+    int status = entry_open(&e, self, key, NP_TO_FIND);
     if (status > 0 && NP_FAILS(e.cx->env, ark_root_map_get, e.root, &e.key, &found)) status = -1;
     return entry_result(&e, status, &found, key, fallback);
 }
@@ -136,7 +134,7 @@ PyObject *np_map_get(PyObject *self, PyObject *key, PyObject *fallback) {
 NP_NOINLINE PyObject *read_to_update(PyObject *self, PyObject *key) {
     entry e;
     PyObject *old = NULL;
-    if (entry_open(&e, self, key, TO_FIND) > 0)
+    if (entry_open(&e, self, key, NP_TO_FIND) > 0)
         old = np_read_place(e.cx, &(ark_place){PLACE_ENTRY, e.root, .key = &e.key}, self, key);
     entry_close(&e);
     return old;
@@ -145,7 +143,7 @@ NP_NOINLINE PyObject *read_to_update(PyObject *self, PyObject *key) {
 /** As `np_update_place`. */
 NP_NOINLINE int update_entry(PyObject *self, PyObject *key, PyObject *value) {
     entry e;
-    int status = entry_open(&e, self, key, TO_FIND);
+    int status = entry_open(&e, self, key, NP_TO_FIND);
     if (status > 0)
         status = np_update_place(e.cx, &(ark_place){PLACE_ENTRY, e.root, .key = &e.key}, self, key,
                                  value);
@@ -169,7 +167,7 @@ static PyObject *map_subscript(PyObject *self, PyObject *key) {
 NP_NOINLINE int contains_slowly(PyObject *self, PyObject *key) {
     entry e;
     bool found = false;
-    int status = entry_open(&e, self, key, TO_FIND);
+    int status = entry_open(&e, self, key, NP_TO_FIND);
     if (status > 0 && NP_FAILS(e.cx->env, ark_root_map_has, e.root, &e.key, &found)) status = -1;
     entry_close(&e);
     return status < 0 ? -1 : found;
@@ -188,7 +186,7 @@ NP_INLINE int change(PyObject *self, PyObject *key, PyObject *value, bool stores
     entry e;
     ark_datum datum = {.type = stores ? ark_datum_null : ark_datum_absent};
     bool existed = false;
-    int status = entry_open(&e, self, key, stores ? TO_STORE : TO_FIND);
+    int status = entry_open(&e, self, key, stores ? NP_TO_STORE : NP_TO_FIND);
     if (status > 0 && ((value != NULL && np_box(e.cx, &e.scope, value, &datum) < 0) ||
                        NP_FAILS(e.cx->env, ark_root_map_set, e.root, &e.key, &datum, &existed)))
         status = -1;
@@ -231,7 +229,7 @@ static PyObject *map_setdefault(PyObject *self, PyObject *const *args, Py_ssize_
     if (!np_find_default("setdefault", args, count, names, &fallback)) return NULL;
     entry e;
     ark_datum desired, found;
-    int status = entry_open(&e, self, args[0], TO_STORE);
+    int status = entry_open(&e, self, args[0], NP_TO_STORE);
     // A key that is there needs no write, which could conflict.
     if (status > 0 &&
         (NP_FAILS(e.cx->env, ark_root_map_get, e.root, &e.key, &found) ||
@@ -284,7 +282,7 @@ static PyObject *map_compute(PyObject *self, PyObject *const *args, Py_ssize_t c
         return PyErr_Format(PyExc_TypeError,
                             "compute() takes a key, a function and an optional default");
     entry e;
-    if (entry_open(&e, self, args[0], TO_STORE) > 0)
+    if (entry_open(&e, self, args[0], NP_TO_STORE) > 0)
         while (try_update(&e, args[1], fallback, &updated) == 0) continue;
     entry_close(&e);
     return updated;
@@ -307,7 +305,7 @@ static PyObject *map_pop(PyObject *self, PyObject *const *args, Py_ssize_t count
     if (!np_find_default("pop", args, count, names, &fallback)) return NULL;
     entry e;
     ark_datum found;
-    int status = entry_open(&e, self, args[0], TO_FIND);
+    int status = entry_open(&e, self, args[0], NP_TO_FIND);
     if (status > 0 && exchange(&e, NULL, &absent, &found) < 0) status = -1;
     if (status <= 0 || found.type != ark_datum_root)
         return entry_result(&e, status, &found, args[0], fallback);

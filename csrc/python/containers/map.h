@@ -17,8 +17,17 @@ bool np_is_keyed(np_state *state, PyObject *object);
 /* map_key.c */
 /** Whether the heap is sure to compare a sendable key as Python does. No is not final. */
 bool np_is_plain_key(np_state *state, PyObject *key);
-/** Gives 0, or refuses a sendable key that has an `__eq__` of its own. May run Python code. */
-int np_check_key(np_context *cx, PyObject *key);
+typedef enum { NP_TO_FIND, NP_TO_STORE } np_key_use;
+/** Gives 0, or refuses a sendable key that the heap would misjudge. May run Python code. */
+int np_check_key(np_context *cx, PyObject *key, np_key_use use);
+/** The same for a key that has been boxed as `datum`. The commonest ones need no call. */
+NP_INLINE int np_check_boxed_key(np_context *cx, PyObject *key, const ark_datum *datum,
+                                 np_key_use use) {
+    bool is_sure = datum->type == ark_datum_double
+                       ? !isnan(datum->as.number)
+                       : datum->type != ark_datum_root && datum->type != ark_datum_handle;
+    return NP_LIKELY(is_sure) ? 0 : np_check_key(cx, key, use);
+}
 /** For a map that lacks the key: what `__missing__` gives, if its class has one, or a KeyError. */
 PyObject *np_missing_key(np_state *state, PyObject *map, PyObject *key);
 /** Raises KeyError. */

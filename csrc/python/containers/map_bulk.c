@@ -1,5 +1,6 @@
 /** What takes a whole map or set at a time: building, updating, comparing and set algebra. */
 #include "binding/map_algebra.h"
+#include "python/containers/equality.h"
 #include "python/containers/map.h"
 
 /** The target gets all of the entries or none. `source` is a map or set, or as `np_box_keyed`'s. */
@@ -111,7 +112,7 @@ NP_SCOPED(remove_all) {
 
 /** Steals both. Either may be NULL with an exception set. */
 static int are_equal(PyObject *own, PyObject *other) {
-    int equal = own == NULL || other == NULL ? -1 : PyObject_RichCompareBool(own, other, Py_EQ);
+    int equal = own == NULL || other == NULL ? -1 : np_items_equal(own, other);
     Py_XDECREF(own);
     Py_XDECREF(other);
     return equal;

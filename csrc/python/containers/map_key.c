@@ -1,4 +1,4 @@
-/** What the heap cannot know of a key: whether its class has its own `__eq__`. And absent keys. */
+/** The keys that the heap would misjudge, such as one with its own `__eq__`. And absent keys. */
 #include "python/containers/map.h"
 
 #include "object/store.h"
@@ -12,14 +12,24 @@ static np_part key_part;
 /** Tuples that take longer to look through are left to Python, which does not recurse. */
 enum { MOST_TUPLES = 32 };
 
-/** It goes by the types of a value's fields, so it needs no running mutator. */
+/** And no NaN. It looks into no cell but the value's own, so it needs no running mutator. */
 static bool holds_only_primitives(ark_root root) {
-    const shape *s = object_shape(value_cell(root_value(root)));
+    const object *o = value_cell(root_value(root));
+    const shape *s = object_shape(o);
     for (uint32_t i = 0; i < s->count; i++) {
         const property *field = &s->table->entries[i];
         if (declared_sorts(field->mask, field->refinements) & SORT_SHARED_OBJECT) return false;
+        value v = slot_load(object_word(o, field->word));
+        if (value_is_double(v) && isnan(value_double(v))) return false;
     }
     return true;
+}
+
+/** False for a NaN, and for a Decimal that may be too long to have a twin. */
+static bool is_finite(PyObject *number) {
+    double nearest = PyFloat_AsDouble(number);
+    if (nearest == -1 && PyErr_Occurred()) return PyErr_Clear(), false;
+    return isfinite(nearest);
 }
 
 static bool is_plain(np_state *state, PyObject *key, int *tuples_left) {
@@ -37,7 +47,8 @@ static bool is_plain(np_state *state, PyObject *key, int *tuples_left) {
         return true;
     }
     if (!np_is_proxy(state, key))
-        return PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE) && !PyAnySet_Check(key);
+        return PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE) && !PyAnySet_Check(key) &&
+               (!PyNumber_Check(key) || is_finite(key));
     /* A class that only orders its instances has another `tp_richcompare` too. */
     const key_state *own = np_part_state(state, &key_part);
     PyObject *its_eq = _PyType_Lookup(type, own->eq_name);
@@ -55,9 +66,9 @@ bool np_is_plain_key(np_state *state, PyObject *key) {
     return is_plain(state, key, &(int){MOST_TUPLES});
 }
 
-int np_check_key(np_context *cx, PyObject *key) {
+int np_check_key(np_context *cx, PyObject *key, np_key_use use) {
     if (np_is_plain_key(cx->state, key)) return 0;
-    PyObject *outcome = np_call_python(py_check_key, "(O)", key);
+    PyObject *outcome = np_call_python(py_check_key, "(Oi)", key, use == NP_TO_STORE);
     Py_XDECREF(outcome);
     return outcome == NULL ? -1 : 0;
 }

@@ -288,9 +288,8 @@ static int fill_chunk(builder *b, conversion rule) {
     for (Py_ssize_t i = 0; i < count && status >= 0; i++) {
         bool is_key = job.only_keys || (has_keys && i % 2 == 0);
         status = box_item(b, items[i], 2, is_key ? key_rule : rule, is_key, &data[i]);
-        if (is_key && status >= 0 && rule != CONVERT_ALL &&
-            (data[i].type == ark_datum_root || data[i].type == ark_datum_handle))
-            status = np_check_key(b->cx, items[i]);
+        if (is_key && status >= 0 && rule != CONVERT_ALL)
+            status = np_check_boxed_key(b->cx, items[i], &data[i], NP_TO_STORE);
     }
     size_t size = 0;
     if (status >= 0 && job.layout != NULL) {

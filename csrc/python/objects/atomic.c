@@ -76,8 +76,7 @@ NP_NOINLINE PyObject *add_to_entry(np_context *cx, PyObject *const *args) {
     np_scope scope = {0};
     ark_datum key, delta, sum;
     bool failed = np_box(cx, &scope, args[1], &key) < 0 ||
-                  ((key.type == ark_datum_root || key.type == ark_datum_handle) &&
-                   np_check_key(cx, args[1]) < 0) ||
+                  np_check_boxed_key(cx, args[1], &key, NP_TO_STORE) < 0 ||
                   np_box_number(cx, &scope, args[2], &delta) < 0 ||
                   NP_FAILS(cx->env, ark_root_atomic_add_to_entry, ((np_proxy *)args[0])->root, &key,
                            &delta, &sum);

@@ -10,7 +10,7 @@ static np_part properties_part;
 NP_NOINLINE int read_by_handles(np_context *cx, np_scope *scope, PyObject *proxy, PyObject *name,
                                 ark_datum *result) {
     result->type = ark_datum_absent;
-    if (!PyUnicode_Check(name)) return 0;
+    if (!PyUnicode_Check(name)) return PyObject_Hash(name) == -1 ? -1 : 0; // as a dict would
     PyObject *exact = np_scope_open(cx, scope) < 0 ? NULL : PyUnicode_FromObject(name);
     napi_value key = exact == NULL ? NULL : np_to_value(cx, exact, np_to_pass), value;
     napi_value object = key == NULL ? NULL : np_to_value(cx, proxy, np_to_pass);

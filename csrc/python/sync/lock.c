@@ -75,9 +75,16 @@ static PyObject *lock_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return np_enter_block(self, take_lock);
 }
 
+static PyObject *leave_lock(PyObject *self) { return release_proxy(self, ark_lock_exclusive); }
+
 static PyObject *lock_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
                            Py_ssize_t Py_UNUSED(count)) {
-    return release_proxy(self, ark_lock_exclusive);
+    return leave_lock(self);
+}
+
+static PyObject *lock_async_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
+                                 Py_ssize_t Py_UNUSED(count)) {
+    return np_exit_awaited_block(self, leave_lock);
 }
 
 NP_SCOPED(lock_info) {
@@ -117,6 +124,7 @@ static PyMethodDef lock_methods[] = {
      "release($self, shared=False)\n--\n\nGives up one hold. Any thread may do so."},
     {"__enter__", lock_enter, METH_NOARGS, NULL},
     {"__exit__", NP_FUNCTION(lock_exit), METH_FASTCALL, NULL},
+    {"__aexit__", NP_FUNCTION(lock_async_exit), METH_FASTCALL, NULL},
     {"_info", lock_info, METH_NOARGS, NULL},
     {"_name", name_of, METH_NOARGS, NULL},
     {"_create", lock_create, METH_O | METH_CLASS, NULL},
@@ -166,9 +174,18 @@ static PyObject *hold_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return np_enter_block(self, take_hold);
 }
 
+static PyObject *leave_hold(PyObject *self) {
+    return release_proxy(((hold *)self)->lock, ((hold *)self)->mode);
+}
+
 static PyObject *hold_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
                            Py_ssize_t Py_UNUSED(count)) {
-    return release_proxy(((hold *)self)->lock, ((hold *)self)->mode);
+    return leave_hold(self);
+}
+
+static PyObject *hold_async_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
+                                 Py_ssize_t Py_UNUSED(count)) {
+    return np_exit_awaited_block(self, leave_hold);
 }
 
 static PyObject *hold_parts(PyObject *object, PyObject *Py_UNUSED(ignored)) {
@@ -180,6 +197,7 @@ static PyObject *hold_parts(PyObject *object, PyObject *Py_UNUSED(ignored)) {
 static PyMethodDef hold_methods[] = {
     {"__enter__", hold_enter, METH_NOARGS, NULL},
     {"__exit__", NP_FUNCTION(hold_exit), METH_FASTCALL, NULL},
+    {"__aexit__", NP_FUNCTION(hold_async_exit), METH_FASTCALL, NULL},
     {"_parts", hold_parts, METH_NOARGS, NULL},
     {0},
 };
@@ -259,6 +277,7 @@ static PyMethodDef condition_methods[] = {
      "notify_all($self, /)\n--\n\nWakes all waiters."},
     {"__enter__", lock_enter, METH_NOARGS, NULL},
     {"__exit__", NP_FUNCTION(lock_exit), METH_FASTCALL, NULL},
+    {"__aexit__", NP_FUNCTION(lock_async_exit), METH_FASTCALL, NULL},
     {"_lock", condition_lock, METH_NOARGS, NULL},
     {"_name", name_of, METH_NOARGS, NULL},
     {"_create", condition_create, METH_VARARGS | METH_CLASS, NULL},

@@ -15,11 +15,19 @@ typedef struct {
 
 static NP_THREAD_LOCAL thread_blocks blocks;
 
+typedef struct {
+    /** An awaitable that is over at once. */
+    PyObject *done;
+} block_state;
+
+static np_part with_block_part;
+
 /** `__exit__` in a class. */
 typedef struct {
     PyObject ob_base;
     PyObject *method;
     PyTypeObject *bound_type;
+    bool is_async;
 } exit_descriptor;
 
 /** `__exit__` of one lock. */
@@ -31,11 +39,18 @@ typedef struct {
     /** NULL once it has been called. */
     thread_blocks *thread;
     uint64_t lookup, outer;
+    bool is_async;
 } bound_exit;
 
-PyObject *np_enter_block(PyObject *self, PyObject *(*enter)(PyObject *self)) {
+/** The lookup of the statement that is entering `self`, or 0 for a call by hand. */
+static uint64_t take_lookup(const PyObject *self) {
     uint64_t lookup = blocks.expected == self ? blocks.lookups : 0;
     blocks.expected = NULL;
+    return lookup;
+}
+
+PyObject *np_enter_block(PyObject *self, PyObject *(*enter)(PyObject *self)) {
+    uint64_t lookup = take_lookup(self);
     PyObject *result = enter(self);
     if (result != NULL && lookup != 0) blocks.entered = lookup;
     return result;
@@ -53,7 +68,7 @@ static PyObject *bound_exit_call(PyObject *object, PyObject *const *Py_UNUSED(ar
 static void exit_unless_overridden(bound_exit *self) {
     PyObject *error = np_take_exception();
     PyObject *enter = PyObject_GetAttrString((PyObject *)Py_TYPE(self->lock), "__enter__");
-    if (enter != NULL && Py_IS_TYPE(enter, &PyMethodDescr_Type))
+    if (self->is_async || (enter != NULL && Py_IS_TYPE(enter, &PyMethodDescr_Type)))
         Py_XDECREF(bound_exit_call((PyObject *)self, NULL, 0, NULL));
     Py_XDECREF(enter);
     PyErr_Clear();
@@ -86,6 +101,7 @@ static PyObject *descriptor_get(PyObject *object, PyObject *lock, PyObject *Py_U
     bound->thread = &blocks;
     bound->lookup = ++blocks.lookups;
     bound->outer = blocks.entered;
+    bound->is_async = self->is_async;
     blocks.expected = lock;
     return (PyObject *)bound;
 }
@@ -134,15 +150,18 @@ static PyType_Spec descriptor_spec = {
                              {0}},
 };
 
-static int guard_exit(PyTypeObject *type) {
+static int guard_exit(PyTypeObject *type, bool is_async) {
+    const char *name = is_async ? "__aexit__" : "__exit__";
+    if (PyDict_GetItemString(type->tp_dict, name) == NULL) return 0;
     PyTypeObject *descriptor_type = (PyTypeObject *)PyType_FromSpec(&descriptor_spec);
     exit_descriptor *descriptor =
         descriptor_type ? (exit_descriptor *)PyType_GenericAlloc(descriptor_type, 0) : NULL;
     Py_XDECREF(descriptor_type);
+    if (descriptor != NULL) descriptor->is_async = is_async;
     bool failed = descriptor == NULL ||
-                  !(descriptor->method = PyObject_GetAttrString((PyObject *)type, "__exit__")) ||
+                  !(descriptor->method = PyObject_GetAttrString((PyObject *)type, name)) ||
                   !(descriptor->bound_type = (PyTypeObject *)PyType_FromSpec(&bound_exit_spec)) ||
-                  PyDict_SetItemString(type->tp_dict, "__exit__", (PyObject *)descriptor) < 0;
+                  PyDict_SetItemString(type->tp_dict, name, (PyObject *)descriptor) < 0;
     Py_XDECREF(descriptor);
     PyType_Modified(type);
     return failed ? -1 : 0;
@@ -150,10 +169,54 @@ static int guard_exit(PyTypeObject *type) {
 
 int np_add_lock_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base) {
     PyTypeObject *type = np_add_type(module, spec, base);
-    int status = type == NULL ? -1 : guard_exit(type);
+    int status = type == NULL || guard_exit(type, false) < 0 ? -1 : guard_exit(type, true);
     Py_XDECREF(type);
     return status;
 }
+
+/* ---- `async with` ---- */
+
+static PyObject *awaited_block(PyObject *Py_UNUSED(module), PyObject *manager) {
+    return PyLong_FromUnsignedLongLong(take_lookup(manager));
+}
+
+static PyObject *enter_awaited_block(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                     Py_ssize_t count) {
+    if (count < 2) return PyErr_Format(PyExc_TypeError, "expected a block and a function");
+    uint64_t lookup = PyLong_AsUnsignedLongLong(args[0]);
+    PyObject *taken =
+        PyErr_Occurred() ? NULL : PyObject_Vectorcall(args[1], args + 2, (size_t)count - 2, NULL);
+    if (taken == Py_True && lookup != 0) blocks.entered = lookup;
+    return taken;
+}
+
+PyObject *np_exit_awaited_block(PyObject *self, PyObject *(*exit)(PyObject *self)) {
+    np_context *cx = np_here();
+    if (cx == NULL) return NULL;
+    PyObject *handled = PyErr_GetHandledException();
+    bool is_discarded =
+        handled != NULL && PyErr_GivenExceptionMatches(handled, PyExc_GeneratorExit);
+    Py_XDECREF(handled);
+    PyObject *outcome =
+        is_discarded ? PyObject_CallMethod(self, "_leave_discarded", NULL) : exit(self);
+    Py_XDECREF(outcome);
+    return outcome == NULL
+               ? NULL
+               : Py_NewRef(((block_state *)np_part_state(cx->state, &with_block_part))->done);
+}
+
+static PyObject *give_nothing(PyObject *Py_UNUSED(self)) { return NULL; }
+
+static PyType_Spec done_spec = {
+    .name = "napi_py._native.Done",
+    .flags = PRIVATE_FLAGS,
+    .slots = (PyType_Slot[]){{Py_am_await, PyObject_SelfIter},
+                             {Py_tp_iter, PyObject_SelfIter},
+                             {Py_tp_iternext, give_nothing},
+                             {0}},
+};
+
+/* ---- Python's own locks ---- */
 
 static PyObject *call_acquire(PyObject *self) { return PyObject_CallMethod(self, "acquire", NULL); }
 
@@ -180,8 +243,22 @@ static PyType_Spec mixin_spec = {
                              {0}},
 };
 
-static int with_block_exec(PyObject *module, np_state *Py_UNUSED(state)) {
-    return np_add_lock_type(module, &mixin_spec, NULL);
+static int with_block_exec(PyObject *module, np_state *state) {
+    block_state *own = np_part_state(state, &with_block_part);
+    PyTypeObject *done_type = (PyTypeObject *)PyType_FromSpec(&done_spec);
+    own->done = done_type != NULL ? PyType_GenericAlloc(done_type, 0) : NULL;
+    Py_XDECREF(done_type);
+    return own->done == NULL ? -1 : np_add_lock_type(module, &mixin_spec, NULL);
 }
 
-NP_PART(with_block_part, .exec = with_block_exec);
+static PyMethodDef functions[] = {
+    {"awaited_block", awaited_block, METH_O,
+     "The number of the `async with` that is entering a manager, or 0."},
+    {"enter_awaited_block", NP_FUNCTION(enter_awaited_block), METH_FASTCALL,
+     "Calls a function of C's that may take the lock of a block, and in the same step notes if it "
+     "has."},
+    {0},
+};
+
+NP_PART(with_block_part, .functions = functions, .exec = with_block_exec,
+        .state_size = sizeof(block_state), .object_count = 1);

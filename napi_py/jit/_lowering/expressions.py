@@ -162,8 +162,9 @@ def binary(
     native = f"i{name}" if in_place and name in _IN_PLACE else _NATIVE_NAMES.get(name, name)
     method = f"__{'i' * in_place}{name}__"
     # A shared set looks at the calling frame to tell `plain |= shared` from `plain | shared`.
-    symbol = _SET_SYMBOLS.get(name) if in_place else None
-    fallback = f"a0 {symbol}= a1\nreturn a0" if symbol else getattr(operator, method)
+    symbol = _SET_SYMBOLS.get(name)
+    statement = f"a0 {symbol}= a1\nreturn a0" if in_place else f"return a0 {symbol} a1"
+    fallback = statement if symbol else getattr(operator, method)
     return b.apply(base, native, fallback, left, right, name=method)
 
 
