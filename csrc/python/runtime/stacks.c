@@ -6,17 +6,7 @@ static _Thread_local struct {
     size_t size;
 } stack;
 
-void np_protect_stack(PyThreadState *thread) {
-#if PY_VERSION_HEX >= 0x030E0100
-    if (stack.low != NULL) {
-        PyUnstable_ThreadState_SetStackProtection(thread, stack.low, stack.size);
-    } else {
-        PyUnstable_ThreadState_ResetStackProtection(thread);
-    }
-#else
-    (void)thread;
-#endif
-}
+void np_protect_stack(PyThreadState *thread) { np_set_stack_limits(thread, stack.low, stack.size); }
 
 static void on_stack_change(void *low, size_t size) {
     stack.low = low;

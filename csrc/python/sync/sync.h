@@ -58,5 +58,7 @@ PyThreadState *np_attached_thread_state(void);
 PyThreadState *np_latest_thread_state(void);
 /** Makes Python's check for C stack overflow apply to the stack that is in use. */
 void np_protect_stack(PyThreadState *thread);
+/** A NULL `low` means the calling thread's own stack. */
+void np_set_stack_limits(PyThreadState *thread, void *low, size_t size);
 
 #endif
