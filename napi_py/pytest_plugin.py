@@ -1,17 +1,20 @@
-"""The pytest fixture `load_module`, which fails a test if a native module leaks in it."""
+"""The fixtures `load_module` and `napi_strict`, which fail a test for a native module's bugs.
+
+Every pytest run on the machine imports this, related or not. So it works with old releases of
+pytest and pluggy, and loads nothing of the runtime until a test asks for a fixture.
+"""
 
 from __future__ import annotations
 
-import collections
-import contextlib
-import gc
 import os
+import textwrap
 from collections.abc import Callable, Generator, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-import napi_py
+if TYPE_CHECKING:
+    from ._addons.strict import Strict
 
 _MARKER = "napi_keeps"
 _LEAKS = {
@@ -21,120 +24,100 @@ _LEAKS = {
     "threadsafe_functions": "thread-safe function never released",
     "scopes": "handle scope never closed",
 }
-#: How long the work that a test leaves outstanding may take.
-_SETTLING_SECONDS = 2.0
-_MOST_COLLECTIONS = 20
-_PASSED = pytest.StashKey[bool]()
-#: Present while the test's reports are held back, so that a leak can still fail it.
-_FOUND = pytest.StashKey[list[str]]()
 
 
-def _count() -> collections.Counter[str]:
-    from . import _native
+class _Verdict:
+    """What the fixtures have found in one run of a test."""
 
-    module, env = _native.module_stats(), _native.env_stats()
-    pythons_own = module.pop("own_references")
-    references = env["strong_references"] + env["weak_references"] - pythons_own
-    scopes = env["open_scopes"] + env["abandoned_scopes"]
-    return collections.Counter(module | {"references": references, "scopes": scopes})
+    def __init__(self, is_awaited: bool = False) -> None:
+        #: Whether the test's reports are held back, so that a finding can still fail it.
+        self.is_awaited = is_awaited
+        self.has_passed = False
+        self.findings: list[str] = []
 
+    @staticmethod
+    def of(item: pytest.Item) -> _Verdict | None:
+        return getattr(item, "_napi_verdict", None)  # pytest 6 has no stash
 
-def _count_after_collecting() -> collections.Counter[str]:
-    """Finalizers release references, which lets further objects die."""
-    from . import _native
+    def attach(self, item: pytest.Item) -> _Verdict:
+        vars(item)["_napi_verdict"] = self
+        return self
 
-    counts, previous = _count(), None
-    for _ in range(_MOST_COLLECTIONS):
-        gc.collect()
-        napi_py.gc.collect()
-        _native.loop_run_once(0)
-        counts, objects = _count(), napi_py.gc.stats().live_objects
-        if (counts, objects) == previous:
-            break
-        previous = counts, objects
-    return counts
+    def add(self, title: str, entries: list[str]) -> None:
+        if entries:
+            self.findings.append("\n".join([title, textwrap.indent("\n".join(entries), "  ")]))
 
-
-class _Watch:
-    """What an Init keeps is meant to last, but a scope that it leaves open is a fault."""
-
-    def __init__(self) -> None:
-        self._allowed = _count_after_collecting()
-
-    def load(self, path: str | os.PathLike[str]) -> Any:
-        before = _count()
-        module = napi_py.load(path)
-        kept = _count()
-        kept.subtract(before)
-        del kept["scopes"]
-        self._allowed.update(kept)
-        return module
-
-    def leaks(self, expected: dict[str, int]) -> list[str]:
-        if unknown := expected.keys() - _LEAKS.keys():
-            raise TypeError(f"{_MARKER} takes {', '.join(_LEAKS)}, not {', '.join(unknown)}")
-        self._allowed.update(expected)
-        if self._excess(_count()):
-            with contextlib.suppress(napi_py.WaitTimeoutError):  # the counts will show it
-                napi_py.run_event_loop(_SETTLING_SECONDS)
-        return self._excess(_count_after_collecting())
-
-    def _excess(self, counts: collections.Counter[str]) -> list[str]:
-        counts.subtract(self._allowed)
-        return [f"{count} x {_LEAKS[name]}" for name, count in counts.items() if count > 0]
+    def fail(self) -> None:
+        pytest.fail("\n".join(self.findings), pytrace=False)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", f"{_MARKER}({'=0, '.join(_LEAKS)}=0): what a native module may keep"
     )
+    if os.environ.get("ARK_STRICT") == "1":
+        config.addinivalue_line("usefixtures", "napi_strict")
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    yield
-    item.stash[_PASSED] = True
-
-
-def _fail(leaks: list[str]) -> None:
-    pytest.fail("\n  ".join(["the native module leaked:", *leaks]), pytrace=False)
+@pytest.hookimpl(hookwrapper=True)  # pluggy 1.0 has no other sort of wrapper
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
+    outcome = yield
+    if verdict := _Verdict.of(item):
+        verdict.has_passed = outcome.excinfo is None
 
 
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
     """A leak shows only once the fixtures have ended, when pytest would have reported a pass."""
-    if "load_module" not in getattr(item, "fixturenames", ()):
+    if "napi_strict" not in getattr(item, "fixturenames", ()):
         return None
-    from _pytest.runner import runtestprotocol  # as the plug-ins that rerun tests do
+    from _pytest.runner import CallInfo, runtestprotocol  # as the plug-ins that rerun tests do
 
-    hook = item.ihook
+    hook, verdict = item.ihook, _Verdict(is_awaited=True).attach(item)
     hook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    leaks = item.stash[_FOUND] = []
     for report in runtestprotocol(item, log=False, nextitem=nextitem):
-        if leaks and report.when == "call":
-            call = pytest.CallInfo.from_call(lambda: _fail(leaks), "call")
-            call.start, call.stop, call.duration = report.start, report.stop, report.duration
-            hook.pytest_runtest_logreport(
-                report=hook.pytest_runtest_makereport(item=item, call=call)
-            )
-        else:
-            hook.pytest_runtest_logreport(report=report)
+        if verdict.findings and verdict.has_passed and report.when == "call":
+            call = CallInfo.from_call(verdict.fail, "call")
+            call.duration = report.duration
+            call.start, call.stop = (getattr(report, end, call.stop) for end in ("start", "stop"))
+            report = hook.pytest_runtest_makereport(item=item, call=call)
+        elif verdict.findings and report.failed:  # they may be why
+            report.sections.append(("napi_py", "\n".join(verdict.findings)))
+        hook.pytest_runtest_logreport(report=report)
     hook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
     return True
 
 
 @pytest.fixture
+def napi_strict(request: pytest.FixtureRequest) -> Iterator[Strict]:
+    """Strict mode, which fails the test if native code does what a device would punish."""
+    from ._addons.strict import collecting
+
+    verdict = _Verdict.of(request.node)
+    if verdict is None or not verdict.is_awaited:
+        verdict = _Verdict().attach(request.node)
+    with collecting() as strict:
+        yield strict
+    verdict.add("the native module would fail on a device:", strict.take())
+    if verdict.findings and verdict.has_passed and not verdict.is_awaited:
+        verdict.fail()  # the pass has been reported, so this is an error of the teardown
+
+
+@pytest.fixture
 def load_module(
-    request: pytest.FixtureRequest,
+    request: pytest.FixtureRequest, napi_strict: Strict
 ) -> Iterator[Callable[[str | os.PathLike[str]], Any]]:
-    """`napi_py.load`, which fails the test if it leaks references, work or handle scopes."""
-    watch, item = _Watch(), request.node
+    """`napi_py.load` in strict mode. It also fails the test for leaks and unsettled promises."""
+    from ._addons.leak_watch import LeakWatch
+
+    watch, item = LeakWatch(), request.node
     yield watch.load
-    if not item.stash.get(_PASSED, False):
+    verdict = _Verdict.of(item)
+    if verdict is None or not verdict.has_passed:
         return  # its traceback holds whatever the test made
     item.funcargs.clear()  # so do the fixtures that have ended
     marker = item.get_closest_marker(_MARKER)
-    leaks = watch.leaks(dict(marker.kwargs) if marker else {})
-    if _FOUND in item.stash:
-        item.stash[_FOUND].extend(leaks)
-    elif leaks:
-        _fail(leaks)  # the pass has been reported, so this is an error of the teardown
+    expected = marker.kwargs if marker else {}
+    if unknown := expected.keys() - _LEAKS.keys():
+        raise TypeError(f"{_MARKER} takes {', '.join(_LEAKS)}, not {', '.join(unknown)}")
+    leaks = watch.leaks(expected)
+    verdict.add("the native module leaked:", [f"{n} x {_LEAKS[name]}" for name, n in leaks.items()])

@@ -15,6 +15,7 @@
 #include "object/handles.h"
 #include "object/store.h"
 #include "object/strands.h"
+#include "object/strict.h"
 
 INLINE napi_status api_ok(napi_env env) { return env->last_error.error_code = napi_ok; }
 /* A NULL message means the status's usual one. A message must be static. */
@@ -43,7 +44,13 @@ INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }
 
 /* For a function that touches neither the heap nor the handle stack. */
 #define API_CHECK_ENV(env)                                                                         \
-    if (UNLIKELY((env) == NULL || (env)->realm == NULL)) return napi_invalid_arg
+    if (UNLIKELY(!api_is_plain(env)) && ((env) == NULL || !strict_admits(env)))                    \
+    return napi_invalid_arg
+INLINE bool api_is_plain(napi_env env) { return env != NULL && LOAD_RELAXED(&env->is_plain); }
+
+/* The same if a device lets any thread call it. */
+#define API_CHECK_ENV_ON_ANY_THREAD(env)                                                           \
+    if (UNLIKELY((env) == NULL || LOAD_RELAXED(&(env)->thread) == 0)) return napi_invalid_arg
 
 /* The same if it reads the env's frames or its exception. */
 #define API_CHECK_CALLER(env)                                                                      \

@@ -31,6 +31,7 @@ static const char *const usual_messages[] = {
 void api_note_failure(napi_env env, napi_status status, ark_cause cause, const char *message) {
     env->last_error = (napi_extended_error_info){message != NULL ? message : usual_messages[status],
                                                  NULL, cause, status};
+    if (cause == ark_cause_stale_handle && message != NULL) strict_fault(message);
 }
 
 napi_status api_failure_status(napi_env env) {

@@ -3,6 +3,7 @@
 #include "containers/array/array.h"
 #include "containers/buffer/buffer.h"
 #include "object/annex.h"
+#include "object/strict.h"
 
 static value binding_copy(napi_env env, const native_binding *model) {
     native_binding *copy = env_allocate(env, sizeof *copy, LEAF);
@@ -126,6 +127,18 @@ static void detach_all(napi_env env, graph *g) {
     }
 }
 
+/* A device writes no less than a word for each value, and the bytes of the buffers it copies. */
+static bool is_too_large_for_a_device(const graph *g) {
+    enum { MOST_BYTES = 16 << 20 };
+    size_t bytes = g->item_count * sizeof(value);
+    for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++) {
+        bytes -= node->field_count * sizeof(value); /* its keys */
+        if (node->kind == ark_kind_array_buffer && !is_moved_buffer(g, node))
+            bytes += buffer_span(value_cell(node->source)).length;
+    }
+    return bytes > MOST_BYTES && strict_device_refuses("A device serializes at most 16 MiB");
+}
+
 graph *serialize(napi_env env, value v, serialize_options options) {
     serialize_policy policy = {{.choose = choose, .replace = replace}, options, NULL};
     uint32_t top = env->top;
@@ -134,6 +147,11 @@ graph *serialize(napi_env env, value v, serialize_options options) {
                    ? graph_capture(env, v, &policy.base)
                    : NULL;
     env->top = top;
+    if (g != NULL && strict_is_on() && is_too_large_for_a_device(g)) {
+        graph_free(g);
+        refuse(env, "the data is larger than a device allows");
+        return NULL;
+    }
     if (g != NULL) detach_all(env, g);
     return g;
 }

@@ -3,6 +3,7 @@
 #include "object/convert.h"
 #include "object/error.h"
 #include "object/property.h"
+#include "object/unicode.h"
 
 bool class_definition_start(napi_env env, class_definition *definition, class_style style,
                             value name, size_t capacity) {
@@ -154,11 +155,25 @@ static bool sort_out_fields(napi_env env, class_definition *definition) {
     return true;
 }
 
+/* A module's Init runs on each thread, and so defines its class on each. They share a brand. */
+static bool brand_for_module(napi_env env, class_definition *definition) {
+    if (definition->style != CLASS_NATIVE || definition->brand != VALUE_EMPTY ||
+        running_module(env) == NULL)
+        return true;
+    const string *text =
+        string_format(env, "module:%p:%zx:%zu:%s", (const void *)running_module(env),
+                      (size_t)definition->constructor.callback, (size_t)definition->instance.count,
+                      ((const string *)value_cell(definition->name))->bytes);
+    if (text != NULL)
+        definition->brand = cell_value(string_intern(env, text->bytes, string_length(text)));
+    return definition->brand != VALUE_EMPTY;
+}
+
 function *class_define(napi_env env, class_definition *definition) {
     bool is_local = definition->style == CLASS_LOCAL;
     bool has_parent = definition->parent != VALUE_EMPTY && !value_is_nullish(definition->parent);
     if (has_parent && !check_parent(env, definition->parent, is_local)) return NULL;
-    if (!sort_out_fields(env, definition)) return NULL;
+    if (!sort_out_fields(env, definition) || !brand_for_module(env, definition)) return NULL;
     const function *parent = has_parent ? value_cell(definition->parent) : NULL;
     object *prototype = make_prototype(env, definition, parent);
     function *f = prototype != NULL ? make_constructor(env, definition, parent, prototype) : NULL;

@@ -6,6 +6,7 @@
 #include "heap/os.h"
 #include "object/realm.h"
 #include "object/strands.h"
+#include "object/strict.h"
 
 /* A destroyed env is not reused until this many more have been, so a late call finds it dead. */
 enum { QUARANTINE = 256 };
@@ -40,6 +41,55 @@ static napi_env take_memory(void) {
     return env;
 }
 
+/* The entrance of the envs that strict mode watches. */
+static mutator checkpoint = {.attention = ATTENTION_DEAD};
+
+/* Under the lock. An env with several stacks keeps its own entrance, which does as well. */
+static void follow_strict_mode(napi_env env) {
+    bool watches = strict_is_on();
+    mutator *from = watches ? env_mutator(env) : &checkpoint;
+    env->is_plain = !watches;
+    atomic_compare_exchange_strong(&env->entrance, &from, watches ? &checkpoint : env_mutator(env));
+}
+
+void env_restore_entrance(napi_env env) {
+    pthread_mutex_lock(&envs.lock);
+    env->entrance = env_mutator(env);
+    if (env->is_ordinary) follow_strict_mode(env);
+    pthread_mutex_unlock(&envs.lock);
+}
+
+static void lock_from_outside(void) {
+    world_lock();
+    pthread_mutex_lock(&envs.lock);
+}
+
+static void unlock_from_outside(void) {
+    pthread_mutex_unlock(&envs.lock);
+    world_unlock();
+}
+
+void envs_follow_strict_mode(void) {
+    lock_from_outside();
+    for (napi_env env = envs.live; env != NULL; env = env->next)
+        if (env->is_ordinary) follow_strict_mode(env);
+    unlock_from_outside();
+}
+
+runtime_count envs_count_runtimes(void) {
+    runtime_count count = {0};
+    lock_from_outside();
+    for (napi_env env = envs.live; env != NULL; env = env->next) {
+        if (!env->is_ordinary) continue;
+        bool is_native = env->role == ENV_OF_NATIVE_THREAD;
+        count.of_native_threads += is_native;
+        count.has_one_here |=
+            env->thread == strict_this_thread() && (is_native || env->call != NULL);
+    }
+    unlock_from_outside();
+    return count;
+}
+
 static void overwrite(napi_env env, const struct napi_env__ *with) {
     env_lock_storage(env);
     memcpy(env, with, offsetof(struct napi_env__, storage_locked));
@@ -56,6 +106,8 @@ static napi_env add_env(runner *on, realm *host_realm) {
         overwrite(env, &(struct napi_env__){.runner = on,
                                             .entrance = &on->mutator,
                                             .serial = token_first_serial(),
+                                            .is_plain = true,
+                                            .thread = strict_this_thread(),
                                             .owns_realm = own != NULL,
                                             .realm = own != NULL ? own : host_realm,
                                             .next = envs.live,
@@ -74,7 +126,10 @@ napi_env env_new(void) {
     mutator_register(&own->mutator);
     mutator_enter(&own->mutator);
     napi_env env = add_env(own, NULL);
-    if (env != NULL) env->owns_runner = true;
+    if (env != NULL) {
+        env->is_ordinary = env->owns_runner = true;
+        env_restore_entrance(env);
+    }
     mutator_leave(&own->mutator);
     if (env == NULL) {
         mutator_unregister(&own->mutator);
@@ -125,12 +180,10 @@ void env_destroy(napi_env env) {
 }
 
 bool env_exists(napi_env env) {
-    world_lock();
-    pthread_mutex_lock(&envs.lock);
+    lock_from_outside();
     napi_env found = envs.live;
     while (found != NULL && found != env) found = found->next;
-    pthread_mutex_unlock(&envs.lock);
-    world_unlock();
+    unlock_from_outside();
     return found != NULL;
 }
 

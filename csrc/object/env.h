@@ -97,6 +97,13 @@ typedef struct {
     const void *stack; /* NULL if it is not known */
 } stack_name;
 
+/* What a device would take an ordinary env for. */
+typedef enum {
+    ENV_OF_NATIVE_THREAD,
+    ENV_OF_SCRIPT_THREAD, /* Python's, or a worker's */
+    ENV_FINALIZING,       /* the one that shared finalizers get */
+} env_role;
+
 struct napi_env__ {
     runner *runner;
     local *locals;
@@ -106,7 +113,7 @@ struct napi_env__ {
     bool owns_runner, owns_realm;
     bool has_own_stack; /* stack_floor and stack_span are fixed, not those of the thread */
     value exception;
-    mutator *entrance; /* the runner's, or one that sends every entry to env_attend */
+    _Atomic(mutator *) entrance; /* the runner's, or one that sends every entry to env_attend */
     napi_extended_error_info last_error;
     struct napi_callback_info__ *call; /* the innermost */
     realm *realm;
@@ -120,6 +127,10 @@ struct napi_env__ {
     struct strands *strands;                 /* NULL until a second stack has used the env */
     stack_name user;                         /* whose locals, scopes and frames those above are */
     void *host_data;
+    _Atomic bool is_plain;    /* it is alive, and not watched (object/strict.h) */
+    _Atomic bool is_ordinary; /* as `owns_runner`, for other threads */
+    _Atomic(env_role) role;
+    _Atomic uint64_t thread; /* its maker's, or see object/strict.h; 0 once it is destroyed */
     napi_env next, *link;
     /* These come last, since they outlast the env. */
     _Atomic bool storage_locked;      /* see env_lock_storage */
@@ -141,17 +152,19 @@ INLINE mutator *env_mutator(napi_env env) { return &env->runner->mutator; }
 
 INLINE void env_set_runner(napi_env env, runner *on) {
     env->runner = on;
-    env->entrance = &on->mutator;
+    STORE_RELAXED(&env->entrance, &on->mutator);
 }
 
 bool env_attend(napi_env env, mutator_state state) ARK_PRIVATE(env_attend);
 
 /* As mutator_enter and mutator_resume, after host code, which may have switched stacks. */
 INLINE bool env_enter(napi_env env) {
-    return mutator_start(env->entrance, MUTATOR_FRESH) || env_attend(env, MUTATOR_FRESH);
+    return mutator_start(LOAD_RELAXED(&env->entrance), MUTATOR_FRESH) ||
+           env_attend(env, MUTATOR_FRESH);
 }
 INLINE void env_resume(napi_env env) {
-    if (!mutator_start(env->entrance, MUTATOR_COMMITTED)) (void)env_attend(env, MUTATOR_COMMITTED);
+    if (!mutator_start(LOAD_RELAXED(&env->entrance), MUTATOR_COMMITTED))
+        (void)env_attend(env, MUTATOR_COMMITTED);
 }
 
 /* Gives false, to be returned. */
@@ -205,6 +218,16 @@ napi_env env_new_guest(napi_env host, bool own_realm);
 void env_destroy(napi_env env);
 /* The caller is not running. */
 bool env_exists(napi_env env);
+/* Watches all ordinary envs, or none. The caller is not running. */
+void envs_follow_strict_mode(void);
+/* For one that has had an entrance of its own. Its mutator is running. */
+void env_restore_entrance(napi_env env);
+typedef struct {
+    size_t of_native_threads;
+    bool has_one_here; /* one of those, or one that is in a call, belongs to the calling thread */
+} runtime_count;
+/* The caller is not running. */
+runtime_count envs_count_runtimes(void);
 /* All envs, while the world is stopped. */
 napi_env env_list(void);
 /* The memory of every env that there has been, by `older_memory`. Any thread may walk it. */

@@ -192,6 +192,7 @@ static void *run_shared_finalizers(void *unused) {
     pthread_setname_np(pthread_self(), "ark-finalizer");
     napi_env env = NULL;
     for (unsigned round = 0; (env = env_new()) == NULL; round++) os_back_off(round);
+    env->role = ENV_FINALIZING;
     for (;;) {
         uint32_t asked = atomic_load(&shared.rounds_asked);
         mutator_enter(env_mutator(env));

@@ -88,12 +88,14 @@ void references_free(reference_table *table) {
 }
 
 static reference_table sendable_table;
+static size_t sendable_count;
 static pthread_mutex_t sendable_lock = PTHREAD_MUTEX_INITIALIZER;
 
 uint64_t sendable_reference_new(value v) {
     pthread_mutex_lock(&sendable_lock);
     reference *entry = reference_new(&sendable_table, v, 1);
     uint64_t token = entry != NULL ? LOAD_RELAXED(&entry->token) : 0;
+    sendable_count += entry != NULL;
     pthread_mutex_unlock(&sendable_lock);
     return token;
 }
@@ -110,16 +112,16 @@ bool sendable_reference_delete(uint64_t token) {
     pthread_mutex_lock(&sendable_lock);
     reference *entry = reference_find(&sendable_table, token);
     if (entry != NULL) reference_delete(&sendable_table, entry);
+    sendable_count -= entry != NULL;
     pthread_mutex_unlock(&sendable_lock);
     return entry != NULL;
 }
 
 size_t sendable_reference_count(void) {
-    size_t strong, weak;
     pthread_mutex_lock(&sendable_lock);
-    references_count(&sendable_table, &strong, &weak);
+    size_t count = sendable_count;
     pthread_mutex_unlock(&sendable_lock);
-    return strong;
+    return count;
 }
 
 static void trace_sendable_references(tracer *t) {

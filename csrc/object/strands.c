@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "heap/trace.h"
+#include "object/strict.h"
 
 enum { FIRST_BUCKETS = 16, MOST_IDLE = 16 };
 
@@ -142,8 +143,10 @@ static NOINLINE void change_strand(napi_env env, const void *stack) {
 }
 
 bool env_attend(napi_env env, mutator_state state) {
-    if (env->strands == NULL) return mutator_attend(env_mutator(env));
+    if (state == MUTATOR_FRESH && !LOAD_RELAXED(&env->is_plain) && !strict_admits(env))
+        return false;
     if (!mutator_enter_as(env_mutator(env), state)) return false;
+    if (env->strands == NULL) return true;
     stack_name here = env->strands->find();
     if (here.stack == NULL) return true;
     if (is_switch(env->user, here)) change_strand(env, here.stack);
@@ -222,8 +225,8 @@ void strands_drop(napi_env env) {
     if (all == NULL) return;
     env_lock_storage(env);
     env->strands = NULL;
-    env->entrance = env_mutator(env);
     env_unlock_storage(env);
+    env_restore_entrance(env);
     for (size_t i = 0; i <= all->buckets; i++)
         for (strand *s; (s = pop(&all->lists[i])) != NULL;) free_strand(s);
     free((void *)all->lists);

@@ -17,6 +17,10 @@ NAPI_EXTERN napi_status ark_create_external_sendable_arraybuffer(napi_env env, v
                                                                  napi_finalize finalize, void *hint,
                                                                  size_t native_size,
                                                                  napi_value *result);
+/** As `napi_create_external_arraybuffer`, but strict mode too allows NULL bytes or no finalizer. */
+NAPI_EXTERN napi_status ark_create_external_arraybuffer(napi_env env, void *data, size_t length,
+                                                        napi_finalize finalize, void *hint,
+                                                        napi_value *result);
 /** As `napi_create_sendable_typedarray`, for all eleven types. */
 NAPI_EXTERN napi_status ark_create_sendable_typedarray(napi_env env, napi_typedarray_type type,
                                                        size_t length, napi_value arraybuffer,

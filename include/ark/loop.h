@@ -20,6 +20,8 @@ NAPI_EXTERN napi_status ark_loop_get_fd(napi_env env, int *result);
  * `alive`, which may be NULL, says whether anything is still ready or outstanding.
  */
 NAPI_EXTERN napi_status ark_loop_run_once(napi_env env, int64_t timeout_ns, bool *alive);
+/** As `napi_run_event_loop` with `napi_event_mode_nowait`, but strict mode allows it in any env. */
+NAPI_EXTERN napi_status ark_loop_run_ready(napi_env env);
 
 EXTERN_C_END
 

@@ -79,7 +79,7 @@ public:
     /** Over the host's memory, which is not copied. */
     static Local<ArrayBufferRef> New(const EcmaVM *vm, void *buffer, int32_t length,
                                      const NativePointerCallback &deleter, void *hint) {
-        return Adopt(vm, napi_create_external_arraybuffer, buffer, length, deleter, hint);
+        return Adopt(vm, ark_create_external_arraybuffer, buffer, length, deleter, hint);
     }
     void *GetBufferAndLength(const EcmaVM *vm, int32_t *length) const {
         void *bytes = nullptr;

@@ -232,7 +232,7 @@ inline Value MakeRegardless(const EcmaVM *vm, F function, A... arguments) {
         Make(vm, napi_get_and_clear_last_exception); // the first exception is the one that stays
         result = Undefined(vm).ToNapiValue();
     }
-    Call(vm, napi_throw, pending);
+    Call(vm, napi_throw_jsvalue, pending);
     return Value::FromNapiValue(result);
 }
 

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "../ark/deep.h"
+#include "../ark/loop.h"
 #include "objects.h"
 #include "options.h"
 #include "primitives.h"
@@ -85,9 +86,7 @@ public:
     }
 
     /** Runs the promise callbacks that are ready, and whatever else the VM's loop has ready. */
-    static void ExecutePendingJob(const EcmaVM *vm) {
-        detail::Call(vm, napi_run_event_loop, napi_event_mode_nowait);
-    }
+    static void ExecutePendingJob(const EcmaVM *vm) { detail::Call(vm, ark_loop_run_ready); }
 
     /** Collects the whole heap, whatever the type, and runs the deleters that are due. */
     static void TriggerGC(const EcmaVM *vm, TRIGGER_GC_TYPE = TRIGGER_GC_TYPE::SEMI_GC) {
@@ -113,7 +112,7 @@ public:
 
     /** An exception that is already pending stays. */
     static void ThrowException(const EcmaVM *vm, Local<JSValueRef> error) {
-        detail::Call(vm, napi_throw, error);
+        detail::Call(vm, napi_throw_jsvalue, error);
     }
     static bool HasPendingException(const EcmaVM *vm) { return detail::IsPending(vm); }
     /** Empty if nothing is pending; likewise `GetAndClearUncaughtException`. */

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _native
@@ -20,7 +21,32 @@ from .sendable import Sendable, SendableMeta
 #: What the runtime adds to classes and prototypes, unless a member has the name.
 _ADDED_PROPERTIES = frozenset({"name", "prototype", "constructor", "_napiwrapper"})
 
+#: The core gives such a brand to a class that a native module defines.
+_MODULE_BRAND_PREFIX = "module:"
+
 _mirrors: dict[int, type] = {}
+
+
+class _ModuleClassMeta(SendableMeta):
+    """A module defines its class anew on each thread. Each of those stands for all of them."""
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return issubclass(type(instance), cls)
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        if super().__subclasscheck__(subclass):
+            return True
+        brand = _module_brand(cls)
+        return brand is not None and brand in map(_module_brand, subclass.__mro__)
+
+    @property
+    def __field_class__(cls) -> Callable[[], object]:
+        brand = _module_brand(cls)
+        return (lambda: brand) if brand else super().__field_class__
+
+
+def _module_brand(cls: type) -> str | None:
+    return vars(cls).get("__module_brand__")
 
 
 class _ClassInfo(NamedTuple):
@@ -105,7 +131,11 @@ def _mirror(shared: _native.Function, info: _ClassInfo) -> type:
         parent = None
     bases = (parent,) if isinstance(parent, SendableMeta) else (Sendable, parent)
     namespace = {"__module__": "napi_py.native", "__qualname__": info.name}
-    cls = SendableMeta(info.name, tuple(filter(None, bases)), namespace, _declare=False)
+    metaclass = type(parent) if isinstance(parent, SendableMeta) else SendableMeta
+    if info.brand is not None and info.brand.startswith(_MODULE_BRAND_PREFIX):
+        namespace["__module_brand__"] = info.brand
+        metaclass = _ModuleClassMeta if metaclass is SendableMeta else metaclass
+    cls = metaclass(info.name, tuple(filter(None, bases)), namespace, _declare=False)
     schema = definition.Schema(parent, None)
     schema.fields = {row[0]: _declaration(*row) for row in info.fields}
     members = _members(cls, shared, info, schema)

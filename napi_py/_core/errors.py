@@ -237,6 +237,16 @@ def name_field(error: BaseException, owner: str, name: str, expected: str, value
         error.args = (f"cannot set {owner}.{name}: {error}",)
 
 
+def name_argument(error: BaseException, function: object, position: int) -> None:
+    """Rewords `error`, which came of converting an argument for a native function."""
+    place = f"{getattr(function, '__name__', None) or 'function'}() argument {position}"
+    is_worded = isinstance(error, Error) or type(error) in (TypeError, ValueError, BufferError)
+    if is_worded and len(error.args) == 1:
+        error.args = (f"{place}: {error}",)
+    elif isinstance(error, Exception):
+        error.add_note(f"in {place}")
+
+
 def refuse_deletion(owner: object, name: str) -> NoReturn:
     cls = owner if isinstance(owner, type) else type(owner)
     raise LayoutError(f"cannot delete {cls.__name__}.{name}: a shared object's layout is fixed")

@@ -68,6 +68,7 @@ def test_address_sanitizer_finds_an_overflow_in_a_module(tmp_path):
 
 @pytest.mark.bulky
 def test_the_fixture_fails_exactly_the_tests_that_leak(probe_path, tmp_path):
+    probe_path = shutil.copy(probe_path, tmp_path / "probe.node")  # a device would refuse its calls
     (tmp_path / "test_it.py").write_text(f"""if True:
         import pytest
         kept = []

@@ -1,15 +1,16 @@
 /* Asynchronous work, thread-safe functions and callback scopes. */
 #include "addon/async_work.h"
 #include "addon/threadsafe.h"
-#include "api/api.h"
+#include "api/device.h"
 #include "object/function.h"
 
 napi_status napi_create_async_work(napi_env env, napi_value resource, napi_value name,
                                    napi_async_execute_callback execute,
                                    napi_async_complete_callback complete, void *data,
                                    napi_async_work *result) {
-    (void)name;
     API_ENTER(env);
+    API_DEVICE_NEEDS(name, napi_invalid_arg, "a resource name");
+    API_DEVICE_NEEDS(complete, napi_invalid_arg, "a complete callback");
     API_NOT_NULL(execute && result);
     async_work *w = work_new(env, handle_value(env, resource), execute, complete, data);
     API_TRY(w);
@@ -66,8 +67,10 @@ napi_status napi_create_threadsafe_function(napi_env env, napi_value func, napi_
                                             napi_finalize finalize, void *context,
                                             napi_threadsafe_function_call_js call_js,
                                             napi_threadsafe_function *result) {
-    (void)name;
     API_ENTER(env);
+    API_DEVICE_NEEDS(name, napi_invalid_arg, "a resource name");
+    API_DEVICE_NEEDS(initial_thread_count <= DEVICE_MOST_THREADS_OF_A_FUNCTION, napi_invalid_arg,
+                     "an initial thread count of at most 128");
     API_NOT_NULL(result && (func || call_js));
     API_VALUE_OR(callee, func, VALUE_EMPTY);
     API_REQUIRE(initial_thread_count > 0 && (func == NULL || value_is_function(callee)),
@@ -123,8 +126,9 @@ napi_status napi_unref_threadsafe_function(napi_env env, napi_threadsafe_functio
 
 napi_status napi_async_init(napi_env env, napi_value resource, napi_value name,
                             napi_async_context *result) {
-    (void)resource, (void)name;
+    (void)resource;
     API_CHECK_ENV(env);
+    API_DEVICE_NEEDS(name, napi_invalid_arg, "a resource name");
     API_NOT_NULL(result);
     API_RETURN(result, (napi_async_context)env);
 }
@@ -156,9 +160,20 @@ napi_status napi_close_callback_scope(napi_env env, napi_callback_scope scope) {
     return api_ok(env);
 }
 
+static COLD napi_status check_receiver(napi_env env, napi_value recv) {
+    API_ENTER(env);
+    API_VALUE_OR(receiver, recv, VALUE_EMPTY);
+    API_DEVICE_NEEDS(value_is_object(receiver),
+                     recv != NULL ? napi_object_expected : napi_invalid_arg,
+                     "the receiver to be an object");
+    return napi_ok;
+}
+
 napi_status napi_make_callback(napi_env env, napi_async_context context, napi_value recv,
                                napi_value func, size_t argc, const napi_value *argv,
                                napi_value *result) {
+    napi_status checked = strict_is_on() ? check_receiver(env, recv) : napi_ok;
+    if (checked != napi_ok) return checked;
     napi_callback_scope scope = NULL;
     napi_status status = napi_open_callback_scope(env, NULL, context, &scope);
     if (status != napi_ok) return status;
@@ -173,6 +188,7 @@ static void throw_uncaught(napi_env env, job *self) { throw_value(env, self->val
 napi_status napi_fatal_exception(napi_env env, napi_value err) {
     API_ENTER_GUARDED(env);
     API_VALUE(thrown, err);
+    API_DEVICE_NEEDS(value_is(thrown, ark_kind_error), napi_invalid_arg, "an Error object");
     job *report = job_new(env, throw_uncaught);
     API_TRY(report);
     report->values[0] = thrown;

@@ -1,7 +1,7 @@
 /* Buffers, their views and dates, in both dialects. */
 #include "napi/ohos/buffers.h"
 
-#include "api/api.h"
+#include "api/device.h"
 #include "ark/elements.h"
 #include "builtins/date.h"
 #include "containers/buffer/typed_array.h"
@@ -34,6 +34,7 @@ static napi_status create_buffer(napi_env env, size_t length, bool is_local, voi
 }
 
 napi_status napi_create_arraybuffer(napi_env env, size_t length, void **data, napi_value *result) {
+    API_DEVICE_ARGUMENT(data, "a place for the address of the bytes");
     return create_buffer(env, length, true, data, result);
 }
 napi_status napi_create_sendable_arraybuffer(napi_env env, size_t length, void **data,
@@ -52,6 +53,12 @@ static napi_status create_external(napi_env env, native_data data, size_t length
 napi_status napi_create_external_arraybuffer(napi_env env, void *data, size_t length,
                                              napi_finalize finalize, void *hint,
                                              napi_value *result) {
+    API_DEVICE_ARGUMENT(data && finalize, "both the bytes and a finalizer");
+    return ark_create_external_arraybuffer(env, data, length, finalize, hint, result);
+}
+napi_status ark_create_external_arraybuffer(napi_env env, void *data, size_t length,
+                                            napi_finalize finalize, void *hint,
+                                            napi_value *result) {
     native_data owned = {data, finalize, hint, finalize != NULL ? length : 0};
     return create_external(env, owned, length, true, result);
 }
@@ -65,6 +72,7 @@ napi_status ark_create_external_sendable_arraybuffer(napi_env env, void *data, s
 static napi_status buffer_info(napi_env env, napi_value handle, napi_status wrong_type, void **data,
                                size_t *length) {
     API_ENTER(env);
+    API_DEVICE_NEEDS(length, napi_invalid_arg, "a place for the length");
     API_CELL(array_buffer, b, handle, ark_kind_array_buffer, wrong_type);
     span bytes = data != NULL ? buffer_escape(env, b) : buffer_span(b);
     if (data != NULL) *data = bytes.bytes;

@@ -1,5 +1,5 @@
 /* Error objects and the pending exception. */
-#include "api/api.h"
+#include "api/device.h"
 #include "object/unicode.h"
 
 static napi_status create_error(napi_env env, error_type type, napi_value code, napi_value msg,
@@ -36,6 +36,8 @@ napi_status napi_is_error(napi_env env, napi_value handle, bool *result) {
 napi_status napi_throw(napi_env env, napi_value error) {
     API_ENTER(env);
     API_VALUE(v, error);
+    API_DEVICE_NEEDS(value_is(v, ark_kind_error), napi_invalid_arg,
+                     "an Error object: use napi_throw_error");
     throw_value(env, v);
     return api_ok(env);
 }

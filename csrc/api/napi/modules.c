@@ -83,14 +83,14 @@ napi_status node_api_get_module_file_name(napi_env env, const char **result) {
 }
 
 napi_status napi_get_version(napi_env env, uint32_t *result) {
-    API_CHECK_ENV(env);
+    API_CHECK_ENV_ON_ANY_THREAD(env);
     API_NOT_NULL(result);
     API_RETURN(result, 9);
 }
 
 napi_status napi_get_node_version(napi_env env, const napi_node_version **version) {
     static const napi_node_version first_with_version_9 = {20, 3, 0, "napi_py"};
-    API_CHECK_ENV(env);
+    API_CHECK_ENV_ON_ANY_THREAD(env);
     API_NOT_NULL(version);
     API_RETURN(version, &first_with_version_9);
 }

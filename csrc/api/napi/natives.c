@@ -1,5 +1,5 @@
 /* Native data on objects: wrapping, tags, finalizers, fields and externals. */
-#include "api/api.h"
+#include "api/device.h"
 #include "ark/sendable.h"
 #include "object/annex.h"
 
@@ -34,6 +34,7 @@ static napi_status attach_with_reference(napi_env env, napi_value target, native
 
 napi_status napi_wrap(napi_env env, napi_value js_object, void *native_object,
                       napi_finalize finalize_cb, void *finalize_hint, napi_ref *result) {
+    API_DEVICE_ARGUMENT(native_object && finalize_cb, "both a pointer and a finalizer");
     return attach_with_reference(env, js_object,
                                  (native_data){native_object, finalize_cb, finalize_hint, 0},
                                  WRAP_ONCE, result);
@@ -80,6 +81,7 @@ napi_status ark_ohos_unwrap(napi_env env, napi_value js_object, void **result) {
 
 napi_status napi_remove_wrap(napi_env env, napi_value js_object, void **result) {
     API_ENTER_GUARDED(env);
+    API_DEVICE_NEEDS(result, napi_invalid_arg, "a place for the pointer");
     API_VALUE_IF(value_is_object, v, js_object, napi_invalid_arg);
     native *record =
         object_is_local(value_cell(v)) ? object_take_wrapped(env, value_cell(v)) : NULL;

@@ -1,5 +1,5 @@
 /* The Buffers of Node.js. */
-#include "api/api.h"
+#include "api/device.h"
 #include "builtins/node_buffer.h"
 
 static napi_status create(napi_env env, size_t length, const void *content, void **data,
@@ -14,11 +14,15 @@ static napi_status create(napi_env env, size_t length, const void *content, void
 }
 
 napi_status napi_create_buffer(napi_env env, size_t length, void **data, napi_value *result) {
+    API_DEVICE_BUFFER_SIZE(length);
+    API_DEVICE_ARGUMENT(data, "a place for the address of the bytes");
     return create(env, length, NULL, data, result);
 }
 
 napi_status napi_create_buffer_copy(napi_env env, size_t length, const void *data,
                                     void **result_data, napi_value *result) {
+    API_DEVICE_BUFFER_SIZE(length);
+    API_DEVICE_ARGUMENT(result_data, "a place for the address of the copy");
     API_CHECK_ENV(env);
     API_NOT_NULL(data || length == 0);
     return create(env, length, data, result_data, result);
@@ -26,6 +30,7 @@ napi_status napi_create_buffer_copy(napi_env env, size_t length, const void *dat
 
 napi_status napi_create_external_buffer(napi_env env, size_t length, void *data,
                                         napi_finalize finalize, void *hint, napi_value *result) {
+    API_DEVICE_BUFFER_SIZE(length);
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(result && (data || length == 0));
     native_data owned = {data, finalize, hint, finalize != NULL ? length : 0};

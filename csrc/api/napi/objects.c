@@ -1,4 +1,5 @@
 /* Whole objects: making them, listing their keys, and freezing them. */
+#include "api/device.h"
 #include "api/napi/descriptors.h"
 #include "containers/array/array.h"
 #include "object/enumerate.h"
@@ -109,6 +110,7 @@ static bool define_or_write(napi_env env, object *o, value key, value content,
 napi_status napi_define_properties(napi_env env, napi_value target, size_t property_count,
                                    const napi_property_descriptor *properties) {
     API_ENTER_GUARDED(env);
+    API_DEVICE_NEEDS(properties, napi_invalid_arg, "a list of properties, even an empty one");
     API_NOT_NULL(properties || property_count == 0);
     API_OBJECT(o, target);
     for (size_t i = 0; i < property_count; i++) {

@@ -1,6 +1,7 @@
 /* Promises. A deferred is a strong reference to its promise. */
 #include "api/api.h"
 #include "loop/promise.h"
+#include "loop/unsettled.h"
 
 napi_status napi_create_promise(napi_env env, napi_deferred *deferred, napi_value *result) {
     API_ENTER_GUARDED(env);
@@ -10,6 +11,7 @@ napi_status napi_create_promise(napi_env env, napi_deferred *deferred, napi_valu
     const reference *held = reference_new(&env->realm->references, fresh, 1);
     API_TRY(held || env_out_of_memory(env));
     *deferred = (napi_deferred)(uintptr_t)LOAD_RELAXED(&held->token);
+    if (strict_is_on()) unsettled_note(env, (uintptr_t)*deferred);
     API_RETURN(result, handle_new(env, fresh));
 }
 

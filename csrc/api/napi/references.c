@@ -1,5 +1,5 @@
 /* Global references: counted, strong and sendable. */
-#include "api/api.h"
+#include "api/device.h"
 
 INLINE reference *find(napi_env env, const void *ref) {
     reference *entry = reference_find(&env->realm->references, (uintptr_t)ref);
@@ -83,6 +83,9 @@ napi_status napi_create_strong_sendable_reference(napi_env env, napi_value handl
     API_ENTER(env);
     API_NOT_NULL(result);
     API_SENDABLE(v, handle);
+    API_DEVICE_NEEDS(sendable_reference_count() < DEVICE_MOST_SENDABLE_REFERENCES,
+                     napi_generic_failure,
+                     "at most 51,200 sendable references, and aborts past that");
     uint64_t token = heap_may_malloc(env_mutator(env)) ? sendable_reference_new(v) : 0;
     API_TRY(token || env_out_of_memory(env));
     API_RETURN(result, (napi_sendable_ref)(uintptr_t)token);

@@ -1,10 +1,15 @@
 /* Envs, scopes and local handles. */
 #include "addon/copies.h"
-#include "api/api.h"
+#include "api/device.h"
 #include "object/native.h"
 
 napi_status napi_create_ark_runtime(napi_env *result) {
     if (result == NULL) return napi_invalid_arg;
+    if (DEVICE_REFUSES(envs_count_runtimes().has_one_here, "A device allows one env on a thread"))
+        return napi_create_ark_runtime_only_one_env_per_thread;
+    if (DEVICE_REFUSES(envs_count_runtimes().of_native_threads >= DEVICE_MOST_RUNTIMES,
+                       "A device allows 64 runtimes"))
+        return napi_create_ark_runtime_too_many_envs;
     napi_env env = library_is_first_copy() ? env_new() : NULL;
     if (env == NULL) return napi_generic_failure;
     *result = env;
@@ -15,6 +20,7 @@ napi_status napi_destroy_ark_runtime(napi_env *doomed) {
     if (doomed == NULL || *doomed == NULL) return napi_invalid_arg;
     napi_env env = *doomed;
     if (!env_exists(env)) return napi_destroy_ark_runtime_env_not_exist;
+    API_CHECK_ENV(env);
     if (!env->owns_runner || env->realm->closing || env->call != NULL ||
         strands_count(env).in_calls != 0)
         return api_fail(env, napi_generic_failure, ark_cause_bad_argument,

@@ -1,12 +1,12 @@
 /* Strings. */
-#include "api/api.h"
+#include "api/device.h"
 #include "object/native.h"
 #include "object/unicode.h"
 
 napi_status napi_create_string_utf8(napi_env env, const char *str, size_t length,
                                     napi_value *result) {
     API_ENTER(env);
-    API_NOT_NULL(result && (str || length == 0));
+    API_NOT_NULL(result && api_has_text(str, length));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
     API_RETURN_HANDLE(result, cell_value(string_from_utf8(env, str, api_text_length(str, length))));
 }
@@ -14,7 +14,7 @@ napi_status napi_create_string_utf8(napi_env env, const char *str, size_t length
 napi_status napi_create_string_latin1(napi_env env, const char *str, size_t length,
                                       napi_value *result) {
     API_ENTER(env);
-    API_NOT_NULL(result && (str || length == 0));
+    API_NOT_NULL(result && api_has_text(str, length));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
     API_RETURN_HANDLE(result,
                       cell_value(string_from_latin1(env, str, api_text_length(str, length))));
@@ -23,7 +23,7 @@ napi_status napi_create_string_latin1(napi_env env, const char *str, size_t leng
 napi_status napi_create_string_utf16(napi_env env, const char16_t *str, size_t length,
                                      napi_value *result) {
     API_ENTER(env);
-    API_NOT_NULL(result && (str || length == 0));
+    API_NOT_NULL(result && api_has_text(str, length));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
     size_t units = length == NAPI_AUTO_LENGTH ? 0 : length;
     while (length == NAPI_AUTO_LENGTH && str[units] != 0) units++;

@@ -7,14 +7,14 @@
 
 static NOINLINE napi_status return_slowly(napi_env env, value v, napi_value *result) {
     API_ENTER(env);
+    API_NOT_NULL(result);
     API_RETURN_HANDLE(result, v);
 }
 
 /* Most values that are no cell are their own handles, so they need no entry into the runtime. */
 INLINE napi_status return_without_cell(napi_env env, value v, napi_value *result) {
-    API_CHECK_ENV(env);
-    API_NOT_NULL(result);
-    if (UNLIKELY(!handle_is_immediate(v))) return return_slowly(env, v, result);
+    if (UNLIKELY(!api_is_plain(env) || !result || !handle_is_immediate(v)))
+        return return_slowly(env, v, result);
     API_RETURN(result, (napi_value)(uintptr_t)v);
 }
 

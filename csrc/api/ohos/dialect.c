@@ -1,5 +1,5 @@
 /* OpenHarmony's variants that differ from the standard functions only in arguments or status. */
-#include "api/api.h"
+#include "api/device.h"
 #include "containers/buffer/buffer.h"
 
 /* Gives `instead` where the standard function found a wrong type. */
@@ -43,6 +43,7 @@ napi_status ark_ohos_get_and_clear_last_exception(napi_env env, napi_value *resu
 
 napi_status ark_ohos_wrap(napi_env env, napi_value js_object, void *native_object,
                           napi_finalize finalize_cb, void *finalize_hint, napi_ref *result) {
+    API_DEVICE_ARGUMENT(native_object && finalize_cb, "both a pointer and a finalizer");
     return napi_wrap_enhance(env, js_object, native_object, finalize_cb, false, finalize_hint, 0,
                              result);
 }

@@ -1,7 +1,7 @@
 /* The event loop. */
 #include "loop/loop.h"
 
-#include "api/api.h"
+#include "api/device.h"
 #include "ark/loop.h"
 
 #define API_LOOP(name)                                                                             \
@@ -13,7 +13,7 @@ static COLD napi_status refuse_guest(napi_env env) {
                     "An async function cannot run its caller's event loop: await instead");
 }
 
-napi_status napi_run_event_loop(napi_env env, napi_event_mode mode) {
+static napi_status run(napi_env env, napi_event_mode mode) {
     API_ENTER_GUARDED(env);
     API_REQUIRE(mode == napi_event_mode_default || mode == napi_event_mode_nowait,
                 napi_invalid_arg);
@@ -23,8 +23,19 @@ napi_status napi_run_event_loop(napi_env env, napi_event_mode mode) {
     return api_ok(env);
 }
 
+napi_status napi_run_event_loop(napi_env env, napi_event_mode mode) {
+    API_CHECK_ENV(env);
+    API_DEVICE_NEEDS(env->role == ENV_OF_NATIVE_THREAD, napi_generic_failure,
+                     "an env from napi_create_ark_runtime for this");
+    return run(env, mode);
+}
+
+napi_status ark_loop_run_ready(napi_env env) { return run(env, napi_event_mode_nowait); }
+
 napi_status napi_stop_event_loop(napi_env env) {
     API_ENTER(env);
+    API_DEVICE_NEEDS(env->role == ENV_OF_NATIVE_THREAD, napi_generic_failure,
+                     "an env from napi_create_ark_runtime for this");
     API_LOOP(l);
     loop_stop(l);
     return api_ok(env);

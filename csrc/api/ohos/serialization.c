@@ -64,7 +64,7 @@ void ark_delete_serialization(void *data) {
 }
 
 napi_status napi_delete_serialization_data(napi_env env, void *data) {
-    API_CHECK_ENV(env);
+    API_CHECK_ENV_ON_ANY_THREAD(env);
     API_NOT_NULL(data);
     serialization_delete(data);
     return api_ok(env);

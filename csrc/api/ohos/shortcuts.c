@@ -115,7 +115,12 @@ napi_status napi_set_property_with_callsite_info(napi_env env, napi_value target
                        hit);
 }
 
-napi_status napi_throw_jsvalue(napi_env env, napi_value error) { return napi_throw(env, error); }
+napi_status napi_throw_jsvalue(napi_env env, napi_value error) {
+    API_ENTER(env);
+    API_VALUE(v, error);
+    throw_value(env, v);
+    return api_ok(env);
+}
 
 napi_status napi_object_get_keys(napi_env env, napi_value target, napi_value *result) {
     return ark_get_keys(env, target, result);

@@ -46,6 +46,13 @@ static void settle_loans(napi_env env, const ark_operand *operands, size_t count
     }
 }
 
+/** Rewords the current exception. */
+static COLD void name_argument(PyObject *function, size_t position) {
+    PyObject *error = np_take_exception();
+    np_raise_reworded(
+        error, np_call_python(py_name_argument, "(OOn)", error, function, (Py_ssize_t)position));
+}
+
 PyObject *np_invoke(np_callee callee, PyObject *const *args, size_t count) {
     np_context *cx = np_here();
     if (cx == NULL) return NULL;
@@ -57,7 +64,10 @@ PyObject *np_invoke(np_callee callee, PyObject *const *args, size_t count) {
     if (box_target(cx, &scope, callee.function, &operands[0]) == 0 &&
         box_target(cx, &scope, callee.receiver, &operands[1]) == 0)
         for (boxed = 2; boxed < 2 + count; boxed++)
-            if (box(cx, &scope, args[boxed - 2], &operands[boxed]) < 0) break;
+            if (box(cx, &scope, args[boxed - 2], &operands[boxed]) < 0) {
+                name_argument(callee.function, boxed - 1);
+                break;
+            }
     PyObject *result = boxed == 2 + count ? call_boxed(cx, callee, operands, boxed) : NULL;
     if (scope.handle != NULL) settle_loans(cx->env, operands, boxed);
     np_scope_close(cx, &scope);

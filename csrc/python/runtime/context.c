@@ -190,6 +190,7 @@ static np_context *open_context(np_state *state) {
         free(cx);
         return (np_context *)PyErr_NoMemory();
     }
+    cx->env->role = ENV_OF_SCRIPT_THREAD;
     cx->interpreter = PyInterpreterState_Get();
     cx->state = state;
     cx->thread = pthread_self();
