@@ -1,0 +1,3 @@
+export interface Point { x: number; y: number }
+export function area(corners: Point[]): number;
+export function notForwarded(): void;
