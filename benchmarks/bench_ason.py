@@ -1,4 +1,6 @@
-"""ASON beside orjson and msgspec: `bench_ason.py [FOLDER]`, where FOLDER holds more .json files.
+"""ASON beside orjson, ssrjson and msgspec.
+
+In `bench_ason.py [FOLDER]`, FOLDER holds more .json files.
 
 Each parse includes freeing its result. So that no sample dodges the collector, a sample is the mean
 over enough calls to take in several collections.
@@ -20,12 +22,14 @@ from typing import Any
 
 import msgspec
 import orjson
+import ssrjson
 from harness import SCALE, SEED, Report, compile_native, race, timer
 
 from napi_py import Sendable, SendableArray, ason, gc, share
 
 SAMPLE_BYTES = 24 << 20
 ROUNDS = 5
+PEERS = orjson, ssrjson
 WORDS = ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot", "golf", "hotel", "india"]
 FOREIGN_WORDS = ["café", "Zürich", "東京", "привет", "🙂", 'a "quote"', "two\nlines"]
 #: The documents of the shorter tables.
@@ -169,11 +173,11 @@ def parsing(documents: dict[str, bytes]) -> None:
     for name, text in documents.items():
         if orjson.loads(ason.dumpb(ason.loads(text))) != orjson.loads(text):
             raise AssertionError(f"{name} does not survive a round trip")
-        times = compare(
-            sampler(ason.loads, text, len(text)), sampler(orjson.loads, text, len(text))
-        )
-        report.add(name, *times, "orjson", unit="us")
-    report.add_mean("orjson", target=2)
+        best = race({each: sampler(each.loads, text, len(text)) for each in (ason, *PEERS)}, ROUNDS)
+        for peer in PEERS:
+            report.add(name, best[ason], best[peer], peer.__name__, unit="us")
+    for peer in PEERS:
+        report.add_mean(peer.__name__, target=2)
     report.print()
 
 
@@ -184,14 +188,15 @@ def dumping(
     dump: Callable[[Any], object] = ason.dumpb,
     peer_dump: Callable[[Any], object] = orjson.dumps,
     target: float = 1,
+    peer_name: str = "orjson",
 ) -> None:
     """A dump leaves nothing to collect, so its samples can be short."""
     report = Report(title)
     for name, text in documents.items():
         ours = timer(partial(dump, load(text)))
         peer = timer(partial(peer_dump, orjson.loads(text)))
-        report.add(name, *(ns / 1000 for ns in compare(ours, peer)), "orjson", unit="us")
-    report.add_mean("orjson", target=target)
+        report.add(name, *(ns / 1000 for ns in compare(ours, peer)), peer_name, unit="us")
+    report.add_mean(peer_name, target=target)
     report.print()
 
 
@@ -200,6 +205,15 @@ def all_dumping(documents: dict[str, bytes], few: dict[str, bytes]) -> None:
         return orjson.dumps(value).decode()
 
     dumping("Dump shared data to bytes", documents, ason.loads, target=2)
+    dumping(
+        "The same beside ssrjson",
+        documents,
+        ason.loads,
+        ason.dumpb,
+        ssrjson.dumps_to_bytes,
+        2,
+        "ssrjson",
+    )
     dumping("Dump dicts and lists to bytes", documents, json.loads)
     dumping("Dump shared data to str", few, ason.loads, ason.dumps, peer_to_str)
     dumping("Dump dicts and lists to str", few, json.loads, ason.dumps, peer_to_str)

@@ -3,6 +3,7 @@
 Arguments name the parts to run, such as `values`.
 """
 
+import array
 import dataclasses
 import datetime as dt
 import enum
@@ -10,6 +11,7 @@ import heapq
 import random
 import sys
 import threading
+import weakref
 import zoneinfo
 from collections import Counter
 from decimal import Decimal
@@ -38,6 +40,25 @@ class Point(Sendable, frozen=True, eq=True, order=True):
 class PlainPoint:
     x: int
     y: int
+
+
+@dataclasses.dataclass(frozen=True)
+class LoosePoint:
+    x: int
+    y: int
+
+
+class Zeros(SendableMap[str, int]):
+    def __missing__(self, key: str) -> int:
+        return 0
+
+
+class PlainZeros(dict[str, int]):
+    __missing__ = Zeros.__missing__
+
+
+def share_by_hand(points: list[Any]) -> object:
+    return SendableArray([Point(p.x, p.y) for p in points])
 
 
 def compare(report: Report, case: str, peer: str, code: str, ours: Any, theirs: Any) -> None:
@@ -74,19 +95,20 @@ def classes(report: Report) -> None:
     ]
     for code in "P(1, 2)", "a == b", "a < b", "hash(a)", "dc.asdict(a)", "dc.replace(a, x=3)":
         compare(report, code, "dataclass", code, *sides)
+    sides = [{"ref": weakref.ref, "a": cls(1, 2)} for cls in (Point, LoosePoint)]
+    compare(report, "weakref.ref(a)()", "dataclass", "ref(a)()", *sides)
     for size in SIZES:
         ours = {"m": SendableMap({Point(n, n): n for n in range(size)}), "k": Point(7, 7)}
         theirs = {"m": {PlainPoint(n, n): n for n in range(size)}, "k": PlainPoint(7, 7)}
         compare(report, f"look up a value among {size:,}", "dict", "m[k]", ours, theirs)
-        plain = [PlainPoint(n, n) for n in range(size)]
-        copies = {
-            "ours": timer(partial(share, plain)),
-            "peer": timer(lambda plain=plain: SendableArray([Point(p.x, p.y) for p in plain])),  # type: ignore[misc]
-        }
-        ns = race(copies, 3)
-        report.add(
-            f"share {size:,} dataclasses, each", ns["ours"] / size, ns["peer"] / size, "by hand"
-        )
+        for kind, cls in ("slots", PlainPoint), ("a __dict__", LoosePoint):
+            plain = [cls(n, n) for n in range(size)]
+            ns = race({f: timer(partial(f, plain)) for f in (share, share_by_hand)}, 3)
+            report.add(
+                f"share {size:,} dataclasses with {kind}, each",
+                *(each / size for each in ns.values()),
+                "by hand",
+            )
 
 
 def count_atomically(words: list[str]) -> None:
@@ -134,8 +156,38 @@ def containers(report: Report) -> None:
             report.add(f"push and pop among {size:,} {name}", ours, peer, "heapq")
 
 
+def plain_copies(report: Report) -> None:
+    """A built-in copies pointers. The second peer of each must make its items, as we must."""
+    for size in SIZES:
+        numbers = list(range(1000, 1000 + size))
+        texts = [f"key{n}" for n in numbers]
+        table = dict(zip(texts, numbers, strict=True))
+        names = {"packed": array.array("q", numbers), "joined": " ".join(texts)}
+        cases = {
+            "list() of ints": ("list(x)", numbers, "array.array", "list(packed)"),
+            "list() of strs": ("list(x)", texts, "str.split", "joined.split(' ')"),
+            "dict()": ("dict(x)", table, "dict(zip())", "dict(zip(joined.split(' '), packed))"),
+        }
+        for case, (code, plain, floor, floor_code) in cases.items():
+            samplers = timer(code, x=share(plain)), timer(code, x=plain), timer(floor_code, **names)
+            ours, *peers = (ns / size for ns in race(dict(enumerate(samplers)), ROUNDS).values())
+            for peer, name in zip(peers, (type(plain).__name__, floor), strict=True):
+                report.add(f"{case}: {size:,}, each", ours, peer, name)
+
+
+def conveniences(report: Report) -> None:
+    from IPython.lib.pretty import pretty
+
+    for size in SIZES:
+        table = {f"key{n}": n for n in range(size)}
+        sides = [{"m": cls(table)} for cls in (Zeros, PlainZeros)]
+        compare(report, f"__missing__ among {size:,}", "dict", "m['absent']", *sides)
+        sides = [{"pretty": pretty, "a": cls(range(size))} for cls in (SendableArray, list)]
+        compare(report, f"IPython shows {size:,} items", "list", "pretty(a)", *sides)
+
+
 def main() -> None:
-    for part in values, classes, containers:
+    for part in values, classes, containers, plain_copies, conveniences:
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             report = Report(f"Python's habits: {part.__name__}")
             part(report)

@@ -1,4 +1,7 @@
-"""pydantic, FastAPI and other processes, each beside the same work on dataclasses and lists."""
+"""pydantic, FastAPI and other processes, each beside the same work on dataclasses and lists.
+
+Arguments name the parts to run, such as `pickles`.
+"""
 
 import asyncio
 import dataclasses
@@ -8,9 +11,12 @@ import json
 import logging
 import multiprocessing
 import pickle
+import sys
+import types
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from unittest import mock
 
 import cloudpickle
 import httpx
@@ -20,7 +26,7 @@ from harness import SCALE, Report, race, timer
 from joblib import Parallel, delayed
 from pydantic import TypeAdapter
 
-from napi_py import Sendable, SendableArray, Snapshot, by_value, share
+from napi_py import Sendable, SendableArray, Snapshot, by_value, field, share
 
 SIZES = (10, 10_000 * SCALE)
 ROUNDS = 5
@@ -35,6 +41,12 @@ class User(Sendable):
 class Team(Sendable):
     id: int
     tags: SendableArray[str]
+
+
+class RenamedUser(Sendable):
+    id: int
+    login: str = field(renamed_from="name")
+    score: float
 
 
 @dataclasses.dataclass
@@ -127,6 +139,19 @@ def pickles(report: Report) -> None:
             )
 
 
+def renaming(report: Report) -> None:
+    for size in SIZES:
+        stored = pickle.dumps(Snapshot(SendableArray(User(**row) for row in users(size))))
+        plain = pickle.dumps([PlainUser(**row) for row in users(size)])
+        with mock.patch.dict(globals(), User=RenamedUser):
+            compare(
+                report,
+                f"load {size:,} users with a renamed field",
+                partial(pickle.loads, stored),
+                partial(pickle.loads, plain),
+            )
+
+
 def echo(value: object) -> object:
     return value
 
@@ -153,9 +178,9 @@ def processes(report: Report) -> None:
         silence_logs=logging.ERROR,
     )
     with cluster, Client(cluster) as client:
-        # Scattered whole, since Dask would search a list for futures item by item.
+        # Inside an object, since Dask would search a list item by item, for seconds.
         def send(value: object) -> object:
-            (sent,) = client.scatter([value], hash=False)
+            (sent,) = client.scatter([types.SimpleNamespace(value=value)], hash=False)
             return client.submit(echo, sent).result()
 
         echoes(report, "Dask", send)
@@ -163,8 +188,9 @@ def processes(report: Report) -> None:
 
 def main() -> None:
     report = Report("Other libraries")
-    for part in (validation, requests, pickles, processes):
-        part(report)
+    for part in (validation, requests, pickles, renaming, processes):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part(report)
     names = "pydantic", "fastapi", "cloudpickle", "joblib", "distributed"
     report.note(", ".join(f"{name} {importlib.metadata.version(name)}" for name in names))
     report.print()

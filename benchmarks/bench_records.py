@@ -6,18 +6,22 @@ A sample is CPU time, the collector's threads included, over enough calls to tak
 import collections
 import dataclasses
 import io
+import json
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
 from typing import Any, Literal
 
+import duckdb
 import msgspec
 import orjson
+import pandas
+import polars
 import pyarrow
-from harness import SCALE, Report, race
+from harness import SCALE, Report, race, timer
 
-from bench_ason import Event, Order, PeerEvent, PeerOrder, log_record, order, rng
+from bench_ason import Event, Line, Order, PeerEvent, PeerOrder, log_record, order, rng
 from napi_py import Sendable, SendableArray, as_table, ason, field
 
 SIZES = (10, 20_000 * SCALE)
@@ -138,18 +142,68 @@ def python_objects(count: int, report: Report) -> None:
         report.add(f"{name}: {count:,}", ours, peer, "orjson")
 
 
+class StrictOrder(PeerOrder, forbid_unknown_fields=True):
+    pass
+
+
+def parse_options(count: int, report: Report) -> None:
+    orders = orjson.dumps([order() for _ in range(count)])
+    floats = json.dumps([{"v": rng.choice([rng.random(), float("nan")])} for _ in range(count)])
+    cases: dict[str, tuple[Any, Any, str]] = {
+        "forbid_unknown=": (
+            partial(ason.loads, orders, type=SendableArray[Order], forbid_unknown=True),
+            partial(msgspec.json.Decoder(list[StrictOrder]).decode, orders),
+            "msgspec",
+        ),
+        "allow_nan=": (
+            partial(ason.loads, floats, allow_nan=True),
+            partial(json.loads, floats),
+            "json",
+        ),
+    }
+    for name, (ours, peer, peer_name) in cases.items():
+        our_ns, peer_ns = nanoseconds_per_record(count, ours, peer)
+        report.add(f"{name}: {count:,}", our_ns, peer_ns, peer_name, target=2)
+
+
+def data_frames(count: int, report: Report) -> None:
+    """The peer is each library's own way with a list of dicts. DuckDB's goes through pyarrow."""
+    rows = [{"sku": f"SKU-{n}", "count": n % 20, "price": n / 100} for n in range(count)]
+    records, connection = SendableArray(Line(**row) for row in rows), duckdb.connect()
+
+    def total(table: object) -> object:
+        return connection.from_arrow(table).sum("price").fetchall()
+
+    cases = {
+        "polars": (polars.DataFrame, polars.DataFrame),
+        "pandas": (pandas.DataFrame.from_arrow, pandas.DataFrame),
+        "DuckDB": (total, lambda plain: total(pyarrow.Table.from_pylist(plain))),
+    }
+    for name, (from_table, from_rows) in cases.items():
+        samplers = (
+            timer(lambda make=from_table: make(as_table(records))),
+            timer(partial(from_rows, rows)),
+        )  # type: ignore[misc]
+        ours, peer = (ns / count for ns in race(dict(enumerate(samplers)), ROUNDS).values())
+        report.add(f"into {name}: {count:,}", ours, peer, "from dicts", target=2)
+
+
 def main() -> None:
     reports = {
         "stream": Report("load_lines, one record at a time, beside decode_lines; per record"),
         "list": Report("load_lines into a list, beside decode_lines; per record"),
         "dump": Report("dump_lines, beside encode_lines; per record"),
         "table": Report("as_table into pyarrow; per record"),
+        "frames": Report("as_table into other libraries; per record"),
+        "options": Report("Options of loads; per record"),
         "objects": Report("dumpb of Python objects; per record"),
     }
     for count in SIZES:
         for name in CASES:
             lines_and_tables(name, count, reports)
         python_objects(count, reports["objects"])
+        parse_options(count, reports["options"])
+        data_frames(count, reports["frames"])
     for report in reports.values():
         report.print()
 

@@ -5,14 +5,14 @@ parsed read_lines(reader *r, value_reader read_value, const void *type, size_t *
     const char *line = r->start, *end = r->end;
     for (*passed = 0; line < end; ++*passed) {
         const char *newline = memchr(line, '\n', (size_t)(end - line));
-        reader_focus(r, line, (size_t)((newline != NULL ? newline : end) - line));
+        r->end = end; /* so that one checkpoint serves many lines */
+        if (!reader_poll(r, line)) break;
+        reader_focus(r, line, newline != NULL ? newline : end);
         line = newline != NULL ? newline + 1 : end;
         const char *at = skip_space(r, r->start);
         if (at == r->end) continue;
         size_t top = r->top;
-        value v = reader_pass_checkpoint(r, at)
-                      ? reader_finish(r, read_value(r, at, &r->space->first_step, type))
-                      : VALUE_EMPTY;
+        value v = reader_finish(r, read_value(r, at, &r->space->first_step, type));
         r->top = top;
         if (v == VALUE_EMPTY) break;
         reader_stack(r)[r->top++] = v;

@@ -10,8 +10,6 @@ enum {
     WORTH_COLLECTING_BYTES = 4 << 20,
 };
 
-static const char byte_order_mark[] = "\xEF\xBB\xBF";
-
 static bool starts_with(const reader *r, const char *at, const char *prefix) {
     return memcmp(look(r, at), prefix, strlen(prefix)) == 0;
 }
@@ -20,10 +18,9 @@ static const char *next_checkpoint(const reader *r, const char *at) {
     return heap_is_stressed() ? at : at + SMALLER(r->end - at, CHECKPOINT_BYTES);
 }
 
-void reader_focus(reader *r, const char *text, size_t length) {
+static void take_text(reader *r, const char *text, size_t length) {
     size_t kept = SMALLER(length, LOOK_AHEAD);
-    r->start = length >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? text + 3 : text;
-    r->end = text + length;
+    reader_focus(r, text, text + length);
     r->tail_start = r->end - kept;
     memcpy(r->tail, r->tail_start, kept);
     memset(r->tail + kept, 0, LOOK_AHEAD);
@@ -38,7 +35,7 @@ bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool 
     steps_refresh(r->space);
     r->env = env;
     r->rules = (parse_rules){0};
-    reader_focus(r, text, length);
+    take_text(r, text, length);
     r->checkpoint = next_checkpoint(r, text);
     r->stack = buffer_take(&r->space->idle_stack);
     r->unescaped = buffer_take(&r->space->idle_text);
@@ -73,7 +70,9 @@ const char *skip_more_space(const reader *r, const char *at) {
             spaces |= block_bits((block_test)((b == ' ') | (b == '\n') | (b == '\r') | (b == '\t')))
                       << i;
         }
-        if (spaces != UINT32_MAX) return at + first_bit(~spaces);
+        size_t left = (size_t)(r->end - at),
+               passed = spaces != UINT32_MAX ? first_bit(~spaces) : 2 * BLOCK;
+        if (spaces != UINT32_MAX || passed >= left) return at + SMALLER(passed, left);
     }
 }
 
@@ -191,7 +190,7 @@ static const char *well_known_mistake(const reader *r, const char *at) {
         {"\xE2\x80\x9C", "a curly quote"},
         {"\xE2\x80\x9D", "a curly quote"},
         {"\xC2\xA0", "a no-break space"},
-        {byte_order_mark, "a byte order mark"},
+        {BYTE_ORDER_MARK, "a byte order mark"},
     };
     if (at == r->end) return "the end of the text";
     for (size_t i = 0; i < COUNT_OF(mistakes); i++)

@@ -3,6 +3,8 @@
  *
  * - The text is never copied or changed, and needs no terminator. All reads go through `look`, for
  *   which it seems to go on in zeros. No token holds a zero, so no position passes the end.
+ * - A line of the text is followed by its line feed instead. Only space and steps can hold that,
+ * and they stop at `end`.
  * - The members of unfinished containers wait on one stack, which is all that a safepoint roots.
  * - A function that gives a position fails with NULL.
  */
@@ -29,6 +31,7 @@ typedef struct {
     const char *next;
 } parsed;
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define PARSE_FAILED ((parsed){VALUE_EMPTY, NULL})
 
 typedef struct {
@@ -55,8 +58,11 @@ typedef struct {
 
 bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool is_trusted,
                  const ark_ason_parse_options *options);
-/* Makes this the text, without a leading byte order mark. The stack stays as it is. */
-void reader_focus(reader *r, const char *text, size_t length);
+/* Reads only this part of the text, without a leading byte order mark. The stack stays as it is. */
+INLINE void reader_focus(reader *r, const char *start, const char *end) {
+    r->start = end - start >= 3 && memcmp(start, BYTE_ORDER_MARK, 3) == 0 ? start + 3 : start;
+    r->end = end;
+}
 /* Gives the document's value, unless more than space follows it. */
 value reader_finish(reader *r, parsed document);
 /* The same, and ends the parse. */
@@ -242,7 +248,7 @@ const char *read_key(reader *r, const char *at, bool is_first, token_text *key);
 
 INLINE bool step_matches(const reader *r, const step *guess, uint64_t origin, const char *at) {
     const char *bytes = look(r, at);
-    if (UNLIKELY(guess->origin != origin)) return false;
+    if (UNLIKELY(guess->origin != origin || guess->length > r->end - at)) return false;
     uint64_t same = equal_bits(bytes, guess->text) | equal_bits(bytes + BLOCK, guess->text + BLOCK)
                                                          << BLOCK;
     if (LIKELY(first_bit(~same) >= guess->length)) return true;

@@ -26,13 +26,27 @@ static parsed skip_object(reader *r, const char *at, step **guess) {
     return (parsed){VALUE_NULL, at};
 }
 
+/* The end of a short number with no exponent, whose value is not worked out; or else NULL. */
+INLINE const char *pass_usual_number(const reader *r, const char *at) {
+    const char *bytes = look(r, at), *end = bytes + (*bytes == '-');
+    uint64_t unused = 0;
+    size_t whole = take_digits(end, &unused), decimals = 1;
+    if (whole - 1 >= MOST_EXACT_DIGITS || (*end == '0' && whole > 1)) return NULL;
+    end += whole;
+    if (*end == '.') end += 1 + (decimals = take_digits(end + 1, &unused));
+    return decimals - 1 < MOST_EXACT_DIGITS && (*end | ' ') != 'e' ? at + (end - bytes) : NULL;
+}
+
 parsed skip_value(reader *r, const char *at, step **guess, const void *type) {
     at = skip_space(r, at);
     char first = byte_at(r, at);
     size_t base = r->top;
     token_text text;
     if (first == '{') return skip_object(r, at, guess);
-    if (first != '"' && first != '[') return parse_any(r, at, guess, type);
+    if (first != '"' && first != '[') {
+        const char *next = pass_usual_number(r, at);
+        return next != NULL ? (parsed){VALUE_NULL, next} : parse_any(r, at, guess, type);
+    }
     at = first == '"' ? read_text(r, at, &text) : read_items(r, at, guess, skip_value, NULL);
     r->top = base;
     return (parsed){at != NULL ? VALUE_NULL : VALUE_EMPTY, at};

@@ -44,7 +44,37 @@ INLINE bool root_try_set(napi_env env, ark_root root, ark_field field, value v) 
     return stored;
 }
 
-/* The same for an object whose class has `brand`, if the field asks for just that. */
+/* Where a field lies in the usual instances of one class. It is good while the class lives. */
+typedef struct {
+    /* NULL if the field has no such place. */
+    const shape *shape;
+    uint32_t word, accepts;
+} field_site;
+
+/* It needs no running mutator, since the root holds the class and a shared layout never changes. */
+static inline field_site root_find_site(ark_root shared_class, ark_field field) {
+    const shape *s = class_instance_shape(value_cell(root_value(shared_class)));
+    for (uint32_t i = 0; s != NULL && i < s->count; i++) {
+        const property *p = &s->table->entries[i];
+        if (p->key == field->key && !(p->flags & PROPERTY_ACCESSOR) && p->word < s->words)
+            return (field_site){s, p->word, p->fast_accepts};
+    }
+    return (field_site){0};
+}
+
+/* As root_try_set for a shared object and an immediate, with the property already looked up. */
+INLINE bool root_try_set_at(napi_env env, ark_root root, const field_site *site, value v) {
+    mutator *m = env_mutator(env);
+    const object *o = value_cell(root_value(root));
+    bool stored = mutator_start(m, MUTATOR_FRESH) &&
+                  LIKELY(object_shape(o) == site->shape && !cell_has(o, CELL_FROZEN) &&
+                         (site->accepts & value_sort(v))) &&
+                  heap_try_store(m, object_word(o, site->word), v);
+    mutator_leave(m);
+    return stored;
+}
+
+/* As root_try_set for an object whose class has `brand`, if the field asks for just that. */
 INLINE bool root_try_set_branded(napi_env env, ark_root root, ark_field field, value v,
                                  value brand) {
     mutator *m = env_mutator(env);

@@ -34,13 +34,17 @@ INLINE bool lookup_enter(napi_env env, ark_root root) {
                   value_is_keyed(root_value(root)));
 }
 
-INLINE lookup_outcome find_and_leave(napi_env env, ark_root root, table_key key,
-                                     ark_datum *result) {
-    value v = map_try_get(value_cell(root_value(root)), &key);
+/* `v` is VALUE_EMPTY for a failure, or VALUE_REMOVED for nothing. */
+INLINE lookup_outcome leave_with(napi_env env, value v, ark_datum *result) {
     if (UNLIKELY(v <= VALUE_REMOVED))
         return lookup_leave(env, v == VALUE_REMOVED ? LOOKUP_ABSENT : LOOKUP_FAILED);
     if (result != NULL && !datum_set_immediate(v, result)) return leave_with_cell(env, v, result);
     return lookup_leave(env, LOOKUP_PRESENT);
+}
+
+INLINE lookup_outcome find_and_leave(napi_env env, ark_root root, table_key key,
+                                     ark_datum *result) {
+    return leave_with(env, map_try_get(value_cell(root_value(root)), &key), result);
 }
 
 INLINE lookup_outcome lookup_key(napi_env env, ark_root root, table_key key, ark_datum *result) {
@@ -65,6 +69,25 @@ static inline lookup_outcome lookup_text(napi_env env, ark_root root, const char
 static inline lookup_outcome lookup_int32(napi_env env, ark_root root, int32_t number,
                                           ark_datum *result) {
     return lookup_key(env, root, python_key_of_value(small_integer_value(number)), result);
+}
+
+/*
+ * Finds a key with no hashing, if it is that of the entry after `cursor`, which then moves on. The
+ * key is text or a small integer.
+ */
+INLINE lookup_outcome lookup_in_turn(napi_env env, ark_root root, ark_map_cursor *cursor,
+                                     const ark_datum *wanted, ark_datum *result) {
+    if (!lookup_enter(env, root)) return lookup_leave(env, LOOKUP_FAILED);
+    const map *m = value_cell(root_value(root));
+    uint64_t stamp = map_stamp(m);
+    value key, v;
+    bool is_next =
+        table_next(map_table(m), cursor, &key, &v) &&
+        (datum_is_text(wanted)
+             ? value_is(key, ark_kind_string) &&
+                   string_has_bytes(value_cell(key), wanted->as.text.bytes, wanted->as.text.length)
+             : key == small_integer_value(wanted->as.integer));
+    return leave_with(env, is_next && access_unchanged(&m->base, stamp) ? v : VALUE_EMPTY, result);
 }
 
 /* The items are no handles. It throws if they make no tuple. */

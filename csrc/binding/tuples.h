@@ -29,7 +29,9 @@ typedef struct {
     size_t length;
     /* The key, if it is a safe integer. */
     int64_t count;
-    bool has_count, has_tuple_detail;
+    bool has_count;
+    /* NULL unless the detail has items. The root holds it too. */
+    const tuple *detail;
 } ark_coded_glance;
 
 /* It needs no running mutator, since the root holds the value and that never changes. */
@@ -45,5 +47,6 @@ INLINE void root_glance_at_coded(ark_root root, ark_coded_glance *result) {
     result->plain[result->length] = '\0';
     result->has_count = value_is_integer(key);
     result->count = result->has_count ? value_integer(key) : 0;
-    result->has_tuple_detail = value_has_items(tuple_at(t, ark_coded_detail));
+    value detail = tuple_at(t, ark_coded_detail);
+    result->detail = value_has_items(detail) ? value_cell(detail) : NULL;
 }

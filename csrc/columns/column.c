@@ -56,7 +56,7 @@ static bool make_room_for_child(napi_env env, column *parent) {
     if (parent->depth == MAX_COLUMN_DEPTH)
         return column_refuse(env, parent, "a cycle, or values nested more than %d deep,",
                              MAX_COLUMN_DEPTH);
-    if (++root->descendants > MAX_COLUMNS)
+    if (++root->descendants > root->most_descendants)
         return column_refuse(env, parent,
                              "more than %d columns (if keys are data, declare a SendableMap[K, V])",
                              MAX_COLUMNS);

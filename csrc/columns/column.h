@@ -38,6 +38,7 @@ extern const column_traits traits_of_kind[COLUMN_KINDS];
 
 enum {
     MAX_COLUMNS = 10000,
+    FEW_COLUMNS = 256,
     MAX_COLUMN_DEPTH = 32,
     DECIMAL_DIGITS = 38,
     KNOWN_SHAPES = 16,
@@ -68,8 +69,8 @@ struct column {
     size_t child_count;
     column **children;
     child_index *index;
-    column *parent, *next_in_bucket; /* only until it is finished */
-    size_t descendants;              /* counted in the root alone */
+    column *parent, *next_in_bucket;      /* only until it is finished */
+    size_t descendants, most_descendants; /* in the root alone */
     _Atomic size_t references;
     char format[sizeof "d:38,255"];
     char name[];

@@ -12,6 +12,8 @@ enum { VALUES_PER_POLL = 2048, PREFETCHED_ITEMS = 8 };
 typedef struct {
     napi_env env;
     size_t until_poll;
+    /* A survey makes the columns, but puts every holder at position 0, and no scalar anywhere. */
+    bool is_survey;
 } gatherer;
 
 /* The values being read, innermost first. Nothing roots them until a safepoint comes. */
@@ -23,6 +25,7 @@ typedef struct trail {
 static bool put_other(gatherer *g, column *c, size_t at, value v, const trail *outer);
 
 INLINE bool put_value(gatherer *g, column *c, size_t at, value v, const trail *outer) {
+    if (UNLIKELY(g->is_survey)) return !value_is_object(v) || put_other(g, c, 0, v, outer);
     if (value_is_double(v))
         return column_put_word(g->env, c, at, COLUMN_DOUBLE, v - FIRST_DOUBLE_WORD);
     if (value_is_small_integer(v))
@@ -104,7 +107,8 @@ static bool put_named(gatherer *g, column *c, size_t at, value key, value v, con
                              "a key that is no str, unless a field declares SendableMap[K, V],");
     column *child = column_child(g->env, c, value_cell(key));
     /* A key of a ConcurrentMap comes twice if it is removed and added meanwhile. */
-    return child != NULL && (child->length > at || put_value(g, child, at, v, t));
+    return child != NULL &&
+           ((child->length > at && !g->is_survey) || put_value(g, child, at, v, t));
 }
 
 static bool put_entry(gatherer *g, column *entries, size_t at, value key, value v, const trail *t) {
@@ -112,7 +116,7 @@ static bool put_entry(gatherer *g, column *entries, size_t at, value key, value 
     if (at >= INT32_MAX) return column_refuse(g->env, entries, "more than %d entries", INT32_MAX);
     trail held = {t, key, v};
     return column_claim(g->env, entries, at) && put_value(g, keys, at, key, &held) &&
-           (keys->length > at || column_refuse(g->env, keys, "None")) &&
+           (g->is_survey || keys->length > at || column_refuse(g->env, keys, "None")) &&
            put_value(g, entries->children[1], at, v, t);
 }
 
@@ -126,7 +130,7 @@ static bool put_keyed(gatherer *g, column *c, size_t at, trail *t) {
         value key, v;
         if (!next_member(g, t)) return false;
         if (!table_entry(entries, i, &key, &v)) continue;
-        size_t position = c->end + count++;
+        size_t position = g->is_survey ? 0 : c->end + count++;
         bool is_put = c->kind == COLUMN_STRUCT ? put_named(g, c, at, key, v, t)
                       : c->kind == COLUMN_MAP  ? put_entry(g, c->children[0], position, key, v, t)
                                                : put_value(g, c->children[0], position, key, t);
@@ -204,7 +208,8 @@ static bool put_other(gatherer *g, column *c, size_t at, value v, const trail *o
         if (coded->length != ark_coded_parts || tuple_at(coded, ark_coded_plain) == VALUE_UNDEFINED)
             return column_refuse(g->env, c, "a coded value with no plain form");
         column_kind kind = kind_of_coded(c, coded);
-        if (kind != COLUMN_NULL) return column_put_coded(g->env, c, at, kind, coded);
+        if (kind != COLUMN_NULL)
+            return g->is_survey || column_put_coded(g->env, c, at, kind, coded);
         v = tuple_at(coded, ark_coded_plain);
         if (!value_is_object(v)) return put_value(g, c, at, v, outer);
     }
@@ -212,7 +217,8 @@ static bool put_other(gatherer *g, column *c, size_t at, value v, const trail *o
         return column_put_integer(g->env, c, at, v);
     if (!value_is(v, ark_kind_bytes)) return put_holder(g, c, at, v, outer);
     const bytes *content = value_cell(v);
-    return column_put_text(g->env, c, at, COLUMN_BYTES, content->data, content->length);
+    return g->is_survey ||
+           column_put_text(g->env, c, at, COLUMN_BYTES, content->data, content->length);
 }
 
 /* ---- A whole table ---- */
@@ -245,28 +251,42 @@ static bool declare_children(napi_env env, column *c, value declared) {
     return true;
 }
 
-static bool put_records(napi_env env, column *root, array *records, size_t *row) {
-    gatherer g = {env, 1};
+static bool put_records(napi_env env, column *root, array *records, bool is_survey, size_t *row) {
+    gatherer g = {env, 1, is_survey};
     READ_SCOPE(env, records);
     size_t count = array_length(records);
-    if (!column_reserve(env, root, count)) return false;
+    if (!is_survey && !column_reserve(env, root, count)) return false;
     for (size_t i = 0; i < count; i++) {
         value record = array_at(records, *row = i);
         __builtin_prefetch(value_cell(array_at(records, i + PREFETCHED_ITEMS)));
         if (UNLIKELY(!value_is_object(record) ||
                      kind_of_holder(root, value_kind(record)) != COLUMN_STRUCT))
             return column_refuse(env, root, "a record that is neither an object nor a map");
-        if (!put_holder(&g, root, i, record, NULL)) return false;
+        if (!put_holder(&g, root, is_survey ? 0 : i, record, NULL)) return false;
     }
-    return column_finish(env, root, count);
+    return is_survey || column_finish(env, root, count);
 }
 
+typedef enum { PASS_OF_FEW_COLUMNS, PASS_SURVEY, PASS_OF_ALL_COLUMNS } pass;
+
+/*
+ * Each column is as long as the table, so keys that are data would fill memory before they reached
+ * the limit. A table that turns out to be wide is therefore surveyed, and then begun again.
+ */
 column *gather_columns(napi_env env, array *records, value declared, size_t *row) {
-    column *root = column_new(env, NULL, "", 0);
-    if (root != NULL && column_set_kind(env, root, COLUMN_STRUCT) &&
-        (is_declaration(declared) || column_refuse(env, root, "a malformed declaration")) &&
-        declare_children(env, root, declared) && put_records(env, root, records, row))
-        return root;
-    column_release(root);
-    return NULL;
+    for (pass now = PASS_OF_FEW_COLUMNS;; now++) {
+        column *root = column_new(env, NULL, "", 0);
+        if (root == NULL) return NULL;
+        root->most_descendants = now == PASS_OF_FEW_COLUMNS ? FEW_COLUMNS : MAX_COLUMNS;
+        bool is_done =
+            column_set_kind(env, root, COLUMN_STRUCT) &&
+            (is_declaration(declared) || column_refuse(env, root, "a malformed declaration")) &&
+            declare_children(env, root, declared) &&
+            put_records(env, root, records, now == PASS_SURVEY, row);
+        if (is_done && now != PASS_SURVEY) return root;
+        bool is_wide = now == PASS_OF_FEW_COLUMNS && root->descendants > FEW_COLUMNS;
+        column_release(root);
+        if (env->out_of_memory || !(is_done || is_wide)) return NULL;
+        env->exception = VALUE_EMPTY;
+    }
 }

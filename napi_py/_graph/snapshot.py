@@ -35,6 +35,7 @@ _CHECKSUM_BYTES = 4
 #: Older protocols pickle bytes as a call of a private function, which the format must not name.
 _FIRST_PROTOCOL_WITH_BYTES = 3
 _ANY_COUNT = -1
+_MOST_CACHED_PLANS = 64
 _BINARY_COUNTS = {"SendableArrayBuffer": 1, "BitVector": 2} | {name: 3 for name, _ in TYPED_ARRAYS}
 #: How many items a node of each kind has besides its fields.
 _CONTENT_COUNTS = {
@@ -88,7 +89,7 @@ class Snapshot(Generic[_T]):
     def __init__(self, value: _T, /) -> None:
         layouts, data, objects = _native.write_snapshot(value)
         shapes = tuple([_shape(*layout) for layout in layouts])
-        values = Storer().store_all(objects) if objects else ()
+        values = Storer().store_outermost(objects) if objects else ()
         self._arguments = _VERSION, shapes, data + _checksum(shapes, data, values), values
 
     def load(self) -> _T:
@@ -224,11 +225,17 @@ def _plan(kind: str, cls: Any, names: tuple[str, ...]) -> _Plan:
     return _Plan(kind, cls, fields, usual.content_count, is_unfinished, cls, added)
 
 
+#: A Sendable class's fields never change, and planning for them takes longer than a small load.
+_plan_for_fields = functools.lru_cache(_MOST_CACHED_PLANS)(_plan)
+
+
 def _named_plan(kind: str, stored: object, names: tuple[str, ...]) -> _Plan:
     """As `_plan`, for a shape of format 3, which also names the fields of a named tuple."""
     if stored is None:
         return _plan(kind, None, names)
     cls = load_class(stored)
+    if isinstance(cls, type) and definition.schema_of(cls) is not None and kind != "tuple":
+        return _plan_for_fields(kind, cls, names)
     if kind == "object" and isinstance(cls, type) and definition.is_plain_dataclass(cls):
         from .._classes.twins import twin_of
 
@@ -274,12 +281,13 @@ def add_defaults(plan: _Plan, instance: Any) -> None:
 
 
 def _checked_parts(state: tuple[Any, ...], sequence: type[Any]) -> tuple[Any, bytes, Any]:
-    match state:
-        case [shapes, bytes() | str() as data, values] if type(shapes) is type(
-            values
-        ) is sequence and all(map(_is_shape, shapes)):
+    shapes, data, values = state if len(state) == 3 else ((), None, ())
+    if type(shapes) is type(values) is sequence and all(map(_is_shape, shapes)):
+        if isinstance(data, bytes):
+            return shapes, data, values
+        if isinstance(data, str):
             with contextlib.suppress(UnicodeEncodeError):
-                return shapes, data.encode("latin-1") if isinstance(data, str) else data, values
+                return shapes, data.encode("latin-1"), values
     refuse_damage("its parts are not of the types that the format has")
 
 

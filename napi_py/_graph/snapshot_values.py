@@ -21,6 +21,7 @@ from . import codecs
 StoredClass = tuple[type, str, str]
 
 _PLAIN = frozenset({str, bytes, int, float, bool, type(None)})
+_PLAIN_OR_STORED = _PLAIN | {tuple}
 
 
 _RENAMING = "; if it has a new name, declare that with field(renamed_from={!r})"
@@ -118,6 +119,15 @@ class Storer:
         self._classes: dict[type, StoredClass] = {}
         self._members: dict[int, tuple[object, ...]] = {}
 
+    def store_outermost(self, values: list[object]) -> tuple[object, ...]:
+        """A tuple among these is a form that the extension has made, since real ones are nodes."""
+        if _PLAIN_OR_STORED.issuperset(map(type, values)):
+            return tuple(values)
+        storer, other = _storers.get, self._store
+        return tuple(
+            [v if type(v) in _PLAIN_OR_STORED else storer(type(v), other)(v) for v in values]
+        )
+
     def store_all(self, values: Iterable[object]) -> tuple[object, ...]:
         storer, other = _storers.get, self._store
         return tuple([v if type(v) in _PLAIN else storer(type(v), other)(v) for v in values])
@@ -213,7 +223,9 @@ def _loader(kind: str, length: int) -> Callable[..., object]:
     return getattr(cls, "fromisoformat", cls)  # type: ignore[no-any-return]
 
 
-def load_values(stored: Iterable[Any]) -> tuple[object, ...]:
+def load_values(stored: Sequence[Any]) -> tuple[object, ...]:
+    if tuple not in map(type, stored):
+        return tuple(stored)
     return tuple(
         [_loader(each[0], len(each))(*each[1:]) if type(each) is tuple else each for each in stored]
     )

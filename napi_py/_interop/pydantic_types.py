@@ -18,6 +18,7 @@ from collections.abc import Callable, Mapping, Set
 from typing import Annotated, Any, TypeAlias
 
 import pydantic
+from pydantic_core import SchemaSerializer
 from pydantic_core import core_schema as cs
 
 from .. import _native, ason
@@ -37,6 +38,12 @@ from .plain_forms import contents_of
 _Handler: TypeAlias = pydantic.GetCoreSchemaHandler
 _Variables = dict[object, object]
 _PRIMITIVES = (bool, int, float, str, types.NoneType)
+_SCALAR_SCHEMAS = "bool", "int", "float", "str"
+_UNTYPED = SchemaSerializer(cs.any_schema())
+_LIMITS = {
+    "array": {"minLength": "minItems", "maxLength": "maxItems"},
+    "object": {"minLength": "minProperties", "maxLength": "maxProperties"},
+}
 
 #: For each class, its type arguments and the twin for them. They may not be hashable.
 _twins: dict[type, list[tuple[tuple[object, ...], type]]] = {}
@@ -290,14 +297,56 @@ def _container_schema(cls: Any, arguments: tuple[object, ...], handler: _Handler
     def finish(value: object) -> object:
         return value if isinstance(value, cls) else _validated_by(make, value)
 
-    def serialize(value: object, write: Callable[[object], object]) -> object:
-        return write(to_plain(value) if isinstance(value, cls) else value)
-
     return cs.no_info_after_validator_function(
         finish,
         cs.json_or_python_schema(contents, cs.no_info_wrap_validator_function(check, contents)),
-        serialization=cs.wrap_serializer_function_ser_schema(serialize, schema=contents),
+        serialization=_serializer(cls, to_plain, contents),
+        metadata={"pydantic_js_functions": [_with_limits_renamed]},
     )
+
+
+def _serializer(cls: type, to_plain: Callable[[Any], object], contents: Any) -> cs.SerSchema:
+    """A wrapping function has pydantic write the items twice, and a plain one loses `exclude`.
+
+    So a plain one serves only for scalars, which are still of their type once they are filtered.
+    """
+
+    def wrap(value: object, write: Callable[[object], object]) -> object:
+        return write(to_plain(value) if isinstance(value, cls) else value)
+
+    def convert(value: object, info: Any) -> object:
+        plain = to_plain(value) if isinstance(value, cls) else value
+        if info.include is None and info.exclude is None:
+            return plain
+        return _UNTYPED.to_python(plain, include=info.include, exclude=info.exclude)
+
+    parts = [contents[key] for key in contents if key.endswith("_schema")]
+    if parts and all(part["type"] in _SCALAR_SCHEMAS for part in parts):
+        return cs.plain_serializer_function_ser_schema(
+            convert, info_arg=True, return_schema=contents
+        )
+    return cs.wrap_serializer_function_ser_schema(wrap, schema=contents)
+
+
+def _with_limits_renamed(schema: cs.CoreSchema, handler: Any) -> object:
+    """Pydantic adds a map's or a set's limits later, and under the names that suit a string.
+
+    So they are renamed in the generator's last step, which sorts the whole JSON schema.
+    """
+    generator = handler.generate_json_schema
+    if "sort" not in vars(generator):
+        sort = generator.sort
+        generator.sort = lambda whole, *rest: sort(_rename_limits(whole), *rest)
+    return handler(schema)
+
+
+def _rename_limits(part: Any) -> Any:
+    if isinstance(part, list):
+        return list(map(_rename_limits, part))
+    if not isinstance(part, dict):
+        return part
+    names = _LIMITS.get(kind, {}) if isinstance(kind := part.get("type"), str) else {}
+    return {names.get(key, key): _rename_limits(item) for key, item in part.items()}
 
 
 def _is_unchanged(before: Any, after: Any) -> bool:

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 #: Enough for the parser to release the GIL, and few enough records to stay in the CPU's cache.
 _BATCH_SIZE = 256 * 1024
+#: As an item of bytes, and of a str.
+_LINE_FEEDS = 10, "\n"
+_ONE_VALUE = str, bytes, bytearray, Mapping
 
 
 @overload
@@ -53,24 +56,15 @@ def load_lines(
     return itertools.chain.from_iterable(_parse_batches(file, arguments))
 
 
-def _read_batches(file: Any) -> Iterator[str | bytes]:
-    """Whole lines. From a pipe, it waits for no more than the line that has begun."""
-    read = getattr(file, "read1", file.read)
-    if isinstance(file, io.TextIOBase) and not file.seekable():
-        read = file.readline
-    while text := read(_BATCH_SIZE):
-        yield (
-            text
-            if text[-1:] in ("\n" if isinstance(text, str) else b"\n")
-            else text + file.readline()
-        )
-    if text is None:
-        raise BlockingIOError("load_lines() needs a file that blocks")
-
-
-def _parse_batches(file: object, arguments: dict[str, Any]) -> Iterator[Iterable[Any]]:
+def _parse_batches(file: Any, arguments: dict[str, Any]) -> Iterator[Iterable[Any]]:
+    """Of whole lines. From a pipe, it waits for no more than the line that has begun."""
+    if (read := getattr(file, "read1", None)) is None:
+        is_pipe = isinstance(file, io.TextIOBase) and not file.seekable()
+        read = file.readline if is_pipe else file.read
     lineno = 1
-    for text in _read_batches(file):
+    while text := read(_BATCH_SIZE):
+        if text[-1] not in _LINE_FEEDS:
+            text += file.readline()
         values, passed, error = _native.ason_parse_lines(text, **arguments)
         yield values
         lineno += passed
@@ -80,6 +74,8 @@ def _parse_batches(file: object, arguments: dict[str, Any]) -> Iterator[Iterable
                 raise at_line(error, lineno, line)
             finally:
                 del error, values  # or a cycle through the traceback would keep the batch
+    if text is None:
+        raise BlockingIOError("load_lines() needs a file that blocks")
 
 
 def dump_lines(
@@ -95,14 +91,14 @@ def dump_lines(
 
     If a record is refused, or `records` raises, the file has all the lines before it.
     """
-    if isinstance(records, str | bytes | bytearray | Mapping):
+    if not isinstance(records, (list, _native.Array)) and isinstance(records, _ONE_VALUE):
         raise TypeError(
             f"dump_lines() takes an iterable of records, not one {type(records).__name__}"
         )
     target: Any = file
     takes_bytes, rest, lineno = is_binary(target), iter(records), 1
     while True:
-        text, count, error = _native.ason_write_lines(
+        text, count, is_full, error = _native.ason_write_lines(
             rest, sort_keys=sort_keys, default=default, allow_nan=allow_nan
         )
         if takes_bytes:
@@ -115,5 +111,5 @@ def dump_lines(
                 raise at_line(error, lineno, "")
             finally:
                 del error
-        if count == 0:
+        if not is_full:
             return

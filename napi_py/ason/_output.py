@@ -9,6 +9,8 @@ import re
 from typing import IO, Any
 
 _MOST_SPACES = 1000
+#: The usual binary files, which take all that they are given.
+_BUFFERED = io.BytesIO, io.BufferedWriter, io.BufferedRandom
 
 
 def indentation(indent: object) -> bytes:
@@ -24,6 +26,8 @@ def indentation(indent: object) -> bytes:
 
 
 def is_binary(file: IO[Any]) -> bool:
+    if isinstance(file, _BUFFERED):
+        return True
     try:
         file.write("")
     except TypeError:
@@ -39,7 +43,7 @@ def write_text(file: IO[str], text: str) -> None:
 
 
 def write_bytes(file: IO[bytes], data: bytes | bytearray) -> None:
-    if not isinstance(file, io.RawIOBase):
+    if isinstance(file, _BUFFERED) or not isinstance(file, io.RawIOBase):
         file.write(data)
         return
     rest = memoryview(data)

@@ -168,3 +168,23 @@ def test_a_refused_record_leaves_the_lines_before_it():
 def test_one_record_is_not_taken_for_many(records):
     with pytest.raises(TypeError, match="iterable of records"):
         ason.dump_lines(records, io.BytesIO())
+
+
+@pytest.mark.parametrize("kind", [None, Event])
+@pytest.mark.parametrize(
+    "text", ['{\n"id": 1}', '{"id":\n1}', '{"id": 1\n}', '{"id": 1,\n"text": ""}']
+)
+def test_a_value_never_runs_on_though_its_layout_is_known(text, kind):
+    for _ in range(2):
+        assert ason.loads(text, type=kind).id == 1
+    with pytest.raises(ason.DecodeError, match="the end of the line") as caught:
+        read(text + '\n{"id": 2}' * 30, type=kind)
+    assert caught.value.lineno == 1
+
+
+def test_the_number_of_an_unknown_key_is_checked_though_it_is_not_read():
+    for good in "0", "-0.5", "12.250", "1e3", "1.5E-2", "9" * 30, "0." + "1" * 30:
+        assert read(f'{{"other": {good}, "id": 7}}', type=Event)[0].id == 7
+    for bad in "01", "-", "1.", ".5", "-.5", "1.e3", "1e", "1.2.3", "+1":
+        with pytest.raises(ason.DecodeError):
+            read(f'{{"other": {bad}, "id": 7}}', type=Event)

@@ -253,3 +253,17 @@ def test_an_epoch_number_is_a_datetime_unless_strict(seconds):
 )
 def test_an_epoch_number_out_of_range(text):
     assert "seconds since 1970" in refusal(text, datetime, strict=False)
+
+
+def test_a_class_that_becomes_a_dataclass_is_written_as_one():
+    class Late:
+        b: int = 1
+        a: int = 2
+
+        def __str__(self):
+            return "not yet"
+
+    assert [ason.dumps(Late(), default=str) for _ in range(2)] == ['"not yet"'] * 2
+    dataclasses.dataclass(Late)
+    assert ason.dumps(Late(), default=str) == '{"b":1,"a":2}'
+    assert ason.dumps(Late(), sort_keys=True) == '{"a":2,"b":1}'

@@ -166,6 +166,35 @@ def test_the_length_of_a_container_can_be_limited():
     assert errors_of(Annotated[SendableMap, Field(min_length=1)], {}) == [((), "too_short")]
 
 
+@pytest.mark.parametrize("mode", ["validation", "serialization"])
+def test_the_limits_of_a_map_or_set_are_in_the_schema_as_for_a_dict_or_set(mode):
+    def schema(mapping, items):
+        limits = Field(min_length=1, max_length=3)
+        text = Annotated[str, limits]
+        fields = {
+            "a": Annotated[mapping[str, text], limits],
+            "b": Annotated[items[text], limits] | None,
+        }
+        return TypeAdapter(list[pydantic.create_model("Limited", **fields)]).json_schema(mode=mode)
+
+    assert schema(SendableMap, SendableSet) == schema(dict, set)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"include": {0: {1, "a"}}}, {"exclude": {"__all__": {0, "b"}}}]
+)
+def test_containers_of_scalars_are_filtered_as_plain_ones_are(options):
+    def dumped(sequence, mapping):
+        text = Annotated[str, pydantic.PlainSerializer(str.upper)]
+        cases = [(sequence[text], ["x", "y"]), (mapping[str, float], {"a": 1.5, "b": 2.0})]
+        for annotation, plain in cases:
+            adapter = TypeAdapter(sequence[int | annotation | None])
+            value = adapter.validate_python([plain, None, 3])
+            yield adapter.dump_json(value, **options), adapter.dump_python(value, **options)
+
+    assert list(dumped(SendableArray, SendableMap)) == list(dumped(list, dict))
+
+
 class Tree(Sendable):
     children: "SendableArray[Tree]" = field(default_factory=SendableArray)
     twin: Self | None = None

@@ -56,6 +56,26 @@ def test_the_parts_are_those_of_the_codec(values):
         assert repr(_native.coded_parts(value)) == repr(expected)
 
 
+@pytest.mark.skipif(not zoneinfo.available_timezones(), reason="needs the zones' database")
+@pytest.mark.parametrize("fold", [0, 1])
+def test_times_around_a_change_of_clocks(fold):
+    zone = zoneinfo.ZoneInfo("Europe/Paris")
+    for day in (2024, 3, 31), (2024, 10, 27), (1890, 1, 1):  # the last is 9 min 21 s east
+        for hour in 1, 2, 3:
+            value = dt.datetime(*day, hour, 30, tzinfo=zone, fold=fold)
+            (read,) = SendableArray([value])
+            assert (repr(read), read.tzinfo is zone) == (repr(value), True)
+            assert _native.coded_parts(value) == codecs.codec_of(dt.datetime)[1](value)
+
+
+def test_a_decimal_that_is_read_works_like_any_other():
+    for text in "0", "-0.00", "0.0012", "-1234.560", "9" * 18, "9" * 19, "1E+2", "1" + "0" * 18:
+        made = decimal.Decimal(text)
+        (read,) = SendableArray([made])
+        assert (read.as_tuple(), read.adjusted()) == (made.as_tuple(), made.adjusted())
+        assert (hash(read), repr(read**3 / 7)) == (hash(made), repr(made**3 / 7))
+
+
 class Color(enum.Enum):
     RED = "r"
     BLUE = "b"

@@ -486,3 +486,21 @@ def test_a_lookup_that_runs_out_of_memory_leaves_no_trace(key):
         _native.gc_fail_allocation(0)
         with pytest.raises(FrozenError):
             napi_py.freeze(SendableMap())[key] = 1
+
+
+@each_map
+def test_reads_that_follow_the_keys_see_what_is_there_now(cls):
+    plain = {"a": 1, 2: "b", "é": None, (3,): 4, "last": 5.5, 6: 7}
+    m = cls(plain)
+    assert dict(m) == {key: m[key] for key in m} == plain
+    for key in "a", "2", 2.0, "last":
+        iter(m)
+        assert m["a"] == 1
+        with contextlib.nullcontext() if key in plain else pytest.raises(KeyError):
+            assert m[key] == plain[key]
+    iter(m)
+    m["a"] = "changed"
+    del m[2]
+    assert m["a"] == "changed"
+    with pytest.raises(KeyError):
+        m[2]

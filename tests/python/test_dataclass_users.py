@@ -265,6 +265,24 @@ def test_a_shared_dataclass_keeps_its_cycles_and_can_be_pickled():
         assert shared.describe() == "ALL OF 0"
 
 
+@dataclasses.dataclass
+class Sample:
+    label: object
+    level: float = 0.5
+
+
+def test_share_checks_every_instance_of_a_dataclass():
+    first, odd = Sample("a"), Sample("b")
+    shared = napi_py.share([first, Sample([first], 2), first, Sample(True)])
+    assert napi_py.ason.dumps(shared) == napi_py.ason.dumps(
+        [first, Sample([first], 2), first, Sample(True)]
+    )
+    assert shared[0] is shared[2] is shared[1].label[0]
+    odd.note = "no field"
+    with pytest.raises(TypeError, match="'note' is not a field"):
+        napi_py.share([first, odd])
+
+
 def test_share_says_what_in_a_dataclass_it_cannot_take():
     with pytest.raises(FieldTypeError, match=r"complex at \[0\]\.corners\[0\]"):
         share([Shape("a", [1j])])

@@ -251,3 +251,12 @@ def test_json_lines_pass_to_msgspec_and_back():
     ason.dump_lines(ason.load_lines(io.BytesIO(text), type=Cat | Dog, forbid_unknown=True), file)
     assert file.getvalue() == text
     assert msgspec.json.Decoder(cat | dog).decode_lines(file.getvalue()) == theirs
+
+
+def test_a_wide_table_has_every_value():
+    rows = [
+        {f"c{row}": row, "text": f"t{row}", "inner": [{"x": row, "bytes": b"b"}] * (row % 3)}
+        for row in range(300)
+    ]
+    table = pa.table(as_table(share(rows)))
+    assert [{k: v for k, v in row.items() if v is not None} for row in table.to_pylist()] == rows

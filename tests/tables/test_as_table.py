@@ -100,3 +100,22 @@ def test_each_allocation_may_fail():
     _native.gc_fail_allocation(0)
     assert nth > 10
     assert repr(table) == expected
+
+
+@pytest.mark.bulky
+@pytest.mark.parametrize("records", ["maps", "[{'inner': maps}]"])
+def test_keys_that_are_data_are_refused_before_they_fill_memory(run_python, records):
+    output = run_python(f"""
+        import resource
+        from napi_py import as_table, share
+
+        maps = [{{f"user{{i}}": i}} for i in range(10_001)]
+        records = share({records})
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        try:
+            as_table(records)
+        except TypeError as error:
+            assert "more than 10000 columns" in str(error)
+            print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+    """)
+    assert int(output) < 100_000  # KiB

@@ -257,7 +257,8 @@ PyObject *np_array_items(np_context *cx, ark_root root, PyObject *convert) {
     PyObject_GC_UnTrack(list); // unboxing may run code, which must not find it half made
     for (size_t i = 0; i < length; i++) {
         ark_datum datum;
-        PyObject *item = NP_FAILS(cx->env, ark_root_array_get, root, (int64_t)i, &datum)
+        PyObject *item = lookup_element(cx->env, root, i, &datum) != LOOKUP_PRESENT &&
+                                 NP_FAILS(cx->env, ark_root_array_get, root, (int64_t)i, &datum)
                              ? NULL
                              : np_unbox(cx, &datum);
         if (item != NULL && convert != NULL) Py_SETREF(item, PyObject_CallOneArg(convert, item));

@@ -151,11 +151,47 @@ NP_NOINLINE int update_entry(PyObject *self, PyObject *key, PyObject *value) {
     return status;
 }
 
+/**
+ * `dict(m)`, `**m` and many loops list the keys and then look each one up. While they keep to the
+ * map's order, the next entry is the answer, and the hash index is not waited for.
+ */
+static NP_THREAD_LOCAL struct {
+    /** Only compared. */
+    const PyObject *map;
+    ark_map_cursor cursor;
+} in_order;
+
+void np_expect_reads_in_order(PyObject *map) {
+    in_order.map = map;
+    in_order.cursor = (ark_map_cursor){0};
+}
+
+/** NULL with no exception if the key is not the next. */
+NP_NOINLINE PyObject *read_in_order(PyObject *self, PyObject *key) {
+    np_context *cx = np_here();
+    ark_root root = ((np_proxy *)self)->root;
+    ark_datum wanted = {.type = ark_datum_utf8}, found;
+    int32_t number;
+    bool is_simple = PyUnicode_CheckExact(key) && np_text(key, &wanted.as.text);
+    if (np_is_int32(key, &number)) {
+        wanted = (ark_datum){.type = ark_datum_integer, .as.integer = number};
+        is_simple = true;
+    }
+    if (is_simple && cx != NULL && root != NULL &&
+        lookup_in_turn(cx->env, root, &in_order.cursor, &wanted, &found) == LOOKUP_PRESENT)
+        return np_unbox(cx, &found);
+    in_order.map = NULL;
+    return NULL;
+}
+
 static PyObject *map_subscript(PyObject *self, PyObject *key) {
     np_jit_count_uses(1);
     if (!NP_LIKELY(!np_reads_to_update())) {
         PyObject *old = read_to_update(self, key);
         if (old != NULL || PyErr_Occurred()) return old;
+    } else if (!NP_LIKELY(in_order.map != self)) {
+        PyObject *next = read_in_order(self, key);
+        if (next != NULL || PyErr_Occurred()) return next;
     }
     /* No map can hold `object`, which therefore stands for an absent key. */
     PyObject *absence = (PyObject *)&PyBaseObject_Type, *found = get_or(self, key, absence);

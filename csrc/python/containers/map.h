@@ -9,6 +9,8 @@
 /* map.c */
 /** A new reference to the key's value, or else to `fallback`; without one, a KeyError. */
 PyObject *np_map_get(PyObject *self, PyObject *key, PyObject *fallback);
+/** Tells that the calling thread may now read the map's values in the order of their keys. */
+void np_expect_reads_in_order(PyObject *map);
 /** The kind of the instances of a subtype of `Map` or `Set`. */
 ark_kind np_keyed_kind(np_state *state, PyTypeObject *type);
 /** Whether an object is a shared map or set. */

@@ -42,6 +42,7 @@ static PyObject *new_iterator(PyObject *keyed, iteration mode, bool backwards) {
     iterator->key_changes = key_changes;
     iterator->backwards = backwards;
     iterator->mode = mode;
+    if (mode == KEYS && !backwards) np_expect_reads_in_order(keyed);
     return (PyObject *)iterator;
 }
 

@@ -1,9 +1,10 @@
 /** What the sequence types share: iterators, empty instances and the boxing of numbers. */
 #include "python/containers/sequence.h"
+#include "binding/array.h"
 #include "python/jit/notice.h"
 
 typedef struct {
-    PyTypeObject *iterator_type;
+    PyTypeObject *iterator_type, *array_iterator_type;
 } sequence_state;
 
 static np_part sequence_part;
@@ -81,8 +82,9 @@ typedef struct {
 
 PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step) {
     NP_ROOTED(self, NULL);
-    PyTypeObject *type =
-        ((sequence_state *)np_part_state(cx->state, &sequence_part))->iterator_type;
+    const sequence_state *own = np_part_state(cx->state, &sequence_part);
+    PyTypeObject *type = value_is(root_identity(root), ark_kind_array) ? own->array_iterator_type
+                                                                       : own->iterator_type;
     sequence_iterator *iterator = PyObject_New(sequence_iterator, type);
     if (iterator == NULL) return NULL;
     iterator->source = Py_NewRef(self);
@@ -93,7 +95,7 @@ PyObject *np_iterate(PyObject *self, np_reader read, int64_t first, int step) {
     return (PyObject *)iterator;
 }
 
-static PyObject *iterator_next(PyObject *self) {
+NP_NOINLINE PyObject *iterator_next(PyObject *self) {
     sequence_iterator *iterator = (sequence_iterator *)self;
     int64_t index = atomic_load_explicit(&iterator->next, memory_order_relaxed);
     np_context *cx = index < 0 ? NULL : np_here_in(iterator->state);
@@ -105,6 +107,19 @@ static PyObject *iterator_next(PyObject *self) {
     atomic_store_explicit(&iterator->next, finished ? -1 : index + iterator->step,
                           memory_order_relaxed);
     return finished ? NULL : np_unbox(cx, &datum);
+}
+
+static PyObject *array_iterator_next(PyObject *self) {
+    sequence_iterator *iterator = (sequence_iterator *)self;
+    int64_t index = atomic_load_explicit(&iterator->next, memory_order_relaxed);
+    np_context *cx = np_recent;
+    ark_datum datum;
+    if (atomic_load_explicit(&cx->state, memory_order_relaxed) != iterator->state ||
+        lookup_element(cx->env, ((np_proxy *)iterator->source)->root, (size_t)index, &datum) !=
+            LOOKUP_PRESENT)
+        return iterator_next(self);
+    atomic_store_explicit(&iterator->next, index + iterator->step, memory_order_relaxed);
+    return datum.type == ark_datum_ascii ? np_ascii_string(datum.as.text) : np_unbox(cx, &datum);
 }
 
 static void iterator_dealloc(PyObject *self) {
@@ -120,6 +135,16 @@ static PyType_Spec iterator_spec = {
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .slots = (PyType_Slot[]){{Py_tp_iter, PyObject_SelfIter},
                              {Py_tp_iternext, iterator_next},
+                             {Py_tp_dealloc, iterator_dealloc},
+                             {0}},
+};
+
+static PyType_Spec array_iterator_spec = {
+    .name = "napi_py._native.ArrayIterator",
+    .basicsize = sizeof(sequence_iterator),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .slots = (PyType_Slot[]){{Py_tp_iter, PyObject_SelfIter},
+                             {Py_tp_iternext, array_iterator_next},
                              {Py_tp_dealloc, iterator_dealloc},
                              {0}},
 };
@@ -140,9 +165,11 @@ static PyMethodDef functions[] = {
 
 static int sequence_exec(PyObject *module, np_state *state) {
     sequence_state *own = np_part_state(state, &sequence_part);
-    own->iterator_type = np_add_type(module, &iterator_spec, NULL);
-    return own->iterator_type == NULL ? -1 : 0;
+    return (own->iterator_type = np_add_type(module, &iterator_spec, NULL)) &&
+                   (own->array_iterator_type = np_add_type(module, &array_iterator_spec, NULL))
+               ? 0
+               : -1;
 }
 
 NP_PART(sequence_part, .functions = functions, .exec = sequence_exec,
-        .state_size = sizeof(sequence_state), .object_count = 1);
+        .state_size = sizeof(sequence_state), .object_count = 2);

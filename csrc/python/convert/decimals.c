@@ -64,8 +64,75 @@ int np_encode_decimal(PyObject *object, np_encoded *result) {
     return fits && encode(result->plain, result);
 }
 
+/**
+ * The private layout of `_decimal`'s objects, with libmpdec's `mpd_t` inside. Its constructor alone
+ * takes longer than a read may; docs/performance.rst has the figures.
+ */
+typedef struct {
+    PyObject ob_base;
+    Py_hash_t hash;
+    uint8_t flags;
+    int64_t exponent, digit_count, word_count, room;
+    uint64_t *words, own_words[4];
+} decimal_object;
+
+enum { DECIMAL_NEGATIVE = 1, DECIMAL_OWNS_NO_MEMORY = 16 | 32 };
+
+/** Sets all but the header and `words`. False unless it is a few digits, and perhaps a point. */
+static bool fill_decimal(decimal_object *number, const char *text) {
+    bool negative = *text == '-';
+    const char *first = text + negative, *point = NULL, *at = first;
+    uint64_t coefficient = 0;
+    int64_t digit_count = 0;
+    for (; *at != '\0'; at++) {
+        if (*at == '.' && point == NULL && at != first) {
+            point = at;
+            continue;
+        }
+        if (!Py_ISDIGIT(*at) || digit_count == MOST_EXACT_DIGITS) return false;
+        coefficient = coefficient * 10 + (uint64_t)(*at - '0');
+        digit_count += coefficient != 0;
+    }
+    number->hash = -1;
+    number->flags = DECIMAL_OWNS_NO_MEMORY | (negative ? DECIMAL_NEGATIVE : 0);
+    number->exponent = point != NULL ? point + 1 - at : 0;
+    number->digit_count = Py_MAX(digit_count, 1);
+    number->word_count = 1;
+    number->room = Py_ARRAY_LENGTH(number->own_words);
+    number->own_words[0] = coefficient;
+    return at != first;
+}
+
+/** Whether the constructor makes what `fill_decimal` does; or -1. */
+static int check_layout(PyTypeObject *type) {
+    static const char sample[] = "-123456789012345.678";
+    decimal_object ours;
+    if (type->tp_basicsize != sizeof ours || !fill_decimal(&ours, sample)) return 0;
+    decimal_object *real = (decimal_object *)PyObject_CallFunction((PyObject *)type, "s", sample);
+    if (real == NULL) return -1;
+    bool agrees = real->hash == ours.hash && real->flags == ours.flags &&
+                  real->exponent == ours.exponent && real->digit_count == ours.digit_count &&
+                  real->word_count == ours.word_count && real->room == ours.room &&
+                  real->words == real->own_words && real->own_words[0] == ours.own_words[0];
+    Py_DECREF(real);
+    return agrees;
+}
+
 PyObject *np_decode_decimal(np_state *Py_UNUSED(state), PyObject *type,
                             const ark_coded_glance *coded) {
+    static atomic_int knows_layout = -1;
+    if (!NP_LIKELY(knows_layout >= 0) && (knows_layout = check_layout((PyTypeObject *)type)) < 0)
+        return NULL;
+    decimal_object parsed;
+    if (knows_layout > 0 && strlen(coded->plain) == coded->length &&
+        fill_decimal(&parsed, coded->plain)) {
+        decimal_object *number = (decimal_object *)PyType_GenericAlloc((PyTypeObject *)type, 0);
+        if (number == NULL) return NULL;
+        parsed.words = number->own_words;
+        memcpy(&number->hash, &parsed.hash,
+               offsetof(decimal_object, own_words[1]) - offsetof(decimal_object, hash));
+        return (PyObject *)number;
+    }
     PyObject *text = np_ascii_string((ark_text){coded->plain, coded->length});
     if (text != NULL) Py_SETREF(text, PyObject_CallOneArg(type, text));
     return text;

@@ -20,10 +20,16 @@ typedef enum {
     NP_FORM_DECIMAL,
 } np_form;
 
+/** The items of the detail of a time that has one. */
+enum { NP_MOMENT_FOLD, NP_MOMENT_ZONE_KEY, NP_MOMENT_ZONE_NAME, NP_MOMENT_DETAILS };
+
 /** Its text datums point into it. */
 typedef struct {
     ark_datum parts[ark_coded_parts];
     char key[ARK_GLANCE_BYTES + 24], plain[ARK_GLANCE_BYTES];
+    /** Whether a tuple of these has yet to be made for the last part. */
+    bool has_detail;
+    ark_datum detail[NP_MOMENT_DETAILS];
 } np_encoded;
 
 static inline ark_datum np_ascii_datum(const char *bytes, size_t length) {

@@ -2,10 +2,14 @@
 #include "python/convert/everyday.h"
 #include "python/convert/members.h"
 
+enum { KNOWN_WITHOUT_CODEC = 64 };
+
 /** Both dicts only grow, so their values can be borrowed. */
 typedef struct {
     PyObject *codecs;   /* by type */
     PyObject *decoders; /* by the id of a tag */
+    /** The versions of some types that have none. Unlike a key, a version keeps no type alive. */
+    atomic_uint without_codec[KNOWN_WITHOUT_CODEC];
 } immutable_state;
 
 static np_part immutable_part;
@@ -20,10 +24,15 @@ static PyObject *remember(PyObject *table, PyObject *key, PyObject *value) {
 }
 
 PyObject *np_codec_of(np_context *cx, PyTypeObject *type) {
+    unsigned version = type->tp_version_tag;
+    atomic_uint *known = &tables(cx)->without_codec[version % KNOWN_WITHOUT_CODEC];
+    if (version != 0 && atomic_load_explicit(known, memory_order_relaxed) == version)
+        return Py_None;
     PyObject *codec = PyDict_GetItemWithError(tables(cx)->codecs, (PyObject *)type);
     if (codec != NULL || PyErr_Occurred()) return codec;
     codec = np_call_python(py_codec_of, "(O)", type);
     if (codec != Py_None) return remember(tables(cx)->codecs, (PyObject *)type, codec);
+    atomic_store_explicit(known, version, memory_order_relaxed);
     Py_DECREF(codec);
     return Py_None;
 }
@@ -89,9 +98,17 @@ static int box_everyday(np_context *cx, PyObject *codec, PyObject *object, napi_
     np_form form = form_at(codec, NP_CODEC_FORM);
     if (form < NP_FORM_DATE) return 0;
     np_encoded encoded;
+    encoded.has_detail = false;
     int found = form == NP_FORM_DECIMAL ? np_encode_decimal(object, &encoded)
                                         : np_encode_moment(cx->state, form, object, &encoded);
     if (found <= 0) return found;
+    ark_datum *detail = &encoded.parts[ark_coded_detail];
+    if (encoded.has_detail) {
+        detail->type = ark_datum_handle;
+        if (NP_FAILS(cx->env, ark_create_tuple_of_datums, NULL, NP_MOMENT_DETAILS, encoded.detail,
+                     &detail->as.handle))
+            return -1;
+    }
     ark_root tag = ((np_proxy *)PyTuple_GET_ITEM(codec, NP_CODEC_TAG))->root;
     return NP_FAILS(cx->env, ark_create_coded, tag, encoded.parts, result) ? -1 : 1;
 }
@@ -190,8 +207,9 @@ static PyObject *read_everyday(np_context *cx, ark_root root, PyObject *decoder)
     if (form < NP_FORM_DATE) return NULL;
     ark_coded_glance coded;
     root_glance_at_coded(root, &coded);
-    if (coded.length == 0 || coded.has_tuple_detail) return NULL;
+    if (coded.length == 0) return NULL;
     if (form != NP_FORM_DECIMAL) return np_decode_moment(cx->state, form, &coded);
+    if (coded.detail != NULL) return NULL;
     return np_decode_decimal(cx->state, PyTuple_GET_ITEM(decoder, NP_DECODER_CLASS), &coded);
 }
 

@@ -6,14 +6,19 @@
 enum { SECONDS_PER_DAY = 86400, MICROSECONDS = 1000000, MOST_DAYS = 100000000 };
 
 typedef struct {
+    PyObject *key_name, *utcoffset_name;
+    /** Set once a time in such a zone has been read. */
+    _Atomic(PyObject *) zone_info;
     /** Set once a value of C's `datetime` module has been met, so that module is loaded. */
     _Atomic(const PyDateTime_CAPI *) api;
 } moment_state;
 
 static np_part moment_part;
 
+static moment_state *state_of(np_state *state) { return np_part_state(state, &moment_part); }
+
 static const PyDateTime_CAPI *api_of(np_state *state) {
-    moment_state *own = np_part_state(state, &moment_part);
+    moment_state *own = state_of(state);
     if (!NP_LIKELY(own->api != NULL)) own->api = PyCapsule_Import(PyDateTime_CAPSULE_NAME, 0);
     return own->api;
 }
@@ -57,6 +62,15 @@ static int64_t ordinal_of(PyObject *date) {
            PyDateTime_GET_DAY(date) - DAYS_FROM_MARCH_TO_NEW_YEAR;
 }
 
+/** False unless it is a `timedelta` of whole minutes. */
+static bool whole_minutes(const PyDateTime_CAPI *api, PyObject *offset, int *minutes) {
+    if (!Py_IS_TYPE(offset, api->DeltaType)) return false;
+    int seconds =
+        PyDateTime_DELTA_GET_DAYS(offset) * SECONDS_PER_DAY + PyDateTime_DELTA_GET_SECONDS(offset);
+    *minutes = seconds / 60;
+    return seconds % 60 == 0 && PyDateTime_DELTA_GET_MICROSECONDS(offset) == 0;
+}
+
 /** Gives 1 if the zone is an unnamed `timezone` of whole minutes; 0; or -1. */
 static int minutes_east(const PyDateTime_CAPI *api, PyObject *zone, int *minutes) {
     *minutes = 0;
@@ -64,14 +78,63 @@ static int minutes_east(const PyDateTime_CAPI *api, PyObject *zone, int *minutes
     if (!Py_IS_TYPE(zone, Py_TYPE(api->TimeZone_UTC))) return 0;
     PyObject *arguments = PyObject_CallMethod(zone, "__getinitargs__", NULL);
     if (arguments == NULL) return -1;
-    PyObject *offset = PyTuple_GET_ITEM(arguments, 0);
-    int seconds =
-        PyDateTime_DELTA_GET_DAYS(offset) * SECONDS_PER_DAY + PyDateTime_DELTA_GET_SECONDS(offset);
-    bool is_usual = PyTuple_GET_SIZE(arguments) == 1 && seconds % 60 == 0 &&
-                    PyDateTime_DELTA_GET_MICROSECONDS(offset) == 0;
+    bool is_usual = PyTuple_GET_SIZE(arguments) == 1 &&
+                    whole_minutes(api, PyTuple_GET_ITEM(arguments, 0), minutes);
     Py_DECREF(arguments);
-    *minutes = seconds / 60;
     return is_usual;
+}
+
+/** The one that is written in C, and no subclass. */
+static bool is_zone_info(PyObject *zone) {
+    return PyType_HasFeature(Py_TYPE(zone), Py_TPFLAGS_IMMUTABLETYPE) &&
+           strcmp(Py_TYPE(zone)->tp_name, "zoneinfo.ZoneInfo") == 0;
+}
+
+/** Gives 1, 0 unless they are whole, or -1. */
+static int minutes_at(const moment_state *own, PyObject *zone, PyObject *moment, int *minutes) {
+    PyObject *offset =
+        moment == NULL ? NULL : PyObject_CallMethodOneArg(zone, own->utcoffset_name, moment);
+    if (offset == NULL) return -1;
+    bool is_whole = whole_minutes(own->api, offset, minutes);
+    Py_DECREF(offset);
+    return is_whole;
+}
+
+/** As `minutes_east`, for a datetime in a ZoneInfo. It declines where the clocks skip or repeat. */
+static int minutes_in_zone(const moment_state *own, PyObject *moment, clock_time t, int *minutes) {
+    PyObject *twin = own->api->DateTime_FromDateAndTimeAndFold(
+        PyDateTime_GET_YEAR(moment), PyDateTime_GET_MONTH(moment), PyDateTime_GET_DAY(moment),
+        t.hour, t.minute, t.second, t.microsecond, Py_None, !t.fold, own->api->DateTimeType);
+    int twins = 0, found = minutes_at(own, t.zone, twin, &twins);
+    Py_XDECREF(twin);
+    if (found > 0) found = minutes_at(own, t.zone, moment, minutes);
+    return found > 0 ? *minutes == twins : found;
+}
+
+/** Gives 1, 0 unless the zone has a short ASCII key, or -1. */
+static int note_zone_key(const moment_state *own, PyObject *zone, np_encoded *result) {
+    PyObject *key = PyObject_GetAttr(zone, own->key_name);
+    if (key == NULL) return -1;
+    size_t length = PyUnicode_CheckExact(key) && PyUnicode_IS_COMPACT_ASCII(key)
+                        ? np_ascii_text(key).length
+                        : 0;
+    bool fits = length > 0 && length <= sizeof result->key;
+    if (fits)
+        result->detail[NP_MOMENT_ZONE_KEY] =
+            np_ascii_datum(memcpy(result->key, np_ascii_text(key).bytes, length), length);
+    Py_DECREF(key);
+    return result->has_detail = fits;
+}
+
+/** Gives 1 and the offset of an aware time, 0 or -1. */
+static int encode_zone(np_state *state, np_form form, PyObject *object, clock_time t, int *east,
+                       np_encoded *result) {
+    const PyDateTime_CAPI *api = api_of(state);
+    if (api == NULL) return -1;
+    if (form != NP_FORM_DATETIME || t.zone == api->TimeZone_UTC || !is_zone_info(t.zone))
+        return minutes_east(api, t.zone, east);
+    int found = minutes_in_zone(state_of(state), object, t, east);
+    return found > 0 ? note_zone_key(state_of(state), t.zone, result) : found;
 }
 
 static char *write_duration(char *at, int64_t total) {
@@ -106,12 +169,15 @@ int np_encode_moment(np_state *state, np_form form, PyObject *object, np_encoded
     }
     if (form == NP_FORM_DATETIME || form == NP_FORM_TIME) {
         clock_time t = form == NP_FORM_TIME ? CLOCK_OF(TIME, object) : CLOCK_OF(DATE, object);
-        if (t.fold) return 0;
+        result->has_detail = t.fold;
+        result->detail[NP_MOMENT_FOLD] =
+            (ark_datum){.type = ark_datum_integer, .as.integer = t.fold};
+        result->detail[NP_MOMENT_ZONE_KEY].type = result->detail[NP_MOMENT_ZONE_NAME].type =
+            ark_datum_null;
         if (form == NP_FORM_DATETIME) *at++ = 'T';
         at = write_clock(at, t);
         if (t.zone != Py_None) {
-            const PyDateTime_CAPI *api = api_of(state);
-            int east, found = api == NULL ? -1 : minutes_east(api, t.zone, &east);
+            int east = 0, found = encode_zone(state, form, object, t, &east, result);
             if (found <= 0) return found;
             at = write_after(at, east < 0 ? '-' : '+', abs(east) / 60, 2);
             at = write_after(at, ':', abs(east) % 60, 2);
@@ -145,11 +211,38 @@ NP_INLINE int take_number(scanner *s, char separator, int width) {
     return number;
 }
 
-/** A new reference. */
-static PyObject *take_zone(const PyDateTime_CAPI *api, scanner *s) {
+static PyObject *zone_by_key(moment_state *own, const string *key) {
+    if (!NP_LIKELY(own->zone_info != NULL)) {
+        PyObject *type = np_import(py_ZoneInfo), *none = NULL;
+        if (type == NULL) return NULL;
+        if (!atomic_compare_exchange_strong(&own->zone_info, &none, type)) Py_DECREF(type);
+    }
+    PyObject *zone = np_ascii_string((ark_text){key->bytes, string_length(key)});
+    if (zone != NULL) Py_SETREF(zone, PyObject_CallOneArg(own->zone_info, zone));
+    return zone;
+}
+
+/** False unless it is a fold, and perhaps the key of a ZoneInfo. */
+static bool read_detail(const tuple *detail, int *fold, const string **zone_key) {
+    if (detail->length != NP_MOMENT_DETAILS || tuple_at(detail, NP_MOMENT_ZONE_NAME) != VALUE_NULL)
+        return false;
+    value key = tuple_at(detail, NP_MOMENT_ZONE_KEY);
+    *fold = tuple_at(detail, NP_MOMENT_FOLD) == small_integer_value(1);
+    *zone_key = value_is(key, ark_kind_string) && cell_has(value_cell(key), STRING_ASCII)
+                    ? value_cell(key)
+                    : NULL;
+    return (*zone_key != NULL || key == VALUE_NULL) &&
+           tuple_at(detail, NP_MOMENT_FOLD) == small_integer_value(*fold);
+}
+
+/** A new reference. `key` may be NULL. */
+static PyObject *take_zone(moment_state *own, scanner *s, const string *key) {
+    const PyDateTime_CAPI *api = own->api;
     int sign = skip(s, '-') ? -1 : skip(s, '+');
+    int hours = sign != 0 ? take_number(s, '\0', 2) : 0;
+    int minutes = sign != 0 ? hours * 60 + take_number(s, ':', 2) : 0;
+    if (key != NULL) return zone_by_key(own, key);
     if (sign == 0) return Py_NewRef(Py_None);
-    int hours = take_number(s, '\0', 2), minutes = hours * 60 + take_number(s, ':', 2);
     if (minutes == 0) return Py_NewRef(api->TimeZone_UTC);
     PyObject *zone = api->Delta_FromDelta(0, sign * minutes * 60, 0, 1, api->DeltaType);
     if (zone != NULL) Py_SETREF(zone, api->TimeZone_FromTimeZone(zone, NULL));
@@ -165,6 +258,11 @@ static PyObject *duration_of(const PyDateTime_CAPI *api, int64_t total) {
 PyObject *np_decode_moment(np_state *state, np_form form, const ark_coded_glance *coded) {
     const PyDateTime_CAPI *api = api_of(state);
     if (api == NULL) return NULL;
+    int fold = 0;
+    const string *zone_key = NULL;
+    if (coded->detail != NULL && (!(form == NP_FORM_DATETIME || form == NP_FORM_TIME) ||
+                                  !read_detail(coded->detail, &fold, &zone_key)))
+        return NULL;
     if (form == NP_FORM_DURATION) return coded->has_count ? duration_of(api, coded->count) : NULL;
     scanner s = {coded->plain, false};
     const char *end = coded->plain + coded->length;
@@ -179,14 +277,24 @@ PyObject *np_decode_moment(np_state *state, np_form form, const ark_coded_glance
     int hour = take_number(&s, form == NP_FORM_TIME ? '\0' : 'T', 2);
     int minute = take_number(&s, ':', 2), second = take_number(&s, ':', 2);
     int microsecond = *s.at == '.' ? take_number(&s, '.', 6) : 0;
-    PyObject *zone = take_zone(api, &s), *result = NULL;
+    PyObject *zone = take_zone(state_of(state), &s, zone_key), *result = NULL;
     if (zone != NULL && !s.failed && s.at == end)
-        result = form == NP_FORM_TIME
-                     ? api->Time_FromTime(hour, minute, second, microsecond, zone, api->TimeType)
-                     : api->DateTime_FromDateAndTime(year, month, day, hour, minute, second,
-                                                     microsecond, zone, api->DateTimeType);
+        result =
+            form == NP_FORM_TIME
+                ? api->Time_FromTimeAndFold(hour, minute, second, microsecond, zone, fold,
+                                            api->TimeType)
+                : api->DateTime_FromDateAndTimeAndFold(year, month, day, hour, minute, second,
+                                                       microsecond, zone, fold, api->DateTimeType);
     Py_XDECREF(zone);
     return result;
 }
 
-NP_PART(moment_part, .state_size = sizeof(moment_state));
+static int moment_exec(PyObject *Py_UNUSED(module), np_state *state) {
+    moment_state *own = state_of(state);
+    return (own->key_name = PyUnicode_InternFromString("key")) &&
+                   (own->utcoffset_name = PyUnicode_InternFromString("utcoffset"))
+               ? 0
+               : -1;
+}
+
+NP_PART(moment_part, .exec = moment_exec, .state_size = sizeof(moment_state), .object_count = 3);

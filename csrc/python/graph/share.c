@@ -4,6 +4,7 @@
  */
 #include "python/containers/map.h"
 #include "python/convert/memo.h"
+#include "python/graph/twins.h"
 #include "python/runtime/stack.h"
 
 enum { CHUNK = 128, CACHED_STRINGS = 128 };
@@ -99,15 +100,42 @@ static napi_value start_twin(builder *b, PyObject *object) {
                            Py_NewRef(object));
 }
 
-/** `twin` has the Sendable class that stands for a dataclass, and a list of an instance's values.
- */
-static napi_value start_record(builder *b, PyObject *twin) {
+NP_INLINE int begin_item(builder *b, PyObject *object, Py_ssize_t owners, conversion rule,
+                         bool is_key, ark_datum *result);
+
+/** Whether the values lead nowhere, so that their record can be made at once. */
+static bool are_leaves(PyObject *values) {
+    ark_datum datum;
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(values); i++) {
+        PyObject *item = PyList_GET_ITEM(values, i);
+        if (!np_box_simple(item, &datum) && !PyBool_Check(item)) return false;
+    }
+    return PyList_GET_SIZE(values) <= NP_FEW_ITEMS;
+}
+
+static napi_value make_record(builder *b, const np_layout *layout, PyObject *values) {
     napi_env env = b->cx->env;
-    const np_layout *layout = np_layout_of(b->cx->state, (PyTypeObject *)PyTuple_GET_ITEM(twin, 0));
+    ark_datum data[NP_FEW_ITEMS];
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(values); i++)
+        if (begin_item(b, PyList_GET_ITEM(values, i), 2, REFUSE_MUTABLE, false, &data[i]) < 0)
+            return NULL;
+    ark_root root = NULL;
+    napi_value record;
+    bool failed = NP_FAILS(env, ark_root_new_record, layout->shared_class,
+                           (size_t)PyList_GET_SIZE(values), data, &root) ||
+                  NP_FAILS(env, ark_root_get_value, root, &record);
+    root_drop(root);
+    return failed ? NULL : record;
+}
+
+/** `values` is a list of those of a dataclass's instance, and `layout` that of its twin. */
+static napi_value start_record(builder *b, const np_layout *layout, PyObject *values) {
+    if (are_leaves(values)) return make_record(b, layout, values);
+    napi_env env = b->cx->env;
     napi_value shared_class, target;
-    if (layout == NULL || NP_FAILS(env, ark_root_get_value, layout->shared_class, &shared_class) ||
+    if (NP_FAILS(env, ark_root_get_value, layout->shared_class, &shared_class) ||
         NP_FAILS(env, ark_new_blank_instance, shared_class, &target) ||
-        add_job(b, ark_kind_object, Py_NewRef(PyTuple_GET_ITEM(twin, 1)), target) < 0)
+        add_job(b, ark_kind_object, Py_NewRef(values), target) < 0)
         return NULL;
     NP_TOP(b->jobs, fill_job)->layout = layout;
     return target;
@@ -128,6 +156,15 @@ static int put_fields(np_context *cx, const fill_job *job, Py_ssize_t count,
 static napi_value convert(builder *b, PyObject *object, conversion rule) {
     np_context *cx = b->cx;
     if (is_plain_container(object)) return start_twin(b, object);
+    const np_layout *layout;
+    PyObject *values =
+        rule == CONVERT_MUTABLE ? np_take_dataclass_apart(cx->state, object, &layout) : NULL;
+    if (values != NULL) {
+        napi_value record = start_record(b, layout, values);
+        Py_DECREF(values);
+        return record;
+    }
+    if (PyErr_Occurred()) return NULL;
     bool is_sendable = PyUnicode_CheckExact(object) || PyLong_CheckExact(object) ||
                        PyBytes_CheckExact(object) ||
                        (np_is_proxy(cx->state, object) && ((np_proxy *)object)->root != NULL);
@@ -139,10 +176,12 @@ static napi_value convert(builder *b, PyObject *object, conversion rule) {
     PyObject *twin =
         np_call_python(rule == CONVERT_ALL ? py_json_twin : py_shareable, "(O)", object);
     if (twin == NULL) return NULL;
-    napi_value value = is_plain_container(twin) ? start_twin(b, twin)
-                       : PyTuple_CheckExact(twin) && twin != object
-                           ? start_record(b, twin)
-                           : np_to_value(cx, twin, np_to_store);
+    napi_value value = NULL;
+    if (!PyTuple_CheckExact(twin) || twin == object) {
+        value = is_plain_container(twin) ? start_twin(b, twin) : np_to_value(cx, twin, np_to_store);
+    } else if ((layout = np_note_twin(cx->state, object, PyTuple_GET_ITEM(twin, 0))) != NULL) {
+        value = start_record(b, layout, PyTuple_GET_ITEM(twin, 1));
+    }
     Py_DECREF(twin);
     return value;
 }

@@ -1,6 +1,8 @@
 /** A captured graph as the parts of a snapshot. */
 #include "python/graph/snapshot.h"
 
+#include "python/convert/everyday.h"
+
 enum { CHUNK = 64, CACHED_TEXTS = 128, CACHED_SHAPES = 16, FIRST_ROOM = 400 };
 
 /** Short text that was written lately. `kept` is one more than its index, or 0. */
@@ -22,6 +24,8 @@ typedef struct {
     /** Two lists, and for each a dict from a layout or an address to an index. */
     PyObject *shapes, *shape_indices, *values, *value_indices;
     size_t kept_count;
+    /** The names of the kinds of time that have been met. */
+    PyObject *kinds[NP_FORM_DURATION];
     cached_shape recent_shapes[CACHED_SHAPES];
     cached_text recent_texts[CACHED_TEXTS];
 } writer;
@@ -90,7 +94,35 @@ static Py_ssize_t index_of(writer *w, PyObject *list, PyObject *indices, uint64_
     return index;
 }
 
-static PyObject *make_value(writer *w, const void *item) { return np_unbox_captured(w->cx, item); }
+/**
+ * The stored form of a date, or of a time with no detail, whose text in the heap is the format's
+ * too. NULL with no exception for any other value.
+ */
+static PyObject *store_moment(writer *w, const ark_datum *item) {
+    static const char *const kinds[NP_FORM_DURATION] = {
+        [NP_FORM_DATE] = "date", [NP_FORM_DATETIME] = "datetime", [NP_FORM_TIME] = "time"};
+    if (item->type != ark_datum_root || item->kind != ark_kind_coded) return NULL;
+    PyObject *decoder = np_decoder_of(w->cx, item);
+    long form = decoder == NULL ? 0 : PyLong_AsLong(PyTuple_GET_ITEM(decoder, NP_DECODER_FORM));
+    if (form < NP_FORM_DATE || form > NP_FORM_TIME) return NULL;
+    ark_coded_glance coded;
+    root_glance_at_coded(item->as.object.root, &coded);
+    if (coded.length == 0 || coded.detail != NULL) return NULL;
+    // C may have written the text, so it is checked by reading it.
+    PyObject *moment = np_decode_moment(w->cx->state, (np_form)form, &coded);
+    if (moment == NULL) return NULL;
+    Py_DECREF(moment);
+    if (w->kinds[form] == NULL && !(w->kinds[form] = PyUnicode_InternFromString(kinds[form])))
+        return NULL;
+    PyObject *text = np_ascii_string((ark_text){coded.plain, coded.length});
+    if (text != NULL) Py_SETREF(text, PyTuple_Pack(2, w->kinds[form], text));
+    return text;
+}
+
+static PyObject *make_value(writer *w, const void *item) {
+    PyObject *stored = store_moment(w, item);
+    return stored != NULL || PyErr_Occurred() ? stored : np_unbox_captured(w->cx, item);
+}
 
 NP_NOINLINE int put_value(writer *w, const ark_datum *item) {
     Py_ssize_t index =
@@ -203,6 +235,7 @@ NP_SCOPED(write_snapshot) {
     PyObject *parts = done ? PyTuple_Pack(3, w.shapes, w.data, w.values) : NULL;
     PyObject *owned[] = {w.shapes, w.shape_indices, w.values, w.value_indices, w.data};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(owned); i++) Py_XDECREF(owned[i]);
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(w.kinds); i++) Py_XDECREF(w.kinds[i]);
     return parts;
 }
 

@@ -10,7 +10,7 @@
 
 #include "binding/ason.h"
 
-enum { LEVELS_PER_STACK_CHECK = 16, FEW_ENTRIES = 48, KNOWN_TYPES = 8 };
+enum { LEVELS_PER_STACK_CHECK = 16, FEW_ENTRIES = 48, KNOWN_TYPES = 8, MOST_KEPT_FORMS = 256 };
 
 /** Both are owned. `form` is what `ason._values.form_of` has said of the type. */
 typedef struct {
@@ -30,6 +30,13 @@ typedef struct {
     unsigned met;
     known_type *known;
 } walk;
+
+typedef struct {
+    /** What `form_of` has said, by the version of a type and whether keys are sorted. */
+    PyObject *forms;
+} plain_state;
+
+static np_part plain_part;
 
 static bool write_dict(walk *w, PyObject *dict);
 static bool write_dict_subclass(walk *w, PyObject *mapping);
@@ -265,12 +272,28 @@ static bool write_fields(walk *w, PyObject *instance) {
     return written;
 }
 
+/** Asking Python takes longer than writing a small text. A version keeps no type alive. */
+static PyObject *find_form(const walk *w, PyObject *object) {
+    PyObject *forms = ((plain_state *)np_part_state(w->call->cx->state, &plain_part))->forms;
+    uint64_t version = Py_TYPE(object)->tp_version_tag;
+    PyObject *key = PyLong_FromUnsignedLongLong(2 * version + w->sorts);
+    PyObject *form = key == NULL ? NULL : PyObject_GetItem(forms, key);
+    if (form == NULL && key != NULL) {
+        PyErr_Clear();
+        form = np_call_python(py_json_form_of, "(OO)", object, w->sorts ? Py_True : Py_False);
+        if (PyDict_GET_SIZE(forms) >= MOST_KEPT_FORMS) PyDict_Clear(forms);
+        if (form != NULL && version != 0 && PyDict_SetItem(forms, key, form) < 0) Py_CLEAR(form);
+    }
+    Py_XDECREF(key);
+    return form;
+}
+
 /** A new reference. */
 static PyObject *form_of(walk *w, PyObject *object) {
     PyObject *type = (PyObject *)Py_TYPE(object);
     for (unsigned i = 0; i < Py_MIN(w->met, KNOWN_TYPES); i++)
         if (w->known[i].type == type) return Py_NewRef(w->known[i].form);
-    PyObject *form = np_call_python(py_json_form_of, "(OO)", object, w->sorts ? Py_True : Py_False);
+    PyObject *form = find_form(w, object);
     if (form == NULL) return NULL;
     known_type *place = &w->known[w->met % KNOWN_TYPES];
     if (w->met++ < KNOWN_TYPES) *place = (known_type){0};
@@ -302,7 +325,7 @@ static bool write_by_form(walk *w, PyObject *object) {
 
 /** Whether the heap takes it with no help from `shareable`; or -1. */
 static int is_for_heap(np_context *cx, PyObject *object) {
-    if (np_is_proxy(cx->state, object) || PyLong_CheckExact(object) || PyFloat_CheckExact(object) ||
+    if (PyLong_CheckExact(object) || PyFloat_CheckExact(object) || np_is_proxy(cx->state, object) ||
         PyUnicode_CheckExact(object) || PyBytes_CheckExact(object) || PyBool_Check(object) ||
         PyAnySet_CheckExact(object) || object == Py_None)
         return 1;
@@ -339,3 +362,10 @@ int ason_write_plain(ason_call *call, PyObject *object, const ark_ason_stringify
     }
     return written ? 1 : PyErr_Occurred() ? -1 : 0;
 }
+
+static int plain_exec(PyObject *Py_UNUSED(module), np_state *state) {
+    plain_state *own = np_part_state(state, &plain_part);
+    return (own->forms = PyDict_New()) == NULL ? -1 : 0;
+}
+
+NP_PART(plain_part, .exec = plain_exec, .state_size = sizeof(plain_state), .object_count = 1);

@@ -169,7 +169,7 @@ static int append_line(write_request *request, PyObject *record, PyObject *batch
     return status;
 }
 
-/** From an iterator: the text of its next records, their number, and what was raised or None. */
+/** The text of an iterator's next records, their number, if more may follow, and any error. */
 static PyObject *ason_write_lines(PyObject *Py_UNUSED(module), PyObject *const *args,
                                   Py_ssize_t count, PyObject *names) {
     write_request request;
@@ -186,7 +186,8 @@ static PyObject *ason_write_lines(PyObject *Py_UNUSED(module), PyObject *const *
         }
         PyObject *error = PyErr_Occurred() ? np_take_exception() : Py_NewRef(Py_None);
         if (PyByteArray_Resize(batch, length) == 0)
-            result = Py_BuildValue("(OnO)", batch, written, error);
+            result = Py_BuildValue("(OnOO)", batch, written,
+                                   length >= BATCH_BYTES ? Py_True : Py_False, error);
         Py_DECREF(error);
     }
     Py_XDECREF(batch);

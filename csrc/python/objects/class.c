@@ -69,7 +69,7 @@ static bool add_fields(np_layout *layout) {
         np_field *field = (np_field *)PyTuple_GET_ITEM(layout->fields, i);
         if (!Py_IS_TYPE(field, layout->state->field_type)) return false;
         if (!field->has_default) layout->needed_count = i + 1;
-        *np_find_shortcut(layout, field->name) = (np_shortcut){field->name, field};
+        *np_find_shortcut(layout, field->name) = (np_shortcut){.name = field->name, .field = field};
     }
     return true;
 }
@@ -102,6 +102,14 @@ static np_layout *layout_new(np_state *state, PyObject *fields, PyObject *positi
     return NULL;
 }
 
+static void add_sites(np_layout *layout) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(layout->fields); i++) {
+        const np_field *field = (np_field *)PyTuple_GET_ITEM(layout->fields, i);
+        np_find_shortcut(layout, field->name)->site =
+            root_find_site(layout->shared_class, field->handle);
+    }
+}
+
 NP_SCOPED(bind_class) {
     np_state *state = cx->state;
     PyTypeObject *type;
@@ -129,6 +137,7 @@ NP_SCOPED(bind_class) {
         layout_free(layout);
         return NULL;
     }
+    add_sites(layout);
     // Last, since other threads can make instances from here on.
     if (!atomic_compare_exchange_strong(&((np_class *)type)->layout, &none, layout)) {
         unregister(layout); // another thread was first

@@ -4,6 +4,8 @@
 
 #include "python/runtime/module.h"
 
+#include "binding/field.h"
+
 /** A data descriptor for one field. */
 typedef struct {
     PyObject ob_base;
@@ -39,6 +41,7 @@ typedef struct {
 typedef struct {
     PyObject *name;
     np_field *field;
+    field_site site;
 } np_shortcut;
 
 /** How a Python class maps to its shared class. It does not change once it is bound. */

@@ -151,6 +151,12 @@ NP_NOINLINE int write_ascii(np_context *cx, np_field *field, PyObject *object, P
     return NP_LIKELY(status == napi_ok) ? 0 : refuse_write(field, object, text, status);
 }
 
+NP_INLINE value as_double_value(PyObject *number) {
+    value v = double_value(PyFloat_AS_DOUBLE(number));
+    if (!value_is_double(v)) __builtin_unreachable(); // so a store need not classify it
+    return v;
+}
+
 /** `v` is what `item` becomes in the heap. */
 NP_INLINE int write_immediate(np_context *cx, np_field *field, PyObject *object, PyObject *item,
                               value v) {
@@ -184,11 +190,8 @@ NP_INLINE int write_field(np_field *field, PyObject *object, PyObject *item) {
     int32_t integer;
     if (item == NULL || cx == NULL) return write_with_env(field, object, item);
     if (!NP_LIKELY(cx->noted.holder == NULL)) return write_after_note(cx, field, object, item);
-    if (PyFloat_CheckExact(item)) {
-        value v = double_value(PyFloat_AS_DOUBLE(item));
-        if (!value_is_double(v)) __builtin_unreachable(); // so the store need not classify it
-        return write_immediate(cx, field, object, item, v);
-    }
+    if (PyFloat_CheckExact(item))
+        return write_immediate(cx, field, object, item, as_double_value(item));
     if (np_is_int32(item, &integer))
         return write_immediate(cx, field, object, item, small_integer_value(integer));
     const np_member *member = field->members ? np_member_by_object(field->members, item) : NULL;
@@ -237,14 +240,14 @@ static void check_version(PyTypeObject *type) {
     }
 }
 
-/** The field that `name` means for this record, or NULL if it takes the generic way. */
-NP_INLINE np_field *find_shortcut(PyObject *self, PyObject *name) {
+/** What `name` means for this record. If that is NULL or has no field, it takes the generic way. */
+NP_INLINE const np_shortcut *find_shortcut(PyObject *self, PyObject *name) {
     PyTypeObject *type = Py_TYPE(self);
     np_class *cls = (np_class *)type;
     if (!np_is_class(type) || ((np_proxy *)self)->root == NULL ||
         atomic_load_explicit(&cls->checked_version, memory_order_acquire) != version_mark(type))
         return NULL;
-    return np_find_shortcut(atomic_load_explicit(&cls->layout, memory_order_relaxed), name)->field;
+    return np_find_shortcut(atomic_load_explicit(&cls->layout, memory_order_relaxed), name);
 }
 
 NP_NOINLINE PyObject *get_generically(PyObject *self, PyObject *name) {
@@ -255,8 +258,9 @@ NP_NOINLINE PyObject *get_generically(PyObject *self, PyObject *name) {
 }
 
 PyObject *np_record_getattr(PyObject *self, PyObject *name) {
-    np_field *field = find_shortcut(self, name);
-    return NP_LIKELY(field != NULL) ? read_field(field, self) : get_generically(self, name);
+    const np_shortcut *known = find_shortcut(self, name);
+    return NP_LIKELY(known != NULL && known->field != NULL) ? read_field(known->field, self)
+                                                            : get_generically(self, name);
 }
 
 NP_NOINLINE int set_generically(PyObject *self, PyObject *name, PyObject *value) {
@@ -264,10 +268,32 @@ NP_NOINLINE int set_generically(PyObject *self, PyObject *name, PyObject *value)
     return PyObject_GenericSetAttr(self, name, value);
 }
 
-int np_record_setattr(PyObject *self, PyObject *name, PyObject *value) {
-    np_field *field = find_shortcut(self, name);
-    return NP_LIKELY(field != NULL) ? write_field(field, self, value)
-                                    : set_generically(self, name, value);
+/** Out of line, so that the store of a number saves no register. */
+NP_NOINLINE int set_by_field(PyObject *self, np_field *field, PyObject *item) {
+    return write_field(field, self, item);
+}
+
+int np_record_setattr(PyObject *self, PyObject *name, PyObject *item) {
+    const np_shortcut *known = find_shortcut(self, name);
+    if (!NP_LIKELY(known != NULL && known->field != NULL)) return set_generically(self, name, item);
+    np_field *field = known->field;
+    np_context *cx = np_recent;
+    ark_root root = ((np_proxy *)self)->root;
+    int32_t integer;
+    if (!NP_LIKELY(item != NULL &&
+                   atomic_load_explicit(&cx->state, memory_order_relaxed) == field->state &&
+                   cx->noted.holder == NULL))
+        return set_by_field(self, field, item);
+    if (PyFloat_CheckExact(item)) {
+        if (NP_LIKELY(root_try_set_at(cx->env, root, &known->site, as_double_value(item))))
+            return 0;
+    } else if (np_is_int32(item, &integer)) {
+        if (NP_LIKELY(root_try_set_at(cx->env, root, &known->site, small_integer_value(integer))))
+            return 0;
+    } else if (PyUnicode_CheckExact(item) && PyUnicode_IS_COMPACT_ASCII(item)) {
+        return write_ascii(cx, field, self, item);
+    }
+    return set_by_field(self, field, item);
 }
 
 static PyObject *descriptor_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
