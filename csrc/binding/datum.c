@@ -13,9 +13,7 @@ value datum_other_value(napi_env env, const ark_datum *datum) {
     case ark_datum_undefined: return VALUE_UNDEFINED;
     case ark_datum_null: return VALUE_NULL;
     case ark_datum_boolean: return boolean_value(datum->as.boolean);
-    case ark_datum_integer:
-        return integer_is_safe(datum->as.integer) ? integer_value(env, datum->as.integer)
-                                                  : bigint_from_int64(env, datum->as.integer);
+    case ark_datum_integer: return exact_integer_value(env, datum->as.integer);
     case ark_datum_utf8:
         return cell_value(string_new(env, datum->as.text.bytes, datum->as.text.length, 0));
     case ark_datum_handle: return live_handle_value(env, datum->as.handle);

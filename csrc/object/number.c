@@ -52,6 +52,19 @@ uint64_t bigint_low_bits(const bigint *big, bool as_signed, bool *lossless) {
     return bits;
 }
 
+bool value_as_int64(value v, int64_t *result) {
+    bool is_exact = value_is_integer(v);
+    int64_t integer = is_exact ? value_integer(v) : 0;
+    if (value_is(v, ark_kind_bigint)) {
+        integer = (int64_t)bigint_low_bits(value_cell(v), true, &is_exact);
+    } else if (value_is_double(v) && value_double(v) >= -0x1p63 && value_double(v) < 0x1p63) {
+        integer = (int64_t)value_double(v);
+        is_exact = (double)integer == value_double(v);
+    }
+    if (is_exact) *result = integer;
+    return is_exact;
+}
+
 bool bigint_as_double(const bigint *big, double *number) {
     enum { MOST_WORDS = 16, MANTISSA_BITS = 53 };
     size_t length = bigint_length(big), lowest = 0;

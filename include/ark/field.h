@@ -25,6 +25,18 @@ NAPI_EXTERN napi_status ark_field_get_double(napi_env env, napi_value object, ar
                                              double *result);
 NAPI_EXTERN napi_status ark_field_set_double(napi_env env, napi_value object, ark_field field,
                                              double value);
+/**
+ * Reads a whole number or a BigInt exactly. A fraction, or a value that 64 bits do not hold, throws
+ * a RangeError. Any other value gives `napi_number_expected`.
+ */
+NAPI_EXTERN napi_status ark_field_get_int64(napi_env env, napi_value object, ark_field field,
+                                            int64_t *result);
+/**
+ * Writes an integer exactly: as a number up to 2^53 - 1 in magnitude and as a BigInt beyond, or as
+ * the one of those that the field takes. If a number would round it, that throws a RangeError.
+ */
+NAPI_EXTERN napi_status ark_field_set_int64(napi_env env, napi_value object, ark_field field,
+                                            int64_t value);
 
 EXTERN_C_END
 

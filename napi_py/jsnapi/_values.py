@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from .. import _native
-from .._core.errors import StaleHandleError
+from .._core.errors import RangeError, StaleHandleError
 from ._checked import (
     Local,
     address_of,
@@ -268,7 +268,12 @@ class NumberRef(PrimitiveRef, codes=local(lib.ark_kind_double)):
 
     @classmethod
     def New(cls, vm: VM, value: float) -> "NumberRef":
-        """An `int` stays one for Python's proxies, up to 2**53 - 1 in magnitude."""
+        """An `int` stays one for Python's proxies, up to 2**53 - 1 in magnitude.
+
+        A larger one raises `RangeError` unless a double equals it.
+        """
+        if isinstance(value, int) and float(value) != value:
+            raise RangeError("a NumberRef would round this int; use BigIntRef.New, or float()")
         if isinstance(value, int) and value.bit_length() < 64:
             return make.napi_create_int64(vm, value)
         return NumberRef(vm, get.napi_create_double(vm, value))

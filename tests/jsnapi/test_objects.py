@@ -205,3 +205,10 @@ def test_handles_pass_to_and_from_c(vm):
     with pytest.raises(napi_py.StaleHandleError):
         JSValueRef.from_handle(vm, 0xDEADBEEF)
     assert lib.NATIVE_INSTANCE == 512
+
+
+def test_a_number_refuses_an_int_that_it_would_round(vm):
+    assert NumberRef.New(vm, 2**62).Value() == 2**62
+    for inexact in (2**53 + 1, -(2**63) + 1, 2**80 + 1):
+        with pytest.raises(ValueError, match="would round"):
+            NumberRef.New(vm, inexact)

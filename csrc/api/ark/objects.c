@@ -5,6 +5,7 @@
 #include "object/annex.h"
 #include "object/field.h"
 #include "object/frozen_class.h"
+#include "object/number.h"
 #include "object/property.h"
 
 napi_status ark_set_prototype(napi_env env, napi_value target, napi_value prototype) {
@@ -93,6 +94,47 @@ napi_status ark_field_set_double(napi_env env, napi_value target, ark_field fiel
     API_NOT_NULL(field);
     API_OBJECT(o, target);
     API_TRY(field_set(env, o, field, double_value(number), NUMBERS_LOOSE));
+    return api_ok(env);
+}
+
+napi_status ark_field_get_int64(napi_env env, napi_value target, ark_field field, int64_t *result) {
+    API_ENTER_INSPECTING(env);
+    API_NOT_NULL(field && result);
+    API_OBJECT(o, target);
+    value v = field_get(env, o, field);
+    if (LIKELY(value_is_small_integer(v))) API_RETURN(result, value_integer(v));
+    API_TRY(v);
+    API_REQUIRE(value_is_number(v) || value_is(v, ark_kind_bigint), napi_number_expected);
+    API_TRY(value_as_int64(v, result) ||
+            throw_error(env, ERROR_RANGE, ark_cause_out_of_range,
+                        "The field's value is not a whole number that 64 bits hold"));
+    return api_ok(env);
+}
+
+/* The form in which the field holds the integer exactly. */
+static value integer_for_field(napi_env env, const object *o, ark_field field, int64_t integer) {
+    const property *p = object_is_local(o) ? NULL : shape_find(env, object_shape(o), field->key);
+    unsigned sorts = p != NULL ? declared_sorts(p->mask, p->refinements) : SORTS_SENDABLE;
+    if (!(sorts & SORT_INTEGER)) return bigint_from_int64(env, integer);
+    if ((sorts & SORT_BIGINT) || integer_is_safe(integer)) return exact_integer_value(env, integer);
+    value rounded = double_value((double)integer);
+    int64_t held;
+    if (!(p->refinements & ark_refine_integer) && value_as_int64(rounded, &held) && held == integer)
+        return rounded;
+    return throw_error(env, ERROR_RANGE, ark_cause_out_of_range,
+                       "The field takes no BigInt, and a number cannot hold %lld exactly",
+                       (long long)integer);
+}
+
+napi_status ark_field_set_int64(napi_env env, napi_value target, ark_field field, int64_t integer) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(field);
+    API_OBJECT(o, target);
+    if (LIKELY(integer_is_small(integer) &&
+               field_try_set(env_mutator(env), o, field, small_integer_value(integer))))
+        return api_ok(env);
+    value v = integer_for_field(env, o, field, integer);
+    API_TRY(v && field_set(env, o, field, v, NUMBERS_LOOSE));
     return api_ok(env);
 }
 
