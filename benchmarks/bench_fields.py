@@ -6,15 +6,15 @@ import json
 import random
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
 import types
 from pathlib import Path
 from typing import Any
 
-from harness import SCALE, SEED, Report, compile_native, race, timer
+from harness import SCALE, SEED, Report, race, timer
 
+from extensions import build_nanobind
 from napi_py import Sendable, SendableArray, ason, gc
 
 HEAP_RECORDS = 1_000_000 * SCALE
@@ -59,22 +59,7 @@ class Slots(Methods):
 
 
 def build_nanobind_peer(folder: Path) -> Any:
-    """Builds the peer with the flags of nanobind's own release builds, but for speed."""
-    import nanobind
-
-    home = Path(nanobind.__file__).parent
-    flags = ["-O3", "-DNDEBUG", "-DNB_COMPACT_ASSERTIONS", "-fvisibility=hidden", "-w"]
-    flags += ["-fno-strict-aliasing", "-fno-stack-protector"]
-    flags += [f"-I{home / 'include'}", f"-I{home / 'ext' / 'robin_map' / 'include'}"]
-    if sysconfig.get_config_var("Py_GIL_DISABLED"):
-        flags.append("-DNB_FREE_THREADED")
-    sources = Path(__file__).parent / "native" / "nanobind_record.cpp", home / "src/nb_combined.cpp"
-    path = compile_native(folder / "nanobind_record.so", *sources, flags=flags, link=False)
-    spec = importlib.util.spec_from_file_location("nanobind_record", path)
-    assert spec is not None
-    assert spec.loader is not None
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    module = build_nanobind(folder, Path(__file__).parent / "native" / "nanobind_record.cpp")
     module.Record.product = Methods.product
     return module
 

@@ -24,6 +24,8 @@ foreach(source IN LISTS test_sources)
     ark_add_test(${name} "${source}")
 endforeach()
 
+target_compile_options(typed_no_exceptions PRIVATE -fno-exceptions -fno-rtti)
+
 # The fuzzer's calls are generated from the headers, by a Python that has pycparser.
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS tests/c/api_fuzzer/*.c)
 if(fuzzer_sources AND Python_EXECUTABLE)

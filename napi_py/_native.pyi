@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterator
+from inspect import Signature
 from typing import Any, Final, NoReturn, Self, TypeAlias, final
 
 from ._native_stubs.addons import *  # noqa: F403
@@ -32,11 +33,22 @@ class Properties(Object):
     def __setitem__(self, key: str, value: object, /) -> None: ...
     def __len__(self) -> int: ...
 
-@final
 class Function(Object):
     @property
     def __name__(self) -> str: ...
     def __call__(self, *args: object) -> Any: ...
+
+@final
+class TypedFunction(Function):
+    @property
+    def __signature__(self) -> Signature: ...
+    def __call__(self, *args: object, **keywords: object) -> Any: ...
+
+@final
+class TypedMethod(Function):
+    @property
+    def __signature__(self) -> Signature: ...
+    def __call__(self, *args: object, **keywords: object) -> Any: ...
 
 class Class(type): ...
 

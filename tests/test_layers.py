@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["heap", "object", "containers", "builtins", "graph", "inspect", "ason", "columns"]
-LAYERS += ["loop", "sync", "addon", "api", "binding"]
+LAYERS += ["loop", "sync", "addon", "api", "binding", "typed"]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](?:\.\./)*(?:csrc/)?(\w+)/', re.MULTILINE)
 COMMENT_OR_TEXT = re.compile(r'/\*.*?\*/|//[^\n]*|\'(?:\\.|[^\'])\'|"(?:\\.|[^"\\])*"', re.DOTALL)
 DEFINITION = re.compile(r"^(?!static|INLINE|NP_|AT_LOAD|RACY)\w[^(\n=;]*[ *](\w+)\([^;{]*\{", re.M)

@@ -5,11 +5,11 @@ from napi_py import methods_of
 
 @methods_of("shop.Order")
 class Order:
-    quantity: float
+    quantity: int
     price: float
 
     def summary(self) -> str:
-        return f"{self.quantity:g} at {self.price:.2f}"
+        return f"{self.quantity} at {self.price:.2f}"
 
 
 def discount(order: Order) -> None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 import typing
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 from .. import _native
@@ -28,6 +29,8 @@ _definitions: dict[str, list[weakref.ref[type]]] = {}
 _bound: list[type] = []
 #: Those of them that define `__deepcopy__`.
 with_own_deepcopy: set[type] = set()
+#: What to call when a class of this brand is next bound. Native classes can name one before then.
+awaited: dict[str | None, list[Callable[[], None]]] = {}
 
 
 class Schema:
@@ -166,6 +169,13 @@ def bind(cls: type, schema: Schema, shared: _native.Function) -> None:
         schema.equal_count,
         schema.order_count,
     )
+    for notify in awaited.pop(schema.brand, ()):
+        notify()
+
+
+def class_with_brand(brand: str) -> type | None:
+    """The latest that this interpreter has bound."""
+    return next((cls for cls in _bound[::-1] if vars(cls)["__schema__"].brand == brand), None)
 
 
 def _is_from_dataclasses(qualifier: object, name: str) -> bool:

@@ -4,6 +4,7 @@ this interpreter's own copy for one from another.
 
 from __future__ import annotations
 
+import functools
 import importlib
 import sys
 from collections.abc import Callable
@@ -23,6 +24,8 @@ _ADDED_PROPERTIES = frozenset({"name", "prototype", "constructor", "_napiwrapper
 
 #: The core gives such a brand to a class that a native module defines.
 _MODULE_BRAND_PREFIX = "module:"
+#: The static in which the typed C++ layer lists the class's own fields, as lines of `name: type`.
+_TYPES_PROPERTY = "__ark_types__"
 
 _mirrors: dict[int, type] = {}
 
@@ -85,6 +88,11 @@ def python_class(shared: _native.Function) -> Any:
     return known or _mirror(shared, info)
 
 
+def is_mirror(value: object) -> bool:
+    """Whether it stands for a class that native code has defined."""
+    return any(value is cls for cls in _mirrors.values())
+
+
 def _python_name(brand: str | None) -> tuple[str, str] | None:
     if brand is None or not brand.startswith(BRAND_PREFIX):
         return None
@@ -138,6 +146,8 @@ def _mirror(shared: _native.Function, info: _ClassInfo) -> type:
     cls = metaclass(info.name, tuple(filter(None, bases)), namespace, _declare=False)
     schema = definition.Schema(parent, None)
     schema.fields = {row[0]: _declaration(*row) for row in info.fields}
+    if types := _declared_types(shared):
+        _name_types(schema, types)
     members = _members(cls, shared, info, schema)
     if info.has_constructor:
         schema.native = cls
@@ -147,9 +157,45 @@ def _mirror(shared: _native.Function, info: _ClassInfo) -> type:
         type.__setattr__(cls, name, member)
     first = _mirrors.setdefault(info.id, cls)
     definition.bind(first, vars(first)["__schema__"], shared)
+    if types:  # only now, since a field may name its own class
+        from .signatures import brands_to_come
+
+        annotate = functools.partial(_annotate, first, vars(first)["__schema__"], types)
+        for brand in brands_to_come(" ".join(types.values())):
+            definition.awaited.setdefault(brand, []).append(annotate)
+        annotate()
     for name in modules_with_methods(info.id):
         _import_if_present(name)
     return first
+
+
+def _declared_types(shared: _native.Function | None) -> dict[str, str]:
+    """The annotation of each field that has one, inherited or not, as text."""
+    if shared is None:
+        return {}
+    has_own = _native.property_info(shared, _TYPES_PROPERTY) is not None
+    lines = str(_native.get_own(shared, _TYPES_PROPERTY)).splitlines() if has_own else []
+    own = dict(line.partition(": ")[::2] for line in lines if not line.startswith("#"))
+    return _declared_types(_info(shared).parent) | own
+
+
+def _name_types(schema: definition.Schema, types: dict[str, str]) -> None:
+    from .signatures import in_words
+
+    for name in types.keys() & schema.fields:
+        schema.fields[name] = schema.fields[name]._replace(expected=in_words(types[name]))
+
+
+def _annotate(cls: Any, schema: definition.Schema, types: dict[str, str]) -> None:
+    from .signatures import annotation_from
+
+    blank = _native.Record.__new__(cls)
+    annotations = {name: annotation_from(types[name]) for name in schema.fields if name in types}
+    for name, annotation in annotations.items():
+        member = schema.fields[name]
+        default = MISSING if member.default is MISSING else getattr(blank, name)
+        schema.fields[name] = member._replace(annotation=annotation, default=default)
+    type.__setattr__(cls, "__annotations__", annotations)
 
 
 def _members(
@@ -162,7 +208,10 @@ def _members(
         is_method = isinstance(value, _native.Function)
         members[name] = _native.as_method(value) if is_method else _declaration(*row).descriptor()
     members |= {name: member.descriptor() for name, member in schema.fields.items()}
-    for row in _own_properties(shared):
+    statics = {row[0]: row for row in _own_properties(shared)}
+    if statics.pop(_TYPES_PROPERTY, None):  # then the others are all functions
+        return members | {name: _native.get_own(shared, name) for name in statics}
+    for row in statics.values():
         static = _declaration(*row)
         members[static.name] = Static(cls, static.name, static.expected, members.get(static.name))
     return members

@@ -9,7 +9,9 @@ from .._stubs.model import Declaration, SourceError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, help="the module's declarations, such as Index.d.ts")
+    parser.add_argument(
+        "source", type=Path, help="the module's Index.d.ts, or a .so on the typed C++ layer"
+    )
     parser.add_argument(
         "-o",
         "--output",
@@ -26,7 +28,14 @@ def _read(source: Path) -> tuple[str, list[Declaration]]:
     """The module's name, and what it declares."""
     if source.suffix in typescript.SUFFIXES:
         return typescript.module_name(source), typescript.read(source, _warn)
-    raise SourceError(f"{source}: expected a TypeScript declaration file, such as Index.d.ts")
+    if source.suffix in (".so", ".node"):
+        from .._stubs import typed_module  # it loads the runtime
+
+        return typed_module.module_name(source), typed_module.read(source)
+    raise SourceError(
+        f"{source}: expected a TypeScript declaration file, such as Index.d.ts, or a module that "
+        "was built on the typed C++ layer"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -47,7 +47,7 @@ static PyObject *remember(np_context *cx, module_proxy *self, PyObject *name, Py
         np_scope_close(cx, &scope);
         Py_SETREF(member, receiver == NULL ? NULL : PyMethod_New(function, receiver));
         Py_XDECREF(receiver);
-    } else if (!Py_IS_TYPE(member, cx->state->function_type)) {
+    } else if (!PyObject_TypeCheck(member, cx->state->function_type)) {
         return member;
     }
     if (member != NULL && PyDict_SetItem(self->functions, name, member) < 0) Py_CLEAR(member);

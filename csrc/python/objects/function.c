@@ -2,19 +2,10 @@
 #include "python/runtime/internal.h"
 
 #include "python/addon/pass.h"
+#include "python/objects/function.h"
 #include "python/pool/pool.h"
 
 #include <structmember.h>
-
-typedef struct {
-    np_proxy proxy;
-    vectorcallfunc vectorcall;
-    /** Calling it constructs. */
-    bool is_class;
-    /** Its first argument is `this`. */
-    bool is_method;
-    bool keeps_gil;
-} function_proxy;
 
 static PyObject *function_vectorcall(PyObject *self, PyObject *const *args, size_t flags,
                                      PyObject *names) {
@@ -29,6 +20,9 @@ static PyObject *function_vectorcall(PyObject *self, PyObject *const *args, size
 }
 
 static PyObject *wrap_function(np_context *cx, napi_value value, bool is_class, bool is_method) {
+    const ark_typed_function *typed;
+    if (NP_FAILS(cx->env, ark_get_typed_function, value, &typed)) return NULL;
+    if (typed != NULL) return np_wrap_typed_function(cx, value, typed);
     function_proxy *self = (function_proxy *)np_wrap_apart(cx, cx->state->function_type, value);
     if (self == NULL) return NULL;
     self->vectorcall = function_vectorcall;
@@ -52,7 +46,8 @@ static PyObject *from_function(np_context *cx, napi_value value, PyObject *recei
     function = wrap_function(cx, value, is_class, binds);
     if (function == NULL) return NULL;
     if (is_class && shared) return np_call_python(py_python_class, "(N)", function);
-    if (!binds) return np_intern_proxy(cx->state, function);
+    if (!binds || !((function_proxy *)function)->is_method)
+        return np_intern_proxy(cx->state, function);
     Py_SETREF(function, PyMethod_New(function, receiver));
     return function;
 }
@@ -117,7 +112,7 @@ PyType_Spec np_function_spec = {
     .name = "napi_py._native.Function",
     .basicsize = sizeof(function_proxy),
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL |
-             Py_TPFLAGS_HAVE_GC,
+             Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_BASETYPE,
     .slots = (PyType_Slot[]){{Py_tp_doc, "A native function. Calling a class constructs it."},
                              {Py_tp_dealloc, np_proxy_dealloc},
                              {Py_tp_traverse, function_traverse},
@@ -140,7 +135,7 @@ NP_SCOPED(as_method) {
 }
 
 NP_SCOPED(keep_gil) {
-    if (!Py_IS_TYPE(argument, cx->state->function_type))
+    if (!PyObject_TypeCheck(argument, cx->state->function_type))
         return PyErr_Format(PyExc_TypeError, "%R is not a native function", argument);
     const function_proxy *model = (function_proxy *)argument;
     napi_value value = np_to_value(cx, argument, np_to_pass);

@@ -90,6 +90,9 @@
     NAME(py_call_with_keywords, "napi_py._pool.call", "call_with_keywords") \
     NAME(py_refuse_count, "napi_py._graph.snapshot", "refuse_count") \
     NAME(py_refuse_damage, "napi_py._graph.snapshot_values", "refuse_damage") \
+    NAME(py_refuse_arguments, "napi_py._classes.signatures", "refuse_arguments") \
+    NAME(py_typed_annotations, "napi_py._classes.signatures", "annotations_of") \
+    NAME(py_typed_signature, "napi_py._classes.signatures", "signature_from") \
     NAME(py_do_nothing, "napi_py._core.values", "do_nothing") \
     NAME(py_from_words, "napi_py._core.values", "from_words") \
     NAME(py_magnitude_words, "napi_py._core.values", "magnitude_words") \
