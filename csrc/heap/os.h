@@ -30,7 +30,7 @@ void os_wake(_Atomic uint32_t *word, int sleepers);
 void os_back_off(unsigned round);
 /* The same, but it never yields, which could cost it a whole turn of the scheduler. */
 void os_wait_a_moment(unsigned round);
-void os_nap(void);
+void os_nap(void) ARK_PRIVATE(os_nap);
 /* For a lock that nobody holds for long: spinning a little is quicker than sleeping. */
 void os_lock_briefly(pthread_mutex_t *lock);
 

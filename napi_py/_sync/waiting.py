@@ -6,6 +6,7 @@ import enum
 import itertools
 import math
 import os
+import sys
 import threading
 import time
 import weakref
@@ -54,9 +55,31 @@ def time_out(reason: str) -> NoReturn:
         del error  # or a cycle through this frame would keep all that the callers' frames hold
 
 
+_NAP_FOR_A_START_SECONDS = 20e-6
+_MOST_NAPS_FOR_A_START = 1000
+
+
+class _StartEvent(threading.Event):
+    """What `Thread.start` waits for.
+
+    Without a GIL, a wait for one of CPython's locks begins by yielding the core 40 times. Beside
+    other work that takes 0.1 s, where the thread has started long before.
+    """
+
+    def wait(self, timeout: float | None = None) -> bool:
+        for _ in range(_MOST_NAPS_FOR_A_START if timeout is None else 0):
+            if self.is_set():
+                return True
+            time.sleep(_NAP_FOR_A_START_SECONDS)
+        return super().wait(timeout)
+
+
 def new_thread(name: str, target: Callable[[], object]) -> threading.Thread:
     """A daemon, except in a sub-interpreter, which may have none."""
-    return threading.Thread(target=target, name=name, daemon=_native.interpreter_id() == 0)
+    thread = threading.Thread(target=target, name=name, daemon=_native.interpreter_id() == 0)
+    if "t" in sys.abiflags and not threads_are_greenlets():
+        thread._started = _StartEvent()  # type: ignore[attr-defined]
+    return thread
 
 
 def set_interruptible(enabled: bool) -> None:

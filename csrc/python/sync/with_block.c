@@ -2,6 +2,8 @@
 
 #include <structmember.h>
 
+#include "heap/os.h"
+
 typedef PyObject *(*exit_function)(PyObject *self, PyObject *const *args, Py_ssize_t count);
 
 /** Lookups of `__exit__` are known by number, since their results may die on any thread. */
@@ -218,7 +220,25 @@ static PyType_Spec done_spec = {
 
 /* ---- Python's own locks ---- */
 
-static PyObject *call_acquire(PyObject *self) { return PyObject_CallMethod(self, "acquire", NULL); }
+/*
+ * Without a GIL, a thread that finds one of CPython's locks held yields its core 40 times before it
+ * looks again. Beside other work that takes 0.1 s, so this one naps while the lock may soon be
+ * free.
+ */
+static PyObject *call_acquire(PyObject *self) {
+#ifdef Py_GIL_DISABLED
+    enum { MOST_NAPS = 200 };
+    for (int naps = 0; naps < MOST_NAPS; naps++) {
+        PyObject *outcome = PyObject_CallMethod(self, "acquire", "O", Py_False);
+        if (outcome != Py_False) return outcome;
+        Py_DECREF(outcome);
+        PyThreadState *thread = PyEval_SaveThread();
+        os_nap();
+        PyEval_RestoreThread(thread);
+    }
+#endif
+    return PyObject_CallMethod(self, "acquire", NULL);
+}
 
 static PyObject *mixin_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return np_enter_block(self, call_acquire);
