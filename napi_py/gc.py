@@ -73,7 +73,7 @@ _AUTOMATIC, _MOST_THREADS, _MOST_GROWTH = -1, 64, 1000
 def collect() -> None:
     """Free all that is dead now, run the finalizers that are due and give spare memory back."""
     if (weak := sys.modules.get("napi_py._core.weak")) is not None:
-        weak.sweep()
+        weak.sweep(even_if_suspended=True)
     _startup.release_leftovers()
     _native.gc_collect()
 

@@ -5,10 +5,7 @@
 #include "object/property.h"
 #include "object/unicode.h"
 
-enum {
-    KIND_PINNED_STACK = KIND_BASE_ASON,
-    WORTH_COLLECTING_BYTES = 4 << 20,
-};
+enum { WORTH_COLLECTING_BYTES = 4 << 20 };
 
 static bool starts_with(const reader *r, const char *at, const char *prefix) {
     return memcmp(look(r, at), prefix, strlen(prefix)) == 0;
@@ -40,6 +37,7 @@ bool reader_open(reader *r, napi_env env, const char *text, size_t length, bool 
     r->stack = buffer_take(&r->space->idle_stack);
     r->unescaped = buffer_take(&r->space->idle_text);
     r->top = r->depth = 0;
+    r->pin = NULL;
     r->big_ints = options->big_int_mode;
     r->objects = options->return_type;
     r->is_trusted = is_trusted;
@@ -78,36 +76,14 @@ const char *skip_more_space(const reader *r, const char *at) {
 
 /* ---- Safepoints ---- */
 
-/* Shows the stack to the collector. It is reachable only while the stack stays as it is. */
-typedef struct {
-    cell cell; /* the payload is the number of values */
-    const slot *values;
-    chore tracing;
-} pinned_stack;
-
-static bool trace_some_values(chore *tracing, tracer *t) {
-    size_t end, start = chore_take_entries(tracing, &end);
-    trace_slots(t, CHORE_OWNER(pinned_stack, tracing, tracing)->values + start, end - start);
-    return start > 0;
-}
-
-/* Only in the opening pause is it known to be pinned still. */
-static void trace_pinned_stack(const void *c, tracer *t) {
-    if (t->is_eager || t->on_edge != NULL)
-        chore_add(&((pinned_stack *)c)->tracing, trace_some_values, cell_payload(c), t);
-}
-
 bool reader_pin(reader *r) {
-    pinned_stack *pin = env_allocate(r->env, sizeof *pin, WITH_REFERENCES);
-    if (pin == NULL) return false;
-    *pin = (pinned_stack){.values = (const slot *)reader_stack(r)};
-    cell_init(pin, KIND_PINNED_STACK | CELL_LOCAL, r->top);
-    return env_keep(r->env, cell_value(pin));
+    r->pin = stack_pin(r->env, r->space, r->stack, r->top, r->unescaped);
+    return r->pin != NULL;
 }
 
 void reader_unpin(reader *r, uint32_t mark) {
-    if (r->env->top > mark) /* unless pinning failed */
-        chore_finish(&((pinned_stack *)value_cell(r->env->locals[mark].content))->tracing);
+    if (r->pin != NULL) stack_unpin(r->space, r->pin);
+    r->pin = NULL;
     r->env->top = mark;
     steps_refresh(r->space);
 }
@@ -259,10 +235,4 @@ step *read_step(reader *r, const char **at, step **guess, uint64_t origin, bool 
     if (place == NULL || one_off->origin == 0 || (r->is_trusted && memchr(text, 0xED, length)))
         return one_off;
     return *guess = steps_add(space, place, one_off, text);
-}
-
-AT_LOAD void register_pinned_stacks(void) {
-    static const cell_descriptor descriptor = {"parser's stack", trace_pinned_stack,
-                                               .traces_roots = true};
-    cell_descriptors[KIND_PINNED_STACK] = &descriptor;
 }

@@ -42,6 +42,7 @@ typedef struct {
     byte_buffer stack;
     size_t top;
     byte_buffer unescaped;
+    pinned_stack *pin;
     workspace *space;
     shape *root_shape;
     const shape *array_shape; /* NULL until there has been a SendableArray */

@@ -4,13 +4,45 @@
 #include <stdlib.h>
 
 #include "ason/put_number.h"
+#include "containers/work_memory.h"
 #include "object/realm.h"
 
 enum { LARGEST_IDLE = 8 << 20, SMALLEST_BUFFER = 1024 };
 
+pinned_stack *stack_pin(napi_env env, workspace *space, byte_buffer stack, size_t count,
+                        byte_buffer unescaped) {
+    pinned_stack *pin = space->idle_pin;
+    space->idle_pin = NULL;
+    if (pin == NULL && (pin = work_memory(env, NULL, sizeof *pin)) == NULL) return NULL;
+    *pin = (pinned_stack){stack, unescaped, count, .next = space->pins, .link = &space->pins};
+    if (pin->next != NULL) pin->next->link = &pin->next;
+    return space->pins = pin;
+}
+
+void stack_unpin(workspace *space, pinned_stack *pin) {
+    chore_finish(&pin->tracing);
+    *pin->link = pin->next;
+    if (pin->next != NULL) pin->next->link = pin->link;
+    free(space->idle_pin);
+    space->idle_pin = pin;
+}
+
+/* Those that are left belong to stacks that were abandoned in a hook. */
+static void free_pinned_stacks(napi_env env, workspace *space) {
+    mutator_enter(env_mutator(env));
+    while (space->pins != NULL) {
+        stack_unpin(space, space->pins);
+        free(space->idle_pin->stack.bytes);
+        free(space->idle_pin->unescaped.bytes);
+    }
+    mutator_leave(env_mutator(env));
+    free(space->idle_pin);
+    space->idle_pin = NULL;
+}
+
 static void release_workspace(napi_env env, void *state) {
-    (void)env;
     workspace *space = state;
+    free_pinned_stacks(env, space);
     free(buffer_take(&space->idle_stack).bytes);
     free(buffer_take(&space->idle_text).bytes);
     free(buffer_take(&space->idle_stream).bytes);
@@ -88,4 +120,23 @@ step *steps_add(workspace *space, uint16_t *place, const step *model, const char
     return added;
 }
 
-AT_LOAD void register_workspaces(void) { realm_add_part(&part); }
+static bool trace_some_values(chore *tracing, tracer *t) {
+    const slot *values = (const slot *)CHORE_OWNER(pinned_stack, tracing, tracing)->stack.bytes;
+    size_t end, start = chore_take_entries(tracing, &end);
+    trace_slots(t, values + start, end - start);
+    return start > 0;
+}
+
+static void trace_pinned_stacks(tracer *t) {
+    for (napi_env env = env_list_awake(); env != NULL; env = env_next_awake(env)) {
+        const workspace *space = env->owns_realm ? workspace_if_any(env) : NULL;
+        for (pinned_stack *pin = space != NULL ? space->pins : NULL; pin != NULL; pin = pin->next)
+            chore_add(&pin->tracing, trace_some_values, pin->count, t);
+    }
+}
+
+AT_LOAD void register_workspaces(void) {
+    static heap_client client = {.trace_roots = trace_pinned_stacks};
+    heap_add_client(&client);
+    realm_add_part(&part);
+}

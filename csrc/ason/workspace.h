@@ -32,7 +32,17 @@ typedef struct step {
     char text[STEP_TEXT_BYTES];
 } step;
 
+/* A reader's buffers while it is at a safepoint. It is off the C stack, which may never come back.
+ */
+typedef struct pinned_stack {
+    byte_buffer stack, unescaped;
+    size_t count; /* of values on the stack */
+    chore tracing;
+    struct pinned_stack *next, **link;
+} pinned_stack;
+
 typedef struct {
+    pinned_stack *pins, *idle_pin;
     byte_buffer idle_stack, idle_text, idle_stream, idle_plans[KEY_ORDERS];
     uint64_t epoch;
     size_t step_count;
@@ -54,6 +64,11 @@ INLINE byte_buffer buffer_take(byte_buffer *idle) {
     *idle = (byte_buffer){0};
     return taken;
 }
+
+/* Until it is unpinned, the values are roots and do not change. NULL if there is no memory. */
+pinned_stack *stack_pin(napi_env env, workspace *space, byte_buffer stack, size_t count,
+                        byte_buffer unescaped);
+void stack_unpin(workspace *space, pinned_stack *pin);
 
 void buffer_give_back(byte_buffer *idle, byte_buffer used);
 bool buffer_grow(napi_env env, byte_buffer *buffer, size_t capacity);

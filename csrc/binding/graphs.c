@@ -58,10 +58,11 @@ uint64_t ark_graph_get_layout(const ark_graph_node *node) {
     return object_shape(value_cell(node->source))->id;
 }
 
-void ark_graph_delete(ark_graph g) {
-    world_lock();
-    graph_free(g);
-    world_unlock();
+void ark_graph_delete(napi_env env, ark_graph g) {
+    mutator_enter(env_mutator(env));
+    graph_unroot(g);
+    mutator_leave(env_mutator(env));
+    graph_free_unrooted(g);
 }
 
 napi_status ark_copy_state(napi_env env, napi_value handle, napi_value *result) {

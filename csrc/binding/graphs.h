@@ -21,7 +21,7 @@ void ark_graph_get_source(const ark_graph_node *node, ark_datum *result)
     ARK_PRIVATE(ark_graph_get_source);
 /* Never 0. Shared objects with one layout have the same class, and the same fields in order. */
 uint64_t ark_graph_get_layout(const ark_graph_node *node) ARK_PRIVATE(ark_graph_get_layout);
-void ark_graph_delete(ark_graph graph) ARK_PRIVATE(ark_graph_delete);
+void ark_graph_delete(napi_env env, ark_graph graph) ARK_PRIVATE(ark_graph_delete);
 
 /* A deep copy that refuses what `ark_capture_state` refuses. */
 napi_status ark_copy_state(napi_env env, napi_value value, napi_value *result)

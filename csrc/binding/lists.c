@@ -107,7 +107,7 @@ napi_status ark_root_array_slice(napi_env env, ark_root root, const ark_slice *s
     API_LIST(a, root);
     API_NOT_NULL(slice && result);
     API_REQUIRE(slice->step != 0, napi_invalid_arg);
-    API_TRY(root_array(env, list_slice(env, a, *slice), result));
+    API_TRY(root_array(env, list_slice(env, IN_STEPS, a, *slice), result));
     return api_ok(env);
 }
 
@@ -117,13 +117,13 @@ napi_status ark_root_array_replace(napi_env env, ark_root root, const ark_slice 
     API_NOT_NULL(slice);
     API_REQUIRE(slice->step != 0, napi_invalid_arg);
     API_REQUIRE(is_array_or_null(items), napi_array_expected);
-    API_TRY(list_replace(env, a, *slice, array_or_null(items)));
+    API_TRY(list_replace(env, IN_STEPS, a, *slice, array_or_null(items)));
     return api_ok(env);
 }
 
 napi_status ark_root_array_repeat(napi_env env, ark_root root, size_t times) {
     API_LIST(a, root);
-    API_TRY(list_repeat(env, a, times));
+    API_TRY(list_repeat(env, IN_STEPS, a, times));
     return api_ok(env);
 }
 

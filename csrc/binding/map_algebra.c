@@ -12,7 +12,7 @@
 
 napi_status ark_python_put_all(napi_env env, napi_value target, napi_value source) {
     API_PAIR(target, source);
-    API_TRY(map_put_all(env, a, b, KEYS_AS_IN_PYTHON));
+    API_TRY(map_put_all(env, IN_STEPS, a, b, KEYS_AS_IN_PYTHON));
     return api_ok(env);
 }
 

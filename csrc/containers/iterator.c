@@ -94,7 +94,7 @@ typedef struct {
 
 static bool visit_item(napi_env env, const visitor *v, value item) {
     if (item == VALUE_EMPTY) return false;
-    env->locals[v->item_local].content = item;
+    local_set(env, v->item_local, item);
     env_poll(env);
     return v->visit(env, item, v->context);
 }
@@ -136,7 +136,7 @@ static value step_any(napi_env env, object *it, const visitor *v) {
     value result = call_for_object(env, object_get_named(env, it, "next"), cell_value(it),
                                    "An iterator's next");
     if (result == VALUE_EMPTY) return VALUE_EMPTY;
-    env->locals[v->item_local].content = result;
+    local_set(env, v->item_local, result);
     value done = object_get_named(env, value_cell(result), "done");
     if (done == VALUE_EMPTY) return VALUE_EMPTY;
     return value_is_truthy(done) ? VALUE_REMOVED
@@ -147,7 +147,7 @@ static value step_any(napi_env env, object *it, const visitor *v) {
 static void abandon(napi_env env, object *it, const visitor *v) {
     value pending = env->exception;
     if (pending == VALUE_EMPTY) return;
-    env->locals[v->item_local].content = pending;
+    local_set(env, v->item_local, pending);
     env->exception = VALUE_EMPTY;
     value method = object_get_named(env, it, "return");
     if (value_is_function(method)) function_call(env, value_cell(method), cell_value(it), 0, NULL);

@@ -238,6 +238,10 @@ INLINE bool link_items(napi_env env, graph *g, const graph_policy *policy, size_
                        const object *holder) {
     chore_finish(&g->tracing);
     for (value *item = g->items + first, *end = g->items + g->item_count; item < end; item++) {
+        if (UNLIKELY((size_t)(end - item) % ITEMS_BETWEEN_POLLS == 0)) {
+            env_poll(env);
+            chore_finish(&g->tracing);
+        }
         if (!value_is_cell(*item) || cell_kind(value_cell(*item)) <= ark_kind_bigint) continue;
         value choice = policy->choose(env, policy, holder, *item);
         if (choice == GRAPH_ENTER && (choice = link_to(g, *item)) == VALUE_EMPTY)
@@ -297,12 +301,15 @@ graph *graph_capture(napi_env env, value v, const graph_policy *policy) {
     return NULL;
 }
 
-void graph_free(graph *g) {
+void graph_unroot(graph *g) {
     chore_finish(&g->tracing);
     pthread_mutex_lock(&graphs.lock);
     *g->link = g->next;
     if (g->next != NULL) g->next->link = g->link;
     pthread_mutex_unlock(&graphs.lock);
+}
+
+void graph_free_unrooted(graph *g) {
     free(g->nodes);
     free(g->items);
     free(g->by_address);

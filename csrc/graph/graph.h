@@ -71,7 +71,13 @@ INLINE value *node_contents(const graph *g, const graph_node *node) {
 /* The caller roots `v`. A safepoint. */
 graph *graph_capture(napi_env env, value v, const graph_policy *policy);
 /* The caller is running, or holds the world's lock. */
-void graph_free(graph *g);
+void graph_unroot(graph *g);
+/* It may take long, and needs neither. */
+void graph_free_unrooted(graph *g);
+INLINE void graph_free(graph *g) {
+    graph_unroot(g);
+    graph_free_unrooted(g);
+}
 
 /* For a walk of one's own. The last two give false, and throw nothing, if there is no memory. */
 graph *graph_new(napi_env env);

@@ -189,8 +189,9 @@ void serialization_delete(graph *g) {
             binding->finalize(binding->pointer, binding->finalize_hint);
     }
     world_lock();
-    graph_free(g);
+    graph_unroot(g);
     world_unlock();
+    graph_free_unrooted(g);
 }
 
 AT_LOAD void register_bindings(void) {

@@ -44,6 +44,7 @@ static bool take_page(mutator *m, unsigned page_class) {
     heap_count_allocation(m, free_bytes);
     char *start = page_start(taken);
     m->allocators[page_class] = (allocator){start, start, start, taken};
+    m->has_pages = true;
     return true;
 }
 

@@ -32,10 +32,7 @@ static void add_to_sum(const cell *holder, uint64_t amount) {
     STORE_RELAXED(sum, LOAD_RELAXED(sum) + amount);
 }
 
-static bool is_audited(const cell *c) {
-    const cell_descriptor *descriptor = cell_descriptors[cell_kind(c)];
-    return descriptor->trace != NULL && !descriptor->traces_roots;
-}
+static bool is_audited(const cell *c) { return cell_descriptors[cell_kind(c)]->trace != NULL; }
 
 static void list_cell(const cell *c) {
     if (audit.count == audit.capacity) {

@@ -27,6 +27,16 @@ enum { CHORE_STEP = TRACE_BATCH };
 /* In a pause. With a tracer that has `on_edge`, the chore is done at once; `t` may be NULL. */
 void chore_add(chore *c, bool (*step)(chore *self, tracer *t), size_t position, tracer *t);
 
+/*
+ * For the owner, while running. If this gives true, the collector takes no step until the owner has
+ * called chore_work, with no safepoint in between. False means that the chore is finished.
+ */
+bool chore_withdraw(chore *c);
+/* Takes steps while the position is `floor` or more, and hands back the rest. False if none is. */
+bool chore_work(chore *c, size_t floor);
+/* The same with no step. */
+void chore_hand_back(chore *c);
+
 void chore_finish_slowly(chore *c) ARK_PRIVATE(chore_finish_slowly);
 /* For a running mutator, or the holder of the world's lock. A zeroed chore counts as finished. */
 INLINE void chore_finish(chore *c) {

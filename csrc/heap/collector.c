@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "heap/cycle.h"
-#include "heap/keeper.h"
-#include "heap/os.h"
 
 _Atomic uint8_t heap_stress;
 
@@ -24,13 +22,7 @@ void heap_collect(mutator *m) {
     world_lock();
     uint64_t epoch = cycle_ask_for_thorough();
     world_unlock();
-    work_limit limit = {.deadline_ns = OS_FOREVER, WORK_BATCH, .is_asked_for = true};
-    unsigned round = 0;
-    for (uint64_t position; !cycle_has_ended(epoch, position = cycle_position());) {
-        round = cycle_advance(m, position, limit, true) == CYCLE_HELD_UP ? round + 1 : 0;
-        if (round > 0) os_wait_a_moment(round);
-        if (position_is_idle(position)) keeper_note_activity();
-    }
+    cycle_see_through(m, epoch);
     /* Another thread may have ended clearing, and not yet have told the clients. */
     world_lock();
     world_unlock();

@@ -4,6 +4,8 @@
 
 #include "heap/audit.h"
 #include "heap/barrier.h"
+#include "heap/inquiry.h"
+#include "heap/keeper.h"
 #include "heap/os.h"
 #include "heap/pacer.h"
 #include "heap/roots.h"
@@ -44,8 +46,10 @@ static void enter_phase(collector_phase phase) {
 
 /* Whether new cells are marked is about to change, and a run of free cells is marked as a whole. */
 static void take_pages_from_allocators(void) {
-    for (mutator *m = world_mutators(); m != NULL; m = m->next)
-        memset(m->allocators, 0, sizeof m->allocators);
+    for (mutator *m = world_mutators(); m != NULL; m = m->next) {
+        if (m->has_pages) memset(m->allocators, 0, sizeof m->allocators);
+        m->has_pages = false;
+    }
 }
 
 void cycle_trace_roots(tracer *t) {
@@ -69,6 +73,7 @@ static void begin_marking(marker *k, tracer *t) {
     world_set_barrier(true);
     marking_begin();
     marker_open(k, t, heap_clock.colour);
+    if (t->on_edge == NULL) inquiry_begin();
     roots_trace(t);
     cycle_trace_roots(t);
 }
@@ -147,10 +152,16 @@ static progress work(const work_limit *limit) {
     return heap_marks_new_cells() ? mark_or_clear(limit) : sweep_or_release(limit);
 }
 
+static bool finish_marking(const work_limit *limit) {
+    while (mark_or_clear(limit) == NEEDS_A_PAUSE)
+        if (!inquiry_begin_answering()) return true;
+    return false;
+}
+
 /* With the world stopped: ends marking and then clearing, as far as the limit allows. */
 static void end_phases(const work_limit *limit) {
     for (mutator *m = world_mutators(); m != NULL; m = m->next) barrier_flush(m);
-    if (heap_is_marking() && mark_or_clear(limit) == NEEDS_A_PAUSE) {
+    if (heap_is_marking() && finish_marking(limit)) {
         if (heap_stress == STRESS_MARKING && !marking_has_overflowed()) verify_marking();
         begin_clearing();
     }
@@ -204,6 +215,16 @@ cycle_outcome cycle_advance(mutator *m, uint64_t position, work_limit limit, boo
 }
 
 /* ---- Whole cycles ---- */
+
+void cycle_see_through(mutator *m, uint64_t epoch) {
+    work_limit limit = {.deadline_ns = OS_FOREVER, WORK_BATCH, .is_asked_for = true};
+    unsigned round = 0;
+    for (uint64_t position; !cycle_has_ended(epoch, position = cycle_position());) {
+        round = cycle_advance(m, position, limit, true) == CYCLE_HELD_UP ? round + 1 : 0;
+        if (round > 0) os_wait_a_moment(round);
+        if (position_is_idle(position)) keeper_note_activity();
+    }
+}
 
 uint64_t cycle_ask_for_thorough(void) { return cycle.thorough_epoch = heap_epoch() + 1; }
 

@@ -33,6 +33,9 @@ INLINE bool cycle_has_ended(uint64_t epoch, uint64_t position) {
     return position / PHASES > epoch || position == epoch * PHASES + PHASE_IDLE;
 }
 
+/* Works until the cycle of that epoch has ended. `m` is not running. */
+void cycle_see_through(mutator *m, uint64_t epoch);
+
 /* With the world stopped: ends the cycle that is under way, if any. */
 void cycle_finish_stopped(void);
 /* Then a whole one with this tracer. Gives false if it could not mark, and so kept everything. */

@@ -15,10 +15,12 @@ enum {
     LEAST_READY_BYTES = 2 * CHUNK_BYTES,
     TURN_NS = 1000000,
     TAKE_OVER_AFTER_NS = 100000000,
-    IDLE_CYCLE_SHARE = 20, /* idle cycles take at most one part in so many of a core */
+    IDLE_CYCLE_SHARE = 20, /* of a core, at most, for a heap that is in light use */
 };
 
-#define IDLE_AFTER_NS UINT64_C(3000000000)
+#define LOOK_NS UINT64_C(1000000000)
+#define QUIET_AFTER_NS (3 * LOOK_NS)
+#define UNUSED_AFTER_NS (4 * LOOK_NS)
 
 typedef enum { ABSENT, PRESENT, BARRED } presence;
 
@@ -27,7 +29,7 @@ static struct {
     _Atomic unsigned presence, forks;
     _Atomic int thread_id; /* of the latest keeper */
     _Atomic uint32_t calls;
-    _Atomic bool saw_activity, saw_growth, awaits_resumption;
+    _Atomic bool saw_activity, saw_use, saw_growth, awaits_resumption;
     _Atomic unsigned wanted; /* threads for this cycle, the keeper included */
     _Atomic unsigned cpus;
     uint64_t idle_cycle_ns; /* the keeper's own */
@@ -131,6 +133,26 @@ static bool stays_quiet(uint32_t calls, uint64_t ns, size_t little) {
     return keeper.calls == calls && pacer_spent_bytes() - spent < little;
 }
 
+/* Whether a mutator has run since it last asked. */
+static bool heap_was_used(void) {
+    world_lock();
+    world_ask_for_reports();
+    world_unlock();
+    return atomic_exchange(&keeper.saw_use, false);
+}
+
+/* In light use, a large heap waits longer, since collecting it costs more. Unused, it does not. */
+static bool becomes_idle(uint32_t calls) {
+    uint64_t enough = LARGER(QUIET_AFTER_NS, IDLE_CYCLE_SHARE * keeper.idle_cycle_ns);
+    for (uint64_t quiet = 0, unused = 0; quiet < enough && unused < UNUSED_AFTER_NS;) {
+        bool is_quiet = stays_quiet(calls, LOOK_NS, pacer_allowance() / 32);
+        if (keeper.calls != calls) return false;
+        quiet = is_quiet ? quiet + LOOK_NS : 0;
+        unused = heap_was_used() || !is_quiet ? 0 : unused + LOOK_NS;
+    }
+    return true;
+}
+
 static void collect_idle_heap(mutator *m) {
     uint64_t began = os_now_ns(), position = cycle_position();
     world_lock();
@@ -146,14 +168,13 @@ static void collect_idle_heap(mutator *m) {
 
 static void keep(mutator *m) {
     for (uint32_t calls; calls = keeper.calls, has_a_reason();) {
-        uint64_t idle_after = LARGER(IDLE_AFTER_NS, IDLE_CYCLE_SHARE * keeper.idle_cycle_ns);
         bool has_cycle_work = heap_phase() != PHASE_IDLE && !pacer_is_suspended();
         if (!has_cycle_work && prepare_memory(m, false)) continue;
         if (pacer_is_suspended()) {
             keeper.awaits_resumption = true;
             if (pacer_is_suspended()) os_wait(&keeper.calls, calls, OS_FOREVER);
         } else if (heap_phase() == PHASE_IDLE) {
-            if (stays_quiet(calls, idle_after, pacer_allowance() / 8)) collect_idle_heap(m);
+            if (becomes_idle(calls)) collect_idle_heap(m);
         } else if (keeper.wanted > 0) {
             work_with_helpers(m);
         } else if (stays_quiet(calls, TAKE_OVER_AFTER_NS, SMALLEST_HEAP_TO_KEEP / 16)) {
@@ -205,6 +226,7 @@ void keeper_note_resumption(void) {
 }
 
 void keeper_note_activity(void) {
+    if (!keeper.saw_use) keeper.saw_use = true;
     /* Once a cycle, and outside its pause, since these are system calls. */
     if (!keeper.saw_activity && !atomic_exchange(&keeper.saw_activity, true)) {
         if (keeper.cpus == 0 || pacer_expected_work() >= WORK_PER_THREAD)

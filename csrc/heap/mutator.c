@@ -184,6 +184,10 @@ bool mutator_attend(mutator *m) {
             held_since = os_now_ns();
         pacer_attend(m, atomic_fetch_and(&m->attention, ~FOR_THE_PACER));
     }
+    if (m->epoch != heap_epoch() && m->forget_cells != NULL) {
+        m->epoch = heap_epoch();
+        m->forget_cells(m);
+    }
     if (held_since != 0) pacer_note_stall(os_now_ns() - held_since);
     return !(attention & ATTENTION_DEAD);
 }
@@ -209,9 +213,13 @@ static void stop_for_fork(void) {
     world_stop_at_once();
 }
 
-static void resume_after_fork(bool in_child) {
+void world_ask_for_reports(void) {
     for (mutator *m = world.mutators; m != NULL; m = m->next)
-        atomic_fetch_or(&m->attention, ATTENTION_REPORT);
+        if (!has_attention(m, ATTENTION_REPORT)) atomic_fetch_or(&m->attention, ATTENTION_REPORT);
+}
+
+static void resume_after_fork(bool in_child) {
+    world_ask_for_reports();
     world_resume();
     world_unlock();
     keeper_allow(in_child);

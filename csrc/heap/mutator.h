@@ -58,6 +58,10 @@ typedef struct mutator {
     struct mutator *next;
     struct mutator **link;
     allocator allocators[PAGE_CLASSES];
+    bool has_pages; /* in those */
+    /* May be NULL. Empties its caches of bare values, when it first runs in a later epoch. */
+    void (*forget_cells)(struct mutator *self);
+    uint64_t epoch;
     /* Bytes allocated since the last cycle began, and those of them that went past the limit. */
     size_t allocated, overdrawn;
     size_t unpaced; /* bytes, native ones too, since the pacer last looked at it */
@@ -131,5 +135,7 @@ unsigned world_failed_stops(void);
 uint64_t world_resume(void);
 /* With the world stopped. It also holds for mutators that register later. */
 void world_set_barrier(bool on);
+/* Under the lock. Each mutator tells the keeper when it next runs. */
+void world_ask_for_reports(void);
 /* All mutators, under the lock. */
 mutator *world_mutators(void);

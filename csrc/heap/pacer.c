@@ -248,9 +248,9 @@ void pacer_note_beginning(bool is_thorough) {
         busy += m->allocated >= SMALLEST_ALLOWANCE / MOST_ALLOWANCES;
         m->allocated = m->overdrawn = 0;
         if (heap_stress == STRESS_COLLECTING) atomic_fetch_and(&m->attention, ~ATTENTION_PACE);
-        /* So that the keeper hears of whoever next runs, and may drop something. */
-        atomic_fetch_or(&m->attention, ATTENTION_REPORT);
     }
+    /* Whoever next runs must empty its caches, and may drop something. */
+    world_ask_for_reports();
     pace.busy_threads = is_thorough ? 0 : busy;
     /* A pause holds up every busy thread, so each earns an allowance; else they would not scale. */
     notes.least_allowance =

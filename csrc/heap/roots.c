@@ -4,11 +4,13 @@
 
 #include "heap/allocate.h"
 #include "heap/collector.h"
+#include "heap/inquiry.h"
 #include "heap/keeper.h"
 #include "heap/os.h"
 
 enum {
     ROOTS_PER_BLOCK = 252,
+    CROWDED = ROOTS_PER_BLOCK * 3 / 4,
     RELEASED_SHIFT = 48,
     WATCH_FOR_ACTIVITY = MARK_COLOURS + 1, /* in roots_watch, beside the colour */
 };
@@ -27,7 +29,7 @@ static struct {
     root_block *all;
     root_block *roomy;
     root_block *untraced;
-    chore tracing; /* its position counts the blocks that stay */
+    chore tracing; /* its position counts the roots in use */
 } blocks = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool is_released(value word) { return (word >> RELEASED_SHIFT) - 1 < MARK_COLOURS; }
@@ -84,7 +86,7 @@ slot *root_new_slowly(mutator *m, value v) {
             return m->next_root++;
         }
         /* Most roots are short-lived, so go round the same block until it has filled up. */
-        if (m->root_block == NULL || m->roots_skipped > ROOTS_PER_BLOCK * 3 / 4) {
+        if (m->root_block == NULL || m->roots_skipped > CROWDED) {
             root_block *block = take_block(m);
             if (block == NULL) return NULL;
             roots_abandon_block(m);
@@ -99,6 +101,7 @@ slot *root_new_slowly(mutator *m, value v) {
 /* Gives how many of its roots are in use. */
 static size_t trace_block(root_block *block, tracer *t) {
     size_t used = 0;
+    hidden_roots hidden = inquiry_roots_from(block->roots);
     for (slot *root = block->roots; root < block->roots + ROOTS_PER_BLOCK; root++) {
         value word = slot_load(root);
         if (UNLIKELY(is_released(word))) {
@@ -106,10 +109,10 @@ static size_t trace_block(root_block *block, tracer *t) {
             atomic_compare_exchange_strong(&root->word, &word, VALUE_EMPTY);
         } else if (word != VALUE_EMPTY) {
             used++;
-            t->on_edge != NULL ? trace_value(t, word) : trace_soon(t, word);
+            if (!inquiry_hides(&hidden, root)) trace_root(t, word);
         }
     }
-    t->work += ROOTS_PER_BLOCK;
+    t->work += ROOTS_PER_BLOCK - used;
     return used;
 }
 
@@ -127,11 +130,11 @@ static bool trace_next_block(chore *self, tracer *t) {
         free(block);
         return true;
     }
-    self->position++;
+    self->position += used;
     os_lock_briefly(&blocks.lock);
     block->next = blocks.all;
     blocks.all = block;
-    if (used <= ROOTS_PER_BLOCK / 2 && !is_owned) {
+    if (used <= CROWDED && !is_owned) {
         block->next_roomy = blocks.roomy;
         blocks.roomy = block;
     }
@@ -147,4 +150,4 @@ void roots_trace(tracer *t) {
     chore_add(&blocks.tracing, trace_next_block, 0, t);
 }
 
-size_t roots_bytes(void) { return blocks.tracing.position * sizeof(root_block); }
+size_t roots_bytes(void) { return blocks.tracing.position * sizeof(slot); }

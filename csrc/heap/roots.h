@@ -47,5 +47,5 @@ INLINE void root_release(slot *root) {
 void roots_abandon_block(mutator *m);
 /* In the opening pause. The tracing also recycles blocks. */
 void roots_trace(tracer *t);
-/* What the blocks took that the last tracing kept. */
+/* What the roots take that the last tracing found in use. */
 size_t roots_bytes(void);

@@ -47,7 +47,6 @@ typedef struct tracer {
 typedef struct {
     const char *name;
     void (*trace)(const void *c, tracer *t); /* NULL for a leaf */
-    bool traces_roots; /* its slots lie outside the heap, and only a handle refers to it */
 } cell_descriptor;
 
 extern const cell_descriptor *cell_descriptors[CELL_KINDS] ARK_PRIVATE(cell_descriptors);
@@ -97,14 +96,6 @@ INLINE void trace_slot(tracer *t, const slot *s) {
     t->place = NULL;
 }
 
-/* For a value that may be a cell which `traces_roots`. */
-INLINE void trace_handle(tracer *t, value v) {
-    trace_value(t, v);
-    if (!value_is_cell(v) || t->on_edge != NULL) return;
-    const cell_descriptor *descriptor = cell_descriptors[cell_kind(value_cell(v))];
-    if (UNLIKELY(descriptor->traces_roots)) descriptor->trace(value_cell(v), t);
-}
-
 /* Names the roots that are traced next, for those who hunt leaks. */
 INLINE void trace_roots_as(tracer *t, const char *kind, void *env) {
     t->root_kind = kind;
@@ -126,6 +117,12 @@ INLINE void trace_soon(tracer *t, value v) {
         __builtin_prefetch(value_cell(v));
     }
     t->waiting[t->arrived++ % MOST_WAITING] = value_cell(v);
+}
+
+/* For one of many roots that are no slots. */
+INLINE void trace_root(tracer *t, value v) {
+    t->work++;
+    t->on_edge != NULL ? trace_value(t, v) : trace_soon(t, v);
 }
 
 /* Unless the tracer is eager, the slots lie in a cell, or are no more than TRACE_BATCH. */

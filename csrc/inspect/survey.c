@@ -150,7 +150,7 @@ static void note_root(void *context, const cell *from, const cell *to, bool firs
     if (from != NULL) return;
     survey *s = context;
     survey_root root = {to, s->marker.root_kind, s->marker.root_env};
-    if (is_ignored(s, root) || (s->hides != NULL && s->hides(s, root))) return;
+    if (is_ignored(s, root)) return;
     survey_root *roots = survey_room(s, s->roots, s->root_count, &s->root_capacity, sizeof root);
     if (roots != NULL) (s->roots = roots)[s->root_count++] = root;
 }

@@ -53,7 +53,6 @@ typedef struct survey {
     /* The caller's. `read` runs in the pause, once the nodes are numbered. */
     void (*read)(struct survey *s);
     survey_root ignored[2]; /* each hides one such root, of that env or of none */
-    bool (*hides)(struct survey *s, survey_root root); /* may be NULL */
 
     survey_node *nodes;
     survey_root *roots;

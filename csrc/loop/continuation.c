@@ -86,6 +86,7 @@ continuation *continuation_new(napi_env host, bool own_realm, void (*body)(conti
     k->env->has_own_stack = true;
     k->env->stack_floor = (uintptr_t)fiber_stack_low(k->fiber) + STACK_RESERVE;
     k->env->stack_span = FIBER_STACK_BYTES - STACK_RESERVE;
+    if (own_realm) env_let_sleep(k->env);
     set_state(k, CONTINUATION_SUSPENDED);
     return k;
 }
@@ -125,6 +126,7 @@ NOINLINE void continuation_resume(napi_env host, continuation *k) {
     frame_open(host, &frame);
     k->host = host;
     k->host_frame = &frame;
+    env_wake(k->env);
     env_set_runner(k->env, host->runner);
     k->foreign_frame = observer != NULL ? observer->innermost_frame() : NULL;
     if (observer != NULL) report_stack(observer, k);
@@ -210,6 +212,7 @@ static void end_env_and_stack(napi_env host, continuation *k) {
     napi_env env = k->env;
     if (env == NULL) return;
     fiber_free(k->fiber);
+    env_wake(env);
     env_set_runner(env, host->runner);
     call frame;
     host_code_begin(host, &frame);
@@ -223,6 +226,7 @@ void continuation_unmount(napi_env host, continuation *k) {
         end_env_and_stack(host, k);
     } else {
         env_set_runner(k->env, (runner *)&dead_mutator);
+        env_let_sleep(k->env);
     }
     set_state(k, k->returned ? CONTINUATION_FINISHED : CONTINUATION_SUSPENDED);
 }

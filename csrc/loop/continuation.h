@@ -39,7 +39,10 @@ typedef struct continuation {
 extern _Atomic(const ark_stack_observer *) stack_observer;
 extern const char continuation_no_stack[];
 
-/* It is suspended. If it fails with `*no_stack` set, nothing has been thrown or noted. */
+/*
+ * It is suspended, and only without its own realm may its env be given locals before it starts. If
+ * it fails with `*no_stack` set, nothing has been thrown or noted.
+ */
 continuation *continuation_new(napi_env host, bool own_realm, void (*body)(continuation *self),
                                bool *no_stack);
 /* The body of a continuation that has an entry. */

@@ -295,7 +295,7 @@ static void trace_job_cell(const void *c, tracer *t) {
 }
 
 static void trace_loops(tracer *t) {
-    for (napi_env env = env_list(); env != NULL; env = env->next)
+    for (napi_env env = env_list_awake(); env != NULL; env = env_next_awake(env))
         if (own_loop(env) != NULL) trace_cell(t, own_loop(env)->first_job);
 }
 

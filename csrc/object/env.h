@@ -8,6 +8,8 @@
  * - A callback may switch C stacks, so whatever outlasts one is either in a strand (strands.h) or
  *   off the stack and in no order.
  * - The collector reads an env's fields, so they change only while its mutator is running.
+ * - A deep stack of locals is traced after the opening pause. Those below `untraced` may be read
+ * and popped meanwhile, but locals_claim comes before one is overwritten.
  * - An env's memory is never freed. A destroyed one has the dead mutator, so calls on it fail.
  */
 #pragma once
@@ -16,6 +18,7 @@
 
 #include "heap/allocate.h"
 #include "heap/barrier.h"
+#include "heap/sleepers.h"
 #include "object/references.h"
 #include "object/value.h"
 
@@ -27,7 +30,7 @@ enum {
     MAX_LOCAL_INTRINSICS = 64
 };
 
-/* Caches hold bare values, so each cycle of the collector begins by emptying them. */
+/* Caches hold bare values, so a runner empties them when it finds that a cycle has begun. */
 typedef struct {
     struct property_cache_entry {
         uint64_t shape_id;
@@ -63,6 +66,7 @@ typedef struct realm {
     reference_table references;
     armed_list natives;
     struct native *due_natives; /* local ones whose owners have died */
+    bool has_had_natives;
     bool finalizing;
     bool closing;
     /* Called in a pause that leaves due natives, to wake the realm. Set it while running. */
@@ -103,6 +107,14 @@ typedef enum {
     ENV_OF_SCRIPT_THREAD, /* Python's, or a worker's */
     ENV_FINALIZING,       /* the one that shared finalizers get */
 } env_role;
+/* What the collector needs for an env. It is apart, since the env's own memory is never freed. */
+typedef struct {
+    napi_env env;
+    napi_env *link; /* to it, in the list of all */
+    napi_env next_awake, *link_awake;
+    chore locals;
+    sleeper sleep;
+} env_tracing;
 
 struct napi_env__ {
     runner *runner;
@@ -114,6 +126,7 @@ struct napi_env__ {
     bool has_own_stack; /* stack_floor and stack_span are fixed, not those of the thread */
     value exception;
     _Atomic(mutator *) entrance; /* the runner's, or one that sends every entry to env_attend */
+    uint32_t untraced;
     napi_extended_error_info last_error;
     struct napi_callback_info__ *call; /* the innermost */
     realm *realm;
@@ -131,7 +144,8 @@ struct napi_env__ {
     _Atomic bool is_ordinary; /* as `owns_runner`, for other threads */
     _Atomic(env_role) role;
     _Atomic uint64_t thread; /* its maker's, or see object/strict.h; 0 once it is destroyed */
-    napi_env next, *link;
+    napi_env next;
+    env_tracing *tracing;
     /* These come last, since they outlast the env. */
     _Atomic bool storage_locked;      /* see env_lock_storage */
     _Atomic(const void *) storing_in; /* see containers/access_slots.h */
@@ -210,6 +224,19 @@ INLINE void env_store(napi_env env, const void *holder, slot *place, value v) {
 /* A safepoint for long loops: root what you hold first. */
 INLINE void env_poll(napi_env env) { mutator_poll(env_mutator(env)); }
 
+/*
+ * How an operation on many items goes. In steps, it is a safepoint once it has done so many, so its
+ * caller roots what it holds and has no scope that others wait for.
+ */
+typedef enum { IN_ONE_GO, IN_STEPS } bulk_pace;
+enum { ITEMS_BETWEEN_POLLS = 2048 };
+
+/* For each turn of such a loop. */
+INLINE void env_pace(napi_env env, bulk_pace pace, size_t turn) {
+    if (UNLIKELY(turn % ITEMS_BETWEEN_POLLS == ITEMS_BETWEEN_POLLS - 1) && pace == IN_STEPS)
+        env_poll(env);
+}
+
 /* An ordinary env, or NULL if there is no memory. The caller is not running. */
 napi_env env_new(void);
 /* An env on the runner of `host`, which is running. It uses the host's realm or has its own. */
@@ -230,5 +257,15 @@ typedef struct {
 runtime_count envs_count_runtimes(void);
 /* All envs, while the world is stopped. */
 napi_env env_list(void);
+/* Those that do not sleep, by env_next_awake. Only they can have work for the collector's clients.
+ */
+napi_env env_list_awake(void);
+INLINE napi_env env_next_awake(napi_env env) { return env->tracing->next_awake; }
+/*
+ * For a guest, while its host is running. Until it is woken nobody uses it, and pauses may pass it
+ * over.
+ */
+void env_let_sleep(napi_env env);
+void env_wake(napi_env env);
 /* The memory of every env that there has been, by `older_memory`. Any thread may walk it. */
 napi_env env_memories(void);

@@ -129,7 +129,7 @@ value call_construct(napi_env env, size_t argc) {
     uint32_t base = call_base(env, argc);
     value target = env->locals[base].content;
     const shape *s = shape_to_construct(env, value_cell(target));
-    env->locals[base + 1].content = cell_value(s != NULL ? object_new(env, s) : NULL);
+    local_set(env, base + 1, cell_value(s != NULL ? object_new(env, s) : NULL));
     if (LIKELY(env->locals[base + 1].content != VALUE_EMPTY))
         return call_initialize(env, argc, target);
     env->top = base;

@@ -18,12 +18,43 @@ static void *grow(napi_env env, void *items, uint32_t *capacity, size_t needed, 
     return larger;
 }
 
+size_t locals_trace_part(napi_env env, const local *locals, size_t count, size_t part, tracer *t) {
+    trace_roots_as(t, "local handle", env);
+    for (size_t i = part * CHORE_STEP; i < SMALLER(count, (part + 1) * CHORE_STEP); i++)
+        trace_root(t, locals[i].content);
+    return (count + CHORE_STEP - 1) / CHORE_STEP;
+}
+
+static bool trace_some_locals(chore *tracing, tracer *t) {
+    napi_env env = CHORE_OWNER(env_tracing, locals, tracing)->env;
+    for (size_t end, i = chore_take_entries(tracing, &end); i < end; i++)
+        trace_root(t, env->locals[i].content);
+    return tracing->position > 0;
+}
+
+/* The topmost are the likeliest to be overwritten soon, so those are traced at once. */
+void locals_begin_tracing(napi_env env, tracer *t) {
+    uint32_t later = t->on_edge == NULL ? env->top - SMALLER(env->top, CHORE_STEP) : 0;
+    trace_roots_as(t, "local handle", env);
+    for (uint32_t i = later; i < env->top; i++) trace_root(t, env->locals[i].content);
+    env->untraced = later;
+    if (later > 0) chore_add(&env->tracing->locals, trace_some_locals, later, t);
+}
+
+void locals_claim_slowly(napi_env env, uint32_t index) {
+    bool has_more = chore_withdraw(&env->tracing->locals) &&
+                    chore_work(&env->tracing->locals, (size_t)index + 1);
+    env->untraced = has_more ? index : 0;
+}
+
 bool locals_grow(napi_env env, size_t count) {
+    bool is_being_traced = chore_withdraw(&env->tracing->locals);
     env_lock_storage(env);
     local *larger = grow(env, env->locals, &env->capacity, env->top + SMALLER(count, UINT32_MAX),
                          sizeof *larger);
     if (larger != NULL) env->locals = larger;
     env_unlock_storage(env);
+    if (is_being_traced) chore_hand_back(&env->tracing->locals);
     return larger != NULL;
 }
 
@@ -42,11 +73,13 @@ static uint32_t innermost_floor(napi_env env) {
 }
 
 static napi_value fill(napi_env env, uint32_t index, value v) {
+    locals_claim(env, index);
     env->locals[index] = (local){v, token_new(TOKEN_TAG, env->serial++, index)};
     return local_handle(&env->locals[index]);
 }
 
 napi_value handle_new_slowly(napi_env env, value v) {
+    if (env->top < env->capacity) return locals_push(env, v);
     /* Reusing deleted locals keeps a walk that deletes as it goes in constant space. */
     uint32_t start = LARGER(env->first_hole, innermost_floor(env));
     for (uint32_t i = start; i < SMALLER(env->top, start + HOLE_SEARCH_LIMIT); i++) {
@@ -68,6 +101,7 @@ void handle_delete(napi_env env, napi_value handle) {
     if (index < frame_floor(env) || index >= env->top ||
         env->locals[index].token != (uintptr_t)handle)
         return;
+    locals_claim(env, index);
     env->locals[index] = (local){0};
     if (env->first_hole >= env->top || env->locals[env->first_hole].token != 0 ||
         index < env->first_hole)

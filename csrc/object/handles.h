@@ -57,8 +57,28 @@ INLINE bool locals_reserve(napi_env env, size_t count) {
     return LIKELY(count <= env->capacity - env->top) || locals_grow(env, count);
 }
 
+COLD void locals_claim_slowly(napi_env env, uint32_t index) ARK_PRIVATE(locals_claim_slowly);
+
+/* Before a local at that index or above is overwritten. */
+INLINE void locals_claim(napi_env env, uint32_t index) {
+    if (UNLIKELY(index < env->untraced)) locals_claim_slowly(env, index);
+}
+
+/* Makes a local root another value, and gives that. */
+INLINE value local_set(napi_env env, size_t index, value v) {
+    locals_claim(env, (uint32_t)index);
+    return env->locals[index].content = v;
+}
+
+/* In the opening pause. */
+void locals_begin_tracing(napi_env env, tracer *t);
+/* For a sleeper that has locals of that env. */
+size_t locals_trace_part(napi_env env, const local *locals, size_t count, size_t part, tracer *t);
+
 INLINE napi_value locals_push(napi_env env, value v) {
-    uint32_t index = env->top++;
+    uint32_t index = env->top;
+    locals_claim(env, index);
+    env->top = index + 1;
     uint64_t token = token_new(TOKEN_TAG, env->serial++, index);
     env->locals[index] = (local){v, token};
     return (napi_value)(uintptr_t)token;
@@ -73,12 +93,13 @@ napi_value handle_new_slowly(napi_env env, value v) ARK_PRIVATE(handle_new_slowl
 /* NULL if there is no memory, or if `v` is empty: a failure passes through. */
 INLINE napi_value handle_new(napi_env env, value v) {
     if (v == VALUE_EMPTY || handle_is_immediate(v)) return (napi_value)(uintptr_t)v;
-    return LIKELY(env->top < env->capacity) ? locals_push(env, v) : handle_new_slowly(env, v);
+    bool is_quick = env->top < env->capacity && env->top >= env->untraced;
+    return LIKELY(is_quick) ? locals_push(env, v) : handle_new_slowly(env, v);
 }
 
 /*
- * Roots a bare value across safepoints, at env->locals[mark] if `mark` was env->top before. Assign
- * to its content to root another. Undo it with `env->top = mark`; a builtin's return does so too.
+ * Roots a bare value across safepoints, at env->locals[mark] if `mark` was env->top before. Use
+ * local_set to root another. Undo it with `env->top = mark`; a builtin's return does so too.
  */
 INLINE bool env_keep(napi_env env, value v) {
     return locals_reserve(env, 1) && locals_push(env, v) != NULL;

@@ -90,6 +90,7 @@ bool native_has_tag(const native *record, const napi_type_tag *tag) {
 
 void native_arm(napi_env env, native *record) {
     if (LOAD_RELAXED(&record->finalize) == NULL && record->size == 0) return;
+    env->realm->has_had_natives = true;
     add_armed(&env->realm->natives, record);
     if (record->size != 0) heap_count_native(env_mutator(env), record->size);
 }
@@ -246,7 +247,7 @@ static void trace_due(chore *walk, const native *first, tracer *t) {
 static void trace_due_natives(tracer *t) {
     trace_due(&shared.keeping_due, shared.due, t);
     trace_due(&shared.keeping_taken, shared.taken, t);
-    for (napi_env env = env_list(); env != NULL; env = env->next)
+    for (napi_env env = env_list_awake(); env != NULL; env = env_next_awake(env))
         if (env->owns_realm)
             trace_due(&env->realm->natives.keeping_due, env->realm->due_natives, t);
 }
@@ -296,13 +297,13 @@ static void begin_checking(armed_list *armed) {
 static void check_all_natives(void) {
     shared.live_bytes = 0;
     begin_checking(&shared.orphans);
-    for (napi_env env = env_list(); env != NULL; env = env->next)
+    for (napi_env env = env_list_awake(); env != NULL; env = env_next_awake(env))
         if (env->owns_realm) begin_checking(&env->realm->natives);
 }
 
 static size_t make_the_fallen_due(void) {
     move_to_front(&shared.due, &shared.fallen, shared.first_fallen);
-    for (napi_env env = env_list(); env != NULL; env = env->next) {
+    for (napi_env env = env_list_awake(); env != NULL; env = env_next_awake(env)) {
         realm *owner = env->realm;
         if (!env->owns_realm) continue;
         move_to_front(&owner->due_natives, &owner->natives.fallen, owner->natives.first_fallen);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "heap/trace.h"
+#include "object/handles.h"
 #include "object/strict.h"
 
 enum { FIRST_BUCKETS = 16, MOST_IDLE = 16 };
@@ -17,6 +17,8 @@ typedef struct strand {
     struct napi_callback_info__ *call;
     value exception;
     bool finalizing;
+    napi_env env;
+    sleeper sleep;
 } strand;
 
 typedef struct strands {
@@ -50,6 +52,7 @@ static strand *pop(strand **link) {
 }
 
 static void free_strand(strand *s) {
+    sleeper_wake(&s->sleep);
     free(s->locals);
     free(s->scopes);
     free(s);
@@ -79,8 +82,16 @@ static void resize(strands *all, size_t buckets) {
 #define IS_UNFINISHED(holder)                                                                      \
     ((holder)->call != NULL || (holder)->scope_count != 0 || (holder)->exception != VALUE_EMPTY)
 
+static size_t trace_strand(const sleeper *sleep, size_t part, tracer *t) {
+    const strand *s = CHORE_OWNER(strand, sleep, sleep);
+    trace_roots_as(t, "pending exception", s->env);
+    if (part == 0) trace_value(t, s->exception);
+    return locals_trace_part(s->env, s->locals, s->top, part, t);
+}
+
 /* Handles that were made outside any scope last as long as the env, so their strand must too. */
 static void park(strands *all, strand *s) {
+    if (s->top != 0 || s->exception != VALUE_EMPTY) sleeper_lie_down(&s->sleep, trace_strand);
     if (IS_UNFINISHED(s)) {
         if (++all->unfinished > all->buckets) resize(all, 2 * all->buckets);
         push(bucket_of(all, s->stack), s);
@@ -113,6 +124,9 @@ static strand *take_idle(strands *all) {
     } while (0)
 
 static void exchange(napi_env env, strand *s) {
+    sleeper_wake(&s->sleep);
+    locals_claim(env, 0);
+    s->env = env;
     s->stack = env->user.stack;
     EXCHANGE(env->locals, s->locals);
     EXCHANGE(env->top, s->top);
@@ -211,6 +225,7 @@ bool strands_close_scope(napi_env env, uint64_t token) {
     EACH_PARKED(s, env->strands) {
         if (s->call != NULL || s->scope_count == 0 || s->scopes[s->scope_count - 1].token != token)
             continue;
+        sleeper_wake(&s->sleep);
         env_lock_storage(env);
         s->top = s->scopes[--s->scope_count].top;
         park(env->strands, take_unfinished(env->strands, s->stack));
@@ -231,13 +246,4 @@ void strands_drop(napi_env env) {
         for (strand *s; (s = pop(&all->lists[i])) != NULL;) free_strand(s);
     free((void *)all->lists);
     free(all);
-}
-
-void strands_trace(napi_env env, tracer *t) {
-    EACH_PARKED(s, env->strands) {
-        trace_roots_as(t, "local handle", env);
-        for (uint32_t i = 0; i < s->top; i++) trace_handle(t, s->locals[i].content);
-        trace_roots_as(t, "pending exception", env);
-        trace_value(t, s->exception);
-    }
 }

@@ -5,7 +5,7 @@
  *   The env's own fields hold that of the stack which used it last. The others are parked.
  * - Nobody reports a switch. A host notes which stack it is on before it uses the env, and once two
  *   have been noted the env asks at every entry. Until then it pays nothing.
- * - A parked strand's frames may be swapped out, so nothing looks inside them. Its locals are roots
+ * - A parked strand's frames may be swapped out, so nothing looks inside them. It is a sleeper,
  *   and its handles stay good. Strands change places only while the mutator runs.
  * - A strand with no frame, scope or exception belongs to no stack, and serves whichever needs one.
  */
@@ -37,4 +37,3 @@ value strands_find_local(napi_env env, uint64_t token);
 bool strands_close_scope(napi_env env, uint64_t token);
 /* Forgets the parked strands, whose stacks will never run again. */
 void strands_drop(napi_env env);
-void strands_trace(napi_env env, tracer *t);

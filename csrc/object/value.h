@@ -36,7 +36,6 @@ enum {
     KIND_ANNEX,
     KIND_NATIVE,
     KIND_BASE_CONTAINERS = 80,
-    KIND_BASE_ASON = 112,
     KIND_BASE_SYNC = 128,
 };
 

@@ -14,6 +14,24 @@ vector *vector_resized(napi_env env, const vector *old, size_t length, bool is_l
     return fresh;
 }
 
+void slots_move_in_steps(napi_env env, const void *holder, slot *to, const slot *from,
+                         size_t count) {
+    for (size_t done = 0; done < count; done += ITEMS_BETWEEN_POLLS) {
+        size_t part = SMALLER(count - done, ITEMS_BETWEEN_POLLS);
+        size_t at = to < from ? done : count - done - part;
+        if (done != 0) env_poll(env);
+        heap_move(env_mutator(env), holder, to + at, from + at, part);
+    }
+}
+
+void slots_fill_in_steps(napi_env env, const void *holder, slot *first, size_t count, value v) {
+    for (size_t done = 0; done < count; done += ITEMS_BETWEEN_POLLS) {
+        if (done != 0) env_poll(env);
+        heap_fill(env_mutator(env), holder, first + done,
+                  SMALLER(count - done, ITEMS_BETWEEN_POLLS), v);
+    }
+}
+
 static void trace_vector(const void *c, tracer *t) {
     trace_slots(t, ((const vector *)c)->items, cell_payload(c));
 }

@@ -22,6 +22,21 @@ INLINE void vector_store(napi_env env, vector *v, size_t index, value item) {
     env_store(env, v, &v->items[index], item);
 }
 
+/* As heap_move and heap_fill, for slots of a cell that is rooted. */
+void slots_move_in_steps(napi_env env, const void *holder, slot *to, const slot *from, size_t count)
+    ARK_PRIVATE(slots_move_in_steps);
+void slots_fill_in_steps(napi_env env, const void *holder, slot *first, size_t count, value v)
+    ARK_PRIVATE(slots_fill_in_steps);
+
+INLINE void slots_move(napi_env env, bulk_pace pace, const void *holder, slot *to, const slot *from,
+                       size_t count) {
+    if (pace == IN_STEPS && count > ITEMS_BETWEEN_POLLS) {
+        slots_move_in_steps(env, holder, to, from, count);
+    } else {
+        heap_move(env_mutator(env), holder, to, from, count);
+    }
+}
+
 /* All its slots are empty. */
 vector *vector_new(napi_env env, size_t length, bool is_local);
 /* A new vector that starts with the items of `old`, which may be NULL. */

@@ -41,6 +41,8 @@ typedef struct ark_ticket__ {
     loop_timer *timer;   /* stopped when it ends */
     value promise, item; /* kept alive for whoever took it */
     struct ark_ticket__ *next_in_realm, **link_in_realm;
+    struct ticket_lists *lists;
+    sleeper sleep;
 } ticket;
 
 /* How an attempt or a wait went. A failure is as everywhere else. */

@@ -7,7 +7,49 @@
 #include "object/error.h"
 #include "object/handles.h"
 
-static realm_part ticket_part; /* its state is the head of a list */
+/* In a realm that has more, those that wait on its loop sleep while they are in a queue. */
+enum { MOST_AWAKE = 32 };
+
+typedef struct ticket_lists {
+    ticket *awake, *asleep;
+    size_t count;
+} ticket_lists;
+
+static realm_part ticket_part; /* its state is the lists */
+
+static void list_in(ticket **head, ticket *t) {
+    t->next_in_realm = *head;
+    t->link_in_realm = head;
+    if (*head != NULL) (*head)->link_in_realm = &t->next_in_realm;
+    *head = t;
+}
+
+static void unlist(const ticket *t) {
+    *t->link_in_realm = t->next_in_realm;
+    if (t->next_in_realm != NULL) t->next_in_realm->link_in_realm = t->link_in_realm;
+}
+
+static size_t trace_ticket(const sleeper *sleep, size_t part, tracer *tr) {
+    (void)part;
+    const ticket *t = CHORE_OWNER(ticket, sleep, sleep);
+    trace_roots_as(tr, "runtime", NULL);
+    trace_cell(tr, t->target);
+    trace_value(tr, t->promise);
+    trace_value(tr, t->item);
+    return 1;
+}
+
+static void let_sleep(ticket *t) {
+    unlist(t);
+    list_in(&t->lists->asleep, t);
+    sleeper_lie_down(&t->sleep, trace_ticket);
+}
+
+static void wake(ticket *t) {
+    sleeper_wake(&t->sleep);
+    unlist(t);
+    list_in(&t->lists->awake, t);
+}
 
 ticket *ticket_new(napi_env env, size_t size, ticket_handler handler) {
     loop *l = NULL;
@@ -16,20 +58,17 @@ ticket *ticket_new(napi_env env, size_t size, ticket_handler handler) {
         return NULL;
     }
     if (handler != NULL && (l = loop_of(env)) == NULL) return NULL;
-    ticket **head = (ticket **)realm_part_state(env, &ticket_part);
-    ticket *t = head != NULL && heap_may_malloc(env_mutator(env)) ? malloc(size) : NULL;
+    ticket_lists *lists = realm_part_state(env, &ticket_part);
+    ticket *t = lists != NULL && heap_may_malloc(env_mutator(env)) ? malloc(size) : NULL;
     if (t == NULL) {
         env_out_of_memory(env);
         return NULL;
     }
-    *t = (ticket){.task.run = handler,
-                  .thread = pthread_self(),
-                  .loop = l,
-                  .next_in_realm = *head,
-                  .link_in_realm = head};
+    *t = (ticket){.task.run = handler, .thread = pthread_self(), .loop = l, .lists = lists};
     memset(t + 1, 0, size - sizeof *t);
-    if (*head != NULL) (*head)->link_in_realm = &t->next_in_realm;
-    return *head = t;
+    list_in(&lists->awake, t);
+    lists->count++;
+    return t;
 }
 
 void *ticket_target(value target, ark_wait_kind kind) {
@@ -47,6 +86,7 @@ void *ticket_target(value target, ark_wait_kind kind) {
 void ticket_join(ticket *t, void *target, ark_wait_kind kind, bool to_front) {
     t->target = target;
     t->kind = kind;
+    if (t->loop != NULL && t->lists->count > MOST_AWAKE) let_sleep(t);
     STORE_RELAXED(&t->signal, SIGNAL_CLEAR);
     INSIDE_GATE(target);
     switch (cell_kind(target)) {
@@ -59,6 +99,7 @@ void ticket_join(ticket *t, void *target, ark_wait_kind kind, bool to_front) {
 bool ticket_leave(ticket *t, bool used) {
     gate *target = t->target;
     if (target == NULL) return false;
+    if (sleeper_is_asleep(&t->sleep)) wake(t);
     INSIDE_GATE(target);
     bool ready = signal_is_set(&t->signal), unused = ready && !used;
     queue_remove(t);
@@ -78,8 +119,8 @@ bool ticket_leave(ticket *t, bool used) {
 
 bool ticket_end(ticket *t, bool used) {
     bool ready = ticket_leave(t, used);
-    *t->link_in_realm = t->next_in_realm;
-    if (t->next_in_realm != NULL) t->next_in_realm->link_in_realm = t->link_in_realm;
+    unlist(t);
+    t->lists->count--;
     if (t->promise != VALUE_EMPTY) ((promise *)value_cell(t->promise))->wait = NULL;
     if (t->timer != NULL) loop_stop_timer(t->loop, t->timer);
     if (t->keeps_loop_alive) loop_unref(t->loop);
@@ -185,15 +226,18 @@ ark_cause sync_cause(sync_outcome outcome) {
                                     : ark_cause_cancelled;
 }
 
-static ticket *tickets_of(napi_env env) {
-    ticket **head = env->owns_realm ? (ticket **)env->realm->parts[ticket_part.place] : NULL;
-    return head != NULL ? *head : NULL;
+static ticket_lists *tickets_of(napi_env env) {
+    return env->owns_realm ? env->realm->parts[ticket_part.place] : NULL;
 }
 
-static void end_all(napi_env env, void *state) {
-    (void)state;
+static ticket *wake_all(ticket_lists *lists) {
+    while (lists != NULL && lists->asleep != NULL) wake(lists->asleep);
+    return lists != NULL ? lists->awake : NULL;
+}
+
+static void end_all(napi_env env, void *lists) {
     mutator_enter(env_mutator(env));
-    for (ticket *t = tickets_of(env), *next; t != NULL; t = next) {
+    for (ticket *t = wake_all(lists), *next; t != NULL; t = next) {
         next = t->next_in_realm;
         ticket_end(t, false);
     }
@@ -201,20 +245,19 @@ static void end_all(napi_env env, void *state) {
 }
 
 static realm_part ticket_part = {
-    .size = sizeof(ticket *), .order = LOOP_CLOSING_ORDER - 1, .close = end_all};
+    .size = sizeof(ticket_lists), .order = LOOP_CLOSING_ORDER - 1, .close = end_all};
 
 static void trace_tickets(tracer *tr) {
-    for (napi_env env = env_list(); env != NULL; env = env->next)
-        for (const ticket *t = tickets_of(env); t != NULL; t = t->next_in_realm) {
-            trace_cell(tr, t->target);
-            trace_value(tr, t->promise);
-            trace_value(tr, t->item);
-        }
+    for (napi_env env = env_list_awake(); env != NULL; env = env_next_awake(env)) {
+        const ticket_lists *lists = tickets_of(env);
+        for (const ticket *t = lists != NULL ? lists->awake : NULL; t != NULL; t = t->next_in_realm)
+            trace_ticket(&t->sleep, 0, tr);
+    }
 }
 
 static void for_each_ticket(void (*visit)(ticket *t)) {
     for (napi_env env = env_list(); env != NULL; env = env->next)
-        for (ticket *t = tickets_of(env); t != NULL; t = t->next_in_realm) visit(t);
+        for (ticket *t = wake_all(tickets_of(env)); t != NULL; t = t->next_in_realm) visit(t);
 }
 
 static bool is_lost(const ticket *t) { return !pthread_equal(t->thread, pthread_self()); }

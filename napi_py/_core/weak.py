@@ -1,7 +1,7 @@
 """Makes a weak reference to a proxy last as long as the shared object does.
 
-A proxy that would die with weak references is kept here instead. Now and then a survey of the heap
-finds those whose objects nothing else reaches, and they are let go.
+A proxy that would die with weak references is kept here instead. Now and then a cycle of the
+collector finds those whose objects nothing else reaches, and they are let go.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from .. import _native
 
 _OLDEST_GENERATION = 2
 _FEWEST_TO_SWEEP = 1024
-#: A survey takes time for every live object, so a large heap waits for more proxies.
+#: A cycle takes time for every live object, so a large heap waits for more proxies.
 _OBJECTS_PER_PROXY = 16
 
 
@@ -28,26 +28,26 @@ class _Keeper:
         self.sweeping = [True]  # a token that one thread takes
         self.is_closed = False
 
-    def sweep(self) -> None:
+    def sweep(self, *, even_if_suspended: bool = False) -> None:
         try:
             token = self.sweeping.pop()
         except IndexError:
             return
         try:
-            self._release(self._unwanted())
+            self._release(self._unwanted(even_if_suspended))
             live = _native.gc_stats()[1]
             self.limit = max(_FEWEST_TO_SWEEP, 2 * len(self.kept), live // _OBJECTS_PER_PROXY)
         finally:
             self.sweeping.append(token)
 
-    def _unwanted(self) -> list[int]:
+    def _unwanted(self, even_if_suspended: bool) -> list[int]:
         self.kept[0] = object()  # shows how many references an unused one has
         counts = {key: sys.getrefcount(self.kept[key]) for key in list(self.kept)}
         del self.kept[0]
         unused = counts.pop(0)
         idle = tuple([self.kept[key] for key, count in counts.items() if count <= unused])
         unwatched = [proxy for proxy in idle if not weakref.getweakrefcount(proxy)]
-        return list({*map(id, unwatched + (_native.unreached(idle) if idle else []))})
+        return list({*map(id, unwatched + _native.unreached(idle, even_if_suspended))})
 
     def _release(self, keys: list[int]) -> None:
         self.released.update(keys)

@@ -1,6 +1,8 @@
 """The collector's controls, its thread, and the long operations that work in steps."""
 
+import gc as python_gc
 import random
+import weakref
 
 import pytest
 
@@ -128,3 +130,42 @@ def test_a_map_that_grows_in_steps_stays_like_a_dict(kind, removals):
         assert list(reversed(ours)) == list(reversed(plain))
         assert list(members) == list(plain)
         assert all((key in ours) == (key in members) == (key in plain) for key in range(40_000))
+
+
+@pytest.mark.parametrize("kind", [SendableMap, ConcurrentMap])
+@pytest.mark.parametrize("insertions", [0, 0.5])
+def test_a_map_that_shrinks_in_steps_stays_like_a_dict(kind, insertions):
+    generator = random.Random(0)
+    with gc.suspended():
+        plain = {key: key for key in range(20_000)}
+        ours, members, keys = kind(plain), SendableSet(plain), list(plain)
+        generator.shuffle(keys)
+        for count, key in enumerate(keys[:-50]):
+            assert ours.pop(key) == plain.pop(key)
+            members.remove(key)
+            ours[keys[-1 - count % 50]] += 1
+            plain[keys[-1 - count % 50]] += 1
+            if 2400 < len(plain) < 2510 and generator.random() < insertions:
+                ours[-count] = plain[-count] = count
+                members.add(-count)
+            if 2400 < len(plain) < 2510 and count % 16 == 0:
+                assert list(ours.copy().items()) == list(ours.items()) == list(plain.items())
+                gc.collect()
+            if insertions and len(plain) == 2470:
+                more = dict.fromkeys(range(count * 10_000, count * 10_000 + 6000), 0)
+                members.update(SendableSet(more))
+                members -= SendableSet(more)
+        assert list(ours.items()) == list(plain.items())
+        assert list(members) == list(plain)
+        assert all((key in ours) == (key in members) == (key in plain) for key in keys)
+
+
+def test_weak_references_are_not_cleared_unasked_while_suspended():
+    with gc.suspended():
+        reference = weakref.ref(SendableArray([1]))
+        before = gc.stats().collections
+        python_gc.collect()
+        assert reference() is not None
+        assert gc.stats().collections == before
+        gc.collect()
+        assert reference() is None

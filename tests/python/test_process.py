@@ -176,10 +176,11 @@ def test_a_thread_leaves_nothing_behind_though_its_last_del_uses_the_heap(run_py
 
         gc.collect()
         idle = len(os.listdir("/proc/self/task"))
-        print(*((b - a) / 300 for a, b in zip(usage_after(20), usage_after(300))))
+        # The memory of the first 256 envs that end is kept, so that a late call finds them dead.
+        print(*((b - a) / 300 for a, b in zip(usage_after(280), usage_after(300))))
     """)
     leaked_bytes, leaked_objects = map(float, output.split())
-    assert leaked_bytes < 200
+    assert leaked_bytes < 100
     # Python 3.11 does not tell that a thread is ending, and never frees a dict made that late.
     assert leaked_objects < 1 or sys.version_info < (3, 12)
 

@@ -240,7 +240,7 @@ napi_status ark_map_put_all(napi_env env, napi_value target, napi_value source) 
     API_KEYED(value_is_keyed, to, target);
     API_KEYED(value_is_keyed, from, source);
     API_REQUIRE(value_is_set(to_value) == value_is_set(from_value), napi_object_expected);
-    API_TRY(map_put_all(env, to, from, KEYS_AS_IN_ARKTS));
+    API_TRY(map_put_all(env, IN_STEPS, to, from, KEYS_AS_IN_ARKTS));
     return api_ok(env);
 }
 

@@ -5,7 +5,7 @@
 
 #include "binding/compiled/keyed.h"
 
-enum { SMALLEST_LIST = 5, SMALLEST_DEQUE = 8, MOVED_AT_ONCE = 8 * JIT_SHORT_WORK };
+enum { SMALLEST_LIST = 5, SMALLEST_DEQUE = 8 };
 
 void jit_note_stored_foreign(jit_run *run, value v) {
     for (size_t i = 0; i < run->fresh_count; i++)
@@ -23,12 +23,7 @@ void jit_scratch_free(jit_scratch *scratch) {
 }
 
 void jit_move(jit_run *run, const void *holder, slot *to, const slot *from, size_t count) {
-    for (size_t done = 0; done < count; done += MOVED_AT_ONCE) {
-        size_t part = SMALLER(count - done, MOVED_AT_ONCE);
-        size_t at = to < from ? done : count - done - part;
-        if (done != 0) jit_breathe(run);
-        heap_move(run->mutator, holder, to + at, from + at, part);
-    }
+    slots_move(run->env, jit_bulk_pace(run), holder, to, from, count);
 }
 
 jit_tuple *jit_tuple_blank(jit_run *run, size_t length) {

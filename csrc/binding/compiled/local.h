@@ -100,6 +100,8 @@ INLINE void jit_pace(jit_run *run, size_t turn) {
     if (UNLIKELY(turn % JIT_SHORT_WORK == JIT_SHORT_WORK - 1)) jit_breathe(run);
 }
 
+INLINE bulk_pace jit_bulk_pace(const jit_run *run) { return run->may_poll ? IN_STEPS : IN_ONE_GO; }
+
 /* As heap_move, but it breathes. */
 void jit_move(jit_run *run, const void *holder, slot *to, const slot *from, size_t count);
 

@@ -21,7 +21,7 @@ value jit_array_getslice(jit_run *run, array *a, const value bounds[3]) {
     if (!read_slice(bounds, &slice) || !jit_slice_of(bounds, array_length(a), &likely) ||
         !jit_may_move(run, likely.count))
         return VALUE_EMPTY;
-    return cell_value(list_slice(run->env, a, slice));
+    return cell_value(list_slice(run->env, jit_bulk_pace(run), a, slice));
 }
 
 /* A new array of what any native iterable gives. It is kept. */
@@ -41,11 +41,13 @@ static array *array_of(jit_run *run, value source) {
 static bool replace(jit_run *run, array *a, ark_slice slice, value items) {
     array *source = jit_is_array(items) ? value_cell(items) : array_of(run, items);
     return source != NULL && jit_may_move(run, array_length(source)) &&
-           list_replace(run->env, a, slice, source);
+           list_replace(run->env, jit_bulk_pace(run), a, slice, source);
 }
 
 static array *copy_of(jit_run *run, array *a) {
-    array *made = jit_may_move(run, array_length(a)) ? list_slice(run->env, a, everything) : NULL;
+    array *made = jit_may_move(run, array_length(a))
+                      ? list_slice(run->env, jit_bulk_pace(run), a, everything)
+                      : NULL;
     jit_keep(run, cell_value(made));
     return made;
 }
@@ -76,7 +78,8 @@ value jit_array_mul(jit_run *run, bool in_place, array *a, value times) {
         !jit_may_move(run, array_length(a) * (size_t)count) ||
         (!in_place && (a = copy_of(run, a)) == NULL))
         return VALUE_EMPTY;
-    return list_repeat(run->env, a, (size_t)count) ? cell_value(a) : VALUE_EMPTY;
+    return list_repeat(run->env, jit_bulk_pace(run), a, (size_t)count) ? cell_value(a)
+                                                                       : VALUE_EMPTY;
 }
 
 /* ---- Searching ---- */
@@ -162,7 +165,7 @@ JIT_NATIVE(array_insert, 3, 3) {
 
 JIT_NATIVE(array_extend, 2, 2) { return jit_none_if(replace(run, SELF, the_end, args[1])); }
 JIT_NATIVE(array_clear, 1, 1) {
-    return jit_none_if(list_replace(run->env, SELF, everything, NULL));
+    return jit_none_if(list_replace(run->env, jit_bulk_pace(run), SELF, everything, NULL));
 }
 JIT_NATIVE(array_copy, 1, 1) { return cell_value(copy_of(run, SELF)); }
 

@@ -186,7 +186,7 @@ static bool put_all(jit_run *run, map *m, value source) {
     bool is_alike = kind == ark_kind_set ? jit_is_shared_set(source) : jit_is_map(source);
     map *entries = is_alike ? value_cell(source) : gather(run, kind, source);
     return entries != NULL && jit_may_work(run, table_count(map_table(entries))) &&
-           map_put_all(run->env, m, entries, KEYS_AS_IN_PYTHON);
+           map_put_all(run->env, jit_bulk_pace(run), m, entries, KEYS_AS_IN_PYTHON);
 }
 
 static value construct(jit_run *run, ark_kind kind, const value *args, size_t count) {

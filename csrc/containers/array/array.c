@@ -46,6 +46,7 @@ bool array_make_dense(napi_env env, array *a) {
 /* The elements that a change keeps, before and after the gap that it leaves. */
 typedef struct {
     size_t head, gap, tail;
+    bulk_pace pace;
 } plan;
 
 static NOINLINE bool relocate(napi_env env, array *a, plan p, size_t front, size_t back) {
@@ -53,11 +54,13 @@ static NOINLINE bool relocate(napi_env env, array *a, plan p, size_t front, size
     front = SMALLER(front, MAX_ARRAY_LENGTH - length);
     vector *fresh =
         vector_new(env, SMALLER(front + length + back, MAX_ARRAY_LENGTH), object_is_local(a));
-    if (fresh == NULL) return false;
+    uint32_t top = env->top;
+    if (fresh == NULL || (p.pace == IN_STEPS && !env_keep(env, cell_value(fresh)))) return false;
     const slot *old = array_items(a);
-    heap_move(env_mutator(env), fresh, fresh->items + front, old, p.head);
-    heap_move(env_mutator(env), fresh, fresh->items + front + length - p.tail,
-              old + array_length(a) - p.tail, p.tail);
+    slots_move(env, p.pace, fresh, fresh->items + front, old, p.head);
+    slots_move(env, p.pace, fresh, fresh->items + front + length - p.tail,
+               old + array_length(a) - p.tail, p.tail);
+    env->top = top;
     env_store(env, a, &a->store, cell_value(fresh));
     STORE_RELEASE(&a->start, (uint32_t)front);
     STORE_RELEASE(&a->length, (uint32_t)length);
@@ -77,18 +80,20 @@ INLINE void slide(napi_env env, array *a, plan p) {
     size_t freed = old_length > length ? old_length - length : 0;
     slot *items = array_items(a);
     if (p.head < p.tail) {
-        if (p.head != 0) array_move(env, a, items + old_length - length, items, p.head);
-        array_fill(env, a, items, freed, VALUE_EMPTY);
+        if (p.head != 0) array_move_as(env, p.pace, a, items + old_length - length, items, p.head);
+        array_fill(env, p.pace, a, items, freed, VALUE_EMPTY);
         STORE_RELEASE(&a->start, (uint32_t)(LOAD_RELAXED(&a->start) + old_length - length));
     } else {
         if (p.tail != 0)
-            array_move(env, a, items + length - p.tail, items + old_length - p.tail, p.tail);
-        array_fill(env, a, items + length, freed, VALUE_EMPTY);
+            array_move_as(env, p.pace, a, items + length - p.tail, items + old_length - p.tail,
+                          p.tail);
+        array_fill(env, p.pace, a, items + length, freed, VALUE_EMPTY);
     }
     STORE_RELEASE(&a->length, (uint32_t)length);
 }
 
-bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t added) {
+bool array_reshape_as(napi_env env, bulk_pace pace, array *a, size_t at, size_t removed,
+                      size_t added) {
     if (added == removed) return array_make_dense(env, a);
     if (UNLIKELY(cell_has(a, OBJECT_SEALED)))
         return throw_type_error(env, ark_cause_fixed_layout,
@@ -96,7 +101,7 @@ bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t add
     size_t old_length = array_length(a), length = old_length - removed + added;
     ASSERT(at + removed <= old_length, "a change of shape lies inside its array");
     if (!check_length(env, LARGER(added, length)) || !array_make_dense(env, a)) return false;
-    plan p = {at, added, old_length - at - removed};
+    plan p = {at, added, old_length - at - removed, pace};
     size_t capacity = capacity_of(a), front = LOAD_RELAXED(&a->start),
            back = capacity - front - old_length;
     if (added < removed) {
@@ -111,12 +116,14 @@ bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t add
     return true;
 }
 
-bool array_resize(napi_env env, array *a, size_t length) {
+bool array_resize_as(napi_env env, bulk_pace pace, array *a, size_t length) {
     size_t old_length = array_length(a), kept = SMALLER(length, old_length);
-    return array_reshape(env, a, kept, old_length - kept, length - kept);
+    return array_reshape_as(env, pace, a, kept, old_length - kept, length - kept);
 }
 
-void array_truncate(napi_env env, array *a, size_t length) { slide(env, a, (plan){length, 0, 0}); }
+void array_truncate(napi_env env, array *a, size_t length) {
+    slide(env, a, (plan){length, 0, 0, IN_ONE_GO});
+}
 
 bool array_get_length(napi_env env, const array *a, size_t *length) {
     for (;;) {

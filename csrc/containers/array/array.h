@@ -57,15 +57,24 @@ INLINE slot *array_items(const array *a) {
     return (slot *)(slot_load(&a->store) + offsetof(vector, items)) + LOAD_RELAXED(&a->start);
 }
 
-/* These three write one of the array's slots, or a range, with what has been admitted already. */
+/* These write one of the array's slots, or a range, with what has been admitted already. */
 INLINE void array_write(napi_env env, const array *a, slot *place, value v) {
     env_store(env, array_vector(a), place, v);
 }
 INLINE void array_move(napi_env env, const array *a, slot *to, const slot *from, size_t count) {
     heap_move(env_mutator(env), array_vector(a), to, from, count);
 }
-INLINE void array_fill(napi_env env, const array *a, slot *first, size_t count, value v) {
-    heap_fill(env_mutator(env), array_vector(a), first, count, v);
+INLINE void array_move_as(napi_env env, bulk_pace pace, const array *a, slot *to, const slot *from,
+                          size_t count) {
+    slots_move(env, pace, array_vector(a), to, from, count);
+}
+INLINE void array_fill(napi_env env, bulk_pace pace, const array *a, slot *first, size_t count,
+                       value v) {
+    if (pace == IN_STEPS && count > ITEMS_BETWEEN_POLLS) {
+        slots_fill_in_steps(env, array_vector(a), first, count, v);
+    } else {
+        heap_fill(env_mutator(env), array_vector(a), first, count, v);
+    }
 }
 
 /* Admits `v` and writes it. */
@@ -85,9 +94,17 @@ INLINE bool array_store_is_wasteful(size_t length, size_t capacity) {
  * sets. It moves the shorter side. It fails only to grow or if sealed, and then nothing has
  * changed.
  */
-bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t added);
+bool array_reshape_as(napi_env env, bulk_pace pace, array *a, size_t at, size_t removed,
+                      size_t added) ARK_PRIVATE(array_reshape_as);
+INLINE bool array_reshape(napi_env env, array *a, size_t at, size_t removed, size_t added) {
+    return array_reshape_as(env, IN_ONE_GO, a, at, removed, added);
+}
 /* The same at the end. New elements are empty. */
-bool array_resize(napi_env env, array *a, size_t length);
+bool array_resize_as(napi_env env, bulk_pace pace, array *a, size_t length)
+    ARK_PRIVATE(array_resize_as);
+INLINE bool array_resize(napi_env env, array *a, size_t length) {
+    return array_resize_as(env, IN_ONE_GO, a, length);
+}
 /* The same for one element, and quicker at the ends. */
 bool array_remove(napi_env env, array *a, size_t index);
 /* Shortens a shared array and keeps its store, so it allocates nothing. */

@@ -14,7 +14,7 @@ static bool accepts_arguments(napi_env env, const call *c, const array *a, size_
 static bool put_arguments(napi_env env, const call *c, size_t first, array *a, index_range range) {
     size_t count = c->argc - SMALLER(first, c->argc);
     if (!accepts_arguments(env, c, a, first) || !contents_admit(env, a) ||
-        !array_reshape(env, a, range.from, range.to - range.from, count))
+        !array_reshape_as(env, IN_STEPS, a, range.from, range.to - range.from, count))
         return false;
     for (size_t i = 0; i < count; i++)
         array_write(env, a, array_items(a) + range.from + i, call_arg(c, first + i));
@@ -85,13 +85,15 @@ static bool pad(napi_env env, const call *c, array *a) {
     index_range added = {array_length(a), 0};
     if (!length_argument(env, c, &added.to)) return false;
     return array_accepts(env, a, call_arg(c, 1)) &&
-           (added.to <= added.from ||
-            (array_resize(env, a, added.to) && sequence_fill(env, a, added, call_arg(c, 1))));
+           (added.to <= added.from || (array_resize_as(env, IN_STEPS, a, added.to) &&
+                                       sequence_fill(env, a, added, call_arg(c, 1))));
 }
 
 static value static_create(napi_env env, const call *c) {
     array *fresh = array_new(env, 0, false);
-    return fresh != NULL && pad(env, c, fresh) ? cell_value(fresh) : VALUE_EMPTY;
+    return fresh != NULL && env_keep(env, cell_value(fresh)) && pad(env, c, fresh)
+               ? cell_value(fresh)
+               : VALUE_EMPTY;
 }
 
 static value extend_to(napi_env env, const call *c) {
@@ -106,7 +108,7 @@ static value shrink_to(napi_env env, const call *c) {
                                    "Parameter error.Not enough parameter.");
     size_t length;
     return length_argument(env, c, &length) &&
-                   array_resize(env, self, SMALLER(length, array_length(self)))
+                   array_resize_as(env, IN_STEPS, self, SMALLER(length, array_length(self)))
                ? VALUE_UNDEFINED
                : VALUE_EMPTY;
 }
@@ -159,8 +161,9 @@ static value splice(napi_env env, const call *c) {
 
 static bool append_all(napi_env env, array *to, array *from) {
     size_t at = array_length(to), count = array_length(from);
-    if (!array_make_dense(env, from) || !array_resize(env, to, at + count)) return false;
-    array_move(env, to, array_items(to) + at, array_items(from), count);
+    if (!array_make_dense(env, from) || !array_resize_as(env, IN_STEPS, to, at + count))
+        return false;
+    array_move_as(env, IN_STEPS, to, array_items(to) + at, array_items(from), count);
     return true;
 }
 

@@ -8,9 +8,9 @@
 #include "containers/array/slice.h"
 #include "containers/iterator.h"
 
-array *list_slice(napi_env env, array *a, ark_slice slice);
+array *list_slice(napi_env env, bulk_pace pace, array *a, ark_slice slice);
 /* `items` is NULL to delete. Otherwise, unless the step is 1, it is as long as the slice. */
-bool list_replace(napi_env env, array *a, ark_slice slice, array *items);
+bool list_replace(napi_env env, bulk_pace pace, array *a, ark_slice slice, array *items);
 /* Before the position that `index` is cut to. */
 bool list_insert(napi_env env, array *a, int64_t index, const value *items, size_t count);
 
@@ -36,7 +36,8 @@ INLINE bool list_extend(napi_env env, array *a, size_t count, list_source source
     return *extended = true;
 }
 
-bool list_repeat(napi_env env, array *a, size_t times);
+bool list_repeat(napi_env env, bulk_pace pace, array *a, size_t times);
+/* A safepoint. */
 bool list_reverse(napi_env env, array *a);
 
 /* Hands the element to `receive` first, or VALUE_REMOVED if there is none, and then removes it. */

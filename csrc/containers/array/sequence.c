@@ -94,8 +94,8 @@ static bool copy_range(napi_env env, void *to, size_t at, void *from, index_rang
     range = range_within(range, array_length(from));
     index_range target =
         range_within((index_range){at, at + range.to - range.from}, array_length(to));
-    array_move(env, to, array_items(to) + target.from, array_items(from) + range.from,
-               target.to - target.from);
+    array_move_as(env, IN_STEPS, to, array_items(to) + target.from, array_items(from) + range.from,
+                  target.to - target.from);
     return true;
 }
 
@@ -111,7 +111,7 @@ bool sequence_fill(napi_env env, void *s, index_range range, value v) {
     if (store_admit(env, s, NULL, v, NUMBERS_LOOSE) == VALUE_EMPTY) return false;
     range = range_within(range, array_length(s));
     if (range.from < range.to)
-        array_fill(env, s, array_items(s) + range.from, range.to - range.from, v);
+        array_fill(env, IN_STEPS, s, array_items(s) + range.from, range.to - range.from, v);
     return true;
 }
 
@@ -119,6 +119,7 @@ bool sequence_reverse(napi_env env, void *s) {
     if (!sequence_is_array(s)) return typed_array_reverse(env, s);
     slot *items = array_items(s);
     for (size_t low = 0, high = array_length(s); high - low >= 2; low++, high--) {
+        env_pace(env, IN_STEPS, low);
         value first = slot_load(&items[low]);
         array_write(env, s, &items[low], slot_load(&items[high - 1]));
         array_write(env, s, &items[high - 1], first);

@@ -41,7 +41,7 @@ static bool walk_next(napi_env env, walk *w) {
         w->element = w->manner & FINDS ? sequence_at(env, w->self, w->index)
                                        : sequence_entry(env, w->self, w->index);
     } while (w->element == VALUE_REMOVED);
-    env->locals[w->kept].content = w->element;
+    local_set(env, w->kept, w->element);
     return true;
 }
 
@@ -126,7 +126,7 @@ static value reduce(napi_env env, const call *c, unsigned manner) {
         total = walk_next(env, &w) ? w.element
                                    : throw_type_error(env, ark_cause_bad_argument, "out of range.");
     while (total != VALUE_EMPTY && walk_next(env, &w)) {
-        env->locals[w.kept + 1].content = total;
+        local_set(env, w.kept + 1, total);
         total = walk_call(env, &w);
     }
     return total;

@@ -168,7 +168,7 @@ static bool write_back(napi_env env, void *sequence, const element_copy *taken,
                        const entry *sorted) {
     const slot *items = taken->items->items;
     if (!sequence_is_array(sequence)) {
-        for (size_t i = 0; i < taken->count; i++)
+        for (size_t i = 0; i < taken->count; env_pace(env, IN_STEPS, i++))
             if (!typed_array_set(env, sequence, i, slot_load(&items[sorted[i].index])))
                 return false;
         return true;
@@ -177,9 +177,9 @@ static bool write_back(napi_env env, void *sequence, const element_copy *taken,
         !array_resize(env, sequence, LARGER(array_length(sequence), taken->length)))
         return false;
     slot *out = array_items(sequence);
-    for (size_t i = 0; i < taken->count; i++)
+    for (size_t i = 0; i < taken->count; env_pace(env, IN_STEPS, i++))
         array_write(env, sequence, out++, slot_load(&items[sorted[i].index]));
-    for (size_t i = 0; i < taken->length - taken->count; i++)
+    for (size_t i = 0; i < taken->length - taken->count; env_pace(env, IN_STEPS, i++))
         array_write(env, sequence, out++, i < taken->undefined ? VALUE_UNDEFINED : VALUE_EMPTY);
     return true;
 }
@@ -211,8 +211,8 @@ static bool is_orderly(value v, bool as_text) {
 }
 
 /* Small integers, or doubles other than NaN and -0: then equal elements are the same word. */
-static bool are_alike(const slot *items, size_t count, bool as_doubles) {
-    for (size_t i = 0; i < count; i++) {
+static bool are_alike(napi_env env, const slot *items, size_t count, bool as_doubles) {
+    for (size_t i = 0; i < count; env_pace(env, IN_STEPS, i++)) {
         value v = slot_load(&items[i]);
         if (as_doubles
                 ? !value_is_double(v) || v == double_value(-0.0) || __builtin_isnan(value_double(v))
@@ -231,42 +231,45 @@ static bool sort_words(napi_env env, array *a, bool as_doubles, bool descending)
         work_memory(env, NULL, count * sizeof *words + elements_sort_room(type, count));
     if (words == NULL) return false;
     slot *items = array_items(a);
-    for (size_t i = 0; i < count; i++) words[i] = slot_load(&items[i]) - offset;
+    for (size_t i = 0; i < count; env_pace(env, IN_STEPS, i++))
+        words[i] = slot_load(&items[i]) - offset;
     mutator_leave(env_mutator(env));
     elements_sort(type, (span){(uint8_t *)words, count}, words + count);
     mutator_resume(env_mutator(env));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; env_pace(env, IN_STEPS, i++))
         array_write(env, a, &items[i], words[descending ? count - 1 - i : i] + offset);
     return true;
 }
 
-/* Leaves `*sorted` NULL unless all are numbers other than NaN, or all are strings. */
+/* Leaves `*sorted` NULL unless all are numbers other than NaN, or all are strings. The copy is
+ * kept. */
 static bool order_plain(napi_env env, const array *a, bool descending, element_copy *taken,
                         entry **sorted) {
     bool as_text = value_is(array_at(a, 0), ark_kind_string);
     const slot *items = array_items(a);
-    for (size_t i = 0, length = array_length(a); i < length; i++)
+    for (size_t i = 0, length = array_length(a); i < length; env_pace(env, IN_STEPS, i++))
         if (!is_orderly(slot_load(&items[i]), as_text)) return true;
-    uint32_t top = env->top;
     if (copy_elements(env, a, taken)) {
         sorter s = {env, as_text ? compare_code_points : NULL, taken->items,
                     .descending = descending};
         order(&s, taken->count, sorted);
     }
-    env->top = top;
     return *sorted != NULL;
 }
 
 bool list_sort_plain(napi_env env, array *a, bool descending, bool *sorted) {
     WRITE_SCOPE(env, a);
     bool as_doubles = value_is_double(array_at(a, 0));
-    if ((*sorted = are_alike(array_items(a), array_length(a), as_doubles)))
+    if ((*sorted = are_alike(env, array_items(a), array_length(a), as_doubles)))
         return sort_words(env, a, as_doubles, descending);
     element_copy taken;
     FREED_AT_EXIT entry *entries = NULL;
-    if (!order_plain(env, a, descending, &taken, &entries)) return false;
+    uint32_t top = env->top;
+    bool succeeded = order_plain(env, a, descending, &taken, &entries) &&
+                     (entries == NULL || write_back(env, a, &taken, entries));
+    env->top = top;
     *sorted = entries != NULL;
-    return entries == NULL || write_back(env, a, &taken, entries);
+    return succeeded;
 }
 
 bool list_order_plain(napi_env env, array *a, bool descending, uint32_t *indices, size_t count,
@@ -275,8 +278,10 @@ bool list_order_plain(napi_env env, array *a, bool descending, uint32_t *indices
     element_copy taken;
     FREED_AT_EXIT entry *entries = NULL;
     if (array_length(a) != count) return throw_range(env, "The order must name each index once");
-    if (!order_plain(env, a, descending, &taken, &entries)) return false;
+    uint32_t top = env->top;
+    bool succeeded = order_plain(env, a, descending, &taken, &entries);
+    env->top = top;
     *ordered = entries != NULL;
     for (size_t i = 0; *ordered && i < count; i++) indices[i] = (uint32_t)entries[i].index;
-    return true;
+    return succeeded;
 }

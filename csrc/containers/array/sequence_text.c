@@ -69,7 +69,7 @@ static value join(napi_env env, const call *c, value separator, bool for_locale)
     for (size_t i = 0; i < length; i++) {
         env_poll(env);
         if (i > 0 && !append(env, &b, between)) return VALUE_EMPTY;
-        value element = env->locals[kept].content = sequence_at(env, self, i);
+        value element = local_set(env, kept, sequence_at(env, self, i));
         if (!value_is_nullish(element) && !append(env, &b, element_text(env, element, for_locale)))
             return VALUE_EMPTY;
     }

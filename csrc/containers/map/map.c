@@ -30,34 +30,54 @@ INLINE bool has_room(const table *t, size_t more) {
 }
 
 /* Gives the map's table, which then has no successor. */
-static table *settled_table(napi_env env, map *m) {
+static table *settled_table(napi_env env, bulk_pace pace, map *m) {
     table *t = map_table(m);
     if (t != NULL && t->successor != NULL)
-        map_replace_table(env, m, table_finish_growing(env, t, map_is_concurrent(m)));
+        map_replace_table(env, m, table_finish_successor(env, pace, t, map_is_concurrent(m)));
     return map_table(m);
 }
 
-bool map_reserve(napi_env env, map *m, size_t more) {
-    if (has_room(map_table(m), more)) return true;
-    table *t = settled_table(env, m);
+bool map_reserve_as(napi_env env, bulk_pace pace, map *m, size_t more) {
+    table *t = map_table(m);
+    bool is_shrinking =
+        t != NULL && t->successor != NULL && table_capacity(t->successor) < table_capacity(t);
+    if (has_room(t, more) && !is_shrinking) return true;
+    t = settled_table(env, pace, m);
     if (has_room(t, more)) return true;
     if (t == NULL)
         return map_replace_table(env, m, table_new(env, more, entry_width(m), object_is_local(m)));
     size_t count = table_count(t), needed = count + SMALLER(more, MAX_TABLE_ENTRIES + 1);
     size_t roomy = SMALLER(LARGER(2 * count, SMALLEST_GROWTH), MAX_TABLE_ENTRIES);
-    return map_replace_table(env, m,
-                             table_rebuilt(env, t, LARGER(needed, roomy), map_is_concurrent(m)));
+    return map_replace_table(
+        env, m, table_rebuilt(env, pace, t, LARGER(needed, roomy), map_is_concurrent(m)));
 }
 
-void map_shrink_if_sparse(napi_env env, map *m) {
-    table *t = map_table(m);
-    size_t count = table_count(t);
-    if (LIKELY(t == NULL || table_capacity(t) < SMALLEST_TO_SHRINK ||
-               count >= table_capacity(t) / 8))
-        return;
-    t = settled_table(env, m);
-    if (!map_replace_table(env, m, table_rebuilt(env, t, 2 * count, map_is_concurrent(m))))
+INLINE bool is_sparse(const table *t) {
+    return UNLIKELY(t != NULL && table_count(t) < table_capacity(t) / 8) &&
+           table_capacity(t) >= SMALLEST_TO_SHRINK;
+}
+
+void map_shrink_if_sparse(napi_env env, bulk_pace pace, map *m) {
+    if (!is_sparse(map_table(m))) return;
+    table *t = settled_table(env, pace, m);
+    if (is_sparse(t) &&
+        !map_replace_table(env, m,
+                           table_rebuilt(env, pace, t, 2 * table_count(t), map_is_concurrent(m))))
         env_forget_refusal(env);
+}
+
+static void take_a_step(napi_env env, map *m) {
+    map_replace_table(env, m, table_take_a_step(env, map_table(m), map_is_concurrent(m)));
+}
+
+/* After one entry has gone. Others may be waiting, so a large table is not rebuilt at once. */
+INLINE void shrink_a_little(napi_env env, map *m, table *t) {
+    if (UNLIKELY(t->successor != NULL)) {
+        take_a_step(env, m);
+    } else if (is_sparse(t)) {
+        table_used(t) >= FEWEST_TO_GROW_IN_STEPS ? table_begin_shrinking(env, t)
+                                                 : map_shrink_if_sparse(env, IN_ONE_GO, m);
+    }
 }
 
 INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
@@ -78,8 +98,7 @@ INLINE bool add_entry(napi_env env, map *m, const table_key *key, value v) {
     slot *place = table_value_slot(t, LOAD_RELAXED(&t->used));
     table_append(env, t, stored, key->hash, VALUE_REMOVED);
     if (t->width == 2) env_store(env, t, place, v);
-    if (table_is_nearly_full(t))
-        map_replace_table(env, m, table_grow_a_step(env, t, map_is_concurrent(m)));
+    if (UNLIKELY(t->successor != NULL) || table_is_nearly_full(t)) take_a_step(env, m);
     return true;
 }
 
@@ -110,7 +129,7 @@ INLINE value exchange_as_writer(napi_env env, map *m, const table_key *key, valu
     value found = swap_value(env, m, t, position, expected, desired);
     if (desired == VALUE_REMOVED && map_found_expected(found, expected)) {
         table_remove(env, t, position, key->hash);
-        map_shrink_if_sparse(env, m);
+        shrink_a_little(env, m, t);
     }
     return found;
 }

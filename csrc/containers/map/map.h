@@ -4,7 +4,7 @@
  * - A set is a map whose values are its keys.
  * - A ConcurrentMap takes no scope. Its values are swapped atomically, and its `mod_record` is a
  *   lock that writers hold to add or remove an entry. It spins, and never spans a safepoint.
- * - A missing entry reads as VALUE_REMOVED. Nothing here reaches a safepoint.
+ * - A missing entry reads as VALUE_REMOVED. Nothing here reaches a safepoint, unless IN_STEPS.
  */
 #pragma once
 
@@ -63,13 +63,16 @@ INLINE bool map_admit(napi_env env, const map *m, value key, value v) {
     return contents_admit(env, m);
 }
 
-/* These four are for the writer, or for a map that nobody else can see yet. */
+/* These are for the writer, or for a map that nobody else can see yet. */
 INLINE bool map_replace_table(napi_env env, map *m, const table *fresh) {
     if (fresh != NULL) env_store(env, m, &m->table, cell_value(fresh));
     return fresh != NULL;
 }
-void map_shrink_if_sparse(napi_env env, map *m);
-bool map_reserve(napi_env env, map *m, size_t more);
+void map_shrink_if_sparse(napi_env env, bulk_pace pace, map *m);
+bool map_reserve_as(napi_env env, bulk_pace pace, map *m, size_t more) ARK_PRIVATE(map_reserve_as);
+INLINE bool map_reserve(napi_env env, map *m, size_t more) {
+    return map_reserve_as(env, IN_ONE_GO, m, more);
+}
 /* A set ignores `v`. */
 bool map_put(napi_env env, map *m, const table_key *key, value v);
 

@@ -10,24 +10,31 @@ static bool is_worth_copying(const table *t) {
            table_count(t) >= table_capacity(t) / 2;
 }
 
-bool map_put_all(napi_env env, map *m, map *source, key_rule rule) {
+/* A ConcurrentMap has no scope to keep its table in place, and others wait for its lock. */
+static bulk_pace pace_for(const map *m, const map *source) {
+    return map_is_concurrent(m) || map_is_concurrent(source) ? IN_ONE_GO : IN_STEPS;
+}
+
+bool map_put_all(napi_env env, bulk_pace pace, map *m, map *source, key_rule rule) {
+    if (pace == IN_STEPS) pace = pace_for(m, source);
     MAP_WRITE_SCOPE(env, m);
     if (source == m) return true;
     MAP_READ_SCOPE(env, source);
     const table *from = map_table(source);
     size_t used = table_used(from);
     value key, v;
-    for (size_t at = 0; object_is_local(source) && at < used; at++)
+    for (size_t at = 0; object_is_local(source) && at < used; env_pace(env, pace, at++))
         if (table_entry(from, at, &key, &v) && !map_admit(env, m, key, v)) return false;
     if (map_table(m) == NULL && !map_is_concurrent(source) && is_worth_copying(from))
-        return map_replace_table(env, m, table_copy(env, from, object_is_local(m)));
+        return map_replace_table(env, m, table_copy(env, pace, from, object_is_local(m)));
     /* A copy keeps every key, even two from C that Python takes for one. */
     if (table_count(map_table(m)) == 0) rule = KEYS_AS_IN_ARKTS;
     /* Meanwhile a ConcurrentMap's entries below `used` can go, and only the last can come. */
     size_t incoming = used > 0 && map_is_concurrent(source);
-    for (size_t at = 0; at < used; at++) incoming += table_entry(from, at, &key, &v);
-    if (!map_reserve(env, m, incoming)) return false;
-    for (size_t at = 0; at < used; at++) {
+    for (size_t at = 0; at < used; env_pace(env, pace, at++))
+        incoming += table_entry(from, at, &key, &v);
+    if (!map_reserve_as(env, pace, m, incoming)) return false;
+    for (size_t at = 0; at < used; env_pace(env, pace, at++)) {
         if (!table_entry(from, at, &key, &v)) continue;
         table_key wanted = key_by_rule(key, rule);
         if (!map_put(env, m, &wanted, v)) return false;
@@ -43,15 +50,17 @@ bool map_delete_all(napi_env env, map *m, map *source, key_rule rule) {
     const table *unwanted = map_table(source);
     bool walks_own = table_used(t) < table_used(unwanted);
     const table *walked = walks_own ? t : unwanted, *searched = walks_own ? unwanted : t;
+    bulk_pace pace = pace_for(m, source);
     value key, v;
     for (uint32_t at = 0, used = (uint32_t)table_used(walked), position; at < used; at++) {
+        env_pace(env, pace, at);
         if (!table_entry(walked, at, &key, &v)) continue;
         table_key wanted = key_by_rule(key, rule);
         if (table_find(searched, &wanted, &position) &&
             table_value(searched, position) != VALUE_REMOVED)
             table_remove(env, t, walks_own ? at : position, wanted.hash);
     }
-    map_shrink_if_sparse(env, m);
+    map_shrink_if_sparse(env, pace, m);
     return true;
 }
 
@@ -90,7 +99,7 @@ map *set_combine(napi_env env, map *first, map *second, unsigned parts, key_rule
     add_items(env, result, first, second, parts & ark_set_in_both, parts & ark_set_only_first,
               rule);
     add_items(env, result, second, first, false, parts & ark_set_only_second, rule);
-    map_shrink_if_sparse(env, result);
+    map_shrink_if_sparse(env, IN_STEPS, result);
     env->top = top;
     return result;
 }

@@ -102,8 +102,9 @@ METHOD(put_all) {
     if (!value_is_map(call_arg(c, 0)))
         return throw_business_error(env, BUSINESS_BAD_PARAMETER, ark_cause_bad_argument,
                                     "Parameter error.Only accept Map or SendableMap.");
-    return map_put_all(env, m, value_cell(call_arg(c, 0)), KEYS_AS_IN_ARKTS) ? VALUE_UNDEFINED
-                                                                             : VALUE_EMPTY;
+    return map_put_all(env, IN_STEPS, m, value_cell(call_arg(c, 0)), KEYS_AS_IN_ARKTS)
+               ? VALUE_UNDEFINED
+               : VALUE_EMPTY;
 }
 
 METHOD(contains_value) {
@@ -137,7 +138,7 @@ METHOD(compute) {
     uint32_t mark = env->top;
     if (update == NULL || !env_keep(env, VALUE_UNDEFINED)) return VALUE_EMPTY;
     for (value seen = map_lookup(env, m, call_arg(c, 0));;) {
-        value argument = env->locals[mark].content = or_undefined(seen);
+        value argument = local_set(env, mark, or_undefined(seen));
         value desired = function_call(env, update, VALUE_UNDEFINED, 1, &argument);
         value found = desired != VALUE_EMPTY ? exchange(env, c, m, seen, desired) : VALUE_EMPTY;
         if (found == VALUE_EMPTY) return VALUE_EMPTY;

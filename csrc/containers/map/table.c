@@ -2,6 +2,7 @@
 
 #include "heap/os.h"
 #include "object/error.h"
+#include "object/handles.h"
 
 enum {
     PREFETCH_DISTANCE = 16,
@@ -9,6 +10,7 @@ enum {
     /* Each of the two takes at most half of the insertions that are left. */
     WORDS_CLEARED_PER_STEP = 12 * LAST_PART,
     ENTRIES_COPIED_PER_STEP = 4 * LAST_PART,
+    BYTES_BETWEEN_POLLS = 32 << 10,
 };
 
 /* For `first_unlisted_serial`, while a table that leaves out holes is being built. */
@@ -88,19 +90,40 @@ table *table_new(napi_env env, size_t capacity, uint32_t width, bool is_local) {
     return t;
 }
 
-table *table_copy(napi_env env, const table *original, bool is_local) {
+/* The entries count from then on, so that a safepoint may follow. */
+static void append_copies(napi_env env, table *t, const table *original, size_t end) {
+    size_t first = table_used(t) * t->width, count = end * t->width - first;
+    if (UNLIKELY(env_mutator(env)->has_barrier)) {
+        for (size_t i = first; i < first + count; i++)
+            heap_append(env_mutator(env), t, &t->entries[i], slot_load(&original->entries[i]));
+    } else {
+        memcpy((void *)&t->entries[first], (const void *)&original->entries[first],
+               count * sizeof(slot));
+    }
+    STORE_RELEASE(&t->used, (uint32_t)end);
+}
+
+table *table_copy(napi_env env, bulk_pace pace, const table *original, bool is_local) {
     table *t = allocate(env, table_capacity(original), original->width, original->listed, is_local);
-    if (t == NULL) return NULL;
-    size_t used = table_used(original);
+    uint32_t top = env->top;
+    if (t == NULL || !env_keep(env, cell_value(t))) return NULL;
     const char *index = (const char *)original->index;
-    memcpy((void *)t->entries, (const void *)original->entries, used * t->width * sizeof(slot));
-    memcpy((void *)t->index, index,
-           (size_t)((const char *)(listed_serials(original) + t->listed) - index));
+    size_t used = table_used(original),
+           index_bytes = (size_t)((const char *)(listed_serials(original) + t->listed) - index);
+    for (size_t done = 0; done < used; done += ITEMS_BETWEEN_POLLS) {
+        if (done != 0 && pace == IN_STEPS) env_poll(env);
+        append_copies(env, t, original, SMALLER(done + ITEMS_BETWEEN_POLLS, used));
+    }
+    for (size_t done = 0; done < index_bytes; done += BYTES_BETWEEN_POLLS) {
+        if (done != 0 && pace == IN_STEPS) env_poll(env);
+        memcpy((char *)t->index + done, index + done,
+               SMALLER(index_bytes - done, BYTES_BETWEEN_POLLS));
+    }
+    env->top = top;
     t->first_unlisted_serial = original->first_unlisted_serial;
     STORE_RELAXED(&t->hint_region, LOAD_RELAXED(&original->hint_region));
     STORE_RELAXED(&t->first, LOAD_RELAXED(&original->first));
     STORE_RELAXED(&t->count, (uint32_t)table_count(original));
-    STORE_RELAXED(&t->used, (uint32_t)used);
     return t;
 }
 
@@ -175,9 +198,13 @@ static void copy_entries(napi_env env, const table *old, uint32_t end, copy_mann
     t->copied = end;
 }
 
-static table *finish_successor(napi_env env, const table *old, copy_manner manner) {
+static table *finish_successor(napi_env env, bulk_pace pace, const table *old, copy_manner manner) {
     table *t = old->successor;
     uint32_t used = LOAD_RELAXED(&old->used);
+    while (pace == IN_STEPS && !clear_index(t, BYTES_BETWEEN_POLLS / sizeof(uint64_t)))
+        env_poll(env);
+    for (; pace == IN_STEPS && used - t->copied > ENTRIES_COPIED_PER_STEP; env_poll(env))
+        copy_entries(env, old, (uint32_t)t->copied + ENTRIES_COPIED_PER_STEP, manner);
     clear_index(t, SIZE_MAX);
     copy_entries(env, old, used, manner);
     if (keeps_places(t)) return t;
@@ -186,19 +213,26 @@ static table *finish_successor(napi_env env, const table *old, copy_manner manne
     return t;
 }
 
-table *table_finish_growing(napi_env env, table *t, bool racing) {
-    return finish_successor(env, t, racing ? HAND_OVER_RACING : HAND_OVER);
+table *table_finish_successor(napi_env env, bulk_pace pace, table *t, bool racing) {
+    return finish_successor(env, pace, t, racing ? HAND_OVER_RACING : HAND_OVER);
 }
 
-table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing) {
+table *table_rebuilt(napi_env env, bulk_pace pace, table *old, size_t capacity, bool racing) {
     ASSERT(table_count(old) <= capacity, "a rebuilt table has room for the live entries");
     ASSERT(old->successor == NULL, "a table has one successor");
     return begin_successor(env, old, capacity, table_count(old)) != NULL
-               ? finish_successor(env, old, racing ? HAND_OVER_RACING : JUST_COPY)
+               ? finish_successor(env, pace, old, racing ? HAND_OVER_RACING : JUST_COPY)
                : NULL;
 }
 
-table *table_grow_a_step(napi_env env, table *t, bool racing) {
+void table_begin_shrinking(napi_env env, table *t) {
+    /* Each step may come with an insertion. This is twice as many as there can be. */
+    size_t count = table_count(t),
+           steps = 2 * (table_used(t) + 2 * count) / ENTRIES_COPIED_PER_STEP + 8;
+    if (begin_successor(env, t, 2 * count + steps, count + steps) == NULL) env_forget_refusal(env);
+}
+
+table *table_take_a_step(napi_env env, table *t, bool racing) {
     size_t count = table_count(t), used = table_used(t), left = table_capacity(t) - used;
     if (t->successor == NULL) {
         if (2 * (count + left) > MAX_TABLE_ENTRIES) return NULL;
@@ -209,7 +243,7 @@ table *table_grow_a_step(napi_env env, table *t, bool racing) {
     }
     if (!clear_index(t->successor, WORDS_CLEARED_PER_STEP)) return NULL;
     size_t end = (size_t)t->successor->copied + ENTRIES_COPIED_PER_STEP;
-    if (end >= used) return table_finish_growing(env, t, racing);
+    if (end >= used) return table_finish_successor(env, IN_ONE_GO, t, racing);
     copy_entries(env, t, (uint32_t)end, racing ? HAND_OVER_RACING : HAND_OVER);
     return NULL;
 }

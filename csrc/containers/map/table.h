@@ -10,9 +10,9 @@
  *   position.
  * - Each entry has a serial number that grows with insertion order and survives a rebuild. A
  *   cursor is such a number, so it outlives the table that it was taken from.
- * - A large table that is nearly full builds its successor a step at a time. It stays the one in
- *   use until that is done, but the values that have been handed over lie in the successor. So
- * reach a value through table_locate.
+ * - A large table that is nearly full, or mostly empty, builds its successor a step at a time. It
+ *   stays the one in use until that is done, but the values that have been handed over lie in the
+ *   successor. So reach a value through table_locate.
  * - A table is good until the next safepoint. Only then may the one that it replaced be freed.
  */
 #pragma once
@@ -210,20 +210,22 @@ bool table_previous(const table *t, ark_map_cursor *cursor, value *key, value *v
 table *table_new(napi_env env, size_t capacity, uint32_t width, bool is_local);
 /* For one with no successor: a table with the live entries. With `racing`, other threads may be
  * swapping their values. */
-table *table_rebuilt(napi_env env, table *old, size_t capacity, bool racing);
-/* Whether it is time for table_grow_a_step, after an entry has been added. */
+table *table_rebuilt(napi_env env, bulk_pace pace, table *old, size_t capacity, bool racing);
+/* For one with no successor. It gets a smaller one, which each change must then take a step on. */
+void table_begin_shrinking(napi_env env, table *t);
+/* Whether it is time for table_take_a_step, after an entry has been added. */
 INLINE bool table_is_nearly_full(const table *t) {
     uint32_t capacity = table_capacity(t);
     return UNLIKELY(capacity - LOAD_RELAXED(&t->used) <= capacity / LAST_PART) &&
            capacity >= FEWEST_TO_GROW_IN_STEPS && t->grows_in_steps;
 }
 /* For a table that has a successor. It gives that, complete. */
-table *table_finish_growing(napi_env env, table *t, bool racing);
+table *table_finish_successor(napi_env env, bulk_pace pace, table *t, bool racing);
 /* Gives the successor once that is complete, and NULL until then. It never fails. */
-table *table_grow_a_step(napi_env env, table *t, bool racing);
+table *table_take_a_step(napi_env env, table *t, bool racing);
 /* The same entries in the same places. Nobody is writing to the original, which has no successor.
  */
-table *table_copy(napi_env env, const table *original, bool is_local);
+table *table_copy(napi_env env, bulk_pace pace, const table *original, bool is_local);
 /* A table with no entries, in which the old one's cursors are at the start. */
 table *table_emptied(napi_env env, const table *old);
 

@@ -231,7 +231,7 @@ NP_SCOPED(write_snapshot) {
     bool done = (w.shapes = PyList_New(0)) && (w.shape_indices = PyDict_New()) &&
                 (w.values = PyList_New(0)) && (w.value_indices = PyDict_New()) &&
                 (w.data = PyBytes_FromStringAndSize(NULL, FIRST_ROOM)) && put_graph(&w) == 0;
-    ark_graph_delete(w.graph);
+    ark_graph_delete(cx->env, w.graph);
     PyObject *parts = done ? PyTuple_Pack(3, w.shapes, w.data, w.values) : NULL;
     PyObject *owned[] = {w.shapes, w.shape_indices, w.values, w.value_indices, w.data};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(owned); i++) Py_XDECREF(owned[i]);

@@ -271,7 +271,7 @@ PyObject *np_unbox_graph(np_context *cx, napi_value value, ark_capture what) {
         r.strings = (string_caches *)(r.objects + r.node_count);
     PyObject *result = r.objects != NULL ? read_graph(&r) : PyErr_NoMemory();
     PyMem_Free((void *)r.objects);
-    ark_graph_delete(r.graph);
+    ark_graph_delete(cx->env, r.graph);
     return result;
 }
 

@@ -1,7 +1,7 @@
 /** The native half of napi_py/_core/weak.py, which says how weak references to proxies work. */
 #include "python/runtime/internal.h"
 
-#include "inspect/reach.h"
+#include "heap/inquiry.h"
 
 #if PY_VERSION_HEX < 0x030D0000
 #define Py_IsFinalizing _Py_IsFinalizing
@@ -34,46 +34,54 @@ int np_proxy_is_gc(PyObject *self) {
            !may_be_kept(self);
 }
 
-static reach_query query_for(PyObject *proxy) {
-    return (reach_query){.cell = value_cell(root_identity(((np_proxy *)proxy)->root))};
+static root_question question_for(PyObject *proxy) {
+    ark_root root = ((np_proxy *)proxy)->root;
+    return (root_question){.root = (const slot *)root, .held = value_cell(root_value(root))};
 }
 
-static PyObject *list_unreached(PyObject *proxies, const reach_query *queries, size_t count) {
+static int by_root(const void *a, const void *b) {
+    const slot *x = ((const root_question *)a)->root, *y = ((const root_question *)b)->root;
+    return (x > y) - (x < y);
+}
+
+static PyObject *list_unreached(PyObject *proxies, const root_question *questions, size_t count) {
     PyObject *unreached = PyList_New(0);
     for (size_t i = 0; i < count && unreached != NULL; i++) {
         PyObject *proxy = PyTuple_GET_ITEM(proxies, i);
-        reach_query wanted = query_for(proxy);
-        const reach_query *found =
-            bsearch(&wanted, queries, count, sizeof wanted, reach_by_address);
+        root_question wanted = question_for(proxy);
+        const root_question *found = bsearch(&wanted, questions, count, sizeof wanted, by_root);
         if (!found->is_reached && PyList_Append(unreached, proxy) < 0) Py_CLEAR(unreached);
     }
     return unreached;
 }
 
-static PyObject *unreached(PyObject *module, PyObject *proxies) {
-    np_context *cx = np_here();
+static PyObject *unreached(PyObject *module, PyObject *args) {
+    PyObject *proxies;
+    int insists;
+    np_context *cx =
+        PyArg_ParseTuple(args, "O!p", &PyTuple_Type, &proxies, &insists) ? np_here() : NULL;
     if (cx == NULL) return NULL;
-    if (!PyTuple_Check(proxies)) return PyErr_BadArgument(), NULL;
     size_t count = (size_t)PyTuple_GET_SIZE(proxies);
     for (size_t i = 0; i < count; i++) {
         PyObject *proxy = PyTuple_GET_ITEM(proxies, i);
         if (!np_is_proxy(PyModule_GetState(module), proxy) || ((np_proxy *)proxy)->root == NULL)
             return np_no_root(proxy), NULL;
     }
-    reach_query *queries = PyMem_Calloc(count, sizeof *queries);
-    if (queries == NULL) return PyErr_NoMemory();
-    for (size_t i = 0; i < count; i++) queries[i] = query_for(PyTuple_GET_ITEM(proxies, i));
-    qsort(queries, count, sizeof *queries, reach_by_address);
+    root_question *questions = PyMem_Calloc(count, sizeof *questions);
+    if (questions == NULL) return PyErr_NoMemory();
+    for (size_t i = 0; i < count; i++) questions[i] = question_for(PyTuple_GET_ITEM(proxies, i));
     PyThreadState *thread = PyEval_SaveThread();
-    bool done = reach_without_proxies(queries, count);
+    qsort(questions, count, sizeof *questions, by_root);
+    heap_inquire(env_mutator(cx->env), questions, count, insists);
     PyEval_RestoreThread(thread);
-    PyObject *result = done ? list_unreached(proxies, queries, count) : PyErr_NoMemory();
-    PyMem_Free(queries);
+    PyObject *result = list_unreached(proxies, questions, count);
+    PyMem_Free(questions);
     return result;
 }
 
 static PyMethodDef functions[] = {
-    {"unreached", unreached, METH_O, "Those of the proxies that alone keep their objects alive."},
+    {"unreached", unreached, METH_VARARGS,
+     "Those of the proxies that alone keep their objects alive."},
     {0},
 };
 
