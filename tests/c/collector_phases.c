@@ -4,79 +4,24 @@
  */
 #include <ark/leaks.h>
 #include <ark/root.h>
-#include <ark/sendable.h>
-#include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "calls.h"
-
-enum { MANY = 20000 }; /* far more than the opening pause gets through */
-
-#ifdef __SANITIZE_THREAD__
-enum { UNDER_THREAD_SANITIZER = true };
-#else
-enum { UNDER_THREAD_SANITIZER = false };
-#endif
-
-static atomic_int finalized;
-
-static void count_finalization(napi_env env, void *data, void *hint) {
-    (void)env, (void)data, (void)hint;
-    finalized++;
-}
-
-/* An object whose death is counted. */
-static napi_value new_canary(napi_env env) {
-    napi_value canary = made_by(env, napi_create_sendable_array);
-    OK(napi_wrap_sendable(env, canary, &finalized, count_finalization, NULL));
-    return canary;
-}
-
-static void take_control(napi_env env) {
-    OK(ark_gc_set_threads(env, 0));
-    OK(ark_gc_suspend(env));
-    collected(env);
-    finalized = 0;
-}
-
-static void give_up_control(napi_env env) {
-    OK(ark_gc_verify(env));
-    OK(ark_gc_resume(env));
-}
-
-/* False once the cycle has ended. */
-static bool step(napi_env env) {
-    bool finished;
-    OK(ark_gc_step(env, 1, &finished));
-    return !finished;
-}
-
-static void begin_cycle(napi_env env) {
-    napi_value garbage;
-    OK(napi_create_sendable_array_with_length(env, 2 << 20, &garbage));
-    OK(ark_delete_local(env, garbage));
-    CHECK(step(env));
-}
-
-static void end_cycle(napi_env env) {
-    while (step(env)) continue;
-}
-
-#define IN_SCOPE                                                                                   \
-    for (napi_handle_scope scope = NULL; scope == NULL && !napi_open_handle_scope(env, &scope);    \
-         OK(napi_close_handle_scope(env, scope)))
+#include "binding/sync.h"
+#include "phases.h"
 
 /* ---- A value moves from where the marker has yet to come, to where it will not ---- */
 
 /* Leaves `holder[0]` leading to what was there through a long chain. */
-static void bury(napi_env env, napi_value holder) {
-    for (int i = 0; i < MANY; i++) IN_SCOPE {
+static void bury_under(napi_env env, napi_value holder, int links) {
+    for (int i = 0; i < links; i++) IN_SCOPE {
             napi_value link = made_by(env, napi_create_array);
             OK(napi_set_element(env, link, 0, element_at(env, holder, 0)));
             OK(napi_set_element(env, holder, 0, link));
         }
 }
+
+static void bury(napi_env env, napi_value holder) { bury_under(env, holder, MANY); }
 
 static napi_value dig_up(napi_env env, napi_value holder) {
     for (int i = 0; i <= MANY; i++) holder = element_at(env, holder, 0);
@@ -230,30 +175,44 @@ TEST(dead_names_and_shapes_can_be_asked_for_again_in_every_phase) {
 
 /* ---- What must work wherever the cycle has got to ---- */
 
-enum { CANARIES = 1000 };
+enum { CANARIES = 1000, LINKS = 2000 };
 
-/* Runs `act` at ever later points of a cycle, until one ends first. The heap has dead canaries. */
+/* A heap with dead canaries and other garbage, and an env that has made some of them. */
+static napi_env begin_cycle_on_garbage(napi_env env) {
+    napi_env other;
+    napi_value garbage;
+    CHECK(napi_create_ark_runtime(&other) == napi_ok);
+    for (int i = 0; i < CANARIES / 2; i++) {
+        OK(napi_create_external(other, &finalized, count_finalization, NULL, &garbage));
+        OK(ark_delete_local(other, garbage));
+        OK(ark_delete_local(other, new_canary(other)));
+    }
+    IN_SCOPE OK(napi_create_sendable_array_with_length(env, 3 << 17, &garbage));
+    finalized = 0;
+    begin_cycle(env);
+    return other;
+}
+
+/* Runs `act` in each phase of a cycle after 0, 1, 3, 7 and so on steps, until the phase is over. */
 static void at_many_points(napi_env env, void (*act)(napi_env env, napi_env other)) {
     take_control(env);
     napi_value holder = made_by(env, napi_create_array);
-    bury(env, holder);
-    bool is_under_way = true;
-    for (int steps = 0; is_under_way; steps += 1 + steps / 8) {
-        napi_env other;
-        CHECK(napi_create_ark_runtime(&other) == napi_ok);
-        for (int i = 0; i < CANARIES / 2; i++) {
-            napi_value local;
-            OK(napi_create_external(other, &finalized, count_finalization, NULL, &local));
-            OK(ark_delete_local(other, local));
-            OK(ark_delete_local(other, new_canary(other)));
+    bury_under(env, holder, LINKS);
+    for (int i = 0; i < MANY; i++) /* or clearing would fit in the pause that begins it */
+        OK(napi_create_reference(env, holder, 0, &(napi_ref){NULL}));
+    for (collector_phase phase = PHASE_MARKING; phase < PHASES; phase++) {
+        bool is_in_phase = true;
+        for (int steps = 0; is_in_phase; steps = 2 * steps + 1) {
+            napi_env other = begin_cycle_on_garbage(env);
+            while (heap_phase() < phase && heap_phase() != PHASE_IDLE) step(env);
+            is_in_phase = heap_phase() == phase;
+            for (int i = 0; i < steps && is_in_phase; i++)
+                is_in_phase = step(env) && heap_phase() == phase;
+            act(env, other);
+            CHECK(napi_destroy_ark_runtime(&other) == napi_ok);
+            collected(env);
+            CHECK(finalized == CANARIES);
         }
-        finalized = 0;
-        begin_cycle(env);
-        for (int i = 0; i < steps && is_under_way; i++) is_under_way = step(env);
-        act(env, other);
-        CHECK(napi_destroy_ark_runtime(&other) == napi_ok);
-        collected(env);
-        CHECK(finalized == CANARIES);
     }
     give_up_control(env);
 }
@@ -287,14 +246,14 @@ static void fork_and_finish(napi_env env, napi_env other) {
 
 TEST(a_process_may_fork_in_every_phase) {
     /* ThreadSanitizer lets no child of a threaded process start the finalizer thread. */
-    if (!UNDER_THREAD_SANITIZER) at_many_points(env, fork_and_finish);
+    if (!UNDER_TSAN) at_many_points(env, fork_and_finish);
 }
 
 static void allocate_at_the_limit(napi_env env, napi_env other) {
     napi_value fits;
     (void)other;
-    OK(ark_gc_set_limit(env, 12 << 20));
-    IN_SCOPE OK(napi_create_sendable_array_with_length(env, 1 << 19, &fits));
+    OK(ark_gc_set_limit(env, 3 << 20));
+    IN_SCOPE OK(napi_create_sendable_array_with_length(env, 1 << 17, &fits));
     OK(ark_gc_set_limit(env, 0));
 }
 
@@ -307,7 +266,7 @@ static void count_the_chain(napi_env env, napi_env other) {
     (void)other;
     OK(ark_take_census(env, &census));
     CHECK(strcmp(census->classes[0].name, "Array") == 0);
-    CHECK(census->classes[0].count - MANY < 5);
+    CHECK(census->classes[0].count - LINKS < 5);
     ark_free_census(census);
 }
 

@@ -9,10 +9,17 @@
 static const double HUGE_NUMBER = 1e300;
 static atomic_bool destroyed;
 
+/* Only memory that is unmapped makes a stale read crash, but a sanitizer sees any. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { LOCALS = 5000 };
+#else
+enum { LOCALS = 100000 };
+#endif
+
 static void *grow_and_destroy(void *passed_on) {
     napi_env env = passed_on;
     napi_value handle;
-    for (int i = 0; i < 100000; i++) OK(napi_create_double(env, HUGE_NUMBER, &handle));
+    for (int i = 0; i < LOCALS; i++) OK(napi_create_double(env, HUGE_NUMBER, &handle));
     CHECK(napi_destroy_ark_runtime(&env) == napi_ok);
     destroyed = true;
     return NULL;
