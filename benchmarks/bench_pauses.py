@@ -42,6 +42,7 @@ class Figures(NamedTuple):
     live_bytes: float
     pause_ns: float
     own_stall_ns: float = 0  # by `ark_gc_get_stalls`, so without what the system adds
+    net_stall_ns: float = 0  # without the time for which the system took the core away
 
 
 SMALL, LARGE = SCALE * MILLION, 10 * MILLION  # the scale leaves alone what takes gigabytes
@@ -52,6 +53,9 @@ CASES = [
     Case("array", LARGE),
     Case("array", LARGE, threads=2),
     *(Case(layout, LARGE) for layout in ("list", "map")),
+    *(Case(layout, SMALL) for layout in ("young", "handles")),
+    Case("young", LARGE),
+    Case("proxies", LARGE),
 ]
 
 
@@ -74,6 +78,7 @@ def add_rows(report: Report, case: Case, ours: Figures, go: Figures | None) -> N
     has_spare_core = case.threads == 1
     add_ms("longest pause", ours.pause_ns, 0.2e6, "bound", 1)
     add_ms("longest stall", ours.longest_ns, 1e6, "bound", 1 if has_spare_core else None)
+    add_ms("longest stall on its core", ours.net_stall_ns, 1e6, "bound", 1)
     add_ms("longest stall by its own count", ours.own_stall_ns, 1e6, "bound", None)
     peak = ours.peak_bytes / 1e6
     report.add(f"{case}: peak", peak, 2 * ours.live_bytes / 1e6, "twice live", target=1, unit="MB")

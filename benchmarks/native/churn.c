@@ -2,8 +2,11 @@
  * Usage: churn LAYOUT RECORDS FIELDS THREADS REPLACEMENTS SEED
  *
  * Threads replace records, each in a container of its own, and time every BATCH replacements. A
- * record is numbers and one string. churn.go does the same, and bench_pauses.py reads both.
+ * record is numbers and one string. churn.go does the same, and bench_pauses.py reads both. In the
+ * layout "young", the new records die at once, beside an array of old ones; in "handles", beside
+ * old ones that local handles hold.
  */
+#define _GNU_SOURCE
 #include <ark/gc.h>
 #include <ark/root.h>
 #include <ark/sendable.h>
@@ -19,9 +22,11 @@
 #define OK(call) ((call) == napi_ok ? (void)0 : (fputs("failed: " #call "\n", stderr), exit(1)))
 
 enum { BATCH = 50, MOST_FIELDS = 8, MOST_THREADS = 8, MICROSECONDS = 20000 };
+enum { WORTH_A_LOOK_NS = 50000, LOOK_EVERY_NS = 500000 };
 
-static enum { ARRAY, LIST, MAP, ROOTS, IDLE } layout;
-static const char *const layout_names[] = {"array", "list", "map", "proxies", "idle"};
+static enum { ARRAY, LIST, MAP, ROOTS, YOUNG, HANDLES, IDLE } layout;
+static const char *const layout_names[] = {"array", "list",    "map", "proxies",
+                                           "young", "handles", "idle"};
 static size_t records, fields, replacements; /* the first and last are for each thread */
 static pthread_barrier_t together;
 
@@ -32,7 +37,10 @@ typedef struct {
     napi_value record_class, container;
     ark_field first, last, next;
     ark_root *roots;
-    double longest, total;
+    double longest, longest_net, total;
+    /* As of the last look at what the system has taken. */
+    double off_core;
+    long sleeps;
     unsigned batches[MICROSECONDS]; /* by how long they took */
 } worker;
 
@@ -85,14 +93,14 @@ static void put(worker *w, uint32_t index, bool replaces) {
     napi_value key;
     OK(napi_open_handle_scope(w->env, &scope));
     napi_value record = new_record(w, index);
-    if (layout == ARRAY) {
+    if (layout == ARRAY || (layout == YOUNG && !replaces)) {
         OK(napi_set_element(w->env, w->container, index, record));
     } else if (layout == LIST) {
         add_to_list(w, record, replaces);
     } else if (layout == MAP) {
         OK(napi_create_uint32(w->env, index, &key));
         OK(napi_map_set_property(w->env, w->container, key, record));
-    } else {
+    } else if (layout == ROOTS) {
         ark_root_release(w->roots[index]);
         OK(ark_root_create(w->env, record, &w->roots[index]));
     }
@@ -102,7 +110,8 @@ static void put(worker *w, uint32_t index, bool replaces) {
 static void build(worker *w) {
     OK(napi_create_ark_runtime(&w->env));
     w->record_class = define_class(w->env);
-    if (layout == ARRAY) OK(napi_create_sendable_array_with_length(w->env, records, &w->container));
+    if (layout == ARRAY || layout == YOUNG)
+        OK(napi_create_sendable_array_with_length(w->env, records, &w->container));
     if (layout == MAP) OK(napi_create_sendable_map(w->env, &w->container));
     if (layout == ROOTS) w->roots = calloc(records, sizeof(ark_root));
     if (layout == LIST) {
@@ -112,7 +121,24 @@ static void build(worker *w) {
         w->container = new_record(w, 0);
         OK(ark_field_set(w->env, w->container, w->last, w->container));
     }
-    for (uint32_t i = 0; i < records && layout != IDLE; i++) put(w, i, false);
+    for (uint32_t i = 0; i < records && layout != IDLE; i++)
+        layout == HANDLES ? (void)new_record(w, i) : put(w, i, false);
+}
+
+/*
+ * How long the thread has been off its core since it last asked, for another process or for the
+ * hypervisor. It gives 0 if the thread has slept, since the collector may have made it do that.
+ */
+static double time_taken_away(worker *w) {
+    struct timespec used;
+    struct rusage usage;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    double off_core = now_ns() - ((double)used.tv_sec * 1e9 + (double)used.tv_nsec);
+    getrusage(RUSAGE_THREAD, &usage);
+    double taken = usage.ru_nvcsw == w->sleeps ? off_core - w->off_core : 0;
+    w->off_core = off_core;
+    w->sleeps = usage.ru_nvcsw;
+    return taken;
 }
 
 static void *work(void *argument) {
@@ -121,13 +147,18 @@ static void *work(void *argument) {
     pthread_barrier_wait(&together);
     ark_gc_stalls ignored;
     OK(ark_gc_get_stalls(w->env, true, &ignored));
-    double began = now_ns(), before = began;
+    time_taken_away(w);
+    double began = now_ns(), before = began, next_look = began;
     for (size_t done = 0; done < replacements; done += BATCH) {
         for (int i = 0; i < BATCH && layout != IDLE; i++) put(w, random_index(w), true);
         double after = now_ns(), took = after - before;
         w->batches[took < MICROSECONDS * 1e3 ? (size_t)(took / 1e3) : MICROSECONDS - 1]++;
         if (took > w->longest) w->longest = took;
         before = after;
+        if (took < WORTH_A_LOOK_NS && after < next_look) continue;
+        double net = took - time_taken_away(w);
+        if (net > w->longest_net) w->longest_net = net;
+        next_look = after + LOOK_EVERY_NS;
     }
     w->total = before - began;
     return NULL;
@@ -154,10 +185,11 @@ int main(int argc, char **argv) {
         workers[i].random = (strtoul(argv[6], NULL, 10) + i + 1) * 0x9E3779B97F4A7C15;
         pthread_create(&workers[i].thread, NULL, work, &workers[i]);
     }
-    double longest = 0, total = 0;
+    double longest = 0, longest_net = 0, total = 0;
     for (size_t i = 0; i < threads; i++) {
         pthread_join(workers[i].thread, NULL);
         if (workers[i].longest > longest) longest = workers[i].longest;
+        if (workers[i].longest_net > longest_net) longest_net = workers[i].longest_net;
         total += workers[i].total;
     }
     ark_gc_stalls stalls;
@@ -166,11 +198,13 @@ int main(int argc, char **argv) {
     OK(ark_gc_get_stalls(workers[0].env, false, &stalls));
     OK(ark_gc_get_stats(workers[0].env, &stats));
     getrusage(RUSAGE_SELF, &usage);
-    /* Roots are live memory too, both the heap's and this program's list of them. */
-    size_t live =
-        stats.live_bytes + (layout == ROOTS ? threads * records * 2 * sizeof(ark_root) : 0);
-    printf("%.0f %.0f %.1f %ld %zu %llu %llu\n", longest, percentile_ns(workers, threads),
+    /* Roots are live memory too, both the heap's and this program's list of them. A record
+     * has two handles. */
+    size_t root_bytes = layout == ROOTS ? 2 * sizeof(ark_root) : layout == HANDLES ? 32 : 0;
+    size_t live = stats.live_bytes + threads * records * root_bytes;
+    printf("%.0f %.0f %.1f %ld %zu %llu %llu %.0f\n", longest, percentile_ns(workers, threads),
            total / (double)(threads * replacements), usage.ru_maxrss * 1024, live,
-           (unsigned long long)stalls.longest_pause_ns, (unsigned long long)stalls.longest_ns);
+           (unsigned long long)stalls.longest_pause_ns, (unsigned long long)stalls.longest_ns,
+           longest_net);
     return 0;
 }

@@ -51,7 +51,15 @@ func container[Numbers any]() func(index int, replaces bool) {
 		all := map[int]*record[Numbers]{}
 		return func(index int, _ bool) { all[index] = &record[Numbers]{name: string(text)} }
 	}
-	all := make([]*record[Numbers], records)
+	all := make([]*record[Numbers], records+1)
+	if layout == "young" || layout == "handles" {
+		return func(index int, replaces bool) {
+			if replaces {
+				index = records
+			}
+			all[index] = &record[Numbers]{name: string(text)}
+		}
+	}
 	return func(index int, _ bool) { all[index] = &record[Numbers]{name: string(text)} }
 }
 
