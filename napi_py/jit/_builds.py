@@ -25,10 +25,13 @@ _FREQUENT = 32
 #: With fewer operations than this and no loop, a call from Python would cost more than it saves.
 _FEWEST_OPERATIONS = 4
 _OPERATIONS = frozenset({Op.GET, Op.SET, Op.SET_BACK, Op.ITEM_BACK, Op.APPLY, Op.CALL})
+CALLS_BACK = "it would mostly call back into CPython"
 
 lock = _thread.RLock()
 #: Those that calls from Python or from a host lead to.
 adopted: set[Program] = set()
+#: Those that were, but mostly called back.
+turned_away: set[Program] = set()
 #: For each program, the last unit that has its code; and why it has none.
 units: dict[Program, Unit] = {}
 failures: dict[Program, str] = {}
@@ -74,6 +77,14 @@ def adopt(function: FunctionType) -> None:
         enter(program)
 
 
+def insist_on(program: Program) -> None:
+    """For a function that the user wants compiled, whether or not that pays."""
+    adopted.add(program)
+    if program.refusal == CALLS_BACK:
+        program.refusal = ""
+        del failures[program]
+
+
 def _due(*, is_patient: bool = True) -> list[Program]:
     due = []
     for program in list(_programs.known.values()):
@@ -98,12 +109,25 @@ def _frequent_exits(unit: Unit) -> list[int]:
     return [number for number, count in taken.items() if count >= _FREQUENT and is_alive]
 
 
+def _is_turned_away(program: Program) -> bool:
+    """One that Python calls has a second chance, as a compiled caller passes local containers."""
+    if program.is_native or program.is_strict or program.is_generated:
+        return False
+    if not program.has_mostly_called_back():
+        return False
+    if program in adopted:
+        adopted.remove(program)
+        turned_away.add(program)
+        _entries.remove(program.function)
+    else:
+        _give_up([program], CALLS_BACK)
+    return True
+
+
 def _plan(due: list[Program]) -> Unit | None:
     for program in due:
         _postpone(program)
-        if program in adopted and program.mostly_calls_back and not program.is_strict:
-            adopted.remove(program)
-            _entries.remove(program.function)
+    due = [program for program in due if not _is_turned_away(program)]
     stale = {unit: None for program in due for unit in _handles if program in unit.writers}
     stale = {unit: None for unit in stale if any(units.get(root) is unit for root in unit.roots)}
     exiting = {unit.exits[number][0].program for unit in stale for number in _frequent_exits(unit)}
@@ -172,7 +196,8 @@ def _finish_loading(unit: Unit, handle: _native.JitHandle | None) -> None:
         _pending.append((unit, _toolchain.Build(f"{unit.text}// {next(_serials)}\n")))
         return
     _handles[unit] = handle
-    for program in unit.writers:
+    for program, writer in unit.writers.items():
+        program.has_been_guessed |= not writer.met.has_run
         if program not in units or unit.is_exported(program):
             units[program] = unit
         program.is_native = True
@@ -249,6 +274,7 @@ def forget() -> bool:
                 cancel()
                 _mishaps.forget()
                 _meanings.forget()
+                turned_away.clear()
                 for table in (
                     adopted,
                     units,

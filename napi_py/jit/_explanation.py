@@ -72,8 +72,8 @@ def _state_of(program: Program) -> str:
     failure = _builds.failures.get(program) or _mishaps.cause_for(program.function)
     if reason := failure or _toolchain.missing_compiler():
         return f"interpreted: {reason}"
-    if program.mostly_calls_back:
-        return "interpreted: it would mostly call back into CPython"
+    if program in _builds.turned_away and program not in _builds.units:
+        return f"interpreted: {_builds.CALLS_BACK}"
     if program in _builds.units:
         return "not compiled at present: something that it uses has been rebound or patched"
     if _mishaps.general:

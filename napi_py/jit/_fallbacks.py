@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 import functools
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from types import CellType, CodeType, FunctionType, SimpleNamespace, TracebackType
 from typing import Any
 
@@ -199,6 +199,10 @@ def range_continues(current: int, stop: int, step: int) -> bool:
     return current < stop if step > 0 else current > stop
 
 
+def in_range(item: object, make: Callable[..., Container[object]], *bounds: object) -> bool:
+    return item in make(*bounds)
+
+
 def inherited(after: type, name: str) -> Callable[[object], object]:
     return lambda instance: getattr(super(after, instance), name)
 
@@ -294,6 +298,11 @@ def construct(cls: type, names: tuple[str, ...], values: tuple[object, ...]) -> 
 
 def refuse_init_result(result: object) -> None:
     raise TypeError(f"__init__() should return None, not {type(result).__name__!r}")
+
+
+def as_result_of(function: Callable[[Any], object], name: str, result: object) -> object:
+    """What CPython makes of an odd result of the special method behind `function`."""
+    return function(type("StandIn", (), {name: lambda _: result})())
 
 
 def after_not_implemented(name: str, plain: str, left: object, right: object) -> object:

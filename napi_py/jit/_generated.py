@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import functools
+import heapq
 import keyword
 import operator
 from types import FunctionType
@@ -144,3 +146,72 @@ def truth_of(method: FunctionType) -> FunctionType:
         "def generated(container, item): return True if $method(container, item) else False",
         method=method,
     )
+
+
+def checked_truth(method: FunctionType) -> FunctionType:
+    return _define(
+        f"{method.__module__}.{method.__qualname__}.checked",
+        "def generated(subject):\n"
+        " result = $method(subject)\n"
+        " return result if result is True or result is False else $check(result)",
+        method=method,
+        check=functools.partial(_fallbacks.as_result_of, bool, "__bool__"),
+    )
+
+
+def checked_length(method: FunctionType, outcome: str = "length") -> FunctionType:
+    return _define(
+        f"{method.__module__}.{method.__qualname__}.checked",
+        "def generated(subject):\n"
+        " length = $method(subject)\n"
+        " if $type(length) is not $int or not 0 <= length < 1 << 62: length = $check(length)\n"
+        f" return {outcome}",
+        method=method,
+        type=type,
+        int=int,
+        check=functools.partial(_fallbacks.as_result_of, len, "__len__"),
+    )
+
+
+def truth_by_length(method: FunctionType) -> FunctionType:
+    return checked_length(method, "length != 0")
+
+
+_RISE = """
+ while at:
+  above = heap[(at - 1) >> 1]
+  if not item < above: break
+  heap[at] = above
+  at = (at - 1) >> 1
+  heap[at] = item
+"""
+_EXTREME = """(items):
+ if not items: return $refuse()
+ best = $END
+ for item in items:
+  if best is $END or item {} best: best = item
+ return best
+"""
+#: For a list whose items compare by their own methods. They compare and move just as CPython does.
+_ON_LISTS: dict[object, str] = {
+    heapq.heappush: f"(heap, item):\n at = $len(heap)\n heap.append(item){_RISE}",
+    heapq.heappop: f"""(heap):
+ if not heap: return $refuse()
+ item = heap.pop()
+ if not heap: return item
+ top = heap[0]
+ heap[0], at, end = item, 0, $len(heap)
+ while (child := 2 * at + 1) < end:
+  if child + 1 < end and not heap[child] < heap[child + 1]: child += 1
+  heap[at] = heap[child]
+  heap[child], at = item, child{_RISE} return top
+""",
+    min: _EXTREME.format("<"),
+    max: _EXTREME.format(">"),
+}
+
+
+def on_lists(function: Any) -> FunctionType:
+    text = f"def generated{_ON_LISTS[function]}"
+    refuse = functools.partial(function, [])
+    return _define(function.__name__, text, refuse=refuse, len=len, END=END)

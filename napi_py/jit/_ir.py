@@ -107,6 +107,10 @@ class Instruction:
     is_exceptional = False
     #: For SET_BACK and ITEM_BACK: the statement, on ``a0``, ``a1`` and the right side ``a2``.
     statement = ""
+    #: For APPLY: if the native function declines, the result is END, and CPython is not asked.
+    is_optional = False
+    #: Whether CPython runs a part of the source for it, which costs far more than one operation.
+    is_delegated = False
     #: Why it needs the GIL, if it always does.
     reason = ""
 

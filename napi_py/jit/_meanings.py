@@ -65,6 +65,12 @@ _MODULES = {
     "napi_py.atomic": "atomic",
     "napi_py.heapq": "heapq",
 }
+#: The special methods whose result is the operation's, with the number of their parameters.
+_PASSED_ON = {
+    **dict.fromkeys(("__neg__", "__pos__", "__invert__", "__abs__"), 1),
+    "__getitem__": 2,
+    "__setitem__": 3,
+}
 _KEY, _PLAIN = range(2)  # the parts of a coded value
 
 
@@ -266,8 +272,15 @@ def _method(question: _Question, cls: type, member: Any) -> Meaning:
 
 
 def _operator(cls: type, name: str, member: object) -> Meaning:
-    if name in ("__getitem__", "__setitem__"):
-        return _function(member, 2 + (name == "__setitem__"))
+    if name in _PASSED_ON:
+        return _function(member, _PASSED_ON[name])
+    if name in ("__bool__", "__len__"):
+        if name == "__bool__" and any(name in vars(base) for base in cls.__mro__):
+            make = _generated.checked_truth
+        else:
+            member = class_attribute(cls, "__len__")
+            make = _generated.checked_length if name == "__len__" else _generated.truth_by_length
+        return _function(member, 1) and _function(same_target(make, member), 1)
     if name == "__contains__":
         return _function(member, 2) and _function(same_target(_generated.truth_of, member), 2)
     if member is None and name.startswith("__i") and f"__{name[3:]}" in OPERATOR_METHODS:

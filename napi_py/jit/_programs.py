@@ -20,7 +20,8 @@ from ._targets import Link
 
 _MOST_PROGRAMS = 8192
 #: If CPython does more than one instruction in so many, the interpreter is as quick.
-_STEPS_PER_CALL_BACK = 8
+_STEPS_PER_CALL_BACK = 16
+_CALL_BACKS_PER_DELEGATION = 12
 #: The rest of the standard library works on Python's own objects, so compiling it gains nothing.
 _COMPILED_LIBRARY = frozenset({"heapq", "bisect", "colorsys"})
 _PLAINLY, _BY_NAME, _UNBOUND, _TO_UPDATE = range(4)  # the forms of call in python/jit/program.h
@@ -43,6 +44,8 @@ class Profile(NamedTuple):
     seen: list[Seen]
     receivers: list[list[_meanings.Receiver]]
     unstable: frozenset[int]
+    #: Whether code that was built from guesses has run, which leaves no trace in the profile.
+    is_partial: bool
 
     @property
     def has_run(self) -> bool:
@@ -115,7 +118,8 @@ class Program:
         self.has_loop = any(each.op == Op.LOOP for each in instructions)
         #: Why it is turned off, if it is.
         self.refusal = ""
-        self.is_strict = self.is_native = False
+        self.is_strict = self.is_native = self.has_been_guessed = False
+        self._work_before = 0, 0
         self.prefixed_code: CodeType | None = None
         #: What an earlier process saw.
         self.stored: list[Seen] | None = None
@@ -187,6 +191,7 @@ class Program:
             each.op == Op.APPLY and bool(each.name),
             each.is_exceptional,
             bool(each.keywords),
+            each.is_optional,
         )
 
     def is_current(self) -> bool:
@@ -205,12 +210,14 @@ class Program:
             [Seen._make(map(operator.or_, *pair)) for pair in pairs],
             [[each for each, _ in list(site.meanings.values())] for site in self.sites],
             frozenset(self.unstable),
+            self.has_been_guessed,
         )
 
     def take_up(self, profile: Profile) -> None:
         """Adds what an earlier process saw."""
         self.stored = profile.seen
         self.unstable |= profile.unstable
+        self.has_been_guessed |= profile.is_partial
         for site, receivers in zip(self.sites, profile.receivers, strict=True):
             for receiver in receivers:
                 site.add(receiver)
@@ -220,10 +227,20 @@ class Program:
         """How many instructions have been run with no native code."""
         return _native.jit_counts(self.handle)[1]
 
-    @property
-    def mostly_calls_back(self) -> bool:
+    def _work(self) -> tuple[int, int]:
+        """Its steps, and the cost of those that CPython has done."""
         _, steps, python_steps = _native.jit_counts(self.handle)
-        return not self.is_native and steps > 1000 and python_steps * _STEPS_PER_CALL_BACK > steps
+        pairs = zip(self.body.instructions, _native.jit_profile(self.handle), strict=True)
+        delegated = sum(Seen._make(seen).python_count for each, seen in pairs if each.is_delegated)
+        return steps, python_steps + delegated * _CALL_BACKS_PER_DELEGATION
+
+    def has_mostly_called_back(self) -> bool:
+        """Since this was last true."""
+        work = self._work()
+        steps, call_backs = map(operator.sub, work, self._work_before)
+        if is_so := steps > 1000 and call_backs * _STEPS_PER_CALL_BACK > steps:
+            self._work_before = work
+        return is_so
 
 
 #: By the address of the function, which each holds. One that cannot be compiled has its reason.

@@ -65,11 +65,11 @@ def _build(function: FunctionType, strict: bool) -> None:
         program = _programs.program_for(function)
         if program is not None:
             program.is_strict |= strict
+            _builds.insist_on(program)
             program.is_current()
             _stored.load_for(program)
             _builds.finish_pending()
             unit = _builds.units.get(program)
-            _builds.adopted.add(program)
             if unit is None or not unit.is_exported(program):
                 _builds.start([program])
                 _builds.finish_pending()

@@ -32,7 +32,7 @@ def _name_of(program: Program) -> Name:
 def _described(unit: Unit, profile: Profile) -> tuple[object, ...]:
     seen = [(*each[:4], min(each.python_count, 1), bool(each.needs_roots)) for each in profile.seen]
     receivers = [sorted(map(unit.name_of, each)) for each in profile.receivers]
-    return seen, receivers, sorted(profile.unstable)
+    return seen, receivers, sorted(profile.unstable), profile.is_partial
 
 
 def save(unit: Unit, *, ahead_of_time: bool = False) -> None:
@@ -74,11 +74,11 @@ def profiles_in(record: bytes) -> tuple[list[Program], Any]:
     described = marshal.loads(packed)
 
     def profile_of(program: Program) -> Profile:
-        seen, receivers, unstable = described.get(_name_of(program), ((), (), ()))
+        seen, receivers, unstable, is_partial = described.get(_name_of(program), ((),) * 4)
         if len(seen) != len(program.sites):
             return program.profile()
         found = [[r for name in each if (r := _receiver_named(*name))] for each in receivers]
-        profile = Profile(list(map(Seen._make, seen)), found, frozenset(unstable))
+        profile = Profile(list(map(Seen._make, seen)), found, frozenset(unstable), is_partial)
         program.take_up(profile)
         return profile
 

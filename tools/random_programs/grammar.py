@@ -35,6 +35,7 @@ LOCALS = {
     "d": ("dict", ["{}", "{0: i, 1: j, 2: 5}", "defaultdict(int)", "Counter()"]),
     "st": ("set", ["set()", "{i, 2}"]),
     "dq": ("deque", ["deque([i, 1, 2])", "deque(maxlen=2)"]),
+    "heap": ("heap", ["[Fancy(1), Fancy(3), Fancy(2), Fancy(3)]", "[Fancy(j)]"]),
     "u": ("any", ["None", "v"]),
 }
 LOOP_TYPES = {"a": "int", "b": "int", "c": "str", "o": "node", "f": "float", "z": "any"}
@@ -116,7 +117,10 @@ EXPRESSIONS = {
         mix(*<tuple>) ; even(<int>) ; depth(<int> % 9) ; grow(<stack>, <int>)
         see(<mark>, <int>) ; see(<mark>, <int>) ; spy(<int>) ; (lambda a: <int:a>)(<int>)
         atomic.add(<node>, 'n', <int>) ; atomic.add(h.typed, <at>, <small>)
-        operator.add(<int>, <int>) ; next(iter(<sequence>), 0)
+        operator.add(<int>, <int>) ; next(iter(<sequence>), 0) ; abs(-Fancy(1).n)
+        next((<int:a> for a in <ints> if <bool:a>), j) ; next(<int:a> for a in <ints> if <bool:a>)
+        <extreme>(d, key=d.get) ; <extreme>(<ints>, key=d.get, default=j) ; len(<node>)
+        <extreme>(<int>, <int>, <small>, <number>) ; sum(map(len, [<sized>, <sized>]))
     """),
     "float": _lines("""
         <float> <real> <float> ; <float> <real> <number> ; <int> <real> <float> ; <int> / <int>
@@ -145,7 +149,8 @@ EXPRESSIONS = {
         isinstance(<value>, int) ; isinstance(<value>, (float, str)) ; isinstance(<node>, Heavy)
         isinstance(<value>, Node | tuple) ; type(<value>) is int ; math.isnan(<float>)
         any(<bool:a> for a in <ints>) ; all(<value:a> for a in <ints>) ; any(<sequence>)
-        <str>.startswith(<str>) ; <str>.isdigit() ; <float>.is_integer() ; see(<mark>, <bool>)
+        <str>.startswith(<str>) ; <str>.isdigit() ; <str>.isalnum() ; <str>.islower()
+        <number> <in> range(<int>) ; not <node> ; <float>.is_integer() ; see(<mark>, <bool>)
         atomic.compare_exchange(<node>, 'n', <int>, <int>) ; hasattr(<value>, 'load')
     """),
     "str": _lines("""
@@ -166,6 +171,9 @@ EXPRESSIONS = {
         <node>.of(<int>) ; Heavy.of(<int>) ; <node>.bump() ; <node>.bump(<int>, times=<small>)
         <node>.link or <node> ; <node> if <bool> else <node> ; h.nodes[<int> % 3]
         <extreme>(h.nodes, key=lambda o: <number:o>) ; see(<mark>, <node>) ; type(<node>)(<int>)
+        <extreme>(h.nodes, key=operator.attrgetter('double'))
+        <extreme>([Fancy(<int>), <node>, Fancy(2)])
+        heapq.heappop(heap)
     """),
     "enum": _lines("<node>.colour ; Colour(<small>) ; <enum> if <bool> else Colour.BLUE"),
     "list": _lines("""
@@ -182,11 +190,13 @@ EXPRESSIONS = {
         (<int>, <int>) ; (<int>, <int>) ; (<int>, <scalar>) ; (<int>, <int>, <int>) ; tuple(<ints>)
         <tuple> + (<int>,) ; <tuple>[::-1] ; divmod(<int>, <int>) ; Pair(<int>, <int>)
         tuple(<int:a> for a in <ints>) ; <extreme>(<pairs>) ; <mapping>.popitem()
+        (<int>, *<ints>, *<sequence>) ; <extreme>(<pairs>, key=operator.itemgetter(1))
     """),
     "dict": _lines("""
         {<int>: <int>, <scalar>: <int>} ; {<int:a>: <int:a> for a in <ints>} ; dict(<pairs>)
         {<tuple>: <int>} ; <dict>.copy() ; {**<dict>, 1: <int>} ; <dict> | <dict> ; keep(<dict>)
-        Counter(<ints>) ; dict(<map>)
+        Counter(<ints>) ; dict(<map>) ; Counter(<scalar:a> for a in <ints>)
+        dict((<scalar:a>, <int:a>) for a in <ints>)
     """),
     "set": _lines("""
         {<int>, <int>} ; {<int:a> for a in <ints>} ; set(<ints>) ; set(<int:a> for a in <ints>)
@@ -210,11 +220,13 @@ EXPRESSIONS = {
         range(<at>, <int> % 6) ; range(4, <at>, -1) ; range(<at>, 4, <small>) ; range(i, i + 3)
         range(<edge>, <edge>, 2**126) ; reversed(range(<int> % 4)) ; reversed(<stack>) ; <mapping>
         <mapping>.keys() ; <mapping>.values() ; <bag> ; upto(3) ; range(Plain()) ; range(<bool>)
+        map(abs, <ints>) ; map(int, <sequence>)
     """),
     "pairs": _lines("""
         enumerate(<ints>) ; enumerate(<ints>, <int>) ; enumerate(<sequence>, start=<small>)
         zip(<ints>, <ints>) ; zip(<ints>, <ints>, strict=True) ; <mapping>.items()
-        [<tuple>, <tuple>] ; sorted(<mapping>.items())
+        [<tuple>, <tuple>] ; sorted(<mapping>.items()) ; itertools.pairwise(<ints>)
+        itertools.product(<ints>, <ints>) ; itertools.combinations(<ints>, 2)
     """),
 }
 
@@ -243,6 +255,8 @@ SIMPLE_STATEMENTS = _lines("""
     heapq.heappush(<list>, <int>) ; heapq.heapify(<list>) ; bisect.insort(<list>, <int>)
     h.table.compute(<small>, lambda a: <int:a>, default=0) ; h.nodes.append(<node>) ; freeze(p)
     spy(<value>, <value>) ; keep(<value>) ; <value> ; assert <bool> or ok, <str> ; import math as u
+    heapq.heappush(heap, Fancy(<int>)) ; heapq.heappush(heap, <node>) ; spy(heap)
+    xs.sort(key=d.get) ; <$int>, <$int> = <list>
 """)
 ENDINGS = _lines("""
     return <value> ; return <int> ; return ; raise OddError(<int>) ; raise ValueError ; raise

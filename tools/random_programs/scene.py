@@ -6,6 +6,7 @@
 import bisect
 import enum
 import heapq
+import itertools
 import math
 import operator
 import sys
@@ -257,6 +258,8 @@ PATCHES = [
     (mix, "__kwdefaults__", {"c": 0.5}),
     (twice, "__code__", _other_twice.__code__),
     (math, "sqrt", _other_twice),
+    (_MODULE, "map", lambda _, items: items),
+    (Node, "__len__", lambda _: 2),
 ]
 _undo = []
 

@@ -10,6 +10,7 @@
 
 #include "binding/compiled/keyed.h"
 #include "binding/compiled/shared.h"
+#include "binding/compiled/text.h"
 
 typedef enum { JIT_KEYS, JIT_VALUES, JIT_ITEMS } jit_part;
 
@@ -42,6 +43,16 @@ value jit_view_of(jit_run *run, value mapping, jit_part part);
 
 /* An item, or JIT_END. */
 value jit_cursor_next(jit_run *run, jit_cursor *cursor) ARK_PRIVATE(jit_cursor_next);
+
+/* The same, with no call for a text. */
+INLINE value jit_cursor_step(jit_run *run, jit_cursor *cursor) {
+    value source = jit_word(&cursor->local.store);
+    if (cursor->walk != JIT_OVER_TEXT || UNLIKELY(cursor->backwards || source == VALUE_EMPTY))
+        return jit_cursor_next(run, cursor);
+    value item = jit_text_next(run, source, &cursor->position);
+    cursor->taken += item != VALUE_EMPTY && item != JIT_END;
+    return item;
+}
 
 /* For any cursor. It gives an entry's value, or JIT_END, and declines what is not a dict's. */
 INLINE value jit_dict_step(jit_run *run, jit_cursor *cursor, value *key) {

@@ -73,6 +73,11 @@ INLINE value jit_map_get_or(jit_run *run, value m, value key, value otherwise) {
     return found != VALUE_REMOVED ? jit_defined(found) : otherwise;
 }
 
+INLINE value jit_map_has(jit_run *run, value m, value key) {
+    value found = jit_map_get(run, value_cell(m), key);
+    return LIKELY(found != VALUE_EMPTY) ? boolean_value(found != VALUE_REMOVED) : VALUE_EMPTY;
+}
+
 /* It is good until the next safepoint. */
 INLINE span jit_typed_span(value view) { return view_span(value_cell(view)); }
 

@@ -71,7 +71,10 @@ INLINE jit_probe jit_table_find(jit_run *run, const jit_table *table, size_t wid
         if (table->places[at] >> 32 != hash) continue;
         slot *entry = &table->entries[(uint32_t)table->places[at] * width];
         value held = jit_word(entry);
-        jit_answer found = LIKELY(held == key) ? JIT_YES : jit_item_equal_slowly(run, held, key);
+        jit_answer found = LIKELY(held == key) ? JIT_YES
+                           : value_is(key, ark_kind_string) && value_is(held, ark_kind_string)
+                               ? jit_strings_equal(value_cell(key), value_cell(held))
+                               : jit_item_equal_slowly(run, held, key);
         if (LIKELY(found != JIT_NO)) return (jit_probe){entry, hash, found};
     }
     return (jit_probe){NULL, hash, table->local.twin == VALUE_EMPTY ? JIT_NO : JIT_UNDECIDED};

@@ -31,6 +31,17 @@ JIT_NATIVE(is_list, 1, 1) {
     return boolean_value(value_is(args[0], KIND_JIT_LIST) && list->twin == VALUE_EMPTY);
 }
 
+JIT_NATIVE(is_dict, 1, 1) { return boolean_value(jit_local_as(args[0], KIND_JIT_DICT) != NULL); }
+
+/* An item, what the name `range` means, and one or two bounds. */
+JIT_NATIVE(in_range, 3, 4) {
+    int64_t item, start = 0, stop;
+    bool are_ints = jit_as_int(args[0], &item) && jit_as_int(args[count - 1], &stop) &&
+                    (count == 3 || jit_as_int(args[2], &start));
+    if (!are_ints || args[1] != jit_foreign.range_class) return VALUE_EMPTY;
+    return boolean_value(start <= item && item < stop);
+}
+
 /* To a `match` statement. */
 JIT_NATIVE(is_sequence, 1, 1) {
     if (is_among(args[0], SORTS(JIT_TUPLE, JIT_LIST, JIT_DEQUE, JIT_ARRAY, JIT_SHARED_TUPLE)))

@@ -26,11 +26,21 @@ extern int jit_python_minor ARK_PRIVATE(jit_python_minor);
 /* Python's classes as foreign words. The extension sets both variables. */
 typedef struct {
     value int_class, float_class, bool_class, str_class;
-    value tuple_class, list_class, set_class, dict_class;
+    value tuple_class, list_class, set_class, dict_class, range_class;
     size_t type_offset; /* where an object has the address of its class */
 } jit_foreign_table;
 
 extern jit_foreign_table jit_foreign ARK_PRIVATE(jit_foreign);
+
+/* CPython's own tables of Unicode, which need no GIL. */
+typedef struct {
+    int (*is_alpha)(uint32_t), (*is_decimal)(uint32_t), (*is_digit)(uint32_t);
+    int (*is_numeric)(uint32_t), (*is_lower)(uint32_t), (*is_upper)(uint32_t);
+    int (*is_title)(uint32_t);
+    uint32_t (*to_lower)(uint32_t), (*to_upper)(uint32_t);
+} jit_letter_table;
+
+extern jit_letter_table jit_letters ARK_PRIVATE(jit_letters);
 
 void jit_add_native(jit_native *added) ARK_PRIVATE(jit_add_native);
 /* NULL if there is none of that name. */

@@ -183,6 +183,11 @@ JIT_NATIVE(unpack, 2, 2) {
     return jit_sequence_of(run, KIND_JIT_TUPLE, all.items, all.count);
 }
 
+JIT_NATIVE(unpack_in_place, 2, 2) {
+    bool fits = value_is(args[0], KIND_JIT_LIST) && jit_length(run, args[0]) == args[1];
+    return fits ? args[0] : native_unpack(run, args, count);
+}
+
 JIT_NATIVE(unpack_star, 3, 3) {
     jit_items all;
     jit_blank blank;

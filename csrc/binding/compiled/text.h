@@ -152,6 +152,15 @@ INLINE value jit_text_previous(jit_run *run, value s, size_t *offset) {
 }
 
 value jit_text_getitem(jit_run *run, value s, value key) ARK_PRIVATE(jit_text_getitem);
+
+INLINE value jit_text_get(jit_run *run, value s, int64_t index) {
+    jit_text t = jit_text_in(s);
+    size_t at = (size_t)index + (index < 0 ? t.length : 0);
+    if (LIKELY(t.is_ascii)) return at < t.length ? jit_character_at(run, t, at) : VALUE_EMPTY;
+    return integer_is_small(index) ? jit_text_getitem(run, s, small_integer_value(index))
+                                   : VALUE_EMPTY;
+}
+
 value jit_text_getslice(jit_run *run, value s, const value bounds[3]);
 value jit_text_contains(jit_run *run, value s, value item);
 value jit_text_add(jit_run *run, value s, value other);
@@ -164,5 +173,7 @@ value jit_text_copy(jit_run *run, jit_text t);
 
 /* The same for a part of `s`, which may be all of it. */
 INLINE value jit_substring(jit_run *run, value s, jit_text part) {
-    return part.length == cell_payload(value_cell(s)) ? s : jit_text_copy(run, part);
+    if (part.length == cell_payload(value_cell(s))) return s;
+    return LIKELY(part.length <= 16 && !run->may_poll) ? jit_text_new(run, part)
+                                                       : jit_text_copy(run, part);
 }

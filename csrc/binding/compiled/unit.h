@@ -6,6 +6,7 @@
 
 #include "ark_build_id.h"
 #include "binding/compiled/compare.h"
+#include "binding/compiled/cursor.h"
 #include "binding/compiled/exits.h"
 #include "binding/compiled/fields.h"
 #include "binding/compiled/heaps.h"

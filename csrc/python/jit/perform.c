@@ -1,6 +1,7 @@
 /** Does one instruction on any values: natively if it can, and otherwise through CPython. */
 #include "python/jit/program.h"
 
+#include "binding/compiled/keyed.h"
 #include "containers/immutable.h"
 #include "object/annex.h"
 
@@ -204,6 +205,18 @@ static bool ends_update(const np_run *run, const np_site *site, const value *ope
     return (is_class || value_is_shared_object(owner)) && may_redo(run, operands);
 }
 
+/** An empty dict raises the same KeyError, and then the real one need not escape. */
+static void spare_dict(np_run *run, const np_site *site, value *operands) {
+    const jit_table *dict = jit_local_as(operands[0], KIND_JIT_DICT);
+    if (dict == NULL || dict->flavor != JIT_PLAIN || site->native == NULL ||
+        strcmp(site->native->name, "getitem") != 0 ||
+        jit_dict_has(&run->core, dict, operands[KEY]) != VALUE_FALSE)
+        return;
+    const jit_table *empty = jit_table_new(&run->core, KIND_JIT_DICT);
+    if (empty != NULL) operands[0] = cell_value(empty);
+    env_forget_refusal(run->core.env);
+}
+
 static value perform(np_run *run, np_site *site, value *operands, int depth) {
     value result = VALUE_EMPTY, meaning = VALUE_EMPTY;
     switch (site->op) {
@@ -212,10 +225,12 @@ static value perform(np_run *run, np_site *site, value *operands, int depth) {
     case NP_APPLY:
         if (site->native != NULL)
             result = np_jit_call_native(run, site->native, operands, site->count);
+        if (result == VALUE_EMPTY && site->is_optional) result = JIT_END;
         if (result == VALUE_EMPTY && site->has_method && value_is(operands[0], ark_kind_object) &&
             run->exception == NULL)
             meaning = np_jit_meaning(run, site, operands[0]);
         if (call_hidden(run, meaning, operands, depth, &result)) return result;
+        if (result == VALUE_EMPTY && site->count == 2) spare_dict(run, site, operands);
         break;
     case NP_GET:
         meaning = np_jit_meaning(run, site, operands[OWNER]);

@@ -18,11 +18,11 @@ const np_handle_kind np_program_kind = {"program", release_program};
 static int read_site(np_site *site, PyObject *row, int *operands, size_t room) {
     PyObject *link, *registers;
     const char *native;
-    int op, flags[5];
-    if (!PyArg_ParseTuple(row, "OiUiiiiiO!zOppppp", &site->described, &op, &site->name,
+    int op, flags[6];
+    if (!PyArg_ParseTuple(row, "OiUiiiiiO!zOpppppp", &site->described, &op, &site->name,
                           &site->target, &site->height, &site->yes, &site->no, &site->handler,
                           &PyTuple_Type, &registers, &native, &link, flags, flags + 1, flags + 2,
-                          flags + 3, flags + 4))
+                          flags + 3, flags + 4, flags + 5))
         return -1;
     site->op = (np_op)op;
     site->has_receiver = flags[0];
@@ -30,6 +30,7 @@ static int read_site(np_site *site, PyObject *row, int *operands, size_t room) {
     site->has_method = flags[2];
     site->is_exceptional = flags[3];
     site->has_keywords = flags[4];
+    site->is_optional = flags[5];
     site->link = np_handle_if(link, &np_link_kind);
     site->operands = operands;
     site->count = Py_MIN((size_t)PyTuple_GET_SIZE(registers), room);

@@ -57,7 +57,7 @@ typedef struct np_program np_program;
 /** One instruction. */
 typedef struct {
     np_op op;
-    bool has_receiver, may_defer, has_method, is_exceptional, has_keywords;
+    bool has_receiver, may_defer, has_method, is_exceptional, has_keywords, is_optional;
     /** Registers. The first `height` are in use. */
     int target, height;
     /** Positions. */

@@ -57,7 +57,12 @@ int np_jit_prepare_runtime(np_context *cx) {
                                       .list_class = np_jit_foreign((PyObject *)&PyList_Type),
                                       .set_class = np_jit_foreign((PyObject *)&PySet_Type),
                                       .dict_class = np_jit_foreign((PyObject *)&PyDict_Type),
+                                      .range_class = np_jit_foreign((PyObject *)&PyRange_Type),
                                       .type_offset = offsetof(PyObject, ob_type)};
+    jit_letters = (jit_letter_table){
+        _PyUnicode_IsAlpha,     _PyUnicode_IsDecimalDigit, _PyUnicode_IsDigit,
+        _PyUnicode_IsNumeric,   _PyUnicode_IsLowercase,    _PyUnicode_IsUppercase,
+        _PyUnicode_IsTitlecase, _PyUnicode_ToLowercase,    _PyUnicode_ToUppercase};
     mutator_resume(env_mutator(cx->env));
     bool found = jit_find_shapes(cx->env);
     env_forget_failure(cx->env);

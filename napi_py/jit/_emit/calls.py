@@ -12,10 +12,6 @@ from .writer import Writer
 _MOST_INLINED = 80
 
 
-def array(words: list[str]) -> str:
-    return f"(const value[]){{{', '.join(words)}}}" if words else "NULL"
-
-
 def is_inlined(w: Writer) -> bool:
     return w.size <= _MOST_INLINED and not w.is_recursive and not w.program.has_loop
 

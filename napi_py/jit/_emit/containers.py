@@ -5,10 +5,23 @@ from __future__ import annotations
 from .. import _sorts
 from .._hints import item_hint
 from .._ir import Op
-from .._sorts import ARRAY, DEQUE, DICT, INT, LIST, MAP, SET, SHARED_TUPLE, TUPLE, TYPED, within
-from . import calls, numbers, objects
-from .values import Form, Value, unboxed
-from .writer import Writer
+from .._sorts import (
+    ARRAY,
+    DEQUE,
+    DICT,
+    INT,
+    LIST,
+    MAP,
+    SET,
+    SHARED_TUPLE,
+    STR,
+    TUPLE,
+    TYPED,
+    within,
+)
+from . import numbers, objects
+from .values import Form, Value, array, unboxed
+from .writer import Writer, sort_test
 
 _FLOAT_TYPES = (7, 8)  # in napi_typedarray_type
 _UINT64_TYPE = 10
@@ -34,6 +47,10 @@ _INLINE = {
     ("list_heapq_heappop", LIST, 1): ("jit_heap_pop(run, value_cell({0}))", False),
     ("map_get", MAP, 2): ("jit_map_get_or(run, {0}, {1}, VALUE_NULL)", True),
     ("map_get", MAP, 3): ("jit_map_get_or(run, {0}, {1}, {2})", True),
+    ("getitem", MAP, 2): ("jit_present(jit_map_get(run, value_cell({0}), {1}))", True),
+    ("contains", MAP, 2): ("jit_map_has(run, {0}, {1})", True),
+    ("next", _sorts.CURSOR, 2): ("jit_cursor_step(run, value_cell({0}))", False),
+    ("builtin_len", STR, 1): ("jit_text_length(run, {0})", True),
     ("array_append", ARRAY, 2): ("jit_array_append(run, {0}, {1})", False),
     ("array_pop", ARRAY, 1): ("jit_array_pop(run, {0})", False),
 }
@@ -43,6 +60,7 @@ _BY_INDEX = {
     ("getitem", TUPLE): ("jit_tuple_get({0}, {1})", True),
     ("getitem", SHARED_TUPLE): ("jit_shared_tuple_get({0}, {1})", True),
     ("getitem", TUPLE | SHARED_TUPLE): ("jit_any_tuple_get({0}, {1})", True),
+    ("getitem", STR): ("jit_text_get(run, {0}, {1})", True),
     ("getitem", ARRAY): ("jit_array_get(run, {0}, {1})", True),
     ("setitem", LIST): ("jit_none_if(jit_list_set(run, value_cell({0}), {1}, {2}))", False),
     ("setitem", ARRAY): ("jit_array_set(run, {0}, {1}, {2})", False),
@@ -76,15 +94,19 @@ def quickly(w: Writer, name: str, arguments: list[Value], first: int) -> bool:
             f"jit_{name}_{'new' if name == 'tuple' else 'from'}",
             [w.word(a) for a in arguments],
         )
-        text = f"{make}(run, {calls.array(words)}, {len(words)})"
+        text = f"{make}(run, {array(words)}, {len(words)})"
         w.attempt(text, is_pure=True, sorts=TUPLE if name == "tuple" else LIST)
         return True
     if not arguments:
         return False
     container, *rest = arguments
     sort = w.likely(container, first)
-    if w.seen.python_count and container.sorts != sort:
-        return False
+    # Some have been Python's own, or have escaped, and those are left to the extension.
+    is_mixed = bool(w.seen.python_count and container.sorts != sort)
+    if is_mixed:
+        sort &= ~_sorts.FOREIGN
+        if w.instruction.op == Op.ITEM_BACK or sort_test("", sort) is None:
+            return False
     if w.instruction.op == Op.ITEM_BACK:
         return _store_back(w, container, sort, rest)
     key = rest[0].known.object if rest and rest[0].known else None
@@ -93,13 +115,18 @@ def quickly(w: Writer, name: str, arguments: list[Value], first: int) -> bool:
         known["sorts"] = _sorts.SHARED | _sorts.ENDED * (name == "next")  # type: ignore[assignment]
     if (name, sort, len(arguments)) in _INLINE:
         template, is_pure = _INLINE[name, sort, len(arguments)]
-        words = [w.expect(container, sort), *map(w.word, rest)]
+        words = list(map(w.word, rest))
     elif (name, sort) in _BY_INDEX and _is_index(w, rest[0], first + 1):
         template, is_pure = _BY_INDEX[name, sort]
-        words = [_guarded(w, container, sort), w.unbox(rest[0], Form.INT), *map(w.word, rest[1:])]
+        words = [w.unbox(rest[0], Form.INT), *map(w.word, rest[1:])]
     else:
         return not w.may_decline and _with_no_word(w, name, container, sort, rest)
-    w.attempt(template.format(*words), is_pure=is_pure, **known)
+    if is_mixed:
+        word = w.word(container)
+        text = f"({sort_test(word, sort)} ? {template.format(word, *words)} : VALUE_EMPTY)"
+    else:
+        text = template.format(_guarded(w, container, sort), *words)
+    w.attempt(text, is_pure=is_pure, **known)
     return True
 
 
@@ -110,7 +137,7 @@ def length_of(w: Writer, container: Value, sort: int) -> str | None:
         function = "jit_array_length({}, &{})"
     elif _is_one_typed(sort):
         return f"jit_typed_span({w.expect(container, sort)}).length"
-    elif sort == TUPLE:
+    elif sort in (TUPLE, STR):  # a text's bytes, which serve only for its truth
         return f"cell_payload(value_cell({w.expect(container, sort)}))"
     else:
         return None
@@ -120,12 +147,15 @@ def length_of(w: Writer, container: Value, sort: int) -> str | None:
 
 
 def _with_no_word(w: Writer, name: str, container: Value, sort: int, rest: list[Value]) -> bool:
-    if name == "builtin_len" and (length := length_of(w, container, sort)):
+    if name == "builtin_len" and sort != STR and (length := length_of(w, container, sort)):
         w.define(unboxed(f"(int64_t){length}", Form.INT))
     elif name == "iter" and (sort in (LIST, TUPLE, ARRAY) or _is_one_typed(sort)):
         w.expect(container, sort)
         w.define(container._replace(sorts=sort))
-    elif name == "unpack" and sort in (TUPLE, SHARED_TUPLE):
+    elif name == "unpack_in_place" and sort == LIST:
+        w.guard(f"{length_of(w, container, sort)} == {w.unbox(rest[0], Form.INT)}")
+        w.define(container._replace(sorts=sort))
+    elif name in ("unpack", "unpack_in_place") and sort in (TUPLE, SHARED_TUPLE):
         word, count = w.expect(container, sort), w.unbox(rest[0], Form.INT)
         w.guard(f"jit_{'shared_' * (sort == SHARED_TUPLE)}tuple_length({word}) == {count}")
         w.define(container._replace(sorts=sort))

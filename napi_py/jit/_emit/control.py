@@ -62,7 +62,7 @@ class Walker:
     def _parameters(self) -> State:
         program = self.w.program
         names = program.code.co_varnames[: program.parameter_count]
-        hints = self.w.unit.parameter_hints(program) if not self.w.is_profiled else {}
+        hints = self.w.unit.parameter_hints(program) if not self.w.is_profiled_at(0) else {}
         usable = _sorts.ANY & ~(_sorts.UNBOUND | _sorts.TARGET)
         return {
             index: Value(
@@ -96,8 +96,9 @@ class Walker:
                 continue
             if not w.program.is_generated:
                 w.line(w.unit.line_mark(w.program, instruction.line))
-            if instruction.handler and w.is_profiled and w.has_run(instruction.handler.position):
-                self._merge(instruction.handler.position)
+            handler = instruction.handler and instruction.handler.position
+            if handler and w.is_profiled_at(handler) and w.has_run(handler):
+                self._merge(handler)
             is_reached = self._instruction()
 
     def _merge(self, position: int) -> State:
@@ -211,7 +212,7 @@ class Walker:
         ]
         with w.braces("if (UNLIKELY(--run->fuel < 0))"):
             w.spill(roots)
-            poll = "jit_poll" if w.is_profiled else "jit_poll_and_sample"
+            poll = "jit_poll" if w.has_profile else "jit_poll_and_sample"
             w.line(f"is_stale = !{poll}(run, frame + {len(roots)});")
             w.raise_if("is_stale && run->has_raised")
             w.guard("!is_stale")

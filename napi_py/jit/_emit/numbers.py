@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import _sorts
 from .._sorts import BOOL, FLOAT, INT, LONG, NUMBER, WHOLE, within
-from .values import Form, Value, unboxed
+from .values import Form, Value, array, unboxed
 from .writer import Writer
 
 _OVERFLOWING = {"add": "+", "sub": "-", "mul": "*"}
@@ -152,10 +152,24 @@ UNARY = frozenset(
 )
 
 
-def extreme(w: Writer, name: str, a: Value, b: Value, first: int) -> Value | None:
-    sorts = w.likely(a, first) | w.likely(b, first + 1)
+def extreme(w: Writer, name: str, values: list[Value], first: int) -> Value | None:
+    sorts = 0
+    for index, value in enumerate(values, first):
+        sorts |= w.likely(value, index)
     if sorts not in (INT, FLOAT):
         return None
     form = Form.INT if sorts == INT else Form.FLOAT
-    x, y = w.unbox(a, form), w.unbox(b, form)
-    return unboxed(f"({y} {'<' if name == 'builtin_min' else '>'} {x} ? {y} : {x})", form)
+    best, *others = (w.unbox(value, form) for value in values)
+    for other in others:
+        sign = "<" if name == "builtin_min" else ">"
+        best = w.local(form, f"{other} {sign} {best} ? {other} : {best}")
+    return unboxed(best, form)
+
+
+def quotient_and_rest(w: Writer, a: Value, b: Value, first: int) -> Value | None:
+    if w.likely(a, first) | w.likely(b, first + 1) != INT:
+        return None
+    parts = [_integer(w, name, Form.INT, (a, INT), (b, INT)) for name in ("floordiv", "mod")]
+    pair = w.local(Form.WORD, f"jit_tuple_new(run, {array(list(map(w.word, parts)))}, 2)")
+    w.guard(pair)
+    return Value(pair, sorts=_sorts.TUPLE)

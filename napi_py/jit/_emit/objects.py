@@ -14,7 +14,7 @@ from .._meanings import Receiver
 from .._startup import subclasses_of
 from .._targets import Field, FieldTarget, ItemTarget, Link, ProgramTarget, RecordTarget, Target
 from . import calls
-from .values import Form, Value, joined, unboxed
+from .values import Form, Value, array, joined, unboxed
 from .writer import Writer, sort_test
 
 #: With more receivers than this, a site asks the extension.
@@ -269,7 +269,7 @@ def conditional_store(w: Writer, text: str) -> Value:
     _, _, new, _, mark, _ = w.operands()
     retry = w.body.instructions[w.position + 1].labels[1].position
     is_number = _sorts.within(new.sorts, _sorts.NUMBER)
-    if not (w.is_profiled and w.has_run(retry) and is_number):
+    if not (w.is_profiled_at(retry) and w.has_run(retry) and is_number):
         w.guard(f"{text} == UPDATE_DONE")
         return w.unit.literal(True)
     outcome = w.local(Form.INT, text)
@@ -320,6 +320,6 @@ def new_record(w: Writer) -> None:
             w.guard(words[-1])
         else:
             words.append(admitted(w, field, value))
-    made = w.local(Form.WORD, f"jit_record_new(m, {shape}, {calls.array(words)}, {len(words)})")
+    made = w.local(Form.WORD, f"jit_record_new(m, {shape}, {array(words)}, {len(words)})")
     w.guard(made)
     w.define(Value(made, sorts=_sorts.RECORD, receiver=receiver))

@@ -10,7 +10,7 @@ from .._ir import Instruction, Op
 from .._sorts import BOOL, FLOAT, INT, NONE, RECORD, within
 from .._targets import FieldTarget, NativeTarget, ProgramTarget
 from . import calls, containers, numbers, objects
-from .values import Form, Value, unboxed
+from .values import Form, Value, array, unboxed
 from .writer import Writer
 
 #: Native functions that change nothing, so that an exit may have them run again.
@@ -33,7 +33,18 @@ _RESULTS = {
     **dict.fromkeys(
         ("builtin_isinstance", "range_continues", "is_sequence", "is_lock", "is_lockable"), BOOL
     ),
-    **dict.fromkeys(("is_primitive", "is_text", "is_list", "is_array", "is_concurrent_map"), BOOL),
+    **dict.fromkeys(
+        (
+            "is_primitive",
+            "is_text",
+            "is_list",
+            "is_dict",
+            "in_range",
+            "is_array",
+            "is_concurrent_map",
+        ),
+        BOOL,
+    ),
     "dict": _sorts.DICT,
     "set": _sorts.SET,
     "builtin_set": _sorts.SET,
@@ -52,6 +63,7 @@ _FIRST_TRIES = {
     "lt": "jit_answered(jit_less(run, {0}, {1}), JIT_YES)",
     "gt": "jit_answered(jit_less(run, {1}, {0}), JIT_YES)",
     "identical": "jit_answered(jit_identical(run, {0}, {1}), JIT_YES)",
+    "is_lockable": "(value_is({0}, ark_kind_lock) ? VALUE_TRUE : VALUE_EMPTY)",
     "truth": "jit_try_truth(run, {0})",
     "napi_py_jit_is_of_subclass": "jit_false_if_alike({0}, {1})",
     "sum_settle": "jit_sum_settle({0}, {1}, {2})",
@@ -118,7 +130,7 @@ def _method_of_operator(w: Writer, operands: list[Value]) -> bool:
 def general_call(w: Writer, target: NativeTarget, arguments: list[Value]) -> str:
     words = [w.word(argument) for argument in arguments]
     function = f"((jit_function *){w.unit.address(target.address)})"
-    text = f"{function}(run, {calls.array(words)}, {len(words)})"
+    text = f"{function}(run, {array(words)}, {len(words)})"
     first_try = _FIRST_TRIES.get(target.name)
     return f"({first_try.format(*words)} ?: {text})" if first_try else text
 
@@ -131,7 +143,8 @@ def native_call(w: Writer, target: NativeTarget, arguments: list[Value], first: 
         return
     if containers.quickly(w, name, arguments, first):
         return
-    if w.instruction.op == Op.APPLY and w.instruction.fallback is None:  # it never declines
+    each = w.instruction
+    if each.op == Op.APPLY and each.fallback is None and not each.is_optional:  # it never declines
         text = w.local(Form.WORD, general_call(w, target, arguments))
         w.define(Value(text, sorts=_RESULTS.get(name, _sorts.ANY)))
         return
@@ -153,8 +166,10 @@ def _unboxed(w: Writer, name: str, arguments: list[Value], first: int) -> Value 
         return numbers.comparison(w, name, *arguments)
     if name in numbers.UNARY and len(arguments) == 1:
         return numbers.unary(w, name, arguments[0], first)
-    if name in ("builtin_min", "builtin_max") and len(arguments) == 2:
-        return numbers.extreme(w, name, arguments[0], arguments[1], first)
+    if name in ("builtin_min", "builtin_max") and len(arguments) >= 2:
+        return numbers.extreme(w, name, arguments, first)
+    if name == "builtin_divmod":
+        return numbers.quotient_and_rest(w, arguments[0], arguments[1], first)
     if name == "truth":
         return _truth(w, arguments[0])
     if name == "range_continues" and not (w.seen.first | w.seen.second | w.seen.third) & ~INT:

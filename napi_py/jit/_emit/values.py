@@ -63,6 +63,10 @@ def unboxed(text: str, form: Form) -> Value:
     return Value(text, form, SORTS_OF_FORMS[form])
 
 
+def array(words: list[str]) -> str:
+    return f"(const value[]){{{', '.join(words)}}}" if words else "NULL"
+
+
 def variable_name(register: int, form: Form) -> str:
     return f"r{register}{form.name[0].lower()}"
 

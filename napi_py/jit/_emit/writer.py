@@ -70,7 +70,7 @@ class Writer:
     def __init__(self, unit: Unit, program: Program, name: str) -> None:
         self.unit, self.program, self.name, self.body = unit, program, name, program.body
         self.met = unit.profile_of(program)
-        self.profile, self.is_profiled = self.met.seen, self.met.has_run
+        self.profile, self.has_profile = self.met.seen, self.met.has_run
         self.is_recursive = False
         kept = self._registers_that_keep_objects()
         self.live = [mask | kept for mask in live_registers(self.body)] + [0]
@@ -98,12 +98,20 @@ class Writer:
     def _registers_that_keep_objects(self) -> int:
         """A variable keeps a Python object alive until the function ends, as in the interpreter."""
         mask = 0
-        for instruction, seen in zip(self.body.instructions, self.profile, strict=True):
-            target = instruction.target
-            may_be_foreign = seen.result & _sorts.FOREIGN or not self.is_profiled
+        for position, instruction in enumerate(self.body.instructions):
+            target, seen = instruction.target, self.profile[position]
+            may_be_foreign = seen.result & _sorts.FOREIGN or not self.is_profiled_at(position)
             if target is not None and not target.is_temporary and may_be_foreign:
                 mask |= 1 << target.number
         return mask
+
+    def is_profiled_at(self, position: int) -> bool:
+        """Whether the profile speaks for the instruction, if only to say that it has not run."""
+        return self.has_profile and (not self.met.is_partial or self.profile[position].result != 0)
+
+    @property
+    def is_profiled(self) -> bool:
+        return self.is_profiled_at(self.position)
 
     @property
     def site(self) -> Site:
@@ -128,7 +136,7 @@ class Writer:
 
     def has_run(self, position: int) -> bool:
         instruction = self.body.instructions[position]
-        if self.is_profiled:  # UNBOUND is also the result of whatever raises
+        if self.is_profiled_at(position):  # UNBOUND is also the result of whatever raises
             return self.profile[position].result > (
                 0 if instruction.op == Op.MOVE else _sorts.UNBOUND
             )
@@ -324,6 +332,11 @@ class Writer:
 
     def attempt(self, text: str, *, is_pure: bool = False, **known: object) -> None:
         """Ends the instruction with C that gives its result, or VALUE_EMPTY if it declines."""
+        if self.instruction.is_optional and not self.may_decline:
+            result = self.local(Form.WORD, f"({text}) ?: JIT_END")
+            self.commit()
+            self.define(Value(result))
+            return
         slow_words = [self.word(value) for value in self.operands()] if self.may_decline else []
         result = self.local(Form.WORD, text)
         value = Value(result)._replace(**known)  # type: ignore[arg-type]

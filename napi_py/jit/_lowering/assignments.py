@@ -52,19 +52,25 @@ def _unpack(b: Builder, targets: list[ast.expr], item: Item) -> None:
         for target, part in zip(targets, item, strict=True):
             assign(b, target, part)
         return
-    items = unpacked(b, loops.materialize(b, item), len(targets), *stars)
+    # Nothing can change a list while its items go to variables, so it needs no copy.
+    is_quiet = all(isinstance(each, ast.Name) and b.variable(each.id) for each in targets)
+    items = unpacked(b, loops.materialize(b, item), len(targets), *stars, in_place=is_quiet)
     for index, target in enumerate(targets):
         with b.temporaries():
             part = expressions.item(b, b.height, items, Constant(index))
             assign(b, target.value if isinstance(target, ast.Starred) else target, part)
 
 
-def unpacked(b: Builder, source: Operand, count: int, star: int | None = None) -> Register:
+def unpacked(
+    b: Builder, source: Operand, count: int, star: int | None = None, *, in_place: bool = False
+) -> Register:
     """A tuple of so many items, of which the one at `star` is a list of the rest."""
     names = "".join(f"{'*' * (index == star)}b{index}, " for index in range(count))
     fallback = f"({names}) = a0\nreturn ({names.replace('*', '')})"
     if star is None:
-        return b.apply(b.height, "unpack", fallback, source, Constant(count))
+        return b.apply(
+            b.height, f"unpack{'_in_place' * in_place}", fallback, source, Constant(count)
+        )
     after = Constant(count - star - 1)
     return b.apply(b.height, "unpack_star", fallback, source, Constant(star), after)
 

@@ -220,6 +220,10 @@ class Builder:
         with self.temporaries():
             self.branch(self.apply(self.height, native, None, *operands), None, no)
 
+    def is_steady(self, name: str) -> bool:
+        """Whether it is a variable that no expression assigns."""
+        return self.variable(name) is not None and name not in self._reassigned
+
     def load(self, name: str) -> Operand:
         variable = self.variable(name)
         if variable is None:
@@ -290,7 +294,7 @@ class Builder:
                     self._cell_of(variable.value, cell, reason) if cell else variable.value
                 )
         run = _fallbacks.delegate(self.function, self.frames[-1], body, names)
-        return self.apply(base, None, run, *operands, reason=reason)
+        return self.apply(base, None, run, *operands, reason=reason, is_delegated=True)
 
     def _cell_of(self, value: Register, cell: Register, reason: str) -> Register:
         done = Label()

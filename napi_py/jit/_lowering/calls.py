@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import collections
 import functools
 import operator
 import sys
@@ -12,11 +13,17 @@ from typing import Any
 from ..._containers.array import SendableArray
 from .. import _fallbacks
 from .._ir import END, Constant, Label, Op, Operand, Register
-from . import expressions, loops
+from . import assignments, expressions, keys, loops, protocols
 from .builder import Builder
 
 #: Marks the one step of a generated constructor that is no Python.
 NEW_RECORD = "__new_record__"
+
+_CONVERSIONS = (
+    (tuple, "builtin_tuple"),
+    (collections.deque, "collections_deque"),
+    (SendableArray, "napi_py_SendableArray"),
+)
 
 #: Emits the call in another way, and leaves its result in the next temporary.
 Expansion = Callable[[], Operand]
@@ -30,11 +37,14 @@ def call(b: Builder, node: ast.Call) -> Operand:
     if isinstance(node.func, ast.Name) and node.func.id == NEW_RECORD:
         return b.result(base, Op.NEW, *expressions.values(b, *node.args))
     known = b.known_now(node.func)
+    if protocols.fits(b, node, known):
+        return protocols.call(b, node, known)
     if (expansion := _expansion_of_function(b, node, known)) is not None:
         callee = b.put(base, expressions.value(b, node.func))
         return _either(
             b,
             base,
+            node,
             lambda otherwise: b.branch_if_same(callee, known, None, otherwise),
             expansion,
             lambda: _finish(b, base, node, callee),
@@ -49,6 +59,7 @@ def call(b: Builder, node: ast.Call) -> Operand:
     return _either(
         b,
         base,
+        node,
         lambda otherwise: b.branch_on(guarded[0], receiver, no=otherwise),
         guarded[1],
         lambda: _call_method(b, base, node, receiver),
@@ -56,10 +67,16 @@ def call(b: Builder, node: ast.Call) -> Operand:
 
 
 def _either(
-    b: Builder, base: int, guard: Callable[[Label], None], expansion: Expansion, plain: Expansion
+    b: Builder,
+    base: int,
+    node: ast.Call,
+    guard: Callable[[Label], None],
+    expansion: Expansion,
+    plain: Expansion,
 ) -> Register:
     otherwise, done, height = Label(), Label(), b.height
     guard(otherwise)
+    keys.guard(b, node, otherwise)
     b.put(base, expansion())
     b.jump(done)
     b.place(otherwise)
@@ -108,10 +125,12 @@ def _expansion_of_function(b: Builder, node: ast.Call, function: object) -> Expa
     source, rest = node.args[0], node.args[1:]
     is_lazy = loops.is_lazy(b, source)
     # The expansions do not evaluate the options in their order, which nothing may notice.
-    if not all(map(_is_inert, [*rest, *options.values()])):
+    if not all(map(_is_inert, rest)) or not _are_inert(b, options):
         return None
     if function is sum and is_lazy and len(rest) <= 1 and not options:
         return functools.partial(_sum, b, source, *rest)
+    if function is next and isinstance(source, ast.GeneratorExp) and len(rest) <= 1 and not options:
+        return functools.partial(_first, b, source, *rest)
     if rest or not (is_lazy or "key" in options):
         return None
     if (function is min or function is max) and options.keys() <= {"key", "default"}:
@@ -126,7 +145,11 @@ def _expansion_of_function(b: Builder, node: ast.Call, function: object) -> Expa
         return functools.partial(loops.to_list, b, source)
     if function is set and isinstance(source, ast.GeneratorExp):
         return functools.partial(_gather, b, source)
-    for known, native in (tuple, "builtin_tuple"), (SendableArray, "napi_py_SendableArray"):
+    if function is collections.Counter and isinstance(source, ast.GeneratorExp):
+        return functools.partial(_tally, b, source)
+    if function is dict and loops.gives_pairs(b, source):
+        return functools.partial(_dict_of_pairs, b, source)
+    for known, native in _CONVERSIONS:
         if function is known:
             return functools.partial(_convert, b, native, known, source)
     return None
@@ -137,7 +160,7 @@ def _expansion_of_method(
 ) -> tuple[str, Expansion] | None:
     """With the native test that the receiver must pass."""
     options = {str(keyword.arg): keyword.value for keyword in node.keywords}
-    if not all(map(_is_inert, options.values())):
+    if not _are_inert(b, options):
         return None
 
     def with_list(native: str, fallback: Callable[..., object]) -> Expansion:
@@ -171,48 +194,26 @@ def _expansion_of_method(
             return "is_array", with_list("array_extend", SendableArray.extend)
         case "sort", [] if "key" in options and options.keys() <= {"key", "reverse"}:
             return "is_list", sort
-        case "compute", [key, function] if _is_simple(function) and options.keys() <= {"default"}:
+        case "compute", [key, function] if keys.is_simple_lambda(function) and options.keys() <= {
+            "default"
+        }:
             return "is_concurrent_map", lambda: _compute(b, receiver, key, function, options)
     return None
 
 
-def _is_simple(node: ast.expr) -> bool:
-    """Whether it is a lambda of one plain parameter."""
-    if not isinstance(node, ast.Lambda):
-        return False
-    a = node.args
-    return len(a.args) == 1 and not (
-        a.posonlyargs or a.vararg or a.kwonlyargs or a.kwarg or a.defaults
+def _are_inert(b: Builder, options: dict[str, ast.expr]) -> bool:
+    return all(
+        _is_inert(node) or (name == "key" and keys.inlined(b, node))
+        for name, node in options.items()
     )
 
 
 def _is_inert(node: ast.expr) -> bool:
-    return isinstance(node, ast.Name) or _is_simple(node) or bool(expressions.constant(node))
-
-
-def _function_of(
-    b: Builder, node: Any, held: Operand | None = None
-) -> Callable[[Operand], Operand]:
-    """Something that emits a call of the key function, if there is one. It may be `held`."""
-
-    def inline(argument: Operand) -> Operand:
-        name, base = node.args.args[0].arg, b.height
-        with b.inner_scope(node, "<lambda>", [name]):
-            b.store(name, argument)
-            return b.put(base, expressions.value(b, node.body))
-
-    def call_unless_none(function: Operand, argument: Operand) -> Operand:
-        result, done = b.push(argument), Label()
-        b.branch_if_same(function, None, done, None)
-        b.emit(Op.CALL, function, argument, target=result)
-        b.place(done)
-        return result
-
-    if node is None:
-        return lambda argument: argument
-    if _is_simple(node):
-        return inline
-    return functools.partial(call_unless_none, held or expressions.value(b, node))
+    return (
+        isinstance(node, ast.Name)
+        or keys.is_simple_lambda(node)
+        or bool(expressions.constant(node))
+    )
 
 
 def _sum(b: Builder, source: ast.expr, start: ast.expr | None = None) -> Operand:
@@ -245,9 +246,9 @@ def _extreme(b: Builder, function: Any, source: ast.expr, options: dict[str, ast
     held = {
         name: b.push(Constant(None))
         for name, node in options.items()
-        if name == "default" or not _is_simple(node)
+        if name == "default" or not keys.inlined(b, node)
     }
-    key_of, default = _function_of(b, options.get("key"), held.get("key")), held.get("default")
+    key_of, default = keys.applier(b, options.get("key"), held.get("key")), held.get("default")
 
     def read_options() -> None:
         for name, register in held.items():
@@ -285,6 +286,45 @@ def _search(b: Builder, source: ast.expr, wanted: bool) -> Operand:
     return result
 
 
+def _first(b: Builder, source: ast.expr, default: ast.expr | None = None) -> Operand:
+    result, found = b.push(Constant(None)), Label()
+
+    def take(item: Operand) -> None:
+        b.move(result, item)
+        b.jump(found)
+
+    loops.each(b, source, take, lambda: b.move(result, *expressions.values(b, default)))
+    if default is None:
+        with b.exceptional():
+            b.emit(Op.RAISE, fallback=functools.partial(next, iter(())))
+    b.place(found)
+    return result
+
+
+def _tally(b: Builder, source: ast.expr) -> Operand:
+    result = b.apply(b.height, "collections_Counter", collections.Counter)
+
+    def count(item: Operand) -> None:
+        so_far = b.apply(b.height, "dict_get", _fallbacks.get_item, result, item, Constant(0))
+        more = b.apply(b.height, "add", operator.add, so_far, Constant(1))
+        b.do("setitem", operator.setitem, result, item, more)
+
+    loops.each(b, source, count)
+    return result
+
+
+def _dict_of_pairs(b: Builder, source: ast.expr) -> Operand:
+    result = b.apply(b.height, "dict", _fallbacks.make_dict)
+
+    def add(item: Operand) -> None:
+        pair = assignments.unpacked(b, item, 2)
+        parts = [expressions.item(b, b.height, pair, Constant(index)) for index in (0, 1)]
+        b.do("setitem", operator.setitem, result, *parts)
+
+    loops.each(b, source, add)
+    return result
+
+
 def _gather(b: Builder, source: ast.expr) -> Operand:
     result = b.apply(b.height, "set", _fallbacks.make_set)
     loops.each(b, source, lambda item: b.do("set_add", set.add, result, item))
@@ -296,20 +336,20 @@ def _convert(b: Builder, native: str, cls: type, source: ast.expr) -> Operand:
 
 
 def _sort(b: Builder, items: Operand, options: dict[str, ast.expr]) -> Operand:
-    key_of = _function_of(b, options.get("key"))
+    key_of = keys.applier(b, options.get("key"))
     reverse = expressions.value(b, options.get("reverse", ast.Constant(False)))
     if "key" not in options:
         b.do("list_sort__reverse", _fallbacks.sort, items, reverse)
         return items
-    keys, step = b.apply(b.height, "list", _fallbacks.make_list), loops.over(b, items)
+    found, step = b.apply(b.height, "list", _fallbacks.make_list), loops.over(b, items)
     if not isinstance(reverse, Constant):  # It is checked before any key is computed.
-        b.do("list_sort__reverse", _fallbacks.sort, keys, reverse)
+        b.do("list_sort__reverse", _fallbacks.sort, found, reverse)
 
     def add_key(_: Label, done: Label) -> None:
-        b.do("list_append", list.append, keys, key_of(loops.materialize(b, step(done))))
+        b.do("list_append", list.append, found, key_of(loops.materialize(b, step(done))))
 
     loops.repeat(b, add_key)
-    b.do("sort_by", _fallbacks.sort_by, items, keys, reverse)
+    b.do("sort_by", _fallbacks.sort_by, items, found, reverse)
     return items
 
 
@@ -326,7 +366,7 @@ def _compute(
         b.branch_if_same(seen, END, None, present)
         b.move(old, default)
         b.place(present)
-        b.move(result, _function_of(b, function)(old))
+        b.move(result, keys.applier(b, function)(old))
         operands = mapping, wanted, result, seen, Constant(END), Constant(None)
         details = {"native": "store_item_back", "fallback": operator.setitem}
         b.branch(b.result(b.height, Op.ITEM_BACK, *operands, **details), done, again)

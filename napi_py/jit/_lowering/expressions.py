@@ -102,7 +102,9 @@ def _computed(b: Builder, node: ast.expr, base: int) -> Operand:
             return _choose(b, node.operand, ast.Constant(False), ast.Constant(True))
         case ast.UnaryOp():
             name = _UNARY[type(node.op)]
-            return b.apply(base, name, getattr(operator, name), value(b, node.operand))
+            return b.apply(
+                base, name, getattr(operator, name), value(b, node.operand), name=f"__{name}__"
+            )
         case ast.IfExp():
             return _choose(b, node.test, node.body, node.orelse)
         case ast.BoolOp():
@@ -130,6 +132,8 @@ def _computed(b: Builder, node: ast.expr, base: int) -> Operand:
             return b.delegate(node, "it makes a set of constants, whose order is CPython's secret")
         case ast.Tuple() | ast.List() | ast.Set() if are_plain(node.elts):
             return b.apply(base, *_DISPLAYS[type(node)], *values(b, *node.elts))
+        case ast.Tuple() | ast.List() if len(node.elts) <= MOST_OPERANDS:
+            return _starred_display(b, node)
         case ast.Dict() if are_plain([*node.keys, *node.values]):
             entries = [part for pair in zip(node.keys, node.values, strict=True) for part in pair]
             return b.apply(base, "dict", _fallbacks.make_dict, *values(b, *entries))
@@ -140,6 +144,20 @@ def _computed(b: Builder, node: ast.expr, base: int) -> Operand:
         case ast.GeneratorExp():
             return b.delegate(node, "it makes a generator; use a list comprehension")
     return b.delegate(node, "it unpacks with * or **, or has a very long display")
+
+
+def _starred_display(b: Builder, node: ast.Tuple | ast.List) -> Register:
+    base = b.height
+    result = b.apply(base, "list", _fallbacks.make_list)
+    for part in node.elts:
+        with b.temporaries():
+            if not isinstance(part, ast.Starred):
+                b.do("list_append", list.append, result, value(b, part))
+                continue
+            is_lazy = loops.is_lazy(b, part.value)
+            items = loops.to_list(b, part.value) if is_lazy else value(b, part.value)
+            b.do("list_extend", "a0.extend([*a1])", result, items)
+    return result if isinstance(node, ast.List) else b.apply(base, "builtin_tuple", tuple, result)
 
 
 def are_plain(nodes: list[Any]) -> bool:
@@ -174,7 +192,7 @@ def order(b: Builder, base: int, name: str, left: Operand, right: Operand) -> Re
 
 def truth(b: Builder, operand: Operand, yes: Label | None, no: Label | None) -> None:
     with b.temporaries():
-        b.branch(b.apply(b.height, "truth", operator.truth, operand), yes, no)
+        b.branch(b.apply(b.height, "truth", operator.truth, operand, name="__bool__"), yes, no)
 
 
 def condition(b: Builder, node: ast.expr, yes: Label | None, no: Label | None) -> None:
@@ -276,6 +294,12 @@ def _contains(b: Builder, base: int, wanted: Operand, right: ast.expr | Operand)
         result = b.apply(base, None, operator.contains, Constant(frozenset(items)), wanted)
         b.place(done)
         return result
+    match right:
+        case ast.Call(args=[_] | [_, _] as bounds, keywords=[]) if b.known_now(
+            right.func
+        ) is range and are_plain(bounds):
+            operands = wanted, *values(b, right.func, *bounds)
+            return b.apply(base, "in_range", _fallbacks.in_range, *operands)
     if isinstance(right, ast.expr):
         right = (isinstance(right, ast.List) and _constant_items(right)) or value(b, right)
     return b.apply(base, "contains", operator.contains, right, wanted, name="__contains__")

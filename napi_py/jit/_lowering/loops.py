@@ -11,7 +11,7 @@ from typing import Any
 from ... import _native
 from .. import _fallbacks
 from .._ir import END, Constant, Label, Op, Operand, Register
-from . import assignments, expressions, places
+from . import assignments, combinators, expressions, places
 from .builder import Builder, bound_names
 
 #: An operand, or a tuple that has not been made.
@@ -34,7 +34,7 @@ def _nothing() -> None:
     pass
 
 
-def _advance(b: Builder, counter: Register, step: Operand) -> None:
+def advance(b: Builder, counter: Register, step: Operand) -> None:
     b.emit(Op.APPLY, counter, step, target=counter, native="add", fallback=operator.add)
 
 
@@ -42,7 +42,7 @@ def _reader(b: Builder, source: Register, position: Register) -> Step:
     def step(done: Label) -> Item:
         item = b.apply(b.height, "next", _native.jit_next, source, position)
         b.branch_if_same(item, END, done, None)
-        _advance(b, position, Constant(1))
+        advance(b, position, Constant(1))
         return item
 
     return step
@@ -63,7 +63,7 @@ def over(b: Builder, sequence: Operand) -> Step:
 
 def _counted(b: Builder, node: ast.expr) -> object:
     """The built-in that the node calls, if that needs no object."""
-    if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
+    if not isinstance(node, ast.Call):
         return None
     function, count = b.known_now(node.func), len(node.args)
     keywords = [keyword.arg for keyword in node.keywords]
@@ -73,6 +73,7 @@ def _counted(b: Builder, node: ast.expr) -> object:
         keywords = []
     limits = [(range, 3), (enumerate, 2), (zip, 8), (reversed, 1)]
     fits = any(function is known and 1 <= count <= most for known, most in limits)
+    fits = fits or combinators.fits(b, node, function)
     return function if fits and not keywords and expressions.are_plain(node.args) else None
 
 
@@ -80,8 +81,8 @@ def _guard(b: Builder, node: Any, otherwise: Label) -> None:
     if (function := _counted(b, node)) is not None:
         with b.temporaries():
             b.branch_if_same(expressions.value(b, node.func), function, None, otherwise)
-        for argument in () if function is range else node.args:
-            _guard(b, argument, otherwise)
+        for each in () if function is range else node.args:
+            _guard(b, each, otherwise)
 
 
 def _as_index(b: Builder, register: Register) -> None:
@@ -89,15 +90,15 @@ def _as_index(b: Builder, register: Register) -> None:
 
 
 def _range(b: Builder, node: ast.Call, backwards: bool = False) -> Step:
-    bounds = [b.put(b.height, expressions.value(b, argument)) for argument in node.args]
+    bounds = [b.put(b.height, expressions.value(b, each)) for each in node.args]
     for bound in bounds:
         _as_index(b, bound)
     current, stop = (b.push(Constant(0)), bounds[0]) if len(bounds) == 1 else bounds[:2]
     stride: Operand = Constant(-1 if backwards else 1)
     if backwards:
         current, stop = stop, current
-        _advance(b, current, stride)
-        _advance(b, stop, stride)
+        advance(b, current, stride)
+        advance(b, stop, stride)
     elif len(bounds) == 3:
         known = expressions.constant(node.args[2])
         if known is not None and type(known.value) is int and known.value != 0:
@@ -115,13 +116,13 @@ def _range(b: Builder, node: ast.Call, backwards: bool = False) -> Step:
                 goes_on = b.apply(b.height, "range_continues", fallback, current, stop, stride)
             b.branch(goes_on, None, done)
         item = b.push(current)
-        _advance(b, current, stride)
+        advance(b, current, stride)
         return item
 
     return step
 
 
-def _argument(b: Builder, node: ast.expr) -> Callable[[], Step]:
+def argument(b: Builder, node: ast.expr) -> Callable[[], Step]:
     """Evaluates an iterable. The result opens it, which must wait for the other arguments."""
     if _counted(b, node) is not None or _is_view(node):
         step = _open(b, node)
@@ -130,7 +131,7 @@ def _argument(b: Builder, node: ast.expr) -> Callable[[], Step]:
 
 
 def _enumerate(b: Builder, node: ast.Call) -> Step:
-    open_inner = _argument(b, node.args[0])
+    open_inner = argument(b, node.args[0])
     start = [*node.args[1:], *(keyword.value for keyword in node.keywords), ast.Constant(0)][0]
     counter = b.put(b.height, expressions.value(b, start))
     _as_index(b, counter)
@@ -138,14 +139,14 @@ def _enumerate(b: Builder, node: ast.Call) -> Step:
 
     def step(done: Label) -> Item:
         item, index = inner(done), b.push(counter)
-        _advance(b, counter, Constant(1))
+        advance(b, counter, Constant(1))
         return [index, item]
 
     return step
 
 
 def _zip(b: Builder, node: Any) -> Step:
-    arguments = [_argument(b, argument) for argument in node.args]
+    arguments = [argument(b, each) for each in node.args]
     steps = [open_one() for open_one in arguments]
     if not (node.keywords and getattr(expressions.constant(node.keywords[0].value), "value", 0)):
         return lambda done: [step(done) for step in steps]
@@ -188,6 +189,8 @@ def _open(b: Builder, node: Any) -> Step:
             return _enumerate(b, node)
         if function is zip:
             return _zip(b, node)
+        if function is not reversed:
+            return combinators.open_call(b, node, function)
         (inner,) = node.args
         if _counted(b, inner) is range and len(inner.args) <= 2:
             return _range(b, inner, backwards=True)
@@ -344,6 +347,21 @@ def to_list(b: Builder, node: ast.expr) -> Register:
     result = b.apply(base, "list", _fallbacks.make_list)
     each(b, node, lambda item: b.do("list_append", list.append, result, item))
     return result
+
+
+def gather(b: Builder, step: Step) -> Register:
+    """A list of all that is left."""
+    result = b.apply(b.height, "list", _fallbacks.make_list)
+    repeat(b, lambda _, done: b.do("list_append", list.append, result, materialize(b, step(done))))
+    return result
+
+
+def gives_pairs(b: Builder, node: Any) -> bool:
+    if isinstance(node, ast.GeneratorExp):
+        parts = node.elt.elts if isinstance(node.elt, ast.Tuple) else []
+        return len(parts) == 2 and expressions.are_plain(parts)
+    function = _counted(b, node)
+    return function is enumerate or (function is zip and len(node.args) == 2)
 
 
 def _is_view(node: ast.expr) -> bool:
