@@ -240,7 +240,7 @@ class Program:
         steps, call_backs = map(operator.sub, work, self._work_before)
         if is_so := steps > 1000 and call_backs * _STEPS_PER_CALL_BACK > steps:
             self._work_before = work
-        return is_so
+        return bool(is_so)
 
 
 #: By the address of the function, which each holds. One that cannot be compiled has its reason.

@@ -219,3 +219,12 @@ def test_adding_in_a_loop_copies_the_text_only_a_few_times():
     gc.collect()
     gc.set_limit(gc.stats().used_bytes + 100 * len(start))  # the script keeps every step's text
     assert _native.jit_script(steps)[-1] == start + "12345678" * 1000
+
+
+@pytest.mark.bulky
+@pytest.mark.parametrize("name", OF_ASCII)
+def test_each_letter_that_has_a_case_or_is_a_number(name):
+    letters = [c for c in map(chr, range(0x20000)) if c.swapcase() != c or c.isnumeric()]
+    for letter in [*letters, "ª", "ǅ", "中", "\u2003", "\x85"]:
+        check_method(name, f"a{letter}", must=name.startswith("is"))
+        check_method(name, letter, must=name.startswith("is"))
