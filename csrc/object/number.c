@@ -52,6 +52,10 @@ uint64_t bigint_low_bits(const bigint *big, bool as_signed, bool *lossless) {
     return bits;
 }
 
+value exact_integer_value(napi_env env, int64_t integer) {
+    return integer_is_safe(integer) ? integer_value(env, integer) : bigint_from_int64(env, integer);
+}
+
 bool value_as_int64(value v, int64_t *result) {
     bool is_exact = value_is_integer(v);
     int64_t integer = is_exact ? value_integer(v) : 0;

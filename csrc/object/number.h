@@ -34,9 +34,7 @@ INLINE size_t bigint_length(const bigint *big) { return cell_payload(big); }
 value bigint_new(napi_env env, bool negative, size_t length, const uint64_t *words);
 value bigint_from_int64(napi_env env, int64_t integer);
 /* A number if the integer is safe, otherwise a BigInt. */
-INLINE value exact_integer_value(napi_env env, int64_t integer) {
-    return integer_is_safe(integer) ? integer_value(env, integer) : bigint_from_int64(env, integer);
-}
+value exact_integer_value(napi_env env, int64_t integer);
 /* False unless it is a whole number or a BigInt, and 64 bits hold it. */
 bool value_as_int64(value v, int64_t *result);
 /* The low 64 bits in two's complement, and whether they are the whole value, read either way. */
