@@ -33,7 +33,7 @@ EXTERN_C_START
 NAPI_EXTERN void napi_module_register(napi_module *mod);
 /** The `file:` URL of the module whose code is running, or "" for the host's own. */
 NAPI_EXTERN napi_status node_api_get_module_file_name(napi_env env, const char **result);
-/** 20.3.0, the first Node.js with Node-API 9. The release is "napi_py". */
+/** 22.14.0, the first long-term Node.js with Node-API 10. The release is "napi_py". */
 NAPI_EXTERN napi_status napi_get_node_version(napi_env env, const napi_node_version **version);
 /** Always fails: there is no libuv. */
 NAPI_EXTERN napi_status napi_get_uv_event_loop(napi_env env, struct uv_loop_s **loop);

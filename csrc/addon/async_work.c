@@ -129,6 +129,7 @@ static void await_call(idle_workers *idle) {
 
 static void *run_worker(void *unused) {
     pthread_setname_np(pthread_self(), "ark-worker");
+    os_take_host_signals();
     lock_pool();
     for (;;) {
         while (pool.ready_count == 0) await_call(&pool.idle);
@@ -149,8 +150,9 @@ static bool provide_worker(void) {
     static size_t most;
     if (most == 0) most = LARGER(os_cpu_count(), FEWEST_WORKERS);
     pthread_t thread;
-    if (pool.busy_workers + pool.ready_count >= pool.workers && pool.workers < most &&
-        os_start_thread(&thread, run_worker, NULL)) {
+    if (pool.busy_workers + pool.ready_count < pool.workers || pool.workers >= most) return true;
+    os_note_host_signals();
+    if (os_start_thread(&thread, run_worker, NULL)) {
         pthread_detach(thread);
         pool.workers++;
     }

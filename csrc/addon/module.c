@@ -14,6 +14,7 @@
 struct module {
     void *library;
     _Atomic(napi_addon_register_func) init;
+    _Atomic int32_t api_version;
     _Atomic(module *) next;
     char url[];
 };
@@ -81,6 +82,16 @@ void module_register(const napi_module *described) {
 
 const char *module_url(const module *m) { return m != NULL ? m->url : ""; }
 
+int32_t module_api_version(const module *m) {
+    return m != NULL ? LOAD_RELAXED(&m->api_version) : 0;
+}
+
+static int32_t declared_api_version(void *library) {
+    int32_t (*get)(void) =
+        (int32_t (*)(void))(uintptr_t)dlsym(library, "node_api_module_get_api_version_v1");
+    return get != NULL ? get() : 0;
+}
+
 static value throw_coded(napi_env env, const char *code, const string *message) {
     value its_code = cell_value(string_from_c(env, code));
     return its_code != VALUE_EMPTY && throw_value(env, error_new(env, ERROR_PLAIN, ark_cause_none,
@@ -100,6 +111,7 @@ static const module *open_module(napi_env env, const char *path) {
     module *m = library != NULL ? module_of(library) : NULL;
     if (m != NULL && m->init == NULL)
         m->init = (napi_addon_register_func)(uintptr_t)dlsym(library, "napi_register_module_v1");
+    if (m != NULL) STORE_RELAXED(&m->api_version, declared_api_version(library));
     host_code_end(env, &frame);
     if (m != NULL && m->init != NULL) return m;
     if (library == NULL) {
@@ -137,7 +149,7 @@ value module_load(napi_env env, const char *path) {
     tenant *t = m != NULL ? tenant_of(env, m) : NULL;
     if (t == NULL) return VALUE_EMPTY;
     if (t->exports != NULL) return slot_load(&t->exports->content);
-    /* Building the global object completes the prototypes, as with `constructor` and `bind`. */
+    /* Building the global object completes the prototypes, as with `constructor`. */
     value exports =
         global_object(env) != NULL ? cell_value(plain_object_new(env, true)) : VALUE_EMPTY;
     if (exports == VALUE_EMPTY) return VALUE_EMPTY;
@@ -200,10 +212,10 @@ typedef struct {
 } posted_finalizer;
 
 static void run_posted(napi_env env, loop_task *task, bool closing) {
-    (void)closing;
     posted_finalizer posted = *(posted_finalizer *)task;
     free(task);
     module_finalize(env, posted.module, posted.data);
+    if (closing) native_report_uncaught(env);
 }
 
 bool module_post_finalizer(napi_env env, native_data data) {
@@ -226,7 +238,7 @@ static void release_tenants(napi_env env, void *state) {
     mutator_enter(env_mutator(env));
     for (tenant *t; (t = *first) != NULL; free(t)) {
         module_finalize(env, t->module, t->instance_data);
-        env->exception = VALUE_EMPTY;
+        native_report_uncaught(env);
         tenant **link = first; /* the finalizer may have added others */
         while (*link != t) link = &(*link)->next;
         *link = t->next;

@@ -26,6 +26,9 @@ bool module_add_resolver(ark_module_resolver resolve, void *data);
 /* "" for the host. */
 const char *module_url(const module *m);
 
+/* The version of Node-API that a Node.js addon declares; 0 for the host and for other modules. */
+int32_t module_api_version(const module *m);
+
 /* Both give the exports, and are safepoints. */
 value module_load(napi_env env, const char *path);
 value module_resolve(napi_env env, const char *path);

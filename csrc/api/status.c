@@ -1,5 +1,5 @@
 /* Statuses and their messages. */
-#include "api/api.h"
+#include "api/napi/dialect.h"
 #include "heap/collector.h"
 
 static const char *const usual_messages[] = {
@@ -26,6 +26,33 @@ static const char *const usual_messages[] = {
     [napi_would_deadlock] = "The wait would never end",
     [napi_no_external_buffers_allowed] = "External buffers are not allowed",
     [napi_cannot_run_js] = "The env is closing",
+};
+
+/* Addons show these to their users, who search for them. */
+static const char *const node_messages[COUNT_OF(usual_messages)] = {
+    [napi_invalid_arg] = "Invalid argument",
+    [napi_object_expected] = "An object was expected",
+    [napi_string_expected] = "A string was expected",
+    [napi_name_expected] = "A string or symbol was expected",
+    [napi_function_expected] = "A function was expected",
+    [napi_number_expected] = "A number was expected",
+    [napi_boolean_expected] = "A boolean was expected",
+    [napi_array_expected] = "An array was expected",
+    [napi_generic_failure] = "Unknown failure",
+    [napi_pending_exception] = "An exception is pending",
+    [napi_cancelled] = "The async work item was cancelled",
+    [napi_escape_called_twice] = "napi_escape_handle already called on scope",
+    [napi_handle_scope_mismatch] = "Invalid handle scope usage",
+    [napi_callback_scope_mismatch] = "Invalid callback scope usage",
+    [napi_queue_full] = "Thread-safe function queue is full",
+    [napi_closing] = "Thread-safe function handle is closing",
+    [napi_bigint_expected] = "A bigint was expected",
+    [napi_date_expected] = "A date was expected",
+    [napi_arraybuffer_expected] = "An arraybuffer was expected",
+    [napi_detachable_arraybuffer_expected] = "A detachable arraybuffer was expected",
+    [napi_would_deadlock] = "Main thread would deadlock",
+    [napi_no_external_buffers_allowed] = "External buffers are not allowed",
+    [napi_cannot_run_js] = "Cannot run JavaScript",
 };
 
 void api_note_failure(napi_env env, napi_status status, ark_cause cause, const char *message) {
@@ -70,10 +97,27 @@ napi_status api_stale_reference(napi_env env) {
                     "Stale reference: it was deleted, or it belongs to another env");
 }
 
-napi_status napi_get_last_error_info(napi_env env, const napi_extended_error_info **result) {
+napi_status ark_ohos_get_last_error_info(napi_env env, const napi_extended_error_info **result) {
     API_CHECK_ENV(env);
     API_NOT_NULL(result);
     if (env->last_error.error_code == napi_ok) env->last_error = (napi_extended_error_info){0};
     *result = &env->last_error;
+    return napi_ok;
+}
+
+/* Node.js has no words for these. */
+static bool needs_own_words(uint32_t cause) {
+    return cause == ark_cause_stale_handle || cause == ark_cause_out_of_memory ||
+           cause == ark_cause_unsupported;
+}
+
+napi_status napi_get_last_error_info(napi_env env, const napi_extended_error_info **result) {
+    napi_status status = ark_ohos_get_last_error_info(env, result);
+    if (status != napi_ok) return status;
+    napi_extended_error_info *last = &env->last_error;
+    if ((size_t)last->error_code < COUNT_OF(usual_messages) &&
+        (last->error_message == usual_messages[last->error_code] ||
+         (api_serves_addon(env) && !needs_own_words(last->engine_error_code))))
+        last->error_message = node_messages[last->error_code];
     return napi_ok;
 }

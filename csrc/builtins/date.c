@@ -55,7 +55,7 @@ static value construct(napi_env env, const call *c) {
 
 static value to_iso_string(napi_env env, const call *c) {
     RECEIVER(date);
-    if (isnan(self->time)) return throw_range(env, "Invalid time value");
+    if (isnan(clipped(self->time))) return throw_range(env, "Invalid time value");
     int64_t time = (int64_t)self->time, milliseconds = (time % 1000 + 1000) % 1000;
     time_t seconds = (time - milliseconds) / 1000;
     struct tm t;
@@ -69,7 +69,7 @@ static value to_iso_string(napi_env env, const call *c) {
 
 static value to_json(napi_env env, const call *c) {
     RECEIVER(date);
-    return isnan(self->time) ? VALUE_NULL : to_iso_string(env, c);
+    return isnan(clipped(self->time)) ? VALUE_NULL : to_iso_string(env, c);
 }
 
 static value to_string(napi_env env, const call *c) {

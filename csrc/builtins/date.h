@@ -8,5 +8,5 @@ typedef struct {
     double time;
 } date;
 
-/* Clips the time as ECMAScript does. */
+/* Clips the time as ECMAScript does. OpenHarmony does not, so `time` may hold any number. */
 date *date_new(napi_env env, double time);

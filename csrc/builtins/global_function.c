@@ -1,74 +1,11 @@
-/* `Function`, with `apply` and `bind`; and the `slice` of strings. */
+/* `Function`, `Reflect` and `RegExp`. None of them can run source text. */
 #include "builtins/globals.h"
-#include "containers/array/sequence.h"
+#include "containers/array/array.h"
 #include "object/convert.h"
+#include "object/enumerate.h"
+#include "object/function_methods.h"
 #include "object/property.h"
 #include "object/unicode.h"
-
-static function *receiver_function(napi_env env, const call *c) {
-    if (value_is_function(c->receiver)) return value_cell(c->receiver);
-    throw_type_error(env, ark_cause_bad_argument, "The receiver is not a function");
-    return NULL;
-}
-
-static value apply(napi_env env, const call *c) {
-    function *f = receiver_function(env, c);
-    array *items = f != NULL ? array_new(env, 0, true) : NULL;
-    bool has_items = call_arg(c, 1) != VALUE_UNDEFINED && call_arg(c, 1) != VALUE_NULL;
-    if (items == NULL ||
-        (has_items &&
-         !array_collect(env, items, call_arg(c, 1), VALUE_UNDEFINED, VALUE_UNDEFINED)) ||
-        !call_begin(env, f, call_arg(c, 0), array_length(items)))
-        return VALUE_EMPTY;
-    for (size_t i = 0; i < array_length(items); i++) locals_push(env, array_at(items, i));
-    return call_finish(env, array_length(items));
-}
-
-/* The vector that a bound function owns. Its leading arguments follow. */
-enum { TARGET, RECEIVER_SLOT, FIRST_ARGUMENT };
-
-static value call_bound(napi_env env, const call *c) {
-    const vector *bound = value_cell(slot_load(&c->callee->owned));
-    size_t count = vector_length(bound) - FIRST_ARGUMENT + c->argc;
-    if (!call_begin(env, value_cell(slot_load(&bound->items[TARGET])),
-                    slot_load(&bound->items[RECEIVER_SLOT]), count))
-        return VALUE_EMPTY;
-    for (size_t i = FIRST_ARGUMENT; i < vector_length(bound); i++)
-        locals_push(env, slot_load(&bound->items[i]));
-    for (size_t i = 0; i < c->argc; i++) locals_push(env, call_arg(c, i));
-    return call_finish(env, count);
-}
-
-static value bind(napi_env env, const call *c) {
-    vector *bound = receiver_function(env, c) != NULL
-                        ? vector_new(env, RECEIVER_SLOT + LARGER(c->argc, 1), true)
-                        : NULL;
-    if (bound == NULL) return VALUE_EMPTY;
-    slot_init(&bound->items[TARGET], c->receiver);
-    for (size_t i = RECEIVER_SLOT; i < vector_length(bound); i++)
-        slot_init(&bound->items[i], call_arg(c, i - RECEIVER_SLOT));
-    function *f = function_new(env, cell_value(string_from_c(env, "bound")),
-                               (function_body){.builtin = call_bound}, true);
-    if (f != NULL) slot_init(&f->owned, cell_value(bound));
-    return cell_value(f);
-}
-
-static value slice(napi_env env, const call *c) {
-    const string *text = value_to_string(env, c->receiver);
-    index_range range;
-    if (text == NULL || !env_keep(env, cell_value(text)) ||
-        !range_arguments(env, c, 0, string_utf16_length(text), &range))
-        return VALUE_EMPTY;
-    range = range_within(range, SIZE_MAX);
-    if (cell_has(text, STRING_ASCII))
-        return cell_value(
-            string_new(env, text->bytes + range.from, range.to - range.from, STRING_ASCII));
-    /* One more, so that the end may fall inside a surrogate pair. */
-    char16_t *units = env_scratch(env, range.to + 1, sizeof *units);
-    if (units == NULL) return VALUE_EMPTY;
-    string_write_utf16(text, units, range.to + 1);
-    return cell_value(string_from_utf16(env, units + range.from, range.to - range.from));
-}
 
 static value refuse_source(napi_env env, const call *c) {
     (void)c;
@@ -78,22 +15,149 @@ static value refuse_source(napi_env env, const call *c) {
 
 static value build_function(napi_env env, intrinsic *self) {
     (void)self;
-    static const builtin_member of_functions[] = {{.name = "apply", .method = apply},
-                                                  {.name = "bind", .method = bind},
-                                                  {0}},
-                                of_strings[] = {{.name = "slice", .method = slice}, {0}},
-                                none[] = {{0}};
-    const object *boxed = value_to_object(env, VALUE_TRUE); /* all primitives have one prototype */
-    object *f = boxed != NULL ? global_function(env, "Function", refuse_source, none) : NULL;
-    return f != NULL && object_define_named(env, f, "prototype", object_prototype(f), 0) &&
-                   global_add_methods(env, value_cell(object_prototype(f)), of_functions) &&
-                   global_add_methods(env, value_cell(object_prototype(boxed)), of_strings)
-               ? cell_value(f)
+    const shape *root = function_root_shape(env, true);
+    return root != NULL ? global_constructor(env, "Function", refuse_source, NULL,
+                                             value_cell(root->prototype))
+                        : VALUE_EMPTY;
+}
+
+static void *target_of(napi_env env, const call *c, bool (*accepts)(value), const char *wanted) {
+    if (accepts(call_arg(c, 0))) return value_cell(call_arg(c, 0));
+    throw_type_error(env, ark_cause_bad_argument, "The target is not %s", wanted);
+    return NULL;
+}
+
+static value reflect_apply(napi_env env, const call *c) {
+    function *f = target_of(env, c, value_is_function, "a function");
+    size_t argc;
+    return f != NULL && call_begin_with_list(env, f, call_arg(c, 1), call_arg(c, 2), &argc)
+               ? call_finish(env, argc)
                : VALUE_EMPTY;
 }
 
-AT_LOAD void register_function_global(void) {
-    static intrinsic built = {.build = build_function};
-    static global_entry entry = {.name = "Function", .content = &built};
-    global_add(&entry);
+static value reflect_construct(napi_env env, const call *c) {
+    if (c->argc > 2 && call_arg(c, 2) != call_arg(c, 0))
+        return throw_type_error(env, ark_cause_unsupported, "Reflect.construct takes no newTarget");
+    function *f = target_of(env, c, value_is_function, "a function");
+    size_t argc;
+    return f != NULL && call_begin_with_list(env, f, VALUE_UNDEFINED, call_arg(c, 1), &argc)
+               ? call_construct(env, argc)
+               : VALUE_EMPTY;
+}
+
+/* Of the target, which must be an object. It is kept. */
+static value key_argument(napi_env env, const call *c) {
+    value key = target_of(env, c, value_is_object, "an object") != NULL
+                    ? key_from_value(env, call_arg(c, 1))
+                    : VALUE_EMPTY;
+    return key != VALUE_EMPTY && env_keep(env, key) ? key : VALUE_EMPTY;
+}
+
+static value reflect_get(napi_env env, const call *c) {
+    value key = key_argument(env, c);
+    return key != VALUE_EMPTY ? object_get(env, value_cell(call_arg(c, 0)), key) : VALUE_EMPTY;
+}
+
+static value reflect_set(napi_env env, const call *c) {
+    value key = key_argument(env, c);
+    if (key == VALUE_EMPTY) return VALUE_EMPTY;
+    if (object_set(env, value_cell(call_arg(c, 0)), key, call_arg(c, 2))) return VALUE_TRUE;
+    return object_forgive_refusal(env, value_cell(call_arg(c, 0))) ? VALUE_FALSE : VALUE_EMPTY;
+}
+
+static value reflect_has(napi_env env, const call *c) {
+    value key = key_argument(env, c);
+    return key != VALUE_EMPTY ? boolean_value(object_has(env, value_cell(call_arg(c, 0)), key))
+                              : VALUE_EMPTY;
+}
+
+static value reflect_delete(napi_env env, const call *c) {
+    value key = key_argument(env, c);
+    return key != VALUE_EMPTY ? object_delete(env, value_cell(call_arg(c, 0)), key) : VALUE_EMPTY;
+}
+
+static value reflect_own_keys(napi_env env, const call *c) {
+    object *o = target_of(env, c, value_is_object, "an object");
+    size_t count = 0;
+    vector *keys =
+        o != NULL ? object_keys(env, o, (key_query){.indices_as_names = true}, &count) : NULL;
+    return cell_value(array_adopt(env, keys, count));
+}
+
+static value reflect_prototype(napi_env env, const call *c) {
+    const object *o = target_of(env, c, value_is_object, "an object");
+    return o != NULL ? object_prototype(o) : VALUE_EMPTY;
+}
+
+static value build_reflect(napi_env env, intrinsic *self) {
+    (void)self;
+    static const builtin_member methods[] = {
+        {.name = "apply", .method = reflect_apply},
+        {.name = "construct", .method = reflect_construct},
+        {.name = "get", .method = reflect_get},
+        {.name = "set", .method = reflect_set},
+        {.name = "has", .method = reflect_has},
+        {.name = "deleteProperty", .method = reflect_delete},
+        {.name = "ownKeys", .method = reflect_own_keys},
+        {.name = "getPrototypeOf", .method = reflect_prototype},
+        {0}};
+    object *o = plain_object_new(env, true);
+    return global_add_methods(env, o, methods) ? cell_value(o) : VALUE_EMPTY;
+}
+
+/* A RegExp carries a pattern to and from an addon. It matches nothing itself. */
+
+static bool define_text(napi_env env, value o, const char *name, value given, const char *usual) {
+    const string *text =
+        given != VALUE_UNDEFINED ? value_to_string(env, given) : string_from_c(env, usual);
+    return object_define_named(env, value_cell(o), name, cell_value(text), 0);
+}
+
+static value construct_pattern(napi_env env, const call *c) {
+    value fresh = c->new_target != VALUE_EMPTY
+                      ? c->receiver
+                      : cell_value(object_new(env, class_instance_shape(c->callee)));
+    return fresh != VALUE_EMPTY && env_keep(env, fresh) &&
+                   define_text(env, fresh, "source", call_arg(c, 0), "(?:)") &&
+                   define_text(env, fresh, "flags", call_arg(c, 1), "")
+               ? fresh
+               : VALUE_EMPTY;
+}
+
+static const string *part_of(napi_env env, const call *c, const char *name) {
+    object *o = value_to_object(env, c->receiver);
+    value part =
+        o != NULL && env_keep(env, cell_value(o)) ? object_get_named(env, o, name) : VALUE_EMPTY;
+    const string *text = part != VALUE_EMPTY ? value_to_string(env, part) : NULL;
+    return text != NULL && env_keep(env, cell_value(text)) ? text : NULL;
+}
+
+static value pattern_to_string(napi_env env, const call *c) {
+    const string *source = part_of(env, c, "source");
+    const string *flags = source != NULL ? part_of(env, c, "flags") : NULL;
+    return flags != NULL ? cell_value(string_format(env, "/%s/%s", source->bytes, flags->bytes))
+                         : VALUE_EMPTY;
+}
+
+static value refuse_match(napi_env env, const call *c) {
+    (void)c;
+    return throw_error(env, ERROR_PLAIN, ark_cause_unsupported,
+                       "A RegExp cannot match text: there is no script engine");
+}
+
+static builtin_class pattern_class = {
+    .intrinsic = BUILTIN_LOCAL,
+    .name = "RegExp",
+    .construct = construct_pattern,
+    .members = (const builtin_member[]){{.name = "toString", .method = pattern_to_string},
+                                        {.name = "test", .method = refuse_match},
+                                        {.name = "exec", .method = refuse_match},
+                                        {0}}};
+
+AT_LOAD void register_function_globals(void) {
+    static intrinsic built[] = {{.build = build_function}, {.build = build_reflect}};
+    static global_entry entries[] = {{.name = "Function", .content = &built[0]},
+                                     {.name = "Reflect", .content = &built[1]},
+                                     {.name = "RegExp", .content = &pattern_class.intrinsic}};
+    for (size_t i = 0; i < COUNT_OF(entries); i++) global_add(&entries[i]);
 }

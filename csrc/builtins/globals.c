@@ -1,4 +1,4 @@
-/* `Object` and `Symbol`. */
+/* `Object`, and what the other globals are built with. */
 #include "builtins/globals.h"
 
 #include "containers/array/array.h"
@@ -77,9 +77,11 @@ static value seal(napi_env env, const call *c) {
 }
 
 static value has_own(napi_env env, const call *c) {
-    const object *o = object_argument(env, c, 0);
+    object *o = object_argument(env, c, 0);
     value key = o != NULL ? key_from_value(env, call_arg(c, 1)) : VALUE_EMPTY;
-    return key != VALUE_EMPTY ? boolean_value(object_has_own(env, o, key)) : VALUE_EMPTY;
+    return key != VALUE_EMPTY && function_complete_for(env, o, key)
+               ? boolean_value(object_has_own(env, o, key))
+               : VALUE_EMPTY;
 }
 
 static value get_prototype(napi_env env, const call *c) {
@@ -107,12 +109,38 @@ static value create(napi_env env, const call *c) {
 /* The first three are in the order of their attribute bits. */
 enum { WRITABLE, ENUMERABLE, CONFIGURABLE, VALUE, GET, SET, DESCRIPTOR_FIELDS };
 
+static const char *const field_names[] = {"writable", "enumerable", "configurable",
+                                          "value",    "get",        "set"};
+
+static value describe_property(napi_env env, const call *c) {
+    object *o = object_argument(env, c, 0);
+    value key = o != NULL ? key_from_value(env, call_arg(c, 1)) : VALUE_EMPTY;
+    if (key == VALUE_EMPTY || !function_complete_for(env, o, key)) return VALUE_EMPTY;
+    if (!object_has_own(env, o, key)) return VALUE_UNDEFINED;
+    const property *p = shape_find(env, object_shape(o), key);
+    unsigned attributes = p != NULL ? property_attributes(o, p) : element_attributes(o);
+    value content =
+        p != NULL ? slot_load(property_slot(o, object_shape(o), p)) : object_get(env, o, key);
+    object *result = content != VALUE_EMPTY ? plain_object_new(env, true) : NULL;
+    value fields[DESCRIPTOR_FIELDS] = {[VALUE] = content};
+    for (unsigned i = WRITABLE; i <= CONFIGURABLE; i++)
+        fields[i] = boolean_value(attributes >> i & 1);
+    if (value_is(content, ark_kind_accessor)) {
+        fields[WRITABLE] = fields[VALUE] = VALUE_EMPTY;
+        fields[GET] = ((const accessor *)value_cell(content))->getter;
+        fields[SET] = ((const accessor *)value_cell(content))->setter;
+    }
+    for (size_t i = 0; i < DESCRIPTOR_FIELDS && result != NULL; i++)
+        if (fields[i] != VALUE_EMPTY &&
+            !object_define_named(env, result, field_names[i], fields[i], PROPERTY_ATTRIBUTES))
+            return VALUE_EMPTY;
+    return cell_value(result);
+}
+
 /* Keeps each field. One that the descriptor lacks is VALUE_REMOVED. */
 static bool read_descriptor(napi_env env, object *descriptor, value fields[DESCRIPTOR_FIELDS]) {
-    static const char *const names[] = {"writable", "enumerable", "configurable",
-                                        "value",    "get",        "set"};
     for (size_t i = 0; i < DESCRIPTOR_FIELDS; i++) {
-        value key = key_from_c_string(env, names[i]);
+        value key = key_from_c_string(env, field_names[i]);
         if (key == VALUE_EMPTY) return false;
         fields[i] = VALUE_REMOVED;
         if (!object_has(env, descriptor, key)) continue;
@@ -121,7 +149,7 @@ static bool read_descriptor(napi_env env, object *descriptor, value fields[DESCR
             return false;
         if (i >= GET && fields[i] != VALUE_UNDEFINED && !value_is_function(fields[i]))
             return throw_type_error(env, ark_cause_bad_argument, "\"%s\" must be a function",
-                                    names[i]);
+                                    field_names[i]);
     }
     return true;
 }
@@ -168,7 +196,7 @@ static value call_object(napi_env env, const call *c) {
 }
 
 bool global_add_methods(napi_env env, object *o, const builtin_member *methods) {
-    for (const builtin_member *m = methods; o != NULL && m->name != NULL; m++)
+    for (const builtin_member *m = methods; o != NULL && m != NULL && m->name != NULL; m++)
         if (!object_define_named(env, o, m->name,
                                  builtin_function(env, m->name, m->method, m->data),
                                  napi_default_method))
@@ -176,11 +204,24 @@ bool global_add_methods(napi_env env, object *o, const builtin_member *methods) 
     return o != NULL;
 }
 
-object *global_function(napi_env env, const char *name, builtin body,
-                        const builtin_member *statics) {
-    object *f = (object *)function_new(env, cell_value(string_from_c(env, name)),
-                                       (function_body){.builtin = body}, true);
-    return global_add_methods(env, f, statics) ? f : NULL;
+bool global_add_constants(napi_env env, object *o, const global_constant *constants) {
+    for (const global_constant *c = constants; o != NULL && c->name != NULL; c++)
+        if (!object_define_named(env, o, c->name, double_value(c->number), 0)) return false;
+    return o != NULL;
+}
+
+value global_constructor(napi_env env, const char *name, builtin body,
+                         const builtin_member *statics, object *prototype) {
+    object *f = prototype != NULL
+                    ? (object *)function_new(env, cell_value(string_from_c(env, name)),
+                                             (function_body){.builtin = body}, true)
+                    : NULL;
+    return global_add_methods(env, f, statics) &&
+                   object_define_named(env, f, "prototype", cell_value(prototype), 0) &&
+                   object_define_named(env, prototype, "constructor", cell_value(f),
+                                       napi_default_method)
+               ? cell_value(f)
+               : VALUE_EMPTY;
 }
 
 static value build_object(napi_env env, intrinsic *self) {
@@ -203,61 +244,18 @@ static value build_object(napi_env env, intrinsic *self) {
         {.name = "getPrototypeOf", .method = get_prototype},
         {.name = "setPrototypeOf", .method = set_prototype},
         {.name = "create", .method = create},
+        {.name = "getOwnPropertyDescriptor", .method = describe_property},
         {.name = "defineProperty", .method = define_property},
         {0},
     };
     const shape *plain = plain_shape(env, true);
-    object *f = plain != NULL ? global_function(env, "Object", call_object, statics) : NULL;
-    return f != NULL && object_define_named(env, f, "prototype", plain->prototype, 0) &&
-                   object_define_named(env, value_cell(plain->prototype), "constructor",
-                                       cell_value(f), napi_default_method)
-               ? cell_value(f)
-               : VALUE_EMPTY;
-}
-
-static value call_symbol(napi_env env, const call *c) {
-    value description = call_arg(c, 0);
-    if (description != VALUE_UNDEFINED) description = cell_value(value_to_string(env, description));
-    return description != VALUE_EMPTY ? symbol_new(env, description) : VALUE_EMPTY;
-}
-
-static value registered_symbol(napi_env env, const call *c) {
-    const string *description = value_to_string(env, call_arg(c, 0));
-    return description != NULL ? symbol_for(env, description) : VALUE_EMPTY;
-}
-
-static value build_symbol(napi_env env, intrinsic *self) {
-    (void)self;
-    static const builtin_member statics[] = {{.name = "for", .method = registered_symbol}, {0}};
-    /* Classes define members under all of these, though the runtime heeds only the first three. */
-    static const struct {
-        const char *name;
-        well_known known;
-    } symbols[] = {{"iterator", SYMBOL_ITERATOR},
-                   {"species", SYMBOL_SPECIES},
-                   {"toStringTag", SYMBOL_TO_STRING_TAG},
-                   {"asyncIterator", SYMBOL_NONE},
-                   {"hasInstance", SYMBOL_NONE},
-                   {"toPrimitive", SYMBOL_NONE},
-                   {"dispose", SYMBOL_NONE},
-                   {"asyncDispose", SYMBOL_NONE}};
-    object *f = global_function(env, "Symbol", call_symbol, statics);
-    for (size_t i = 0; i < COUNT_OF(symbols) && f != NULL; i++) {
-        value description = cell_value(string_format(env, "Symbol.%s", symbols[i].name));
-        if (description == VALUE_EMPTY ||
-            !object_define_named(env, f, symbols[i].name,
-                                 symbols[i].known != SYMBOL_NONE
-                                     ? symbol_well_known(env, symbols[i].known)
-                                     : symbol_new(env, description),
-                                 0))
-            return VALUE_EMPTY;
-    }
-    return cell_value(f);
+    return plain != NULL ? global_constructor(env, "Object", call_object, statics,
+                                              value_cell(plain->prototype))
+                         : VALUE_EMPTY;
 }
 
 AT_LOAD void register_globals(void) {
-    static intrinsic built[] = {{.build = build_object}, {.build = build_symbol}};
-    static global_entry entries[] = {{.name = "Object", .content = &built[0]},
-                                     {.name = "Symbol", .content = &built[1]}};
-    for (size_t i = 0; i < COUNT_OF(entries); i++) global_add(&entries[i]);
+    static intrinsic built = {.build = build_object};
+    static global_entry entry = {.name = "Object", .content = &built};
+    global_add(&entry);
 }

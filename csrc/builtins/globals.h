@@ -8,6 +8,13 @@
 
 /* A NULL object is a failure passing through. */
 bool global_add_methods(napi_env env, object *local_object, const builtin_member *methods);
-/* A local function with these static methods. */
-object *global_function(napi_env env, const char *name, builtin body,
-                        const builtin_member *statics);
+
+typedef struct {
+    const char *name; /* NULL ends a table */
+    double number;
+} global_constant;
+
+bool global_add_constants(napi_env env, object *local_object, const global_constant *constants);
+/* A local function with these static methods, tied to its prototype. There may be no statics. */
+value global_constructor(napi_env env, const char *name, builtin body,
+                         const builtin_member *statics, object *prototype);

@@ -14,6 +14,11 @@ buffer_view *node_buffer_new(napi_env env, array_buffer *b, size_t offset, size_
     return v != NULL && view_init(env, v, b, offset, length) ? v : NULL;
 }
 
+bool is_node_buffer(const buffer_view *v) {
+    const function *maker = object_shape(v)->class_function;
+    return maker != NULL && maker->data == &buffer_class;
+}
+
 static value of_bytes(napi_env env, size_t length, const void *content) {
     return cell_value(node_buffer_new(env, buffer_new(env, length, content, true), 0, length));
 }
@@ -82,6 +87,7 @@ static builtin_class buffer_class = {
     .name = "Buffer",
     .parent = UINT8_ARRAY,
     .construct = from,
+    .data = &buffer_class,
     .members =
         (const builtin_member[]){{.name = "from", .method = from, .is_static = true},
                                  {.name = "alloc", .method = allocate, .is_static = true},

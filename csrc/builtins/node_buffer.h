@@ -5,3 +5,4 @@
 
 /* A NULL buffer is a failure passing through. */
 buffer_view *node_buffer_new(napi_env env, array_buffer *b, size_t offset, size_t length);
+bool is_node_buffer(const buffer_view *v);

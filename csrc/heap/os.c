@@ -131,13 +131,42 @@ unsigned os_cpu_count(void) {
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
 }
 
+/* The kernel kills a thread that blocks its own fault, before any handler can report it. */
+static void admit_faults(sigset_t *blocked) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(blocked, faults[i]);
+}
+
 bool os_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     sigset_t all, previous;
     sigfillset(&all);
+    admit_faults(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     bool started = pthread_create(thread, NULL, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
+}
+
+enum { LAST_SIGNAL = 64 };
+static _Atomic uint64_t blocked_by_host; /* a bit for each signal, from 1 */
+
+void os_note_host_signals(void) {
+    sigset_t blocked;
+    uint64_t bits = 0;
+    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
+    for (int number = 1; number <= LAST_SIGNAL; number++)
+        bits |= (uint64_t)(sigismember(&blocked, number) == 1) << (number - 1);
+    blocked_by_host = bits;
+}
+
+void os_take_host_signals(void) {
+    sigset_t blocked;
+    uint64_t bits = blocked_by_host;
+    sigemptyset(&blocked);
+    for (int number = 1; number <= LAST_SIGNAL; number++)
+        if (bits >> (number - 1) & 1) sigaddset(&blocked, number);
+    admit_faults(&blocked);
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 }
 
 int os_become_background_thread(const char *name) {

@@ -38,9 +38,17 @@ void os_lock_briefly(pthread_mutex_t *lock);
 uint64_t os_now_ns(void) ARK_PRIVATE(os_now_ns);
 uint64_t os_random(void);
 unsigned os_cpu_count(void);
-/* The thread blocks all signals, so that the host's handlers run on the host's threads. */
+/* The thread blocks all signals but faults, so that the host's handlers run on the host's threads.
+ */
 bool os_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
     ARK_PRIVATE(os_start_thread);
+/*
+ * A thread that runs a host's code blocks what the host does, since its child processes inherit
+ * that. The first notes what the calling thread blocks; the second gives the calling thread the
+ * last note.
+ */
+void os_note_host_signals(void);
+void os_take_host_signals(void);
 /* Names the calling thread, and keeps it from taking a core when it wakes. Gives its id. */
 int os_become_background_thread(const char *name);
 /* Waits briefly until a thread that is ending no longer counts as one of the process's. */

@@ -1,9 +1,6 @@
 #include "loop/promise.h"
 
-#include <stdio.h>
-
-#include "loop/log.h"
-#include "object/convert.h"
+#include "loop/uncaught.h"
 #include "object/error.h"
 #include "object/native.h"
 #include "object/property.h"
@@ -16,16 +13,9 @@ enum { FOLLOWER, THENABLE, THEN };
 static void log_rejection(napi_env env, void *held, void *hint) {
     (void)hint;
     mutator_resume(env_mutator(env));
-    const string *text = value_to_string(env, slot_load(&((reference *)held)->content));
+    log_thrown(env, "promise", "Unhandled rejection", slot_load(&((reference *)held)->content));
     reference_delete(&env->realm->references, held);
-    bool has_text = text != NULL && env_keep(env, cell_value(text));
-    const char *reason = has_text ? text->bytes : "";
-    int length = has_text ? (int)string_length(text) : 0;
-    env_forget_failure(env);
     mutator_leave(env_mutator(env));
-    char message[LOG_MESSAGE_SIZE];
-    (void)snprintf(message, sizeof message, "Unhandled rejection: %.*s", length, reason);
-    log_message(LOG_ERROR, 0, "promise", message);
 }
 
 /* Without memory there is no report. */

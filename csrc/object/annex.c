@@ -24,8 +24,12 @@ static annex *ensure_annex(napi_env env, object *o) {
 }
 
 bool object_wrap(napi_env env, object *o, native_data data, const napi_type_tag *tag) {
-    native *record =
-        tag != NULL ? native_new_tagged(env, data, tag) : native_new(env, data, object_is_local(o));
+    return object_wrap_native(env, o,
+                              tag != NULL ? native_new_tagged(env, data, tag)
+                                          : native_new(env, data, object_is_local(o)));
+}
+
+bool object_wrap_native(napi_env env, object *o, native *record) {
     annex *extra = record != NULL ? ensure_annex(env, o) : NULL;
     if (extra == NULL) return false;
     env_store(env, extra, &extra->first_field, cell_value(record));
@@ -58,10 +62,26 @@ bool object_attach(napi_env env, object *o, value v) {
 }
 
 bool object_add_finalizer(napi_env env, object *o, native_data data) {
-    native *record = native_new(env, data, object_is_local(o));
+    return object_add_native(env, o, native_new(env, data, object_is_local(o)));
+}
+
+bool object_add_native(napi_env env, object *o, native *record) {
     if (record == NULL || !object_attach(env, o, cell_value(record))) return false;
     native_arm(env, record);
     return true;
+}
+
+native *object_referenced_native(const object *o, uint64_t token) {
+    native *wrapped = object_wrapped(o);
+    if (native_reference(wrapped) == token) return wrapped;
+    const annex *extra = object_annex(o);
+    for (const vector *link = extra != NULL ? value_cell(slot_load(&extra->attachments)) : NULL;
+         link != NULL; link = value_cell(slot_load(&link->items[1]))) {
+        value attached = slot_load(&link->items[0]);
+        if (value_is(attached, KIND_NATIVE) && native_reference(value_cell(attached)) == token)
+            return value_cell(attached);
+    }
+    return NULL;
 }
 
 bool object_set_copy_mark(napi_env env, object *o, value mark) {

@@ -44,6 +44,12 @@ native *object_take_wrapped(napi_env env, object *o);
 bool object_attach(napi_env env, object *o, value v);
 bool object_add_finalizer(napi_env env, object *o, native_data data);
 
+/* As object_wrap and object_add_finalizer, which arm it. NULL is a failure passing through. */
+bool object_wrap_native(napi_env env, object *o, native *record);
+bool object_add_native(napi_env env, object *o, native *record);
+/* The one of its natives that was handed out with this reference, or NULL. */
+native *object_referenced_native(const object *o, uint64_t token);
+
 /* Both are shared. Copies of the object do not get the mark, and freezing does not reach it. */
 bool object_set_copy_mark(napi_env env, object *o, value mark);
 

@@ -70,7 +70,9 @@ void global_add(global_entry *entry) {
 static value build_global(napi_env env, intrinsic *self) {
     (void)self;
     object *global = plain_object_new(env, true);
-    if (global == NULL ||
+    value tag = symbol_well_known(env, SYMBOL_TO_STRING_TAG), name = interned(env, "global");
+    if (global == NULL || tag == VALUE_EMPTY || name == VALUE_EMPTY ||
+        !object_define(env, global, tag, name, PROPERTY_CONFIGURABLE) ||
         !object_define_named(env, global, "globalThis", cell_value(global), napi_default_method))
         return VALUE_EMPTY;
     for (const global_entry *entry = globals; entry != NULL; entry = entry->next)

@@ -49,10 +49,12 @@ static object *make_prototype(napi_env env, class_definition *definition, const 
                                                      : plain->prototype;
     member_list *members = &definition->prototype;
     size_t given = members->count;
-    if (!members_add_plain(members, key_from_c_string(env, "constructor"), VALUE_UNDEFINED,
-                           builtin_attributes(definition)))
+    value key = key_from_c_string(env, "constructor");
+    bool goes_last = definition->as_node;
+    for (size_t i = 0; i < given; i++) goes_last &= members->items[i].property.key != key;
+    if (!members_add_plain(members, key, VALUE_UNDEFINED, builtin_attributes(definition)))
         return NULL;
-    move_to_front(members, given);
+    if (!goes_last) move_to_front(members, given);
     if (definition->style == CLASS_NATIVE && !members_add_vestige(env, members, VALUE_NULL))
         return NULL;
     return members_object(env, shape_new_root(env, PLAIN_LAYOUT, above, is_local), members);
@@ -169,6 +171,23 @@ static bool brand_for_module(napi_env env, class_definition *definition) {
     return definition->brand != VALUE_EMPTY;
 }
 
+/* Points the prototype's `constructor`, and the methods that were made for it, at the class. */
+static bool adopt_members(napi_env env, function *f, object *prototype,
+                          const member_list *members) {
+    for (size_t i = 0; i < members->count; i++) {
+        function *method = value_cell(members->items[i].first);
+        if (value_is_function(members->items[i].first) && cell_has(method, FUNCTION_IS_METHOD) &&
+            slot_load(&method->owned) == VALUE_EMPTY)
+            slot_init(&method->owned, cell_value(f));
+    }
+    value key = key_from_c_string(env, "constructor");
+    if (key == VALUE_EMPTY) return false;
+    const shape *s = object_shape(prototype);
+    slot *constructor = property_slot(prototype, s, shape_search(s, key));
+    if (slot_load(constructor) == VALUE_UNDEFINED) slot_init(constructor, cell_value(f));
+    return true;
+}
+
 function *class_define(napi_env env, class_definition *definition) {
     bool is_local = definition->style == CLASS_LOCAL;
     bool has_parent = definition->parent != VALUE_EMPTY && !value_is_nullish(definition->parent);
@@ -190,9 +209,7 @@ function *class_define(napi_env env, class_definition *definition) {
     slot_init(&f->instance_shape, cell_value(s));
     slot_init(&f->parent, cell_value(parent));
     slot_init(&f->brand, definition->brand);
-    slot *constructor = object_word(prototype, object_shape(prototype)->table->entries[0].word);
-    if (slot_load(constructor) == VALUE_UNDEFINED) slot_init(constructor, cell_value(f));
-    return f;
+    return adopt_members(env, f, prototype, &definition->prototype) ? f : NULL;
 }
 
 bool class_inherit(napi_env env, function *child, function *parent) {
@@ -218,6 +235,18 @@ value class_has_instance(napi_env env, function *f, value v) {
                                        : object_get_named(env, &f->base, "prototype");
     return prototype != VALUE_EMPTY ? boolean_value(object_inherits(value_cell(v), prototype))
                                     : VALUE_EMPTY;
+}
+
+value class_claims(napi_env env, function *f, value v) {
+    value key = symbol_well_known(env, SYMBOL_HAS_INSTANCE);
+    value judge = key != VALUE_EMPTY ? object_get(env, &f->base, key) : VALUE_EMPTY;
+    if (LIKELY(value_is_nullish(judge))) return class_has_instance(env, f, v);
+    if (judge == VALUE_EMPTY) return VALUE_EMPTY;
+    if (!value_is_function(judge))
+        return throw_type_error(env, ark_cause_bad_argument,
+                                "Symbol.hasInstance is not a function");
+    value answer = function_call(env, value_cell(judge), cell_value(f), 1, &v);
+    return answer != VALUE_EMPTY ? boolean_value(value_is_truthy(answer)) : VALUE_EMPTY;
 }
 
 static const char *class_name(const function *f) {

@@ -18,6 +18,7 @@ typedef enum {
 
 typedef struct {
     class_style style;
+    bool as_node; /* `constructor` is the last key of its prototype, not the first */
     value name;
     value brand;          /* an interned string, or empty */
     value parent;         /* empty or undefined for none; null for no prototype either */
@@ -33,6 +34,8 @@ function *class_define(napi_env env, class_definition *definition);
 bool class_inherit(napi_env env, function *child, function *parent);
 /* As `instanceof`. For a function that is no class, it reads `prototype`: a safepoint. */
 value class_has_instance(napi_env env, function *f, value v);
+/* The same, unless the function has a `Symbol.hasInstance` method: then what that says. */
+value class_claims(napi_env env, function *f, value v);
 
 INLINE bool value_is_sendable_class(value v) {
     return value_is_function(v) && !object_is_local(value_cell(v)) &&

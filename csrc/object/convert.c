@@ -64,8 +64,20 @@ bool value_is_truthy(value v) {
     return v == VALUE_TRUE || value_is_cell(v);
 }
 
+static value call_to_primitive(napi_env env, function *f, object *o, bool prefer_string) {
+    value hint = key_from_c_string(env, prefer_string ? "string" : "number");
+    return hint != VALUE_EMPTY ? function_call(env, f, cell_value(o), 1, &hint) : VALUE_EMPTY;
+}
+
 static value call_conversions(napi_env env, object *o, bool prefer_string) {
-    for (int turn = 0; turn < 2; turn++) {
+    value key = symbol_well_known(env, SYMBOL_TO_PRIMITIVE);
+    value own = key != VALUE_EMPTY ? object_get(env, o, key) : VALUE_EMPTY;
+    if (value_is_function(own)) {
+        value result = call_to_primitive(env, value_cell(own), o, prefer_string);
+        if (!value_is_object(result)) return result;
+    }
+    if (own == VALUE_EMPTY) return VALUE_EMPTY;
+    for (int turn = 0; turn < 2 && value_is_nullish(own); turn++) {
         value method =
             object_get_named(env, o, (turn == 0) == prefer_string ? "toString" : "valueOf");
         if (method == VALUE_EMPTY) return VALUE_EMPTY;
@@ -94,8 +106,8 @@ value value_to_number(napi_env env, value v) {
     const string *text = value_cell(v);
     if (cell_kind(text) == ark_kind_string)
         return double_value(number_from_text(text->bytes, string_length(text)));
-    return throw_type_error(env, ark_cause_bad_argument, "Cannot convert a %s to a number",
-                            cell_descriptors[cell_kind(text)]->name);
+    return throw_type_error(env, ark_cause_bad_argument, "Cannot convert a %s value to a number",
+                            cell_kind(text) == ark_kind_symbol ? "Symbol" : "BigInt");
 }
 
 static string *integer_to_string(napi_env env, int64_t integer) {
@@ -120,8 +132,9 @@ string *value_to_string(napi_env env, value v) {
         return string_new(env, text, number_to_text(value_double(v), text), STRING_ASCII);
     case ark_kind_bigint: return bigint_to_string(env, value_cell(v));
     default:
-        throw_type_error(env, ark_cause_bad_argument, "Cannot convert a %s to a string",
-                         cell_descriptors[value_kind(v)]->name);
+        throw_type_error(env, ark_cause_bad_argument, "Cannot convert a %s value to a string",
+                         value_is(v, ark_kind_symbol) ? "Symbol"
+                                                      : cell_descriptors[value_kind(v)]->name);
         return NULL;
     }
 }
@@ -136,61 +149,4 @@ string *value_describe(napi_env env, value v) {
     return value_kind(v) > ark_kind_symbol
                ? string_format(env, "[%s]", cell_descriptors[value_kind(v)]->name)
                : value_to_string(env, v);
-}
-
-typedef struct {
-    object base;
-    slot primitive;
-} boxed;
-
-static value boxed_value_of(napi_env env, const call *c) {
-    if (!value_is(c->receiver, ark_kind_boxed))
-        return throw_type_error(env, ark_cause_bad_argument,
-                                "The receiver is not a boxed primitive");
-    return slot_load(&((const boxed *)value_cell(c->receiver))->primitive);
-}
-
-static value boxed_to_string(napi_env env, const call *c) {
-    value primitive = boxed_value_of(env, c);
-    return primitive != VALUE_EMPTY ? cell_value(value_describe(env, primitive)) : VALUE_EMPTY;
-}
-
-static value boxed_length(napi_env env, const call *c) {
-    value primitive = boxed_value_of(env, c);
-    if (!value_is(primitive, ark_kind_string))
-        return primitive != VALUE_EMPTY ? VALUE_UNDEFINED : VALUE_EMPTY;
-    return small_integer_value((int64_t)string_utf16_length(value_cell(primitive)));
-}
-
-static value construct_boxed(napi_env env, const call *c) {
-    return cell_value(value_to_object(env, call_arg(c, 0)));
-}
-
-object *value_to_object(napi_env env, value v) {
-    static const builtin_member members[] = {
-        {.name = "valueOf", .method = boxed_value_of},
-        {.name = "toString", .method = boxed_to_string},
-        {.name = "length", .getter = boxed_length},
-        {0},
-    };
-    static builtin_class boxed_class = {
-        .intrinsic = BUILTIN_LOCAL,
-        .name = "Primitive",
-        .layout = {ark_kind_boxed, 0, sizeof(boxed), offsetof(boxed, primitive)},
-        .construct = construct_boxed,
-        .members = members,
-    };
-    if (value_is_object(v)) return value_cell(v);
-    if (value_is_nullish(v)) {
-        throw_type_error(env, ark_cause_bad_argument, "Cannot convert undefined or null to object");
-        return NULL;
-    }
-    boxed *fresh = builtin_new(env, &boxed_class);
-    if (fresh != NULL) slot_init(&fresh->primitive, v);
-    return (object *)fresh;
-}
-
-AT_LOAD void register_boxed_primitives(void) {
-    static object_descriptor descriptor = {.cell.name = "boxed primitive"};
-    object_register_kind(ark_kind_boxed, &descriptor);
 }

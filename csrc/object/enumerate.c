@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "object/function.h"
 #include "object/property.h"
 
 typedef struct {
@@ -53,8 +54,7 @@ static int compare_indices(const void *a, const void *b) {
 }
 
 static void offer_all(listing *list, const object *holder) {
-    unsigned attributes =
-        cell_has(holder, OBJECT_CONTENTS_FROZEN) ? PROPERTY_ENUMERABLE : PROPERTY_ATTRIBUTES;
+    unsigned attributes = element_attributes(holder);
     for (size_t i = 0, count = element_count(holder); i < count; i++) {
         value key = small_integer_value((int64_t)i);
         if (object_has_own(list->env, holder, key)) offer(list, holder, key, attributes);
@@ -79,6 +79,7 @@ static const object *next_holder(const listing *list, const object *holder) {
 vector *object_keys(napi_env env, object *o, key_query query, size_t *count) {
     listing list = {.env = env, .query = query, .start = o};
     size_t most = 0;
+    if (!(query.filter & napi_key_enumerable) && !function_complete(env, o)) return NULL;
     for (const object *holder = o; holder != NULL; holder = next_holder(&list, holder))
         most += element_count(holder) + object_shape(holder)->count;
     list.keys = vector_new(env, most, true);

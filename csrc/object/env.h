@@ -26,8 +26,8 @@ enum {
     PROPERTY_CACHE_SIZE = 256,
     NAME_CACHE_SIZE = 128,
     LAYOUT_CACHE_SIZE = 64,
-    MAX_REALM_PARTS = 12,
-    MAX_LOCAL_INTRINSICS = 64
+    MAX_REALM_PARTS = 16,
+    MAX_LOCAL_INTRINSICS = 96
 };
 
 /* Caches hold bare values, so a runner empties them when it finds that a cycle has begun. */

@@ -16,6 +16,8 @@ typedef enum {
     ERROR_SYNTAX,
     ERROR_REFERENCE,
     ERROR_EVAL,
+    ERROR_URI,
+    ERROR_AGGREGATE,
     ERROR_TYPES
 } error_type;
 

@@ -1,6 +1,7 @@
 #include "object/function.h"
 
 #include "heap/os.h"
+#include "object/annex.h"
 #include "object/error.h"
 #include "object/members.h"
 #include "object/property.h"
@@ -47,6 +48,22 @@ bool function_own_data(napi_env env, function *f, native_data data) {
     return true;
 }
 
+bool function_complete(napi_env env, object *o) {
+    const function *f = (function *)o;
+    if (LIKELY(cell_kind(o) != ark_kind_function) || !object_is_local(o) || f->callback == NULL)
+        return true;
+    value key = key_from_c_string(env, "prototype");
+    if (key == VALUE_EMPTY) return false;
+    if (object_has_own(env, o, key)) return true;
+    value length = key_from_c_string(env, "length");
+    object *prototype = length != VALUE_EMPTY ? plain_object_new(env, true) : NULL;
+    return prototype != NULL &&
+           object_define_named(env, prototype, "constructor", cell_value(o), napi_default_method) &&
+           (object_has_own(env, o, length) ||
+            object_put(env, o, length, small_integer_value(0), PROPERTY_CONFIGURABLE)) &&
+           object_put(env, o, key, cell_value(prototype), PROPERTY_WRITABLE);
+}
+
 bool stack_check_slowly(napi_env env) {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0), low, high;
     if (!env->has_own_stack) {
@@ -78,6 +95,27 @@ INLINE value run_callback(napi_env env, call *frame) {
         "A callback returned a handle whose scope has closed, or one of another env");
 }
 
+static NOINLINE bool admit_stranger(napi_env env, const function *method, value receiver) {
+    const function *home = value_cell(slot_load(&method->owned));
+    const object *o = value_is_object(receiver) ? value_cell(receiver) : NULL;
+    const function *maker = o != NULL ? object_shape(o)->class_function : NULL;
+    bool is_lenient = !cell_has(method, FUNCTION_AS_NODE);
+    /* Each thread may have defined the class again, with the same constructor. */
+    for (const function *f = maker; f != NULL; f = value_cell(slot_load(&f->parent)))
+        if (f == home || (is_lenient && f->callback == home->callback)) return true;
+    bool is_harmless = is_lenient && (maker == NULL || object_wrapped(o) == NULL ||
+                                      object_inherits(o, class_instance_shape(home)->prototype));
+    return is_harmless || throw_type_error(env, ark_cause_bad_argument, "Illegal invocation");
+}
+
+/* A method would take whatever its receiver wraps for an object of its own class. */
+INLINE bool admit_receiver(napi_env env, const function *method, value receiver) {
+    return LIKELY(value_is_object(receiver) &&
+                  cell_value(object_shape(value_cell(receiver))->class_function) ==
+                      slot_load(&method->owned)) ||
+           admit_stranger(env, method, receiver);
+}
+
 /* The first of the locals that call_begin pushed. */
 INLINE uint32_t call_base(napi_env env, size_t argc) { return env->top - (uint32_t)argc - 2; }
 
@@ -85,6 +123,9 @@ INLINE uint32_t call_base(napi_env env, size_t argc) { return env->top - (uint32
 INLINE value invoke(napi_env env, size_t argc, value new_target) {
     if (UNLIKELY(!stack_check(env))) return VALUE_EMPTY;
     const local *base = &env->locals[call_base(env, argc)];
+    if (cell_has(value_cell(base[0].content), FUNCTION_IS_METHOD) &&
+        UNLIKELY(!admit_receiver(env, value_cell(base[0].content), base[1].content)))
+        return VALUE_EMPTY;
     call frame;
     frame_open(env, &frame);
     frame.callee = value_cell(base[0].content);
@@ -118,11 +159,27 @@ value call_initialize(napi_env env, size_t argc, value new_target) {
                                                             : env->locals[base + 1].content;
 }
 
-static const shape *shape_to_construct(napi_env env, const function *f) {
-    if (LIKELY(f->class_id != 0)) return class_instance_shape(f);
-    if (object_is_local(f) && f->callback != NULL) return plain_shape(env, true);
-    throw_type_error(env, ark_cause_bad_argument, "The function is not a constructor");
-    return NULL;
+/* A function that is no class constructs if it has its own `prototype`. */
+static NOINLINE const shape *shape_from_prototype(napi_env env, function *f) {
+    value key = key_from_c_string(env, "prototype");
+    if (key == VALUE_EMPTY || !function_complete(env, &f->base)) return NULL;
+    const property *own = object_is_local(f) ? shape_find(env, object_shape(f), key) : NULL;
+    if (own == NULL) {
+        throw_type_error(env, ark_cause_bad_argument, "The function is not a constructor");
+        return NULL;
+    }
+    value prototype = slot_load(property_slot(f, object_shape(f), own));
+    if (!value_is_object(prototype) || value_is_shared_object(prototype))
+        return plain_shape(env, true);
+    shape *s = value_cell(slot_load(&f->constructed));
+    if (s != NULL && s->prototype == prototype) return s;
+    s = shape_new_root(env, PLAIN_LAYOUT, prototype, true);
+    if (s != NULL) env_store(env, f, &f->constructed, cell_value(s));
+    return s;
+}
+
+static const shape *shape_to_construct(napi_env env, function *f) {
+    return LIKELY(f->class_id != 0) ? class_instance_shape(f) : shape_from_prototype(env, f);
 }
 
 value call_construct(napi_env env, size_t argc) {

@@ -22,13 +22,25 @@ typedef struct function {
     const struct module *module;
     uint64_t class_id; /* 0 unless it is a class */
     slot name;
-    slot owned; /* its body's own: the native that frees `data`, or a builtin's captured value */
+    /* Its body's own: the native that frees `data`, a builtin's captured value, a method's class.
+     */
+    slot owned;
     /* The rest are for classes. */
     slot instance_shape;
     slot parent;
     slot brand;
-    slot defaults; /* a vector, by position in the instance shape */
+    union {
+        slot defaults;    /* a vector, by position in the instance shape */
+        slot constructed; /* of any other function: the shape of what `new` last made with it */
+    };
 } function;
+
+enum {
+    /* As V8's: `this` is always an object, and a method takes only the instances of its class. */
+    FUNCTION_AS_NODE = OBJECT_KIND_FLAG,
+    /* Without the above, it refuses only a receiver that holds another class's native object. */
+    FUNCTION_IS_METHOD = OBJECT_KIND_FLAG << 1,
+};
 
 #define FUNCTION_LAYOUT                                                                            \
     ((object_layout){ark_kind_function, 0, sizeof(function), offsetof(function, name)})
@@ -47,6 +59,19 @@ void function_init(napi_env env, function *f, value name, function_body body);
 bool function_own_data(napi_env env, function *f, native_data data);
 /* `name` is a string. Throws if the function is frozen. */
 bool function_rename(napi_env env, function *f, value name);
+
+/*
+ * A local callback has its own `length` and `prototype`. Few are ever asked for those, so they are
+ * made by this, which does nothing to any other object. Call it before looking at own properties.
+ */
+bool function_complete(napi_env env, object *o);
+/* The same before looking at one key only. */
+INLINE bool function_complete_for(napi_env env, object *o, value key) {
+    if (LIKELY(cell_kind(o) != ark_kind_function) || !value_is(key, ark_kind_string)) return true;
+    const char *name = ((const string *)value_cell(key))->bytes;
+    return (strcmp(name, "length") != 0 && strcmp(name, "prototype") != 0) ||
+           function_complete(env, o);
+}
 
 INLINE bool value_is_function(value v) { return value_is(v, ark_kind_function); }
 /* NULL unless it is a class. */

@@ -90,6 +90,7 @@ value symbol_for(napi_env env, const string *description) {
     if (found != NULL) return cell_value(found);
     value fresh = symbol_new(env, cell_value(name));
     if (fresh == VALUE_EMPTY) return VALUE_EMPTY;
+    cell_set_flags(value_cell(fresh), SYMBOL_REGISTERED);
     return cell_value(weak_set_add(env, &registered_symbols, string_hash(name), symbol_matches,
                                    name, value_cell(fresh)));
 }
@@ -110,6 +111,8 @@ value symbol_well_known(napi_env env, well_known which) {
         [SYMBOL_SPECIES] = {{.build = build_symbol, .shared = true}, "Symbol.species"},
         [SYMBOL_TO_STRING_TAG] = {{.build = build_symbol, .shared = true}, "Symbol.toStringTag"},
         [SYMBOL_SENDABLE_ELEMENTS] = {{.build = build_symbol, .shared = true}, "sendableElements"},
+        [SYMBOL_HAS_INSTANCE] = {{.build = build_symbol, .shared = true}, "Symbol.hasInstance"},
+        [SYMBOL_TO_PRIMITIVE] = {{.build = build_symbol, .shared = true}, "Symbol.toPrimitive"},
     };
     return intrinsic_get(env, &symbols[which].intrinsic);
 }

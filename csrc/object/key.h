@@ -15,12 +15,16 @@ typedef struct {
     value description;
 } symbol;
 
+enum { SYMBOL_REGISTERED = CELL_KIND_FLAG }; /* symbol_for made it, and would make it again */
+
 typedef enum {
     SYMBOL_NONE,
     SYMBOL_ITERATOR,
     SYMBOL_SPECIES,
     SYMBOL_TO_STRING_TAG,
     SYMBOL_SENDABLE_ELEMENTS,
+    SYMBOL_HAS_INSTANCE,
+    SYMBOL_TO_PRIMITIVE,
     WELL_KNOWN_SYMBOLS
 } well_known;
 

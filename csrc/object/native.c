@@ -6,7 +6,17 @@
 #include "heap/os.h"
 
 enum { ROUNDS_BEHIND_ALLOWED = 2, STUCK_AFTER_NS = 20000000, NATIVES_PER_STEP = 32 };
-enum { NATIVE_TAGGED = CELL_KIND_FLAG, NATIVE_WATCH = CELL_KIND_FLAG << 1 };
+enum {
+    NATIVE_TAGGED = CELL_KIND_FLAG,
+    NATIVE_WATCH = CELL_KIND_FLAG << 1,
+    NATIVE_REFERENCED = CELL_KIND_FLAG << 2,
+    NATIVE_ENDS_WITH_REFERENCE = CELL_KIND_FLAG << 3,
+};
+
+typedef struct {
+    native base;
+    uint64_t token;
+} referenced_native;
 
 typedef struct {
     native base;
@@ -22,7 +32,7 @@ static struct {
     native *due;   /* filled in the pause, taken by the finalizer thread while running */
     native *taken; /* one round's worth, so that a round ends even if more keep falling due */
     bool any_due;  /* as of the last pause */
-    _Atomic bool thread_started;
+    _Atomic bool thread_started, knows_host;
     _Atomic uint32_t rounds_asked, rounds_done;
     _Atomic uint64_t finished, stuck_at; /* counts of shared finalizers */
     _Atomic int64_t external_bytes;
@@ -79,6 +89,23 @@ native *native_new_tagged(napi_env env, native_data data, const napi_type_tag *t
     return &record->base;
 }
 
+native *native_new_referenced(napi_env env, native_data data, bool is_local, uint64_t token,
+                              bool ends_with_it) {
+    /* Only its own realm can look the reference up. */
+    uint64_t flags = NATIVE_REFERENCED | (is_local ? CELL_LOCAL : 0) |
+                     (is_local && ends_with_it ? NATIVE_ENDS_WITH_REFERENCE : 0);
+    referenced_native *record = allocate(env, sizeof *record, flags, data);
+    if (record == NULL) return NULL;
+    record->token = token;
+    return &record->base;
+}
+
+uint64_t native_reference(const native *record) {
+    return record != NULL && cell_has(record, NATIVE_REFERENCED)
+               ? ((const referenced_native *)record)->token
+               : 0;
+}
+
 bool native_is_tagged(const native *record) {
     return record != NULL && cell_has(record, NATIVE_TAGGED);
 }
@@ -91,6 +118,10 @@ bool native_has_tag(const native *record, const napi_type_tag *tag) {
 void native_arm(napi_env env, native *record) {
     if (LOAD_RELAXED(&record->finalize) == NULL && record->size == 0) return;
     env->realm->has_had_natives = true;
+    if (UNLIKELY(!LOAD_RELAXED(&shared.knows_host)) && !cell_has(record, CELL_LOCAL)) {
+        os_note_host_signals(); /* the collector's thread may be the one that starts ours */
+        STORE_RELAXED(&shared.knows_host, true);
+    }
     add_armed(&env->realm->natives, record);
     if (record->size != 0) heap_count_native(env_mutator(env), record->size);
 }
@@ -100,9 +131,21 @@ void native_arm_as_watch(napi_env env, native *record) {
     native_arm(env, record);
 }
 
+void (*native_uncaught_handler)(napi_env env, value thrown, bool has_user);
+
+void native_report_uncaught(napi_env env) {
+    value thrown = env->exception;
+    if (LIKELY(thrown == VALUE_EMPTY)) return;
+    env->exception = VALUE_EMPTY;
+    native_uncaught_handler(env, thrown, !on_finalizer_thread && !env->realm->closing);
+}
+
 void native_finalize(napi_env env, native *record) {
     napi_finalize finalize = native_cancel(record);
-    if (finalize == NULL) return;
+    if (finalize == NULL ||
+        (cell_has(record, NATIVE_ENDS_WITH_REFERENCE) &&
+         reference_find(&env->realm->references, native_reference(record)) == NULL))
+        return;
     void *pointer = record->pointer, *hint = record->hint;
     const struct module *maker = (const struct module *)(uintptr_t)cell_payload(record);
     value pending = env->exception;
@@ -111,7 +154,7 @@ void native_finalize(napi_env env, native *record) {
     frame.module = maker;
     finalize(env, pointer, hint);
     host_code_end(env, &frame);
-    if (pending == VALUE_EMPTY) env->exception = VALUE_EMPTY; /* nobody could catch it */
+    if (pending == VALUE_EMPTY) native_report_uncaught(env);
 }
 
 int64_t natives_adjust_external(napi_env env, int64_t change) {
@@ -191,6 +234,7 @@ void natives_hand_over(realm *owner) {
 static void *run_shared_finalizers(void *unused) {
     on_finalizer_thread = true;
     pthread_setname_np(pthread_self(), "ark-finalizer");
+    os_take_host_signals();
     napi_env env = NULL;
     for (unsigned round = 0; (env = env_new()) == NULL; round++) os_back_off(round);
     env->role = ENV_FINALIZING;

@@ -30,7 +30,14 @@ typedef struct {
 native *native_new(napi_env env, native_data data, bool is_local);
 /* A shared one. The tag is part of it, so that no race can pair it with another pointer. */
 native *native_new_tagged(napi_env env, native_data data, const napi_type_tag *tag);
-/* For these two, `record` may be NULL. */
+/*
+ * One that was handed out with the reference that `token` names. If it `ends_with_it`, deleting
+ * that cancels a local one, even after its object has died.
+ */
+native *native_new_referenced(napi_env env, native_data data, bool is_local, uint64_t token,
+                              bool ends_with_it);
+/* For these three, `record` may be NULL. The first gives the token, or 0. */
+uint64_t native_reference(const native *record);
 bool native_is_tagged(const native *record);
 bool native_has_tag(const native *record, const napi_type_tag *tag);
 void native_arm(napi_env env, native *record);
@@ -42,6 +49,10 @@ INLINE napi_finalize native_cancel(native *record) {
 }
 /* Runs the finalizer now, unless it has run or was cancelled. A safepoint. */
 void native_finalize(napi_env env, native *record);
+/* Takes away what a finalizer has thrown, if anything, and reports it. A safepoint. */
+void native_report_uncaught(napi_env env);
+/* Set by the event loop. `has_user` is false if nobody can be expected to run that any more. */
+extern void (*native_uncaught_handler)(napi_env env, value thrown, bool has_user);
 /* Gives the new total, which never falls below zero. */
 int64_t natives_adjust_external(napi_env env, int64_t change);
 

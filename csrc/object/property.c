@@ -121,6 +121,18 @@ bool object_set_slowly(napi_env env, object *o, value name, value v, number_rule
     return object_put(env, o, key, v, PROPERTY_ATTRIBUTES);
 }
 
+bool object_forgive_refusal(napi_env env, const object *o) {
+    ark_cause cause = error_cause(env->exception);
+    bool refused = cause == ark_cause_read_only || cause == ark_cause_frozen ||
+                   cause == ark_cause_fixed_layout;
+    /* After a setter has run, the exception is the setter's own. */
+    if (!refused || !object_is_local(o) ||
+        LOAD_RELAXED(&env_mutator(env)->state) == MUTATOR_COMMITTED)
+        return false;
+    env->exception = VALUE_EMPTY;
+    return true;
+}
+
 bool object_has_own(napi_env env, const object *o, value key) {
     if (!is_element(o, key)) return shape_find(env, object_shape(o), key) != NULL;
     const object_descriptor *kind = object_descriptor_of(o);
@@ -138,6 +150,12 @@ unsigned property_attributes(const object *o, const property *p) {
     unsigned lost = (cell_has(o, CELL_FROZEN) ? PROPERTY_WRITABLE : 0) |
                     (cell_has(o, CELL_FROZEN | OBJECT_SEALED) ? PROPERTY_CONFIGURABLE : 0);
     return p->flags & PROPERTY_ATTRIBUTES & ~lost;
+}
+
+unsigned element_attributes(const object *o) {
+    if (cell_has(o, OBJECT_CONTENTS_FROZEN) || cell_kind(o) == ark_kind_boxed)
+        return PROPERTY_ENUMERABLE;
+    return PROPERTY_ATTRIBUTES;
 }
 
 /* Gives the object a new dictionary, its overflow properties packed together. */
@@ -222,6 +240,8 @@ bool object_freeze(napi_env env, object *o) {
     if (!object_is_local(o) && (is_array || has_vestige(object_shape(o))))
         return throw_type_error(env, ark_cause_fixed_layout,
                                 "Cannot update sendable object's attributes");
+    if (cell_kind(o) == ark_kind_typed_array && object_descriptor_of(o)->element_count(o) != 0)
+        return throw_type_error(env, ark_cause_fixed_layout, "Cannot define property");
     object_seal(o);
     cell_set_flags(o, CELL_FROZEN | (is_array ? OBJECT_CONTENTS_FROZEN : 0));
     /* Another thread may have passed the check and not yet written. */

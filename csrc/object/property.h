@@ -72,6 +72,9 @@ INLINE value object_get_named(napi_env env, object *o, const char *name) {
     return key != VALUE_EMPTY ? object_get(env, o, key) : VALUE_EMPTY;
 }
 
+/* Drops the pending exception if it is only a local object's refusal of a write. */
+COLD bool object_forgive_refusal(napi_env env, const object *o);
+
 bool object_has_own(napi_env env, const object *o, value key);
 bool object_has(napi_env env, const object *o, value key);
 /* VALUE_TRUE if the property is gone, VALUE_FALSE if it is not configurable. */
@@ -87,6 +90,7 @@ bool object_define_named(napi_env env, object *local_object, const char *name, v
 
 /* The attributes as they are now, after any freezing or sealing. */
 unsigned property_attributes(const object *o, const property *p);
+unsigned element_attributes(const object *o);
 
 /* Shallow, as Object.freeze and Object.seal. Freezing a shared object is a safepoint. */
 bool object_freeze(napi_env env, object *o);

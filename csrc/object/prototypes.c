@@ -1,7 +1,7 @@
 /* The prototypes at the top of every chain: Object's and Function's, shared and in each realm. */
 #include "object/builtin.h"
 #include "object/convert.h"
-#include "object/error.h"
+#include "object/function_methods.h"
 #include "object/property.h"
 
 static object *receiver_object(napi_env env, const call *c) {
@@ -30,8 +30,10 @@ static value object_value_of(napi_env env, const call *c) {
 
 static value object_has_own_property(napi_env env, const call *c) {
     value key = key_from_value(env, call_arg(c, 0));
-    const object *o = key != VALUE_EMPTY ? receiver_object(env, c) : NULL;
-    return o != NULL ? boolean_value(object_has_own(env, o, key)) : VALUE_EMPTY;
+    object *o = key != VALUE_EMPTY ? receiver_object(env, c) : NULL;
+    return o != NULL && function_complete_for(env, o, key)
+               ? boolean_value(object_has_own(env, o, key))
+               : VALUE_EMPTY;
 }
 
 static value object_property_is_enumerable(napi_env env, const call *c) {
@@ -49,16 +51,6 @@ static value object_is_prototype_of(napi_env env, const call *c) {
                          object_inherits(value_cell(call_arg(c, 0)), c->receiver));
 }
 
-static value function_prototype_call(napi_env env, const call *c) {
-    if (!value_is_function(c->receiver))
-        return throw_type_error(env, ark_cause_bad_argument,
-                                "call needs a function as its receiver");
-    size_t argc = c->argc > 0 ? c->argc - 1 : 0;
-    if (!call_begin(env, value_cell(c->receiver), call_arg(c, 0), argc)) return VALUE_EMPTY;
-    for (size_t i = 0; i < argc; i++) locals_push(env, call_arg(c, i + 1));
-    return call_finish(env, argc);
-}
-
 static const builtin_member object_methods[] = {
     {.name = "toString", .method = object_to_string},
     {.name = "toLocaleString", .method = object_to_locale_string},
@@ -69,8 +61,23 @@ static const builtin_member object_methods[] = {
     {0},
 };
 
-static const builtin_member function_methods[] = {
-    {.name = "call", .method = function_prototype_call}, {0}};
+static value do_nothing(napi_env env, const call *c) {
+    (void)env, (void)c;
+    return VALUE_UNDEFINED;
+}
+
+/* With nothing above it, that of objects. Else that of functions, which is itself a function. */
+static object *prototype_from(napi_env env, member_list *members, value above, bool is_local) {
+    if (above == VALUE_NULL)
+        return members_object(env, shape_new_root(env, PLAIN_LAYOUT, above, is_local), members);
+    value name = key_from_c_string(env, "");
+    function *f =
+        name != VALUE_EMPTY
+            ? members_object(env, shape_new_root(env, FUNCTION_LAYOUT, above, is_local), members)
+            : NULL;
+    if (f != NULL) function_init(env, f, name, (function_body){.builtin = do_nothing});
+    return (object *)f;
+}
 
 /* The shared prototypes hold functions that inherit from them, so they start with the keys alone.
  */
@@ -80,7 +87,7 @@ static object *prototype_with_keys(napi_env env, const builtin_member *methods, 
     for (const builtin_member *m = methods; m->name != NULL; m++)
         if (!members_add_plain(&members, key_from_c_string(env, m->name), VALUE_UNDEFINED, 0))
             return NULL;
-    return members_object(env, shape_new_root(env, PLAIN_LAYOUT, above, false), &members);
+    return prototype_from(env, &members, above, false);
 }
 
 static bool fill_in_methods(napi_env env, object *prototype, const builtin_member *methods,
@@ -112,9 +119,11 @@ static value build_shared_function_root(napi_env env, intrinsic *self) {
 static object *local_prototype(napi_env env, const builtin_member *methods, value above) {
     member_list members;
     if (!members_start(env, &members, COUNT_OF(object_methods)) ||
-        !builtin_add_members(env, methods, true, &members, NULL))
+        !builtin_add_members(env, methods, true, &members, NULL) ||
+        (above != VALUE_NULL &&
+         !builtin_add_members(env, function_accessors, true, &members, NULL)))
         return NULL;
-    return members_object(env, shape_new_root(env, PLAIN_LAYOUT, above, true), &members);
+    return prototype_from(env, &members, above, true);
 }
 
 static value build_local_function_root(napi_env env, intrinsic *self) {

@@ -30,6 +30,7 @@ reference *reference_new(reference_table *table, value v, uint32_t count) {
     }
     reference *entry = reference_at(table, index);
     table->first_free = entry->next;
+    entry->traits = 0;
     STORE_RELAXED(&entry->count, count);
     root_store(&entry->content, v);
     STORE_RELEASE(&entry->token, token_new(REFERENCE_TAG, table->serial++, index));

@@ -32,7 +32,10 @@ typedef struct {
     slot content; /* empty once a weak reference has been cleared */
     _Atomic uint64_t token;
     _Atomic uint32_t count;
-    uint32_t next; /* one more than the index of the next free or pinned entry */
+    union {
+        uint32_t next;   /* one more than the index of the next free or pinned entry */
+        uint32_t traits; /* of any other: its maker's own, and at first 0 */
+    };
 } reference;
 
 typedef struct {

@@ -10,8 +10,7 @@
 uint64_t hash_seeds[2];
 
 void *string_too_long(napi_env env) {
-    throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "A string cannot be longer than %d bytes",
-                MAX_STRING_BYTES);
+    throw_error(env, ERROR_RANGE, ark_cause_out_of_range, "Invalid string length");
     return NULL;
 }
 

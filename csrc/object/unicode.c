@@ -130,3 +130,12 @@ size_t string_write_latin1(const string *s, char *out, size_t room) {
 size_t string_write_utf16(const string *s, char16_t *out, size_t room) {
     return write_units(s, out, room, false);
 }
+
+string *string_slice(napi_env env, const string *s, size_t from, size_t to) {
+    if (cell_has(s, STRING_ASCII)) return string_new(env, s->bytes + from, to - from, STRING_ASCII);
+    /* One more, so that the end may fall inside a surrogate pair. */
+    char16_t *units = env_scratch(env, to + 1, sizeof *units);
+    if (units == NULL) return NULL;
+    string_write_utf16(s, units, to + 1);
+    return string_from_utf16(env, units + from, to - from);
+}

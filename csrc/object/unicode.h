@@ -66,6 +66,8 @@ string *string_from_latin1(napi_env env, const char *bytes, size_t length);
 string *string_from_utf16(napi_env env, const char16_t *units, size_t length);
 
 size_t string_utf16_length(const string *s);
+/* By UTF-16 units, which must lie within it. */
+string *string_slice(napi_env env, const string *s, size_t from, size_t to);
 /* Each writes at most `room` units, with no terminator, and gives their number. */
 size_t string_write_utf8(const string *s, char *out, size_t room);
 size_t string_write_latin1(const string *s, char *out, size_t room);

@@ -16,7 +16,11 @@ static void return_text(napi_env env, void *data, void *token) {
     reference *weak = reference_find(&env->realm->references, (uintptr_t)token);
     if (weak != NULL) reference_delete(&env->realm->references, weak);
     mutator_leave(env_mutator(env));
-    given.finalize((void *)given.text, given.hint);
+    if (given.finalize != NULL) {
+        given.finalize((void *)given.text, given.hint);
+    } else {
+        given.finalize_in_env(env, (void *)given.text, given.hint);
+    }
 }
 
 bool watch_host_text(napi_env env, value made, host_text given) {

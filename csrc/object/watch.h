@@ -16,6 +16,7 @@ typedef struct {
     void (*finalize)(void *text, void *hint);
     const void *text;
     void *hint;
+    napi_finalize finalize_in_env; /* instead of the first, as Node.js has it */
 } host_text;
 
 /* Gives the text back to its host once the string that was made of it has died. */

@@ -77,6 +77,8 @@ NAPI_EXTERN napi_status ark_overwrite_element(napi_env env, napi_value object, u
                                               napi_value value);
 /** Whether a buffer lies over host memory that is finalized when `env` ends, at the latest. */
 NAPI_EXTERN napi_status ark_is_buffer_tied_to_env(napi_env env, napi_value buffer, bool *result);
+/** Gives a local ArrayBuffer the `toString` of OpenHarmony's Buffers. */
+NAPI_EXTERN napi_status ark_make_buffer(napi_env env, napi_value arraybuffer);
 /** A local class with no name and no members. */
 NAPI_EXTERN napi_status ark_create_local_class(napi_env env, const ark_native_body *constructor,
                                                napi_value *result);

@@ -10,7 +10,8 @@ EXTERN_C_START
 NAPI_EXTERN napi_status napi_get_last_error_info(napi_env env,
                                                  const napi_extended_error_info **result);
 
-/** `code` is a string, a number or NULL; `msg` is a string. Errors are local objects. */
+/** `code` is a string, NULL or, but for an addon of Node.js, a number; `msg` is a string. Errors
+ * are local objects. */
 NAPI_EXTERN napi_status napi_create_error(napi_env env, napi_value code, napi_value msg,
                                           napi_value *result);
 NAPI_EXTERN napi_status napi_create_type_error(napi_env env, napi_value code, napi_value msg,

@@ -20,9 +20,14 @@ NAPI_EXTERN napi_status napi_close_escapable_handle_scope(napi_env env,
 NAPI_EXTERN napi_status napi_escape_handle(napi_env env, napi_escapable_handle_scope scope,
                                            napi_value escapee, napi_value *result);
 
-/** Takes any value. The caller deletes the reference, or else it ends with the env. */
+/**
+ * Takes any value, but from an addon below version 10 only an object or a symbol. Any other is
+ * dropped when the count reaches zero. The caller deletes the reference, or else it ends with the
+ * env.
+ */
 NAPI_EXTERN napi_status napi_create_reference(napi_env env, napi_value value,
                                               uint32_t initial_refcount, napi_ref *result);
+/** If it came with a finalizer, that will not run. */
 NAPI_EXTERN napi_status napi_delete_reference(napi_env env, napi_ref ref);
 NAPI_EXTERN napi_status napi_reference_ref(napi_env env, napi_ref ref, uint32_t *result);
 NAPI_EXTERN napi_status napi_reference_unref(napi_env env, napi_ref ref, uint32_t *result);

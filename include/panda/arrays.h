@@ -10,12 +10,12 @@ namespace detail {
 class AnyArray : public ObjectRef {
 public:
     uint32_t Length(const EcmaVM *vm) const {
-        return Query<uint32_t>(vm, napi_get_array_length, Handle());
+        return Query<uint32_t>(vm, ark_ohos_get_array_length, Handle());
     }
     /** An element of `object`, not of the receiver; `undefined` past the end. */
     static Local<JSValueRef> GetValueAt(const EcmaVM *vm, Local<JSValueRef> object,
                                         uint32_t index) {
-        return Make(vm, napi_get_element, object, index);
+        return Make(vm, ark_ohos_get_element, object, index);
     }
 };
 

@@ -28,17 +28,24 @@ public:
         return vm;
     }
 
-    /* A VM is an env already, so `new` gives the thread's latest VM and `delete` leaves it. */
+    /* A VM is an env already, so `new` gives that, or else the thread's latest; `delete` leaves it.
+     */
     static void *operator new(size_t) noexcept { return ark_thread_env(nullptr); }
     static void operator delete(void *) {}
+    static void *operator new(size_t, const panda::EcmaVM *vm, void *, bool = false) noexcept {
+        return panda::detail::Env(vm);
+    }
+    static void operator delete(void *, const panda::EcmaVM *, void *, bool) {}
 
 protected:
     NativeEngine() {} // NOLINT(modernize-use-equals-default): else `new` might zero the env
 };
 
-/** `new ArkNativeEngine(vm, nullptr)` is the `napi_env` of `vm`, the thread's latest VM. */
+/** `new ArkNativeEngine(vm, nullptr)` is the `napi_env` of `vm`. */
 class ArkNativeEngine : public NativeEngine {
 public:
+    ArkNativeEngine() {} // NOLINT(modernize-use-equals-default): as above
+    /** For `std::make_unique` and the like, which can take only the thread's latest VM. */
     ArkNativeEngine(panda::EcmaVM *vm, void *, bool = false) {
         if (reinterpret_cast<uintptr_t>(this) == reinterpret_cast<uintptr_t>(vm)) return;
         const char *message = "An ArkNativeEngine must be made by new, for the thread's latest VM; "
@@ -47,5 +54,9 @@ public:
         panda::detail::Refuse(ark_thread_env(nullptr), message);
     }
 };
+
+/* `new` allocates before it evaluates a constructor's arguments, which may be what makes the VM. So
+ * they become those of the allocation. */
+#define ArkNativeEngine(...) (__VA_ARGS__) ArkNativeEngine
 
 #endif

@@ -21,9 +21,7 @@ public:
         return bytes;
     }
     void Detach(const EcmaVM *vm) { Act(vm, DETACH_ARRAYBUFFER, Handle()); }
-    bool IsDetach(const EcmaVM *vm) const {
-        return Read<bool>(vm, napi_is_detached_arraybuffer, Handle());
-    }
+    bool IsDetach(const EcmaVM *vm) const { return Read<bool>(vm, detail::IS_DETACHED, Handle()); }
 
 protected:
     template <typename F> static Value Allocate(const EcmaVM *vm, F create, int32_t length) {
@@ -106,15 +104,15 @@ public:
     }
 };
 
-/** A Buffer of Node-API, which is a local Uint8Array. The `context` forms ignore it. */
+/** A local ArrayBuffer whose `toString` reads Latin-1. The `context` forms ignore it. */
 class BufferRef : public ObjectRef {
 public:
     static Local<BufferRef> New(const EcmaVM *vm, int32_t length) {
-        return Over(vm, ArrayBufferRef::New(vm, length));
+        return From(vm, ArrayBufferRef::New(vm, length));
     }
     static Local<BufferRef> New(const EcmaVM *vm, void *buffer, int32_t length,
                                 const NativePointerCallback &deleter, void *hint) {
-        return Over(vm, ArrayBufferRef::New(vm, buffer, length, deleter, hint));
+        return From(vm, ArrayBufferRef::New(vm, buffer, length, deleter, hint));
     }
     static Local<BufferRef> New(const EcmaVM *vm, const Local<JSValueRef> & /* context */,
                                 int32_t length) {
@@ -127,22 +125,19 @@ public:
     }
 
     int32_t ByteLength(const EcmaVM *vm) const {
-        size_t length = 0;
-        detail::Act(vm, detail::GET_TYPEDARRAY_INFO, Handle(), nullptr, &length, nullptr, nullptr,
-                    nullptr);
-        return static_cast<int32_t>(length);
+        void *bytes = nullptr;
+        return static_cast<int32_t>(
+            detail::Query<size_t>(vm, ark_ohos_get_buffer_info, Handle(), &bytes));
     }
     void *GetBuffer(const EcmaVM *vm) const {
         void *bytes = nullptr;
-        detail::Call(vm, detail::GET_TYPEDARRAY_INFO, Handle(), nullptr, nullptr, &bytes, nullptr,
-                     nullptr);
+        detail::Read<size_t>(vm, ark_ohos_get_buffer_info, Handle(), &bytes);
         return bytes;
     }
 
 private:
-    static Local<BufferRef> Over(const EcmaVM *vm, Local<ArrayBufferRef> bytes) {
-        return detail::Create(vm, ark_ohos_create_typedarray, napi_uint8_array,
-                              static_cast<size_t>(bytes->ByteLength(vm)), bytes, size_t{0});
+    static Local<BufferRef> From(const EcmaVM *vm, Local<JSValueRef> bytes) {
+        return detail::Act(vm, ark_make_buffer, bytes) ? bytes : detail::Undefined(vm);
     }
 };
 
@@ -206,11 +201,14 @@ class DataViewRef : public ObjectRef {
 public:
     static Local<DataViewRef> New(const EcmaVM *vm, Local<ArrayBufferRef> buffer,
                                   uint32_t byteOffset, uint32_t byteLength) {
-        return detail::Make(vm, napi_create_dataview, size_t{byteLength}, buffer,
+        return detail::Make(vm, ark_ohos_create_dataview, size_t{byteLength}, buffer,
                             size_t{byteOffset});
     }
+    /** A range that does not fit gives the hole, and throws nothing. */
     static Local<DataViewRef> NewWithoutSwitchState(const EcmaVM *vm, Local<ArrayBufferRef> buffer,
                                                     uint32_t byteOffset, uint32_t byteLength) {
+        if (detail::IsPending(vm)) return Undefined(vm);
+        if (int64_t{byteOffset} + byteLength > buffer->ByteLength(vm)) return Hole(vm);
         return New(vm, buffer, byteOffset, byteLength);
     }
     uint32_t ByteLength() const {
@@ -234,7 +232,7 @@ class DateRef : public ObjectRef {
 public:
     /** `time` is in milliseconds since 1970. */
     static Local<DateRef> New(const EcmaVM *vm, double time) {
-        return detail::Make(vm, napi_create_date, time);
+        return detail::Make(vm, ark_ohos_create_date, time);
     }
     double GetTime(const EcmaVM *vm) const {
         return detail::Read<double>(vm, napi_get_date_value, Handle());

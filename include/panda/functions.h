@@ -83,6 +83,8 @@ private:
         JsiRuntimeCallInfo call(env, info);
         napi_value result = nullptr;
         detail::Guarded(env, [&] {
+            if (call.Body()->callback == nullptr)
+                return detail::Refuse(env, "The function was made with no callback");
             auto returned = reinterpret_cast<F>(call.Body()->callback)(&call);
             if constexpr (std::is_same_v<F, FunctionCallback>) {
                 result = returned.ToNapiValue();
@@ -189,13 +191,13 @@ public:
     Local<JSValueRef> Call(const EcmaVM *vm, Local<JSValueRef> thisObj,
                            const Local<JSValueRef> argv[], int32_t length, bool = true) const {
         if (!detail::IsSize(vm, length)) return Undefined(vm);
-        return detail::Make(vm, napi_call_function, thisObj, Handle(), static_cast<size_t>(length),
-                            Handles(argv));
+        return detail::Make(vm, ark_ohos_call_function, thisObj, Handle(),
+                            static_cast<size_t>(length), Handles(argv));
     }
     Local<JSValueRef> Constructor(const EcmaVM *vm, const Local<JSValueRef> argv[],
                                   int32_t length) const {
         if (!detail::IsSize(vm, length)) return Undefined(vm);
-        return detail::Make(vm, napi_new_instance, Handle(), static_cast<size_t>(length),
+        return detail::Make(vm, ark_ohos_new_instance, Handle(), static_cast<size_t>(length),
                             Handles(argv));
     }
 
@@ -242,7 +244,7 @@ public:
         }
         detail::Deleter deleter(callback, data);
         if (callback == nullptr ||
-            deleter.HandOver(detail::Call(vm, napi_add_finalizer, Handle(), nullptr,
+            deleter.HandOver(detail::Call(vm, ark_ohos_add_finalizer, Handle(), nullptr,
                                           deleter.Finalize(), deleter.Hint(), nullptr)))
             static_cast<detail::FunctionBody *>(body.data)->data.store(data,
                                                                        std::memory_order_release);
@@ -268,7 +270,6 @@ private:
     static Local<FunctionRef> Create(const EcmaVM *vm, F callback, NativePointerCallback deleter,
                                      void *data, size_t nativeSize, Maker make) {
         using detail::FunctionBody;
-        if (callback == nullptr) detail::Refuse(detail::Env(vm), "A function needs a callback");
         std::unique_ptr<FunctionBody> owned(
             new FunctionBody{reinterpret_cast<void (*)()>(callback), deleter, data, {data}});
         ark_native_body body{JsiRuntimeCallInfo::Enter<F>, owned.get(), FunctionBody::Finalize,

@@ -65,7 +65,7 @@ protected:
         : vm_(vm),
           reference_(value.IsNull()
                          ? nullptr
-                         : Read<napi_ref>(vm, napi_create_reference, value, weak ? 0U : 1U)),
+                         : Read<napi_ref>(vm, ark_ohos_create_reference, value, weak ? 0U : 1U)),
           weak_(weak) {}
 
     template <typename S> static Reference Duplicate(const EcmaVM *vm, const Reference<S> &other) {

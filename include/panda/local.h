@@ -120,7 +120,7 @@ ARK_COLD void Refuse(napi_env env, const char *message) {
 /** Turns the env's last status into a pending exception. */
 ARK_COLD void Fail(napi_env env) {
     const napi_extended_error_info *info = nullptr;
-    if (napi_get_last_error_info(env, &info) != napi_ok) return;
+    if (ark_ohos_get_last_error_info(env, &info) != napi_ok) return;
     if (info->engine_error_code == ark_cause_null_argument)
         return Refuse(env, "An empty Local or a null pointer was used");
     if (info->error_code != napi_generic_failure) return Refuse(env, info->error_message);
@@ -263,6 +263,10 @@ constexpr auto CREATE_RANGE_ERROR = napi_create_range_error;
 #undef napi_detach_arraybuffer
 constexpr auto DETACH_ARRAYBUFFER = napi_detach_arraybuffer;
 #pragma pop_macro("napi_detach_arraybuffer")
+#pragma push_macro("napi_is_detached_arraybuffer")
+#undef napi_is_detached_arraybuffer
+constexpr auto IS_DETACHED = napi_is_detached_arraybuffer;
+#pragma pop_macro("napi_is_detached_arraybuffer")
 #pragma push_macro("napi_get_typedarray_info")
 #undef napi_get_typedarray_info
 constexpr auto GET_TYPEDARRAY_INFO = napi_get_typedarray_info;

@@ -130,7 +130,7 @@ public:
     }
     Local<JSValueRef> Get(const EcmaVM *vm, int32_t key) const {
         if (key < 0) return Get(vm, detail::Make(vm, napi_create_int32, key));
-        return detail::Make(vm, napi_get_element, Handle(), static_cast<uint32_t>(key));
+        return detail::Make(vm, ark_ohos_get_element, Handle(), static_cast<uint32_t>(key));
     }
     bool Set(const EcmaVM *vm, Local<JSValueRef> key, Local<JSValueRef> value) {
         return detail::Call(vm, ark_ohos_set_property, Handle(), key, value);
@@ -146,19 +146,19 @@ public:
         return detail::Call(vm, ark_ohos_set_element, Handle(), key, value);
     }
     bool Has(const EcmaVM *vm, Local<JSValueRef> key) const {
-        return detail::Read<bool>(vm, napi_has_property, Handle(), key);
+        return detail::Read<bool>(vm, ark_ohos_has_property, Handle(), key);
     }
     bool Has(const EcmaVM *vm, uint32_t key) const {
-        return detail::Read<bool>(vm, napi_has_element, Handle(), key);
+        return detail::Read<bool>(vm, ark_ohos_has_element, Handle(), key);
     }
     bool HasOwnProperty(const EcmaVM *vm, Local<JSValueRef> key) const {
         return detail::Read<bool>(vm, detail::HAS_OWN_PROPERTY, Handle(), Name(vm, key));
     }
     bool Delete(const EcmaVM *vm, Local<JSValueRef> key) {
-        return detail::Read<bool>(vm, napi_delete_property, Handle(), key);
+        return detail::Read<bool>(vm, ark_ohos_delete_property, Handle(), key);
     }
     bool Delete(const EcmaVM *vm, uint32_t key) {
-        return detail::Read<bool>(vm, napi_delete_element, Handle(), key);
+        return detail::Read<bool>(vm, ark_ohos_delete_element, Handle(), key);
     }
 
     bool GetOwnProperty(const EcmaVM *vm, Local<JSValueRef> key,
@@ -177,7 +177,7 @@ public:
     bool DefineProperty(const EcmaVM *vm, Local<JSValueRef> key, PropertyAttribute attribute) {
         napi_property_descriptor descriptor =
             Describe(Name(vm, key), attribute.GetValue(vm), attribute);
-        return detail::Call(vm, napi_define_properties, Handle(), size_t{1}, &descriptor);
+        return detail::Call(vm, ark_ohos_define_properties, Handle(), size_t{1}, &descriptor);
     }
     bool SetAccessorProperty(const EcmaVM *vm, Local<JSValueRef> key, Local<FunctionRef> getter,
                              Local<FunctionRef> setter,
@@ -196,22 +196,22 @@ public:
     Local<ArrayRef> GetAllPropertyNames(const EcmaVM *vm, uint32_t filter) const {
         constexpr uint32_t filterBits = 31, ownOnly = 1 << 6, numbersToStrings = 1 << 8;
         return detail::Make(
-            vm, napi_get_all_property_names, Handle(),
+            vm, ark_ohos_get_all_property_names, Handle(),
             (filter & ownOnly) != 0 ? napi_key_own_only : napi_key_include_prototypes,
             static_cast<napi_key_filter>(filter & filterBits),
             (filter & numbersToStrings) != 0 ? napi_key_numbers_to_strings : napi_key_keep_numbers);
     }
     Local<JSValueRef> GetPrototype(const EcmaVM *vm) const {
-        return detail::Create(vm, napi_get_prototype, Handle());
+        return detail::Create(vm, ark_ohos_get_prototype, Handle());
     }
     bool SetPrototype(const EcmaVM *vm, Local<ObjectRef> prototype) {
         return detail::Act(vm, ark_set_prototype, Handle(), prototype);
     }
     Local<JSValueRef> Freeze(const EcmaVM *vm) {
-        return detail::Call(vm, napi_object_freeze, Handle()) ? Self() : detail::Undefined(vm);
+        return detail::Call(vm, ark_ohos_object_freeze, Handle()) ? Self() : detail::Undefined(vm);
     }
     Local<JSValueRef> Seal(const EcmaVM *vm) {
-        return detail::Call(vm, napi_object_seal, Handle()) ? Self() : detail::Undefined(vm);
+        return detail::Call(vm, ark_ohos_object_seal, Handle()) ? Self() : detail::Undefined(vm);
     }
 
     /** Only the first count takes effect. Field 0 is that of `napi_wrap_sendable`. */

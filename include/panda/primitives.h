@@ -104,13 +104,19 @@ public:
     uint32_t Length(const EcmaVM *vm) const {
         return Copy<char16_t>(vm, napi_get_value_string_utf16, nullptr, 0);
     }
-    /** Counts the terminator. */
-    size_t Utf8Length(const EcmaVM *vm, bool = false) const {
-        return Copy<char>(vm, napi_get_value_string_utf8, nullptr, 0) + size_t{1};
+    /** Counts the terminator. Unless `plain` is set, a NUL in the text takes two bytes. */
+    size_t Utf8Length(const EcmaVM *vm, bool plain = false) const {
+        size_t size = Copy<char>(vm, napi_get_value_string_utf8, nullptr, 0) + size_t{1};
+        return plain ? size : size + CountNuls(vm);
     }
-    /** Writes a terminator, and counts it. */
-    uint32_t WriteUtf8(const EcmaVM *vm, char *buffer, uint32_t length, bool = false) const {
-        return length == 0 ? 1 : Copy(vm, napi_get_value_string_utf8, buffer, length) + 1;
+    /** Writes a terminator, and counts it. Unless `plain` is set, a NUL in the text is C0 80. */
+    uint32_t WriteUtf8(const EcmaVM *vm, char *buffer, uint32_t length, bool plain = false) const {
+        if (length == 0) return 1;
+        uint32_t count = Copy(vm, napi_get_value_string_utf8, buffer, length);
+        return (plain || count == 0 || std::strlen(buffer) == count
+                    ? count
+                    : WidenNuls(buffer, count, length)) +
+               1;
     }
     /** Writes up to `length` units and no terminator; likewise `WriteLatin1`. */
     uint32_t WriteUtf16(const EcmaVM *vm, char16_t *buffer, uint32_t length) const {
@@ -124,7 +130,7 @@ public:
     }
     /** A local Uint8Array of its UTF-8. As upstream, the empty string gives `undefined`. */
     Local<TypedArrayRef> EncodeIntoUint8Array(const EcmaVM *vm) const {
-        std::string text(Utf8Length(vm), '\0');
+        std::string text(Utf8Length(vm, true), '\0');
         size_t size = Copy(vm, napi_get_value_string_utf8, text.data(), text.size());
         void *bytes = nullptr;
         if (size == 0) return Undefined(vm);
@@ -137,6 +143,23 @@ public:
 private:
     static size_t Extent(int length) {
         return length < 0 ? NAPI_AUTO_LENGTH : static_cast<size_t>(length);
+    }
+
+    size_t CountNuls(const EcmaVM *vm) const {
+        const char *bytes = nullptr;
+        size_t length = 0;
+        detail::Call(vm, ark_get_string_bytes, Handle(), &bytes, &length);
+        return static_cast<size_t>(std::count(bytes, bytes + length, '\0'));
+    }
+    /** Gives the new count. What no longer fits in `room` is cut off, between two characters. */
+    static uint32_t WidenNuls(char *buffer, uint32_t count, uint32_t room) {
+        std::string wide;
+        for (char byte : std::string(buffer, count))
+            byte != '\0' ? wide.append(1, byte) : wide.append("\xC0\x80");
+        size_t kept = std::min(wide.size(), size_t{room} - 1);
+        while ((wide[kept] & 0xC0) == 0x80) kept--;
+        buffer[wide.copy(buffer, kept)] = '\0';
+        return static_cast<uint32_t>(kept);
     }
 
     template <typename C, typename F>
@@ -162,7 +185,8 @@ public:
     }
     static Local<JSValueRef> CreateBigWords(const EcmaVM *vm, bool sign, uint32_t size,
                                             const uint64_t *words) {
-        return detail::MakeRegardless(vm, napi_create_bigint_words, int{sign}, size_t{size}, words);
+        return detail::MakeRegardless(vm, ark_ohos_create_bigint_words, int{sign}, size_t{size},
+                                      words);
     }
 
     void BigIntToInt64(const EcmaVM *vm, int64_t *value, bool *lossless) const {
@@ -189,7 +213,8 @@ public:
         return detail::MakeRegardless(vm, ark_ohos_create_symbol, description);
     }
     Local<StringRef> GetDescription(const EcmaVM *vm) const {
-        return detail::Make(vm, ark_get_symbol_description, Handle());
+        Local<StringRef> text = detail::Make(vm, ark_get_symbol_description, Handle());
+        return text->IsString(vm) ? text : StringRef::NewFromUtf8(vm, "");
     }
 };
 

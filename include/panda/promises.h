@@ -19,7 +19,7 @@ public:
     }
     Local<PromiseRef> Finally(const EcmaVM *vm, Local<FunctionRef> handler) {
         napi_value argument = handler.ToNapiValue();
-        return detail::Make(vm, napi_call_function, Handle(), Get(vm, "finally"), size_t{1},
+        return detail::Make(vm, ark_ohos_call_function, Handle(), Get(vm, "finally"), size_t{1},
                             &argument);
     }
 

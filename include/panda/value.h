@@ -194,13 +194,13 @@ public:
     /** Only for a local ArrayBuffer. */
     bool IsDetachedArraybuffer(const EcmaVM *vm, bool &isArrayBuffer) const {
         isArrayBuffer = IsArrayBuffer(vm);
-        return isArrayBuffer && detail::Read<bool>(vm, napi_is_detached_arraybuffer, Handle());
+        return isArrayBuffer && detail::Read<bool>(vm, detail::IS_DETACHED, Handle());
     }
     /** Detaches a local or Sendable buffer. As upstream, a second time leaves the flag alone. */
     void DetachedArraybuffer(const EcmaVM *vm, bool &isArrayBuffer) {
         if (Kind(vm) != ark_kind_array_buffer) {
             isArrayBuffer = false;
-        } else if (!detail::Read<bool>(vm, napi_is_detached_arraybuffer, Handle())) {
+        } else if (!detail::Read<bool>(vm, detail::IS_DETACHED, Handle())) {
             isArrayBuffer = detail::Call(vm, detail::DETACH_ARRAYBUFFER, Handle());
         }
     }
@@ -220,17 +220,17 @@ public:
         *isPendingException = detail::IsPending(vm);
         *isArrayOrSharedArray = Kind(vm) == ark_kind_array;
         if (*isArrayOrSharedArray)
-            *arrayLength = detail::Query<uint32_t>(vm, napi_get_array_length, Handle());
+            *arrayLength = detail::Query<uint32_t>(vm, ark_ohos_get_array_length, Handle());
     }
 
     Local<NumberRef> ToNumber(const EcmaVM *vm) const {
-        return detail::Create(vm, napi_coerce_to_number, Handle());
+        return detail::Create(vm, ark_ohos_coerce_to_number, Handle());
     }
     Local<BooleanRef> ToBoolean(const EcmaVM *vm) const {
         return detail::Create(vm, napi_coerce_to_bool, Handle());
     }
     Local<StringRef> ToString(const EcmaVM *vm) const {
-        return detail::Create(vm, napi_coerce_to_string, Handle());
+        return detail::Create(vm, ark_ohos_coerce_to_string, Handle());
     }
     Local<BigIntRef> ToBigInt(const EcmaVM *vm) const {
         return detail::Make(vm, ark_coerce_to_bigint, Handle());
@@ -239,13 +239,13 @@ public:
     Local<ObjectRef> ToObject(const EcmaVM *vm) const {
         int kind = Kind(vm);
         if (kind == ark_kind_undefined || kind == ark_kind_null) return Undefined(vm);
-        return detail::Create(vm, napi_coerce_to_object, Handle());
+        return detail::Create(vm, ark_ohos_coerce_to_object, Handle());
     }
     Local<ObjectRef> ToEcmaObject(const EcmaVM *vm) const {
         return !detail::IsPending(vm) && IsObject(vm) ? Self() : detail::Undefined(vm);
     }
     Local<ObjectRef> ToEcmaObjectWithoutSwitchState(const EcmaVM *vm) const {
-        return ToEcmaObject(vm);
+        return detail::IsPending(vm) ? detail::Undefined(vm) : Self();
     }
     Local<NativePointerRef> ToNativePointer(const EcmaVM *vm) const {
         return detail::IsPending(vm) ? detail::Undefined(vm) : Self();
@@ -262,7 +262,7 @@ public:
         return detail::Query<bool>(vm, napi_strict_equals, Handle(), value);
     }
     bool InstanceOf(const EcmaVM *vm, Local<JSValueRef> constructor) const {
-        return IsObject(vm) && detail::Query<bool>(vm, napi_instanceof, Handle(), constructor);
+        return IsObject(vm) && detail::Query<bool>(vm, ark_ohos_instanceof, Handle(), constructor);
     }
 
     ARK_INLINE napi_value Handle() const {
@@ -288,7 +288,7 @@ protected:
         if (!IsJSPrimitiveRef(vm)) return Undefined(vm);
         Local<JSValueRef> valueOf =
             detail::MakeRegardless(vm, napi_get_named_property, Handle(), "valueOf");
-        return detail::MakeRegardless(vm, napi_call_function, Handle(), valueOf, size_t{0},
+        return detail::MakeRegardless(vm, ark_ohos_call_function, Handle(), valueOf, size_t{0},
                                       nullptr);
     }
     ark_class_info ClassInfo(const EcmaVM *vm) const {

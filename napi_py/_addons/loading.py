@@ -19,12 +19,13 @@ _ELF_HEADER = struct.Struct("<18xH12xQ16xH6x")
 #: Reads a segment's offset and size in the file.
 _PROGRAM_HEADER = struct.Struct("<8xQ16xQ16x")
 _HINTS = {
-    r"undefined symbol: uv_": "it uses libuv, which napi_py does not have",
     r"undefined symbol: (_ZN?K?(2v8|4node)|node_module_)": "it uses the C++ API of V8 or Node.js, "
     "and only Node-API is supported",
     r"libc\.musl|libc\.so:": "it was built for musl; take the glibc build",
     r"\.z\.so": "it was built for an OpenHarmony device; build it with napi_py's toolchain file",
 }
+#: The names by which a module gets at the event loop of Node.js, as its table of symbols has them.
+_UV_LOOP = re.compile(rb"\0(napi_get_uv_event_loop|uv_default_loop)\0")
 
 
 class _Loaded(threading.local):
@@ -56,6 +57,16 @@ def _flaw(file: BinaryIO) -> str | None:
     return "the file is truncated"
 
 
+def _libuv_hint(path: str) -> str:
+    with open(path, "rb") as file:
+        if _UV_LOOP.search(file.read()):
+            return "it uses libuv's event loop, which napi_py does not have"
+    return (
+        "it uses only libuv's helpers, such as threads and locks: install libuv, and start Python "
+        'with LD_PRELOAD=libuv.so.1 or call ctypes.CDLL("libuv.so.1", os.RTLD_GLOBAL) first'
+    )
+
+
 def _reason(error: Exception, path: str) -> str:
     code = error.code if isinstance(error, Error) else None
     if code == "ERR_NOT_A_MODULE":
@@ -64,6 +75,8 @@ def _reason(error: Exception, path: str) -> str:
         return f"its Init threw {getattr(error, 'name', None) or type(error).__name__}: {error}"
     text = str(error).removeprefix(f"{path}: ")
     hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, text)]
+    if "undefined symbol: uv_" in text:
+        hints.append(_libuv_hint(path))
     return "; ".join([text, *hints])
 
 

@@ -14,17 +14,17 @@ class _AnyArrayRef(ObjectRef):
     __slots__ = ()
 
     def Length(self, vm: VM) -> int:
-        return get.napi_get_array_length(vm, self)
+        return get.ark_ohos_get_array_length(vm, self)
 
     @staticmethod
     def GetValueAt(vm: VM, array: object, index: int) -> Any:
         """An element; `undefined` past the end."""
-        return make.napi_get_element(vm, array, index)
+        return make.ark_ohos_get_element(vm, array, index)
 
     def __iter__(self) -> Iterator[Any]:
         vm, index = self.vm, 0
         while index < self.Length(vm):
-            yield make.napi_get_element(vm, self, index)
+            yield make.ark_ohos_get_element(vm, self, index)
             index += 1
 
 

@@ -66,7 +66,7 @@ class Global(Generic[T]):
         if vm._dropped_references:
             vm._delete_dropped_references()
         if not isinstance(value, Local) or value.handle:
-            self._reference = get.napi_create_reference(vm, value, 1)
+            self._reference = get.ark_ohos_create_reference(vm, value, 1)
 
     def ToLocal(self, vm: VM | None = None) -> T | None:
         """A new local handle; None once it was freed, or was weak and its value has died."""

@@ -128,14 +128,14 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
         return True
 
     def Has(self, vm: VM, key: object) -> bool:
-        return get.napi_has_property(vm, self, key)
+        return get.ark_ohos_has_property(vm, self, key)
 
     def HasOwnProperty(self, vm: VM, key: object) -> bool:
         name = str(key) if type(key) is int else key
         return get.napi_has_own_property(vm, self, name)
 
     def Delete(self, vm: VM, key: object) -> bool:
-        return get.napi_delete_property(vm, self, key)
+        return get.ark_ohos_delete_property(vm, self, key)
 
     def GetOwnProperty(self, vm: VM, key: object, attribute: PropertyAttribute) -> bool:
         """Fill in `attribute`, without running a getter. False if there is no such property."""
@@ -179,9 +179,10 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
 
     def _define(self, vm: VM, key: object, value: object, attribute: PropertyAttribute) -> bool:
         descriptor = ffi.new("napi_property_descriptor *")
-        descriptor.name, descriptor.value = to_handle(vm, key), to_handle(vm, value)
+        name = str(key) if type(key) is int else key
+        descriptor.name, descriptor.value = to_handle(vm, name), to_handle(vm, value)
         descriptor.attributes = attribute_bits(attribute)
-        call.napi_define_properties(vm, self, 1, descriptor)
+        call.ark_ohos_define_properties(vm, self, 1, descriptor)
         return True
 
     def GetOwnPropertyNames(self, vm: VM) -> Any:
@@ -192,7 +193,7 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
         return make.ark_get_keys(vm, self)
 
     def GetPrototype(self, vm: VM) -> Any:
-        return make.napi_get_prototype(vm, self)
+        return make.ark_ohos_get_prototype(vm, self)
 
     def SetPrototype(self, vm: VM, prototype: object) -> bool:
         """Raises if either side is shared."""
@@ -200,11 +201,11 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
         return True
 
     def Freeze(self, vm: VM) -> Self:
-        call.napi_object_freeze(vm, self)
+        call.ark_ohos_object_freeze(vm, self)
         return self
 
     def Seal(self, vm: VM) -> Self:
-        call.napi_object_seal(vm, self)
+        call.ark_ohos_object_seal(vm, self)
         return self
 
     def SetNativePointerFieldCount(self, vm: VM, count: int) -> None:
@@ -294,12 +295,12 @@ class FunctionRef(ObjectRef, codes=either(lib.ark_kind_function)):
 
     def Call(self, vm: VM, this: object = UNDEFINED, argv: Iterable[object] = ()) -> Any:
         arguments = [to_handle(vm, argument) for argument in argv]
-        return make.napi_call_function(vm, this, self, len(arguments), arguments or ffi.NULL)
+        return make.ark_ohos_call_function(vm, this, self, len(arguments), arguments or ffi.NULL)
 
     def Constructor(self, vm: VM, argv: Iterable[object] = ()) -> Any:
         """Make an instance."""
         arguments = [to_handle(vm, argument) for argument in argv]
-        return make.napi_new_instance(vm, self, len(arguments), arguments or ffi.NULL)
+        return make.ark_ohos_new_instance(vm, self, len(arguments), arguments or ffi.NULL)
 
     def GetFunctionPrototype(self, vm: VM) -> Any:
         """The prototype of a class's instances; `undefined` for a function that is no class."""

@@ -240,7 +240,7 @@ class JSValueRef(Local):
         return get.napi_strict_equals(vm, self, value)
 
     def InstanceOf(self, vm: VM, constructor: object) -> bool:
-        return self.IsObject(vm) and get.napi_instanceof(vm, self, constructor)
+        return self.IsObject(vm) and get.ark_ohos_instanceof(vm, self, constructor)
 
 
 local_classes.update(dict.fromkeys(either(lib.ark_kind_accessor), JSValueRef))
@@ -330,7 +330,7 @@ class BigIntRef(PrimitiveRef, codes=local(lib.ark_kind_bigint)):
         """A BigInt of any size. `to_python` reads it back."""
         count = (int.bit_length(value) + 63) // 64 or 1
         words = ffi.from_buffer("uint64_t[]", abs(value).to_bytes(count * 8, "little"))
-        return make.napi_create_bigint_words(vm, value < 0, count, words)
+        return make.ark_ohos_create_bigint_words(vm, value < 0, count, words)
 
 
 class SymbolRef(PrimitiveRef, codes=local(lib.ark_kind_symbol)):

@@ -191,7 +191,8 @@ EXPORT(increment_later) {
     NAPI_CALL(env, napi_get_buffer_info(env, arg[0], &j->bytes, &j->length));
     NAPI_CALL(env, napi_create_reference(env, arg[0], 1, &j->buffer));
     NAPI_CALL(env, napi_create_promise(env, &j->deferred, &promise));
-    NAPI_CALL(env, napi_create_async_work(env, NULL, NULL, execute, complete, j, &j->work));
+    NAPI_CALL(env,
+              napi_create_async_work(env, NULL, text(env, NAME), execute, complete, j, &j->work));
     NAPI_CALL(env, napi_queue_async_work(env, j->work));
     return promise;
 }
@@ -214,7 +215,7 @@ static void *count_up(void *data) {
 static void report(napi_env env, napi_value callback, void *context, void *data) {
     (void)context;
     if (env != NULL)
-        napi_call_function(env, NULL, callback, 1, (napi_value[]){number(env, (intptr_t)data)},
+        napi_call_function(env, callback, callback, 1, (napi_value[]){number(env, (intptr_t)data)},
                            NULL);
 }
 
@@ -227,8 +228,8 @@ static void join_counter(napi_env env, void *data, void *hint) {
 EXPORT(count_in_thread) {
     counter *c = calloc(1, sizeof *c);
     c->count = integer_of(env, arg[1]);
-    NAPI_CALL(env, napi_create_threadsafe_function(env, arg[0], NULL, NULL, 8, 1, c, join_counter,
-                                                   NULL, report, &c->function));
+    NAPI_CALL(env, napi_create_threadsafe_function(env, arg[0], NULL, text(env, NAME), 8, 1, c,
+                                                   join_counter, NULL, report, &c->function));
     pthread_create(&c->thread, NULL, count_up, c);
     return NULL;
 }
@@ -276,7 +277,8 @@ static napi_value construct_box(napi_env env, napi_callback_info info) {
 EXPORT(leak_reference) { return napi_create_reference(env, self, 1, &(napi_ref){0}), NULL; }
 EXPORT(leak_scope) { return napi_open_handle_scope(env, &(napi_handle_scope){0}), NULL; }
 EXPORT(leak_work) {
-    return napi_create_async_work(env, NULL, NULL, execute, NULL, NULL, &(napi_async_work){0}),
+    return napi_create_async_work(env, NULL, text(env, NAME), execute, NULL, NULL,
+                                  &(napi_async_work){0}),
            NULL;
 }
 EXPORT(leak_sendable) {

@@ -285,8 +285,8 @@ def test_an_async_resource_stays_lent_as_long_as_its_holder_lasts(build_module, 
             if (count == 0 && work) napi_delete_async_work(env, work);
             else if (count == 0) napi_release_threadsafe_function(function, napi_tsfn_release);
             else if (HOLDER_IS_WORK)
-                napi_create_async_work(env, resource, NULL, execute, NULL, NULL, &work);
-            else napi_create_threadsafe_function(env, NULL, resource, NULL, 0, 1, NULL, NULL, NULL,
+                napi_create_async_work(env, resource, resource, execute, NULL, NULL, &work);
+            else napi_create_threadsafe_function(env, NULL, resource, resource, 0, 1, 0, 0, 0,
                                                  call, &function);
             return NULL;
         }
@@ -481,7 +481,7 @@ def test_the_global_object_has_what_addons_look_up(probe):
 def test_functions_can_be_bound_and_applied(probe):
     js, listed = napi_py.global_object(), probe.echo(lambda *items: list(items))
     assert listed.bind(None, 1).apply(None, [2, 3]) == [1, 2, 3]
-    assert probe.echo(probe.receiver).bind("me")() == "me"
+    assert probe.echo(probe.receiver).bind("me")().valueOf() == "me"
     assert js.Function.prototype.isPrototypeOf(listed)
 
 

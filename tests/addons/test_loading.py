@@ -162,7 +162,7 @@ def test_a_thread_safe_function_from_init_does_not_keep_the_process(build_module
         static void end(napi_env env, void *data, void *hint) { puts("finalized"); }
         NAPI_MODULE_INIT() {
             static napi_threadsafe_function f;
-            napi_create_threadsafe_function(env, 0, 0, 0, 0, 1, 0, end, 0, ignore, &f);
+            napi_create_threadsafe_function(env, 0, 0, exports, 0, 1, 0, end, 0, ignore, &f);
             return NULL;
         }""")
     assert run_python(f"import napi_py; napi_py.load({str(path)!r})", timeout=30) == "finalized\n"

@@ -96,7 +96,7 @@ VM_TEST(text_converts_to_a_bigint_as_in_ecmascript) {
 
 VM_TEST(buffers_and_views_answer_the_queries_of_upstreams_node_api) {
     Local<BufferRef> buffer = BufferRef::New(vm, 3);
-    CHECK(buffer->ByteLength(vm) == 3 && buffer->IsUint8Array(vm) && buffer->GetBuffer(vm));
+    CHECK(buffer->ByteLength(vm) == 3 && buffer->IsArrayBuffer(vm) && buffer->GetBuffer(vm));
     Local<ArrayBufferRef> bytes = Text(vm, "hé!")->EncodeIntoUint8Array(vm)->GetArrayBuffer(vm);
     CHECK(bytes->ByteLength(vm) == 4 && memcmp(bytes->GetBuffer(vm), "hé!", 4) == 0);
     bool is = false, pending = true;

@@ -246,3 +246,33 @@ VM_TEST(a_scope_lets_one_value_escape) {
     }
     CHECK_VALUE(escaped, "kept");
 }
+
+TEST(an_engine_is_the_env_of_whichever_vm_it_is_given) {
+    NativeEngine *first = new ArkNativeEngine(JSNApi::CreateJSVM(RuntimeOption()), nullptr);
+    EcmaVM *vm = JSNApi::CreateJSVM(RuntimeOption());
+    auto *older = const_cast<EcmaVM *>(first->GetEcmaVm());
+    CHECK(older != vm && (new ArkNativeEngine(vm, nullptr, false))->GetEcmaVm() == vm);
+    JSNApi::DestroyJSVM(vm);
+    JSNApi::DestroyJSVM(older);
+}
+
+VM_TEST(a_nul_takes_two_bytes_unless_the_text_is_asked_for_plain) {
+    Local<StringRef> text = StringRef::NewFromUtf8(vm, "x\0y", 3);
+    char bytes[8];
+    CHECK(text->Utf8Length(vm) == 5 && text->Utf8Length(vm, true) == 4);
+    CHECK(text->WriteUtf8(vm, bytes, 8) == 5 && strcmp(bytes, "x\xC0\x80y") == 0);
+    CHECK(text->WriteUtf8(vm, bytes, 3) == 2 && strcmp(bytes, "x") == 0);
+    CHECK(text->WriteUtf8(vm, bytes, 8, true) == 4 && memcmp(bytes, "x\0y", 4) == 0);
+}
+
+VM_TEST(upstream_lets_these_pass) {
+    CHECK(BufferRef::New(vm, 8)->IsBuffer(vm) && BufferRef::New(vm, 8)->ByteLength(vm) == 8);
+    CHECK(DateRef::New(vm, 2.5)->GetTime(vm) == 2.5);
+    CHECK(SymbolRef::New(vm)->GetDescription(vm)->IsString(vm));
+    CHECK(NumberRef::New(vm, 3)->ToEcmaObjectWithoutSwitchState(vm)->IsNumber());
+    CHECK(DataViewRef::NewWithoutSwitchState(vm, ArrayBufferRef::New(vm, 4), 2, 9)->IsHole());
+    Local<FunctionRef> empty = FunctionRef::New(vm, nullptr);
+    CHECK(empty->IsFunction(vm));
+    empty->Call(vm, empty, nullptr, 0);
+    CHECK_THROWN_WITH("no callback");
+}

@@ -1,4 +1,5 @@
 /* What native modules use besides values: async work, thread-safe functions, hooks and HiLog. */
+#define ARK_NODE_DIALECT
 #include <ark/loop.h>
 #include <ark/module.h>
 #include <hilog/log.h>

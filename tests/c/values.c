@@ -118,8 +118,8 @@ TEST(a_boxed_primitive_gives_its_value_back) {
     OK(napi_coerce_to_object(env, new_int(env, 7), &box));
     OK(napi_coerce_to_number(env, box, &number));
     CHECK(int_of(env, number) == 7);
-    THROWS(napi_coerce_to_object(env, made_by(env, napi_get_null), &box),
-           "TypeError: Cannot convert undefined or null to object");
+    STATUS(napi_coerce_to_object(env, made_by(env, napi_get_null), &box), napi_object_expected);
+    CHECK_THROWN("TypeError: Cannot convert undefined or null to object");
 }
 
 TEST(symbols_are_unique_unless_registered) {

@@ -1,5 +1,6 @@
 /* Defining classes, and making instances without their constructors. */
 #include "api/napi/descriptors.h"
+#include "api/napi/dialect.h"
 
 static member_list *list_for(class_definition *definition,
                              const napi_property_descriptor *descriptor,
@@ -14,14 +15,14 @@ static member_list *list_for(class_definition *definition,
     return &definition->instance;
 }
 
-static napi_status define_class(napi_env env, class_style style, const char *utf8name,
+static napi_status define_class(napi_env env, class_style style, dialect as, const char *utf8name,
                                 size_t length, function_body constructor, size_t count,
                                 const napi_property_descriptor *properties, napi_value parent,
                                 napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(utf8name && constructor.callback && result && (properties || count == 0));
     API_REQUIRE(api_is_text_length(length),
-                style == CLASS_LOCAL ? napi_invalid_arg : napi_object_expected);
+                as == AS_NODE ? napi_invalid_arg : napi_object_expected);
     API_VALUE_OR(base, parent, VALUE_EMPTY);
     class_definition definition;
     API_TRY(
@@ -29,18 +30,32 @@ static napi_status define_class(napi_env env, class_style style, const char *utf
         definition.name);
     definition.parent = base;
     definition.constructor = constructor;
+    definition.as_node = as == AS_NODE;
+    uint64_t manner = as == AS_NODE ? FUNCTION_AS_NODE : 0;
     for (size_t i = 0; i < count; i++) {
         ark_sendable_type data_type = ark_sendable_none;
         member_list *list = list_for(&definition, &properties[i], &data_type);
         API_TRY_STATUS(descriptor_add(env, &properties[i], style == CLASS_LOCAL, data_type, list));
+        descriptor_mark(&properties[i], list->items[list->count - 1].first,
+                        manner | (list == &definition.prototype ? FUNCTION_IS_METHOD : 0));
     }
-    API_RETURN_HANDLE(result, cell_value(class_define(env, &definition)));
+    function *f = class_define(env, &definition);
+    if (f != NULL) cell_set_flags(f, manner);
+    API_RETURN_HANDLE(result, cell_value(f));
 }
 
 napi_status napi_define_class(napi_env env, const char *utf8name, size_t length,
                               napi_callback constructor, void *data, size_t property_count,
                               const napi_property_descriptor *properties, napi_value *result) {
-    return define_class(env, CLASS_LOCAL, utf8name, length,
+    return define_class(env, CLASS_LOCAL, AS_NODE, utf8name, length,
+                        (function_body){.callback = constructor, .data = data}, property_count,
+                        properties, NULL, result);
+}
+
+napi_status ark_ohos_define_class(napi_env env, const char *utf8name, size_t length,
+                                  napi_callback constructor, void *data, size_t property_count,
+                                  const napi_property_descriptor *properties, napi_value *result) {
+    return define_class(env, CLASS_LOCAL, AS_OPENHARMONY, utf8name, length,
                         (function_body){.callback = constructor, .data = data}, property_count,
                         properties, NULL, result);
 }
@@ -49,7 +64,7 @@ napi_status napi_define_sendable_class(napi_env env, const char *utf8name, size_
                                        napi_callback constructor, void *data, size_t property_count,
                                        const napi_property_descriptor *properties,
                                        napi_value parent, napi_value *result) {
-    return define_class(env, CLASS_NATIVE, utf8name, length,
+    return define_class(env, CLASS_NATIVE, AS_OPENHARMONY, utf8name, length,
                         (function_body){.callback = constructor, .data = data}, property_count,
                         properties, parent, result);
 }

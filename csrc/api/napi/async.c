@@ -2,6 +2,7 @@
 #include "addon/async_work.h"
 #include "addon/threadsafe.h"
 #include "api/device.h"
+#include "api/napi/dialect.h"
 #include "object/function.h"
 
 napi_status napi_create_async_work(napi_env env, napi_value resource, napi_value name,
@@ -11,7 +12,7 @@ napi_status napi_create_async_work(napi_env env, napi_value resource, napi_value
     API_ENTER(env);
     API_DEVICE_NEEDS(name, napi_invalid_arg, "a resource name");
     API_DEVICE_NEEDS(complete, napi_invalid_arg, "a complete callback");
-    API_NOT_NULL(execute && result);
+    API_NOT_NULL(execute && result && (name || !api_serves_addon(env)));
     async_work *w = work_new(env, handle_value(env, resource), execute, complete, data);
     API_TRY(w);
     API_RETURN(result, w);
@@ -71,7 +72,7 @@ napi_status napi_create_threadsafe_function(napi_env env, napi_value func, napi_
     API_DEVICE_NEEDS(name, napi_invalid_arg, "a resource name");
     API_DEVICE_NEEDS(initial_thread_count <= DEVICE_MOST_THREADS_OF_A_FUNCTION, napi_invalid_arg,
                      "an initial thread count of at most 128");
-    API_NOT_NULL(result && (func || call_js));
+    API_NOT_NULL(result && (func || call_js) && (name || !api_serves_addon(env)));
     API_VALUE_OR(callee, func, VALUE_EMPTY);
     API_REQUIRE(initial_thread_count > 0 && (func == NULL || value_is_function(callee)),
                 napi_invalid_arg);
@@ -127,9 +128,9 @@ napi_status napi_unref_threadsafe_function(napi_env env, napi_threadsafe_functio
 napi_status napi_async_init(napi_env env, napi_value resource, napi_value name,
                             napi_async_context *result) {
     (void)resource;
-    API_CHECK_ENV(env);
+    API_CHECK_CALLER(env);
     API_DEVICE_NEEDS(name, napi_invalid_arg, "a resource name");
-    API_NOT_NULL(result);
+    API_NOT_NULL(result && (name || !api_serves_addon(env)));
     API_RETURN(result, (napi_async_context)env);
 }
 
@@ -160,28 +161,38 @@ napi_status napi_close_callback_scope(napi_env env, napi_callback_scope scope) {
     return api_ok(env);
 }
 
-static COLD napi_status check_receiver(napi_env env, napi_value recv) {
-    API_ENTER(env);
-    API_VALUE_OR(receiver, recv, VALUE_EMPTY);
-    API_DEVICE_NEEDS(value_is_object(receiver),
+/* Node.js boxes a primitive. For a host NULL and undefined will do, as in napi_call_function. */
+static napi_status check_receiver(napi_env env, napi_value recv, napi_value func, dialect as) {
+    API_ENTER_GUARDED(env);
+    API_DEVICE_NEEDS(value_is_object(handle_value(env, recv)),
                      recv != NULL ? napi_object_expected : napi_invalid_arg,
                      "the receiver to be an object");
+    bool is_lenient = as == AS_NODE ? !api_serves_addon(env)
+                                    : recv == NULL || value_is_nullish(handle_value(env, recv));
+    if (is_lenient && value_is_function(handle_value(env, func))) return napi_ok;
+    API_NOT_NULL(recv && func);
+    API_TARGET(o, recv, as);
+    (void)o;
     return napi_ok;
 }
 
-napi_status napi_make_callback(napi_env env, napi_async_context context, napi_value recv,
-                               napi_value func, size_t argc, const napi_value *argv,
-                               napi_value *result) {
-    napi_status checked = strict_is_on() ? check_receiver(env, recv) : napi_ok;
-    if (checked != napi_ok) return checked;
+static napi_status make_callback(napi_env env, napi_async_context context, napi_value recv,
+                                 napi_value func, size_t argc, const napi_value *argv,
+                                 napi_value *result, dialect as) {
     napi_callback_scope scope = NULL;
-    napi_status status = napi_open_callback_scope(env, NULL, context, &scope);
+    napi_status status = check_receiver(env, recv, func, as);
+    if (status == napi_ok) status = napi_open_callback_scope(env, NULL, context, &scope);
     if (status != napi_ok) return status;
-    status = napi_call_function(env, recv, func, argc, argv, result);
+    status = (as == AS_NODE ? napi_call_function : ark_ohos_call_function)(env, recv, func, argc,
+                                                                           argv, result);
     if (status == napi_ok) return napi_close_callback_scope(env, scope);
     ledger_if_any(env)->callback_scopes--;
     return status;
 }
+API_IN_BOTH_DIALECTS(make_callback,
+                     (napi_env env, napi_async_context context, napi_value recv, napi_value func,
+                      size_t argc, const napi_value *argv, napi_value *result),
+                     (env, context, recv, func, argc, argv, result))
 
 static void throw_uncaught(napi_env env, job *self) { throw_value(env, self->values[0]); }
 

@@ -2,6 +2,7 @@
 #include "napi/ohos/buffers.h"
 
 #include "api/device.h"
+#include "api/napi/dialect.h"
 #include "ark/elements.h"
 #include "builtins/date.h"
 #include "containers/buffer/typed_array.h"
@@ -43,30 +44,39 @@ napi_status napi_create_sendable_arraybuffer(napi_env env, size_t length, void *
 }
 
 static napi_status create_external(napi_env env, native_data data, size_t length, bool is_local,
-                                   napi_value *result) {
+                                   bool is_detached, napi_value *result) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
-    API_TRY(locals_reserve(env, 1));
-    API_RETURN_HANDLE(result, cell_value(buffer_new_external(env, data, length, is_local)));
+    array_buffer *b;
+    API_TRY(locals_reserve(env, 1) && (b = buffer_new_external(env, data, length, is_local)));
+    if (is_detached) buffer_detach(env, b);
+    API_RETURN_HANDLE(result, cell_value(b));
 }
 
-napi_status napi_create_external_arraybuffer(napi_env env, void *data, size_t length,
-                                             napi_finalize finalize, void *hint,
-                                             napi_value *result) {
-    API_DEVICE_ARGUMENT(data && finalize, "both the bytes and a finalizer");
-    return ark_create_external_arraybuffer(env, data, length, finalize, hint, result);
-}
 napi_status ark_create_external_arraybuffer(napi_env env, void *data, size_t length,
                                             napi_finalize finalize, void *hint,
                                             napi_value *result) {
-    native_data owned = {data, finalize, hint, finalize != NULL ? length : 0};
-    return create_external(env, owned, length, true, result);
+    return create_external(env, owned_bytes(data, length, finalize, hint), length, true, false,
+                           result);
 }
+
+static napi_status create_external_arraybuffer(napi_env env, void *data, size_t length,
+                                               napi_finalize finalize, void *hint,
+                                               napi_value *result, dialect as) {
+    API_DEVICE_ARGUMENT(data && finalize, "both the bytes and a finalizer");
+    return create_external(env, owned_bytes(data, length, finalize, hint), length, true,
+                           as == AS_NODE && data == NULL, result);
+}
+API_IN_BOTH_DIALECTS(create_external_arraybuffer,
+                     (napi_env env, void *data, size_t length, napi_finalize finalize, void *hint,
+                      napi_value *result),
+                     (env, data, length, finalize, hint, result))
+
 napi_status ark_create_external_sendable_arraybuffer(napi_env env, void *data, size_t length,
                                                      napi_finalize finalize, void *hint,
                                                      size_t native_size, napi_value *result) {
     return create_external(env, (native_data){data, finalize, hint, native_size}, length, false,
-                           result);
+                           false, result);
 }
 
 static napi_status buffer_info(napi_env env, napi_value handle, napi_status wrong_type, void **data,
@@ -96,12 +106,16 @@ napi_status napi_detach_arraybuffer(napi_env env, napi_value handle) {
     return api_ok(env);
 }
 
-napi_status napi_is_detached_arraybuffer(napi_env env, napi_value handle, bool *result) {
+static napi_status is_detached_arraybuffer(napi_env env, napi_value handle, bool *result,
+                                           dialect as) {
     API_ENTER(env);
     API_NOT_NULL(result);
     API_VALUE(v, handle);
+    API_REQUIRE(as == AS_NODE || value_is(v, ark_kind_array_buffer), napi_invalid_arg);
     API_RETURN(result, value_is(v, ark_kind_array_buffer) && buffer_is_detached(value_cell(v)));
 }
+API_IN_BOTH_DIALECTS(is_detached_arraybuffer, (napi_env env, napi_value handle, bool *result),
+                     (env, handle, result))
 
 static napi_status create_typed_array(napi_env env, element_type type, size_t length,
                                       napi_value handle, size_t offset, bool is_local,
@@ -137,8 +151,7 @@ static napi_status refuse_range(napi_env env, napi_status status, const char *co
     if (its_code != VALUE_EMPTY)
         throw_value(env, error_new(env, ERROR_RANGE, ark_cause_out_of_range, its_code,
                                    cell_value(message)));
-    return env->out_of_memory ? api_failure(env)
-                              : api_fail(env, status, ark_cause_out_of_range, NULL);
+    return api_failure_as(env, status);
 }
 
 static bool range_was_refused(napi_env env) {
@@ -166,11 +179,12 @@ napi_status napi_create_typedarray(napi_env env, napi_typedarray_type type, size
     API_RETURN_HANDLE(result, cell_value(v));
 }
 
-napi_status napi_create_dataview(napi_env env, size_t length, napi_value handle, size_t offset,
-                                 napi_value *result) {
+static napi_status create_dataview(napi_env env, size_t length, napi_value handle, size_t offset,
+                                   napi_value *result, dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
-    API_CELL(array_buffer, b, handle, ark_kind_array_buffer, napi_invalid_arg);
+    API_CELL(array_buffer, b, handle, ark_kind_array_buffer,
+             as == AS_NODE ? napi_invalid_arg : napi_arraybuffer_expected);
     API_REQUIRE(object_is_local(b), napi_arraybuffer_expected);
     buffer_view *v = data_view_new(env, b, offset, length);
     if (v == NULL && range_was_refused(env))
@@ -180,6 +194,10 @@ napi_status napi_create_dataview(napi_env env, size_t length, napi_value handle,
                                           "equal to the size in bytes of the array passed in"));
     API_RETURN_HANDLE(result, cell_value(v));
 }
+API_IN_BOTH_DIALECTS(create_dataview,
+                     (napi_env env, size_t length, napi_value handle, size_t offset,
+                      napi_value *result),
+                     (env, length, handle, offset, result))
 
 /* Where the results go. Any may be NULL. */
 typedef struct {
@@ -224,11 +242,15 @@ napi_status napi_get_dataview_info(napi_env env, napi_value handle, size_t *byte
                          (view_info){NULL, NULL, bytes, data, buffer, offset});
 }
 
-napi_status napi_create_date(napi_env env, double time, napi_value *result) {
+static napi_status create_date(napi_env env, double time, napi_value *result, dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
-    API_RETURN_HANDLE(result, cell_value(date_new(env, time)));
+    date *fresh = date_new(env, time);
+    if (fresh != NULL && as == AS_OPENHARMONY) fresh->time = time;
+    API_RETURN_HANDLE(result, cell_value(fresh));
 }
+API_IN_BOTH_DIALECTS(create_date, (napi_env env, double time, napi_value *result),
+                     (env, time, result))
 
 napi_status napi_get_date_value(napi_env env, napi_value handle, double *result) {
     API_ENTER_GUARDED(env);

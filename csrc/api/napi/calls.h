@@ -4,7 +4,7 @@
 #include "api/api.h"
 #include "object/function.h"
 
-/* Begins a call. On failure nothing is left on the stack. */
+/* Begins a call. A NULL argument is undefined. On failure nothing is left on the stack. */
 INLINE napi_status push_call(napi_env env, function *f, value receiver, size_t argc,
                              const napi_value *argv) {
     uint32_t top = env->top;
@@ -12,8 +12,11 @@ INLINE napi_status push_call(napi_env env, function *f, value receiver, size_t a
     for (size_t i = 0; i < argc; i++) {
         value argument = handle_value(env, argv[i]);
         if (UNLIKELY(argument == VALUE_EMPTY)) {
-            env->top = top;
-            return api_bad_handle(env, argv[i], napi_invalid_arg);
+            if (argv[i] != NULL) {
+                env->top = top;
+                return api_bad_handle(env, argv[i], napi_invalid_arg);
+            }
+            argument = VALUE_UNDEFINED;
         }
         locals_push(env, argument);
     }

@@ -16,6 +16,7 @@ static bool is_name(value v) {
 }
 
 static napi_status read_key(napi_env env, napi_value handle, value *key) {
+    API_REQUIRE(handle != NULL, napi_name_expected);
     API_VALUE_IF(is_name, name, handle, napi_name_expected);
     return (*key = key_from_value(env, name)) != VALUE_EMPTY ? napi_ok : api_failure(env);
 }
@@ -41,6 +42,20 @@ static NOINLINE value member_functions(napi_env env, value key,
 
 static bool has_callbacks(const napi_property_descriptor *descriptor) {
     return descriptor->getter != NULL || descriptor->setter != NULL || descriptor->method != NULL;
+}
+
+static void flag_function(value f, uint64_t flags) {
+    if (f != VALUE_UNDEFINED) cell_set_flags(value_cell(f), flags);
+}
+
+void descriptor_mark(const napi_property_descriptor *descriptor, value content, uint64_t flags) {
+    if (descriptor_is_method(descriptor)) {
+        flag_function(content, flags);
+    } else if (has_callbacks(descriptor)) {
+        const accessor *pair = value_cell(content);
+        flag_function(pair->getter, flags & ~(uint64_t)FUNCTION_IS_METHOD);
+        flag_function(pair->setter, flags & ~(uint64_t)FUNCTION_IS_METHOD);
+    }
 }
 
 napi_status descriptor_read(napi_env env, const napi_property_descriptor *descriptor, bool is_local,

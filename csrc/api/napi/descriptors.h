@@ -11,6 +11,11 @@
 /* The key, and the value, method or accessor. Its functions are local or shared as asked. */
 napi_status descriptor_read(napi_env env, const napi_property_descriptor *descriptor, bool is_local,
                             value *key, value *content);
+INLINE bool descriptor_is_method(const napi_property_descriptor *descriptor) {
+    return descriptor->method != NULL && descriptor->getter == NULL && descriptor->setter == NULL;
+}
+/* Gives the flags of object/function.h to the functions, if any, that were made for `content`. */
+void descriptor_mark(const napi_property_descriptor *descriptor, value content, uint64_t flags);
 /* Adds the descriptor to a list, typed as upstream would unless it is local. */
 napi_status descriptor_add(napi_env env, const napi_property_descriptor *descriptor, bool is_local,
                            ark_sendable_type data_type, member_list *list);

@@ -1,5 +1,6 @@
 /* Error objects and the pending exception. */
 #include "api/device.h"
+#include "api/napi/dialect.h"
 #include "object/unicode.h"
 
 static napi_status create_error(napi_env env, error_type type, napi_value code, napi_value msg,
@@ -8,7 +9,8 @@ static napi_status create_error(napi_env env, error_type type, napi_value code, 
     API_NOT_NULL(result);
     API_CELL(string, message, msg, ark_kind_string, napi_string_expected);
     API_VALUE_OR(its_code, code, VALUE_EMPTY);
-    API_REQUIRE(code == NULL || value_is(its_code, ark_kind_string) || value_is_number(its_code),
+    API_REQUIRE(code == NULL || value_is(its_code, ark_kind_string) ||
+                    (value_is_number(its_code) && !api_serves_addon(env)),
                 napi_string_expected);
     API_RETURN_HANDLE(result, error_new(env, type, ark_cause_none, its_code, cell_value(message)));
 }
@@ -35,6 +37,7 @@ napi_status napi_is_error(napi_env env, napi_value handle, bool *result) {
 
 napi_status napi_throw(napi_env env, napi_value error) {
     API_ENTER(env);
+    API_ADDON_GUARD();
     API_VALUE(v, error);
     API_DEVICE_NEEDS(value_is(v, ark_kind_error), napi_invalid_arg,
                      "an Error object: use napi_throw_error");
@@ -44,6 +47,7 @@ napi_status napi_throw(napi_env env, napi_value error) {
 
 static napi_status throw_new(napi_env env, error_type type, const char *code, const char *msg) {
     API_ENTER(env);
+    API_ADDON_GUARD();
     API_NOT_NULL(msg);
     value its_code = VALUE_EMPTY;
     API_TRY(code == NULL || (its_code = cell_value(string_from_c(env, code))));

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "addon/cleanup.h"
-#include "api/api.h"
+#include "api/napi/dialect.h"
 
 void napi_module_register(napi_module *mod) {
     if (mod != NULL && mod->nm_register_func != NULL) module_register(mod);
@@ -21,13 +21,22 @@ napi_status napi_load_module_with_info(napi_env env, const char *path, const cha
     return napi_load_module(env, path, result);
 }
 
-napi_status napi_set_instance_data(napi_env env, void *data, napi_finalize finalize, void *hint) {
+static napi_status set_instance_data(napi_env env, void *data, napi_finalize finalize, void *hint,
+                                     dialect as) {
     API_ENTER(env);
     tenant *t = tenant_of(env, running_module(env));
     API_TRY(t);
+    native_data old = t->instance_data;
+    if (as == AS_OPENHARMONY) { /* Node.js forgets the old data */
+        t->instance_data.finalize = NULL;
+        module_finalize(env, t->module, old);
+    }
     t->instance_data = (native_data){data, finalize, hint, 0};
     return api_ok(env);
 }
+API_IN_BOTH_DIALECTS(set_instance_data,
+                     (napi_env env, void *data, napi_finalize finalize, void *hint),
+                     (env, data, finalize, hint))
 
 napi_status napi_get_instance_data(napi_env env, void **data) {
     API_CHECK_CALLER(env);
@@ -82,17 +91,18 @@ napi_status node_api_get_module_file_name(napi_env env, const char **result) {
     API_RETURN(result, module_url(running_module(env)));
 }
 
-napi_status napi_get_version(napi_env env, uint32_t *result) {
+static napi_status get_version(napi_env env, uint32_t *result, dialect as) {
     API_CHECK_ENV_ON_ANY_THREAD(env);
     API_NOT_NULL(result);
-    API_RETURN(result, 9);
+    API_RETURN(result, as == AS_NODE ? 10 : 8);
 }
+API_IN_BOTH_DIALECTS(get_version, (napi_env env, uint32_t *result), (env, result))
 
 napi_status napi_get_node_version(napi_env env, const napi_node_version **version) {
-    static const napi_node_version first_with_version_9 = {20, 3, 0, "napi_py"};
+    static const napi_node_version first_with_version_10 = {22, 14, 0, "napi_py"};
     API_CHECK_ENV_ON_ANY_THREAD(env);
     API_NOT_NULL(version);
-    API_RETURN(version, &first_with_version_9);
+    API_RETURN(version, &first_with_version_10);
 }
 
 static int printable_length(const char *text, size_t length) {

@@ -33,7 +33,7 @@ napi_status napi_create_external_buffer(napi_env env, size_t length, void *data,
     API_DEVICE_BUFFER_SIZE(length);
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(result && (data || length == 0));
-    native_data owned = {data, finalize, hint, finalize != NULL ? length : 0};
+    native_data owned = owned_bytes(data, length, finalize, hint);
     array_buffer *b;
     API_TRY(locals_reserve(env, 1) && (b = buffer_new_external(env, owned, length, true)));
     buffer_view *v = node_buffer_new(env, b, 0, length);

@@ -1,9 +1,11 @@
 /* Whole objects: making them, listing their keys, and freezing them. */
 #include "api/device.h"
 #include "api/napi/descriptors.h"
+#include "api/napi/dialect.h"
 #include "containers/array/array.h"
 #include "object/enumerate.h"
 #include "object/property.h"
+#include "object/unicode.h"
 
 napi_status napi_create_object(napi_env env, napi_value *result) {
     API_ENTER(env);
@@ -107,56 +109,83 @@ static bool define_or_write(napi_env env, object *o, value key, value content,
                : object_set(env, o, key, content);
 }
 
-napi_status napi_define_properties(napi_env env, napi_value target, size_t property_count,
-                                   const napi_property_descriptor *properties) {
+/* Node.js throws nothing, and has a status for each sort of property. */
+static napi_status refuse_definition(napi_env env, const napi_property_descriptor *refused) {
+    env->exception = VALUE_EMPTY;
+    return api_fail(env, descriptor_is_method(refused) ? napi_generic_failure : napi_invalid_arg,
+                    ark_cause_fixed_layout, "Cannot define property");
+}
+
+static napi_status define_properties(napi_env env, napi_value target, size_t count,
+                                     const napi_property_descriptor *properties, dialect as) {
     API_ENTER_GUARDED(env);
     API_DEVICE_NEEDS(properties, napi_invalid_arg, "a list of properties, even an empty one");
-    API_NOT_NULL(properties || property_count == 0);
-    API_OBJECT(o, target);
-    for (size_t i = 0; i < property_count; i++) {
+    API_NOT_NULL(properties || count == 0);
+    API_TARGET(o, target, as);
+    for (const napi_property_descriptor *p = properties; count != 0 && p < properties + count;
+         p++) {
         value key = VALUE_EMPTY, content = VALUE_EMPTY;
-        API_TRY_STATUS(descriptor_read(env, &properties[i], object_is_local(o), &key, &content));
-        API_TRY(define_or_write(env, o, key, content, properties[i].attributes));
+        API_REQUIRE(p->utf8name != NULL || !value_is_number(handle_value(env, p->name)),
+                    napi_name_expected);
+        API_TRY_STATUS(descriptor_read(env, p, object_is_local(o), &key, &content));
+        bool as_node = as == AS_NODE && object_is_local(o);
+        if (as_node) descriptor_mark(p, content, FUNCTION_AS_NODE);
+        bool defined = define_or_write(env, o, key, content, p->attributes);
+        if (!defined && as_node && !env->out_of_memory) return refuse_definition(env, p);
+        API_TRY(defined);
         mutator_commit(env_mutator(env));
     }
     return api_ok(env);
 }
+API_IN_BOTH_DIALECTS(define_properties,
+                     (napi_env env, napi_value target, size_t count,
+                      const napi_property_descriptor *properties),
+                     (env, target, count, properties))
 
-napi_status napi_get_prototype(napi_env env, napi_value target, napi_value *result) {
+INLINE napi_status get_prototype(napi_env env, napi_value target, napi_value *result, dialect as) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     API_RETURN_HANDLE(result, object_prototype(o));
 }
+API_IN_BOTH_DIALECTS(get_prototype, (napi_env env, napi_value target, napi_value *result),
+                     (env, target, result))
 
-static napi_status list_keys(napi_env env, napi_value target, key_query query, napi_value *result) {
+static napi_status list_keys(napi_env env, napi_value target, key_query query, napi_value *result,
+                             dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     size_t count = 0;
     vector *keys = object_keys(env, o, query, &count);
     API_RETURN_HANDLE(result, cell_value(array_adopt(env, keys, count)));
 }
 
-napi_status napi_get_all_property_names(napi_env env, napi_value target,
-                                        napi_key_collection_mode key_mode,
-                                        napi_key_filter key_filter,
-                                        napi_key_conversion key_conversion, napi_value *result) {
+static napi_status get_all_property_names(napi_env env, napi_value target,
+                                          napi_key_collection_mode key_mode,
+                                          napi_key_filter key_filter,
+                                          napi_key_conversion key_conversion, napi_value *result,
+                                          dialect as) {
     API_CHECK_ENV(env);
     API_REQUIRE(key_mode <= napi_key_own_only && key_conversion <= napi_key_numbers_to_strings,
                 napi_invalid_arg);
     key_query query = {.filter = key_filter,
                        .inherited = key_mode == napi_key_include_prototypes,
                        .indices_as_names = key_conversion == napi_key_numbers_to_strings};
-    return list_keys(env, target, query, result);
+    return list_keys(env, target, query, result, as);
 }
+API_IN_BOTH_DIALECTS(get_all_property_names,
+                     (napi_env env, napi_value target, napi_key_collection_mode key_mode,
+                      napi_key_filter key_filter, napi_key_conversion key_conversion,
+                      napi_value *result),
+                     (env, target, key_mode, key_filter, key_conversion, result))
 
 napi_status napi_get_property_names(napi_env env, napi_value target, napi_value *result) {
     return list_keys(env, target,
                      (key_query){.filter = napi_key_enumerable | napi_key_skip_symbols,
                                  .inherited = true,
                                  .indices_as_names = true},
-                     result);
+                     result, AS_NODE);
 }
 
 napi_status ark_get_keys(napi_env env, napi_value target, napi_value *result) {
@@ -164,29 +193,64 @@ napi_status ark_get_keys(napi_env env, napi_value target, napi_value *result) {
                      (key_query){.filter = napi_key_enumerable | napi_key_skip_symbols,
                                  .as_defined = true,
                                  .indices_as_names = true},
-                     result);
+                     result, AS_OPENHARMONY);
 }
 
-napi_status napi_object_freeze(napi_env env, napi_value target) {
+static napi_status freeze(napi_env env, napi_value target, dialect as) {
     API_ENTER_GUARDED(env);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     API_TRY(object_freeze(env, o));
     return api_ok(env);
 }
 
-napi_status napi_object_seal(napi_env env, napi_value target) {
+napi_status napi_object_freeze(napi_env env, napi_value target) {
+    return freeze(env, target, AS_NODE);
+}
+napi_status ark_ohos_object_freeze(napi_env env, napi_value target) {
+    return freeze(env, target, AS_OPENHARMONY);
+}
+
+static napi_status seal(napi_env env, napi_value target, dialect as) {
     API_ENTER_GUARDED(env);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     object_seal(o);
     return api_ok(env);
 }
 
-napi_status napi_instanceof(napi_env env, napi_value target, napi_value constructor, bool *result) {
+napi_status napi_object_seal(napi_env env, napi_value target) { return seal(env, target, AS_NODE); }
+napi_status ark_ohos_object_seal(napi_env env, napi_value target) {
+    return seal(env, target, AS_OPENHARMONY);
+}
+
+static COLD napi_status refuse_constructor(napi_env env, napi_value constructor) {
+    napi_status status = api_box(env, constructor, AS_NODE, napi_object_expected);
+    if (status != napi_ok) return status;
+    value code = cell_value(string_from_c(env, "ERR_NAPI_CONS_FUNCTION"));
+    if (code != VALUE_EMPTY)
+        throw_value(env,
+                    error_new(env, ERROR_TYPE, ark_cause_bad_argument, code,
+                              cell_value(string_from_c(env, "Constructor must be a function"))));
+    return api_failure_as(env, napi_function_expected);
+}
+
+INLINE napi_status instanceof(napi_env env, napi_value target, napi_value constructor, bool *result,
+                              dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     API_VALUE(v, target);
-    API_CELL(function, f, constructor, ark_kind_function, napi_function_expected);
-    value answer = class_has_instance(env, f, v);
+    API_VALUE(judge, constructor);
+    if (as == AS_NODE && UNLIKELY(!value_is_function(judge))) {
+        *result = false;
+        API_TRY_STATUS(refuse_constructor(env, constructor));
+    }
+    API_REQUIRE(as == AS_NODE || value_is_object(v), napi_object_expected);
+    API_REQUIRE(value_is_function(judge), napi_function_expected);
+    value answer = class_claims(env, value_cell(judge), v);
+    if (as == AS_NODE && UNLIKELY(env->exception != VALUE_EMPTY))
+        return api_failure_as(env, napi_generic_failure);
     API_TRY(answer);
     API_RETURN(result, answer == VALUE_TRUE);
 }
+API_IN_BOTH_DIALECTS(instanceof,
+                     (napi_env env, napi_value target, napi_value constructor, bool *result),
+                     (env, target, constructor, result))

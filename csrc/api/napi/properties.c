@@ -1,29 +1,16 @@
 /* Access to one property, by handle, by C string, by index or by field. */
-#include "api/api.h"
+#include "api/napi/dialect.h"
 #include "ark/facade.h"
 #include "containers/array/array.h"
 #include "object/convert.h"
 #include "object/field.h"
-
-typedef enum { AS_NODE, AS_OPENHARMONY } dialect;
-
-/* Declares `name`, or returns a status. Node.js boxes a primitive that has properties. */
-#define API_READABLE(name, handle, as)                                                             \
-    value name##_value = handle_value(env, handle);                                                \
-    if (UNLIKELY(!value_is_object(name##_value))) {                                                \
-        if ((as) != AS_NODE || name##_value == VALUE_EMPTY || name##_value == VALUE_UNDEFINED ||   \
-            name##_value == VALUE_NULL)                                                            \
-            return api_bad_handle(env, handle, napi_object_expected);                              \
-        API_TRY(name##_value = cell_value(value_to_object(env, name##_value)));                    \
-        API_TRY(env_keep(env, name##_value));                                                      \
-    }                                                                                              \
-    object *name = value_cell(name##_value)
+#include "object/function.h"
 
 INLINE napi_status get_property(napi_env env, napi_value target, napi_value key, napi_value *result,
                                 dialect as) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(key && result);
-    API_READABLE(o, target, as);
+    API_TARGET(o, target, as);
     API_VALUE(name, key);
     API_RETURN_HANDLE(result, object_get(env, o, name));
 }
@@ -32,25 +19,16 @@ INLINE napi_status get_named_property(napi_env env, napi_value target, const cha
                                       napi_value *result, dialect as) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(utf8name && result);
-    API_READABLE(o, target, as);
+    API_TARGET(o, target, as);
     API_RETURN_HANDLE(result, object_get_named(env, o, utf8name));
 }
 
-napi_status napi_get_property(napi_env env, napi_value target, napi_value key, napi_value *result) {
-    return get_property(env, target, key, result, AS_NODE);
-}
-napi_status ark_ohos_get_property(napi_env env, napi_value target, napi_value key,
-                                  napi_value *result) {
-    return get_property(env, target, key, result, AS_OPENHARMONY);
-}
-napi_status napi_get_named_property(napi_env env, napi_value target, const char *utf8name,
-                                    napi_value *result) {
-    return get_named_property(env, target, utf8name, result, AS_NODE);
-}
-napi_status ark_ohos_get_named_property(napi_env env, napi_value target, const char *utf8name,
-                                        napi_value *result) {
-    return get_named_property(env, target, utf8name, result, AS_OPENHARMONY);
-}
+API_IN_BOTH_DIALECTS(get_property,
+                     (napi_env env, napi_value target, napi_value key, napi_value *result),
+                     (env, target, key, result))
+API_IN_BOTH_DIALECTS(get_named_property,
+                     (napi_env env, napi_value target, const char *utf8name, napi_value *result),
+                     (env, target, utf8name, result))
 
 /* Arrays are the usual case, and skip the call through their descriptor. */
 INLINE value get_any_element(napi_env env, object *o, uint32_t index) {
@@ -65,31 +43,27 @@ INLINE bool set_any_element(napi_env env, object *o, uint32_t index, value v, el
                : object_set_element(env, o, index, v, how);
 }
 
-napi_status napi_get_element(napi_env env, napi_value target, uint32_t index, napi_value *result) {
+INLINE napi_status get_element(napi_env env, napi_value target, uint32_t index, napi_value *result,
+                               dialect as) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(result);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     API_RETURN_HANDLE(result, get_any_element(env, o, index));
 }
+API_IN_BOTH_DIALECTS(get_element,
+                     (napi_env env, napi_value target, uint32_t index, napi_value *result),
+                     (env, target, index, result))
 
 /* Node.js writes in sloppy mode: a local object that refuses a write ignores it. */
-static COLD bool is_forgiven(napi_env env, dialect as, const object *o) {
-    ark_cause cause = error_cause(env->exception);
-    bool refused = cause == ark_cause_read_only || cause == ark_cause_frozen ||
-                   cause == ark_cause_fixed_layout;
-    /* After a setter has run, the exception is the setter's own. */
-    if (as != AS_NODE || !refused || !object_is_local(o) ||
-        LOAD_RELAXED(&env_mutator(env)->state) == MUTATOR_COMMITTED)
-        return false;
-    env->exception = VALUE_EMPTY;
-    return true;
+INLINE bool is_forgiven(napi_env env, dialect as, const object *o) {
+    return as == AS_NODE && object_forgive_refusal(env, o);
 }
 
 INLINE napi_status set_property(napi_env env, napi_value target, napi_value key, napi_value content,
                                 dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(key && content);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     API_VALUE(name, key);
     API_VALUE(v, content);
     API_TRY(object_set(env, o, name, v) || is_forgiven(env, as, o));
@@ -100,7 +74,7 @@ INLINE napi_status set_named_property(napi_env env, napi_value target, const cha
                                       napi_value content, dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(utf8name && content);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     API_VALUE(v, content);
     value key = key_from_c_string(env, utf8name);
     API_TRY(key && (object_set(env, o, key, v) || is_forgiven(env, as, o)));
@@ -111,34 +85,21 @@ INLINE napi_status set_element(napi_env env, napi_value target, uint32_t index, 
                                dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(content);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     API_VALUE(v, content);
     API_TRY(set_any_element(env, o, index, v, ELEMENT_MAY_APPEND) || is_forgiven(env, as, o));
     return api_ok(env);
 }
 
-napi_status napi_set_property(napi_env env, napi_value target, napi_value key, napi_value content) {
-    return set_property(env, target, key, content, AS_NODE);
-}
-napi_status ark_ohos_set_property(napi_env env, napi_value target, napi_value key,
-                                  napi_value content) {
-    return set_property(env, target, key, content, AS_OPENHARMONY);
-}
-napi_status napi_set_named_property(napi_env env, napi_value target, const char *utf8name,
-                                    napi_value content) {
-    return set_named_property(env, target, utf8name, content, AS_NODE);
-}
-napi_status ark_ohos_set_named_property(napi_env env, napi_value target, const char *utf8name,
-                                        napi_value content) {
-    return set_named_property(env, target, utf8name, content, AS_OPENHARMONY);
-}
-napi_status napi_set_element(napi_env env, napi_value target, uint32_t index, napi_value content) {
-    return set_element(env, target, index, content, AS_NODE);
-}
-napi_status ark_ohos_set_element(napi_env env, napi_value target, uint32_t index,
-                                 napi_value content) {
-    return set_element(env, target, index, content, AS_OPENHARMONY);
-}
+API_IN_BOTH_DIALECTS(set_property,
+                     (napi_env env, napi_value target, napi_value key, napi_value content),
+                     (env, target, key, content))
+API_IN_BOTH_DIALECTS(set_named_property,
+                     (napi_env env, napi_value target, const char *utf8name, napi_value content),
+                     (env, target, utf8name, content))
+API_IN_BOTH_DIALECTS(set_element,
+                     (napi_env env, napi_value target, uint32_t index, napi_value content),
+                     (env, target, index, content))
 
 napi_status ark_overwrite_element(napi_env env, napi_value target, uint32_t index,
                                   napi_value content) {
@@ -153,53 +114,70 @@ static napi_value index_handle(uint32_t index) {
     return (napi_value)(uintptr_t)small_integer_value(index);
 }
 
-napi_status napi_has_property(napi_env env, napi_value target, napi_value key, bool *result) {
+INLINE napi_status has_property(napi_env env, napi_value target, napi_value key, bool *result,
+                                dialect as) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(key && result);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     API_VALUE(name, key);
     value its_key = key_from_value(env, name);
     API_TRY(its_key);
     API_RETURN(result, object_has(env, o, its_key));
 }
+API_IN_BOTH_DIALECTS(has_property, (napi_env env, napi_value target, napi_value key, bool *result),
+                     (env, target, key, result))
 
 napi_status napi_has_own_property(napi_env env, napi_value target, napi_value key, bool *result) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(key && result);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, AS_NODE);
     API_VALUE(name, key);
     API_REQUIRE(value_is(name, ark_kind_string) || value_is(name, ark_kind_symbol),
                 napi_name_expected);
     value its_key = key_from_value(env, name);
-    API_TRY(its_key);
+    API_TRY(its_key && function_complete_for(env, o, its_key));
     API_RETURN(result, object_has_own(env, o, its_key));
 }
 
-napi_status napi_has_named_property(napi_env env, napi_value target, const char *utf8name,
-                                    bool *result) {
+INLINE napi_status has_named_property(napi_env env, napi_value target, const char *utf8name,
+                                      bool *result, dialect as) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(utf8name && result);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     value key = key_from_c_string(env, utf8name);
     API_TRY(key);
     API_RETURN(result, object_has(env, o, key));
 }
+API_IN_BOTH_DIALECTS(has_named_property,
+                     (napi_env env, napi_value target, const char *utf8name, bool *result),
+                     (env, target, utf8name, result))
 
-napi_status napi_has_element(napi_env env, napi_value target, uint32_t index, bool *result) {
-    return napi_has_property(env, target, index_handle(index), result);
+INLINE napi_status has_element(napi_env env, napi_value target, uint32_t index, bool *result,
+                               dialect as) {
+    return has_property(env, target, index_handle(index), result, as);
 }
+API_IN_BOTH_DIALECTS(has_element, (napi_env env, napi_value target, uint32_t index, bool *result),
+                     (env, target, index, result))
 
-napi_status napi_delete_property(napi_env env, napi_value target, napi_value key, bool *result) {
+static napi_status delete_property(napi_env env, napi_value target, napi_value key, bool *result,
+                                   dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(key);
-    API_OBJECT(o, target);
+    API_TARGET(o, target, as);
     API_VALUE(name, key);
     value its_key = key_from_value(env, name), gone;
     API_TRY(its_key && (gone = object_delete(env, o, its_key)));
     if (result != NULL) *result = gone == VALUE_TRUE;
     return api_ok(env);
 }
+API_IN_BOTH_DIALECTS(delete_property,
+                     (napi_env env, napi_value target, napi_value key, bool *result),
+                     (env, target, key, result))
 
-napi_status napi_delete_element(napi_env env, napi_value target, uint32_t index, bool *result) {
-    return napi_delete_property(env, target, index_handle(index), result);
+static napi_status delete_element(napi_env env, napi_value target, uint32_t index, bool *result,
+                                  dialect as) {
+    return delete_property(env, target, index_handle(index), result, as);
 }
+API_IN_BOTH_DIALECTS(delete_element,
+                     (napi_env env, napi_value target, uint32_t index, bool *result),
+                     (env, target, index, result))

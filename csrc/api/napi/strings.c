@@ -2,6 +2,7 @@
 #include "api/device.h"
 #include "object/native.h"
 #include "object/unicode.h"
+#include "object/watch.h"
 
 napi_status napi_create_string_utf8(napi_env env, const char *str, size_t length,
                                     napi_value *result) {
@@ -82,23 +83,32 @@ napi_status node_api_create_property_key_utf16(napi_env env, const char16_t *str
     return napi_create_string_utf16(env, str, length, result);
 }
 
-static napi_status finalize_now(napi_env env, napi_status created, native_data text, bool *copied) {
+/* The string has its own bytes. But addons test `copied`, and may read theirs while the string
+ * lives. */
+static napi_status lend_text(napi_env env, napi_status created, const napi_value *made,
+                             host_text text, bool *copied) {
     if (created != napi_ok) return created;
-    if (copied != NULL) *copied = true;
-    if (text.finalize != NULL) text.finalize(env, text.pointer, text.hint);
+    bool is_lent = text.finalize_in_env == NULL;
+    if (!is_lent && !env->realm->closing) {
+        API_ENTER(env);
+        is_lent = watch_host_text(env, handle_value(env, *made), text);
+        env_forget_refusal(env);
+    }
+    if (copied != NULL) *copied = !is_lent;
+    if (!is_lent) text.finalize_in_env(env, (void *)text.text, text.hint);
     return api_ok(env);
 }
 
 napi_status node_api_create_external_string_latin1(napi_env env, char *str, size_t length,
                                                    napi_finalize finalize, void *hint,
                                                    napi_value *result, bool *copied) {
-    return finalize_now(env, napi_create_string_latin1(env, str, length, result),
-                        (native_data){str, finalize, hint, 0}, copied);
+    return lend_text(env, napi_create_string_latin1(env, str, length, result), result,
+                     (host_text){NULL, str, hint, finalize}, copied);
 }
 
 napi_status node_api_create_external_string_utf16(napi_env env, char16_t *str, size_t length,
                                                   napi_finalize finalize, void *hint,
                                                   napi_value *result, bool *copied) {
-    return finalize_now(env, napi_create_string_utf16(env, str, length, result),
-                        (native_data){str, finalize, hint, 0}, copied);
+    return lend_text(env, napi_create_string_utf16(env, str, length, result), result,
+                     (host_text){NULL, str, hint, finalize}, copied);
 }

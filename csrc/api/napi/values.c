@@ -1,5 +1,5 @@
 /* Primitives other than strings, and what can be asked of any value. */
-#include "api/api.h"
+#include "api/napi/dialect.h"
 #include "object/builtin.h"
 #include "object/convert.h"
 #include "object/number.h"
@@ -93,13 +93,18 @@ napi_status napi_create_bigint_uint64(napi_env env, uint64_t integer, napi_value
     API_RETURN_HANDLE(result, bigint_new(env, false, 1, &integer));
 }
 
-napi_status napi_create_bigint_words(napi_env env, int sign_bit, size_t word_count,
-                                     const uint64_t *words, napi_value *result) {
+static napi_status create_bigint_words(napi_env env, int sign_bit, size_t word_count,
+                                       const uint64_t *words, napi_value *result, dialect as) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(words && result);
     API_REQUIRE(word_count <= INT32_MAX, napi_invalid_arg);
-    API_RETURN_HANDLE(result, bigint_new(env, sign_bit % 2 != 0, word_count, words));
+    API_RETURN_HANDLE(result, bigint_new(env, as == AS_NODE ? sign_bit != 0 : sign_bit % 2 == 1,
+                                         word_count, words));
 }
+API_IN_BOTH_DIALECTS(create_bigint_words,
+                     (napi_env env, int sign_bit, size_t word_count, const uint64_t *words,
+                      napi_value *result),
+                     (env, sign_bit, word_count, words, result))
 
 static napi_status get_low_bits(napi_env env, napi_value handle, bool as_signed, uint64_t *result,
                                 bool *lossless) {
@@ -163,34 +168,54 @@ napi_status napi_is_sendable(napi_env env, napi_value handle, bool *result) {
 
 napi_status napi_strict_equals(napi_env env, napi_value lhs, napi_value rhs, bool *result) {
     API_ENTER(env);
+    API_ADDON_GUARD();
     API_NOT_NULL(result);
     API_VALUE(a, lhs);
     API_VALUE(b, rhs);
     API_RETURN(result, strict_equals(a, b));
 }
 
-static napi_status coerce(napi_env env, napi_value handle, napi_valuetype type,
-                          napi_value *result) {
+napi_status napi_coerce_to_bool(napi_env env, napi_value handle, napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
     API_VALUE(v, handle);
-    switch (type) {
-    case napi_boolean: API_RETURN_HANDLE(result, boolean_value(value_is_truthy(v)));
-    case napi_number: API_RETURN_HANDLE(result, value_to_number(env, v));
-    case napi_string: API_RETURN_HANDLE(result, cell_value(value_to_string(env, v)));
-    default: API_RETURN_HANDLE(result, cell_value(value_to_object(env, v)));
-    }
+    API_RETURN_HANDLE(result, boolean_value(value_is_truthy(v)));
 }
 
-napi_status napi_coerce_to_bool(napi_env env, napi_value handle, napi_value *result) {
-    return coerce(env, handle, napi_boolean, result);
+/* The type is named by Node's status for a failure. OpenHarmony reports none, and gives undefined.
+ */
+INLINE napi_status coerce(napi_env env, napi_value handle, napi_status expected, napi_value *result,
+                          dialect as) {
+    API_ENTER_GUARDED(env);
+    API_NOT_NULL(result);
+    API_VALUE(v, handle);
+    value converted = expected == napi_number_expected   ? value_to_number(env, v)
+                      : expected == napi_string_expected ? cell_value(value_to_string(env, v))
+                      : as == AS_OPENHARMONY && value_is_nullish(v)
+                          ? VALUE_UNDEFINED
+                          : cell_value(value_to_object(env, v));
+    if (UNLIKELY(converted == VALUE_EMPTY) && !env->out_of_memory) {
+        if (as == AS_NODE) return api_failure_as(env, expected);
+        converted = VALUE_UNDEFINED;
+    }
+    API_RETURN_HANDLE(result, converted);
 }
+
 napi_status napi_coerce_to_number(napi_env env, napi_value handle, napi_value *result) {
-    return coerce(env, handle, napi_number, result);
+    return coerce(env, handle, napi_number_expected, result, AS_NODE);
+}
+napi_status ark_ohos_coerce_to_number(napi_env env, napi_value handle, napi_value *result) {
+    return coerce(env, handle, napi_number_expected, result, AS_OPENHARMONY);
 }
 napi_status napi_coerce_to_string(napi_env env, napi_value handle, napi_value *result) {
-    return coerce(env, handle, napi_string, result);
+    return coerce(env, handle, napi_string_expected, result, AS_NODE);
+}
+napi_status ark_ohos_coerce_to_string(napi_env env, napi_value handle, napi_value *result) {
+    return coerce(env, handle, napi_string_expected, result, AS_OPENHARMONY);
 }
 napi_status napi_coerce_to_object(napi_env env, napi_value handle, napi_value *result) {
-    return coerce(env, handle, napi_object, result);
+    return coerce(env, handle, napi_object_expected, result, AS_NODE);
+}
+napi_status ark_ohos_coerce_to_object(napi_env env, napi_value handle, napi_value *result) {
+    return coerce(env, handle, napi_object_expected, result, AS_OPENHARMONY);
 }

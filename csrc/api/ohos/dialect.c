@@ -10,15 +10,8 @@ static napi_status restate(napi_env env, napi_status status, napi_status instead
 }
 
 napi_status ark_ohos_get_property_names(napi_env env, napi_value target, napi_value *result) {
-    return napi_get_all_property_names(env, target, napi_key_own_only, napi_key_all_properties,
-                                       napi_key_numbers_to_strings, result);
-}
-
-napi_status ark_ohos_create_function(napi_env env, const char *utf8name, size_t length,
-                                     napi_callback cb, void *data, napi_value *result) {
-    (void)length;
-    return napi_create_function(env, utf8name != NULL ? utf8name : "defaultName", NAPI_AUTO_LENGTH,
-                                cb, data, result);
+    return ark_ohos_get_all_property_names(env, target, napi_key_own_only, napi_key_all_properties,
+                                           napi_key_numbers_to_strings, result);
 }
 
 napi_status ark_ohos_get_new_target(napi_env env, napi_callback_info cbinfo, napi_value *result) {
@@ -54,12 +47,18 @@ napi_status ark_ohos_get_value_external(napi_env env, napi_value handle, void **
 
 napi_status ark_ohos_get_value_bigint_words(napi_env env, napi_value handle, int *sign_bit,
                                             size_t *word_count, uint64_t *words) {
-    return restate(env, napi_get_value_bigint_words(env, handle, sign_bit, word_count, words),
-                   napi_object_expected);
+    size_t room = word_count != NULL && words != NULL ? *word_count : SIZE_MAX;
+    napi_status status = napi_get_value_bigint_words(env, handle, sign_bit, word_count, words);
+    if (status == napi_ok && word_count != NULL) *word_count = SMALLER(*word_count, room);
+    return restate(env, status, napi_object_expected);
 }
 
 napi_status ark_ohos_create_symbol(napi_env env, napi_value description, napi_value *result) {
-    return restate(env, napi_create_symbol(env, description, result), napi_invalid_arg);
+    napi_status status =
+        description != NULL ? napi_ok : napi_create_string_utf8(env, "", 0, &description);
+    return status != napi_ok
+               ? status
+               : restate(env, napi_create_symbol(env, description, result), napi_invalid_arg);
 }
 
 napi_status ark_ohos_detach_arraybuffer(napi_env env, napi_value handle) {
@@ -70,4 +69,27 @@ napi_status ark_ohos_detach_arraybuffer(napi_env env, napi_value handle) {
     API_TRY(contents_admit(env, b));
     API_REQUIRE(buffer_detach_once(env, b), napi_invalid_arg);
     return api_ok(env);
+}
+
+napi_status ark_ohos_cancel_async_work(napi_env env, napi_async_work work) {
+    napi_status status = napi_cancel_async_work(env, work);
+    return status == napi_generic_failure ? api_ok(env) : status;
+}
+
+napi_status ark_ohos_add_env_cleanup_hook(napi_env env, napi_cleanup_hook fun, void *arg) {
+    napi_status status = napi_add_env_cleanup_hook(env, fun, arg);
+    return status == napi_invalid_arg && env != NULL && env->realm != NULL && fun != NULL
+               ? api_ok(env)
+               : status;
+}
+
+napi_status ark_ohos_acquire_threadsafe_function(napi_threadsafe_function func) {
+    napi_status status = napi_acquire_threadsafe_function(func);
+    return status == napi_ok || func == NULL ? status : napi_generic_failure;
+}
+
+napi_status ark_ohos_release_threadsafe_function(napi_threadsafe_function func,
+                                                 napi_threadsafe_function_release_mode mode) {
+    napi_status status = napi_release_threadsafe_function(func, mode);
+    return status == napi_ok || func == NULL ? status : napi_generic_failure;
 }

@@ -23,13 +23,13 @@ napi_status napi_create_external_string_utf16(napi_env env, const char16_t *str,
                                               napi_finalize_callback finalize, void *hint,
                                               napi_value *result) {
     return finalize_later(env, napi_create_string_utf16(env, str, length, result), result,
-                          (host_text){finalize, str, hint});
+                          (host_text){finalize, str, hint, NULL});
 }
 napi_status napi_create_external_string_ascii(napi_env env, const char *str, size_t length,
                                               napi_finalize_callback finalize, void *hint,
                                               napi_value *result) {
     return finalize_later(env, napi_create_string_latin1(env, str, length, result), result,
-                          (host_text){finalize, str, hint});
+                          (host_text){finalize, str, hint, NULL});
 }
 
 napi_status napi_open_critical_scope(napi_env env, napi_critical_scope *scope) {
@@ -106,7 +106,8 @@ static napi_status note_access(napi_env env, napi_status accessed, napi_value ta
 napi_status napi_get_property_with_callsite_info(napi_env env, napi_value target, napi_value key,
                                                  napi_callsite_info info, napi_value *result,
                                                  bool *hit) {
-    return note_access(env, napi_get_property(env, target, key, result), target, key, info, hit);
+    return note_access(env, ark_ohos_get_property(env, target, key, result), target, key, info,
+                       hit);
 }
 napi_status napi_set_property_with_callsite_info(napi_env env, napi_value target, napi_value key,
                                                  napi_value content, napi_callsite_info info,

@@ -188,8 +188,7 @@ static bool set_element(napi_env env, object *o, uint32_t index, value v, elemen
 }
 
 static bool has_element(const object *o, uint32_t index) {
-    const slot *place = array_slot((const array *)o, index);
-    return place != NULL && (!object_is_local(o) || slot_load(place) != VALUE_EMPTY);
+    return !array_has_hole_at((const array *)o, index);
 }
 
 /* A SendableArray has no holes: as upstream, it reports success and keeps the element. */

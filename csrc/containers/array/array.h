@@ -44,6 +44,12 @@ INLINE value array_at(const array *a, size_t index) {
     return element != VALUE_EMPTY ? element : VALUE_UNDEFINED;
 }
 
+/* Also true past the end. */
+INLINE bool array_has_hole_at(const array *a, size_t index) {
+    const slot *place = array_slot(a, index);
+    return place == NULL || (object_is_local(a) && slot_load(place) == VALUE_EMPTY);
+}
+
 array *array_new(napi_env env, size_t length, bool is_local);
 /* An array of the first `length` items. It takes over the vector, whose other slots are empty. */
 array *array_adopt(napi_env env, vector *items, size_t length);

@@ -67,9 +67,13 @@ static value static_from(napi_env env, const call *c) {
                : VALUE_EMPTY;
 }
 
+/* The prototype counts, since ECMAScript makes an array of it. */
 static value static_is_array(napi_env env, const call *c) {
-    (void)env;
-    return boolean_value(family_has(call_family(c), call_arg(c, 0)));
+    const function *own = builtin_constructor(
+        env, call_family(c)->is_local ? &local_array_class : &sendable_array_class);
+    return own != NULL ? boolean_value(family_has(call_family(c), call_arg(c, 0)) ||
+                                       call_arg(c, 0) == class_instance_shape(own)->prototype)
+                       : VALUE_EMPTY;
 }
 
 static bool length_argument(napi_env env, const call *c, size_t *length) {
@@ -78,10 +82,13 @@ static bool length_argument(napi_env env, const call *c, size_t *length) {
                                "Parameter error.Invalid array length.");
 }
 
+/* Upstream counts the arguments before it looks at the receiver. */
+static bool has_padding(napi_env env, const call *c) {
+    return c->argc >= 2 || throw_bad_parameter(env, ark_cause_bad_argument,
+                                               "Parameter error.Not enough parameters.");
+}
+
 static bool pad(napi_env env, const call *c, array *a) {
-    if (c->argc < 2)
-        return throw_bad_parameter(env, ark_cause_bad_argument,
-                                   "Parameter error.Not enough parameters.");
     index_range added = {array_length(a), 0};
     if (!length_argument(env, c, &added.to)) return false;
     return array_accepts(env, a, call_arg(c, 1)) &&
@@ -90,22 +97,23 @@ static bool pad(napi_env env, const call *c, array *a) {
 }
 
 static value static_create(napi_env env, const call *c) {
-    array *fresh = array_new(env, 0, false);
+    array *fresh = has_padding(env, c) ? array_new(env, 0, false) : NULL;
     return fresh != NULL && env_keep(env, cell_value(fresh)) && pad(env, c, fresh)
                ? cell_value(fresh)
                : VALUE_EMPTY;
 }
 
 static value extend_to(napi_env env, const call *c) {
+    if (!has_padding(env, c)) return VALUE_EMPTY;
     SEQUENCE_RECEIVER(array, WRITE_SCOPE);
     return pad(env, c, self) ? VALUE_UNDEFINED : VALUE_EMPTY;
 }
 
 static value shrink_to(napi_env env, const call *c) {
-    SEQUENCE_RECEIVER(array, WRITE_SCOPE);
     if (c->argc != 1)
         return throw_bad_parameter(env, ark_cause_bad_argument,
                                    "Parameter error.Not enough parameter.");
+    SEQUENCE_RECEIVER(array, WRITE_SCOPE);
     size_t length;
     return length_argument(env, c, &length) &&
                    array_resize_as(env, IN_STEPS, self, SMALLER(length, array_length(self)))
@@ -202,7 +210,7 @@ static bool lookup_of(napi_env env, const array *a, lookup *set) {
     for (set->mask = 3; set->mask < length + length / 2;) set->mask = 2 * set->mask + 1;
     set->members = env_allocate_zeroed(env, (set->mask + 1) * sizeof(value), LEAF);
     for (size_t i = 0; set->members != NULL && i < length; i++)
-        *lookup_place(*set, array_at(a, i)) = array_at(a, i);
+        if (!array_has_hole_at(a, i)) *lookup_place(*set, array_at(a, i)) = array_at(a, i);
     return set->members != NULL;
 }
 
@@ -217,7 +225,8 @@ static value contains_all(napi_env env, const call *c) {
     if (!access_read(env, &wanted->base, &of_wanted) || !lookup_of(env, self, &present))
         return VALUE_EMPTY;
     for (size_t i = 0; i < array_length(wanted); i++)
-        if (!lookup_has(present, array_at(wanted, i))) return VALUE_FALSE;
+        if (!array_has_hole_at(wanted, i) && !lookup_has(present, array_at(wanted, i)))
+            return VALUE_FALSE;
     return VALUE_TRUE;
 }
 

@@ -45,19 +45,25 @@ static const string *element_text(napi_env env, value element, bool for_locale) 
     return element != VALUE_EMPTY ? value_to_string(env, element) : NULL;
 }
 
+/* The first of a join's own locals. It is true once the separator is text, which may be a join too.
+ */
+static value *has_begun(const call *c) { return &c->env->locals[c->floor].content; }
+
 /* A sequence that contains itself is empty the second time, as in every engine. */
 static bool is_being_joined(const call *c) {
     for (const call *outer = c->caller; outer != NULL; outer = outer->caller) {
         if (outer->receiver != c->receiver || outer->callee == NULL) continue;
         builtin body = outer->callee->builtin;
-        if (body == sequence_join || body == sequence_to_string ||
-            body == sequence_to_locale_string)
+        if ((body == sequence_join || body == sequence_to_string ||
+             body == sequence_to_locale_string) &&
+            *has_begun(outer) == VALUE_TRUE)
             return true;
     }
     return false;
 }
 
 static value join(napi_env env, const call *c, value separator, bool for_locale) {
+    if (!env_keep(env, VALUE_FALSE)) return VALUE_EMPTY;
     SEQUENCE_RECEIVER(void, READ_SCOPE);
     size_t length = is_being_joined(c) ? 0 : sequence_length(self);
     const string *between =
@@ -65,6 +71,9 @@ static value join(napi_env env, const call *c, value separator, bool for_locale)
     uint32_t kept = env->top;
     if (between == NULL || !env_keep(env, VALUE_UNDEFINED) || !env_keep(env, cell_value(between)))
         return VALUE_EMPTY;
+    *has_begun(c) = VALUE_TRUE;
+    if (length > 1 && string_length(between) > MAX_STRING_BYTES / (length - 1))
+        return cell_value(string_too_long(env));
     FREED_AT_EXIT builder b = {0};
     for (size_t i = 0; i < length; i++) {
         env_poll(env);

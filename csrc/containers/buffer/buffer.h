@@ -100,6 +100,11 @@ INLINE bool buffer_has_outside_writer(const array_buffer *b) {
            ((const buffer_memory *)value_cell(memory))->outside_writers != 0;
 }
 
+/* A host's bytes count toward a collection only if one would free them. */
+INLINE native_data owned_bytes(void *bytes, size_t length, napi_finalize finalize, void *hint) {
+    return (native_data){bytes, finalize, hint, finalize != NULL ? length : 0};
+}
+
 /* The log2 of an element's size. */
 INLINE unsigned element_shift(napi_typedarray_type type) {
     return (UINT64_C(0x33322211000) >> 4 * type) & 3;

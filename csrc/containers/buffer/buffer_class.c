@@ -89,7 +89,7 @@ bool view_init_from_arguments(napi_env env, const call *c, buffer_view *v) {
         if (available % size != 0)
             return throw_error(env, ERROR_RANGE, ark_cause_out_of_range,
                                "The byte length of %s should be a multiple of %zu",
-                               typed_array_classes[object_is_local(v)][view_type(v)].name, size);
+                               typed_array_classes[true][view_type(v)].name, size);
         if (offset > available) return throw_range(env, "The newByteLength is less than 0.");
         length = (available - offset) / size;
     }

@@ -155,10 +155,14 @@ static value get_species(napi_env env, const call *c) {
 typedef struct {
     function *adder;
     value target;
+    bool takes_contents; /* of entries, which a Sendable set cannot hold as they are */
 } filling;
 
 static bool add_item(napi_env env, value item, void *context) {
     const filling *job = context;
+    if (job->takes_contents && value_is(item, ark_kind_array) &&
+        (item = object_get_element(env, value_cell(item), 1)) == VALUE_EMPTY)
+        return false;
     if (value_is_set(job->target)) return function_call(env, job->adder, job->target, 1, &item);
     if (!value_is_object(item))
         return throw_type_error(env, ark_cause_bad_argument, "A map's entries must be objects");
@@ -189,7 +193,10 @@ static value construct(napi_env env, const call *c) {
     if (adder == VALUE_EMPTY || !env_keep(env, adder)) return VALUE_EMPTY;
     if (!value_is_function(adder))
         return throw_type_error(env, ark_cause_bad_argument, "adder is not callable");
-    filling job = {value_cell(adder), c->receiver};
+    bool gives_entries = value_is(call_arg(c, 0), ark_kind_iterator) &&
+                         ((const iterator *)value_cell(call_arg(c, 0)))->mode == ITERATE_ENTRIES;
+    filling job = {value_cell(adder), c->receiver,
+                   is_set && owner->intrinsic.shared && gives_entries};
     return iterate(env, call_arg(c, 0), ITERABLE_ONLY, add_item, &job) ? c->receiver : VALUE_EMPTY;
 }
 

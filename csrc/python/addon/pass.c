@@ -121,6 +121,7 @@ static int is_sendable_function(np_state *state, PyObject *function) {
 
 static int convert_callable(passing *p, PyObject *callable, napi_value *result) {
     PyObject *exported = np_exported_function(p->cx->state, callable);
+    if (exported == NULL) exported = np_unbound_function(p->cx->state, callable);
     if (exported != NULL) return give(result, np_to_foreign_value(p->env, exported));
     int is_sendable = is_sendable_function(p->cx->state, callable);
     if (is_sendable != 0) return is_sendable < 0 ? -1 : 0;

@@ -25,7 +25,7 @@ NP_SCOPED(step_iterator) {
     napi_value iterator = np_to_value(cx, self, np_to_store), next, result, done, item;
     bool finished;
     if (iterator == NULL || NP_FAILS(cx->env, napi_get_named_property, iterator, "next", &next) ||
-        NP_FAILS(cx->env, napi_call_function, iterator, next, 0, NULL, &result) ||
+        NP_FAILS(cx->env, ark_ohos_call_function, iterator, next, 0, NULL, &result) ||
         NP_FAILS(cx->env, napi_get_named_property, result, "done", &done) ||
         NP_FAILS(cx->env, napi_get_value_bool, done, &finished) || finished ||
         NP_FAILS(cx->env, napi_get_named_property, result, "value", &item))
@@ -148,7 +148,7 @@ static PyObject *call_in_scope(np_context *cx, const member_call *call, napi_val
                                 ? PyEval_SaveThread()
                                 : NULL;
     napi_status status =
-        napi_call_function(cx->env, receiver, function, call->count, argv, &result);
+        ark_ohos_call_function(cx->env, receiver, function, call->count, argv, &result);
     if (thread != NULL) PyEval_RestoreThread(thread);
     if (target != NULL) target->function = NULL;
     return np_check(cx->env, status) < 0 ? NULL : np_from_value(cx, result);

@@ -28,7 +28,7 @@ static PyObject *wrap_function(np_context *cx, napi_value value, bool is_class, 
     self->vectorcall = function_vectorcall;
     self->is_class = is_class;
     self->is_method = is_method;
-    self->keeps_gil = false;
+    self->keeps_gil = self->stands_alone = false;
     return (PyObject *)self;
 }
 
@@ -69,6 +69,24 @@ PyObject *np_from_member(np_context *cx, napi_value value, PyObject *receiver) {
     return type == napi_function ? from_function(cx, value, receiver) : np_from_value(cx, value);
 }
 
+static function_proxy *bound_function(np_state *state, PyObject *object) {
+    return object != NULL && PyMethod_Check(object) &&
+                   Py_IS_TYPE(PyMethod_GET_FUNCTION(object), state->function_type)
+               ? (function_proxy *)PyMethod_GET_FUNCTION(object)
+               : NULL;
+}
+
+PyObject *np_standing_alone(np_state *state, PyObject *member) {
+    function_proxy *f = bound_function(state, member);
+    if (f != NULL) f->stands_alone = true;
+    return member;
+}
+
+PyObject *np_unbound_function(np_state *state, PyObject *object) {
+    function_proxy *f = bound_function(state, object);
+    return f != NULL && f->stands_alone ? (PyObject *)f : NULL;
+}
+
 static PyObject *function_get(PyObject *self, PyObject *instance, PyObject *Py_UNUSED(owner)) {
     if (instance == NULL || !((function_proxy *)self)->is_method) return Py_NewRef(self);
     return PyMethod_New(self, instance);
@@ -79,7 +97,7 @@ NP_SCOPED(function_instancecheck) {
     if (!np_is_proxy(cx->state, argument)) Py_RETURN_FALSE;
     napi_value constructor = np_to_value(cx, self, np_to_pass);
     napi_value object = constructor == NULL ? NULL : np_to_value(cx, argument, np_to_pass);
-    if (object == NULL || NP_FAILS(cx->env, napi_instanceof, object, constructor, &result))
+    if (object == NULL || NP_FAILS(cx->env, ark_ohos_instanceof, object, constructor, &result))
         return NULL;
     return PyBool_FromLong(result);
 }

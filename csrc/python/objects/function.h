@@ -13,6 +13,8 @@ typedef struct {
     /** Its first argument is `this`. */
     bool is_method;
     bool keeps_gil;
+    /** It was read from the object that holds it, so native code gets it back unbound. */
+    bool stands_alone;
 } function_proxy;
 
 /** A new proxy of `value`, whose description is `typed`. */

@@ -24,7 +24,14 @@ NP_SCOPED(get_member) {
     if (found == 0)
         PyErr_Format(PyExc_AttributeError, "'%s' object has no attribute %R",
                      Py_TYPE(self)->tp_name, argument);
-    return found > 0 ? np_from_member(cx, value, self) : NULL;
+    PyObject *member = found > 0 ? np_from_member(cx, value, self) : NULL;
+    if (member == NULL || !PyMethod_Check(member)) return member;
+    bool is_own = PyUnicode_CompareWithASCIIString(argument, "constructor") == 0;
+    napi_value object = np_to_value(cx, self, np_to_pass);
+    napi_value key = object == NULL ? NULL : np_to_value(cx, argument, np_to_pass);
+    if (key == NULL || (!is_own && NP_FAILS(cx->env, napi_has_own_property, object, key, &is_own)))
+        Py_CLEAR(member);
+    return is_own ? np_standing_alone(cx->state, member) : member;
 }
 
 /** Steals a datum that was just read from `receiver`. */
@@ -34,7 +41,7 @@ static PyObject *bind_function(np_context *cx, const ark_datum *datum, PyObject 
     PyObject *member = value == NULL ? NULL : np_from_member(cx, value, receiver);
     np_scope_close(cx, &scope);
     np_drop_datum(cx, datum);
-    return member;
+    return np_standing_alone(cx->state, member);
 }
 
 PyObject *np_read_property_to_update(PyObject *object, PyObject *name) {

@@ -61,5 +61,10 @@ PyObject *np_read_property_to_update(PyObject *object, PyObject *name);
 int np_set_property(PyObject *object, PyObject *name, PyObject *value);
 /** As `np_from_value`, but a function is bound to `receiver`. */
 PyObject *np_from_member(np_context *cx, napi_value value, PyObject *receiver);
+/** Marks what that has just given, which may be NULL, as the receiver's own and no method of a
+ * class. */
+PyObject *np_standing_alone(np_state *state, PyObject *member);
+/** The function behind a member so marked, or NULL with no exception. It is borrowed. */
+PyObject *np_unbound_function(np_state *state, PyObject *object);
 
 #endif

@@ -161,8 +161,9 @@ static bool can_be_guarded(void) {
     if (thread->_status.finalizing) return false;
 #endif
 #if PY_VERSION_HEX >= 0x030D0000
-    enum { WHENCE_THREADING = 3 }; // only CPython's own build sees its name
-    return thread->_whence == WHENCE_THREADING;
+    // Only CPython's own build sees these names. The second is new in 3.15.
+    enum { WHENCE_THREADING = 3, WHENCE_THREADING_DAEMON = 6 };
+    return thread->_whence == WHENCE_THREADING || thread->_whence == WHENCE_THREADING_DAEMON;
 #else
     return thread->on_delete != NULL;
 #endif

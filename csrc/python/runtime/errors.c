@@ -110,7 +110,7 @@ PyObject *np_raise(napi_env env, napi_status status) {
     const napi_extended_error_info *info = NULL;
     char message[512] = "";
     unsigned cause = ark_cause_none;
-    if (napi_get_last_error_info(env, &info) == napi_ok && info->error_message != NULL) {
+    if (ark_ohos_get_last_error_info(env, &info) == napi_ok && info->error_message != NULL) {
         snprintf(message, sizeof message, "%s", info->error_message);
         cause = info->engine_error_code;
     }

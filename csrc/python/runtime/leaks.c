@@ -98,7 +98,7 @@ NP_SCOPED(write_heap_snapshot) {
     Py_DECREF(file);
     if (status == napi_ok) Py_RETURN_NONE;
     const napi_extended_error_info *info;
-    if (napi_get_last_error_info(cx->env, &info) != napi_ok ||
+    if (ark_ohos_get_last_error_info(cx->env, &info) != napi_ok ||
         info->engine_error_code != ark_cause_none)
         return np_raise(cx->env, status);
     errno = reason;
