@@ -17,5 +17,6 @@
 #include "panda/maps.h"
 #include "panda/promises.h"
 #include "panda/runtime.h"
+#include "panda/weak.h"
 
 #endif

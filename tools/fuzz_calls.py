@@ -14,7 +14,7 @@ from pycparser import c_ast, c_generator  # type: ignore[import-untyped, unused-
 ROOT = Path(__file__).resolve().parents[1]
 # These end the process or an env, wait without bound, write files, or control the test itself.
 UNFIT = re.compile(
-    r"fatal|ark_runtime|abandon_calls|run_event_loop|gc_set_|gc_fail_|get_cb_info|delete_serial"
+    r"fatal|_runtime|abandon_calls|run_event_loop|gc_set_|gc_fail_|get_cb_info|delete_serial"
     r"|deserialize|heap_snapshot|condition_wait$"
 )
 ENTRY_POINT = re.compile(r"(static )?(inline )?(static )?napi_status (ark|napi|node)_")

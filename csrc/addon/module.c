@@ -80,6 +80,13 @@ void module_register(const napi_module *described) {
     if (m != NULL) m->init = described->nm_register_func;
 }
 
+const module *module_at(const void *address) {
+    const void *library = library_at(address, 0);
+    const module *m = modules;
+    while (m != NULL && m->library != library) m = m->next;
+    return m;
+}
+
 const char *module_url(const module *m) { return m != NULL ? m->url : ""; }
 
 int32_t module_api_version(const module *m) {

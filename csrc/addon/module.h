@@ -23,6 +23,8 @@ typedef struct tenant {
 /* Needs no env. */
 void module_register(const napi_module *described);
 bool module_add_resolver(ark_module_resolver resolve, void *data);
+/* The module whose library holds an address, or NULL. The mutator is not running. */
+const module *module_at(const void *address);
 /* "" for the host. */
 const char *module_url(const module *m);
 

@@ -40,6 +40,8 @@ COLD napi_status api_bad_handle(napi_env env, napi_value handle, napi_status wro
     ARK_PRIVATE(api_bad_handle);
 COLD napi_status api_stale_reference(napi_env env);
 
+napi_status api_create_env(env_role role, napi_env *result);
+
 INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }
 
 /* For a function that touches neither the heap nor the handle stack. */

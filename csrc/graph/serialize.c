@@ -19,12 +19,7 @@ bool binding_add(napi_env env, object *o, const native_binding *model) {
 }
 
 native_binding *binding_of(const object *o) {
-    const annex *extra = object_annex(o);
-    for (const vector *link = extra != NULL ? value_cell(slot_load(&extra->attachments)) : NULL;
-         link != NULL; link = value_cell(slot_load(&link->items[1])))
-        if (value_is(slot_load(&link->items[0]), KIND_NATIVE_BINDING))
-            return value_cell(slot_load(&link->items[0]));
-    return NULL;
+    return value_cell(object_attached_of_kind(o, KIND_NATIVE_BINDING));
 }
 
 typedef struct {

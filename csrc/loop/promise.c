@@ -1,5 +1,6 @@
 #include "loop/promise.h"
 
+#include "loop/rejections.h"
 #include "loop/uncaught.h"
 #include "object/error.h"
 #include "object/native.h"
@@ -31,6 +32,8 @@ static void report_on_death(napi_env env, promise *p, value reason) {
 }
 
 void promise_note_handled(napi_env env, promise *p) {
+    if (p->state == ark_promise_rejected && !p->handled)
+        rejections_tell(env, REJECTION_HANDLED_LATE, cell_value(p), VALUE_UNDEFINED);
     p->handled = true;
     native *report = value_cell(slot_load(&p->report));
     if (report != NULL && native_cancel(report) != NULL)
@@ -49,7 +52,8 @@ void promise_settle(napi_env env, promise *p, ark_promise_state state, value v) 
     p->state = state;
     env_store(env, p, &p->outcome, v);
     for (job *j; (j = oldest) != NULL; job_queue(env, j)) oldest = j->next;
-    if (state == ark_promise_rejected && !p->handled && !env->realm->closing)
+    if (state == ark_promise_rejected && !p->handled && !env->realm->closing &&
+        !rejections_tell(env, REJECTION_UNHANDLED, cell_value(p), v))
         report_on_death(env, p, v);
 }
 

@@ -61,6 +61,21 @@ bool object_attach(napi_env env, object *o, value v) {
     return true;
 }
 
+value object_find_attached(const object *o, bool (*passes)(value attached, value given),
+                           value given) {
+    const annex *extra = object_annex(o);
+    for (const vector *link = extra != NULL ? value_cell(slot_load(&extra->attachments)) : NULL;
+         link != NULL; link = value_cell(slot_load(&link->items[1])))
+        if (passes(slot_load(&link->items[0]), given)) return slot_load(&link->items[0]);
+    return VALUE_EMPTY;
+}
+
+static bool has_kind(value attached, value kind) { return value_is(attached, (unsigned)kind); }
+
+value object_attached_of_kind(const object *o, unsigned kind) {
+    return object_find_attached(o, has_kind, kind);
+}
+
 bool object_add_finalizer(napi_env env, object *o, native_data data) {
     return object_add_native(env, o, native_new(env, data, object_is_local(o)));
 }

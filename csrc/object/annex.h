@@ -42,6 +42,10 @@ native *object_take_wrapped(napi_env env, object *o);
 
 /* Keeps `v` alive as long as the object. A shared object needs a shared one. */
 bool object_attach(napi_env env, object *o, value v);
+/* The newest attached value that passes the test, or empty. */
+value object_find_attached(const object *o, bool (*passes)(value attached, value given),
+                           value given);
+value object_attached_of_kind(const object *o, unsigned kind);
 bool object_add_finalizer(napi_env env, object *o, native_data data);
 
 /* As object_wrap and object_add_finalizer, which arm it. NULL is a failure passing through. */

@@ -14,10 +14,10 @@ typedef struct {
     slot primitive;
 } boxed;
 
-static value content_of(const void *box) { return slot_load(&((const boxed *)box)->primitive); }
+value boxed_content(const void *box) { return slot_load(&((const boxed *)box)->primitive); }
 
 static value value_of(napi_env env, const call *c) {
-    if (value_is(c->receiver, ark_kind_boxed)) return content_of(value_cell(c->receiver));
+    if (value_is(c->receiver, ark_kind_boxed)) return boxed_content(value_cell(c->receiver));
     return !value_is_object(c->receiver) && !value_is_nullish(c->receiver)
                ? c->receiver
                : throw_type_error(env, ark_cause_bad_argument,
@@ -87,7 +87,7 @@ static value get_length(napi_env env, const call *c) {
     (void)env;
     bool is_boxed = value_is(c->receiver, ark_kind_boxed);
     return small_integer_value(
-        (int64_t)length_of(is_boxed ? content_of(value_cell(c->receiver)) : c->receiver));
+        (int64_t)length_of(is_boxed ? boxed_content(value_cell(c->receiver)) : c->receiver));
 }
 
 static value get_description(napi_env env, const call *c) {
@@ -153,11 +153,11 @@ object *value_to_object(napi_env env, value v) {
 
 /* A string's elements are its UTF-16 units. */
 
-static size_t count_units(const object *o) { return length_of(content_of(o)); }
+static size_t count_units(const object *o) { return length_of(boxed_content(o)); }
 
 static value get_unit(napi_env env, object *o, uint32_t index) {
     if (index >= count_units(o)) return VALUE_UNDEFINED;
-    return cell_value(string_slice(env, value_cell(content_of(o)), index, (size_t)index + 1));
+    return cell_value(string_slice(env, value_cell(boxed_content(o)), index, (size_t)index + 1));
 }
 
 static bool refuse_unit(napi_env env, object *o, uint32_t index, value v, element_write how) {

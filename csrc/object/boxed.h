@@ -6,3 +6,4 @@
 
 /* For the type of `sample`, which is a primitive other than null and undefined. */
 object *boxed_prototype(napi_env env, value sample);
+value boxed_content(const void *box);

@@ -67,6 +67,11 @@ void global_add(global_entry *entry) {
     globals = entry;
 }
 
+void global_add_class(global_entry *entry, builtin_class *described) {
+    *entry = (global_entry){.name = described->name, .content = &described->intrinsic};
+    global_add(entry);
+}
+
 static value build_global(napi_env env, intrinsic *self) {
     (void)self;
     object *global = plain_object_new(env, true);

@@ -61,4 +61,6 @@ typedef struct global_entry {
 
 /* From an AT_LOAD function. */
 void global_add(global_entry *entry);
+/* The same for a class, under its name. */
+void global_add_class(global_entry *entry, builtin_class *described);
 object *global_object(napi_env env);

@@ -64,6 +64,13 @@ bool function_complete(napi_env env, object *o) {
            object_put(env, o, key, cell_value(prototype), PROPERTY_WRITABLE);
 }
 
+bool function_complete_for(napi_env env, object *o, value key) {
+    if (LIKELY(cell_kind(o) != ark_kind_function) || !value_is(key, ark_kind_string)) return true;
+    const char *name = ((const string *)value_cell(key))->bytes;
+    return (strcmp(name, "length") != 0 && strcmp(name, "prototype") != 0) ||
+           function_complete(env, o);
+}
+
 bool stack_check_slowly(napi_env env) {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0), low, high;
     if (!env->has_own_stack) {

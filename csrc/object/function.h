@@ -66,12 +66,7 @@ bool function_rename(napi_env env, function *f, value name);
  */
 bool function_complete(napi_env env, object *o);
 /* The same before looking at one key only. */
-INLINE bool function_complete_for(napi_env env, object *o, value key) {
-    if (LIKELY(cell_kind(o) != ark_kind_function) || !value_is(key, ark_kind_string)) return true;
-    const char *name = ((const string *)value_cell(key))->bytes;
-    return (strcmp(name, "length") != 0 && strcmp(name, "prototype") != 0) ||
-           function_complete(env, o);
-}
+bool function_complete_for(napi_env env, object *o, value key);
 
 INLINE bool value_is_function(value v) { return value_is(v, ark_kind_function); }
 /* NULL unless it is a class. */

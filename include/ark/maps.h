@@ -75,6 +75,14 @@ NAPI_EXTERN napi_status ark_map_get_slot(napi_env env, napi_value map_or_set, ui
 /** What an iterator walks: `ark_kind_undefined` unless `value` is one of a map or a set. */
 NAPI_EXTERN napi_status ark_map_iterator_get_source(napi_env env, napi_value value, ark_kind *kind,
                                                     bool *sendable);
+/** An iterator over a set's entries, each of which is a local `[value, value]`. */
+NAPI_EXTERN napi_status ark_set_get_entries(napi_env env, napi_value set, napi_value *result);
+/** As `napi_map_iterator_get_next`, for an iterator of a set too. */
+NAPI_EXTERN napi_status ark_map_iterator_next(napi_env env, napi_value iterator,
+                                              napi_value *result);
+/** What it gives, as "keys", "values" or "entries", and the slot at which it will look next. */
+NAPI_EXTERN napi_status ark_map_iterator_get_state(napi_env env, napi_value iterator,
+                                                   const char **gives, uint32_t *slot);
 
 EXTERN_C_END
 

@@ -42,9 +42,7 @@ public:
     static bool IsTreeMap(const EcmaVM *) { return false; }
     static bool IsTreeSet(const EcmaVM *) { return false; }
     static bool IsVector(const EcmaVM *) { return false; }
-    static bool IsWeakMap(const EcmaVM *) { return false; }
     static bool IsWeakRef(const EcmaVM *) { return false; }
-    static bool IsWeakSet(const EcmaVM *) { return false; }
     /** ECMAScript's, not SendableArrayBuffer. */
     static bool IsSharedArrayBuffer(const EcmaVM *) { return false; }
 };

@@ -2,13 +2,54 @@
 #ifndef ARK_PANDA_MAPS_H
 #define ARK_PANDA_MAPS_H
 
-#include "objects.h"
+#include "arrays.h"
+#include "primitives.h"
 
 namespace panda {
 
 class MapRef;
+class SetRef;
+
+namespace ecmascript {
+/** Only ever a pointer, which stands for an iterator while its handle lasts. */
+struct EcmaRuntimeCallInfo;
+} // namespace ecmascript
 
 namespace detail {
+
+template <typename F>
+Value ReadSlot(const EcmaVM *vm, F read, napi_value collection, int entry, bool wantsKey) {
+    napi_value key = nullptr, value = nullptr;
+    if (!Act(vm, read, collection, static_cast<uint32_t>(entry), &key, wantsKey ? nullptr : &value))
+        return Undefined(vm);
+    if (key == nullptr) return JSValueRef::Hole(vm);
+    return Value::FromNapiValue(wantsKey ? key : value);
+}
+
+class AnyLocalIterator : public ObjectRef {
+public:
+    /** The slot at which it will look next. */
+    int32_t GetIndex() const {
+        const char *gives = nullptr;
+        return static_cast<int32_t>(
+            Read<uint32_t>(Vm(), ark_map_iterator_get_state, Handle(), &gives));
+    }
+    /** "keys", "values" or "entries". */
+    Local<JSValueRef> GetKind(const EcmaVM *vm) const {
+        const char *gives = nullptr;
+        uint32_t slot = 0;
+        if (!Act(vm, ark_map_iterator_get_state, Handle(), &gives, &slot)) return Undefined(vm);
+        return StringRef::NewFromUtf8(vm, gives);
+    }
+    ecmascript::EcmaRuntimeCallInfo *GetEcmaRuntimeCallInfo(const EcmaVM *) const {
+        return reinterpret_cast<ecmascript::EcmaRuntimeCallInfo *>(Handle());
+    }
+    /** The next item itself, or `undefined` at the end. */
+    static Local<ArrayRef> Next(const EcmaVM *vm, ecmascript::EcmaRuntimeCallInfo *iterator) {
+        Value step = Create(vm, ark_map_iterator_next, reinterpret_cast<napi_value>(iterator));
+        return Create(vm, napi_get_named_property, step, "value");
+    }
+};
 
 class AnyMapIterator : public ObjectRef {
 public:
@@ -30,12 +71,7 @@ protected:
         return static_cast<Size>(Query<uint32_t>(vm, count, Handle()));
     }
     Local<JSValueRef> Slot(const EcmaVM *vm, int entry, bool wantsKey) const {
-        napi_value key = nullptr, value = nullptr;
-        if (!Act(vm, ark_map_get_slot, Handle(), static_cast<uint32_t>(entry), &key,
-                 wantsKey ? nullptr : &value))
-            return Undefined(vm);
-        if (key == nullptr) return Hole(vm);
-        return Value::FromNapiValue(wantsKey ? key : value);
+        return ReadSlot(vm, ark_map_get_slot, Handle(), entry, wantsKey);
     }
 };
 
@@ -91,8 +127,13 @@ public:
 
 } // namespace detail
 
-class MapIteratorRef : public detail::AnyMapIterator {
+class MapIteratorRef : public detail::AnyLocalIterator {
 public:
+    using AnyLocalIterator::Next;
+    /** A local `{value, done}`, in which an entry is a local `[key, value]`. */
+    Local<JSValueRef> Next(const EcmaVM *vm) {
+        return detail::Make(vm, napi_map_iterator_get_next, Handle());
+    }
     /** Walks the entries. */
     static Local<MapIteratorRef> New(const EcmaVM *vm, Local<MapRef> map) {
         return detail::Make(vm, napi_map_get_entries, map);
@@ -100,6 +141,14 @@ public:
 };
 
 class SendableMapIteratorRef : public detail::AnyMapIterator {};
+
+class SetIteratorRef : public detail::AnyLocalIterator {
+public:
+    /** Walks the entries, each of which is `[value, value]`. */
+    static Local<SetIteratorRef> New(const EcmaVM *vm, Local<SetRef> set) {
+        return detail::Make(vm, ark_set_get_entries, set);
+    }
+};
 
 class MapRef : public detail::AnyMap<int32_t, MapIteratorRef> {
 public:

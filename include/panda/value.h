@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "../ark/maps.h"
+#include "../napi/ohos/system.h"
 #include "absent_kinds.h"
 #include "local.h"
 
@@ -98,6 +99,12 @@ public:
     bool IsSet(const EcmaVM *vm) const { return Is(vm, ark_kind_set, false); }
     bool IsArrayBuffer(const EcmaVM *vm) const { return Is(vm, ark_kind_array_buffer, false); }
     bool IsMapIterator(const EcmaVM *vm) const { return IsIterator(vm, ark_kind_map, false); }
+    bool IsWeakMap(const EcmaVM *vm) const {
+        return IsObject(vm) && detail::Read<bool>(vm, napi_is_weak_map, Handle());
+    }
+    bool IsWeakSet(const EcmaVM *vm) const {
+        return IsObject(vm) && detail::Read<bool>(vm, napi_is_weak_set, Handle());
+    }
     bool IsSetIterator(const EcmaVM *vm) const { return IsIterator(vm, ark_kind_set, false); }
     bool IsTypedArray(const EcmaVM *vm) const { return Is(vm, ark_kind_typed_array, false); }
     bool IsInt8Array(const EcmaVM *vm) const { return IsView(vm, napi_int8_array, false); }

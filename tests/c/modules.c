@@ -302,9 +302,9 @@ TEST(external_memory_is_finalized_once_its_value_has_died) {
     napi_value buffer, text;
     void *data;
     size_t length;
-    bool copied = false;
+    bool copied = true;
     OK(node_api_create_external_string_latin1(env, bytes, 3, NULL, NULL, &text, &copied));
-    CHECK(copied);
+    CHECK(!copied);
     OK(napi_open_handle_scope(env, &scope));
     OK(napi_create_external_buffer(env, 3, bytes, NULL, NULL, &buffer));
     OK(napi_get_buffer_info(env, buffer, &data, &length));

@@ -1,7 +1,20 @@
 /* Envs, scopes and local handles. */
 #include "addon/copies.h"
+#include "addon/events.h"
 #include "api/device.h"
 #include "object/native.h"
+
+napi_status api_create_env(env_role role, napi_env *result) {
+    napi_env env = library_is_first_copy() ? env_new() : NULL;
+    if (env == NULL) return napi_generic_failure;
+    if (!events_open(env)) {
+        env_destroy(env);
+        return napi_generic_failure;
+    }
+    env->role = role;
+    *result = env;
+    return napi_ok;
+}
 
 napi_status napi_create_ark_runtime(napi_env *result) {
     if (result == NULL) return napi_invalid_arg;
@@ -10,10 +23,7 @@ napi_status napi_create_ark_runtime(napi_env *result) {
     if (DEVICE_REFUSES(envs_count_runtimes().of_native_threads >= DEVICE_MOST_RUNTIMES,
                        "A device allows 64 runtimes"))
         return napi_create_ark_runtime_too_many_envs;
-    napi_env env = library_is_first_copy() ? env_new() : NULL;
-    if (env == NULL) return napi_generic_failure;
-    *result = env;
-    return napi_ok;
+    return api_create_env(ENV_OF_NATIVE_THREAD, result);
 }
 
 napi_status napi_destroy_ark_runtime(napi_env *doomed) {

@@ -175,34 +175,59 @@ napi_status ark_set_get_size(napi_env env, napi_value target, uint32_t *result) 
     return get_size(env, value_is_set, target, result);
 }
 
-static napi_status get_iterator(napi_env env, napi_value target, iterator_mode mode,
-                                napi_value *result) {
+static napi_status get_iterator(napi_env env, predicate accepts, napi_value target,
+                                iterator_mode mode, napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
-    API_KEYED(value_is_map, m, target);
+    API_KEYED(accepts, m, target);
     API_RETURN_HANDLE(result, cell_value(map_iterator_new(env, m, mode)));
 }
 
 napi_status napi_map_get_entries(napi_env env, napi_value target, napi_value *result) {
-    return get_iterator(env, target, ITERATE_ENTRIES, result);
+    return get_iterator(env, value_is_map, target, ITERATE_ENTRIES, result);
 }
 napi_status napi_map_get_keys(napi_env env, napi_value target, napi_value *result) {
-    return get_iterator(env, target, ITERATE_KEYS, result);
+    return get_iterator(env, value_is_map, target, ITERATE_KEYS, result);
 }
 napi_status napi_map_get_values(napi_env env, napi_value target, napi_value *result) {
-    return get_iterator(env, target, ITERATE_VALUES, result);
+    return get_iterator(env, value_is_map, target, ITERATE_VALUES, result);
 }
+
+napi_status ark_set_get_entries(napi_env env, napi_value target, napi_value *result) {
+    return get_iterator(env, value_is_set, target, ITERATE_ENTRIES, result);
+}
+
+static bool is_keyed_iterator(value v) { return map_iterator_class(v) != NULL; }
 
 static bool is_map_iterator(value v) {
     return map_iterator_class(v) != NULL && map_iterator_class(v)->layout.kind != ark_kind_set;
 }
 
-napi_status napi_map_iterator_get_next(napi_env env, napi_value handle, napi_value *result) {
+static napi_status get_next(napi_env env, predicate accepts, napi_value handle,
+                            napi_value *result) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(result);
-    API_VALUE_IF(is_map_iterator, it, handle, napi_object_expected);
+    API_VALUE_IF(accepts, it, handle, napi_object_expected);
     API_TRY(locals_reserve(env, 1));
     API_RETURN_HANDLE(result, iterator_next(env, value_cell(it)));
+}
+
+napi_status napi_map_iterator_get_next(napi_env env, napi_value handle, napi_value *result) {
+    return get_next(env, is_map_iterator, handle, result);
+}
+napi_status ark_map_iterator_next(napi_env env, napi_value handle, napi_value *result) {
+    return get_next(env, is_keyed_iterator, handle, result);
+}
+
+napi_status ark_map_iterator_get_state(napi_env env, napi_value handle, const char **gives,
+                                       uint32_t *position) {
+    static const char *const names[] = {
+        [ITERATE_VALUES] = "values", [ITERATE_KEYS] = "keys", [ITERATE_ENTRIES] = "entries"};
+    API_ENTER(env);
+    API_NOT_NULL(gives && position);
+    API_VALUE_IF(is_keyed_iterator, v, handle, napi_object_expected);
+    *gives = names[((const iterator *)value_cell(v))->mode];
+    API_RETURN(position, map_iterator_slot(value_cell(v)));
 }
 
 napi_status ark_map_iterator_get_source(napi_env env, napi_value handle, ark_kind *kind,

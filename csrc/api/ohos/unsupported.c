@@ -1,5 +1,6 @@
 /* The functions that need a script engine or libuv. They exist so that modules can be linked. */
 #include "api/api.h"
+#include "napi/ohos/system.h"
 
 static napi_status refuse_script(napi_env env, const char *function) {
     API_ENTER_GUARDED(env);
@@ -21,6 +22,12 @@ napi_status napi_run_script(napi_env env, napi_value script, napi_value *result)
 
 napi_status napi_run_script_path(napi_env env, const char *path, napi_value *result) {
     (void)path, (void)result;
+    return refuse_script(env, __func__);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): OpenHarmony's signature
+napi_status napi_run_actor(napi_env env, const char *path, char *entry_point, napi_value *result) {
+    (void)path, (void)entry_point, (void)result;
     return refuse_script(env, __func__);
 }
 
@@ -54,4 +61,34 @@ napi_status napi_is_concurrent_function(napi_env env, napi_value handle, bool *r
 }
 napi_status napi_is_shared_array_buffer(napi_env env, napi_value handle, bool *result) {
     return never_is(env, handle, result);
+}
+napi_status napi_is_arguments_object(napi_env env, napi_value handle, bool *result) {
+    return never_is(env, handle, result);
+}
+napi_status napi_is_async_function(napi_env env, napi_value handle, bool *result) {
+    return never_is(env, handle, result);
+}
+napi_status napi_is_generator_function(napi_env env, napi_value handle, bool *result) {
+    return never_is(env, handle, result);
+}
+napi_status napi_is_generator_object(napi_env env, napi_value handle, bool *result) {
+    return never_is(env, handle, result);
+}
+napi_status napi_is_module_namespace_object(napi_env env, napi_value handle, bool *result) {
+    return never_is(env, handle, result);
+}
+napi_status napi_is_proxy(napi_env env, napi_value handle, bool *result) {
+    return never_is(env, handle, result);
+}
+napi_status napi_is_reg_exp(napi_env env, napi_value handle, bool *result) {
+    return never_is(env, handle, result);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): OpenHarmony's signature
+napi_status napi_get_shared_array_buffer_info(napi_env env, napi_value handle, void **data,
+                                              size_t *length) {
+    (void)data;
+    API_ENTER(env);
+    API_NOT_NULL(length);
+    return api_bad_handle(env, handle, napi_arraybuffer_expected);
 }

@@ -111,12 +111,6 @@ bool sequence_reverse(napi_env env, void *s);
 /* Appends to an array that nobody else can see what `Array.from` would, given these arguments. */
 bool array_collect(napi_env env, array *fresh, value source, value mapper, value receiver);
 
-/* Puts a class on every global object, under its name. From an AT_LOAD function. */
-INLINE void global_add_class(global_entry *entry, builtin_class *described) {
-    *entry = (global_entry){.name = described->name, .content = &described->intrinsic};
-    global_add(entry);
-}
-
 /* sequence.c */
 value sequence_get_length(napi_env env, const call *c);
 value sequence_species(napi_env env, const call *c);

@@ -16,9 +16,14 @@ builtin_class *map_class(ark_kind kind, bool is_local) {
     return &classes[family_of(kind, is_local)];
 }
 
+uint32_t map_iterator_slot(const iterator *it) {
+    value hint = slot_load(&it->state);
+    return hint != VALUE_EMPTY ? (uint32_t)value_integer(hint) : 0;
+}
+
 static value step(napi_env env, iterator *it) {
-    value hint = slot_load(&it->state), key;
-    ark_map_cursor cursor = {it->position, hint != VALUE_EMPTY ? (uint32_t)value_integer(hint) : 0};
+    value key;
+    ark_map_cursor cursor = {it->position, map_iterator_slot(it)};
     value v = map_step(env, value_cell(slot_load(&it->source)), &cursor, false, &key);
     if (v == VALUE_EMPTY || v == VALUE_REMOVED) return v;
     value item = iterator_item(env, it, key, v);
