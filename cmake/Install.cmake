@@ -20,10 +20,14 @@ install(TARGETS ark_jsruntime EXPORT ark_jsruntime
         LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" ${namelink}
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/ DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+# gdb looks for a library's script under this name.
+install(FILES tools/gdb_printers.py DESTINATION "${CMAKE_INSTALL_LIBDIR}"
+        RENAME "libark_jsruntime.so.${PROJECT_VERSION_MAJOR}-gdb.py")
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ark_jsruntime")
-install(EXPORT ark_jsruntime NAMESPACE ark_jsruntime:: FILE ark_jsruntimeConfig.cmake
+install(EXPORT ark_jsruntime NAMESPACE ark_jsruntime:: FILE ark_jsruntimeTargets.cmake
         DESTINATION "${package_dir}")
+install(FILES cmake/ark_jsruntimeConfig.cmake DESTINATION "${package_dir}")
 write_basic_package_version_file(ark_jsruntimeConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/ark_jsruntimeConfigVersion.cmake" DESTINATION "${package_dir}")
 

@@ -31,6 +31,7 @@ __all__ = [
     "stats",
     "step",
     "suspended",
+    "track_references",
     "write_snapshot",
 ]
 
@@ -203,13 +204,27 @@ class Path(NamedTuple):
     env: int | None
     steps: list[Step]
 
+    @property
+    def origin(self) -> str | None:
+        """Where the root was made, as lines of text, if `track_references` was on then."""
+        return getattr(self, "_origin", None)
+
     def __str__(self) -> str:
         lines = [self.root if self.env is None else f"{self.root} of env {self.env:#x}"]
         for step, run in itertools.groupby(self.steps):
             times = sum(1 for _ in run)
             line = f"{step.edge} -> {step.name}".lstrip()
             lines.append(line if times == 1 else f"{line} ({times:,} times)")
+        if self.origin is not None:
+            lines.append(f"the {self.root} was made at")
+            lines += [f"  {line}" for line in self.origin.splitlines()]
         return "\n  ".join(lines)
+
+
+class _TrackedPath(Path):
+    """It is still three items, for those who unpack it."""
+
+    _origin: str
 
 
 _LOCAL = "local "
@@ -242,11 +257,23 @@ def path_to_instance(cls: type | str) -> Path | None:
     return _path(_native.find_class_path(name.removeprefix(_LOCAL)))
 
 
-def _path(found: tuple[str, int, list[tuple[str, str]]] | None) -> Path | None:
+def _path(found: tuple[str, int, list[tuple[str, str]], str] | None) -> Path | None:
     if found is None:
         return None
-    root, env, steps = found
-    return Path(root, env or None, list(map(Step._make, steps)))
+    root, env, steps, origin = found
+    path = Path(root, env or None, list(map(Step._make, steps)))
+    if origin:
+        path = _TrackedPath(*path)
+        path._origin = origin.rstrip("\n")
+    return path
+
+
+def track_references(enabled: bool = True) -> None:
+    """From now on, record where each proxy and reference is made, for `Path.origin`.
+
+    That is a line of Python, or a native stack. Turning it off drops the records.
+    """
+    _native.track_references(bool(enabled))
 
 
 def write_snapshot(file: str | os.PathLike[str]) -> None:

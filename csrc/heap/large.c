@@ -69,6 +69,7 @@ void *large_new(size_t size, size_t room, bool zeroed) {
     } else {
         block = zeroed ? calloc(1, sizeof *block + size) : malloc(sizeof *block + size);
         if (block == NULL) return NULL;
+        if (!os_fits_values(block, sizeof *block + size)) return free(block), NULL;
         ASSERT(cell_is_large(block + 1), "malloc must align large blocks to 16 bytes");
         block->size = size;
         larges.committed += size;

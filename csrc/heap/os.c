@@ -1,5 +1,7 @@
 #include "heap/os.h"
 
+#include "heap/cell.h"
+
 #include <linux/futex.h>
 #include <linux/membarrier.h>
 #include <malloc.h>
@@ -30,9 +32,22 @@ void runtime_panic(const char *file, int line, const char *message) {
     abort();
 }
 
+bool os_fits_values(const void *start, size_t size) {
+    static atomic_bool has_said;
+    if (value_is_cell(cell_value(start)) && value_is_cell(cell_value(start) + size - 1))
+        return true;
+    if (!atomic_exchange(&has_said, true))
+        (void)fprintf(stderr,
+                      "ark_jsruntime: refusing memory at %p, since a value holds only 48 bits of "
+                      "an address. Turn off pointer tagging, as of MTE or HWASan.\n",
+                      start);
+    return false;
+}
+
 void *os_map_aligned(size_t size, bool prefer_huge_pages) {
     char *wide = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (wide == MAP_FAILED) return NULL;
+    if (!os_fits_values(wide, 2 * size)) return munmap(wide, 2 * size), NULL;
     /* The top half adjoins the previous mapping, so the kernel can merge the two. */
     size_t before = size - ((uintptr_t)wide & (size - 1));
     char *start = wide + before;

@@ -7,7 +7,9 @@
 
 #define OS_FOREVER UINT64_MAX
 
-/* Zeroed memory aligned to its size, a power of two. NULL if there is none. */
+/* Whether a value can point into this memory. If not, it says so once on standard error. */
+bool os_fits_values(const void *start, size_t size);
+/* Zeroed memory aligned to its size, a power of two. NULL if there is none that fits values. */
 void *os_map_aligned(size_t size, bool prefer_huge_pages);
 void os_unmap(void *start, size_t size);
 /* For memory that will all be used, in no order: fewer faults, and fewer misses of the TLB. */
@@ -24,8 +26,8 @@ bool os_prepare_fence_all(void);
 void os_fence_all(void);
 
 /* Sleeps while `*word` is `expected`, at most until the deadline. It may wake early. */
-void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline_ns);
-void os_wake(_Atomic uint32_t *word, int sleepers);
+void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline_ns) ARK_PRIVATE(os_wait);
+void os_wake(_Atomic uint32_t *word, int sleepers) ARK_PRIVATE(os_wake);
 /* One round of a wait that nobody will signal: spins at first, then yields, then naps. */
 void os_back_off(unsigned round);
 /* The same, but it never yields, which could cost it a whole turn of the scheduler. */

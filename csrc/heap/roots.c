@@ -109,9 +109,11 @@ static size_t trace_block(root_block *block, tracer *t) {
             atomic_compare_exchange_strong(&root->word, &word, VALUE_EMPTY);
         } else if (word != VALUE_EMPTY) {
             used++;
+            t->place = root;
             if (!inquiry_hides(&hidden, root)) trace_root(t, word);
         }
     }
+    t->place = NULL;
     t->work += ROOTS_PER_BLOCK - used;
     return used;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "object/origins.h"
 #include "object/string.h"
 
 typedef struct {
@@ -15,6 +16,9 @@ typedef struct {
     step *steps; /* from the target back */
     size_t step_count, step_capacity;
     ark_path *result;
+    origin origins[2];
+    size_t origin_count;
+    char *origin_text; /* in the result */
 } search;
 
 typedef struct {
@@ -80,6 +84,16 @@ static const cell *walk_to_root(search *p, const survey_node *node) {
     }
 }
 
+/* Of two roots of one kind on one cell, the survey cannot tell which is the caller's own. */
+static void find_origins(search *p, const survey_root *root) {
+    const survey_root *own = &p->survey.ignored[1];
+    const slot *places[] = {root->place, own->place};
+    size_t count = own->place != NULL && strcmp(own->kind, root->kind) == 0 ? 2 : 1;
+    for (size_t i = 0; i < count; i++)
+        p->origin_count +=
+            origin_find(places[i], cell_value(root->cell), &p->origins[p->origin_count]);
+}
+
 static void read_path(survey *s) {
     search *p = (search *)s;
     uint32_t end =
@@ -87,13 +101,16 @@ static void read_path(survey *s) {
     if (end == NO_NODE) return;
     const cell *start = walk_to_root(p, &s->nodes[end]);
     const survey_root *root = s->roots;
-    p->result = survey_calloc(
-        s, 1, sizeof(ark_path) + p->step_count * sizeof(ark_path_step) + s->texts.used);
-    if (p->result == NULL) return;
+    if (s->failed) return;
     while (root->cell != start) root++;
+    find_origins(p, root);
+    size_t size = sizeof(ark_path) + p->step_count * sizeof(ark_path_step) + s->texts.used;
+    p->result = survey_calloc(s, 1, size + (p->origin_count > 0 ? ORIGIN_TEXT_BYTES : 0));
+    if (p->result == NULL) return;
+    p->origin_text = p->origin_count > 0 ? (char *)p->result + size : NULL;
     ark_path_step *steps = (ark_path_step *)(p->result + 1);
     char *texts = memcpy(steps + p->step_count, s->texts.bytes, s->texts.used);
-    *p->result = (ark_path){root->kind, root->env, p->step_count, steps};
+    *p->result = (ark_path){root->kind, root->env, p->step_count, steps, p->origin_text};
     for (size_t i = p->step_count; i-- > 0;)
         *steps++ = (ark_path_step){texts + s->texts.starts[p->steps[i].edge],
                                    texts + s->texts.starts[p->steps[i].name]};
@@ -106,6 +123,10 @@ bool path_find(const char *class_name, const survey_root ignored[2], ark_path **
     bool complete = survey_run(&p.survey);
     survey_free_texts(&p.survey);
     free(p.steps);
+    for (size_t i = 0; p.origin_text != NULL && i < p.origin_count; i++) {
+        if (i > 0) origin_append(&(origin){.words = "or"}, p.origin_text);
+        origin_append(&p.origins[i], p.origin_text);
+    }
     if (complete) *result = p.result;
     return complete;
 }

@@ -140,6 +140,7 @@ static bool is_ignored(survey *s, survey_root root) {
         if (own->cell != root.cell || strcmp(own->kind, root.kind) != 0) continue;
         if (root.env != NULL && root.env != own->env) continue;
         own->cell = NULL;
+        own->place = root.place;
         return true;
     }
     return false;
@@ -149,7 +150,7 @@ static void note_root(void *context, const cell *from, const cell *to, bool firs
     (void)first;
     if (from != NULL) return;
     survey *s = context;
-    survey_root root = {to, s->marker.root_kind, s->marker.root_env};
+    survey_root root = {to, s->marker.root_kind, s->marker.root_env, s->marker.place};
     if (is_ignored(s, root)) return;
     survey_root *roots = survey_room(s, s->roots, s->root_count, &s->root_capacity, sizeof root);
     if (roots != NULL) (s->roots = roots)[s->root_count++] = root;

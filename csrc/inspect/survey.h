@@ -38,6 +38,7 @@ typedef struct {
     const cell *cell;
     const char *kind;
     napi_env env;
+    const slot *place; /* may be NULL */
 } survey_root;
 
 /* Distinct texts, numbered in order. Each ends with a NUL. */
@@ -52,7 +53,8 @@ typedef struct {
 typedef struct survey {
     /* The caller's. `read` runs in the pause, once the nodes are numbered. */
     void (*read)(struct survey *s);
-    survey_root ignored[2]; /* each hides one such root, of that env or of none */
+    /* Each hides one such root, of that env or of none, and notes its place. */
+    survey_root ignored[2];
 
     survey_node *nodes;
     survey_root *roots;

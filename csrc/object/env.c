@@ -26,6 +26,7 @@ static struct {
 static runner *dead_runner(void) { return (runner *)&dead_mutator; }
 
 napi_env env_list(void) { return envs.live; }
+napi_env *const env_list_place = &envs.live;
 
 napi_env env_list_awake(void) { return envs.awake; }
 

@@ -257,6 +257,8 @@ typedef struct {
 runtime_count envs_count_runtimes(void);
 /* All envs, while the world is stopped. */
 napi_env env_list(void);
+/* Where that list starts, for debuggers. */
+extern napi_env *const env_list_place;
 /* Those that do not sleep, by env_next_awake. Only they can have work for the collector's clients.
  */
 napi_env env_list_awake(void);

@@ -111,6 +111,14 @@ void handle_delete(napi_env env, napi_value handle) {
         env->top--;
 }
 
+void locals_delete_between(napi_env env, uint32_t first, uint32_t end) {
+    for (uint32_t i = 0; i < env->top; i++) {
+        uint64_t token = env->locals[i].token;
+        if (token != 0 && (uint32_t)(token >> TOKEN_INDEX_BITS) - first < end - first)
+            handle_delete(env, (napi_value)(uintptr_t)token);
+    }
+}
+
 napi_value scope_escape(napi_env env, handle_scope *from, value v) {
     from->state = SCOPE_ESCAPED;
     return fill(env, from->top - 1, v);

@@ -107,6 +107,9 @@ INLINE bool env_keep(napi_env env, value v) {
 
 size_t locals_count(napi_env env);
 void handle_delete(napi_env env, napi_value handle);
+/* Those that were made while the env's serial went from `first` to `end`. */
+void locals_delete_between(napi_env env, uint32_t first, uint32_t end)
+    ARK_PRIVATE(locals_delete_between);
 napi_value handle_pin(napi_env env, napi_value handle, value v);
 
 bool scopes_grow(napi_env env) ARK_PRIVATE(scopes_grow);

@@ -5,6 +5,7 @@
 #include "heap/collector.h"
 #include "heap/os.h"
 #include "heap/roots.h"
+#include "object/origins.h"
 
 uint32_t token_first_serial(void) {
     static _Atomic uint32_t last;
@@ -33,6 +34,7 @@ reference *reference_new(reference_table *table, value v, uint32_t count) {
     entry->traits = 0;
     STORE_RELAXED(&entry->count, count);
     root_store(&entry->content, v);
+    origin_note(&entry->content);
     STORE_RELEASE(&entry->token, token_new(REFERENCE_TAG, table->serial++, index));
     return entry;
 }

@@ -4,6 +4,8 @@
  * - A gate is entered only while running, so it is free in every pause and after a fork.
  * - A ticket is in its queue until it is made ready or ended. Both happen inside the gate.
  * - Zeroed memory is a free gate and an empty queue.
+ * - Each acquire, release, send and receive passes through its gate. A host's ThreadSanitizer does
+ *   not see our atomics, so it is told of that.
  */
 #pragma once
 
@@ -48,6 +50,12 @@ typedef struct ark_ticket__ {
 /* How an attempt or a wait went. A failure is as everywhere else. */
 typedef enum { SYNC_FAILED, SYNC_DONE, SYNC_TIMEOUT, SYNC_CLOSED, SYNC_CANCELLED } sync_outcome;
 
+/* Present if the host runs under ThreadSanitizer. The names are the sanitizer's. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+__attribute__((weak, visibility("default"))) void __tsan_acquire(void *);
+__attribute__((weak, visibility("default"))) void __tsan_release(void *);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 INLINE bool gate_try_enter(gate *g) {
     return !atomic_exchange_explicit(&g->entered, true, memory_order_acquire);
 }
@@ -56,12 +64,14 @@ void gate_enter_slowly(gate *g);
 
 INLINE void gate_enter(gate *g) {
     if (UNLIKELY(!gate_try_enter(g))) gate_enter_slowly(g);
+    if (!UNDER_TSAN && UNLIKELY(__tsan_acquire != NULL)) __tsan_acquire(g);
 }
 
 INLINE void gate_leave(gate *const *entered) {
     gate *g = *entered;
     _Atomic uint32_t *sleeper = g->sleeper;
     g->sleeper = NULL;
+    if (!UNDER_TSAN && UNLIKELY(__tsan_release != NULL)) __tsan_release(g);
     STORE_RELEASE(&g->entered, false);
     /* Its ticket may be gone by now. Whatever sleeps at that address must expect stray wakes. */
     if (sleeper != NULL) os_wake(sleeper, 1);

@@ -72,7 +72,15 @@ typedef struct {
     /** At least 1. The first is the value that the root holds. */
     size_t step_count;
     const ark_path_step *steps;
+    /** Where the root was made, as lines of text, or NULL. See `ark_track_references`. */
+    const char *origin;
 } ark_path;
+
+/**
+ * From now on, records the stack that makes each reference, sendable reference or root, for paths.
+ * Turning it off drops the records. `ARK_TRACK_REFERENCES=1` turns it on from the start.
+ */
+NAPI_EXTERN void ark_track_references(bool enabled);
 
 /**
  * A shortest path from a root to `value`, or NULL if only the caller holds it. The handle `value`

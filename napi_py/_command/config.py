@@ -14,6 +14,7 @@ _OPTIONS = {
     "--cmake-dir": "the directory for CMake's ark_jsruntime_DIR",
     "--pkgconfig-dir": "the directory for PKG_CONFIG_PATH",
     "--toolchain": "the CMake toolchain file for an OpenHarmony module",
+    "--gdb": "the script that makes gdb print a napi_value",
 }
 
 
@@ -40,6 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
             directories.append(_installed("lib/pkgconfig"))
         if arguments.toolchain:
             directories.append(_installed("lib/cmake/ark_jsruntime/ohos.toolchain.cmake"))
+        if arguments.gdb:
+            directories.append(_installed("lib/libark_jsruntime.so.0-gdb.py"))
     except FileNotFoundError as error:
         return _fail(str(error))
     if not flags and not directories:

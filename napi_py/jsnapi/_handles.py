@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
+from .. import _native
 from ._checked import Local, address_of, call, get, make, to_handle
 from ._kept import RELEASE_DATA, Deleter, Keeper, cancel
 from ._shim import ffi, lib
@@ -67,6 +68,8 @@ class Global(Generic[T]):
             vm._delete_dropped_references()
         if not isinstance(value, Local) or value.handle:
             self._reference = get.ark_ohos_create_reference(vm, value, 1)
+            if _native.is_tracking_references():
+                _native.record_origin(address_of(self._reference), vm._address)
 
     def ToLocal(self, vm: VM | None = None) -> T | None:
         """A new local handle; None once it was freed, or was weak and its value has died."""
@@ -154,6 +157,8 @@ class SendableGlobal(Generic[T]):
                 raise TypeError("Cannot create a sendable reference with a non-sendable variable.")
             root: Any = get.ark_root_create(vm, local)
             self._root = ffi.gc(root, lib.ark_root_release)
+            if _native.is_tracking_references():
+                _native.record_origin(address_of(root))
 
     def ToLocal(self, vm: VM) -> T | None:
         """A local handle in `vm`, or None once it was freed."""

@@ -128,7 +128,7 @@ typedef struct test_case {
     struct test_case *next;
 } test_case;
 
-static test_case *first_test, **last_test_link = &first_test;
+static test_case *first_test, **last_test_link __attribute__((unused)) = &first_test;
 
 #define TEST(name)                                                                                 \
     static void name(napi_env env);                                                                \

@@ -10,7 +10,7 @@ import pytest
 import napi_py
 
 HERE = Path(__file__).parent
-LIBRARY = next((Path(napi_py.__file__).parent / "lib").glob("libark_jsruntime.so.*"))
+LIBRARY = Path(napi_py.__file__).parent / "lib/libark_jsruntime.so.0"
 NOT_RUNNING = "error Error: A Python function was called, but Python is not running"
 
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "api/api.h"
+#include "object/origins.h"
 
 static napi_status outcome(napi_env env, bool had_memory) {
     return had_memory ? api_ok(env)
@@ -29,8 +30,8 @@ napi_status ark_find_path(napi_env env, napi_value handle, const char *own_root,
     API_VALUE(target, handle);
     if (!value_is_cell(target)) API_RETURN(result, NULL);
     bool is_pin = ((uintptr_t)handle & REFERENCE_TAG) == REFERENCE_TAG;
-    survey_root own[2] = {{value_cell(target), is_pin ? "reference" : "local handle", env},
-                          {own_root != NULL ? value_cell(target) : NULL, own_root, env}};
+    survey_root own[2] = {{value_cell(target), is_pin ? "reference" : "local handle", env, NULL},
+                          {own_root != NULL ? value_cell(target) : NULL, own_root, env, NULL}};
     env->held_text = VALUE_EMPTY;
     mutator_leave(env_mutator(env));
     return outcome(env, path_find(NULL, own, result));
@@ -41,6 +42,8 @@ napi_status ark_find_class_path(napi_env env, const char *name, ark_path **resul
     API_NOT_NULL(name && result);
     return outcome(env, path_find(name, (survey_root[2]){0}, result));
 }
+
+void ark_track_references(bool enabled) { origins_want(enabled); }
 
 void ark_free_path(ark_path *path) { free(path); }
 

@@ -1,12 +1,15 @@
 /* Roots, for hosts. */
 #include "api/ark/roots.h"
 
+#include "object/origins.h"
+
 napi_status ark_root_create(napi_env env, napi_value handle, ark_root *result) {
     API_ENTER(env);
     API_NOT_NULL(result);
     API_SENDABLE(v, handle);
     ark_root root = root_for(env, v);
     API_TRY(root);
+    origin_note((const slot *)root);
     API_RETURN(result, root);
 }
 

@@ -1,6 +1,7 @@
 /** `Proxy`, the base of every Python object that holds an object of the heap. */
 #include "python/runtime/internal.h"
 
+#include "object/origins.h"
 #include "python/pool/pool.h"
 
 #include <structmember.h>
@@ -124,6 +125,7 @@ NP_INLINE PyObject *new_proxy(PyTypeObject *type, ark_root root) {
     proxy->local = NULL;
     proxy->identities = NULL;
     proxy->weak_references = NULL;
+    if (UNLIKELY(LOAD_RELAXED(&origins_wanted)) && root != NULL) np_record_origin((slot *)root);
     return (PyObject *)proxy;
 }
 

@@ -21,6 +21,9 @@ bool np_keep_for_weak_references(PyObject *self);
 /** Hides such a proxy from Python's collector, which would clear them with no question asked. */
 int np_proxy_is_gc(PyObject *self);
 void np_free_shells(np_context *cx);
+/** While origins are wanted (object/origins.h): records the user's line of Python as this one's. */
+void np_record_origin(const slot *place);
+void np_record_reference_origin(napi_env env, napi_ref ref);
 
 static inline bool np_is_proxy(np_state *state, PyObject *object) {
     return Py_TYPE(object)->tp_dealloc == np_proxy_dealloc ||

@@ -2,6 +2,7 @@
 #include "python/runtime/internal.h"
 
 #include "ark/leaks.h"
+#include "object/origins.h"
 
 #define WITHOUT_GIL(status, call)                                                                  \
     napi_status status;                                                                            \
@@ -64,8 +65,9 @@ static PyObject *take_census(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ig
 static PyObject *take_path(np_context *cx, napi_status status, ark_path *path) {
     if (np_check(cx->env, status) < 0) return NULL;
     if (path == NULL) Py_RETURN_NONE;
-    PyObject *result = Py_BuildValue("(sNN)", path->root_kind, PyLong_FromVoidPtr(path->root_env),
-                                     LIST_OF(path->steps, path->step_count, step_row));
+    PyObject *result = Py_BuildValue("(sNNN)", path->root_kind, PyLong_FromVoidPtr(path->root_env),
+                                     LIST_OF(path->steps, path->step_count, step_row),
+                                     PyUnicode_DecodeFSDefault(path->origin ? path->origin : ""));
     ark_free_path(path);
     return result;
 }
@@ -105,7 +107,60 @@ NP_SCOPED(write_heap_snapshot) {
     return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, argument);
 }
 
+static bool is_ours(PyFrameObject *frame) {
+    PyObject *globals = PyFrame_GetGlobals(frame),
+             *name = PyDict_GetItemString(globals, "__name__");
+    const char *text = name != NULL && PyUnicode_Check(name) ? PyUnicode_AsUTF8(name) : NULL;
+    bool is_in_package = text != NULL && strncmp(text, "napi_py.", strlen("napi_py.")) == 0;
+    Py_DECREF(globals);
+    return is_in_package;
+}
+
+void np_record_origin(const slot *place) {
+    PyObject *earlier = np_take_exception(), *words = NULL;
+    PyFrameObject *frame = (PyFrameObject *)Py_XNewRef(PyEval_GetFrame());
+    while (frame != NULL && is_ours(frame)) Py_SETREF(frame, PyFrame_GetBack(frame));
+    if (frame != NULL) {
+        PyCodeObject *code = PyFrame_GetCode(frame);
+        words = PyUnicode_FromFormat("%U:%d in %U", code->co_filename, PyFrame_GetLineNumber(frame),
+                                     code->co_qualname);
+        if (words != NULL) Py_SETREF(words, PyUnicode_EncodeFSDefault(words));
+        Py_DECREF(code);
+        Py_DECREF(frame);
+    }
+    origin_record(place, words != NULL ? PyBytes_AS_STRING(words) : NULL);
+    Py_XDECREF(words);
+    PyErr_Clear();
+    np_restore_exception(earlier);
+}
+
+void np_record_reference_origin(napi_env env, napi_ref ref) {
+    const reference *entry = reference_find(&env->realm->references, (uintptr_t)ref);
+    if (entry != NULL) np_record_origin(&entry->content);
+}
+
+static PyObject *track_references(PyObject *Py_UNUSED(module), PyObject *enabled) {
+    ark_track_references(enabled == Py_True);
+    Py_RETURN_NONE;
+}
+
+static PyObject *is_tracking(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    return PyBool_FromLong(origins_wanted);
+}
+
+static PyObject *record_origin(PyObject *Py_UNUSED(module), PyObject *args) {
+    unsigned long held, env = 0;
+    if (!PyArg_ParseTuple(args, "k|k:record_origin", &held, &env)) return NULL;
+    env != 0 ? np_record_reference_origin((napi_env)env, (napi_ref)held)
+             : np_record_origin((const slot *)held);
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
+    {"track_references", track_references, METH_O, "Calls `ark_track_references`."},
+    {"is_tracking_references", is_tracking, METH_NOARGS, "Whether that is on."},
+    {"record_origin", record_origin, METH_VARARGS,
+     "Says that the calling line made this `ark_root`, or this `napi_ref` of this env."},
     {"take_census", take_census, METH_NOARGS, "Calls `ark_take_census`."},
     {"find_path", find_path, METH_O, "Calls `ark_find_path`, leaving out the proxy's own root."},
     {"find_class_path", find_class_path, METH_VARARGS, "Calls `ark_find_class_path`."},
