@@ -91,23 +91,6 @@ def time_threads(library: ctypes.CDLL) -> None:
     report.print()
 
 
-def plugin(counter: SharedCounter) -> float:
-    return counter.count
-
-
-def time_calls(library: ctypes.PyDLL) -> None:
-    report = Report("A native thread calls a Python plug-in")
-    rounds = [(ctypes.c_double * 6)() for _ in range(10)]
-    for times in rounds:
-        library.time_calls(ctypes.py_object(plugin), ctypes.py_object(SharedCounter()), times)
-    best = [min(column) for column in zip(*rounds, strict=True)]
-    for case, (ours, kept, named) in ("attached already", best[:3]), ("not attached", best[3:]):
-        report.add(case, ours, named, "CPython's API, by name")
-        report.add(case, ours, kept, "CPython's API, function kept")
-    report.note("Both peers keep a proxy for the argument, and convert no result.")
-    report.print()
-
-
 class Link(Sendable):
     next: Any = None
 
@@ -149,5 +132,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         native = compile_native(Path(folder) / "threads.so", SOURCE, flags=["-O2"])
         time_threads(ctypes.CDLL(native))
-        time_calls(ctypes.PyDLL(native))
     time_surveys()

@@ -9,6 +9,7 @@
 
 #include <Python.h>
 
+#include "ark/version.h"
 #include "js_native_api.h"
 
 #define NAPI_PY_CAPSULE "napi_py._native.c_api"
@@ -25,9 +26,14 @@ typedef struct {
                         const napi_value *argv, napi_value *result);
     /** So that `size` also vouches for the members of a `napi_py_interpreter`. */
     size_t interpreter_size;
+    /** Gives 0, or -1 if that is the version of another copy of the library. */
+    int (*check_copy)(const ark_version *version);
 } napi_py_api;
 
-/** The table behind the functions below. */
+/** NULL in a program that links to no copy of the library. */
+static const ark_version *napi_py_linked_version(void) __attribute__((weakref("ark_get_version")));
+
+/** The table behind the functions below. `ImportError` if the caller has a copy of the library. */
 static inline const napi_py_api *napi_py_get_api(void) {
     static const napi_py_api *known;
     const napi_py_api *api = __atomic_load_n(&known, __ATOMIC_ACQUIRE);
@@ -40,12 +46,19 @@ static inline const napi_py_api *napi_py_get_api(void) {
         PyErr_SetString(PyExc_ImportError, "napi_py is older than the napi_py.h of this program");
         return NULL;
     }
+    const ark_version *(*linked)(void) = napi_py_linked_version;
+    if (api != NULL && linked != NULL && api->check_copy(linked()) < 0) return NULL;
     __atomic_store_n(&known, api, __ATOMIC_RELEASE);
     return api;
 }
 
-/** The env that Python uses on this thread, in this interpreter. Do not destroy it. */
-static inline napi_env napi_py_env(void) {
+/**
+ * The env that Python uses on this thread, in this interpreter. Do not destroy it.
+ *
+ * In a function that Python calls, handles made with no scope open are freed some time after it
+ * returns. Call this before any loop in that function, or open a scope.
+ */
+static inline __attribute__((always_inline)) napi_env napi_py_env(void) {
     const napi_py_api *api = napi_py_get_api();
     return api == NULL ? NULL : api->env();
 }
@@ -94,7 +107,7 @@ typedef struct napi_py_interpreter napi_py_interpreter;
 typedef struct {
     napi_py_interpreter *interpreter;
     PyThreadState *before, *during, *outer_visit;
-    bool is_visit;
+    bool is_visit, is_by_host;
 } napi_py_attachment;
 
 /** A counted handle that any thread may use, even after the interpreter has ended. */
@@ -115,7 +128,9 @@ typedef struct {
 
 /** With the GIL held: a handle for the current interpreter, or NULL and a Python exception. */
 static inline napi_py_interpreter *napi_py_this_interpreter(void) {
-    if (napi_py_env() == NULL) return NULL;
+    PyObject *module = napi_py_get_api() == NULL ? NULL : PyImport_ImportModule("napi_py._native");
+    if (module == NULL) return NULL;
+    Py_DECREF(module);
     const napi_py_thread_api *api =
         (const napi_py_thread_api *)PyCapsule_Import(NAPI_PY_THREAD_CAPSULE, 0);
     return api == NULL ? NULL : api->this_interpreter();

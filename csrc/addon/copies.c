@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <link.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "heap/base.h"
@@ -22,7 +23,7 @@ typedef struct {
     bool is_this_copy;
 } copy_search;
 
-static bool is_first;
+uintptr_t library_highest_refused_env;
 
 static int match_copy(struct dl_phdr_info *loaded, size_t size, void *context) {
     (void)size;
@@ -31,7 +32,7 @@ static int match_copy(struct dl_phdr_info *loaded, size_t size, void *context) {
         const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
         uintptr_t start = loaded->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_LOAD)
-            is_this_copy |= (uintptr_t)&is_first - start < segment->p_memsz;
+            is_this_copy |= (uintptr_t)&library_highest_refused_env - start < segment->p_memsz;
         if (segment->p_type == PT_NOTE)
             has_note |= memmem((void *)start, segment->p_memsz, NOTE_NAME, sizeof NOTE_NAME) != 0;
     }
@@ -50,6 +51,16 @@ static copy_search find_copy(size_t index) {
 
 const char *library_copy_file(size_t index) { return find_copy(index).file; }
 
-AT_LOAD void look_for_earlier_copies(void) { is_first = find_copy(0).is_this_copy; }
+bool library_is_first_copy(void) { return library_highest_refused_env == 0; }
 
-bool library_is_first_copy(void) { return is_first; }
+/* Its calls can give only a status, so it says why here. */
+AT_LOAD void look_for_earlier_copies(void) {
+    copy_search first = find_copy(0), own = first;
+    if (first.is_this_copy) return;
+    library_highest_refused_env = UINTPTR_MAX;
+    for (size_t index = 1; !own.is_this_copy; index++) own = find_copy(index);
+    (void)fprintf(stderr,
+                  "ark_jsruntime: %s refuses all calls, since this process already has a copy of "
+                  "the library, %s. Link to that one, and leave it out of a repaired wheel.\n",
+                  own.file, first.file);
+}

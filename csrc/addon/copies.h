@@ -5,4 +5,6 @@
 
 /* As ark_get_library_file. */
 const char *library_copy_file(size_t index);
+/* 0 in the first copy, and all ones in a later one. */
+extern uintptr_t library_highest_refused_env __attribute__((visibility("hidden")));
 bool library_is_first_copy(void);

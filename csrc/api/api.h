@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "addon/copies.h"
 #include "ark/values.h"
 #include "napi/native_api.h"
 #include "object/error.h"
@@ -44,15 +45,22 @@ napi_status api_create_env(env_role role, napi_env *result);
 
 INLINE void api_leave(napi_env *env) { mutator_leave(env_mutator(*env)); }
 
+/* An env belongs to the first copy of the library, so a later copy refuses each as it does NULL. */
+#ifdef ark_jsruntime_EXPORTS
+#define API_REFUSES(env) ((uintptr_t)(env) <= library_highest_refused_env)
+#else
+#define API_REFUSES(env) ((env) == NULL)
+#endif
+
 /* For a function that touches neither the heap nor the handle stack. */
 #define API_CHECK_ENV(env)                                                                         \
-    if (UNLIKELY(!api_is_plain(env)) && ((env) == NULL || !strict_admits(env)))                    \
+    if (UNLIKELY(!api_is_plain(env)) && (API_REFUSES(env) || !strict_admits(env)))                 \
     return napi_invalid_arg
-INLINE bool api_is_plain(napi_env env) { return env != NULL && LOAD_RELAXED(&env->is_plain); }
+INLINE bool api_is_plain(napi_env env) { return !API_REFUSES(env) && LOAD_RELAXED(&env->is_plain); }
 
 /* The same if a device lets any thread call it. */
 #define API_CHECK_ENV_ON_ANY_THREAD(env)                                                           \
-    if (UNLIKELY((env) == NULL || LOAD_RELAXED(&(env)->thread) == 0)) return napi_invalid_arg
+    if (UNLIKELY(API_REFUSES(env) || LOAD_RELAXED(&(env)->thread) == 0)) return napi_invalid_arg
 
 /* The same if it reads the env's frames or its exception. */
 #define API_CHECK_CALLER(env)                                                                      \
@@ -60,7 +68,7 @@ INLINE bool api_is_plain(napi_env env) { return env != NULL && LOAD_RELAXED(&env
     strands_catch_up(env)
 
 #define API_ENTER(env)                                                                             \
-    if (UNLIKELY((env) == NULL || !env_enter(env))) return napi_invalid_arg;                       \
+    if (UNLIKELY(API_REFUSES(env) || !env_enter(env))) return napi_invalid_arg;                    \
     __attribute__((cleanup(api_leave), unused)) napi_env api_entered = env;                        \
     api_retry:                                                                                     \
     __attribute__((unused))

@@ -9,7 +9,8 @@ EXTERN_C_START
 /**
  * The file of the `index`th copy of the library in the process, in the order of loading, or NULL if
  * there are no more. It finds renamed, private and statically linked copies too. In any copy but
- * the first, `napi_create_ark_runtime` gives `napi_generic_failure`.
+ * the first, `napi_create_ark_runtime` gives `napi_generic_failure`, and each function that takes
+ * an env gives `napi_invalid_arg`.
  */
 NAPI_EXTERN const char *ark_get_library_file(size_t index);
 

@@ -1,8 +1,11 @@
 """What scripted_host.c calls. Each function gets the host's one point."""
 
 import asyncio
+import ctypes
 import gc
 import sys
+import threading
+import weakref
 
 import napi_py
 from napi_py import Sendable, TaskPool, methods_of, shared_module
@@ -123,3 +126,28 @@ def replace_itself(point):
 def forget_module(point):
     del sys.modules[__name__]
     return "second"
+
+
+class Tally:
+    count = 0
+
+
+_of_thread = threading.local()
+_tallies = weakref.WeakSet()
+
+
+def count_on_thread(point):
+    if not hasattr(_of_thread, "tally"):
+        _tallies.add(vars(_of_thread).setdefault("tally", Tally()))
+    _of_thread.tally.count += 1
+    return _of_thread.tally.count
+
+
+def count_through_ctypes(point):
+    """Its callback asks `PyGILState` for this thread's state."""
+    return ctypes.PYFUNCTYPE(ctypes.c_int)(lambda: count_on_thread(point))()
+
+
+def count_tallies(point):
+    napi_py.gc.collect()
+    return len(_tallies)

@@ -4,7 +4,9 @@
 #include <ark/shared_module.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define main run_the_harness_tests
@@ -95,6 +97,79 @@ static void *call_until_refused(void *target) {
     return NULL;
 }
 
+/* A thread that lasts from the first order to one that is NULL. */
+static struct {
+    pthread_t thread;
+    bool is_hired;
+    sem_t ordered, done;
+    const char *manner, *target;
+} worker;
+
+/* Forks while attached. The child detaches, calls again, here and on a new thread, and ends Python.
+ */
+static void call_in_child(napi_env env, const char *target) {
+    napi_py_attachment attachment;
+    CHECK(napi_py_attach(python, &attachment) != NULL);
+    PyOS_BeforeFork();
+    pid_t child = fork();
+    child == 0 ? PyOS_AfterFork_Child() : PyOS_AfterFork_Parent();
+    napi_py_detach(&attachment);
+    int status;
+    if (child != 0) {
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+        return;
+    }
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, call_on_thread, (void *)target) == 0);
+    pthread_join(thread, NULL);
+    call_and_print(env, target);
+    PyGILState_Ensure();
+    PyRun_SimpleString("import atexit; atexit._run_exitfuncs()");
+    _exit(0);
+}
+
+static void *work(void *unused) {
+    napi_env env;
+    CHECK(napi_create_ark_runtime(&env) == napi_ok);
+    while (sem_wait(&worker.ordered), worker.target != NULL) {
+        if (strcmp(worker.manner, "fork") == 0) {
+            call_in_child(env, worker.target);
+        } else if (strcmp(worker.manner, "ensure") == 0) {
+            PyGILState_STATE state = PyGILState_Ensure();
+            call_and_print(env, worker.target);
+            PyGILState_Release(state);
+        } else if (strcmp(worker.manner, "script") == 0) {
+            napi_py_attachment attachment;
+            CHECK(napi_py_attach(python, &attachment) != NULL);
+            CHECK(PyErr_Occurred() == NULL && PyRun_SimpleString(worker.target) == 0);
+            PyErr_SetString(PyExc_KeyError, "left behind");
+            napi_py_detach(&attachment);
+        } else {
+            call_and_print(env, worker.target);
+        }
+        sem_post(&worker.done);
+    }
+    CHECK(napi_destroy_ark_runtime(&env) == napi_ok);
+    return unused;
+}
+
+static void order(const char *manner, const char *target) {
+    if (!worker.is_hired) {
+        sem_init(&worker.ordered, 0, 0);
+        sem_init(&worker.done, 0, 0);
+        CHECK(pthread_create(&worker.thread, NULL, work, NULL) == 0);
+    }
+    worker.manner = manner;
+    worker.target = target;
+    worker.is_hired = target != NULL;
+    sem_post(&worker.ordered);
+    if (target == NULL) {
+        pthread_join(worker.thread, NULL);
+    } else if (strcmp(manner, "later") != 0) {
+        sem_wait(&worker.done);
+    }
+}
+
 static napi_value print_settled(napi_env env, napi_callback_info info) {
     size_t count = 1;
     napi_value value;
@@ -142,6 +217,12 @@ static void try_other_copy(const char *file) {
     *(void **)&create = dlsym(library, "napi_create_ark_runtime");
     napi_env env;
     printf("the copy %s\n", create(&env) == napi_ok ? "works" : "refuses");
+    napi_status (*make)(napi_env, napi_value *);
+    *(void **)&make = dlsym(library, "napi_create_sendable_array");
+    napi_value array;
+    if (napi_create_ark_runtime(&env) != napi_ok) return;
+    CHECK(make(env, &array) == napi_invalid_arg);
+    CHECK(napi_destroy_ark_runtime(&env) == napi_ok);
 }
 
 int main(int argc, char **argv) {
@@ -167,6 +248,19 @@ int main(int argc, char **argv) {
         } else if (strcmp(word, "thread") == 0) {
             CHECK(pthread_create(&threads[0], NULL, call_on_thread, argv[++i]) == 0);
             pthread_join(threads[0], NULL);
+        } else if (strcmp(word, "worker") == 0) {
+            order(argv[i + 1], argv[i + 2]);
+            i += 2;
+        } else if (strcmp(word, "finished") == 0) {
+            sem_wait(&worker.done);
+        } else if (strcmp(word, "dismiss") == 0) {
+            order("", NULL);
+        } else if (strcmp(word, "hold") == 0) {
+            PyEval_RestoreThread(main_thread);
+        } else if (strcmp(word, "release") == 0) {
+            PyEval_SaveThread();
+        } else if (strcmp(word, "read") == 0) {
+            CHECK(getchar() == EOF);
         } else if (strcmp(word, "race") == 0) {
             calls_of_racers = 0;
             i++;

@@ -19,23 +19,27 @@ def host(build_native):
     return build_native(HERE / "scripted_host.c", embed=True, flags=["-ldl"])
 
 
+def environment(**variables):
+    path = os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")]))
+    # Without a home, CPython 3.14 in a venv loses its own extension modules on a restart.
+    usual = {"PYTHONPATH": path, "PYTHONHOME": sys.base_prefix, "NAPI_PY_GIL_WARNING": "100"}
+    return os.environ | usual | variables
+
+
 @pytest.fixture
 def run(host, tmp_path):
     def run(script, *, errors=False, **variables):
-        path = os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")]))
-        # Without a home, CPython 3.14 in a venv loses its own extension modules on a restart.
-        env = os.environ | {"PYTHONPATH": path, "PYTHONHOME": sys.base_prefix} | variables
         result = subprocess.run(
             [host, *script.split()],
             capture_output=True,
             text=True,
             timeout=120,
-            env=env,
+            env=environment(**variables),
             cwd=tmp_path,
         )
         assert result.returncode == 0, result.stderr
         assert bool(result.stderr) == errors, result.stderr
-        return result.stderr if errors else result.stdout.splitlines()
+        return (result.stderr + result.stdout) if errors else result.stdout.splitlines()
 
     return run
 
@@ -139,6 +143,56 @@ def test_python_ends_while_native_threads_are_calling_it(run):
     assert run(f"{life} {life}") == [NOT_RUNNING] * 6
 
 
+COUNT = "host_plugin:count_on_thread"
+#: A free-threaded build then has the GIL too.
+WITH_GIL = {"PYTHON_GIL": "1"}
+keeps_states = pytest.mark.skipif(sys.version_info >= (3, 15), reason="states are not kept there")
+
+
+@keeps_states
+def test_a_thread_keeps_its_state_shares_it_with_pygilstate_and_frees_it_in_the_end(run):
+    calls = f"worker call {COUNT} worker ensure {COUNT} worker script 0 worker script 0"
+    calls += " worker call host_plugin:count_through_ctypes"
+    tallies = "call host_plugin:count_tallies"
+    output = run(f"start create {calls} thread {COUNT} {tallies} dismiss {tallies} end")
+    assert output == ["1", "2", "3", "1", "1", "0"]
+
+
+@keeps_states
+def test_a_thread_with_a_state_outlives_python_and_gets_a_new_one_after_a_restart(run):
+    call = f"worker call {COUNT}"
+    script = f"start {call} {call} end {call} start worker ensure {COUNT} {call} {call} end dismiss"
+    assert run(script) == ["1", "2", NOT_RUNNING, "1", "1", "2"]
+
+
+@keeps_states
+def test_the_child_of_a_fork_has_the_forking_threads_state_and_waits_for_no_other(run):
+    script = f"start thread {COUNT} worker call {COUNT} worker fork {COUNT} worker call {COUNT}"
+    assert run(f"{script} dismiss end") == ["1", "1", "1", "2", "2"]
+
+
+def test_a_host_that_holds_the_gil_can_join_a_thread_that_has_made_its_calls(run):
+    script = f"start create worker call {COUNT} hold dismiss release call host_plugin:count_tallies"
+    assert run(f"{script} end", **WITH_GIL) == ["1", "0"]
+
+
+def test_python_ends_after_a_native_thread_has_imported_threading_anew(run):
+    anew = "__import__('sys').modules.pop('threading',0);__import__('threading')"
+    assert run(f"start worker script {anew} end dismiss", NAPI_PY_JIT="off") == []
+
+
+def test_a_host_that_waits_for_a_call_while_it_holds_the_gil_is_told_why(host):
+    script = "start hold worker later host_plugin:step read release finished dismiss end"
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    variables = environment(NAPI_PY_GIL_WARNING="0.05", **WITH_GIL)
+    with subprocess.Popen([host, *script.split()], env=variables, text=True, **pipes) as process:
+        message = process.stderr.readline()
+        output, _ = process.communicate(timeout=120)
+    assert "has waited 0.05 s for the GIL" in message
+    assert "Py_BEGIN_ALLOW_THREADS" in message
+    assert (process.returncode, output) == (0, "4\n")
+
+
 def renamed_copy(folder):
     """As a wheel's vendored copy is: another SONAME, which the loader takes for another library."""
     copy = folder / "libark_jsruntimX.so"
@@ -161,7 +215,11 @@ def test_importing_beside_a_second_copy_of_the_library_names_both(run, tmp_path,
 
 def test_a_copy_that_comes_later_makes_no_second_heap(run, tmp_path):
     copy = shutil.copy(LIBRARY, tmp_path)
-    assert run(f"start load {copy} thread host_plugin:step end") == ["the copy refuses", "4"]
+    script = f"start load {copy} thread host_plugin:step end"
+    message, *output = run(script, errors=True).splitlines()
+    assert message.startswith(f"ark_jsruntime: {copy} refuses all calls")
+    assert str(LIBRARY) in message
+    assert output == ["the copy refuses", "4"]
 
 
 def test_a_hosts_copy_of_the_same_library_is_the_one_that_python_uses(run, tmp_path):

@@ -145,7 +145,7 @@ static _Atomic(napi_py_interpreter *) logging_interpreter;
 
 static bool log_to_python(int level, unsigned domain, const char *tag, const char *message) {
     napi_py_attachment attachment;
-    if (napi_py_attach(logging_interpreter, &attachment) == NULL) return false;
+    if (np_attach(logging_interpreter, &attachment) == NULL) return false;
     PyObject *earlier = np_take_exception();
     PyObject *done = np_call_python(py_emit, "(iIyy)", level, domain, tag, message);
     PyErr_Clear();
@@ -180,7 +180,7 @@ NP_SCOPED(load_module) {
 
 static napi_value resolve(napi_env env, const char *path, void *interpreter) {
     napi_py_attachment attachment;
-    if (napi_py_attach(interpreter, &attachment) == NULL) return NULL;
+    if (np_attach(interpreter, &attachment) == NULL) return NULL;
     np_context *cx = np_recent;
     PyObject *found = np_call_python(py_resolve, "(y)", path);
     napi_value value = found == NULL || found == Py_None ? NULL : np_pass(cx, env, found);

@@ -23,7 +23,7 @@ void np_origin_release(const np_origin *origin, void (*release)(void *data), voi
         PyEval_RestoreThread(origin->owner->closer);
         release_quietly(release, data);
         PyEval_SaveThread();
-    } else if (napi_py_attach(origin->interpreter, &attachment) != NULL) {
+    } else if (np_attach(origin->interpreter, &attachment) != NULL) {
         release_quietly(release, data);
         napi_py_detach(&attachment);
     }

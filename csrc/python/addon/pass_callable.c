@@ -68,7 +68,7 @@ static napi_value call_python(napi_env env, napi_callback_info info) {
     np_note_callback(env);
     np_context *owner = c->origin.owner;
     if ((owner != NULL && owner->state == NULL) ||
-        napi_py_attach(c->origin.interpreter, &attachment) == NULL) {
+        np_attach(c->origin.interpreter, &attachment) == NULL) {
         napi_throw_error(env, NULL, "Cannot call Python: its thread or interpreter is ending");
         return NULL;
     }

@@ -5,10 +5,12 @@
 #include "ark/version.h"
 #include "binding/sync.h"
 #include "python/addon/pass.h"
+#include "python/embed/unscoped.h"
 #include "python/pool/pool.h"
 
-/** The caller may be in an interpreter that has not imported us yet. */
-static np_context *enter(void) {
+#include <dlfcn.h>
+
+np_context *np_import_here(void) {
     np_context *cx = np_here();
     if (cx != NULL || !PyErr_ExceptionMatches(PyExc_RuntimeError)) return cx;
     PyErr_Clear();
@@ -18,13 +20,14 @@ static np_context *enter(void) {
 }
 
 static np_context *enter_with(const void *env, const void *argument) {
-    if (env != NULL && argument != NULL) return enter();
+    if (env != NULL && argument != NULL) return np_import_here();
     if (!PyErr_Occurred()) PyErr_SetString(PyExc_ValueError, "the env or the value is NULL");
     return NULL;
 }
 
 static napi_env api_env(void) {
-    np_context *cx = enter();
+    np_context *cx = np_import_here();
+    if (cx != NULL) np_note_unscoped_use(cx, __builtin_return_address(0));
     return cx == NULL ? NULL : cx->env;
 }
 
@@ -52,8 +55,12 @@ napi_value np_to_foreign_value(napi_env env, PyObject *object) {
 static napi_status api_call(napi_env env, napi_value object, const char *name, size_t argc,
                             const napi_value *argv, napi_value *result) {
     PyObject *earlier = np_take_exception();
-    np_context *cx = enter();
+    np_context *cx = np_import_here();
+    // The attachment that the header has made for this call gives the host no env.
+    unsigned own = cx != NULL && env != cx->env;
+    np_host_attachments -= own;
     PyObject *outcome = cx == NULL ? NULL : np_call_by_name(cx, env, object, name, argc, argv);
+    np_host_attachments += own;
     bool succeeded = outcome != NULL;
     if (succeeded && (result != NULL || PyCoro_CheckExact(outcome))) {
         napi_value value = np_result_for_native(env, Py_NewRef(outcome));
@@ -66,8 +73,22 @@ static napi_status api_call(napi_env env, napi_value object, const char *name, s
     return succeeded ? napi_ok : napi_pending_exception;
 }
 
-static const napi_py_api api = {sizeof api, api_env,  api_from_value, np_to_foreign_value,
-                                np_raise,   np_throw, api_call,       sizeof(napi_py_interpreter)};
+static int api_check_copy(const ark_version *version) {
+    Dl_info other = {.dli_fname = "?"};
+    if (version == ark_get_version()) return 0;
+    dladdr(version, &other);
+    PyErr_Format(PyExc_ImportError,
+                 "this code is linked to its own copy of libark_jsruntime, %s, which cannot share "
+                 "objects with napi_py's, %s; repair its wheel with `auditwheel repair --exclude "
+                 "libark_jsruntime.so.0`",
+                 other.dli_fname, ark_get_library_file(0));
+    return -1;
+}
+
+static const napi_py_api api = {
+    sizeof api,    api_env,  api_from_value, np_to_foreign_value,
+    np_raise,      np_throw, api_call,       sizeof(napi_py_interpreter),
+    api_check_copy};
 
 static int address(PyObject *integer, void *result) {
     *(void **)result = PyLong_AsVoidPtr(integer);
@@ -75,8 +96,8 @@ static int address(PyObject *integer, void *result) {
 }
 
 static PyObject *current_env(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
-    napi_env env = api_env();
-    return env == NULL ? NULL : PyLong_FromVoidPtr(env);
+    np_context *cx = np_here();
+    return cx == NULL ? NULL : PyLong_FromVoidPtr(cx->env);
 }
 
 static PyObject *from_handle(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -128,7 +149,8 @@ static int check_library(void) {
     if (ark_get_library_file(1) != NULL) {
         PyErr_Format(PyExc_ImportError,
                      "this process has two copies of libark_jsruntime, %s and %s, which cannot "
-                     "share objects; link the host with `napi-py config --libs`",
+                     "share objects; link a host with `napi-py config --libs`, and repair a "
+                     "wheel with `auditwheel repair --exclude libark_jsruntime.so.0`",
                      ark_get_library_file(0), ark_get_library_file(1));
     } else if (loaded->major != ARK_VERSION_MAJOR || loaded->minor != ARK_VERSION_MINOR ||
                loaded->patch != ARK_VERSION_PATCH) {

@@ -62,7 +62,7 @@ static long visit(void) {
 #endif
     napi_py_interpreter *interpreter = np_jit_interpreter;
     napi_py_attachment attachment;
-    if (interpreter == NULL || napi_py_attach(interpreter, &attachment) == NULL) return 0;
+    if (interpreter == NULL || np_attach_in_passing(interpreter, &attachment) == NULL) return 0;
     PyObject *naps = np_call_python(py_visit, "()");
     long ns = naps != NULL ? PyLong_AsLong(naps) * NAP_NS : 0;
     Py_XDECREF(naps);

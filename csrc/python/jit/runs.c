@@ -111,7 +111,7 @@ bool np_jit_wait_for_gil(np_run *run) {
         PyEval_RestoreThread(run->thread);
     } else {
         napi_py_interpreter *interpreter = np_jit_interpreter;
-        if (interpreter == NULL || napi_py_attach(interpreter, &run->attachment) == NULL)
+        if (interpreter == NULL || np_attach(interpreter, &run->attachment) == NULL)
             return run->exception = Py_None, false;
         run->thread = PyThreadState_Get();
         run->is_attached = true;

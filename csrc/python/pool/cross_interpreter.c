@@ -18,7 +18,7 @@
 static void release_root(void *root) { root_drop(root); }
 
 static PyObject *receive(_PyXIData_t *data) {
-    np_context *cx = napi_py_env() == NULL ? NULL : np_here(); // which imports us if need be
+    np_context *cx = np_import_here();
     np_scope scope = {0};
     napi_value value;
     PyObject *result = NULL;

@@ -43,12 +43,16 @@ static PyObject *local_function(np_context *cx, ark_root root) {
     return function;
 }
 
-static PyObject *arguments_of(np_context *cx, napi_env env, napi_callback_info info, void **data) {
-    size_t count = 0;
-    if (NP_FAILS(env, napi_get_cb_info, info, &count, NULL, NULL, data)) return NULL;
+/** A method's first argument is `this`. */
+static PyObject *arguments_of(np_context *cx, napi_env env, napi_callback_info info, bool is_method,
+                              void **data) {
+    size_t given = 0;
+    if (NP_FAILS(env, napi_get_cb_info, info, &given, NULL, NULL, data)) return NULL;
+    size_t count = is_method + given;
     napi_value *values = PyMem_New(napi_value, count);
     if (values == NULL) return PyErr_NoMemory();
-    PyObject *tuple = NP_FAILS(env, napi_get_cb_info, info, &count, values, NULL, NULL)
+    PyObject *tuple = NP_FAILS(env, napi_get_cb_info, info, &given, values + is_method,
+                               is_method ? values : NULL, NULL)
                           ? NULL
                           : np_new_tuple((PyObject *)&PyTuple_Type, count);
     for (size_t i = 0; i < count && tuple != NULL; i++) {
@@ -69,27 +73,29 @@ static napi_value to_native(napi_env env, PyObject *object) {
 
 typedef napi_value (*python_step)(np_context *cx, napi_env env, PyObject *arguments, void *data);
 
-static napi_value take_step(napi_env env, napi_callback_info info, python_step step) {
+static napi_value take_step(napi_env env, napi_callback_info info, bool is_method,
+                            python_step step) {
     void *data = NULL;
-    np_context *cx = napi_py_env() == NULL ? NULL : np_here(); // which imports us if need be
-    PyObject *arguments = cx == NULL ? NULL : arguments_of(cx, env, info, &data);
+    np_context *cx = np_import_here();
+    PyObject *arguments = cx == NULL ? NULL : arguments_of(cx, env, info, is_method, &data);
     napi_value result = arguments == NULL ? NULL : step(cx, env, arguments, data);
     if (result == NULL) np_throw(env);
     Py_XDECREF(arguments);
     return result;
 }
 
-static napi_value in_python(napi_env env, napi_callback_info info, python_step step) {
+static napi_value in_python(napi_env env, napi_callback_info info, bool is_method,
+                            python_step step) {
     napi_value result = NULL;
     napi_py_interpreter *interpreter = main_interpreter;
     napi_py_attachment attachment;
     np_note_callback(env);
-    if (PyGILState_GetThisThreadState() != NULL) {
+    if (np_latest_thread_state() != NULL) {
         PyGILState_STATE state = PyGILState_Ensure();
-        result = take_step(env, info, step);
+        result = take_step(env, info, is_method, step);
         PyGILState_Release(state);
-    } else if (interpreter != NULL && napi_py_attach(interpreter, &attachment) != NULL) {
-        result = take_step(env, info, step);
+    } else if (interpreter != NULL && np_attach(interpreter, &attachment) != NULL) {
+        result = take_step(env, info, is_method, step);
         napi_py_detach(&attachment);
     } else {
         napi_throw_error(env, NULL, "A Python function was called, but Python is not running");
@@ -103,7 +109,7 @@ static napi_value finish(np_context *Py_UNUSED(cx), napi_env env, PyObject *argu
 }
 
 static napi_value on_outcome(napi_env env, napi_callback_info info) {
-    return in_python(env, info, finish);
+    return in_python(env, info, false, finish);
 }
 
 /** Steals `coroutine`. */
@@ -140,14 +146,25 @@ static napi_value call_function(np_context *cx, napi_env env, PyObject *argument
     return np_result_for_native(env, result);
 }
 
-static napi_value on_call(napi_env env, napi_callback_info info) {
+NP_INLINE napi_value call_sendable(napi_env env, napi_callback_info info, bool is_method) {
     enum { FEW = 8 };
-    napi_value argv[FEW], result;
-    np_host_call call = {.env = env, .name = "", .argc = FEW, .argv = argv};
-    bool is_done =
-        napi_get_cb_info(env, info, &call.argc, argv, NULL, (void **)&call.sendable) == napi_ok &&
-        call.argc <= FEW && np_jit_call_from_host(&call, true, &result);
-    return is_done ? result : in_python(env, info, call_function);
+    napi_value argv[1 + FEW], result;
+    size_t count = FEW;
+    np_host_call call = {.env = env, .name = "", .argv = argv};
+    bool has_few = napi_get_cb_info(env, info, &count, argv + is_method, is_method ? argv : NULL,
+                                    (void **)&call.sendable) == napi_ok &&
+                   count <= FEW;
+    call.argc = is_method + count;
+    bool is_done = has_few && np_jit_call_from_host(&call, true, &result);
+    return is_done ? result : in_python(env, info, is_method, call_function);
+}
+
+static napi_value on_call(napi_env env, napi_callback_info info) {
+    return call_sendable(env, info, false);
+}
+
+static napi_value on_method_call(napi_env env, napi_callback_info info) {
+    return call_sendable(env, info, true);
 }
 
 /** The root of its `SendableEnv`, or NULL for any other function. */
@@ -179,12 +196,22 @@ NP_SCOPED(new_sendable_function) {
     return np_wrap_class(cx, function);
 }
 
+static ark_root env_root_behind(np_context *cx, PyObject *object) {
+    napi_value function = np_to_value(cx, object, np_to_store);
+    ark_root root = function == NULL ? NULL : env_root_of(cx->env, function);
+    if (function != NULL && root == NULL)
+        PyErr_SetString(PyExc_TypeError, "not a sendable Python function");
+    return root;
+}
+
 NP_SCOPED(sendable_env_of) {
-    napi_value function = np_to_value(cx, argument, np_to_store);
-    if (function == NULL) return NULL;
-    ark_root root = env_root_of(cx->env, function);
-    if (root == NULL) return PyErr_Format(PyExc_TypeError, "not a sendable Python function");
-    return from_root(cx, root);
+    ark_root root = env_root_behind(cx, argument);
+    return root == NULL ? NULL : from_root(cx, root);
+}
+
+NP_SCOPED(sendable_method_body) {
+    ark_root root = env_root_behind(cx, argument);
+    return root == NULL ? NULL : Py_BuildValue("(kk)", (uintptr_t)on_method_call, (uintptr_t)root);
 }
 
 static PyObject *admit_native_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
@@ -201,6 +228,8 @@ static PyMethodDef functions[] = {
     {"new_sendable_function", new_sendable_function, METH_VARARGS,
      "The shared function for a name and a `SendableEnv`."},
     {"sendable_env_of", sendable_env_of, METH_O, "The `SendableEnv` of such a function."},
+    {"sendable_method_body", sendable_method_body, METH_O,
+     "The addresses of the callback and the data that call such a function with `this` first."},
     {"admit_native_threads", admit_native_threads, METH_NOARGS,
      "In the main interpreter: lets threads that Python has never seen call those functions."},
     {0},

@@ -14,6 +14,7 @@
 #include "python/runtime/internal.h"
 
 #include "binding/sync.h"
+#include "object/origins.h"
 
 #define GUARD "napi_py._native.thread"
 
@@ -152,7 +153,7 @@ static void end_of_python_thread(PyObject *guard) {
 }
 
 /**
- * Whether the thread ends with its thread state. Visitors get a new state for each visit; and once
+ * Whether the thread ends with its thread state. A visitor may outlive its state; and once
  * a state is being cleared, nothing that is put in it is dropped.
  */
 static bool can_be_guarded(void) {
@@ -244,6 +245,8 @@ static void delete_dropped(np_context *cx) {
 
 void np_tidy(np_context *cx) {
     np_forget_read(cx);
+    np_free_departed_states();
+    np_free_unscoped(cx);
     delete_dropped(cx);
     close_selected(cx->state, ENDED_THREADS);
 }
@@ -259,6 +262,7 @@ np_local *np_local_new(np_context *cx, napi_value value) {
     }
     local->owner = cx;
     cx->holders++;
+    if (LOAD_RELAXED(&origins_wanted)) np_record_reference_origin(cx->env, local->ref);
     return local;
 }
 

@@ -24,6 +24,16 @@ typedef struct {
     PyObject *old;
 } np_noted;
 
+/** An extension's use of the env with no scope; see embed/unscoped.h. */
+typedef struct {
+    /** Only compared. `frame` is NULL if there is no use, and the context if it had no frame. */
+    const void *frame, *caller, *stack;
+    int instruction;
+    uint32_t first_serial, recent_serial, turns;
+    /** Another user's handles may be among its own. */
+    bool is_shared;
+} np_unscoped;
+
 struct np_context {
     /** NULL once the env has been destroyed; likewise `state`. */
     _Atomic(PyInterpreterState *) interpreter;
@@ -40,6 +50,9 @@ struct np_context {
     PyObject *methods;
     /** What pass_callable.c and host_calls.c remember. Each is made on first use. */
     PyObject *callables, *targets;
+    np_unscoped unscoped;
+    /** Whether a host has asked for the env outside any call from Python. */
+    bool is_lent_to_host;
     /** Dead proxies for reuse, by type; see proxy.c. */
     PyObject *shells[NP_SHELL_BUCKETS][NP_SHELLS_PER_BUCKET];
     /** Python buffers over its local objects, whose bytes a finalizer of the env may free. */
@@ -92,8 +105,14 @@ static inline np_context *np_here_in(np_state *state) {
     return NP_LIKELY(known == state) ? cx : np_find_context();
 }
 
-/** Frees what other threads have left: dropped references, and the envs of ended threads. */
+/** Frees what other threads have left: dropped references, and ended threads' envs and states. */
 void np_tidy(np_context *cx);
+/** The last of those, which only the main interpreter has; see embed/visitors.h. */
+void np_free_departed_states(void);
+/** Frees the handles of an extension's function, if that is known to have returned. */
+void np_free_unscoped(np_context *cx);
+/** As `np_here`, for a caller whose interpreter may not have imported the extension yet. */
+np_context *np_import_here(void);
 /** Destroys the envs of an interpreter that is ending. */
 void np_close_contexts(np_state *state);
 np_local *np_local_new(np_context *cx, napi_value value);

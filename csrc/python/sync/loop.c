@@ -63,7 +63,7 @@ static napi_value announce(napi_env env, napi_callback_info info) {
     napi_py_attachment attachment;
     np_note_callback(env);
     if (napi_get_cb_info(env, info, NULL, NULL, NULL, (void **)&w) != napi_ok ||
-        napi_py_attach(w->interpreter, &attachment) == NULL)
+        np_attach(w->interpreter, &attachment) == NULL)
         return NULL;
     PyObject *done = np_call_python(py_on_settled, "(L)", w->key);
     run *own = done == NULL ? *own_run() : NULL;

@@ -53,6 +53,12 @@ PyObject *np_time_out(const char *message);
 
 /** The current interpreter's handle, to be released. */
 napi_py_interpreter *np_this_interpreter(void);
+/** `napi_py_attach` for a caller that makes no handle in that env outside a scope. */
+napi_env np_attach(napi_py_interpreter *interpreter, napi_py_attachment *attachment);
+/** Whether the attached state is that of a visit. */
+bool np_is_visiting(void);
+/** `np_attach` for a thread of our own, which keeps no state and is not watched. */
+napi_env np_attach_in_passing(napi_py_interpreter *interpreter, napi_py_attachment *attachment);
 /** These two need no GIL, and give NULL if the calling thread has no such state. */
 PyThreadState *np_attached_thread_state(void);
 PyThreadState *np_latest_thread_state(void);
