@@ -6,7 +6,7 @@ from typing import Any
 
 from harness import SCALE, SEED, Report, race, timer
 
-from napi_py import jsnapi
+from napi_py import jit, jsnapi, sendable
 from napi_py.jsnapi import (
     VM,
     FunctionRef,
@@ -168,6 +168,30 @@ def operands(vm: VM) -> dict[str, Any]:
     }
 
 
+def notional(info: jsnapi.JsiRuntimeCallInfo) -> float:
+    return info.GetThisRef().Get(info.GetVM(), "x").to_python() * 2.0
+
+
+@sendable
+def compiled_notional(self: Any) -> float:
+    return self.x * 2.0
+
+
+def time_methods() -> None:
+    report = Report("A method of a napi_py.jsnapi class, called from Python")
+    bodies = {"callback": notional, "sendable": compiled_notional}
+    methods = [jsnapi.PropertyDescriptor(name, method=body) for name, body in bodies.items()]
+    with VM() as vm:
+        infos = SendablePropertiesInfos({"x": 0.0}, (), methods)
+        order = FunctionRef.NewSendableClassFunction(vm, construct, infos=infos).to_python()(1.5)
+        samplers = {name: timer(f"order.{name}()", order=order) for name in bodies}
+        race(samplers)
+        jit.wait()
+        for name, ns in race(samplers).items():
+            report.add(f"a {name} function", ns, 925, "the aim", target=1)
+    report.print()
+
+
 def main() -> None:
     report = Report("napi_py.jsnapi")
     with VM() as vm:
@@ -197,4 +221,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    time_methods()
     main()

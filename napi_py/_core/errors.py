@@ -270,3 +270,7 @@ def refuse_foreign_local() -> NoReturn:
 
 def refuse_foreign_env() -> NoReturn:
     raise ArgumentError("a local object converts only from the env that Python uses on its thread")
+
+
+def refuse_closed_vm() -> NoReturn:
+    raise StaleHandleError("cannot call a Python function whose VM is closed")

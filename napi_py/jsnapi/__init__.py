@@ -19,6 +19,7 @@ from ._buffers import (
     SharedUint32ArrayRef,
 )
 from ._callbacks import JsiRuntimeCallInfo
+from ._ffi import ffi
 from ._handles import EscapeLocalScope, Global, LocalScope, SendableGlobal
 from ._maps import (
     MapIteratorRef,
@@ -38,7 +39,7 @@ from ._properties import (
 )
 from ._runtime import JSON, JSNApi, SerializationData, TryCatch
 from ._runtime import Exception as Exception  # not in __all__, where it would hide the built-in
-from ._shim import ffi, lib
+from ._shim import lib
 from ._values import (
     BigIntRef,
     BooleanRef,

@@ -25,16 +25,10 @@ def address_of(pointer: Any) -> int:
     return int(_cast(_ADDRESS, pointer))
 
 
-class Local:
+class Local(_native.LocalBase):
     """A local handle: good in its VM until the scope that was innermost at its creation closes."""
 
-    __slots__ = ("handle", "vm")
-
-    def __init__(self, vm: "VM", handle: Any) -> None:
-        #: The VM that it belongs to.
-        self.vm = vm
-        #: The ``napi_value``, as a cffi pointer.
-        self.handle = handle
+    __slots__ = ()
 
     @property
     def address(self) -> int:
@@ -45,8 +39,13 @@ class Local:
         raise TypeError("cannot copy or pickle a handle: use a Global, or to_python()")
 
 
+class _Classes(dict[int, type[Local]]):
+    def __missing__(self, code: int) -> type[Local]:
+        return self.setdefault(code, self[lib.ark_kind_object])
+
+
 #: The class for each result of ``glue_classify``. That of objects is the default.
-local_classes: dict[int, type[Local]] = {}
+local_classes = _Classes()
 
 # A use is counted before it reads the env, so that no `__del__` or signal handler can close the VM
 # under it. Only the VM's own thread may count, which leaves a gap that the second test covers.
@@ -94,13 +93,13 @@ _WRAP = f"""
 if not result:
     return None
 {_CLASSIFY}
-return classes[code if code in classes else OBJECT](vm, result)
+return classes[code](vm, result)
 """
 _NAMES = {
+    "__name__": __name__,
     "HANDLE": _HANDLE,
     "INVALID_ARGUMENT": lib.napi_invalid_arg,
     "Local": Local,
-    "OBJECT": lib.ark_kind_object,
     "cast": ffi.cast,
     "classes": local_classes,
     "classify": lib.glue_classify,

@@ -1,4 +1,4 @@
-#include <napi_py.h>
+#include <Python.h>
 
 #include "_glue.h"
 
@@ -6,52 +6,17 @@
 #include <napi/native_api.h>
 #include <stdatomic.h>
 
-static PyObject *_Atomic handlers;
 static glue_released *_Atomic released;
 
-static void stop(void) { handlers = NULL; }
-
-void glue_start(uintptr_t tuple) {
+void glue_keep_for_good(uintptr_t object) {
     PyGILState_STATE state = PyGILState_Ensure();
-    handlers = Py_NewRef((PyObject *)tuple);
-    Py_AtExit(stop);
+    Py_INCREF((PyObject *)object);
     PyGILState_Release(state);
 }
 
 uintptr_t glue_new_key(void) {
     static _Atomic uintptr_t last;
     return ++last;
-}
-
-static const char *why_python_cannot_run(void) {
-    if (handlers == NULL || !Py_IsInitialized())
-        return "cannot call a Python function: its interpreter has ended";
-    PyThreadState *thread = PyGILState_GetThisThreadState();
-    if (thread != NULL && PyThreadState_GetInterpreter(thread) != PyInterpreterState_Main())
-        return "cannot call a napi_py.jsnapi function from a sub-interpreter";
-    return NULL;
-}
-
-/* Unlike a cffi callback, this also passes on what is raised before the dispatcher's first line:
- * RecursionError and KeyboardInterrupt. */
-napi_value glue_call(napi_env env, napi_callback_info info) {
-    const char *refusal = why_python_cannot_run();
-    if (refusal != NULL) {
-        napi_throw_error(env, NULL, refusal);
-        return NULL;
-    }
-    void *key = NULL;
-    napi_get_cb_info(env, info, NULL, NULL, NULL, &key);
-
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *handle =
-        PyObject_CallFunction(PyTuple_GET_ITEM(handlers, 0), "NNN", PyLong_FromVoidPtr(env),
-                              PyLong_FromVoidPtr(info), PyLong_FromVoidPtr(key));
-    napi_value result = handle == NULL ? NULL : PyLong_AsVoidPtr(handle);
-    Py_XDECREF(handle);
-    if (PyErr_Occurred()) napi_py_throw(env);
-    PyGILState_Release(state);
-    return result;
 }
 
 void glue_release(napi_env env, void *data, void *hint) {

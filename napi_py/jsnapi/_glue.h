@@ -3,7 +3,6 @@
  *
  * - A native function or pointer carries a key, never a PyObject. Keys are never reused.
  * - Finalizers only queue their key, so the collector's threads never take the GIL.
- * - Python is entered only in the main interpreter, and only while it is running.
  */
 #pragma once
 
@@ -17,11 +16,9 @@ typedef struct glue_released {
 /* What `glue_classify` adds to an `ark_kind`. An iterator is as sendable as its source. */
 enum { glue_sendable = 0x100, glue_over_map = 0x200, glue_element_shift = 10 };
 
-/* Keeps, for good, a tuple whose first item is `dispatch(env, info, key) -> handle`. */
-void glue_start(uintptr_t handlers);
+/* Takes the address of a Python object, which then outlasts Python. */
+void glue_keep_for_good(uintptr_t object);
 uintptr_t glue_new_key(void);
-/* The napi_callback of every Python function. Its data is a key. */
-napi_value glue_call(napi_env env, napi_callback_info info);
 /* The napi_finalize of all that Python keeps for the heap. Its hint is a key. */
 void glue_release(napi_env env, void *data, void *hint);
 /* The same, where the key is the data. */

@@ -15,6 +15,10 @@ RELEASE_DATA = ffi.addressof(lib, "glue_release_data")
 class Closures(dict[int, tuple[Callable[..., object], object]]):
     """The callables of one VM, each with its data. They end with the VM."""
 
+    def __init__(self) -> None:
+        #: The keys of those whose functions are shared.
+        self.sendable: set[int] = set()
+
 
 class Finalizer:
     """Calls a deleter when dropped, so that its errors are reported like those of `__del__`."""
@@ -36,6 +40,8 @@ class Kept(NamedTuple):
 
 
 kept: dict[int, Kept] = {}
+#: Those of shared functions that have outlived a VM which nobody closed.
+_inherited = Closures()
 
 
 class Keeper:
@@ -61,7 +67,12 @@ class Keeper:
         return ffi.cast("void *", self._keep(Kept(Finalizer(deleter, data, memory), None)))
 
     def closure(
-        self, closures: Closures, callback: object, deleter: Deleter | None, data: object
+        self,
+        closures: Closures,
+        callback: object,
+        sendable: bool,
+        deleter: Deleter | None,
+        data: object,
     ) -> Any:
         """Keep a callable in its VM's `closures`. The result is both its data and its hint."""
         if not callable(callback):
@@ -69,6 +80,8 @@ class Keeper:
         finalizer = Finalizer(deleter, None if deleter is None else data)
         key = self._keep(Kept(finalizer, weakref.ref(closures)))
         closures[key] = callback, data
+        if sendable:
+            closures.sendable.add(key)
         return ffi.cast("void *", key)
 
     def _keep(self, entry: Kept) -> int:
@@ -92,6 +105,15 @@ def cancel(key: int) -> None:
         _release(key)
 
 
+def bequeath_sendable(closures: Closures) -> None:
+    """Keep the callables of shared functions until those are collected."""
+    for key in list(closures.sendable):
+        if (entry := kept.get(key)) and (closure := closures.get(key)):
+            _inherited[key] = closure
+            kept[key] = entry._replace(closures=weakref.ref(_inherited))
+            closures.pop(key, None)
+
+
 def release_closures(closures: Closures) -> None:
     for key in list(closures):
         _release(key)
@@ -110,4 +132,5 @@ def release_collected() -> None:
 def _release(key: int) -> None:
     if closures := closures_of(key):
         closures.pop(key, None)
+        closures.sendable.discard(key)
     kept.pop(key, None)

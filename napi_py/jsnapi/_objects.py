@@ -6,7 +6,7 @@ from typing import Any, Self
 from .. import UNDEFINED
 from .._classes.field_types import SharedFieldType
 from . import _properties
-from ._callbacks import CALL, Callback, native_body, new_function
+from ._callbacks import CALL, Callback, Member, member_body, new_function
 from ._checked import address_of, call, get, make, to_handle, wrap
 from ._kept import RELEASE, Deleter, Keeper, closures_of
 from ._properties import (
@@ -22,11 +22,6 @@ from ._properties import (
 from ._shim import ffi, lib
 from ._values import JSValueRef, StringRef, either
 from ._vm import VM
-
-
-def _c_name(key: object) -> bytes | None:
-    """A key as a C string, which takes no handle, if it can be one."""
-    return key.encode() if type(key) is str and key.isascii() and "\0" not in key else None
 
 
 def _native_arguments(
@@ -113,15 +108,14 @@ class ObjectRef(JSValueRef, codes=either(lib.ark_kind_object)):
         return new_accessor(vm, getter, setter, True)
 
     def Get(self, vm: VM, key: object) -> Any:
-        if name := _c_name(key):
-            return make.napi_get_named_property(vm, self, name)
-        return make.napi_get_property(vm, self, key)
+        value = self._get_named(vm, key)
+        return make.napi_get_property(vm, self, key) if value is None else value
 
     def Set(self, vm: VM, key: object, value: object) -> bool:
         """Write a property. A refused write raises. An int key past an array's end grows it."""
-        if name := _c_name(key):
-            call.ark_ohos_set_named_property(vm, self, name, value)
-        elif type(key) is int and 0 <= key < 2**32:
+        if self._set_named(vm, key, value):
+            return True
+        if type(key) is int and 0 <= key < 2**32:
             call.ark_ohos_set_element(vm, self, key, value)
         else:
             call.ark_ohos_set_property(vm, self, key, value)
@@ -258,13 +252,13 @@ class FunctionRef(ObjectRef, codes=either(lib.ark_kind_function)):
     def NewSendable(
         vm: VM, callback: Callback, deleter: Deleter | None = None, data: object = None
     ) -> "FunctionRef":
-        """A shared function. Any VM and thread may call it while `vm` is open."""
+        """A shared function. Any VM and thread may call it until `vm` is closed."""
         return FunctionRef.Cast(new_function(vm, callback, True, deleter, data))
 
     @staticmethod
     def NewSendableClassFunction(
         vm: VM,
-        callback: Callback | None = None,
+        callback: Member | None = None,
         deleter: Deleter | None = None,
         data: object = None,
         name: str | StringRef = "",
@@ -290,7 +284,7 @@ class FunctionRef(ObjectRef, codes=either(lib.ark_kind_function)):
         )
         with Keeper() as keeper:
             constructor = (lambda _: None) if callback is None else callback
-            definition.constructor = native_body(vm, keeper, constructor, deleter, data)
+            definition.constructor = member_body(vm, keeper, constructor, True, deleter, data)
             return FunctionRef(vm, get.ark_new_sendable_class_function(vm, definition))
 
     def Call(self, vm: VM, this: object = UNDEFINED, argv: Iterable[object] = ()) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import UNDEFINED
 from .._classes.field_types import FieldType, SharedFieldType, from_annotation, from_descriptor
-from ._callbacks import Callback, new_function
+from ._callbacks import Member, member_body, new_function
 from ._checked import Local, call, get, make, to_handle
 from ._shim import ffi, lib
 from ._values import JSValueRef
@@ -105,9 +105,9 @@ class PropertyDescriptor:
     enumerable: bool = True
     configurable: bool = False
     _: KW_ONLY
-    method: "Callback | JSValueRef | None" = None
-    getter: "Callback | JSValueRef | None" = None
-    setter: "Callback | JSValueRef | None" = None
+    method: "Member | JSValueRef | None" = None
+    getter: "Member | JSValueRef | None" = None
+    setter: "Member | JSValueRef | None" = None
     #: What the callables get from `JsiRuntimeCallInfo.GetData`.
     data: object = None
     sendable_type: SendableType = SendableType.NONE
@@ -188,7 +188,7 @@ def _function(vm: VM, function: object, sendable: bool, data: object = None) -> 
         return JSValueRef.Hole(vm)
     if isinstance(function, Local):
         return function
-    return new_function(vm, function, sendable, None, data)
+    return new_function(vm, function, sendable, None, data, member_body)
 
 
 def new_accessor(

@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from .. import _native
 from .._core.errors import RangeError, StaleHandleError
 from ._checked import (
     Local,
-    address_of,
-    bridge,
     call,
     code_of,
     get,
@@ -78,10 +75,6 @@ class JSValueRef(Local):
     def from_handle(cls, vm: VM, handle: Any) -> Self:
         """Wrap a ``napi_value`` (a cffi pointer or an int) of this VM."""
         return cls.Cast(wrap(vm, ffi.cast("napi_value", handle)))
-
-    def to_python(self) -> Any:
-        """The Python value, or a `napi_py` proxy of the same object. It outlives the scope."""
-        return bridge(self.vm, _native.from_handle, address_of(self.handle))
 
     def __repr__(self) -> str:
         try:

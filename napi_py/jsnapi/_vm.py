@@ -9,18 +9,18 @@ from typing import Any, NoReturn, Self
 from .. import _native
 from .._core.errors import StaleHandleError
 from ._checked import RESULT_TYPES, address_of, bridge, call
-from ._kept import Closures, release_closures, release_collected
+from ._kept import Closures, bequeath_sendable, release_closures, release_collected
 from ._shim import ffi, lib
 
-_open_vms: dict[int, "weakref.ref[VM]"] = {}
+open_vms: dict[int, "weakref.ref[VM]"] = {}
 _this_thread = threading.local()
 
 
-class VM:
+class VM(_native.VMBase):
     """An env of its own over the process's heap, for the thread that made it.
 
     Closing it ends its handles, its local objects and its Python callbacks. Shared objects that are
-    held elsewhere live on.
+    held elsewhere live on. If it is only dropped, so do the callbacks of shared functions.
     """
 
     _env: Any
@@ -44,7 +44,7 @@ class VM:
             raise MemoryError("no memory for a new VM")
         self._adopt(address_of(env[0]), Closures())
         self._owns_env = True
-        _open_vms[self._address] = weakref.ref(self)
+        open_vms[self._address] = weakref.ref(self)
 
     @classmethod
     def current(cls) -> "VM":
@@ -52,6 +52,7 @@ class VM:
         lease: _ThreadLease | None = getattr(_this_thread, "lease", None)
         if lease is None or lease.vm.closed:
             lease = _this_thread.lease = _ThreadLease(cls.from_env(_native.current_env()))
+            open_vms[lease.vm._address] = weakref.ref(lease.vm)
         return lease.vm
 
     @classmethod
@@ -68,11 +69,7 @@ class VM:
 
     @classmethod
     def _of_callback(cls, address: int, closures: Closures) -> "tuple[VM, bool]":
-        """The VM for a callback's env, and whether it lasts only for that call."""
-        reference = _open_vms.get(address)
-        vm = None if reference is None else reference()
-        if vm is not None and vm._thread == _native.thread_id():
-            return vm, False
+        """The VM for a callback's env that has none open, and whether it ends with that call."""
         if address == _native.current_env():
             return cls.current(), False
         vm = cls.__new__(cls)
@@ -84,7 +81,11 @@ class VM:
         self._address, self._closures = address, closures
         self._outputs: list[Any] = [None] * len(RESULT_TYPES)
         self._dropped_references: list[Any] = []
-        self._env, self._thread = ffi.cast("napi_env", address), _native.thread_id()
+        self._set_user(ffi.cast("napi_env", address), _native.thread_id())
+
+    def _set_user(self, env: Any, thread: int | None) -> None:
+        self._env, self._thread = env, thread
+        self._bind(self._address, thread or 0)
 
     @property
     def closed(self) -> bool:
@@ -111,24 +112,26 @@ class VM:
         if self.closed:
             return
         self._check_usable()
-        if self._calls:
+        if self._calls or self._native_calls:
             raise RuntimeError("cannot close a VM during one of its own calls")
         self._end()
 
     def _end(self) -> None:
         env, owned, thread = self._env, self._owns_env, self._thread
         # First, because ending runs code that may use or close the VM again.
-        self._env, self._thread, self._owns_env = ffi.NULL, None, False
+        self._set_user(ffi.NULL, None)
+        self._owns_env = False
         if thread is None:
             return
-        if (reference := _open_vms.get(self._address)) and reference() in (self, None):
-            _open_vms.pop(self._address, None)
+        if (reference := open_vms.get(self._address)) and reference() in (self, None):
+            open_vms.pop(self._address, None)
         if not owned:
             while self._dropped_references:
                 lib.napi_delete_reference(env, self._dropped_references.pop())
         elif lib.napi_destroy_ark_runtime(ffi.new("napi_env *", env)) != lib.napi_ok:
-            self._env, self._thread, self._owns_env = env, thread, True
-            _open_vms[self._address] = weakref.ref(self)
+            self._set_user(env, thread)
+            self._owns_env = True
+            open_vms[self._address] = weakref.ref(self)
             raise RuntimeError("cannot close a VM during one of its own callbacks")
         if self._owns_closures:
             release_closures(self._closures)
@@ -143,9 +146,12 @@ class VM:
 
     def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
         # At exit this module's names may be gone. After a fork, a lost thread may be in mid-call.
-        if is_finalizing() or getattr(self, "_calls", True):
+        if is_finalizing() or getattr(self, "_calls", True) or self._native_calls:
             self._env, self._thread = None, None
+            self._bind(0, 0)
             return
+        if self._thread is not None and self._owns_closures:
+            bequeath_sendable(self._closures)
         if not self._owns_env:
             self._env = ffi.NULL  # it may have ended, or be in use on another thread
         self._end()

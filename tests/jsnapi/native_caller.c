@@ -14,7 +14,11 @@ static void *run(void *argument) {
     napi_value value;
     napi_create_ark_runtime(&env);
     napi_get_strong_sendable_reference_value(env, work->function, &value);
-    if (napi_call_function(env, NULL, value, 0, NULL, &value) == napi_pending_exception)
+    napi_value function = value;
+    napi_valuetype type;
+    napi_typeof(env, value, &type);
+    if (type == napi_object) napi_get_named_property(env, value, "run", &function);
+    if (napi_call_function(env, value, function, 0, NULL, &value) == napi_pending_exception)
         napi_get_and_clear_last_exception(env, &value);
     napi_coerce_to_string(env, value, &value);
     napi_get_value_string_utf8(env, value, work->text, work->size, NULL);
@@ -23,7 +27,7 @@ static void *run(void *argument) {
     return NULL;
 }
 
-/* Writes the text of what the function returns or throws. */
+/* Writes the text of what the function, or an object's method `run`, returns or throws. */
 napi_status call_on_native_thread(napi_env env, napi_value function, char *text, size_t size) {
     job work = {NULL, text, size};
     pthread_t thread;

@@ -1,3 +1,4 @@
+import operator
 import sys
 import threading
 import weakref
@@ -244,21 +245,38 @@ def test_a_failing_deleter_is_reported_and_stops_no_other(vm, monkeypatch):
 
 
 @pytest.mark.skipif(sys.version_info < (3, 14), reason="needs concurrent.interpreters")
-def test_a_sub_interpreter_is_refused(run_python):
+def test_a_pool_of_sub_interpreters_calls_constructors_and_methods(run_python):
     source = """
-        from concurrent import interpreters
+        import operator
         import napi_py
-        from napi_py.jsnapi import VM, FunctionRef
-        with VM() as vm:
-            napi_py.shared_module("f", FunctionRef.NewSendable(vm, print).to_python)
-            other = interpreters.create()
-            try:
-                other.exec("import napi_py; napi_py.shared_module('f', int)()")
-            except interpreters.ExecutionFailed as error:
-                print(error.excinfo.msg)
-            other.close()
+        from napi_py.jsnapi import *
+        def construct(info):
+            info.GetThisRef().Set(info.GetVM(), "n", info.GetCallArgRef(0))
+        def invert(info):
+            return 1 / info.GetThisRef().Get(info.GetVM(), "n").to_python()
+        infos = SendablePropertiesInfos({"n": 0}, (), [PropertyDescriptor("invert", method=invert)])
+        cls = FunctionRef.NewSendableClassFunction(VM.current(), construct, name="N", infos=infos)
+        with napi_py.TaskPool(1, backend="interpreters") as pool:
+            for n in 4, 0:
+                made = pool.submit(operator.call, cls.to_python(), n).result()
+                future = pool.submit(operator.methodcaller("invert"), made)
+                print(future.exception() or future.result())
     """
-    assert "from a sub-interpreter" in run_python(source)
+    quarter, error = run_python(source).splitlines()
+    assert quarter == "0.25"
+    assert "division by zero" in error
+
+
+def test_a_class_works_on_the_default_pool_and_outlives_a_vm_that_nobody_closed():
+    def define(vm):
+        return define_counter(vm).to_python()
+
+    with ThreadPoolExecutor(1) as thread:
+        classes = [define(VM()), thread.submit(lambda: define(VM.current())).result()]
+    with napi_py.TaskPool(1) as pool:
+        counters = pool.map(operator.call, classes, [5, 5])
+        totals = [counter.total for counter in pool.map(operator.methodcaller("add", 1), counters)]
+    assert totals == [6, 6]
 
 
 def test_an_exhausted_heap_raises_memory_error(vm):

@@ -5,7 +5,7 @@
  * lasts as long as it does. So that chunk names it, with no help from the greenlet package, whether
  * or not the GIL is held.
  */
-#include "python/sync/sync.h"
+#include "python/jsnapi/jsnapi.h"
 
 #if PY_VERSION_HEX < 0x030D0000
 #define Py_IsFinalizing _Py_IsFinalizing
@@ -63,21 +63,14 @@ static PyObject *use_env(PyObject *Py_UNUSED(module), PyObject *const *args, Py_
         Py_RETURN_FALSE;
     napi_env env = PyLong_AsVoidPtr(args[0]);
     if (env == NULL) return PyErr_Occurred() ? NULL : Py_NewRef(Py_False);
-    strands_note_user(env, np_find_stack);
+    np_use_env(env);
     Py_RETURN_TRUE;
-}
-
-static PyObject *note_callback(PyObject *Py_UNUSED(module), PyObject *address) {
-    napi_env env = PyLong_AsVoidPtr(address);
-    if (env != NULL) np_note_callback(env);
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
 static PyMethodDef functions[] = {
     {"thread_id", thread_id, METH_NOARGS, "`threading.get_ident`, which gevent cannot replace."},
     {"use_env", NP_FUNCTION(use_env), METH_FASTCALL,
      "Whether this is the given thread. If so, the env hears which greenlet is about to use it."},
-    {"note_callback", note_callback, METH_O, "Tells an env which greenlet its callback is on."},
     {0},
 };
 

@@ -24,6 +24,7 @@
     NAME(py_resume, "napi_py.jit._cursors", "resume") \
     NAME(py_resolve_name, "pkgutil", "resolve_name") \
     NAME(py_ZoneInfo, "zoneinfo", "ZoneInfo") \
+    NAME(py_refuse_closed_vm, "napi_py._core.errors", "refuse_closed_vm") \
     NAME(py_emit, "napi_py._addons.hilog", "emit") \
     NAME(py_load, "napi_py._addons.loading", "load") \
     NAME(py_resolve, "napi_py._addons.stand_ins", "resolve") \
