@@ -1,5 +1,6 @@
 """Each way to install the project gives something that works outside the checkout."""
 
+import io
 import os
 import shlex
 import shutil
@@ -9,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
 pytestmark = [pytest.mark.packaging, pytest.mark.timeout(900)]
 
@@ -141,6 +143,8 @@ def test_cmake_finds_the_package(tree, wheel, compiler, consumer):
     run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={tree}", cwd=consumer, CC=compiler)
     run("cmake", "--build", "build", cwd=consumer)
     assert_host_runs(consumer / "build/host", tree, wheel)
+    run("cmake", "--install", "build", "--prefix", "installed", cwd=consumer)
+    assert_host_runs(consumer / "installed/bin/host", tree, wheel)
 
 
 @pytest.mark.parametrize("linker", ["bfd", "lld"])
@@ -150,3 +154,89 @@ def test_pkg_config_finds_the_package(tree, wheel, compiler, linker, consumer):
     flags = shlex.split(run(*query, cwd=consumer, PKG_CONFIG_PATH=str(tree / "lib/pkgconfig")))
     run(compiler, f"-fuse-ld={linker}", "host.c", "-o", "host", *flags, cwd=consumer)
     assert_host_runs(consumer / "host", tree, wheel)
+
+
+def binaries_in(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    return {
+        name: ELFFile(io.BytesIO(data)) for name, data in files.items() if data[:4] == b"\x7fELF"
+    }
+
+
+def dynamic_entries(binary, kind):
+    tags = binary.get_section_by_name(".dynamic").iter_tags()
+    return [getattr(tag, kind) for tag in tags if hasattr(tag, kind)]
+
+
+def auditwheel(*arguments, cwd, **variables):
+    path = os.pathsep.join([os.environ["PATH"], str(Path(sys.executable).parent)])  # for patchelf
+    return run(sys.executable, "-m", "auditwheel", *arguments, cwd=cwd, PATH=path, **variables)
+
+
+def repair(wheel, folder, *options, **variables):
+    auditwheel("repair", "--zip-compression-level=0", *options, "-w", folder, wheel,
+               cwd=wheel.parent, **variables)  # fmt: skip
+    (repaired,) = folder.glob("*manylinux*.whl")
+    return repaired
+
+
+def test_the_wheel_names_its_private_functions_for_gdb_and_perf(wheel):
+    tables = {
+        name: file.get_section_by_name(".symtab") for name, file in binaries_in(wheel).items()
+    }
+    assert all(tables.values())
+    names = [symbol.name for symbol in tables["napi_py/lib/libark_jsruntime.so.0"].iter_symbols()]
+    assert any(name.startswith("trace_envs") for name in names)
+
+
+def test_auditwheel_finds_nothing_to_add_to_the_wheel(wheel, tmp_path):
+    assert binaries_in(repair(wheel, tmp_path)).keys() == binaries_in(wheel).keys()
+
+
+@pytest.fixture(scope="module")
+def extension(scripts, wheel_tree, tmp_path_factory):
+    """The wheel of examples/extension, built with nothing but the package on Python's path."""
+    folder = tmp_path_factory.mktemp("extension")
+    build = ["wheel", "--no-build-isolation", "--no-deps", ROOT / "examples/extension"]
+    run(sys.executable, "-m", "pip", *build, cwd=folder, PYTHONPATH=str(wheel_tree.parent))
+    (path,) = folder.glob("*.whl")
+    return path
+
+
+@pytest.fixture
+def run_with(scripts, wheel_tree, tmp_path):
+    """Runs a program with one more wheel unpacked beside the package."""
+
+    def run_program(wheel, program):
+        site = tmp_path / "site"
+        shutil.unpack_archive(wheel, site, "zip")
+        if not (site / "napi_py").exists():
+            (site / "napi_py").symlink_to(wheel_tree)
+        command = [scripts / "python", "-c", program]
+        return subprocess.run(command, cwd=site, capture_output=True, text=True)
+
+    return run_program
+
+
+def test_a_wheel_that_links_to_ours_is_repaired_without_it_and_shares_the_heap(
+    extension, run_with, tmp_path
+):
+    repaired = repair(extension, tmp_path / "repaired", "--exclude", "libark_jsruntime.so.0")
+    (module,) = binaries_in(repaired).values()
+    assert dynamic_entries(module, "runpath") == ["$ORIGIN/../napi_py/lib"]
+    program = "import squares; print(repr(squares.first(3)))"
+    result = run_with(repaired, program)
+    assert (result.stdout, result.stderr) == ("SendableArray([0, 1, 4])\n", "")
+
+
+def test_a_wheel_that_holds_a_copy_of_the_library_is_refused_in_either_order(
+    extension, wheel_tree, run_with, tmp_path
+):
+    repaired = repair(extension, tmp_path / "repaired", LD_LIBRARY_PATH=str(wheel_tree / "lib"))
+    assert len(binaries_in(repaired)) == 2
+    for program in "import squares", "from napi_py import Sendable; import squares":
+        last_line = run_with(repaired, program).stderr.splitlines()[-1]
+        assert last_line.startswith("ImportError: ")
+        assert "squares.libs/libark_jsruntime-" in last_line
+        assert "--exclude libark_jsruntime.so.0" in last_line

@@ -1,0 +1,3 @@
+from ._squares import first
+
+__all__ = ["first"]
