@@ -123,6 +123,7 @@ def bind_class(
     fields: tuple[Field, ...],
     positions: tuple[int, ...],
     has_post_init: bool,
+    has_setters: bool,
     equal_count: int,
     order_count: int,
     /,

@@ -20,6 +20,7 @@ from .declarations import MISSING, Declaration, Static, as_declaration
 from .field_types import from_annotation
 
 _REGISTRY_PREFIX = "napi_py.class:"
+_PICKLE_HOOKS = "__reduce_ex__", "__reduce__", "__getstate__", "__setstate__"
 
 #: The classes that this interpreter has defined under each name and layout, in order.
 _definitions: dict[str, list[weakref.ref[type]]] = {}
@@ -100,6 +101,23 @@ def class_attribute(cls: type, name: str) -> object:
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
 
 
+def _has_own(cls: type, name: str) -> bool:
+    """Whether it has a method of that name which is neither built in nor generated."""
+    module = getattr(class_attribute(cls, name), "__module__", None)
+    return module is not None and module.partition(".")[0] not in ("napi_py", "dataclasses")
+
+
+def has_setters(cls: type) -> bool:
+    """Whether assigning a field can run a user's `__setattr__`, or a property that hides it."""
+    members = (class_attribute(cls, name) for name in vars(cls)["__schema__"].fields)
+    return _has_own(cls, "__setattr__") or any(type(it) is property and it.fset for it in members)
+
+
+def own_pickling(cls: type) -> list[str]:
+    """Which of pickle's hooks a user has written for it."""
+    return [name for name in _PICKLE_HOOKS if _has_own(cls, name)]
+
+
 def fields_of(cls: type) -> tuple[Declaration, ...]:
     """The fields of a Sendable class with their types resolved, in the shared class's order."""
     shared_class(cls)
@@ -124,6 +142,7 @@ def declare(cls: Any, given: options.Options) -> None:
             _add_member(cls, schema, member, static=qualifier is typing.ClassVar)
     schema.place = origins.place_of(cls)
     _add_new_defaults(cls, schema)
+    _check_mixins(cls, schema)
     _check_order(cls, schema)
     _check_other_names(cls, schema)
     _check_json_keys(cls, schema)
@@ -166,6 +185,7 @@ def bind(cls: type, schema: Schema, shared: _native.Function) -> None:
         descriptors,
         tuple(index for index, name in enumerate(schema.fields) if name in positional),
         hasattr(cls, "__post_init__") and not schema.init_only,
+        has_setters(cls),
         schema.equal_count,
         schema.order_count,
     )
@@ -254,6 +274,17 @@ def _add_new_defaults(cls: type, schema: Schema) -> None:
             _add_member(cls, schema, inherited, static=name in schema.statics)
         elif name not in schema.init_only and as_declaration(value):
             raise TypeError(f"{cls.__name__}.{name} is a field but has no type annotation")
+
+
+def _check_mixins(cls: type, schema: Schema) -> None:
+    """The constructor would give the arguments for a dataclass's fields to others."""
+    for base in filter(is_plain_dataclass, cls.__bases__):
+        for member in sys.modules["dataclasses"].fields(base):
+            if member.name not in schema.fields:
+                raise TypeError(
+                    f"{cls.__name__} cannot inherit the field {member.name!r} from the dataclass "
+                    f"{base.__name__}; make that a Sendable class, or declare the field again"
+                )
 
 
 def _check_order(cls: type, schema: Schema) -> None:

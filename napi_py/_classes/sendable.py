@@ -65,6 +65,7 @@ class SendableMeta(_native.Class, ContainerMeta):
         if _has_local_storage(cls) and cls.__setattr__ in _PLAIN_SETTERS:
             type.__setattr__(cls, "__setattr__", _set_declared_only)
         if _declare:
+            _let_copies_obey_pickling(cls)
             definition.declare(cls, given)
             _choose_methods(cls, vars(cls)["__schema__"])
         if is_record:
@@ -89,6 +90,11 @@ class SendableMeta(_native.Class, ContainerMeta):
 
             receive(cls, value)
         elif isinstance(member, Static):
+            if member._owner is not cls:
+                raise errors.LayoutError(
+                    f"{cls.__name__} shares {name} with {member._owner.__name__}; assign to "
+                    f"{member._owner.__name__}.{name}, or give {cls.__name__} its own in its body"
+                )
             member.assign(value)
         elif isinstance(member, _native.Field) and not hasattr(type(value), "__get__"):
             raise errors.LayoutError(f"{cls.__name__}.{name} is a field; set it on an instance")
@@ -160,6 +166,15 @@ def _choose_methods(cls: type, schema: definition.Schema) -> None:
             type.__setattr__(cls, "__init__", chosen)
     if not schema.options.repr and definition.class_attribute(cls, "__repr__") is Sendable.__repr__:
         type.__setattr__(cls, "__repr__", object.__repr__)
+
+
+def _let_copies_obey_pickling(cls: type) -> None:
+    if definition.own_pickling(cls):
+        from .._graph.copying import copy_as_pickled
+
+        for name in "__copy__", "__deepcopy__":
+            if definition.class_attribute(cls, name) is vars(_native.Proxy)[name]:
+                type.__setattr__(cls, name, copy_as_pickled)
 
 
 def _holds_only_fields(base: type) -> bool:

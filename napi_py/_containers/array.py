@@ -34,7 +34,8 @@ class SendableArray(_native.Array[_T], SequenceMethods, metaclass=ContainerMeta)
 
     It has the methods and operators of `list`, and most of ArkTS's beside them. Calls on one
     element never conflict with each other; a write that meets a call on the whole array raises
-    `ConcurrentModificationError`. A call that fails changes nothing.
+    `ConcurrentModificationError`. A call that fails changes nothing, except that `extend` keeps
+    what an iterator has given.
     """
 
     __module__ = "napi_py"

@@ -112,8 +112,12 @@ class BitVector(_native.Elements[int], metaclass=ContainerMeta):
         self.push(_as_bit(self, bit))
 
     def extend(self, bits: Iterable[Any], /) -> None:
-        """Adds all the bits at the end, or none if one is refused."""
-        _native.bits_replace(self, _END, _END, _as_bits(bits))
+        """Adds a collection at the end in one write, or an iterator's bits as they come."""
+        if hasattr(bits, "__len__"):
+            _native.bits_replace(self, _END, _END, _as_bits(bits))
+            return
+        for bit in bits:
+            BitVector.append(self, bit)
 
     def insert(self, index: SupportsIndex, bit: object, /) -> None:
         """Adds a bit before `index`."""

@@ -190,6 +190,11 @@ class TypedArray(_native.TypedArray[_N], SequenceMethods, metaclass=ContainerMet
             raise TypeError("an offset and a length go only with a SendableArrayBuffer")
         elif (count := as_length(source)) is not None:
             self._construct(count)
+        elif isinstance(source, bytes | bytearray) and self.BYTES_PER_ELEMENT > 1:
+            raise TypeError(
+                f"{type(self).__name__} cannot tell what {type(source).__name__} should mean; pass "
+                "SendableArrayBuffer(data) for machine numbers, or list(data) for each byte"
+            )
         elif self._holds_all_of(source):
             self._construct(source)
         elif not self._copy_memory(source):

@@ -103,9 +103,19 @@ class _Items(_SetView):
 _native.register_views(_Keys, _Values, _Items)
 
 
+def _is_lazy(items: object) -> bool:
+    """What has no length computes its items, perhaps from those before. Each is stored at once."""
+    return not hasattr(items, "__len__")
+
+
+def _has_own_order(source: object) -> bool:
+    """Whether it is a subclass of a shared map that `dict.update` would read key by key."""
+    return isinstance(source, _native.Map) and type(source).__iter__ is not _native.Map.__iter__
+
+
 def _flat_entries(source: Any) -> list[object]:
     """Keys and values in turn."""
-    if isinstance(source, Mapping):
+    if isinstance(source, Mapping) and not _has_own_order(source):
         source = source.items()
     elif hasattr(source, "keys"):
         source = [(key, source[key]) for key in source.keys()]  # noqa: SIM118
@@ -113,6 +123,13 @@ def _flat_entries(source: Any) -> list[object]:
     for key, value in source:
         flat += key, value
     return flat
+
+
+def _put_all(target: _native.Map[Any, Any], source: Any, named: dict[str, Any]) -> None:
+    is_native = type(source) is dict or isinstance(source, _native.Map)
+    if named or not is_native or _has_own_order(source):
+        source = _flat_entries(source) + _flat_entries(named)
+    _native.fill(target, source)
 
 
 class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
@@ -126,7 +143,7 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
         declared = named.keys() & type(self).__schema__.fields if is_record else ()  # type: ignore[attr-defined]
         fields: dict[str, object] = {name: named.pop(name) for name in declared} if declared else {}
         if named or type(source) is not tuple or source:
-            _Map.update(self, source, **named)
+            _put_all(self, source, named)
         if is_record:
             init_fields(self, fields)
 
@@ -134,14 +151,21 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
     def fromkeys(cls, keys: Iterable[_K], value: Any = None, /) -> Self:
         """A map that gives each of `keys` the one value."""
         result = cls()
-        result.update((key, value) for key in keys)
+        result.update([(key, value) for key in keys])
         return result
 
     def update(self, source: Any = (), /, **named: _V) -> None:
-        """As `dict.update`, in one write. If anything is refused, nothing is stored."""
-        if named or not (type(source) is dict or isinstance(source, _native.Map)):
-            source = _flat_entries(source) + _flat_entries(named)
-        _native.fill(self, source)
+        """As `dict.update`. A collection is one write: if anything is refused, none is stored."""
+        if type(source) is dict and not named:
+            _native.fill(self, source)
+        elif _is_lazy(source) and not hasattr(source, "keys"):
+            store = _native.Map.__setitem__
+            for key, value in source:
+                store(self, key, value)
+            if named:
+                _native.fill(self, named)
+        else:
+            _put_all(self, source, named)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _MAPPINGS):
@@ -158,6 +182,8 @@ class _Map(_Keyed, _native.Map[_K, _V], MutableMapping[_K, _V]):
     def __ror__(self, other: Mapping[_K, _V]) -> _Map[_K, _V]:
         if not isinstance(other, _MAPPINGS):
             return NotImplemented
+        if type(other) is not dict and issubclass(type(other), dict):
+            return other | dict(self.items())  # type: ignore[operator, return-value]  # it keeps its class
         result: _Map[_K, _V] = _native.kind_type(_native.kind_of(self))(other)
         return result.__ior__(self)
 
@@ -268,8 +294,10 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
     forEach = callback_method("forEach", Answer.IGNORED)
 
     def __init__(self, items: Iterable[_T] = (), /, **fields: object) -> None:
+        if _native.Set.__len__(self):
+            _native.Set.clear(self)
         if type(items) is not tuple or items:
-            SendableSet.update(self, items)
+            SendableSet.update(self, list(items) if _is_lazy(items) else items)
         init_fields(self, fields)
 
     @classmethod
@@ -281,16 +309,21 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
         return SendableSet(items)
 
     def update(self, *others: Iterable[_T]) -> None:
-        """Adds the items of each, in one write. If any is refused, none is added."""
+        """Adds the items of each. Collections are one write: if any is refused, none is added."""
         if len(others) == 1 and (type(others[0]) is list or isinstance(others[0], _native.Set)):
             _native.fill(self, others[0])
+        elif any(map(_is_lazy, others)):
+            for item in itertools.chain(*others):
+                _native.Set.add(self, item)
         else:
             _native.fill(self, [item for other in others for item in other])
 
     def difference_update(self, *others: Iterable[Any]) -> None:
-        """Removes the items of each, in one write."""
-        unwanted = [_found_in(self, other) for other in others]
-        if unwanted:
+        """Removes the items of each. Collections are one write."""
+        if any(map(_is_lazy, others)):
+            for item in itertools.chain(*others):
+                _native.Set.discard(self, item)
+        elif unwanted := [_found_in(self, other) for other in others]:
             _native.remove_all(self, functools.reduce(_union, unwanted))
 
     def intersection_update(self, *others: Iterable[Any]) -> None:
@@ -387,6 +420,8 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
         return self.symmetric_difference(other) if isinstance(other, _SETS) else NotImplemented
 
     def __ror__(self, other: Set[Any]) -> Set[Any]:
+        if isinstance(other, frozenset):
+            return other.union(self)
         if _is_augmented(other):
             other.update(self)
             return other
@@ -396,12 +431,16 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
         if not isinstance(other, _SETS):
             return NotImplemented
         common = list(_common_items(other, self))
+        if isinstance(other, frozenset):
+            return frozenset(common)
         if _is_augmented(other):
             other.intersection_update(common)
             return other
         return _found_in(self, common)  # type: ignore[return-value]
 
     def __rsub__(self, other: Set[Any]) -> Set[Any]:
+        if isinstance(other, frozenset):
+            return other.difference(_common_items(other, self))
         if _is_augmented(other):
             other.difference_update(list(_common_items(other, self)))
             return other
@@ -410,6 +449,8 @@ class SendableSet(_Keyed, _native.Set[_T], MutableSet[_T], metaclass=ContainerMe
         return SendableSet([item for item in other if item not in self])
 
     def __rxor__(self, other: Iterable[Any]) -> Set[Any]:
+        if isinstance(other, frozenset):
+            return other.symmetric_difference(self)
         if _is_augmented(other):
             other.symmetric_difference_update(self)
             return other

@@ -63,8 +63,19 @@ def _is_users_class(cls: type) -> bool:
 _built_in_kind = functools.cache(_kind_of)
 
 
+@functools.lru_cache(_MOST_CACHED_PLANS)
+def _refuse_own_state(cls: type) -> None:
+    for hook in definition.own_pickling(cls):
+        if hook.endswith("state__"):
+            raise TypeError(
+                f"a snapshot holds the fields of {cls.__name__} as they are, and would ignore its "
+                f"{hook}; remove that, or define __reduce__ and pickle the instance itself"
+            )
+
+
 def _shape(cls: Any, names: tuple[str, ...]) -> tuple[str, object, tuple[str, ...]]:
     if _is_users_class(cls):
+        _refuse_own_state(cls)
         stored = store_class(vars(cls).get("__twin_of__", cls))
         return _kind_of(cls), stored, cls._fields if issubclass(cls, tuple) else names
     return _built_in_kind(cls), None, names

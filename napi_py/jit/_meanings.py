@@ -18,6 +18,7 @@ from .._classes.declarations import Static
 from .._classes.definition import (
     class_attribute,
     fields_of,
+    has_setters,
     is_frozen_class,
     schema_of,
     shared_class,
@@ -302,7 +303,9 @@ def _on_class(question: _Question, receiver: Receiver) -> Meaning:
         return None
     if isinstance(member, Static) and question.op != Op.METHOD:
         static = same_target(_static, member)
-        return static if question.op == Op.GET else _writable(static)
+        if question.op == Op.GET:
+            return static  # type: ignore[no-any-return]
+        return _writable(static) if member._owner is cls else None
     if question.op == Op.SET:
         return None
     if isinstance(cls, enum.EnumType) and name in cls.__members__:
@@ -330,6 +333,8 @@ def _call(question: _Question, receiver: Receiver) -> Meaning:
         if question.op == Op.NEW or record is None:
             return record  # type: ignore[no-any-return]
         if is_overridden(callee, "__new__") or is_overridden(type(callee), "__call__"):
+            return None
+        if has_setters(callee):
             return None
         init = class_attribute(callee, "__init__")
         has_hook = hasattr(callee, "__post_init__")

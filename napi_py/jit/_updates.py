@@ -30,7 +30,9 @@ def _is_plain_attribute(owner: object, name: str) -> bool:
         return False
     if member is None and isinstance(owner, _native.Properties):
         return _is_data_property(owner, name)
-    return isinstance(member, _native.Field | Static)
+    if isinstance(member, Static):
+        return member._owner is owner
+    return isinstance(member, _native.Field)
 
 
 def _is_plain_item(owner: Any, key: object) -> bool:

@@ -120,8 +120,9 @@ def test_a_write_that_fails_halfway_changes_nothing(count):
     ):
         with pytest.raises(FieldTypeError):
             write([*range(count), []])
-        with pytest.raises(KeyError):
-            write(failing_after(range(count)))
+        if write != array.extend:  # which keeps an iterator's items, as a list does
+            with pytest.raises(KeyError):
+                write(failing_after(range(count)))
     with pytest.raises(ValueError, match="size 1 to extended slice of size 2"):
         array[::2] = [0]
     with pytest.raises(ValueError, match="Invalid array length"):

@@ -5,6 +5,7 @@ import collections
 import functools
 import pathlib
 
+import numpy as np
 import pytest
 
 import napi_py
@@ -18,6 +19,7 @@ from napi_py import (
     SendableMap,
     SendableSet,
     arkts,
+    ason,
     share,
 )
 
@@ -127,3 +129,15 @@ def test_arkts_fails_fast_and_refuses_what_is_no_container():
         view.append(1)
     with pytest.raises(TypeError, match="not list"):
         arkts([1])
+
+
+class Settings(SendableMap):
+    pass
+
+
+@pytest.mark.parametrize(
+    "make", [SendableMap, ConcurrentMap, Settings, lambda it: ason.loads(ason.dumps(it))]
+)
+def test_c_code_takes_no_mapping_for_a_sequence(make):
+    row = make({"b": 1, "a": 2})
+    assert np.array([row, row]).shape == (2,)

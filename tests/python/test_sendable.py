@@ -291,8 +291,9 @@ def test_statics_live_on_the_shared_class(native):
     class Sub(Counter):
         pass
 
-    Counter.total += 2
-    Sub.total += 1
+    Counter.total += 3
+    with pytest.raises(LayoutError, match=r"assign to Counter\.total"):
+        Sub.total += 1
     Counter.log.append(1)
     assert (Counter.total, Sub().total, native.read(Counter, "total")) == (3, 3, 3)
     assert list(Sub.log) == [1]

@@ -1,5 +1,5 @@
-/** The type slots and list methods of `SendableArray`. Items are boxed before the one call that
- * stores them, so a refused item changes nothing. */
+/** The type slots and list methods of `SendableArray`. The items of a collection are boxed before
+ * the one call that stores them, so a refused item changes nothing. */
 #include "binding/array.h"
 #include "python/containers/sequence.h"
 
@@ -104,14 +104,21 @@ int np_extend_simply(np_context *cx, ark_root root, PyObject *items) {
     return np_check(cx->env, status) < 0 ? -1 : extended;
 }
 
-/** Assigns an iterable to a slice, or deletes the slice if `items` is NULL. */
-static int replace_slice(PyObject *self, const ark_slice *slice, PyObject *items) {
+static PyObject *array_iter(PyObject *self) { return np_iterate(self, ark_root_array_get, 0, 1); }
+
+/** Assigns a shared array to a slice, or deletes the slice if `items` is NULL. */
+static int replace_by_array(PyObject *self, const ark_slice *slice, PyObject *items) {
     NP_ROOTED(self, -1);
-    if (items == NULL || np_is_array(cx->state, items)) {
-        ark_root source = items == NULL ? NULL : np_root(items);
-        if (items != NULL && source == NULL) return -1;
-        return np_check(cx->env, ark_root_array_replace(cx->env, root, slice, source));
-    }
+    ark_root source = items == NULL ? NULL : np_root(items);
+    if (items != NULL && source == NULL) return -1;
+    return np_check(cx->env, ark_root_array_replace(cx->env, root, slice, source));
+}
+
+/** The same for any iterable. A subclass's own `__iter__` counts, as it does for a list. */
+static int replace_slice(PyObject *self, const ark_slice *slice, PyObject *items) {
+    if (items == NULL || items == self || Py_TYPE(items)->tp_iter == array_iter)
+        return replace_by_array(self, slice, items);
+    NP_ROOTED(self, -1);
     int extended = slice == &the_end ? np_extend_simply(cx, root, items) : 0;
     if (extended != 0) return extended < 0 ? -1 : 0;
     PyObject *iterator = PyObject_GetIter(items);
@@ -180,8 +187,28 @@ static PyObject *array_append(PyObject *self, PyObject *item) {
     return none_unless_failed(store_item(self, NULL, item));
 }
 
+static bool has_length(const PyTypeObject *type) {
+    return (type->tp_as_sequence != NULL && type->tp_as_sequence->sq_length != NULL) ||
+           (type->tp_as_mapping != NULL && type->tp_as_mapping->mp_length != NULL);
+}
+
+/** What has no length computes its items, perhaps from those before. So each is stored at once. */
+static int extend(PyObject *self, PyObject *items) {
+    if (has_length(Py_TYPE(items))) return replace_slice(self, &the_end, items);
+    PyObject *iterator = PyObject_GetIter(items), *item;
+    if (iterator == NULL) return -1;
+    int status = 0;
+    for (size_t count = 1; status == 0 && (item = PyIter_Next(iterator)) != NULL; count++) {
+        status = store_item(self, NULL, item);
+        Py_DECREF(item);
+        if (status == 0 && count % BATCH == 0) status = PyErr_CheckSignals();
+    }
+    Py_DECREF(iterator);
+    return PyErr_Occurred() ? -1 : 0;
+}
+
 static PyObject *array_extend(PyObject *self, PyObject *items) {
-    return none_unless_failed(replace_slice(self, &the_end, items));
+    return none_unless_failed(extend(self, items));
 }
 
 static PyObject *array_clear(PyObject *self, PyObject *Py_UNUSED(ignored)) {
@@ -213,7 +240,11 @@ static PyObject *array_reverse(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 }
 
 static PyObject *array_extend_in_place(PyObject *self, PyObject *items) {
-    return replace_slice(self, &the_end, items) < 0 ? NULL : Py_NewRef(self);
+    return extend(self, items) < 0 ? NULL : Py_NewRef(self);
+}
+
+static PyObject *append_array(PyObject *self, PyObject *items) {
+    return replace_by_array(self, &the_end, items) < 0 ? NULL : Py_NewRef(self);
 }
 
 static PyObject *array_repeat_in_place(PyObject *self, PyObject *argument) {
@@ -237,7 +268,7 @@ static PyObject *array_add(PyObject *left, PyObject *right) {
     if (cx == NULL) return NULL;
     if (!np_is_array(cx->state, left) || !(PyList_Check(right) || np_is_array(cx->state, right)))
         Py_RETURN_NOTIMPLEMENTED;
-    return change_a_copy(left, array_extend_in_place, right);
+    return change_a_copy(left, PyList_Check(right) ? array_extend_in_place : append_array, right);
 }
 
 static PyObject *array_multiply(PyObject *left, PyObject *right) {
@@ -281,8 +312,6 @@ static PyObject *array_tolist(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return list;
 }
 
-static PyObject *array_iter(PyObject *self) { return np_iterate(self, ark_root_array_get, 0, 1); }
-
 static PyObject *array_reversed(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     Py_ssize_t length = array_len(self);
     return length < 0 ? NULL : np_iterate(self, ark_root_array_get, length - 1, -1);
@@ -316,7 +345,8 @@ static int array_init(PyObject *self, PyObject *args, PyObject *keywords) {
 static PyMethodDef methods[] = {
     {"append", array_append, METH_O, DOC("append($self, item, /)", "Adds an item at the end.")},
     {"extend", array_extend, METH_O,
-     DOC("extend($self, items, /)", "Adds all the items at the end, or none if one is refused.")},
+     DOC("extend($self, items, /)",
+         "Adds a collection at the end in one write, or an iterator's items as they come.")},
     {"insert", NP_FUNCTION(array_insert), METH_FASTCALL,
      DOC("insert($self, index, item, /)", "Adds an item before `index`.")},
     {"pop", NP_FUNCTION(array_pop), METH_FASTCALL,

@@ -43,7 +43,7 @@ PyObject *np_keyed_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
 static bool fills_as_it_is(np_state *state, PyTypeObject *type, PyObject *source) {
     bool is_set = np_keyed_kind(state, type) == ark_kind_set;
     if (Py_IS_TYPE(source, is_set ? &PyList_Type : &PyDict_Type)) return true;
-    return np_is_keyed(state, source) &&
+    return np_is_keyed(state, source) && Py_TYPE(source)->tp_iter == type->tp_iter &&
            is_set == (np_keyed_kind(state, Py_TYPE(source)) == ark_kind_set);
 }
 

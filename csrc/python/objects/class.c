@@ -114,11 +114,11 @@ NP_SCOPED(bind_class) {
     np_state *state = cx->state;
     PyTypeObject *type;
     PyObject *shared, *fields, *positions;
-    int has_post_init;
+    int has_post_init, has_setters;
     Py_ssize_t equal_count, order_count;
-    if (!PyArg_ParseTuple(argument, "O!OO!O!pnn:bind_class", state->class_type, &type, &shared,
+    if (!PyArg_ParseTuple(argument, "O!OO!O!ppnn:bind_class", state->class_type, &type, &shared,
                           &PyTuple_Type, &fields, &PyTuple_Type, &positions, &has_post_init,
-                          &equal_count, &order_count))
+                          &has_setters, &equal_count, &order_count))
         return NULL;
     if (!PyType_IsSubtype(type, state->record_type))
         return PyErr_Format(PyExc_TypeError, "%s does not extend Sendable", type->tp_name);
@@ -129,6 +129,7 @@ NP_SCOPED(bind_class) {
     if (layout == NULL) return NULL;
     layout->module = Py_NewRef(self);
     layout->has_post_init = has_post_init;
+    layout->has_setters = has_setters;
     layout->equal_count = Py_MIN(equal_count, PyTuple_GET_SIZE(fields));
     layout->order_count = Py_MIN(order_count, PyTuple_GET_SIZE(fields));
     if (np_share_across_interpreters(type) < 0 ||

@@ -54,6 +54,8 @@ typedef struct {
     /** A tuple of `np_field`, in the order of `ark_new_record`. */
     PyObject *fields;
     bool has_post_init;
+    /** Whether a `__setattr__` or a property of the user's must see what a constructor assigns. */
+    bool has_setters;
     /** Equality and order each go by so many of the first fields. */
     Py_ssize_t equal_count, order_count;
     /** The index of the field that each positional argument sets. They rise. */

@@ -101,6 +101,8 @@ void np_proxy_dealloc(PyObject *self) {
 }
 
 void np_slim_type(PyTypeObject *type, bool collectable) {
+    // CPython fills it for any `__getitem__`. C code such as NumPy would then read a map's keys.
+    if (PyType_HasFeature(type, Py_TPFLAGS_MAPPING)) type->tp_as_sequence->sq_item = NULL;
     bool holds_objects = type->tp_basicsize != sizeof(np_proxy) || type->tp_dictoffset != 0 ||
                          (type->tp_flags & Py_TPFLAGS_MANAGED_DICT);
     if (holds_objects || type->tp_finalize != NULL) return;

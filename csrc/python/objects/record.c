@@ -1,7 +1,7 @@
 /**
  * Construction of Sendable instances. A class that keeps the generated constructor makes its
- * instance in one call to the core. With an `__init__` or `__new__` of its own, the instance
- * starts with only its defaults, and `Record.__init__` assigns the rest.
+ * instance in one call to the core. With an `__init__`, `__new__` or `__setattr__` of its own, the
+ * instance starts with only its defaults, and `Record.__init__` assigns the rest.
  */
 #include "python/jit/notice.h"
 #include "python/runtime/internal.h"
@@ -181,6 +181,19 @@ static int assign_values(const draft *d, PyObject *self) {
     return 0;
 }
 
+/** As a dataclass does. The defaults pass through it too, so they are read from the instance. */
+static int assign_by_setattr(const draft *d, PyObject *self) {
+    for (Py_ssize_t i = 0; i < d->count; i++) {
+        np_field *field = field_at(d->layout, i);
+        if (d->values[i] == NULL && !field->has_default && field->factory == NULL) continue;
+        PyObject *item = d->values[i] != NULL ? Py_NewRef(d->values[i]) : np_field_get(field, self);
+        int status = item == NULL ? -1 : PyObject_SetAttr(self, field->name, item);
+        Py_XDECREF(item);
+        if (status < 0) return -1;
+    }
+    return 0;
+}
+
 static int run_post_init(const np_layout *layout, PyObject *self) {
     if (NP_LIKELY(!layout->has_post_init)) return 0;
     PyObject *result = call_hook(self, "__post_init__");
@@ -202,6 +215,21 @@ static int store_default(np_context *cx, const np_layout *layout, napi_value sha
     return np_check(cx->env, ark_field_set(cx->env, instance, field->handle, info.value));
 }
 
+/** For the fields that have no value in the draft. */
+static int store_defaults(np_context *cx, const draft *d, PyObject *self) {
+    np_scope scope = {0};
+    napi_value shared_class, instance;
+    ark_root root = np_root(self);
+    bool failed = root == NULL || np_scope_open(cx, &scope) < 0 ||
+                  NP_FAILS(cx->env, ark_root_get_value, d->layout->shared_class, &shared_class) ||
+                  NP_FAILS(cx->env, ark_root_get_value, root, &instance);
+    for (Py_ssize_t i = 0; i < d->count && !failed; i++)
+        failed =
+            d->values[i] == NULL && store_default(cx, d->layout, shared_class, instance, i) < 0;
+    np_scope_close(cx, &scope);
+    return failed ? -1 : 0;
+}
+
 static PyObject *make_partial_instance(np_context *cx, draft *d) {
     np_scope scope = {0};
     napi_value shared_class, instance;
@@ -211,9 +239,8 @@ static PyObject *make_partial_instance(np_context *cx, draft *d) {
         !NP_FAILS(cx->env, ark_new_blank_instance, shared_class, &instance))
         self = np_wrap(cx, d->type, instance);
     if (self != NULL) root_open_record(((np_proxy *)self)->root);
-    for (Py_ssize_t i = 0; i < d->count && self != NULL; i++)
-        if (store_default(cx, d->layout, shared_class, instance, i) < 0) Py_CLEAR(self);
-    if (self != NULL && assign_values(d, self) < 0) Py_CLEAR(self);
+    if (self != NULL && (store_defaults(cx, d, self) < 0 || assign_values(d, self) < 0))
+        Py_CLEAR(self);
     np_scope_close(cx, &scope);
     return self;
 }
@@ -275,8 +302,11 @@ static int record_init(PyObject *self, PyObject *args, PyObject *keywords) {
     if (status == 0) draft_own(&d);
     // A subclass's `__init__` may assign the rest itself.
     if (status == 0 && d.type->tp_init == record_init) status = check_required(&d);
-    if (status == 0 && has_only_our_constructor(d.type)) status = run_factories(&d);
-    if (status == 0) status = assign_values(&d, self);
+    // `self.__init__()` may be a reset, so it gives the defaults again.
+    if (status == 0 && has_only_our_constructor(d.type))
+        status = run_factories(&d) < 0 ? -1 : store_defaults(cx, &d, self);
+    if (status == 0)
+        status = layout->has_setters ? assign_by_setattr(&d, self) : assign_values(&d, self);
     if (status == 0) status = run_post_init(layout, self);
     draft_close(&d);
     Py_DECREF(d.type);
@@ -369,6 +399,7 @@ PyObject *np_record_call(PyObject *callable, PyObject *const *args, size_t flags
     np_context *cx = NP_LIKELY(layout != NULL) ? np_here_in(layout->state) : np_here();
     if (cx == NULL || (layout == NULL && (layout = np_layout_of(cx->state, type)) == NULL))
         return NULL;
+    if (!NP_LIKELY(!layout->has_setters)) return call_as_type(callable, args, count, names);
     Py_ssize_t total = count + (names == NULL ? 0 : PyTuple_GET_SIZE(names));
     ark_datum data[STACK_FIELDS];
     PyObject *self = NP_LIKELY(is_in_order(layout, count, names, total))

@@ -166,6 +166,11 @@ def _expansion_of_method(
     def with_list(native: str, fallback: Callable[..., object]) -> Expansion:
         return lambda: b.apply(b.height, native, fallback, receiver, loops.to_list(b, node.args[0]))
 
+    def append_each() -> Operand:
+        append = functools.partial(b.do, "array_append", SendableArray.append, receiver)
+        loops.each(b, node.args[0], append)
+        return Constant(None)
+
     def sort() -> Operand:
         # While a list is sorted it looks empty, so that a key function cannot disturb the work.
         items = b.apply(b.height, "list_copy", list.copy, receiver)
@@ -190,6 +195,8 @@ def _expansion_of_method(
     match name, node.args:
         case "join", [source] if loops.is_lazy(b, source) and not options:
             return "is_text", with_list("str_join", str.join)
+        case "extend", [source] if loops.is_iterator(b, source) and not options:
+            return "is_array", append_each
         case "extend", [source] if loops.is_lazy(b, source) and not options:
             return "is_array", with_list("array_extend", SendableArray.extend)
         case "sort", [] if "key" in options and options.keys() <= {"key", "reverse"}:

@@ -371,6 +371,11 @@ def _is_view(node: ast.expr) -> bool:
     return False
 
 
+def is_iterator(b: Builder, node: ast.expr) -> bool:
+    """Whether it is lazy, and has no length."""
+    return isinstance(node, ast.GeneratorExp) or _counted(b, node) not in (None, range)
+
+
 def is_lazy(b: Builder, node: ast.expr) -> bool:
     """Whether iterating the node natively saves making a Python object."""
     return isinstance(node, ast.GeneratorExp) or _counted(b, node) is not None or _is_view(node)
