@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "binding/sync.h"
+#include "containers/array/array.h"
+#include "object/handles.h"
 #include "phases.h"
 
 /* ---- A value moves from where the marker has yet to come, to where it will not ---- */
@@ -73,6 +75,49 @@ TEST(a_value_survives_being_copied_over) {
     check_survives_moving(env, in_array, out_by_copying_over);
 }
 
+typedef enum { FILL, REPLACE, EXCHANGE, STORE_WORD, TRY_STORE, PRIMITIVES } primitive;
+static primitive chosen;
+
+static napi_value out_by_a_primitive(napi_env env, napi_value place) {
+    napi_value canary = element_at(env, place, 0);
+    mutator *m = env_mutator(env);
+    mutator_enter(m);
+    const array *a = value_cell(handle_value(env, place));
+    const vector *holder = array_vector(a);
+    slot *first = array_items(a);
+    if (chosen == FILL) heap_fill(m, holder, first, 1, VALUE_NULL);
+    if (chosen == REPLACE) heap_replace(m, holder, first, slot_load(first), VALUE_NULL);
+    if (chosen == EXCHANGE) heap_exchange(m, holder, first, VALUE_NULL);
+    if (chosen == STORE_WORD) heap_store_word(m, holder, first, VALUE_NULL);
+    if (chosen == TRY_STORE && !heap_try_store(m, first, VALUE_NULL))
+        heap_store(m, holder, first, VALUE_NULL);
+    CHECK(slot_load(first) == VALUE_NULL);
+    mutator_leave(m);
+    return canary;
+}
+
+TEST(a_value_survives_each_store_primitive) {
+    for (chosen = 0; chosen < PRIMITIVES; chosen++)
+        IN_SCOPE check_survives_moving(env, in_array, out_by_a_primitive);
+}
+
+static napi_value out_by_an_env_that_then_ends(napi_env env, napi_value place) {
+    napi_value canary = element_at(env, place, 0);
+    napi_env other;
+    ark_root root;
+    OK(ark_root_create(env, place, &root));
+    OK(napi_create_ark_runtime(&other));
+    OK(ark_root_get_value(other, root, &place));
+    OK(napi_set_element(other, place, 0, new_int(other, 0)));
+    OK(napi_destroy_ark_runtime(&other));
+    ark_root_release(root);
+    return canary;
+}
+
+TEST(a_value_survives_the_end_of_the_env_that_logged_it) {
+    check_survives_moving(env, in_array, out_by_an_env_that_then_ends);
+}
+
 static napi_value in_prototype(napi_env env, napi_value canary) {
     return called(env, global_named(env, "Object"), "create", ARGS(in_field(env, canary)));
 }
@@ -86,6 +131,15 @@ static napi_value out_with_the_shape(napi_env env, napi_value place) {
 
 TEST(a_value_survives_a_change_of_shape) {
     check_survives_moving(env, in_prototype, out_with_the_shape);
+}
+
+static napi_value behind_an_annex(napi_env env, napi_value place) {
+    OK(napi_type_tag_object(env, place, &(napi_type_tag){1, 2}));
+    return place;
+}
+
+TEST(a_shape_survives_giving_way_to_an_annex) {
+    check_survives_moving(env, in_prototype, behind_an_annex);
 }
 
 /* ---- Roots that are given up before the collector has come to them ---- */
@@ -170,6 +224,18 @@ TEST(dead_names_and_shapes_can_be_asked_for_again_in_every_phase) {
             (void)snprintf(key, sizeof key, "key%d", i);
             CHECK(int_of(env, get_named(env, element_at(env, all, i), key)) == i);
         }
+    give_up_control(env);
+}
+
+TEST(a_dead_lock_that_is_asked_for_by_name_lives_again) {
+    take_control(env);
+    napi_value holder = made_by(env, napi_create_array), lock;
+    bury(env, holder);
+    IN_SCOPE OK(ark_lock_create(env, new_string(env, "revived"), &lock));
+    begin_cycle(env);
+    OK(ark_lock_create(env, new_string(env, "revived"), &lock));
+    end_cycle(env);
+    CHECK(cell_is_marked(value_cell(handle_value(env, lock))));
     give_up_control(env);
 }
 
