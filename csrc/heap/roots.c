@@ -12,6 +12,7 @@ enum {
     ROOTS_PER_BLOCK = 252,
     CROWDED = ROOTS_PER_BLOCK * 3 / 4,
     RELEASED_SHIFT = 48,
+    TRIM_MALLOC_AFTER_BYTES = 2 << 20,
     WATCH_FOR_ACTIVITY = MARK_COLOURS + 1, /* in roots_watch, beside the colour */
 };
 
@@ -30,6 +31,7 @@ static struct {
     root_block *roomy;
     root_block *untraced;
     chore tracing; /* its position counts the roots in use */
+    size_t freed_bytes;
 } blocks = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool is_released(value word) { return (word >> RELEASED_SHIFT) - 1 < MARK_COLOURS; }
@@ -129,6 +131,7 @@ static bool trace_next_block(chore *self, tracer *t) {
     bool is_owned = LOAD_ACQUIRE(&block->owned);
     size_t used = trace_block(block, t);
     if (used == 0 && !is_owned) {
+        blocks.freed_bytes += sizeof *block;
         free(block);
         return true;
     }
@@ -153,3 +156,9 @@ void roots_trace(tracer *t) {
 }
 
 size_t roots_bytes(void) { return blocks.tracing.position * sizeof(slot); }
+
+bool roots_have_shrunk(void) {
+    bool shrunk = blocks.freed_bytes > roots_bytes() + TRIM_MALLOC_AFTER_BYTES;
+    if (shrunk) blocks.freed_bytes = 0;
+    return shrunk;
+}

@@ -49,3 +49,5 @@ void roots_abandon_block(mutator *m);
 void roots_trace(tracer *t);
 /* What the roots take that the last tracing found in use. */
 size_t roots_bytes(void);
+/* After marking: whether many blocks have been freed since it last said so. */
+bool roots_have_shrunk(void);

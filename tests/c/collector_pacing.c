@@ -1,7 +1,9 @@
 /* When the collector runs, on which threads, and what it gives back. */
 #include <ark/deep.h>
+#include <ark/root.h>
 #include <ark/sendable.h>
 #include <dlfcn.h>
+#include <malloc.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -188,5 +190,27 @@ TEST(only_what_the_system_takes_back_counts_as_given_back) {
     pretended_page_bytes = 0;
     CHECK(refused > full - 12 * MIB); /* whole chunks are unmapped all the same */
     CHECK(given_back > 16 * MIB && given_back <= discarded_bytes);
+}
+
+static atomic_int trims;
+
+__attribute__((visibility("default"))) int malloc_trim(size_t pad) {
+    (void)pad;
+    return ++trims;
+}
+
+TEST(malloc_is_trimmed_once_after_many_roots_have_gone) {
+    static ark_root roots[MIB];
+    if (stressed()) return;
+    OK(ark_gc_set_threads(env, 0));
+    napi_value held = made_by(env, napi_create_sendable_array);
+    for (size_t i = 0; i < MIB; i++) OK(ark_root_create(env, held, &roots[i]));
+    collected(env);
+    for (size_t i = 0; i < MIB; i++) ark_root_release(roots[i]);
+    trims = 0;
+    collected(env);
+    CHECK(trims == 1);
+    collected(env);
+    CHECK(trims == 1);
 }
 #endif
