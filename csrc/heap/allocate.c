@@ -4,27 +4,41 @@
 
 #include "heap/collector.h"
 
-INLINE bool is_taken(const char *place) {
-    return LOAD_RELAXED(&chunk_of(place)->marks[chunk_offset(place) / GRANULE]) & MARK_COLOURS;
+enum { CELLS_PER_WINDOW = 64 };
+
+/* It has no branch on a mark, since after random deaths no processor can predict those. */
+static NOINLINE bool find_window(allocator *a) {
+    size_t size = a->page->cell_size, cells = PAGE_BYTES / size;
+    const mark *marks = cell_mark(page_start(a->page));
+    uint64_t found = 0;
+    while (found == 0 && a->next_window < cells) {
+        a->window = a->next_window;
+        a->next_window = (uint32_t)SMALLER(a->window + CELLS_PER_WINDOW, cells);
+        for (size_t i = a->next_window; i-- > a->window;)
+            found = 2 * found + !(LOAD_RELAXED(&marks[i * (size / GRANULE)]) & MARK_COLOURS);
+    }
+    a->free_in_window = found;
+    return found != 0;
 }
 
 /* Moves to the page's next run of dead cells. */
 static bool find_run(allocator *a) {
     if (a->page == NULL) return false;
     size_t size = a->page->cell_size;
-    char *last = page_start(a->page) + PAGE_BYTES - size;
-    char *at = a->run_end;
-    if (at > last) return false;
+    char *start = page_start(a->page);
     if (a->page->survivors == 0) {
-        a->cursor = at;
-        a->run_end = at + PAGE_BYTES / size * size;
+        if (a->run_end != start) return false;
+        a->run_end = start + PAGE_BYTES / size * size;
         return true;
     }
-    while (at <= last && is_taken(at)) at += size;
-    a->cursor = at;
-    while (at <= last && !is_taken(at)) at += size;
-    a->run_end = at;
-    return a->cursor != at;
+    if (a->free_in_window == 0 && !find_window(a)) return false;
+    /* The carry clears the lowest run of ones, and sets the bit after it. */
+    uint64_t dead = a->free_in_window, carried = dead + (dead & -dead);
+    size_t end = carried != 0 ? (size_t)__builtin_ctzll(carried) : CELLS_PER_WINDOW;
+    a->free_in_window = dead & carried;
+    a->cursor = start + (a->window + (size_t)__builtin_ctzll(dead)) * size;
+    a->run_end = start + (a->window + end) * size;
+    return true;
 }
 
 /* All at once, so that the fast path need not know. */
@@ -43,7 +57,7 @@ static bool take_page(mutator *m, unsigned page_class) {
     if (taken == NULL) return false;
     heap_count_allocation(m, free_bytes);
     char *start = page_start(taken);
-    m->allocators[page_class] = (allocator){start, start, start, taken};
+    m->allocators[page_class] = (allocator){start, start, start, .page = taken};
     m->has_pages = true;
     return true;
 }

@@ -39,6 +39,9 @@ typedef struct {
     char *end;
     char *run_end;
     page *page;
+    /* The page's cells are looked at a window at a time. These two count cells. */
+    uint32_t window, next_window;
+    uint64_t free_in_window; /* a bit for each that is in no run yet */
 } allocator;
 
 typedef struct mutator {
