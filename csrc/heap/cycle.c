@@ -113,7 +113,10 @@ static progress mark_or_clear(const work_limit *limit) {
     tracer t = {0};
     marker_open(&k, &t, heap_clock.colour);
     bool has_time = true;
-    while (has_time && chores_step(&t)) has_time = !work_must_end(limit);
+    while (has_time && chores_step(&t)) {
+        marker_postpone_excess(&k);
+        has_time = !work_must_end(limit);
+    }
     bool ran_dry = has_time && marker_drain(&k, limit);
     marker_close(&k);
     if (!ran_dry) return MORE_TO_DO;
@@ -129,6 +132,7 @@ static bool take_serial_step(void) {
         enter_phase(PHASE_RELEASING);
     } else if (heap_phase() == PHASE_RELEASING && !space_release_some(cycle.spare_to_keep)) {
         if (larges_have_shrunk()) cycle.malloc_needs_trim = true;
+        if (cycle.is_thorough && roots_have_shrunk()) cycle.malloc_needs_trim = true;
         pacer_note_end();
         enter_phase(PHASE_IDLE);
     }

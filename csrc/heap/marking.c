@@ -29,6 +29,7 @@ static struct {
     _Atomic(chunk *) postponed; /* those that have such cells, linked through their `backlog` */
     packet *idle;
     unsigned idle_count;
+    _Atomic size_t packets; /* from `top` down */
     _Atomic unsigned markers;
     _Atomic bool overflowed;
     _Atomic size_t work;
@@ -58,6 +59,7 @@ static packet *packet_with_room(void) {
     fresh->below = top;
     fresh->count = 0;
     STORE_RELEASE(&pool.top, fresh);
+    STORE_RELAXED(&pool.packets, LOAD_RELAXED(&pool.packets) + 1);
     return fresh;
 }
 
@@ -84,6 +86,7 @@ static bool pool_take(tracer *t) {
         memcpy(t->jobs, p->jobs, p->count * sizeof *p->jobs);
         t->top = t->jobs + p->count;
         STORE_RELEASE(&pool.top, p->below);
+        STORE_RELAXED(&pool.packets, LOAD_RELAXED(&pool.packets) - 1);
         if (pool.idle_count == MOST_IDLE_PACKETS) {
             unwanted = p;
         } else {
@@ -181,6 +184,11 @@ static void list_chunk_of(const void *c) {
     pthread_mutex_unlock(&pool.lock);
 }
 
+/* A fence and list_chunk_of must follow. */
+INLINE void postpone(const tracer *t, mark *place) {
+    STORE_RELEASE(place, LOAD_RELAXED(place) | t->colour | MARK_POSTPONED);
+}
+
 /*
  * The cells of a huge container lie all over the heap, and so do the cells that they hold. This
  * only marks them, so that they are later traced in the order of their addresses.
@@ -201,12 +209,33 @@ static void postpone_slots(tracer *t, const slot *slots, size_t count) {
             tracer_mark(t, cells[i]);
             continue;
         }
-        STORE_RELEASE(place, seen | t->colour | MARK_POSTPONED);
+        postpone(t, place);
         cells[postponed++] = cells[i];
     }
     FENCE(memory_order_seq_cst);
     for (size_t i = 0; i < postponed; i++) list_chunk_of(cells[i]);
     t->work += count;
+}
+
+static bool can_be_postponed(const trace_job *job) {
+    return (job->at & JOB_SORTS) == JOB_CELL && !cell_is_large((const void *)job->at);
+}
+
+void marker_postpone_excess(marker *k) {
+    tracer *t = k->t;
+    if (LOAD_RELAXED(&pool.packets) < MOST_IDLE_PACKETS / 2) return;
+    trace_job *end = t->top;
+    for (const trace_job *job = t->jobs; job < end; job++)
+        if (can_be_postponed(job)) postpone(t, cell_mark((const void *)job->at));
+    FENCE(memory_order_seq_cst);
+    t->top = t->jobs;
+    for (const trace_job *job = t->jobs; job < end; job++) {
+        if (can_be_postponed(job)) {
+            list_chunk_of((const void *)job->at);
+        } else {
+            *t->top++ = *job;
+        }
+    }
 }
 
 static void queue_postponed_cells(tracer *t, const char *start) {

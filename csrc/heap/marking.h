@@ -51,6 +51,11 @@ typedef struct {
 #define NO_WORK_LIMIT ((work_limit){.deadline_ns = UINT64_MAX, .batch = SIZE_MAX})
 
 bool work_must_end(const work_limit *limit);
+/*
+ * For one that is shown roots without end. Once the pool is well filled, this notes its cells in
+ * their marks instead, which takes no memory.
+ */
+void marker_postpone_excess(marker *k);
 /* Traces its own jobs and the pool's. True if it ran out of them. */
 bool marker_drain(marker *k, const work_limit *limit);
 

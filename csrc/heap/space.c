@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "heap/keeper.h"
 #include "heap/os.h"
 #include "heap/space_ahead.h"
 
@@ -64,8 +65,9 @@ static void put_to_use(chunk *c) {
 
 /* ---- Taking pages ---- */
 
-static chunk *map_chunk(void) {
-    chunk *fresh = os_map_aligned(CHUNK_BYTES, LOAD_RELAXED(&space.committed) >= SMALL_HEAP_BYTES);
+static chunk *map_chunk(bool may_be_huge) {
+    bool is_small_heap = LOAD_RELAXED(&space.committed) < SMALL_HEAP_BYTES;
+    chunk *fresh = os_map_aligned(CHUNK_BYTES, may_be_huge && !is_small_heap);
     if (fresh == NULL) return NULL;
     fresh->empty = ALL_PAGES;
     space.committed += sizeof *fresh;
@@ -81,7 +83,9 @@ static void begin_on(chunk *unused) {
 
 static page *take_empty_page(void) {
     if (space.with_spare == NULL) begin_on(pop_chunk(&space.vacant));
-    if (space.with_spare == NULL && space.with_bare == NULL) begin_on(map_chunk());
+    /* If the keeper cannot keep up, huge pages are slow to come, and touching one is a stall. */
+    if (space.with_spare == NULL && space.with_bare == NULL)
+        begin_on(map_chunk(!keeper_is_marking()));
     chunk **list = space.with_spare != NULL ? &space.with_spare : &space.with_bare, *c = *list;
     if (c == NULL) return NULL;
     unsigned index = (unsigned)__builtin_ctzll(spare_in(c) != 0 ? spare_in(c) : c->empty);
@@ -138,7 +142,7 @@ bool space_has_grown(void) {
 size_t space_spare_bytes(void) { return space.spare_pages * PAGE_BYTES; }
 
 chunk *space_prepare_chunk(void) {
-    chunk *fresh = map_chunk();
+    chunk *fresh = map_chunk(true);
     if (fresh == NULL) return NULL;
     for (size_t step = os_page_bytes(), at = step; at < CHUNK_BYTES; at += step)
         ((volatile char *)fresh)[at] = 0;
