@@ -1,17 +1,20 @@
 """The way that an author of a module works: CMake with the toolchain file, then pytest."""
 
+import importlib.util
 import os
 import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
 
 import toolchain
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "ohos_module"
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "examples" / "ohos_module"
 needs_cmake = pytest.mark.skipif(shutil.which("cmake") is None, reason="needs CMake")
 
 
@@ -31,15 +34,45 @@ def run_pytest(folder, **variables):
     )
 
 
+def tutorial_blocks():
+    """The language and the text of each block of code in the manual's tutorial."""
+    manual = (ROOT / "docs" / "modules.rst").read_text("utf-8")
+    tutorial = manual[manual.index("The module\n~~~") : manual.index("Addons of Node.js\n---")]
+    blocks = re.findall(r"^\.\. code-block:: (\w+)\n\n((?:   .*\n)+)", tutorial, re.MULTILINE)
+    return [(language, textwrap.dedent(text)) for language, text in blocks]
+
+
+def apply_diff(diff, file):
+    old, new = ("".join(re.findall(rf"^[{sign}](.*\n)", diff, re.MULTILINE)) for sign in "-+")
+    file.write_text(file.read_text().replace(old, new))
+
+
 @needs_cmake
 @pytest.mark.bulky
-def test_the_example_builds_from_its_own_cmakelists_and_passes_its_tests(tmp_path):
-    folder = tmp_path / "my app"
-    shutil.copytree(EXAMPLE / "tests", folder)
-    build(EXAMPLE / "cpp", folder)
-    result = run_pytest(folder)
-    assert (result.returncode, result.stderr) == (0, ""), result.stdout
-    assert "4 passed" in result.stdout
+def test_the_tutorial_prints_what_the_manual_says(tmp_path):
+    folder = shutil.copytree(EXAMPLE, tmp_path / "my app", ignore=shutil.ignore_patterns("build"))
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PYTEST_ADDOPTS": "-p napi_py.pytest_plugin",
+        "COLUMNS": "200",
+    }
+    has_parser = importlib.util.find_spec("tree_sitter_typescript") is not None
+    statuses, output = [], ""
+    for language, text in tutorial_blocks():
+        if language == "diff":
+            apply_diff(text, folder / "cpp" / "napi_init.cpp")
+        elif language == "text":
+            pattern = ".*".join(re.escape(part.strip()) for part in text.split("..."))
+            assert re.search(pattern, output, re.DOTALL), output
+        elif has_parser or "stubs" not in text:
+            result = subprocess.run(
+                ["sh", "-ec", text], cwd=folder, env=environment, capture_output=True, text=True
+            )
+            assert result.stderr == "" or "stubs" in text, result.stdout + result.stderr
+            statuses.append(result.returncode)
+            output = result.stdout
+    assert statuses == [0, 0, 0, 1] + [0] * has_parser
+    assert not has_parser or "def addLater(" in (folder / "libentry.pyi").read_text()
 
 
 @needs_cmake
