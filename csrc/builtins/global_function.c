@@ -154,6 +154,8 @@ static builtin_class pattern_class = {
                                         {.name = "exec", .method = refuse_match},
                                         {0}}};
 
+bool value_is_pattern(value v) { return builtin_has_instance(&pattern_class, v); }
+
 AT_LOAD void register_function_globals(void) {
     static intrinsic built[] = {{.build = build_function}, {.build = build_reflect}};
     static global_entry entries[] = {{.name = "Function", .content = &built[0]},

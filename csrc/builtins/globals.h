@@ -18,3 +18,6 @@ bool global_add_constants(napi_env env, object *local_object, const global_const
 /* A local function with these static methods, tied to its prototype. There may be no statics. */
 value global_constructor(napi_env env, const char *name, builtin body,
                          const builtin_member *statics, object *prototype);
+
+/* Whether it is a RegExp. */
+bool value_is_pattern(value v);

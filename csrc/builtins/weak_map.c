@@ -149,19 +149,12 @@ static value construct(napi_env env, const call *c) {
     return throw_type_error(env, ark_cause_unsupported, "A %s starts empty", name_of(c));
 }
 
-static bool is_instance(value v, const builtin_class *wanted) {
-    const function *f = is_local_object(v) ? object_shape(value_cell(v))->class_function : NULL;
-    for (; f != NULL; f = value_cell(slot_load(&f->parent)))
-        if (f->builtin == construct) return f->data == wanted;
-    return false;
-}
-
-bool value_is_weak_map(value v) { return is_instance(v, &weak_map_class); }
-bool value_is_weak_set(value v) { return is_instance(v, &weak_set_class); }
+bool value_is_weak_map(value v) { return builtin_has_instance(&weak_map_class, v); }
+bool value_is_weak_set(value v) { return builtin_has_instance(&weak_set_class, v); }
 
 /* Every function's data is its class. */
 static object *receiver(napi_env env, const call *c) {
-    if (is_instance(c->receiver, c->callee->data)) return value_cell(c->receiver);
+    if (builtin_has_instance(c->callee->data, c->receiver)) return value_cell(c->receiver);
     throw_type_error(env, ark_cause_bad_argument, "The receiver is not a %s", name_of(c));
     return NULL;
 }

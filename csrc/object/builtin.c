@@ -62,6 +62,13 @@ value builtin_class_build(napi_env env, intrinsic *self) {
     return cell_value(class_define(env, &definition));
 }
 
+bool builtin_has_instance(const builtin_class *described, value v) {
+    const function *f = value_is_object(v) ? object_shape(value_cell(v))->class_function : NULL;
+    for (; f != NULL; f = value_cell(slot_load(&f->parent)))
+        if (f->builtin == described->construct) return f->data == described->data;
+    return false;
+}
+
 void global_add(global_entry *entry) {
     entry->next = globals;
     globals = entry;

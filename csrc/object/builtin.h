@@ -52,6 +52,9 @@ value builtin_function(napi_env env, const char *name, builtin body, const void 
 bool builtin_add_members(napi_env env, const builtin_member *members, bool for_local,
                          member_list *prototype, member_list *statics);
 
+/* For a class whose instances have no kind of their own. A subclass's instances count. */
+bool builtin_has_instance(const builtin_class *described, value v);
+
 /* A property of every global object. */
 typedef struct global_entry {
     const char *name;

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "object/strict_critical.h"
 #include "object/strict_reports.h"
 
 _Atomic(strict_mode) strict_setting;
@@ -29,6 +30,8 @@ static bool is_trusted(const char *file) {
     const char *library = trusted_library, *name = library != NULL ? strrchr(library, '/') : NULL;
     return name != NULL && strncmp(file, library, (size_t)(name + 1 - library)) == 0;
 }
+
+bool strict_trusts(const call_site *site) { return is_trusted(call_site_file(site)); }
 
 static bool is_node_addon(const char *file) {
     const char *suffix = strrchr(file, '.');
@@ -78,7 +81,7 @@ bool strict_admits(napi_env env) {
     if (env->role == ENV_FINALIZING)
         return !strict_device_refuses(
             "A device gives the finalizer of a Sendable object a NULL env, so it cannot use one");
-    if (owner == caller) return true;
+    if (owner == caller) return critical_admits();
     if (strict_fault(foreign_thread_text())) return false;
     STORE_RELAXED(&env->thread, caller);
     return true;

@@ -25,6 +25,7 @@ INLINE bool strict_is_on(void) { return UNLIKELY(LOAD_RELAXED(&strict_setting) !
 strict_mode strict_set_mode(strict_mode mode) ARK_PRIVATE(strict_set_mode);
 /* Trusts the libraries in and under the folder of the one that holds `address`. */
 void strict_trust(const void *address) ARK_PRIVATE(strict_trust);
+bool strict_trusts(const call_site *site);
 
 /* A number for the calling thread that no other ever has. */
 uint64_t strict_this_thread(void);

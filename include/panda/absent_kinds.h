@@ -36,7 +36,6 @@ public:
     static bool IsPlainArray(const EcmaVM *) { return false; }
     static bool IsProxy(const EcmaVM *) { return false; }
     static bool IsQueue(const EcmaVM *) { return false; }
-    static bool IsRegExp(const EcmaVM *) { return false; }
     static bool IsStack(const EcmaVM *) { return false; }
     static bool IsStringIterator(const EcmaVM *) { return false; }
     static bool IsTreeMap(const EcmaVM *) { return false; }

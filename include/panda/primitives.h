@@ -67,10 +67,11 @@ public:
 
     /** A negative length means that the text ends at its first NUL. */
     static Local<StringRef> NewFromUtf8(const EcmaVM *vm, const char *utf8, int length = -1) {
-        return detail::Make(vm, napi_create_string_utf8, utf8, Extent(length));
+        return detail::Make(vm, napi_create_string_utf8, length != 0 ? utf8 : "", Extent(length));
     }
     static Local<StringRef> NewFromUtf16(const EcmaVM *vm, const char16_t *utf16, int length = -1) {
-        return detail::Make(vm, napi_create_string_utf16, utf16, Extent(length));
+        return detail::Make(vm, napi_create_string_utf16, length != 0 ? utf16 : u"",
+                            Extent(length));
     }
     static Local<StringRef> NewFromUtf8WithoutStringTable(const EcmaVM *vm, const char *utf8,
                                                           int length = -1) {

@@ -99,6 +99,9 @@ public:
     bool IsSet(const EcmaVM *vm) const { return Is(vm, ark_kind_set, false); }
     bool IsArrayBuffer(const EcmaVM *vm) const { return Is(vm, ark_kind_array_buffer, false); }
     bool IsMapIterator(const EcmaVM *vm) const { return IsIterator(vm, ark_kind_map, false); }
+    bool IsRegExp(const EcmaVM *vm) const {
+        return IsObject(vm) && detail::Read<bool>(vm, napi_is_reg_exp, Handle());
+    }
     bool IsWeakMap(const EcmaVM *vm) const {
         return IsObject(vm) && detail::Read<bool>(vm, napi_is_weak_map, Handle());
     }

@@ -142,6 +142,8 @@ for _exported in Error.__subclasses__():
 
 #: An exception that crosses many native frames is formatted at each.
 _STACK_FRAMES = 30
+#: How the texts of statuses for a wrong argument begin. Modules throw those as plain errors.
+_STATUS_OPENINGS = ("Need ", "Invalid parameter", "Invalid argument")
 _BY_CAUSE: dict[int, type[Error]] = {
     Cause.NULL_ARGUMENT: ArgumentError,
     Cause.BAD_ARGUMENT: ArgumentError,
@@ -237,9 +239,26 @@ def name_field(error: BaseException, owner: str, name: str, expected: str, value
         error.args = (f"cannot set {owner}.{name}: {error}",)
 
 
-def name_argument(error: BaseException, function: object, position: int) -> None:
+def _function_name(function: object, receiver: object) -> str:
+    """A Sendable class's methods have no names of their own, as on a device."""
+    members = (member for cls in type(receiver).__mro__ for member in vars(cls).items())
+    keys = (key for key, member in members if member is function)
+    return getattr(function, "__name__", None) or next(keys, "function")
+
+
+def name_thrower(error: BaseException, function: object, receiver: object) -> None:
+    """Notes the function on an `error` that it threw, if that is about an argument."""
+    if not isinstance(error, Error) or error.cause or "__notes__" in vars(error):
+        return
+    message = str(error)
+    is_status = message.startswith(_STATUS_OPENINGS) or message.endswith(" was expected")
+    if is_status or isinstance(error, ArgumentError):
+        error.add_note(f"in {_function_name(function, receiver)}()")
+
+
+def name_argument(error: BaseException, function: object, receiver: object, position: int) -> None:
     """Rewords `error`, which came of converting an argument for a native function."""
-    place = f"{getattr(function, '__name__', None) or 'function'}() argument {position}"
+    place = f"{_function_name(function, receiver)}() argument {position}"
     is_worded = isinstance(error, Error) or type(error) in (TypeError, ValueError, BufferError)
     if is_worded and len(error.args) == 1:
         error.args = (f"{place}: {error}",)

@@ -77,7 +77,7 @@ TEST(a_path_names_each_kind_of_root) {
     OK(napi_get_strong_sendable_reference_value(other, sendable, &seen));
     OK(napi_delete_strong_sendable_reference(env, sendable));
     CHECK_PATH(target, other, "local handle");
-    OK(napi_throw(other, seen));
+    OK(napi_throw_jsvalue(other, seen));
     OK(ark_delete_local(other, seen));
     CHECK_PATH(target, other, "pending exception");
     CHECK(napi_destroy_ark_runtime(&other) == napi_ok);

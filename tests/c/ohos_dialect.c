@@ -113,7 +113,7 @@ static napi_value wrapped_instance(napi_env env, bool sendable, napi_callback bo
                 : napi_define_class(env, "A", 1, body, NULL, 1, &method, &made));
     OK(napi_new_instance(env, made, 0, NULL, &instance));
     OK(sendable ? napi_wrap_sendable(env, instance, &finalized, NULL, NULL)
-                : napi_wrap(env, instance, &finalized, NULL, NULL, NULL));
+                : napi_wrap_enhance(env, instance, &finalized, NULL, false, NULL, 0, NULL));
     return instance;
 }
 
@@ -157,13 +157,16 @@ TEST(statuses_are_those_of_a_device) {
 
 static void count_hook(void *counter) { ++*(int *)counter; }
 static void do_nothing(napi_env env, void *data) { (void)env, (void)data; }
+static void end_nothing(napi_env env, napi_status status, void *data) {
+    (void)env, (void)status, (void)data;
+}
 
 TEST(a_late_cancel_and_a_repeated_hook_are_ignored) {
     napi_env other;
     napi_async_work work;
     napi_threadsafe_function f;
     int runs = 0;
-    OK(napi_create_async_work(env, NULL, S("work"), do_nothing, NULL, NULL, &work));
+    OK(napi_create_async_work(env, NULL, S("work"), do_nothing, end_nothing, NULL, &work));
     OK(napi_cancel_async_work(env, work));
     OK(napi_delete_async_work(env, work));
     CHECK(napi_create_ark_runtime(&other) == napi_ok);
@@ -236,4 +239,31 @@ TEST(containers_word_their_refusals_as_a_device_does) {
                 "BusinessError: Parameter error.Not enough parameter.");
     THROWS(try_new(env, "SendableInt32Array", ARGS(NEW("SendableArrayBuffer", N(6)))),
            "RangeError: The byte length of Int32Array should be a multiple of 4");
+}
+
+static napi_value give_this_without_count(napi_env env, napi_callback_info info) {
+    napi_value self, untouched = NULL;
+    OK(napi_get_cb_info(env, info, NULL, &untouched, &self, NULL));
+    CHECK(untouched == NULL);
+    return self;
+}
+
+TEST(half_of_a_pair_of_results_is_ignored) {
+    napi_value f, big;
+    OK(napi_create_function(env, "f", 1, give_this_without_count, NULL, &f));
+    CHECK_TEXT(CALL(f, "call", N(4), N(5)), "4");
+    int sign = 7;
+    size_t words = 9;
+    OK(napi_create_bigint_int64(env, -1, &big));
+    OK(napi_get_value_bigint_words(env, big, &sign, &words, NULL));
+    CHECK(sign == 7 && words == 9);
+    STATUS(napi_get_value_bigint_words(env, f, &sign, &words, NULL), napi_object_expected);
+}
+
+TEST(no_external_string_is_made_while_an_exception_is_pending) {
+    napi_value text;
+    OK(napi_throw_error(env, NULL, "first"));
+    STATUS(napi_create_external_string_utf16(env, u"a", 1, NULL, NULL, &text),
+           napi_pending_exception);
+    THROWS(napi_create_external_string_ascii(env, "a", 1, NULL, NULL, &text), "Error: first");
 }

@@ -15,7 +15,7 @@ static napi_value leave_mark(napi_env env, napi_callback_info info) {
 }
 
 static napi_value throw_argument(napi_env env, napi_callback_info info) {
-    OK(napi_throw(env, first_argument(env, info, NULL)));
+    OK(napi_throw_jsvalue(env, first_argument(env, info, NULL)));
     return NULL;
 }
 

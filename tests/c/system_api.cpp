@@ -219,6 +219,7 @@ VM_TEST(each_test_holds_for_its_own_sort_alone) {
         {napi_is_number_object, boxed(new_int(env, 1))},
         {napi_is_string_object, boxed(new_string(env, "a"))},
         {napi_is_symbol_object, boxed(symbol)},
+        {napi_is_reg_exp, Construct(env, "RegExp")},
         {napi_is_weak_map, Construct(env, "WeakMap")},
         {napi_is_weak_set, Construct(env, "WeakSet")},
         {napi_is_big_int64_array, Construct(env, "BigInt64Array")},
@@ -232,7 +233,7 @@ VM_TEST(each_test_holds_for_its_own_sort_alone) {
             CHECK(test == nullptr || Is(env, test, value) == (test == its_test));
         for (auto test : {napi_is_arguments_object, napi_is_async_function, napi_is_proxy,
                           napi_is_generator_function, napi_is_generator_object,
-                          napi_is_module_namespace_object, napi_is_reg_exp})
+                          napi_is_module_namespace_object})
             CHECK(!Is(env, test, value));
     }
 }

@@ -1,4 +1,5 @@
 /* Thread-safe functions and asynchronous work in the child of a fork. */
+#define ARK_NODE_DIALECT
 #include <ark/loop.h>
 #include <poll.h>
 #include <pthread.h>

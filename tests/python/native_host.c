@@ -169,7 +169,7 @@ static napi_value freed_bytes(napi_env env, napi_callback_info info) {
 }
 
 static napi_value throw_value(napi_env env, napi_callback_info info) {
-    napi_throw(env, read_call(env, info).argv[0]);
+    napi_throw_jsvalue(env, read_call(env, info).argv[0]);
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 // An OpenHarmony module whose functions each have a bug, and ignore the status that it earns them.
 // A test finds the line of a bug by the comment at its end.
 #include <napi/native_api.h>
+#include <napi/native_common.h>
 
 #include <functional>
 #include <thread>
@@ -133,6 +134,17 @@ EXPORT(never_settled) {
     napi_deferred deferred;
     return napi_create_promise(env, &deferred, &out); // never_settled
 }
+EXPORT(in_critical) {
+    napi_critical_scope scope;
+    napi_open_critical_scope(env, &scope);
+    int status = napi_create_object(env, &out); // in_critical
+    return status + napi_get_value_int32(env, argument, &datum) +
+           napi_close_critical_scope(env, scope);
+}
+EXPORT(left_critical) {
+    napi_critical_scope scope;
+    return napi_open_critical_scope(env, &scope); // left_critical
+}
 EXPORT(sound) {
     for (int i = 0; i < 50; i++) {
         napi_deferred deferred;
@@ -153,6 +165,7 @@ EXPORT(sound) {
 // clang-format off
 #define REFUSED(name, ...) EXPORT(name) { return __VA_ARGS__; }
 napi_async_context context;
+napi_callback_scope callback_scope;
 REFUSED(no_complete, napi_create_async_work(env, nullptr, Text(env), Execute, nullptr, nullptr, &work)) // no_complete
 REFUSED(no_work_name, napi_create_async_work(env, nullptr, nullptr, Execute, Complete, nullptr, &work)) // no_work_name
 REFUSED(no_context_name, napi_async_init(env, nullptr, nullptr, &context)) // no_context_name
@@ -172,6 +185,7 @@ REFUSED(no_properties, napi_define_properties(env, Object(env), 0, nullptr)) // 
 REFUSED(throw_text, napi_throw(env, Text(env))) // throw_text
 REFUSED(fatal_text, napi_fatal_exception(env, Text(env))) // fatal_text
 REFUSED(no_receiver, napi_make_callback(env, nullptr, nullptr, argument, 0, nullptr, &out)) // no_receiver
+REFUSED(no_context, napi_open_callback_scope(env, nullptr, nullptr, &callback_scope)) // no_context
 REFUSED(run_loop, napi_run_event_loop(env, napi_event_mode_nowait)) // run_loop
 REFUSED(stop_loop, napi_stop_event_loop(env)) // stop_loop
 // clang-format on
@@ -217,10 +231,21 @@ napi_value Construct(napi_env env, napi_callback_info info) {
     return self;
 }
 
+napi_value Checked(napi_env env, napi_callback_info info) {
+    size_t count = 1;
+    napi_value argument;
+    napi_get_cb_info(env, info, &count, &argument, nullptr, nullptr);
+    NAPI_CALL(env, napi_get_value_int32(env, argument, &datum));
+    return nullptr;
+}
+
 napi_value Init(napi_env env, napi_value exports) {
     napi_value parent = nullptr;
+    napi_property_descriptor rate = DECLARE_NAPI_FUNCTION("rate", Checked);
+    napi_property_descriptor checked = DECLARE_NAPI_FUNCTION("checked", Checked);
+    napi_define_properties(env, exports, 1, &checked);
     for (const char *name : {"Book", "Atlas"}) {
-        napi_define_sendable_class(env, name, NAPI_AUTO_LENGTH, Construct, nullptr, 0, nullptr,
+        napi_define_sendable_class(env, name, NAPI_AUTO_LENGTH, Construct, nullptr, 1, &rate,
                                    parent, &parent);
         napi_set_named_property(env, exports, name, parent);
     }

@@ -63,6 +63,16 @@ def test_a_wrong_argument_names_the_function(bugs, argument, error):
         bugs.Book(argument)
 
 
+def test_so_does_the_modules_own_refusal_of_one(bugs):
+    book = bugs.Book()
+    for function, name in (bugs.checked, "checked"), (book.rate, "rate"):
+        with pytest.raises(napi_py.Error) as raised:
+            function("five")
+        assert (str(raised.value), raised.value.__notes__) == ("Need number", [f"in {name}()"])
+    with pytest.raises(TypeError, match=r"^rate\(\) argument 1: "):
+        book.rate(object())
+
+
 def test_so_do_a_keyword_and_an_error_of_the_arguments_own(bugs):
     class Path:
         def __fspath__(self):

@@ -54,6 +54,8 @@ def check_report(napi_strict, place_of):
         ("throw_text", "napi_throw", "an Error"),
         ("fatal_text", "napi_fatal_exception", "an Error"),
         ("no_receiver", "napi_make_callback", "the receiver"),
+        ("no_context", "napi_open_callback_scope", "a context"),
+        ("in_critical", "napi_create_object", "a critical scope is open"),
     ],
 )
 def test_a_refused_call_is_named_with_its_line(bugs, check_report, bug, call, words):
@@ -97,12 +99,16 @@ def test_a_sound_module_and_pythons_own_calls_are_left_alone(bugs, napi_strict):
     assert napi_strict.take() == []
 
 
-@pytest.mark.parametrize(
-    "bug",
-    ["other_thread", "no_context_name", "no_finalizer", "large_buffer", "no_text", "run_loop"],
-)
+@pytest.mark.parametrize("bug", ["other_thread", "large_buffer", "run_loop", "in_critical"])
 def test_outside_strict_mode_the_calls_succeed(bugs, bug):
-    assert getattr(bugs, bug)() == 0
+    assert getattr(bugs, bug)(1) == 0
+
+
+def test_but_a_bad_argument_is_refused_there_too(bugs):
+    missing = "complete work_name context_name function_name finalizer buffer_data copy_data"
+    missing += " array_data array_finalizer length text properties receiver"
+    names = [*(f"no_{what}" for what in missing.split()), "throw_text", "fatal_text"]
+    assert {name: getattr(bugs, name)(int) for name in names} == dict.fromkeys(names, INVALID_ARG)
 
 
 def run_strictly(path, program):
@@ -125,6 +131,13 @@ def test_the_variable_prints_each_report_and_fails_the_process(bugs_path, place_
     for (bug, words), report in zip(expected.items(), reports, strict=True):
         assert words in report
         assert place_of(bug) in report
+
+
+def test_a_critical_scope_that_outlasts_its_callback_is_reported(bugs_path, place_of):
+    result = run_strictly(bugs_path, "bugs.left_critical(); print(bugs.cache())")
+    assert (result.returncode, result.stdout) == (66, "0\n")
+    assert "napi_open_critical_scope: The critical scope was never closed" in result.stderr
+    assert place_of("left_critical") in result.stderr
 
 
 def test_the_variable_is_silent_about_a_sound_program(bugs_path):

@@ -5,18 +5,23 @@
 #include "api/napi/dialect.h"
 #include "object/function.h"
 
-napi_status napi_create_async_work(napi_env env, napi_value resource, napi_value name,
-                                   napi_async_execute_callback execute,
-                                   napi_async_complete_callback complete, void *data,
-                                   napi_async_work *result) {
+static napi_status create_async_work(napi_env env, napi_value resource, napi_value name,
+                                     napi_async_execute_callback execute,
+                                     napi_async_complete_callback complete, void *data,
+                                     napi_async_work *result, dialect as) {
     API_ENTER(env);
-    API_DEVICE_NEEDS(name, napi_invalid_arg, "a resource name");
-    API_DEVICE_NEEDS(complete, napi_invalid_arg, "a complete callback");
+    API_DEVICE_ARGUMENT(as, name, "a resource name");
+    API_DEVICE_ARGUMENT(as, complete, "a complete callback");
     API_NOT_NULL(execute && result && (name || !api_serves_addon(env)));
     async_work *w = work_new(env, handle_value(env, resource), execute, complete, data);
     API_TRY(w);
     API_RETURN(result, w);
 }
+API_IN_BOTH_DIALECTS(create_async_work,
+                     (napi_env env, napi_value resource, napi_value name,
+                      napi_async_execute_callback execute, napi_async_complete_callback complete,
+                      void *data, napi_async_work *result),
+                     (env, resource, name, execute, complete, data, result))
 
 #define API_OWN_WORK(work)                                                                         \
     API_NOT_NULL(work);                                                                            \
@@ -62,14 +67,14 @@ napi_status napi_cancel_async_work(napi_env env, napi_async_work work) {
                                         "The work has started, or is not queued");
 }
 
-napi_status napi_create_threadsafe_function(napi_env env, napi_value func, napi_value resource,
-                                            napi_value name, size_t max_queue_size,
-                                            size_t initial_thread_count, void *finalize_data,
-                                            napi_finalize finalize, void *context,
-                                            napi_threadsafe_function_call_js call_js,
-                                            napi_threadsafe_function *result) {
+static napi_status create_threadsafe_function(napi_env env, napi_value func, napi_value resource,
+                                              napi_value name, size_t max_queue_size,
+                                              size_t initial_thread_count, void *finalize_data,
+                                              napi_finalize finalize, void *context,
+                                              napi_threadsafe_function_call_js call_js,
+                                              napi_threadsafe_function *result, dialect as) {
     API_ENTER(env);
-    API_DEVICE_NEEDS(name, napi_invalid_arg, "a resource name");
+    API_DEVICE_ARGUMENT(as, name, "a resource name");
     API_DEVICE_NEEDS(initial_thread_count <= DEVICE_MOST_THREADS_OF_A_FUNCTION, napi_invalid_arg,
                      "an initial thread count of at most 128");
     API_NOT_NULL(result && (func || call_js) && (name || !api_serves_addon(env)));
@@ -83,6 +88,13 @@ napi_status napi_create_threadsafe_function(napi_env env, napi_value func, napi_
     API_TRY(f);
     API_RETURN(result, f);
 }
+API_IN_BOTH_DIALECTS(create_threadsafe_function,
+                     (napi_env env, napi_value func, napi_value resource, napi_value name,
+                      size_t max_queue_size, size_t initial_thread_count, void *finalize_data,
+                      napi_finalize finalize, void *context,
+                      napi_threadsafe_function_call_js call_js, napi_threadsafe_function *result),
+                     (env, func, resource, name, max_queue_size, initial_thread_count,
+                      finalize_data, finalize, context, call_js, result))
 
 napi_status napi_get_threadsafe_function_context(napi_threadsafe_function func, void **result) {
     if (func == NULL || result == NULL) return napi_invalid_arg;
@@ -125,14 +137,18 @@ napi_status napi_unref_threadsafe_function(napi_env env, napi_threadsafe_functio
     return keep_loop_alive(env, func, false);
 }
 
-napi_status napi_async_init(napi_env env, napi_value resource, napi_value name,
-                            napi_async_context *result) {
+static napi_status async_init(napi_env env, napi_value resource, napi_value name,
+                              napi_async_context *result, dialect as) {
     (void)resource;
     API_CHECK_CALLER(env);
-    API_DEVICE_NEEDS(name, napi_invalid_arg, "a resource name");
+    API_DEVICE_ARGUMENT(as, name, "a resource name");
     API_NOT_NULL(result && (name || !api_serves_addon(env)));
     API_RETURN(result, (napi_async_context)env);
 }
+API_IN_BOTH_DIALECTS(async_init,
+                     (napi_env env, napi_value resource, napi_value name,
+                      napi_async_context *result),
+                     (env, resource, name, result))
 
 napi_status napi_async_destroy(napi_env env, napi_async_context context) {
     API_CHECK_ENV(env);
@@ -143,8 +159,10 @@ napi_status napi_async_destroy(napi_env env, napi_async_context context) {
 /* A scope is its depth. */
 napi_status napi_open_callback_scope(napi_env env, napi_value resource, napi_async_context context,
                                      napi_callback_scope *result) {
-    (void)resource, (void)context;
+    (void)resource;
     API_ENTER(env);
+    API_DEVICE_NEEDS(context, napi_invalid_arg,
+                     "a context from napi_async_init, and crashes without");
     API_NOT_NULL(result);
     module_ledger *ledger = ledger_of(env);
     API_TRY(ledger);
@@ -167,8 +185,7 @@ static napi_status check_receiver(napi_env env, napi_value recv, napi_value func
     API_DEVICE_NEEDS(value_is_object(handle_value(env, recv)),
                      recv != NULL ? napi_object_expected : napi_invalid_arg,
                      "the receiver to be an object");
-    bool is_lenient = as == AS_NODE ? !api_serves_addon(env)
-                                    : recv == NULL || value_is_nullish(handle_value(env, recv));
+    bool is_lenient = as == AS_NODE && !api_serves_addon(env);
     if (is_lenient && value_is_function(handle_value(env, func))) return napi_ok;
     API_NOT_NULL(recv && func);
     API_TARGET(o, recv, as);
@@ -179,9 +196,11 @@ static napi_status check_receiver(napi_env env, napi_value recv, napi_value func
 static napi_status make_callback(napi_env env, napi_async_context context, napi_value recv,
                                  napi_value func, size_t argc, const napi_value *argv,
                                  napi_value *result, dialect as) {
+    (void)context;
     napi_callback_scope scope = NULL;
     napi_status status = check_receiver(env, recv, func, as);
-    if (status == napi_ok) status = napi_open_callback_scope(env, NULL, context, &scope);
+    if (status == napi_ok)
+        status = napi_open_callback_scope(env, NULL, (napi_async_context)env, &scope);
     if (status != napi_ok) return status;
     status = (as == AS_NODE ? napi_call_function : ark_ohos_call_function)(env, recv, func, argc,
                                                                            argv, result);
@@ -196,13 +215,14 @@ API_IN_BOTH_DIALECTS(make_callback,
 
 static void throw_uncaught(napi_env env, job *self) { throw_value(env, self->values[0]); }
 
-napi_status napi_fatal_exception(napi_env env, napi_value err) {
+static napi_status fatal_exception(napi_env env, napi_value err, dialect as) {
     API_ENTER_GUARDED(env);
     API_VALUE(thrown, err);
-    API_DEVICE_NEEDS(value_is(thrown, ark_kind_error), napi_invalid_arg, "an Error object");
+    API_DEVICE_ARGUMENT(as, value_is(thrown, ark_kind_error), "an Error object");
     job *report = job_new(env, throw_uncaught);
     API_TRY(report);
     report->values[0] = thrown;
     job_queue(env, report);
     return api_ok(env);
 }
+API_IN_BOTH_DIALECTS(fatal_exception, (napi_env env, napi_value err), (env, err))

@@ -34,10 +34,14 @@ static napi_status create_buffer(napi_env env, size_t length, bool is_local, voi
     API_RETURN_HANDLE(result, cell_value(b));
 }
 
-napi_status napi_create_arraybuffer(napi_env env, size_t length, void **data, napi_value *result) {
-    API_DEVICE_ARGUMENT(data, "a place for the address of the bytes");
+INLINE napi_status create_arraybuffer(napi_env env, size_t length, void **data, napi_value *result,
+                                      dialect as) {
+    API_DEVICE_ARGUMENT_FIRST(as, data, "a place for the address of the bytes");
     return create_buffer(env, length, true, data, result);
 }
+API_IN_BOTH_DIALECTS(create_arraybuffer,
+                     (napi_env env, size_t length, void **data, napi_value *result),
+                     (env, length, data, result))
 napi_status napi_create_sendable_arraybuffer(napi_env env, size_t length, void **data,
                                              napi_value *result) {
     return create_buffer(env, length, false, data, result);
@@ -63,7 +67,7 @@ napi_status ark_create_external_arraybuffer(napi_env env, void *data, size_t len
 static napi_status create_external_arraybuffer(napi_env env, void *data, size_t length,
                                                napi_finalize finalize, void *hint,
                                                napi_value *result, dialect as) {
-    API_DEVICE_ARGUMENT(data && finalize, "both the bytes and a finalizer");
+    API_DEVICE_ARGUMENT_FIRST(as, data && finalize, "both the bytes and a finalizer");
     return create_external(env, owned_bytes(data, length, finalize, hint), length, true,
                            as == AS_NODE && data == NULL, result);
 }
@@ -79,25 +83,20 @@ napi_status ark_create_external_sendable_arraybuffer(napi_env env, void *data, s
                            false, result);
 }
 
-static napi_status buffer_info(napi_env env, napi_value handle, napi_status wrong_type, void **data,
-                               size_t *length) {
+INLINE napi_status get_arraybuffer_info(napi_env env, napi_value handle, void **data,
+                                        size_t *length, dialect as) {
     API_ENTER(env);
-    API_DEVICE_NEEDS(length, napi_invalid_arg, "a place for the length");
-    API_CELL(array_buffer, b, handle, ark_kind_array_buffer, wrong_type);
+    API_DEVICE_ARGUMENT(as, length, "a place for the length");
+    API_CELL(array_buffer, b, handle, ark_kind_array_buffer,
+             as == AS_NODE ? napi_invalid_arg : napi_arraybuffer_expected);
     span bytes = data != NULL ? buffer_escape(env, b) : buffer_span(b);
     if (data != NULL) *data = bytes.bytes;
     if (length != NULL) *length = bytes.length;
     return api_ok(env);
 }
-
-napi_status napi_get_arraybuffer_info(napi_env env, napi_value handle, void **data,
-                                      size_t *length) {
-    return buffer_info(env, handle, napi_invalid_arg, data, length);
-}
-napi_status ark_ohos_get_arraybuffer_info(napi_env env, napi_value handle, void **data,
-                                          size_t *length) {
-    return buffer_info(env, handle, napi_arraybuffer_expected, data, length);
-}
+API_IN_BOTH_DIALECTS(get_arraybuffer_info,
+                     (napi_env env, napi_value handle, void **data, size_t *length),
+                     (env, handle, data, length))
 
 napi_status napi_detach_arraybuffer(napi_env env, napi_value handle) {
     API_ENTER(env);

@@ -35,14 +35,18 @@ napi_status napi_is_error(napi_env env, napi_value handle, bool *result) {
     return api_is_kind(env, handle, ark_kind_error, result);
 }
 
-napi_status napi_throw(napi_env env, napi_value error) {
+static napi_status throw_given(napi_env env, napi_value error, dialect as) {
     API_ENTER(env);
     API_ADDON_GUARD();
     API_VALUE(v, error);
-    API_DEVICE_NEEDS(value_is(v, ark_kind_error), napi_invalid_arg,
-                     "an Error object: use napi_throw_error");
+    API_DEVICE_ARGUMENT(as, value_is(v, ark_kind_error), "an Error object: use napi_throw_error");
     throw_value(env, v);
     return api_ok(env);
+}
+
+napi_status napi_throw(napi_env env, napi_value error) { return throw_given(env, error, AS_NODE); }
+napi_status ark_ohos_throw(napi_env env, napi_value error) {
+    return throw_given(env, error, AS_OPENHARMONY);
 }
 
 static napi_status throw_new(napi_env env, error_type type, const char *code, const char *msg) {

@@ -83,11 +83,19 @@ static NOINLINE napi_status give_receiver_as_object(napi_env env, const call *c,
     API_RETURN(result, local_handle(place));
 }
 
+/* OpenHarmony ignores the array then. */
+static COLD napi_status give_info_without_count(napi_env env, napi_callback_info cbinfo,
+                                                napi_value *this_arg, void **data) {
+    API_NOT_NULL(!api_serves_addon(env));
+    return napi_get_cb_info(env, cbinfo, NULL, NULL, this_arg, data);
+}
+
 napi_status napi_get_cb_info(napi_env env, napi_callback_info cbinfo, size_t *argc,
                              napi_value *argv, napi_value *this_arg, void **data) {
     API_CHECK_CALLER(env);
     if (UNLIKELY(check_info(env, cbinfo) != napi_ok)) return napi_invalid_arg;
-    API_NOT_NULL(argc || !argv);
+    if (UNLIKELY(argv != NULL && argc == NULL))
+        return give_info_without_count(env, cbinfo, this_arg, data);
     const local *arguments = call_arguments(cbinfo);
     for (size_t i = 0, room = argv != NULL ? *argc : 0; i < room; i++)
         argv[i] = i < cbinfo->argc ? local_handle(&arguments[i]) : (napi_value)VALUE_UNDEFINED;

@@ -72,7 +72,8 @@ void reference_delete_with_finalizer(napi_env env, reference *entry) {
 
 napi_status napi_wrap(napi_env env, napi_value js_object, void *native_object,
                       napi_finalize finalize_cb, void *finalize_hint, napi_ref *result) {
-    API_DEVICE_ARGUMENT(native_object && finalize_cb, "both a pointer and a finalizer");
+    API_DEVICE_ARGUMENT_FIRST(AS_NODE, native_object && finalize_cb,
+                              "both a pointer and a finalizer");
     return attach_with_reference(env, js_object,
                                  (native_data){native_object, finalize_cb, finalize_hint, 0}, WRAP,
                                  AS_NODE, result);

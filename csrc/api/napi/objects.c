@@ -119,7 +119,7 @@ static napi_status refuse_definition(napi_env env, const napi_property_descripto
 static napi_status define_properties(napi_env env, napi_value target, size_t count,
                                      const napi_property_descriptor *properties, dialect as) {
     API_ENTER_GUARDED(env);
-    API_DEVICE_NEEDS(properties, napi_invalid_arg, "a list of properties, even an empty one");
+    API_DEVICE_ARGUMENT(as, properties, "a list of properties, even an empty one");
     API_NOT_NULL(properties || count == 0);
     API_TARGET(o, target, as);
     for (const napi_property_descriptor *p = properties; count != 0 && p < properties + count;

@@ -4,32 +4,38 @@
 #include "object/unicode.h"
 #include "object/watch.h"
 
-napi_status napi_create_string_utf8(napi_env env, const char *str, size_t length,
-                                    napi_value *result) {
+INLINE napi_status create_string_utf8(napi_env env, const char *str, size_t length,
+                                      napi_value *result, dialect as) {
     API_ENTER(env);
-    API_NOT_NULL(result && api_has_text(str, length));
+    API_NOT_NULL(result && api_has_text(str, length, as));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
     API_RETURN_HANDLE(result, cell_value(string_from_utf8(env, str, api_text_length(str, length))));
 }
+API_IN_BOTH_DIALECTS(create_string_utf8,
+                     (napi_env env, const char *str, size_t length, napi_value *result),
+                     (env, str, length, result))
 
 napi_status napi_create_string_latin1(napi_env env, const char *str, size_t length,
                                       napi_value *result) {
     API_ENTER(env);
-    API_NOT_NULL(result && api_has_text(str, length));
+    API_NOT_NULL(result && api_has_text(str, length, AS_NODE));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
     API_RETURN_HANDLE(result,
                       cell_value(string_from_latin1(env, str, api_text_length(str, length))));
 }
 
-napi_status napi_create_string_utf16(napi_env env, const char16_t *str, size_t length,
-                                     napi_value *result) {
+INLINE napi_status create_string_utf16(napi_env env, const char16_t *str, size_t length,
+                                       napi_value *result, dialect as) {
     API_ENTER(env);
-    API_NOT_NULL(result && api_has_text(str, length));
+    API_NOT_NULL(result && api_has_text(str, length, as));
     API_REQUIRE(api_is_text_length(length), napi_invalid_arg);
     size_t units = length == NAPI_AUTO_LENGTH ? 0 : length;
     while (length == NAPI_AUTO_LENGTH && str[units] != 0) units++;
     API_RETURN_HANDLE(result, cell_value(string_from_utf16(env, str, units)));
 }
+API_IN_BOTH_DIALECTS(create_string_utf16,
+                     (napi_env env, const char16_t *str, size_t length, napi_value *result),
+                     (env, str, length, result))
 
 typedef enum { UTF8, LATIN1, UTF16 } encoding;
 

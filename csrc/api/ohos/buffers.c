@@ -52,14 +52,14 @@ static napi_status create(napi_env env, size_t length, const void *content, void
 
 napi_status ark_ohos_create_buffer(napi_env env, size_t length, void **data, napi_value *result) {
     API_DEVICE_BUFFER_SIZE(length);
-    API_DEVICE_ARGUMENT(data, "a place for the address of the bytes");
+    API_DEVICE_ARGUMENT_FIRST(AS_OPENHARMONY, data, "a place for the address of the bytes");
     return create(env, length, NULL, data, result);
 }
 
 napi_status ark_ohos_create_buffer_copy(napi_env env, size_t length, const void *data,
                                         void **result_data, napi_value *result) {
     API_DEVICE_BUFFER_SIZE(length);
-    API_DEVICE_ARGUMENT(result_data, "a place for the address of the copy");
+    API_DEVICE_ARGUMENT_FIRST(AS_OPENHARMONY, result_data, "a place for the address of the copy");
     API_CHECK_ENV(env);
     API_NOT_NULL(data || length == 0);
     return create(env, length, data, result_data, result);

@@ -36,7 +36,8 @@ napi_status ark_ohos_get_and_clear_last_exception(napi_env env, napi_value *resu
 
 napi_status ark_ohos_wrap(napi_env env, napi_value js_object, void *native_object,
                           napi_finalize finalize_cb, void *finalize_hint, napi_ref *result) {
-    API_DEVICE_ARGUMENT(native_object && finalize_cb, "both a pointer and a finalizer");
+    API_DEVICE_ARGUMENT_FIRST(AS_OPENHARMONY, native_object && finalize_cb,
+                              "both a pointer and a finalizer");
     return napi_wrap_enhance(env, js_object, native_object, finalize_cb, false, finalize_hint, 0,
                              result);
 }
@@ -47,6 +48,9 @@ napi_status ark_ohos_get_value_external(napi_env env, napi_value handle, void **
 
 napi_status ark_ohos_get_value_bigint_words(napi_env env, napi_value handle, int *sign_bit,
                                             size_t *word_count, uint64_t *words) {
+    if (word_count != NULL && (sign_bit == NULL) != (words == NULL)) /* it writes nothing then */
+        return restate(env, napi_get_value_bigint_words(env, handle, NULL, &(size_t){0}, NULL),
+                       napi_object_expected);
     size_t room = word_count != NULL && words != NULL ? *word_count : SIZE_MAX;
     napi_status status = napi_get_value_bigint_words(env, handle, sign_bit, word_count, words);
     if (status == napi_ok && word_count != NULL) *word_count = SMALLER(*word_count, room);

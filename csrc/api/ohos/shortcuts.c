@@ -1,13 +1,21 @@
 /* Functions that save other engines a copy or a lookup. Here they are the plain ones. */
+#include "api/ohos/shortcuts.h"
+
 #include <stdlib.h>
 
 #include "addon/cleanup.h"
-#include "api/api.h"
 #include "ark/sendable.h"
 #include "containers/buffer/buffer.h"
 #include "object/convert.h"
+#include "object/strict_critical.h"
 #include "object/unicode.h"
 #include "object/watch.h"
+
+napi_status api_check_text(napi_env env, const void *text) {
+    API_ENTER_INSPECTING(env);
+    API_NOT_NULL(text);
+    return napi_ok;
+}
 
 /* OpenHarmony has no `copied`, so its callers may go on reading the text while the string lives. */
 static napi_status finalize_later(napi_env env, napi_status created, const napi_value *result,
@@ -22,12 +30,16 @@ static napi_status finalize_later(napi_env env, napi_status created, const napi_
 napi_status napi_create_external_string_utf16(napi_env env, const char16_t *str, size_t length,
                                               napi_finalize_callback finalize, void *hint,
                                               napi_value *result) {
+    napi_status status = api_check_text(env, str);
+    if (status != napi_ok) return status;
     return finalize_later(env, napi_create_string_utf16(env, str, length, result), result,
                           (host_text){finalize, str, hint, NULL});
 }
 napi_status napi_create_external_string_ascii(napi_env env, const char *str, size_t length,
                                               napi_finalize_callback finalize, void *hint,
                                               napi_value *result) {
+    napi_status status = api_check_text(env, str);
+    if (status != napi_ok) return status;
     return finalize_later(env, napi_create_string_latin1(env, str, length, result), result,
                           (host_text){finalize, str, hint, NULL});
 }
@@ -41,6 +53,7 @@ napi_status napi_open_critical_scope(napi_env env, napi_critical_scope *scope) {
         return api_fail(env, napi_generic_failure, ark_cause_bad_argument,
                         "A critical scope is open already");
     ledger->in_critical_scope = true;
+    if (strict_is_on()) critical_note_open();
     API_RETURN(scope, (napi_critical_scope)ledger);
 }
 
@@ -53,6 +66,7 @@ napi_status napi_close_critical_scope(napi_env env, napi_critical_scope scope) {
     API_NOT_NULL(scope);
     API_REQUIRE(in_critical_scope(env), napi_invalid_arg);
     ledger_if_any(env)->in_critical_scope = false;
+    critical_note_closed();
     return api_ok(env);
 }
 

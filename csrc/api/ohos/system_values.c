@@ -1,5 +1,7 @@
 /* For system components: tests of a value's sort, and a few conversions. */
 #include "api/api.h"
+#include "api/ohos/shortcuts.h"
+#include "builtins/globals.h"
 #include "builtins/weak_map.h"
 #include "containers/buffer/typed_array.h"
 #include "containers/map/map_class.h"
@@ -27,6 +29,7 @@ static bool is_box_of(value v, napi_valuetype type) {
 API_PREDICATE(set_iterator, map_iterator_class(v) == map_class(ark_kind_set, true))
 API_PREDICATE(big_int64_array, is_local_view(v, napi_bigint64_array))
 API_PREDICATE(big_uint64_array, is_local_view(v, napi_biguint64_array))
+API_PREDICATE(reg_exp, value_is_pattern(v))
 API_PREDICATE(weak_map, value_is_weak_map(v))
 API_PREDICATE(weak_set, value_is_weak_set(v))
 API_PREDICATE(boolean_object, is_box_of(v, napi_boolean))
@@ -34,15 +37,9 @@ API_PREDICATE(number_object, is_box_of(v, napi_number))
 API_PREDICATE(string_object, is_box_of(v, napi_string))
 API_PREDICATE(symbol_object, is_box_of(v, napi_symbol))
 
-static napi_status check_text(napi_env env, const char *str) {
-    API_ENTER_INSPECTING(env);
-    API_NOT_NULL(str);
-    return napi_ok;
-}
-
 napi_status napi_create_string_utf8_with_replacement(napi_env env, const char *str, size_t length,
                                                      napi_value *result) {
-    napi_status status = check_text(env, str);
+    napi_status status = api_check_text(env, str);
     return status != napi_ok ? status : napi_create_string_utf8(env, str, length, result);
 }
 

@@ -80,9 +80,6 @@ napi_status napi_is_module_namespace_object(napi_env env, napi_value handle, boo
 napi_status napi_is_proxy(napi_env env, napi_value handle, bool *result) {
     return never_is(env, handle, result);
 }
-napi_status napi_is_reg_exp(napi_env env, napi_value handle, bool *result) {
-    return never_is(env, handle, result);
-}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): OpenHarmony's signature
 napi_status napi_get_shared_array_buffer_info(napi_env env, napi_value handle, void **data,

@@ -26,6 +26,14 @@ NP_INLINE int box_target(np_context *cx, np_scope *scope, PyObject *object, ark_
     return object == NULL || result->reference != NULL ? 0 : box(cx, scope, object, result);
 }
 
+/** Adds the function's name to the current exception, if that is about an argument. */
+static COLD PyObject *name_thrower(PyObject *function, PyObject *receiver) {
+    PyObject *error = np_take_exception();
+    np_raise_reworded(error, np_call_python(py_name_thrower, "(OOO)", error, function,
+                                            receiver != NULL ? receiver : Py_None));
+    return NULL;
+}
+
 NP_INLINE PyObject *call_boxed(np_context *cx, np_callee callee, ark_operand *operands,
                                size_t count) {
     napi_env env = cx->env;
@@ -33,7 +41,8 @@ NP_INLINE PyObject *call_boxed(np_context *cx, np_callee callee, ark_operand *op
     PyThreadState *thread = callee.keeps_gil ? NULL : PyEval_SaveThread();
     napi_status status = ark_invoke(env, callee.how, count, operands, &returned);
     if (thread != NULL) PyEval_RestoreThread(thread);
-    return np_check(env, status) < 0 ? NULL : np_unbox(cx, &returned);
+    return np_check(env, status) < 0 ? name_thrower(callee.function, callee.receiver)
+                                     : np_unbox(cx, &returned);
 }
 
 static void settle_loans(napi_env env, const ark_operand *operands, size_t count) {
@@ -47,10 +56,11 @@ static void settle_loans(napi_env env, const ark_operand *operands, size_t count
 }
 
 /** Rewords the current exception. */
-static COLD void name_argument(PyObject *function, size_t position) {
+static COLD void name_argument(PyObject *function, PyObject *receiver, size_t position) {
     PyObject *error = np_take_exception();
-    np_raise_reworded(
-        error, np_call_python(py_name_argument, "(OOn)", error, function, (Py_ssize_t)position));
+    np_raise_reworded(error,
+                      np_call_python(py_name_argument, "(OOOn)", error, function,
+                                     receiver != NULL ? receiver : Py_None, (Py_ssize_t)position));
 }
 
 PyObject *np_invoke(np_callee callee, PyObject *const *args, size_t count) {
@@ -65,7 +75,7 @@ PyObject *np_invoke(np_callee callee, PyObject *const *args, size_t count) {
         box_target(cx, &scope, callee.receiver, &operands[1]) == 0)
         for (boxed = 2; boxed < 2 + count; boxed++)
             if (box(cx, &scope, args[boxed - 2], &operands[boxed]) < 0) {
-                name_argument(callee.function, boxed - 1);
+                name_argument(callee.function, callee.receiver, boxed - 1);
                 break;
             }
     PyObject *result = boxed == 2 + count ? call_boxed(cx, callee, operands, boxed) : NULL;

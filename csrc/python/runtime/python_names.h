@@ -56,6 +56,7 @@
     NAME(py_from_status, "napi_py._core.errors", "from_status") \
     NAME(py_from_thrown, "napi_py._core.errors", "from_thrown") \
     NAME(py_name_argument, "napi_py._core.errors", "name_argument") \
+    NAME(py_name_thrower, "napi_py._core.errors", "name_thrower") \
     NAME(py_name_field, "napi_py._core.errors", "name_field") \
     NAME(py_refuse_abstract, "napi_py._core.errors", "refuse_abstract") \
     NAME(py_refuse_deletion, "napi_py._core.errors", "refuse_deletion") \

@@ -34,7 +34,8 @@ NAPI_EXTERN napi_status ark_ohos_create_error(napi_env env, napi_value code, nap
                                               napi_value *result);
 /** Leaves `*result` unwritten if nothing is pending. */
 NAPI_EXTERN napi_status ark_ohos_get_and_clear_last_exception(napi_env env, napi_value *result);
-/** May wrap again. Its reference is like that of `ark_ohos_add_finalizer`. */
+/** Needs a pointer and a finalizer, and may wrap again. Its reference is like that of
+ * `ark_ohos_add_finalizer`. */
 NAPI_EXTERN napi_status ark_ohos_wrap(napi_env env, napi_value js_object, void *native_object,
                                       napi_finalize finalize_cb, void *finalize_hint,
                                       napi_ref *result);
@@ -140,6 +141,33 @@ NAPI_EXTERN napi_status ark_ohos_add_env_cleanup_hook(napi_env env, napi_cleanup
 NAPI_EXTERN napi_status ark_ohos_acquire_threadsafe_function(napi_threadsafe_function func);
 NAPI_EXTERN napi_status ark_ohos_release_threadsafe_function(
     napi_threadsafe_function func, napi_threadsafe_function_release_mode mode);
+/** Needs a resource name and a complete callback. */
+NAPI_EXTERN napi_status ark_ohos_create_async_work(napi_env env, napi_value resource,
+                                                   napi_value name,
+                                                   napi_async_execute_callback execute,
+                                                   napi_async_complete_callback complete,
+                                                   void *data, napi_async_work *result);
+/** Needs a resource name. */
+NAPI_EXTERN napi_status ark_ohos_create_threadsafe_function(
+    napi_env env, napi_value func, napi_value resource, napi_value name, size_t max_queue_size,
+    size_t initial_thread_count, void *finalize_data, napi_finalize finalize, void *context,
+    napi_threadsafe_function_call_js call_js, napi_threadsafe_function *result);
+/** Needs a resource name. */
+NAPI_EXTERN napi_status ark_ohos_async_init(napi_env env, napi_value resource, napi_value name,
+                                            napi_async_context *result);
+/** Takes only an Error object. */
+NAPI_EXTERN napi_status ark_ohos_fatal_exception(napi_env env, napi_value err);
+/** Takes only an Error object. */
+NAPI_EXTERN napi_status ark_ohos_throw(napi_env env, napi_value error);
+/** Refuses NULL even as an empty text. */
+NAPI_EXTERN napi_status ark_ohos_create_string_utf8(napi_env env, const char *str, size_t length,
+                                                    napi_value *result);
+/** Refuses NULL even as an empty text. */
+NAPI_EXTERN napi_status ark_ohos_create_string_utf16(napi_env env, const char16_t *str,
+                                                     size_t length, napi_value *result);
+/** Needs `data`. */
+NAPI_EXTERN napi_status ark_ohos_create_arraybuffer(napi_env env, size_t length, void **data,
+                                                    napi_value *result);
 
 #ifndef ARK_NODE_DIALECT
 /* A module that exports the usual name is taken for an addon of Node.js. */
@@ -193,6 +221,14 @@ NAPI_EXTERN napi_status ark_ohos_release_threadsafe_function(
 #define napi_get_array_length ark_ohos_get_array_length
 #define napi_create_bigint_words ark_ohos_create_bigint_words
 #define napi_create_date ark_ohos_create_date
+#define napi_create_async_work ark_ohos_create_async_work
+#define napi_create_threadsafe_function ark_ohos_create_threadsafe_function
+#define napi_async_init ark_ohos_async_init
+#define napi_fatal_exception ark_ohos_fatal_exception
+#define napi_throw ark_ohos_throw
+#define napi_create_string_utf8 ark_ohos_create_string_utf8
+#define napi_create_string_utf16 ark_ohos_create_string_utf16
+#define napi_create_arraybuffer ark_ohos_create_arraybuffer
 #define napi_get_version ark_ohos_get_version
 #define napi_cancel_async_work ark_ohos_cancel_async_work
 #define napi_add_env_cleanup_hook ark_ohos_add_env_cleanup_hook

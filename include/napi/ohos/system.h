@@ -90,7 +90,9 @@ NAPI_EXTERN napi_status napi_is_boolean_object(napi_env env, napi_value value, b
 NAPI_EXTERN napi_status napi_is_number_object(napi_env env, napi_value value, bool *result);
 NAPI_EXTERN napi_status napi_is_string_object(napi_env env, napi_value value, bool *result);
 NAPI_EXTERN napi_status napi_is_symbol_object(napi_env env, napi_value value, bool *result);
-/** Like the next six, it is always false: only a script can make one. */
+/** A RegExp here only holds its `source` and `flags`. */
+NAPI_EXTERN napi_status napi_is_reg_exp(napi_env env, napi_value value, bool *result);
+/** Like the next five, it is always false: only a script can make one. */
 NAPI_EXTERN napi_status napi_is_arguments_object(napi_env env, napi_value value, bool *result);
 NAPI_EXTERN napi_status napi_is_async_function(napi_env env, napi_value value, bool *result);
 NAPI_EXTERN napi_status napi_is_generator_function(napi_env env, napi_value value, bool *result);
@@ -98,7 +100,6 @@ NAPI_EXTERN napi_status napi_is_generator_object(napi_env env, napi_value value,
 NAPI_EXTERN napi_status napi_is_module_namespace_object(napi_env env, napi_value value,
                                                         bool *result);
 NAPI_EXTERN napi_status napi_is_proxy(napi_env env, napi_value value, bool *result);
-NAPI_EXTERN napi_status napi_is_reg_exp(napi_env env, napi_value value, bool *result);
 /** Always `napi_arraybuffer_expected`, for the same reason. */
 NAPI_EXTERN napi_status napi_get_shared_array_buffer_info(napi_env env, napi_value arraybuffer,
                                                           void **data, size_t *byte_length);
