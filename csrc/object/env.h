@@ -38,6 +38,7 @@ typedef struct {
         const struct property *found;
     } properties[PROPERTY_CACHE_SIZE];
     const struct string *names[NAME_CACHE_SIZE]; /* by the address of a C string */
+    const struct string *characters[128];        /* of ASCII, for compiled code */
     struct layout_cache_entry {
         const struct shape *root;
         struct shape *whole;

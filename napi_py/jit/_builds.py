@@ -32,6 +32,8 @@ lock = _thread.RLock()
 adopted: set[Program] = set()
 #: Those that were, but mostly called back.
 turned_away: set[Program] = set()
+#: Those that were built with no profile, and may yet be turned away.
+_on_trial: set[Program] = set()
 #: For each program, the last unit that has its code; and why it has none.
 units: dict[Program, Unit] = {}
 failures: dict[Program, str] = {}
@@ -80,6 +82,7 @@ def adopt(function: FunctionType) -> None:
 def insist_on(program: Program) -> None:
     """For a function that the user wants compiled, whether or not that pays."""
     adopted.add(program)
+    _on_trial.discard(program)
     if program.refusal == CALLS_BACK:
         program.refusal = ""
         del failures[program]
@@ -111,10 +114,13 @@ def _frequent_exits(unit: Unit) -> list[int]:
 
 def _is_turned_away(program: Program) -> bool:
     """One that Python calls has a second chance, as a compiled caller passes local containers."""
-    if program.is_native or program.is_strict or program.is_generated:
+    is_settled = program.is_native and program not in _on_trial
+    _on_trial.discard(program)
+    if is_settled or program.is_strict or program.is_generated:
         return False
     if not program.has_mostly_called_back():
         return False
+    units.pop(program, None)
     if program in adopted:
         adopted.remove(program)
         turned_away.add(program)
@@ -243,8 +249,18 @@ def finish_pending() -> None:
 def finish() -> None:
     with lock:
         finish_pending()
-        _start_for(_due(is_patient=False))
+        due = _due(is_patient=False)
+        _start_for(due)
         finish_pending()
+        _on_trial.update(program for program in due if observe_if_guessed(program))
+
+
+def observe_if_guessed(program: Program) -> bool:
+    """Code that was built with no profile is slower, so the program is stepped until it is due."""
+    is_guessed = program in units and program.steps == 0 and program.stored is None
+    if is_guessed and _toolchain.missing_compiler() is None:
+        _native.jit_observe(program.handle, _schedule[program][0])
+    return is_guessed
 
 
 def is_building(program: Program) -> bool:
@@ -274,9 +290,10 @@ def forget() -> bool:
                 cancel()
                 _mishaps.forget()
                 _meanings.forget()
-                turned_away.clear()
                 for table in (
                     adopted,
+                    turned_away,
+                    _on_trial,
                     units,
                     failures,
                     _handles,

@@ -73,6 +73,8 @@ def _build(function: FunctionType, strict: bool) -> None:
             if unit is None or not unit.is_exported(program):
                 _builds.start([program])
                 _builds.finish_pending()
+                if _startup.mode() == _startup.AUTO:
+                    _builds.observe_if_guessed(program)
         if strict and (not (found := explanation_of(function)).compiled or found.lines):
             raise JitError(f"{function.__qualname__} is strict, but it needs the GIL.\n{found}")
         if program is None or program.refusal:

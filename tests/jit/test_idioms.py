@@ -84,8 +84,9 @@ def test_none_needs_the_gil():
 
 
 @pytest.mark.bulky
-def test_a_method_that_mostly_calls_back_is_left_alone_unless_asked_for(tmp_path):
-    script = """
+@pytest.mark.parametrize("pause", ["pass", "jit.wait()"])
+def test_a_method_that_mostly_calls_back_is_left_alone_unless_asked_for(pause, tmp_path):
+    script = f"""
         from types import SimpleNamespace
         from napi_py import Sendable, jit
 
@@ -100,6 +101,7 @@ def test_a_method_that_mostly_calls_back_is_left_alone_unless_asked_for(tmp_path
         while "call back" not in jit.explain(Tally.add).state and tally.total < 10**9:
             for _ in range(1000):
                 tally.add(things)
+            {pause}
         print(jit.explain(Tally.add).state)
         tally.total = 0
         jit.compile(Tally.add)(tally, things)

@@ -2,6 +2,7 @@
 
 import collections
 import heapq
+import random
 
 import pytest
 from hypothesis import given
@@ -178,3 +179,24 @@ def test_a_frozen_array_is_left_to_python():
     ]:
         assert _native.jit_try(step[0], array, *step[1:]) is NotImplemented
     assert list(array) == [2, 1]
+
+
+@pytest.mark.bulky
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda draw: draw() - 0.5,
+        lambda draw: int(draw() * 7) * (1.0 if draw() < 0.5 else 1),
+        lambda draw: 2.0 ** int(draw() * 2000 - 1000),
+        lambda draw: f"{'a common start' * (draw() < 0.5)}{int(draw() * 900)}",
+        lambda draw: (int(draw() * 3), int(draw() * 50)),
+    ],
+    ids=["floats", "ties", "scales", "texts", "tuples"],
+)
+def test_sorting_many_is_stable(make, reverse):
+    draw = random.Random(5).random
+    keys = [make(draw) for _ in range(5000)]
+    script = [("builtin_list", tuple(keys)), ("builtin_list", tuple(range(len(keys))))]
+    _, order, _ = _native.jit_script([*script, ("sort_by", [1], [0], reverse)])
+    assert order == sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse)

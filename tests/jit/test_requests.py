@@ -123,3 +123,15 @@ def test_a_first_call_near_the_recursion_limit_succeeds(room):
 
     jit.compile(subjects.power)
     assert descend(deepest() - room) == 8
+
+
+def test_code_built_before_its_first_call_is_built_again_for_what_it_meets():
+    assert jit.compile(subjects.divide_each)((10, 20)) == 15
+    program = _programs.program_for(subjects.divide_each)
+    guessed = _builds.units[program]
+    assert subjects.divide_each((100,) * 3000) == 3000
+    jit.wait()
+    assert _builds.units[program].text != guessed.text
+    steps = program.steps
+    assert subjects.divide_each((50,) * 100) == 200
+    assert program.steps == steps

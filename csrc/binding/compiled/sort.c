@@ -6,7 +6,7 @@
 #include "binding/compiled/native.h"
 #include "binding/compiled/text.h"
 
-enum { SHORT_RUN = 8 };
+enum { SHORT_RUN = 8, FEWEST_TO_DEAL = 256, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
 typedef struct {
     uint64_t rank; /* of two that differ, the lower comes first */
@@ -100,6 +100,43 @@ static void merge_sort(sorting *s, ranked *all, size_t count, ranked *spare) {
     memcpy(all + done, left, (size_t)(spare + half - left) * sizeof *all);
 }
 
+/*
+ * Deals them into piles by the highest bits in which their ranks differ, which costs no comparison.
+ * `spare` has room for them all. Each level settles a digit, so it recurses eight deep at most.
+ */
+static void radix_sort(sorting *s, ranked *all, size_t count, ranked *spare) {
+    uint64_t differing = 0;
+    bool is_in_order = true;
+    for (size_t i = 1; count >= FEWEST_TO_DEAL && i < count; i++) {
+        differing |= all[i].rank ^ all[0].rank;
+        is_in_order &= all[i - 1].rank <= all[i].rank;
+        jit_pace(s->run, i);
+    }
+    if (is_in_order) {
+        merge_sort(s, all, count, spare);
+        return;
+    }
+    int shift = LARGER(64 - DIGIT_BITS - __builtin_clzll(differing), 0);
+    size_t ends[DIGITS] = {0}, start = 0;
+    for (size_t i = 0; i < count; i++) {
+        ends[(spare[i] = all[i]).rank >> shift & (DIGITS - 1)]++;
+        jit_pace(s->run, i);
+    }
+    for (size_t digit = 0; digit < DIGITS; digit++) {
+        start += ends[digit];
+        ends[digit] = start - ends[digit];
+    }
+    for (size_t i = 0; i < count; i++) {
+        all[ends[spare[i].rank >> shift & (DIGITS - 1)]++] = spare[i];
+        jit_pace(s->run, i);
+    }
+    start = 0;
+    for (size_t digit = 0; digit < DIGITS; start = ends[digit++]) {
+        radix_sort(s, all + start, ends[digit] - start, spare);
+        if (count > JIT_SHORT_WORK / 8) jit_breathe(s->run);
+    }
+}
+
 static bool sort_list(jit_run *run, jit_list *list, const jit_list *keys, value reverse) {
     if (list == NULL || keys == NULL || keys->local.length != list->local.length ||
         !(value_is_boolean(reverse) || reverse == ZERO_WORD || reverse == ZERO_WORD + 1))
@@ -108,10 +145,10 @@ static bool sort_list(jit_run *run, jit_list *list, const jit_list *keys, value 
     if (count < 2) return true;
     if (!jit_may_work(run, 4 * count)) return false;
     sorting s = {.run = run, .keys = keys->items, .descends = jit_truth(run, reverse) == JIT_YES};
-    JIT_SCRATCH(ranked, all, count + count / 2);
+    JIT_SCRATCH(ranked, all, 2 * count);
     if (all == NULL) return false;
     rank_all(&s, all, count);
-    merge_sort(&s, all, count, all + count);
+    radix_sort(&s, all, count, all + count);
     /* A new store, since an item that was in neither place would be lost at a safepoint. */
     jit_list *sorted = s.is_undecided ? NULL : jit_list_new(run, count);
     if (sorted == NULL) return false;

@@ -129,8 +129,13 @@ INLINE size_t jit_offset_before(jit_text t, size_t offset) {
 }
 
 INLINE value jit_character_at(jit_run *run, jit_text t, size_t offset) {
-    if (LIKELY((uint8_t)t.bytes[offset] < 0x80))
-        return cell_value(string_new(run->env, t.bytes + offset, 1, STRING_ASCII));
+    uint8_t lead = (uint8_t)t.bytes[offset];
+    if (LIKELY(lead < 0x80)) {
+        const string **known = &run->env->runner->caches.characters[lead];
+        if (UNLIKELY(*known == NULL))
+            *known = string_new(run->env, t.bytes + offset, 1, STRING_ASCII);
+        return cell_value(*known);
+    }
     return cell_value(
         string_new(run->env, t.bytes + offset, jit_offset_after(t, offset) - offset, 0));
 }

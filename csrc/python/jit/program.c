@@ -152,12 +152,23 @@ static PyObject *counts(PyObject *Py_UNUSED(module), PyObject *handle) {
                                            (unsigned long long)program->python_steps);
 }
 
+static PyObject *observe(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *handle;
+    long long steps;
+    if (!PyArg_ParseTuple(args, "OL:jit_observe", &handle, &steps)) return NULL;
+    np_program *program = np_handle_as(handle, &np_program_kind);
+    if (program == NULL) return NULL;
+    program->steps_to_observe = steps;
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
     {"jit_program", program_new, METH_VARARGS, "Makes a program from a lowered function."},
     {"jit_configure", configure, METH_VARARGS,
      "Turns a program on or off, and tells whether it now stands for its function."},
     {"jit_add_meaning", add_meaning, METH_VARARGS, "Gives a site a link for one key."},
     {"jit_profile", profile, METH_O, "For each site: the sorts seen, and how often Python did it."},
+    {"jit_observe", observe, METH_VARARGS, "Has so many steps taken, though there is native code."},
     {"jit_counts", counts, METH_O, "A program's heat, its steps, and those left to Python."},
     {0},
 };

@@ -100,6 +100,8 @@ struct np_program {
     atomic_bool is_enabled, is_strict;
     /** Calls and turns of loops that were stepped, their instructions, and those left to Python. */
     _Atomic uint64_t heat, steps, python_steps;
+    /** While this is above 0, steps count it down, and its native code is passed over. */
+    _Atomic int64_t steps_to_observe;
 };
 
 extern const np_handle_kind np_program_kind;

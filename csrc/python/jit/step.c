@@ -11,6 +11,11 @@ enum { HEAT_PER_NOTICE = 1024 };
 
 static void warm(np_program *program, uint64_t *steps) {
     NP_COUNT(&program->steps, *steps);
+    int64_t left = LOAD_RELAXED(&program->steps_to_observe);
+    if (left > 0) {
+        STORE_RELAXED(&program->steps_to_observe, left - (int64_t)*steps);
+        if (left <= (int64_t)*steps) np_jit_wake();
+    }
     *steps = 0;
     NP_COUNT(&program->heat, 1);
     if (LOAD_RELAXED(&program->heat) % HEAT_PER_NOTICE == 0) np_jit_wake();
@@ -28,7 +33,8 @@ static bool burn_fuel(np_run *run, value *top) {
 static value enter_native(np_run *run, np_program *program, value *frame, value *top, int position,
                           int depth) {
     const np_native_code *native = LOAD_ACQUIRE(&program->native);
-    if (native == NULL || !np_unit_holds(&run->core, native->unit, top))
+    if (native == NULL || LOAD_RELAXED(&program->steps_to_observe) > 0 ||
+        !np_unit_holds(&run->core, native->unit, top))
         return run->exception != NULL ? VALUE_EMPTY : JIT_REFUSED;
     value result = native->enter(&run->core, frame, depth, position);
     if (!NP_LIKELY(result != JIT_REFUSED)) NP_COUNT(&native->unit->refusals, 1);
