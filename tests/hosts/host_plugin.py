@@ -151,3 +151,8 @@ def count_through_ctypes(point):
 def count_tallies(point):
     napi_py.gc.collect()
     return len(_tallies)
+
+
+def collect_cycles(point):
+    gc.collect()
+    return "collected"

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -181,16 +182,20 @@ def test_python_ends_after_a_native_thread_has_imported_threading_anew(run):
     assert run(f"start worker script {anew} end dismiss", NAPI_PY_JIT="off") == []
 
 
-def test_a_host_that_waits_for_a_call_while_it_holds_the_gil_is_told_why(host):
-    script = "start hold worker later host_plugin:step read release finished dismiss end"
+@pytest.mark.parametrize(
+    ("gil", "cause"), [("1", "for the GIL"), ("0", "for its main thread to stop")]
+)
+def test_a_host_that_waits_for_a_call_without_detaching_is_told_why(host, gil, cause):
+    if gil == "0" and not sysconfig.get_config_var("Py_GIL_DISABLED"):
+        pytest.skip("it needs a free-threaded build")
+    script = "start hold worker later host_plugin:collect_cycles read release finished dismiss end"
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    variables = environment(NAPI_PY_GIL_WARNING="0.05", **WITH_GIL)
+    variables = environment(NAPI_PY_GIL_WARNING="0.05", PYTHON_GIL=gil)
     with subprocess.Popen([host, *script.split()], env=variables, text=True, **pipes) as process:
-        message = process.stderr.readline()
+        message = next(line for line in process.stderr if f"has waited 0.05 s {cause}" in line)
         output, _ = process.communicate(timeout=120)
-    assert "has waited 0.05 s for the GIL" in message
     assert "Py_BEGIN_ALLOW_THREADS" in message
-    assert (process.returncode, output) == (0, "4\n")
+    assert (process.returncode, output) == (0, "collected\n")
 
 
 def renamed_copy(folder):

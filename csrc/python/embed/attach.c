@@ -127,14 +127,19 @@ static bool begin_visit(np_interpreter *self, napi_py_attachment *attachment, bo
                         bool is_passing) {
     np_visitor *visitor = is_passing ? NULL : np_this_visitor;
     if (!is_passing && visitor == NULL) visitor = np_become_visitor();
-    PyThreadState *state = visitor == NULL || visitor->home != self ? make_state(self, visitor)
-                           : np_pin_state(visitor)                  ? visitor->state
-                                                                    : NULL;
+    bool is_watched = is_native && visitor != NULL;
+    PyThreadState *state = NULL;
+    if (visitor == NULL || visitor->home != self) {
+        if (is_watched) np_start_watcher();
+        state = make_state(self, visitor);
+    } else if (np_pin_state(visitor)) {
+        state = visitor->state;
+    }
     if (state == NULL) return false;
     attachment->is_visit = true;
     attachment->during = innermost_visit = state;
     if (attachment->before != NULL) PyEval_SaveThread();
-    is_native &&visitor != NULL ? np_attach_watched(visitor, state) : PyEval_RestoreThread(state);
+    is_watched ? np_attach_watched(visitor, state) : PyEval_RestoreThread(state);
     np_protect_stack(state);
     np_free_departed_states();
     return true;
@@ -228,6 +233,7 @@ napi_py_interpreter *np_this_interpreter(void) {
         Py_DECREF(done);
         self->watched = true;
     }
+    np_watch_if_main_thread();
     self->holders++;
     return &self->api;
 }

@@ -1,6 +1,8 @@
 /**
  * Says why a native thread hangs. A wait for the GIL has no time limit, so another thread looks at
  * the visitors now and then. It exists only while they make calls.
+ *
+ * With no GIL the same host hangs later, once Python has to stop its threads, as for a collection.
  */
 #include "python/embed/visitors.h"
 
@@ -18,18 +20,54 @@ static struct {
     double seconds;
 } watcher;
 
+#define ADVICE                                                                                     \
+    "neither can go on: put that wait between Py_BEGIN_ALLOW_THREADS and Py_END_ALLOW_THREADS."
+
 static void explain(const np_visitor *stuck) {
     (void)fprintf(stderr,
                   "napi_py: thread %lu has waited %g s for the GIL, to call Python. If the thread "
-                  "that holds the GIL is waiting for this one, neither can go on: put that wait "
-                  "between Py_BEGIN_ALLOW_THREADS and Py_END_ALLOW_THREADS. Py_Initialize returns "
+                  "that holds the GIL is waiting for this one, " ADVICE " Py_Initialize returns "
                   "with the GIL held.\n",
                   stuck->thread_id, watcher.seconds);
 }
 
+#ifdef Py_GIL_DISABLED
+/** CPython has it in static memory, so it can be read at any time, as no other state can. */
+static _Atomic(PyThreadState *) first_state;
+
+void np_watch_if_main_thread(void) {
+    PyThreadState *state = PyThreadState_Get();
+    if (state->interp == PyInterpreterState_Main() && PyThreadState_GetID(state) == 1)
+        first_state = state;
+}
+
+/** Whether Python is waiting for its main thread to stop, or a visitor may yet make it wait. */
+static bool look_at_main_thread(void) {
+    enum { ATTACHED = 1, PLEASE_STOP = 1 << 5 }; // only CPython's own build sees their names
+    static unsigned ticks_waited;
+    PyThreadState *state = first_state;
+    bool is_awaited = state != NULL &&
+                      __atomic_load_n(&state->state, __ATOMIC_RELAXED) == ATTACHED &&
+                      (__atomic_load_n(&state->eval_breaker, __ATOMIC_RELAXED) & PLEASE_STOP) != 0;
+    ticks_waited = is_awaited ? ticks_waited + 1 : 0;
+    if (ticks_waited == TICKS + 1)
+        (void)fprintf(stderr,
+                      "napi_py: Python has waited %g s for its main thread to stop, as for a "
+                      "collection. If that thread is waiting for one that calls Python, " ADVICE
+                      " That is needed even with no GIL.\n",
+                      watcher.seconds);
+    const np_visitor *inside = np_visitors;
+    while (inside != NULL && inside->pins == 0) inside = inside->next;
+    return is_awaited || inside != NULL;
+}
+#else
+void np_watch_if_main_thread(void) {}
+static bool look_at_main_thread(void) { return false; }
+#endif
+
 /** Whether any visitor is waiting, or has come since the last look. */
 static bool look(void) {
-    bool is_busy = false;
+    bool is_busy = look_at_main_thread();
     for (np_visitor *each = np_visitors; each != NULL; each = each->next) {
         unsigned waits = each->waits;
         bool has_moved = waits != each->waits_seen, is_waiting = waits % 2 != 0;
@@ -57,7 +95,7 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-NP_NOINLINE void start_watcher(void) {
+void np_start_watcher(void) {
     pthread_mutex_lock(&np_visitors_lock);
     if (!watcher.is_running) {
         if (watcher.is_joinable) pthread_join(watcher.thread, NULL);
@@ -72,7 +110,7 @@ NP_NOINLINE void start_watcher(void) {
 void np_attach_watched(np_visitor *self, PyThreadState *state) {
     unsigned waits = LOAD_RELAXED(&self->waits);
     self->waits = waits + 1;
-    if (!watcher.is_running) start_watcher();
+    if (!watcher.is_running) np_start_watcher();
     PyEval_RestoreThread(state);
     STORE_RELAXED(&self->waits, waits + 2);
 }

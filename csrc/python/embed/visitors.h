@@ -79,6 +79,10 @@ PyThreadState *np_gilstate_in_use(void);
 
 /** Attaches the state. If that takes seconds, the watcher says why on standard error. */
 void np_attach_watched(np_visitor *self, PyThreadState *state);
+/** Unless it is running. With no GIL, making a state may also wait for the other threads. */
+void np_start_watcher(void) __attribute__((noinline));
+/** With a state attached. */
+void np_watch_if_main_thread(void);
 /** With the lock held, which it lets go. Ends the watcher if no visitor is left. */
 void np_unlock_after_leaving(void);
 void np_forget_watcher_in_child(void);
