@@ -17,14 +17,14 @@ napi_status napi_destroy_runtime(napi_env env) { return napi_destroy_ark_runtime
 
 napi_status ark_send_event(napi_env env, ark_event_callback callback, void *data,
                            napi_event_priority priority, uint64_t *id) {
-    if (env == NULL || callback == NULL || (unsigned)priority > napi_eprio_idle)
+    if (API_REFUSES(env) || callback == NULL || (unsigned)priority > napi_eprio_idle)
         return napi_invalid_arg;
     return event_send(env, callback, data, priority, id);
 }
 
 napi_status napi_cancel_event(napi_env env, uint64_t id, const char *name) {
     (void)name;
-    return env != NULL && id != 0 ? event_cancel(env, id) : napi_invalid_arg;
+    return !API_REFUSES(env) && id != 0 ? event_cancel(env, id) : napi_invalid_arg;
 }
 
 napi_status napi_add_cleanup_finalizer(napi_env env, void (*fun)(void *arg), void *arg) {
