@@ -188,3 +188,8 @@ def test_the_number_of_an_unknown_key_is_checked_though_it_is_not_read():
     for bad in "01", "-", "1.", ".5", "-.5", "1.e3", "1e", "1.2.3", "+1":
         with pytest.raises(ason.DecodeError):
             read(f'{{"other": {bad}, "id": 7}}', type=Event)
+
+
+def test_a_bad_option_is_refused_before_the_file_is_read():
+    with pytest.raises(TypeError, match=r"load_lines\(\) got an unexpected keyword argument 'typ'"):
+        ason.load_lines(io.BytesIO(), typ=Event)

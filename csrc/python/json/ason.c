@@ -284,7 +284,8 @@ NP_INLINE PyObject *load(PyObject *const *args, Py_ssize_t count, PyObject *name
     PyObject *given[KEY_COUNT] = {NULL};
     parse_request request = {0};
     if (cx == NULL ||
-        ason_take_arguments(cx, "loads", args, count, names, KEY_TYPE, KEY_SORT_KEYS, given) < 0 ||
+        ason_take_arguments(cx, as_lines ? "load_lines" : "loads", args, count, names, KEY_TYPE,
+                            KEY_SORT_KEYS, given) < 0 ||
         take_request(cx, given, &request) < 0)
         return NULL;
     PyObject *result = parse(cx, args[0], &request, as_lines);
