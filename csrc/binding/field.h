@@ -49,6 +49,8 @@ typedef struct {
     /* NULL if the field has no such place. */
     const shape *shape;
     uint32_t word, accepts;
+    /* The brand whose objects it takes with no more checks, or VALUE_REMOVED. */
+    value brand;
 } field_site;
 
 /* It needs no running mutator, since the root holds the class and a shared layout never changes. */
@@ -57,21 +59,27 @@ static inline field_site root_find_site(ark_root shared_class, ark_field field) 
     for (uint32_t i = 0; s != NULL && i < s->count; i++) {
         const property *p = &s->table->entries[i];
         if (p->key == field->key && !(p->flags & PROPERTY_ACCESSOR) && p->word < s->words)
-            return (field_site){s, p->word, p->fast_accepts};
+            return (field_site){s, p->word, p->fast_accepts,
+                                field_takes_objects(p) ? p->classes : VALUE_REMOVED};
     }
     return (field_site){0};
 }
 
-/* As root_try_set for a shared object and an immediate, with the property already looked up. */
-INLINE bool root_try_set_at(napi_env env, ark_root root, const field_site *site, value v) {
+/* `fits` is whether the site takes `v`. */
+INLINE bool root_try_store_at(napi_env env, ark_root root, const field_site *site, value v,
+                              bool fits) {
     mutator *m = env_mutator(env);
     const object *o = value_cell(root_value(root));
     bool stored = mutator_start(m, MUTATOR_FRESH) &&
-                  LIKELY(object_shape(o) == site->shape && !cell_has(o, CELL_FROZEN) &&
-                         (site->accepts & value_sort(v))) &&
+                  LIKELY(object_shape(o) == site->shape && !cell_has(o, CELL_FROZEN) && fits) &&
                   heap_try_store(m, object_word(o, site->word), v);
     mutator_leave(m);
     return stored;
+}
+
+/* As root_try_set for a shared object and an immediate, with the property already looked up. */
+INLINE bool root_try_set_at(napi_env env, ark_root root, const field_site *site, value v) {
+    return root_try_store_at(env, root, site, v, site->accepts & value_sort(v));
 }
 
 /* As root_try_set for an object whose class has `brand`, if the field asks for just that. */

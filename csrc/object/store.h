@@ -117,10 +117,13 @@ INLINE bool store_passes(const void *holder, const property *field, value v) {
                          : !cell_has(holder, OBJECT_CONTENTS_FROZEN) && holder_accepts(holder, v);
 }
 
+INLINE bool field_takes_objects(const property *field) {
+    return (field->flags & PROPERTY_WRITABLE) && (field->mask & ark_field_sendable);
+}
+
 /* Likewise for a shared object whose class has `brand`. No is not final. */
 INLINE bool store_passes_branded(const void *holder, const property *field, value brand) {
-    return !cell_has(holder, CELL_FROZEN) && field->classes == brand &&
-           (field->flags & PROPERTY_WRITABLE) && (field->mask & ark_field_sendable);
+    return !cell_has(holder, CELL_FROZEN) && field->classes == brand && field_takes_objects(field);
 }
 
 /*

@@ -292,6 +292,12 @@ int np_record_setattr(PyObject *self, PyObject *name, PyObject *item) {
             return 0;
     } else if (PyUnicode_CheckExact(item) && PyUnicode_IS_COMPACT_ASCII(item)) {
         return write_ascii(cx, field, self, item);
+    } else if (field->members != NULL) {
+        const np_member *member = np_member_by_object(field->members, item);
+        if (NP_LIKELY(member != NULL &&
+                      root_try_store_at(cx->env, root, &known->site, slot_load(&member->cell),
+                                        known->site.brand == member->brand)))
+            return 0;
     }
     return set_by_field(self, field, item);
 }
