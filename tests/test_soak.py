@@ -1,6 +1,6 @@
-"""C threads, Python workers and collections on one bank, whose total and memory must not drift.
+"""C threads, tasks, compiled code, greenlets and forks on one bank, whose total must not drift.
 
-It takes seconds. ``NAPI_PY_SOAK_SECONDS=600`` makes it ten minutes; ``-s`` shows the figures.
+Nor may its memory. It takes seconds, or as long as ``NAPI_PY_SOAK_SECONDS``; ``-s`` shows figures.
 """
 
 import json
@@ -36,6 +36,7 @@ def test_the_total_is_conserved_and_memory_stays_flat(build_native, tmp_path):
 
     assert {error for each in rounds for error in each["audit_errors"]} == {0}
     assert all(rounds[-1]["moves"].values())
+    assert rounds[-1]["is_compiled"]
     for figure, allowed in ALLOWED_GROWTH.items():
         early, late = (
             min(each[figure] for each in part)

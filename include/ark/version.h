@@ -6,7 +6,7 @@
 
 /** The number in the library's SONAME. It changes when the ABI breaks. */
 #define ARK_VERSION_MAJOR 0
-#define ARK_VERSION_MINOR 1
+#define ARK_VERSION_MINOR 2
 #define ARK_VERSION_PATCH 0
 
 EXTERN_C_START

@@ -2,24 +2,32 @@
 
 Tellers move amounts between accounts under locks, by atomics, and through a channel that clerks
 serve. Tellers share the lock on the books, so whoever holds it alone must find the same total.
+Traders do the same in compiled code, and rewrite a ledger, which keeps the collector marking.
+Couriers are greenlets that switch inside a callback, and a forked child audits the books too.
 Each round has new C threads, envs and `asyncio` loops. `tellers.c` has the same two jobs in C.
 """
 
 import asyncio
 import contextlib
 import ctypes
+import dataclasses
+import faulthandler
 import gc as python_gc
 import json
 import mmap
+import os
 import random
 import sys
 import time
+import warnings
 from concurrent.futures import wait
 from pathlib import Path
 
-from napi_py import Channel, ClosedError, Lock, Sendable, SendableArray, TaskPool, atomic, gc
+import greenlet
 
-ACCOUNTS, OPENING_BALANCE = 8, 1000
+from napi_py import Channel, ClosedError, Lock, Sendable, SendableArray, TaskPool, atomic, gc, jit
+
+ACCOUNTS, OPENING_BALANCE, LEDGER_LENGTH = 8, 1000, 20_000
 LEAST_ROUNDS, ROUND_SECONDS, STUCK_SECONDS = 8, 0.25, 120
 
 
@@ -35,6 +43,13 @@ class Moves(Sendable):
     by_c_clerks: int = 0
     by_tellers: int = 0
     by_clerks: int = 0
+    by_traders: int = 0
+    by_couriers: int = 0
+
+
+class Entry(Sendable):
+    amount: int
+    memo: str
 
 
 class Bank(Sendable):
@@ -42,6 +57,7 @@ class Bank(Sendable):
     moves: Moves
     books: Lock
     payments: Channel  # of [amount, payee, a channel for the receipt]; closing it ends the round
+    ledger: SendableArray
 
 
 def short_timeout(dice):
@@ -109,22 +125,91 @@ def clerks(bank, seed):
     gc.collect()  # runs this env's finalizers
 
 
+def next_throw(throw):
+    return throw * 48271 % 2147483647
+
+
+def trade(bank, throw):
+    for _ in range(200):
+        throw = next_throw(throw)
+        payer, payee = bank.accounts[throw % ACCOUNTS], bank.accounts[throw // 64 % ACCOUNTS]
+        payer.purse -= throw % 100
+        payee.purse += throw % 100
+        bank.moves.by_traders += 1
+    return throw
+
+
+def rewrite_ledger(ledger, throw):
+    for _ in range(2000):
+        throw = next_throw(throw)
+        old, amount = ledger[throw % len(ledger)], throw % 1000
+        assert int(old.memo) == old.amount
+        ledger[throw % len(ledger)] = Entry(amount, f"{amount:08}")
+    return throw
+
+
+def trader(bank, throw):
+    while not bank.payments.closed:
+        with bank.books.shared():
+            throw = trade(bank, throw)
+        throw = rewrite_ledger(bank.ledger, throw)
+
+
+def couriers(bank, seed):
+    dice, hub = random.Random(seed), greenlet.getcurrent()
+
+    def call_at(payer):
+        payee, amount = dice.choice(bank.accounts), dice.randrange(1, 100)
+        payer.purse -= amount
+        hub.switch()
+        payee.purse += amount
+        bank.moves.by_couriers += 1
+        return amount
+
+    while not bank.payments.closed:
+        on_the_road = [greenlet.greenlet(lambda: bank.accounts[:].sort(key=call_at)) for _ in "abc"]
+        with bank.books.shared():
+            while on_the_road := [each for each in on_the_road if not each.dead]:
+                dice.choice(on_the_road).switch()
+
+
+def imbalance(bank):
+    total = sum(account.balance + account.purse for account in bank.accounts)
+    return total - ACCOUNTS * OPENING_BALANCE
+
+
 def audit_error(bank):
     with bank.books:
-        total = sum(account.balance + account.purse for account in bank.accounts)
-    return total - ACCOUNTS * OPENING_BALANCE
+        return imbalance(bank)
+
+
+def audit_error_in_child(bank, seed):
+    with bank.books, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        if (child := os.fork()) == 0:
+            has_failed = True
+            try:
+                rewrite_ledger(bank.ledger, trade(bank, seed))
+                gc.collect()
+                has_failed = imbalance(bank) != 0
+            finally:
+                os._exit(has_failed)
+    return os.waitpid(child, 0)[1]
+
+
+JOBS = [teller, teller, clerks, trader, trader, couriers]
 
 
 def run_round(bank, pool, library, seed):
     holding_gil, without_gil = ctypes.PyDLL(library), ctypes.CDLL(library)
     bank.payments = Channel(2)
-    jobs = [pool.submit(job, bank, seed + i) for i, job in enumerate([teller, teller, clerks])]
+    jobs = [pool.submit(job, bank, seed + i) for i, job in enumerate(JOBS)]
     holding_gil.start_staff(ctypes.py_object(bank), seed)
     errors, end = set(), time.monotonic() + ROUND_SECONDS
     with bank.payments:
         while not wait(jobs, 0.02, "FIRST_COMPLETED").done and time.monotonic() < end:
             gc.collect()
             errors.add(audit_error(bank))
+        errors.add(audit_error_in_child(bank, seed))
     for job in jobs:
         job.result()
     without_gil.join_staff()
@@ -133,22 +218,21 @@ def run_round(bank, pool, library, seed):
 
 
 def main(library, seconds):
-    import faulthandler  # sub-interpreters, which load this file too, refuse it
-
     accounts = SendableArray([Account(Lock()) for _ in range(ACCOUNTS)])
-    bank, number = Bank(accounts, Moves(), Lock("books"), Channel()), 0
-    counters = ["by_c_tellers", "by_c_clerks", "by_tellers", "by_clerks"]
-    with TaskPool(3) as pool:
+    ledger = SendableArray(Entry(0, f"{0:08}") for _ in range(LEDGER_LENGTH))
+    bank, number = Bank(accounts, Moves(), Lock("books"), Channel(), ledger), 0
+    jit.compile(rewrite_ledger)(ledger, jit.compile(trade)(bank, 1))
+    with TaskPool(len(JOBS)) as pool:
         end, moves = time.monotonic() + seconds, {}
         while number < LEAST_ROUNDS or time.monotonic() < end or not all(moves.values()):
             faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)
             number += 1
             errors = run_round(bank, pool, library, seed=10 * number)
             gc.collect()
-            stats, moves = gc.stats(), {name: getattr(bank.moves, name) for name in counters}
+            stats, moves = gc.stats(), dataclasses.asdict(bank.moves)
             resident_pages = int(Path("/proc/self/statm").read_text().split()[1])
             figures = {
-                "backend": pool.backend,
+                "is_compiled": all(jit.explain(job).compiled for job in (trade, rewrite_ledger)),
                 "audit_errors": errors,
                 "moves": moves,
                 "collections": stats.collections,
