@@ -95,7 +95,7 @@ def _c_entry(item: Item) -> tuple[str, str, str] | None:
         match = re.match(r"#\s*define (\w+)(\(.*?\))?\s+\S", item.head, re.S)
         if not match or match[1] in ("NAPI_EXTERN", "EXTERN_C_START", "EXTERN_C_END"):
             return None
-        if match[1].islower():  # It renames a function, which has an entry of its own.
+        if match[1].islower() or " ark_ohos_" in item.head:  # It renames what has its own entry.
             return match[1], f"describe:: {' '.join(item.head.split())}", ""
         return match[1], f"c:macro:: {match[1]}", "" if "\n" in item.head else item.head
     head = " ".join(item.head.split())
