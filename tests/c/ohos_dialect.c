@@ -226,9 +226,18 @@ TEST(only_an_empty_typed_array_can_be_frozen) {
 }
 
 TEST(an_array_can_be_its_own_separator) {
-    napi_value small = NEW("SendableInt8Array", N(2)), large = NEW("SendableInt8Array", N(40000));
+    napi_value small = NEW("SendableInt8Array", N(2));
     CHECK_TEXT(CALL(small, "join", small), "00,00");
-    CALL_THROWS(large, "join", ARGS(large), "RangeError: Invalid string length");
+}
+
+/* The length is in the separator, since each element is an allocation, and may collect. */
+TEST(a_join_that_no_string_can_hold_throws) {
+    enum { SEPARATOR_BYTES = 16 << 20 };
+    char *text = calloc(SEPARATOR_BYTES, 1);
+    napi_value separator, large = NEW("SendableInt8Array", N(300));
+    OK(napi_create_string_utf8(env, text, SEPARATOR_BYTES, &separator));
+    free(text);
+    CALL_THROWS(large, "join", ARGS(separator), "RangeError: Invalid string length");
 }
 
 TEST(containers_word_their_refusals_as_a_device_does) {
