@@ -39,12 +39,13 @@ static napi_status read_call(napi_env env, const call *c, slot *slots, ark_any *
 static napi_value call_by_handles(napi_env env, napi_callback_info info) {
     const ark_typed_function *typed = info->callee->data;
     slot slots[ARK_MAX_PARAMETERS];
-    ark_any arguments[ARK_MAX_PARAMETERS], returned;
+    ark_any arguments[ARK_MAX_PARAMETERS];
+    ark_typed_result returned;
     napi_value result = NULL;
     if (read_call(env, info, slots, arguments) == napi_ok &&
         typed->callback(env, typed->data, arguments, &returned)) {
-        ark_any_to_value(env, &returned, &result);
-        if (returned.type == ark_any_root) root_drop(returned.content.root);
+        ark_any_to_value(env, &returned.value, &result);
+        if (returned.value.type == ark_any_root) root_drop(returned.value.content.root);
     }
     if (result == NULL) /* it keeps an exception that is pending */
         ark_throw_error(env, ark_cause_out_of_memory, "Error", "Out of memory", 0, NULL);
@@ -108,10 +109,12 @@ static _Atomic(wait_wrapper) wrapper_of_waits;
 
 void set_wait_wrapper(wait_wrapper wrapper) { STORE_RELEASE(&wrapper_of_waits, wrapper); }
 
-napi_status ark_wait_without_gil(napi_env env, ark_wait_callback wait, void *data,
-                                 int64_t timeout_ns) {
+napi_status ark_wait_without_gil(napi_env env, ark_root awaitable, ark_awaited awaited,
+                                 ark_wait_callback wait, void *data, int64_t timeout_ns) {
     API_CHECK_ENV(env);
-    API_NOT_NULL(wait);
+    API_NOT_NULL(awaitable && wait);
+    API_REQUIRE(awaited <= ark_awaited_room, napi_invalid_arg);
     wait_wrapper wrapper = LOAD_ACQUIRE(&wrapper_of_waits);
-    return wrapper != NULL ? wrapper(env, wait, data, timeout_ns) : wait(env, data, timeout_ns);
+    return wrapper != NULL ? wrapper(env, awaitable, awaited, wait, data, timeout_ns)
+                           : wait(env, data, timeout_ns);
 }

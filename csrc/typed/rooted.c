@@ -31,6 +31,26 @@ bool ark_root_peek_field(ark_root root, ark_field field, ark_any *result) {
     return v != VALUE_EMPTY && any_set_immediate(v, result);
 }
 
+double ark_root_peek_double(ark_root root, ark_field field) {
+    value v = LIKELY(root != NULL && field != NULL) ? root_try_get(root, field) : VALUE_EMPTY;
+    return LIKELY(value_is_double(v)) ? value_double(v) : __builtin_nan("");
+}
+
+INLINE bool poke(napi_env env, ark_root root, ark_field field, value v) {
+    return LIKELY(env != NULL && root != NULL && field != NULL) &&
+           root_try_set(env, root, field, v);
+}
+
+bool ark_root_poke_double(napi_env env, ark_root root, ark_field field, double number) {
+    value v = double_value(number);
+    if (!value_is_double(v)) __builtin_unreachable(); /* so the store need not classify it */
+    return poke(env, root, field, v);
+}
+
+bool ark_root_poke_integer(napi_env env, ark_root root, ark_field field, int64_t integer) {
+    return integer_is_small(integer) && poke(env, root, field, small_integer_value(integer));
+}
+
 napi_status ark_root_read_field(napi_env env, ark_root root, ark_field field, ark_any *result) {
     API_ENTER_INSPECTING(env);
     API_NOT_NULL(root && field && result);
@@ -42,30 +62,13 @@ napi_status ark_root_read_field(napi_env env, ark_root root, ark_field field, ar
     API_RETURN_ANY(result, v);
 }
 
-static NOINLINE napi_status write_slowly(napi_env env, ark_root root, ark_field field,
-                                         const ark_any *any) {
+napi_status ark_root_write_field(napi_env env, ark_root root, ark_field field, const ark_any *any) {
     API_ENTER_GUARDED(env);
     API_NOT_NULL(root && field && any);
     API_ROOT_OBJECT(o, root);
     API_ANY(v, any);
     API_TRY(field_set(env, o, field, v, NUMBERS_EXACT));
     return api_ok(env);
-}
-
-napi_status ark_root_write_field(napi_env env, ark_root root, ark_field field, const ark_any *any) {
-    if (LIKELY(env != NULL && root != NULL && field != NULL && any != NULL &&
-               env->exception == VALUE_EMPTY)) {
-        if (any->type == ark_any_double) {
-            value v = double_value(any->content.number);
-            if (!value_is_double(v))
-                __builtin_unreachable(); /* so the store need not classify it */
-            if (LIKELY(root_try_set(env, root, field, v))) return api_ok(env);
-        } else if (any->type == ark_any_integer && integer_is_small(any->content.integer) &&
-                   root_try_set(env, root, field, small_integer_value(any->content.integer))) {
-            return api_ok(env);
-        }
-    }
-    return write_slowly(env, root, field, any);
 }
 
 INLINE value any_source(napi_env env, const void *values, size_t index) {

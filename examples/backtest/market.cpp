@@ -71,6 +71,7 @@ void feed(const std::string &path, ark::Sender<ark::Ref<Tick>> ticks) {
     std::string line;
     if (!std::getline(file, line)) throw std::runtime_error("cannot read " + path);
     while (std::getline(file, line)) {
+        if (line.empty() || line == "\r") continue;
         int64_t time_ns;
         char symbol[16];
         double price;
@@ -83,12 +84,12 @@ void feed(const std::string &path, ark::Sender<ark::Ref<Tick>> ticks) {
 
 // [report]
 void report(const Account &account) {
-    for (const auto &fill : account.fills) {
+    for (const auto &fill : account.fills.get()) {
         ark::Ref<Tick> tick = fill->tick;
         std::printf("%" PRId64 " %+d %s at %.2f\n", tick->time_ns.get(), fill->quantity.get(),
                     tick->symbol.get().c_str(), tick->price.get());
     }
-    for (const auto &[symbol, shares] : account.positions)
+    for (const auto &[symbol, shares] : account.positions.get())
         std::printf("%s: %" PRId64 " shares\n", symbol.c_str(), shares);
     std::printf("cash: %.2f\n", account.cash.get());
 }

@@ -50,7 +50,7 @@ NAPI_EXTERN napi_status ark_any_to_value(napi_env env, const ark_any *any, napi_
 /** Makes what was lent the caller's own. */
 NAPI_EXTERN napi_status ark_any_copy(napi_env env, const ark_any *any, ark_any *result);
 
-/* These five need no env, and never collect. */
+/* These six need no env, and never collect. */
 
 NAPI_EXTERN ark_kind ark_root_peek_kind(ark_root root);
 /** A word that is equal for two roots exactly when they hold the same cell. */
@@ -64,6 +64,17 @@ NAPI_EXTERN bool ark_root_peek_instance(ark_root object, ark_root sendable_class
  * NULL, and until the field has been used on such an object. Then call `ark_root_read_field`.
  */
 NAPI_EXTERN bool ark_root_peek_field(ark_root object, ark_field field, ark_any *result);
+/** Likewise for a double, but it gives NaN instead of false. */
+NAPI_EXTERN double ark_root_peek_double(ark_root object, ark_field field);
+
+/**
+ * Writes a double if that needs no lookup, conversion or work for the collector. Otherwise, or if
+ * an argument is NULL, it changes nothing and gives false. Then call `ark_root_write_field`.
+ */
+NAPI_EXTERN bool ark_root_poke_double(napi_env env, ark_root object, ark_field field, double value);
+/** Likewise for an integer. */
+NAPI_EXTERN bool ark_root_poke_integer(napi_env env, ark_root object, ark_field field,
+                                       int64_t value);
 
 /** As `ark_field_get`. */
 NAPI_EXTERN napi_status ark_root_read_field(napi_env env, ark_root object, ark_field field,

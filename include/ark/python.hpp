@@ -123,6 +123,11 @@ public:
     static Python start() { return start(std::nothrow).value(); }
     /** The interpreter whose GIL this thread holds. */
     static Result<Python> current(std::nothrow_t) {
+        // The first test is off once there are sub-interpreters, and in 3.11 the second is not
+        // enough.
+        if (!PyGILState_Check() || PyThreadState_GetDict() == nullptr)
+            return Error("ark::Python::current needs the GIL; keep its result for other threads",
+                         ark_cause_bad_argument);
         Python python;
         python.interpreter_ = napi_py_this_interpreter();
         if (python.interpreter_ == nullptr) return detail::python_error();

@@ -9,13 +9,18 @@ EXTERN_C_START
 /** The most parameters of a typed function, a method's receiver included. */
 #define ARK_MAX_PARAMETERS 32
 
+typedef struct {
+    /** Its root is handed over. If it is text, that lies in `room`. */
+    ark_any value;
+    char room[256];
+} ark_typed_result;
+
 /**
- * Gets one argument for each parameter, and checks their types itself. It gives true and a result
- * whose root it hands over, and which is not text; or else it throws and gives false. It may have
- * no handle scope. Any thread may call it.
+ * Gets one argument for each parameter, and checks their types itself. It gives true and a result,
+ * or else it throws and gives false. It may have no handle scope. Any thread may call it.
  */
 typedef bool (*ark_typed_callback)(napi_env env, void *data, const ark_any *arguments,
-                                   ark_any *result);
+                                   ark_typed_result *result);
 
 typedef struct {
     /** NULL if it is only positional. */
@@ -70,11 +75,20 @@ NAPI_EXTERN napi_status ark_throw_error(napi_env env, ark_cause cause, const cha
 
 /** A wait of `ark/sync.h`. */
 typedef napi_status (*ark_wait_callback)(napi_env env, void *data, int64_t timeout_ns);
+/** What such a wait is for: an item of a channel, a hold on a lock, or room in a channel. */
+typedef enum {
+    ark_awaited_item,
+    ark_awaited_shared_hold,
+    ark_awaited_exclusive_hold,
+    ark_awaited_room,
+} ark_awaited;
 /**
- * Runs a wait, perhaps in several parts. If this thread holds a GIL, it lets go meanwhile, and on
- * the main thread Ctrl-C ends the wait with a pending exception.
+ * Runs a wait on a channel or a lock. A thread that holds a GIL only tries, and in between waits as
+ * Python's own calls do: it lets go of the GIL, lets greenlets run, and ends with a pending
+ * exception at Ctrl-C.
  */
-NAPI_EXTERN napi_status ark_wait_without_gil(napi_env env, ark_wait_callback wait, void *data,
+NAPI_EXTERN napi_status ark_wait_without_gil(napi_env env, ark_root awaitable, ark_awaited awaited,
+                                             ark_wait_callback wait, void *data,
                                              int64_t timeout_ns);
 
 EXTERN_C_END

@@ -40,6 +40,15 @@ ark::Ref<World> new_world() {
                             ark::Lock::make());
 }
 
+template <typename F> ark_cause cause_of(F body) {
+    try {
+        body();
+    } catch (const ark::Error &error) {
+        return error.cause();
+    }
+    return ark_cause_none;
+}
+
 } // namespace
 
 struct Clash : ark::Class<Clash> {};
@@ -81,16 +90,27 @@ TEST(a_value_that_does_not_fit_is_refused_in_both_directions) {
             "This SendableArray[Entity] is an empty reference");
 }
 
+TEST(integer_arithmetic_is_exact_or_changes_nothing) {
+    const int64_t timestamp = 1798899110123456789, safe = (int64_t{1} << 53) - 1;
+    auto player = ark::make<Player>(timestamp, 0, "", 255);
+    CHECK(player->id.atomic_add(2) == timestamp + 2 && (player->id = safe) == safe);
+    CHECK(player->id.atomic_add(2) == safe + 2 && player->x.atomic_add(0.5) == 0.5);
+    REFUSED(player->level.atomic_add(std::nothrow, 1), ark_cause_overflow,
+            "Entity.level must be from 0 to 255");
+    player->id = INT64_MIN;
+    CHECK(cause_of([&] { player->serial++; }) == ark_cause_overflow);
+    CHECK(cause_of([&] { player->id -= 1; }) == ark_cause_overflow);
+    CHECK(cause_of([&] { player->id *= 2; }) == ark_cause_overflow);
+    CHECK(cause_of([&] { player->id /= -1; }) == ark_cause_overflow);
+    CHECK(cause_of([&] { player->id /= 0; }) == ark_cause_out_of_range);
+    CHECK(player->id == INT64_MIN && player->level == 255 && player->serial == UINT64_MAX);
+    CHECK((player->id /= size_t{2}) == INT64_MIN / 2 && (player->serial += -1) == UINT64_MAX - 1);
+}
+
 TEST(a_plain_call_throws_and_a_dropped_failure_aborts) {
     auto entity = ark::make<Entity>(1);
     OK(ark_freeze_deep(env, handle_of(env, entity)));
-    ark_cause cause = ark_cause_none;
-    try {
-        entity->x = 1;
-    } catch (const ark::Error &error) {
-        cause = error.cause();
-    }
-    CHECK(cause == ark_cause_frozen && entity->x == 0);
+    CHECK(cause_of([&] { entity->x = 1; }) == ark_cause_frozen && entity->x == 0);
     CHECK(aborts_saying("dropped unchecked", [&] { (void)entity->x.set(std::nothrow, 1); }));
 }
 
@@ -129,11 +149,13 @@ TEST(arrays_and_maps_work_with_range_for) {
     auto world = new_world();
     for (int i = 0; i < 5; i++) world->entities->push_back(ark::make<Player>(i));
     CHECK(world->entities->erase(1)->id == 1 && world->entities->pop_back().value()->id == 4);
-    for (const auto &entity : world->entities) world->scores->set(std::to_string(entity->id), 1);
+    for (const auto &entity : world->entities.get())
+        world->scores->set(std::to_string(entity->id), 1);
     CHECK(!world->scores->insert("2", 5) && world->scores->insert("9", 5));
     world->scores->erase("0");
     std::string seen;
-    for (const auto &[key, score] : world->scores) seen += key + "=" + std::to_string(score) + " ";
+    for (const auto &[key, score] : world->scores.get())
+        seen += key + "=" + std::to_string(score) + " ";
     for (const std::string &word : ark::Array<std::string>::make("a", "b")) seen += word;
     check_text(seen.c_str(), "2=1 3=1 9=5 ab", __FILE__, __LINE__);
     CHECK(world->scores->at("9") == 5 && !world->scores->find("0") && world->scores->size() == 3);
@@ -152,6 +174,7 @@ TEST(an_element_is_checked_when_it_is_read) {
     CHECK(numbers[0] == 5 && !numbers.set(std::nothrow, 2, 0) &&
           !numbers.get(std::nothrow, SIZE_MAX));
     REFUSED(numbers.get(std::nothrow, 1), ark_cause_field_type, "Element 1 must be int, not str");
+    CHECK(!numbers.pop_back(std::nothrow) && numbers.size() == 2);
     int sum = 0;
     try {
         for (int number : numbers) sum += number;

@@ -1,13 +1,17 @@
 """What Python sees of zoo.cpp. test_module.py runs these in a process of their own."""
 
 import inspect
+import math
 import os
 import pickle
 import signal
 import sys
 import threading
+import time
 import typing
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 
 import pytest
 import staff
@@ -81,7 +85,19 @@ def test_64_bits_pass_exactly(value):
     assert zoo.same_id(value) == value
 
 
-@pytest.mark.parametrize("text", [None, "", "plain", "naïve\0🐈"])
+def test_a_result_that_is_kept_stays_as_it_was():
+    cat = Animal(1, "cat")
+    results = [(cat.feed(1), zoo.same_id(5000 + i), zoo.same_text(f"no. {i}")) for i in range(2)]
+    assert results == [(2.5, 5000, "no. 0"), (3.5, 5001, "no. 1")]
+
+
+def test_an_argument_may_be_any_sort_of_number():
+    assert Animal(1, "").feed(Fraction(1, 2), times=signal.Signals.SIGINT) == 2.5
+    assert Animal(1, "").feed(2**70) == 2.0**70
+    assert math.isnan(Animal(1, "", weight=math.nan).feed(1))
+
+
+@pytest.mark.parametrize("text", [None, "", "plain", "naïve\0🐈", "x" * 256, "x" * 257])
 def test_text_passes_exactly(text):
     assert zoo.same_text(text) == text
 
@@ -112,6 +128,7 @@ def test_text_passes_exactly(text):
         ("zoo.fail('closed')", napi_py.ClosedError, "shut"),
         ("zoo.fail('other')", napi_py.Error, "no std::exception"),
         ("zoo.fail('odd')", napi_py.Error, "^odd$"),
+        ("zoo.find_python()", TypeError, "needs the GIL"),
         ("zoo.call('staff:wrong_answer')", TypeError, "staff:wrong_answer must be int, not str"),
     ],
 )
@@ -180,8 +197,36 @@ def test_ctrl_c_ends_a_wait_and_the_sender_still_closes():
 
 def test_a_guard_releases_a_lock_of_pythons():
     lock = Lock()
-    zoo.hold(lock)
+    turns = SendableArray()
+    zoo.hold(lock, turns, 0)
     assert not lock.locked()
+    with lock, pytest.raises(TimeoutError):
+        zoo.hold(lock, turns, 1)
+    assert list(turns) == ["C++"]
+
+
+def test_a_wait_keeps_its_place_in_the_queue():
+    lock, turns = Lock(), SendableArray()
+
+    def once_waiting(count):
+        while f"{count} waiting" not in repr(lock):
+            time.sleep(0.001)
+
+    def come_second():
+        once_waiting(1)
+        with lock:
+            turns.append("Python")
+
+    def release():
+        once_waiting(2)
+        time.sleep(0.08)  # long enough for the main thread to have looked for signals
+        lock.release()
+
+    lock.acquire()
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(come_second), pool.submit(release)
+        zoo.hold(lock, turns, 200_000)
+    assert list(turns) == ["C++", "Python"]
 
 
 @pytest.mark.skipif(sys.version_info < (3, 14), reason="needs concurrent.interpreters")

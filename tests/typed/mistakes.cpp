@@ -9,6 +9,7 @@ struct Unit : ark::Class<Unit> {
 };
 struct Tower : ark::Class<Tower> {
     ARK_FIELD(target, ark::Ref<Unit>);
+    ARK_FIELD(shots, ark::Array<int>);
 };
 
 // clang-format off
@@ -25,6 +26,8 @@ void mistakes(ark::Ref<Unit> unit, ark::Ref<Tower> tower, const Unit &fixed, ark
               ark::Array<std::string> words, ark::Map<int, bool> flags, ark::Lock lock) {
     unit->nmae = "x"; // nmae
     unit->id = 1.5; // wrong type
+    unit->id += 1.5; // wrong type
+    for (int shot : tower->shots) (void)shot; // loop over field.get()
     unit->alive = "yes"; // wrong type
     unit->name = nullptr; // wrong type
     tower->target = tower; // wrong type

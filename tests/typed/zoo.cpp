@@ -43,7 +43,7 @@ struct Pen : ark::Class<Pen> {
     ARK_METHOD(admit, "animal");
     double load() const {
         double sum = 0;
-        for (const auto &animal : animals) sum += animal->weight;
+        for (const auto &animal : animals.get()) sum += animal->weight;
         return sum;
     }
     ARK_METHOD(load, ark::release_gil);
@@ -72,7 +72,11 @@ ARK_PYTHON_MODULE(zoo, m) {
     m.def("apply", [](ark::Function<int(int)> f, int n) { return f(n); }, "f", "n");
     m.def("call", [](std::string name) { return ark::Python::current().call<int>(name.c_str()); });
     m.def("has_gil", [] { return PyGILState_Check() != 0; }, ark::release_gil);
-    m.def("hold", [](ark::Lock lock) { ark::Guard guard = lock.acquire(); }, "lock");
+    m.def("find_python", [] { ark::Python::current(); }, ark::release_gil);
+    m.def("hold", [](ark::Lock lock, ark::Array<std::string> turns, int ms) {
+        ark::Guard guard = lock.acquire(std::chrono::milliseconds(ms));
+        turns.push_back("C++");
+    });
     m.def("count", [](ark::Map<std::string, int> tally) { return tally.size(); }, "tally");
     m.def(
         "echo",

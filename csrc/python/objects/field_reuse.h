@@ -2,8 +2,9 @@
  * The float, int or str that a field gave out last. Most reads are used once and dropped, so when
  * nobody else holds that object it takes the next value in place, as `zip` reuses its tuple.
  *
- * - This writes CPython's private layouts. Only fields use it, since they would otherwise miss
- *   their target beside nanobind; docs/performance.rst has the figures.
+ * - This writes CPython's private layouts. Only fields and the results of typed functions use it,
+ *   since they would otherwise miss their targets beside nanobind; docs/performance.rst has the
+ *   figures.
  * - It relies on the GIL, so on free-threaded builds `*last` stays NULL.
  */
 #ifndef NAPI_PY_FIELD_REUSE_H

@@ -1,19 +1,23 @@
 /** Calls of typed functions, whose arguments go from Python's objects straight to the callback. */
 #include "python/objects/function.h"
 
+#include "python/objects/field_reuse.h"
 #include "python/runtime/internal.h"
 
 #include <structmember.h>
 
 typedef struct {
-    function_proxy function;
-    np_state *state;
-    const ark_typed_function *typed;
-} typed_proxy;
+    PyTypeObject *function_type, *method_type;
+    /** The latest results; see field_reuse.h. */
+    PyObject *last_float, *last_integer, *last_text;
+} typed_state;
 
 typedef struct {
-    PyTypeObject *function_type, *method_type;
-} typed_state;
+    function_proxy function;
+    np_state *state;
+    typed_state *part;
+    const ark_typed_function *typed;
+} typed_proxy;
 
 static np_part typed_part;
 
@@ -52,6 +56,22 @@ static int keep_argument(PyObject *object, ark_any *result) {
     return failed ? -1 : 0;
 }
 
+/** Whether an annotation is `name`, perhaps with `| None`. */
+static bool names_type(const char *annotation, const char *name) {
+    size_t length = strlen(name);
+    return strncmp(annotation, name, length) == 0 &&
+           (annotation[length] == '\0' || strcmp(annotation + length, " | None") == 0);
+}
+
+/** As with Python's own functions, an `IntEnum` or a NumPy scalar serves as a number. */
+static PyObject *plain_argument(PyObject *object, const char *annotation) {
+    const PyNumberMethods *number = Py_TYPE(object)->tp_as_number;
+    if (number != NULL && (number->nb_float || number->nb_index) && names_type(annotation, "float"))
+        return PyNumber_Float(object);
+    return PyIndex_Check(object) && names_type(annotation, "int") ? PyNumber_Index(object)
+                                                                  : Py_NewRef(object);
+}
+
 static PyObject *from_lent(np_context *cx, const ark_any *any) {
     np_scope scope = {0};
     napi_value value;
@@ -61,8 +81,17 @@ static PyObject *from_lent(np_context *cx, const ark_any *any) {
     return result;
 }
 
+static bool is_ascii(ark_any_bytes text) {
+    char bits = 0;
+    for (size_t i = 0; i < text.length; i++) bits |= text.bytes[i];
+    return (bits & 0x80) == 0;
+}
+
 /** It takes over a root. */
-NP_NOINLINE PyObject *from_other_result(np_context *cx, const ark_any *any) {
+NP_NOINLINE PyObject *from_other_result(np_context *cx, typed_state *part, const ark_any *any) {
+    if (any->type == ark_any_text && is_ascii(any->content.text))
+        return reuse_ascii(&part->last_text,
+                           (ark_text){any->content.text.bytes, any->content.text.length});
     if (any->type == ark_any_boolean) return PyBool_FromLong(any->content.boolean);
     if (any->type != ark_any_root) return from_lent(cx, any);
     value v = root_value(any->content.root);
@@ -82,14 +111,18 @@ NP_NOINLINE PyObject *from_other_result(np_context *cx, const ark_any *any) {
 NP_INLINE PyObject *call_lent(const typed_proxy *self, const ark_any *arguments) {
     np_context *cx = np_here_in(self->state);
     if (cx == NULL) return NULL;
-    ark_any result;
+    ark_typed_result returned;
     PyThreadState *thread = NP_LIKELY(self->function.keeps_gil) ? NULL : PyEval_SaveThread();
-    bool succeeded = self->typed->callback(cx->env, self->typed->data, arguments, &result);
+    bool succeeded = self->typed->callback(cx->env, self->typed->data, arguments, &returned);
     if (thread != NULL) PyEval_RestoreThread(thread);
     if (!NP_LIKELY(succeeded)) return np_raise(cx->env, napi_pending_exception);
-    if (result.type == ark_any_double) return PyFloat_FromDouble(result.content.number);
-    if (result.type == ark_any_integer) return PyLong_FromLongLong(result.content.integer);
-    return result.type <= ark_any_null ? Py_NewRef(Py_None) : from_other_result(cx, &result);
+    const ark_any *result = &returned.value;
+    if (result->type == ark_any_double)
+        return reuse_float(&self->part->last_float, result->content.number);
+    if (result->type == ark_any_integer)
+        return reuse_integer(&self->part->last_integer, result->content.integer);
+    return result->type <= ark_any_null ? Py_NewRef(Py_None)
+                                        : from_other_result(cx, self->part, result);
 }
 
 static size_t find_parameter(const ark_typed_function *typed, PyObject *keyword) {
@@ -98,8 +131,10 @@ static size_t find_parameter(const ark_typed_function *typed, PyObject *keyword)
     size_t at = 0;
     for (; at < typed->count; at++) {
         const char *name = typed->parameters[at].name;
-        if (name && strlen(name) == text.length && memcmp(name, text.bytes, text.length) == 0)
-            break;
+        size_t same = 0;
+        while (name != NULL && same < text.length && name[same] && name[same] == text.bytes[same])
+            same++;
+        if (name != NULL && same == text.length && name[same] == '\0') break;
     }
     return at;
 }
@@ -136,7 +171,10 @@ NP_NOINLINE PyObject *call_generally(PyObject *proxy, PyObject *const *args, siz
         if (sorted[done] == NULL) {
             *argument = typed->parameters[done].default_value;
         } else if (!lend_argument(sorted[done], argument)) {
-            if (keep_argument(sorted[done], argument) < 0) break;
+            PyObject *plain = plain_argument(sorted[done], typed->parameters[done].type);
+            bool failed = plain == NULL || keep_argument(plain, argument) < 0;
+            Py_XDECREF(plain);
+            if (failed) break;
             if (argument->type == ark_any_root) kept[kept_count++] = argument->content.root;
         }
     }
@@ -160,7 +198,7 @@ static PyObject *typed_vectorcall(PyObject *proxy, PyObject *const *args, size_t
 
 PyObject *np_wrap_typed_function(np_context *cx, napi_value value,
                                  const ark_typed_function *typed) {
-    const typed_state *types = np_part_state(cx->state, &typed_part);
+    typed_state *types = np_part_state(cx->state, &typed_part);
     PyTypeObject *type = typed->is_method ? types->method_type : types->function_type;
     typed_proxy *self = (typed_proxy *)np_wrap_apart(cx, type, value);
     if (self == NULL) return NULL;
@@ -168,6 +206,7 @@ PyObject *np_wrap_typed_function(np_context *cx, napi_value value,
     self->function.is_method = typed->is_method;
     self->function.keeps_gil = !typed->releases_gil;
     self->state = cx->state;
+    self->part = types;
     self->typed = typed;
 #if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
     // Or else every thread that calls a method would write its reference count.
@@ -244,4 +283,4 @@ static int typed_exec(PyObject *module, np_state *state) {
     return types->method_type == NULL ? -1 : 0;
 }
 
-NP_PART(typed_part, .exec = typed_exec, .state_size = sizeof(typed_state), .object_count = 2);
+NP_PART(typed_part, .exec = typed_exec, .state_size = sizeof(typed_state), .object_count = 5);

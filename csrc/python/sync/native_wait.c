@@ -2,29 +2,31 @@
 #include "python/sync/sync.h"
 #include "typed/function.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
+static const ark_wait_kind kinds[] = {
+    [ark_awaited_item] = ark_wait_item,
+    [ark_awaited_shared_hold] = ark_wait_shared,
+    [ark_awaited_exclusive_hold] = ark_wait_exclusive,
+    [ark_awaited_room] = ark_wait_room,
+};
 
-enum { SLICE_NS = 50000000 };
-
-static napi_status wait_detached(napi_env env, ark_wait_callback wait, void *data,
-                                 int64_t timeout_ns) {
+static napi_status wait_detached(napi_env env, ark_root awaitable, ark_awaited awaited,
+                                 ark_wait_callback wait, void *data, int64_t timeout_ns) {
     if (timeout_ns == 0 || np_attached_thread_state() == NULL) return wait(env, data, timeout_ns);
-    napi_status status = wait(env, data, 0);
-    if (status != napi_cancelled) return status;
-    // Each slice starts at the end of the queue, so only the thread that gets signals has them.
-    bool gets_signals = syscall(SYS_gettid) == getpid();
-    for (int64_t left = timeout_ns;;) {
-        bool is_last = !gets_signals || (left >= 0 && left <= SLICE_NS);
-        PyThreadState *thread = PyEval_SaveThread();
-        status = wait(env, data, is_last ? left : SLICE_NS);
-        PyEval_RestoreThread(thread);
-        if (is_last || status != napi_cancelled) return status;
-        if (PyErr_CheckSignals() < 0) {
+    ark_wait_kind kind = kinds[awaited];
+    bool is_lock = kind == ark_wait_shared || kind == ark_wait_exclusive;
+    np_patience patience = {timeout_ns};
+    for (int outcome = 1;;) {
+        napi_status status = wait(env, data, 0);
+        if (status != napi_cancelled || outcome == 0) return status;
+        np_context *cx = np_here();
+        outcome = cx == NULL ? -1
+                  : is_lock  ? np_wait_for_lock(cx, awaitable, (ark_lock_mode)kind, &patience)
+                             : np_wait(cx, awaitable, kind, &patience);
+        if (outcome > 0 && is_lock) return napi_ok;
+        if (outcome < 0) {
             np_throw(env);
             return napi_pending_exception;
         }
-        if (left > 0) left -= SLICE_NS;
     }
 }
 

@@ -119,11 +119,16 @@ private:
     }
     Result<std::optional<T>> remove(int64_t index) const {
         napi_env env = detail::env();
-        detail::Owned value;
+        auto place = [] { return "The element to remove"; };
+        detail::Owned seen, value; // one of the wrong type stays in the array
+        ARK_TRY(
+            this->check_call(env, ark_root_read_element(env, this->ark_root_, index, &seen.any)));
+        if (seen.any.type != ark_any_absent && !detail::Type<T>::fits(seen.any))
+            return detail::mismatch<T>(seen.any, place);
         ARK_TRY(
             this->check_call(env, ark_root_take_element(env, this->ark_root_, index, &value.any)));
         if (value.any.type == ark_any_absent) return std::optional<T>();
-        T item = ARK_TRY(detail::take<T>(value, [] { return "The removed element"; }));
+        T item = ARK_TRY(detail::take<T>(value, place));
         return std::optional<T>(std::in_place, std::move(item));
     }
 };

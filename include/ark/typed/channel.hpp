@@ -36,10 +36,11 @@ public:
         detail::Scope scope;
         napi_value self = ARK_TRY(this->handle(scope.env));
         napi_value item = ARK_TRY(detail::handle_as<T>(scope.env, value, an_item));
+        auto step = [&](napi_env env, int64_t ns) {
+            return ark_channel_send(env, self, item, priority, ns);
+        };
         return detail::check(scope.env,
-                             detail::wait(scope.env, timeout, [&](napi_env env, int64_t ns) {
-                                 return ark_channel_send(env, self, item, priority, ns);
-                             }));
+                             detail::wait(this->ark_root_, ark_awaited_room, timeout, step));
     }
     template <typename V>
     void send(const V &value, Timeout timeout = forever,
@@ -51,9 +52,10 @@ public:
     Result<std::optional<T>> recv(std::nothrow_t, Timeout timeout = forever) const {
         detail::Scope scope;
         napi_value self = ARK_TRY(this->handle(scope.env)), item = nullptr;
-        napi_status status = detail::wait(scope.env, timeout, [&](napi_env env, int64_t ns) {
+        auto step = [&](napi_env env, int64_t ns) {
             return ark_channel_recv(env, self, ns, &item);
-        });
+        };
+        napi_status status = detail::wait(this->ark_root_, ark_awaited_item, timeout, step);
         if (status == napi_closing) return std::optional<T>();
         ARK_TRY(detail::check(scope.env, status));
         T received = ARK_TRY(detail::take<T>(scope.env, item, an_item));

@@ -68,8 +68,7 @@ private:
     napi_handle_scope scope_ = nullptr;
 };
 
-/** Takes the thread's env away while other code runs, which may switch stacks and use this layer.
- */
+/** Takes the thread's env away while code runs that may switch stacks and use this layer. */
 class Lease {
 public:
     Lease() : env(detail::env()) { thread_envs.current = nullptr; }

@@ -116,6 +116,11 @@ struct Description {
                                                      : std::to_string(index + !typed.is_method))
                     : "'" + given + "'");
     }
+    template <typename T>
+    ARK_DETAIL_COLD void refuse(napi_env env, const ark_any &argument, size_t index) const {
+        auto where = [this, index] { return place(index); };
+        detail::throw_in(env, mismatch<T>(argument, where, ark_cause_bad_argument));
+    }
     void finish() {
         for (const Row &row : rows)
             parameters.push_back({row.name.empty() ? nullptr : row.name.c_str(), row.type.c_str(),
@@ -195,11 +200,12 @@ template <typename F, typename R, typename... Ps> struct Exported : Description 
 
     template <size_t I> ARK_DETAIL_HOT bool admit(napi_env env, const ark_any &argument) const {
         if (ARK_DETAIL_LIKELY(Type<TypeAt<I>>::fits(argument))) return true;
-        auto where = [this] { return place(I); };
-        return detail::throw_in(env, mismatch<TypeAt<I>>(argument, where, ark_cause_bad_argument));
+        refuse<TypeAt<I>>(env, argument, I);
+        return false;
     }
 
-    template <typename V> ARK_DETAIL_HOT bool give(napi_env env, const V &value, ark_any &result) {
+    template <typename V>
+    ARK_DETAIL_HOT bool give(napi_env env, const V &value, ark_typed_result &result) {
         const auto &given = detail::plain(value);
         ark_any lent;
         if (!ARK_DETAIL_LIKELY(Type<Natural<V>>::lend(given, lent))) {
@@ -207,18 +213,24 @@ template <typename F, typename R, typename... Ps> struct Exported : Description 
             return detail::throw_in(env, mismatch<Natural<V>>(lent, where));
         }
         if constexpr (std::is_arithmetic_v<Natural<V>>) {
-            result.type = lent.type;
+            result.value.type = lent.type;
             if constexpr (std::is_same_v<Natural<V>, bool>) {
-                result.content.boolean = lent.content.boolean;
+                result.value.content.boolean = lent.content.boolean;
             } else {
-                result.content.integer = lent.content.integer;
+                result.value.content.integer = lent.content.integer;
             }
             return true;
         }
-        return ark_any_copy(env, &lent, &result) == napi_ok ||
+        if (lent.type == ark_any_text && lent.content.text.length <= sizeof result.room) {
+            std::string_view text(lent.content.text.bytes, lent.content.text.length);
+            result.value = lend_text({result.room, text.copy(result.room, text.size())});
+            return true;
+        }
+        return ark_any_copy(env, &lent, &result.value) == napi_ok ||
                detail::throw_in(env, detail::failure(env));
     }
-    template <typename V> bool give(napi_env env, const Result<V> &outcome, ark_any &result) {
+    template <typename V>
+    bool give(napi_env env, const Result<V> &outcome, ark_typed_result &result) {
         if (!outcome) return detail::throw_in(env, outcome.error());
         if constexpr (!std::is_void_v<V>) return give(env, outcome.value(), result);
         return true;
@@ -226,10 +238,10 @@ template <typename F, typename R, typename... Ps> struct Exported : Description 
 
     template <size_t... Is>
     ARK_DETAIL_HOT bool run([[maybe_unused]] napi_env env,
-                            [[maybe_unused]] const ark_any *arguments, ark_any &result,
+                            [[maybe_unused]] const ark_any *arguments, ark_typed_result &result,
                             std::index_sequence<Is...>) {
         if (!(admit<Is>(env, arguments[Is]) && ...)) return false;
-        result.type = ark_any_undefined;
+        result.value.type = ark_any_undefined;
         if constexpr (std::is_void_v<R>) {
             body(Parameter<Ps>::get(arguments[Is])...);
             return true;
@@ -238,7 +250,7 @@ template <typename F, typename R, typename... Ps> struct Exported : Description 
         }
     }
 
-    static bool call(napi_env env, void *data, const ark_any *arguments, ark_any *result) {
+    static bool call(napi_env env, void *data, const ark_any *arguments, ark_typed_result *result) {
         auto *self = static_cast<Exported *>(static_cast<Description *>(data));
         return detail::guarded(env, [=] {
             return self->run(env, arguments, *result, std::index_sequence_for<Ps...>{});

@@ -72,10 +72,10 @@ inline Result<Guard> Lock::hold(ark_lock_mode mode, Timeout timeout) const {
     detail::Scope scope;
     napi_value self = ARK_TRY(handle(scope.env));
     Lock copy = *this; // first, since nothing may fail once the lock is held
-    ARK_TRY(
-        detail::check(scope.env, detail::wait(scope.env, timeout, [&](napi_env env, int64_t ns) {
-                          return ark_lock_acquire(env, self, mode, ns);
-                      })));
+    ark_awaited goal =
+        mode == ark_lock_shared ? ark_awaited_shared_hold : ark_awaited_exclusive_hold;
+    auto step = [&](napi_env env, int64_t ns) { return ark_lock_acquire(env, self, mode, ns); };
+    ARK_TRY(detail::check(scope.env, detail::wait(ark_root_, goal, timeout, step)));
     Guard guard;
     guard.lock_ = std::move(copy);
     guard.mode_ = mode;

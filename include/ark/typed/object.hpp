@@ -14,6 +14,7 @@
 #define ARK_TYPED_OBJECT_HPP
 
 #include <atomic>
+#include <cstring>
 #include <functional>
 #include <tuple>
 
@@ -124,7 +125,8 @@ template <typename T> std::string class_name();
 template <typename T> Result<bool> recognize(ark_root object);
 template <typename T> Result<void> define_class();
 
-template <typename T> ARK_DETAIL_COLD bool is_instance_slowly(ark_root object) {
+/** Not `cold`, or GCC 12 takes all the code after an `is_instance` for cold too. */
+template <typename T> __attribute__((noinline)) bool is_instance_slowly(ark_root object) {
     return recognize<T>(object).value_or(false);
 }
 
@@ -143,6 +145,27 @@ ARK_DETAIL_COLD ark_field create_field(std::atomic<ark_field> &place, const char
     if (place.compare_exchange_strong(first, made)) return made;
     ark_field_delete(made);
     return first;
+}
+
+/** By its bits, since `-ffast-math` assumes that there is none. */
+ARK_DETAIL_HOT bool is_nan(double number) {
+    uint64_t bits;
+    std::memcpy(&bits, &number, sizeof bits);
+    return bits << 1 > uint64_t{0x7FF} << 53;
+}
+
+/* Arithmetic on integers. Each gives false unless the result is the true one. */
+template <typename T, typename V> bool exactly(std::plus<>, T a, V b, T &result) {
+    return !__builtin_add_overflow(a, b, &result);
+}
+template <typename T, typename V> bool exactly(std::minus<>, T a, V b, T &result) {
+    return !__builtin_sub_overflow(a, b, &result);
+}
+template <typename T, typename V> bool exactly(std::multiplies<>, T a, V b, T &result) {
+    return !__builtin_mul_overflow(a, b, &result);
+}
+template <typename T, typename V> bool exactly(std::divides<>, T a, V b, T &result) {
+    return b != 0 && !__builtin_add_overflow(__int128_t{a} / b, 0, &result);
 }
 
 } // namespace detail
@@ -171,15 +194,13 @@ public:
     }
     ARK_DETAIL_HOT operator T() const { return get(); }
 
-    /** It takes nothing that T would hold only in part, such as a double for an integer. */
+    /** An integer field takes no double, and no integer that T would hold only in part. */
     template <typename V> ARK_DETAIL_HOT Result<void> set(std::nothrow_t, const V &value) {
         ark_any any;
         const auto &given = detail::plain(value);
         ARK_TRY(detail::lend<T>(given, any, place));
-        napi_env env = detail::env();
-        if (ARK_DETAIL_LIKELY(ark_root_write_field(env, root(), handle(), &any) == napi_ok))
-            return {};
-        return refusal(env, root());
+        if (ARK_DETAIL_LIKELY(poke(any))) return {};
+        return write(root(), any);
     }
     template <typename V> ARK_DETAIL_HOT Field &operator=(const V &value) {
         set(std::nothrow, value).value();
@@ -187,18 +208,18 @@ public:
     }
     Field &operator=(const Field &other) { return operator= <Field>(other); }
 
-    /** These give the new value. */
+    /** These give the new value. An integer that would wrap is a failure. */
     template <typename V> ARK_DETAIL_HOT T operator+=(const V &other) {
-        return update(get() + detail::plain(other));
+        return update(std::plus<>(), detail::plain(other));
     }
     template <typename V> ARK_DETAIL_HOT T operator-=(const V &other) {
-        return update(get() - detail::plain(other));
+        return update(std::minus<>(), detail::plain(other));
     }
     template <typename V> ARK_DETAIL_HOT T operator*=(const V &other) {
-        return update(get() * detail::plain(other));
+        return update(std::multiplies<>(), detail::plain(other));
     }
     template <typename V> ARK_DETAIL_HOT T operator/=(const V &other) {
-        return update(get() / detail::plain(other));
+        return update(std::divides<>(), detail::plain(other));
     }
     T operator++() { return *this += 1; }
     T operator--() { return *this -= 1; }
@@ -209,15 +230,23 @@ public:
     template <typename V> Result<T> atomic_add(std::nothrow_t, const V &delta) {
         static_assert(detail::is_integer<T> || std::is_floating_point_v<T>,
                       "ark: only a number can be added to");
-        using Delta = std::conditional_t<detail::is_integer<T>, int64_t, T>;
+        const auto &amount = detail::plain(delta);
         detail::Scope scope;
         napi_env env = scope.env;
-        napi_value amount = ARK_TRY(detail::handle_as<Delta>(env, delta, place));
-        napi_value object = nullptr, sum = nullptr;
+        napi_value key = ARK_TRY(detail::handle_of(env, detail::lend_text(Tag::ark_name())));
+        napi_value object = nullptr, old = nullptr;
         if (ark_root_get_value(env, root(), &object) != napi_ok ||
-            ark_field_atomic_add(env, object, handle(), amount, &sum) != napi_ok)
+            ark_field_get(env, object, handle(), &old) != napi_ok)
             return refusal(env, root());
-        return detail::take<T>(env, sum, place);
+        // The heap's own addition would store a sum that T cannot hold.
+        for (bool stored = false;;) {
+            T before = ARK_TRY(detail::take<T>(env, old, place));
+            T sum = ARK_TRY(combine(std::plus<>(), before, amount));
+            napi_value fresh = ARK_TRY(detail::handle_as<T>(env, sum, place));
+            if (ark_atomic_compare_exchange(env, object, key, old, fresh, &stored, &old) != napi_ok)
+                return refusal(env, root());
+            if (stored) return sum;
+        }
     }
     template <typename V> T atomic_add(const V &delta) {
         return atomic_add(std::nothrow, delta).value();
@@ -231,7 +260,11 @@ public:
             return get();
         }
     }
-    template <typename U = T> typename U::iterator begin() const { return get().begin(); }
+    /** Loop over `get()`. In `for (x : a->b->items)`, the `Ref` to `b` would end too soon. */
+    template <typename U = T> typename U::iterator begin() const {
+        static_assert(sizeof(U) == 0, "ark: loop over field.get(), which keeps the object alive");
+        return {};
+    }
     template <typename U = T> typename U::iterator end() const { return {}; }
     template <typename V> bool operator==(const V &other) const {
         return std::equal_to<>()(get(), detail::plain(other));
@@ -253,11 +286,29 @@ private:
         return detail::root_of(*reinterpret_cast<const Object *>(this));
     }
     ARK_DETAIL_HOT bool peek([[maybe_unused]] ark_any &any) const {
-        if constexpr (std::is_scalar_v<T> || detail::is_optional<T>) {
+        if constexpr (std::is_floating_point_v<T>) {
+            any.type = ark_any_double;
+            any.content.number =
+                ark_root_peek_double(root(), handle_.load(std::memory_order_acquire));
+            return !detail::is_nan(any.content.number);
+        } else if constexpr (std::is_scalar_v<T> || detail::is_optional<T>) {
             return ark_root_peek_field(root(), handle_.load(std::memory_order_acquire), &any) &&
                    detail::Type<T>::fits(any);
         }
         return false;
+    }
+    ARK_DETAIL_HOT bool poke(const ark_any &any) const {
+        napi_env env = detail::thread_envs.current;
+        ark_field known = handle_.load(std::memory_order_acquire);
+        if (any.type == ark_any_double)
+            return ark_root_poke_double(env, root(), known, any.content.number);
+        return any.type == ark_any_integer &&
+               ark_root_poke_integer(env, root(), known, any.content.integer);
+    }
+    __attribute__((noinline)) static Result<void> write(ark_root object, const ark_any &any) {
+        napi_env env = detail::env();
+        if (ark_root_write_field(env, object, handle(), &any) == napi_ok) return {};
+        return refusal(env, object);
     }
     ARK_DETAIL_COLD static Error refusal(napi_env env, ark_root object) {
         if (object != nullptr) return detail::failure(env, place());
@@ -274,9 +325,25 @@ private:
     __attribute__((noinline)) static T read_or_raise(ark_root object) {
         return read(object).value();
     }
-    template <typename V> ARK_DETAIL_HOT T update(const V &value) {
+    ARK_DETAIL_COLD static Error inexact(bool is_by_zero) {
+        if (!is_by_zero) return detail::out_of_range<T>(place());
+        return Error(place() + " cannot be divided by zero", ark_cause_out_of_range, "RangeError");
+    }
+    template <typename Op, typename V>
+    ARK_DETAIL_HOT static Result<T> combine(Op operation, T old, const V &other) {
+        if constexpr (detail::is_integer<T> && detail::is_integer<V>) {
+            if (ARK_DETAIL_LIKELY(detail::exactly(operation, old, other, old))) return old;
+            return inexact(other == 0);
+        } else {
+            static_assert(detail::Type<T>::template takes<decltype(operation(old, other))>,
+                          "ark: the value has the wrong type");
+            return static_cast<T>(operation(old, other));
+        }
+    }
+    template <typename Op, typename V> ARK_DETAIL_HOT T update(Op operation, const V &other) {
+        T value = combine(operation, get(), other).value();
         *this = value;
-        return static_cast<T>(value);
+        return value;
     }
 };
 

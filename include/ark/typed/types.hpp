@@ -106,6 +106,12 @@ template <> struct Type<bool> : Known {
     }
 };
 
+template <typename T> Error out_of_range(const std::string &place) {
+    return Error(place + " must be from " + std::to_string(std::numeric_limits<T>::min()) + " to " +
+                     std::to_string(std::numeric_limits<T>::max()),
+                 ark_cause_overflow, "RangeError");
+}
+
 template <typename T> struct Type<T, std::enable_if_t<is_integer<T>>> : Known {
     using Limits = std::numeric_limits<T>;
     static std::string annotation() { return "int"; }
@@ -130,9 +136,7 @@ template <typename T> struct Type<T, std::enable_if_t<is_integer<T>>> : Known {
         if (any.type != ark_any_integer && any.type != ark_any_unsigned &&
             !detail::holds(any, ark_kind_bigint))
             return {};
-        return Error(place + " must be from " + std::to_string(Limits::min()) + " to " +
-                         std::to_string(Limits::max()),
-                     ark_cause_overflow, "RangeError");
+        return out_of_range<T>(place);
     }
 };
 
@@ -186,7 +190,7 @@ struct Type<T,
     static bool fits(const ark_any &any) {
         return any.type == ark_any_text || detail::holds(any, ark_kind_string);
     }
-    static T get(ark_any &any, bool) {
+    static ARK_DETAIL_HOT T get(ark_any &any, bool) {
         ark_any_bytes text =
             any.type == ark_any_text ? any.content.text : ark_root_peek_text(any.content.root);
         return T(text.bytes, text.length);

@@ -15,14 +15,16 @@ inline constexpr Timeout forever = Timeout::max();
 
 namespace detail {
 
-/** `step` takes the env and a timeout. */
-template <typename F> napi_status wait(napi_env env, Timeout timeout, F step) {
+/** `step` takes the thread's env and a timeout. */
+template <typename F>
+napi_status wait(ark_root awaitable, ark_awaited awaited, Timeout timeout, F step) {
     constexpr std::chrono::hours years(24 * 365 * 30);
     int64_t ns = timeout > years ? int64_t{ark_forever} : timeout.count() < 0 ? 0 : timeout.count();
     auto run = [](napi_env in, void *data, int64_t part) {
         return (*static_cast<F *>(data))(in, part);
     };
-    return ark_wait_without_gil(env, run, &step, ns);
+    Lease lease; // signal handlers and other greenlets may run
+    return ark_wait_without_gil(lease.env, awaitable, awaited, run, &step, ns);
 }
 
 } // namespace detail
