@@ -25,6 +25,11 @@ foreach(source IN LISTS test_sources)
 endforeach()
 
 target_compile_options(typed_no_exceptions PRIVATE -fno-exceptions -fno-rtti)
+if(ARK_SANITIZE)
+    # Optimizing their instrumented templates would take three times as long.
+    target_compile_options(typed PRIVATE -O0)
+    target_compile_options(typed_no_exceptions PRIVATE -O0)
+endif()
 
 # The fuzzer's calls are generated from the headers, by a Python that has pycparser.
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS tests/c/api_fuzzer/*.c)

@@ -6,6 +6,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
+
 import toolchain
 
 SOURCE = Path(__file__).with_name("mistakes.cpp")
@@ -26,6 +28,7 @@ def messages_by_line(output, is_clang):
     return found
 
 
+@pytest.mark.packaging
 def test_each_mistake_is_a_compile_error_that_says_what_is_wrong():
     command = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17", "-fsyntax-only"]
     command += ["-Werror=unused-result", *shlex.split(toolchain.config("--cflags")), SOURCE]

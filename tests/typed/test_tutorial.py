@@ -9,10 +9,13 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 CONSOLE = re.compile(r"^\.\. code-block:: console\n\n((?:   .*\n)+)", re.MULTILINE)
 
 
+@pytest.mark.packaging
 def test_the_tutorial_does_what_it_says(tmp_path):
     shutil.copytree(ROOT / "examples" / "backtest", tmp_path, dirs_exist_ok=True)
     page = (ROOT / "docs" / "cpp_tutorial.rst").read_text("utf-8")
@@ -31,4 +34,7 @@ def test_the_tutorial_does_what_it_says(tmp_path):
 
     for command, output in steps:
         assert run(command) == (0, output, ""), command
+    ticks = (tmp_path / "ticks.csv").read_text("utf-8")
+    (tmp_path / "saved.csv").write_text(ticks + "\n", "utf-8-sig", newline="\r\n")
+    assert run("PYTHONPATH=. ./backtest saved.csv") == (0, steps[2][1], "")
     assert run("PYTHONPATH=. ./backtest missing.csv") == (1, "", "cannot read missing.csv\n")
