@@ -148,7 +148,8 @@ TEST(a_subclass_has_its_parents_fields_and_is_cast_with_a_check) {
 TEST(arrays_and_maps_work_with_range_for) {
     auto world = new_world();
     for (int i = 0; i < 5; i++) world->entities->push_back(ark::make<Player>(i));
-    CHECK(world->entities->erase(1)->id == 1 && world->entities->pop_back().value()->id == 4);
+    CHECK(world->entities->erase(1)->id == 1);
+    CHECK(world->entities->pop_back().value_or(ark::Ref<Entity>())->id == 4);
     for (const auto &entity : world->entities.get())
         world->scores->set(std::to_string(entity->id), 1);
     CHECK(!world->scores->insert("2", 5) && world->scores->insert("9", 5));

@@ -101,6 +101,7 @@ public:
 private:
     struct Closer {
         explicit Closer(Channel<T> its_channel) : channel(std::move(its_channel)) {}
+        // NOLINTNEXTLINE(bugprone-exception-escape): only a Result that is misused throws
         ~Closer() {
             if (channel) detail::report(channel.close(std::nothrow));
         }

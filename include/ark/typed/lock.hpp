@@ -52,6 +52,7 @@ public:
         std::swap(mode_, other.mode_);
         return *this;
     }
+    // NOLINTNEXTLINE(bugprone-exception-escape): only a Result that is misused throws
     ~Guard() { detail::report(release(std::nothrow)); }
 
     /** Ends the hold early. It fails if other code has released the lock meanwhile. */

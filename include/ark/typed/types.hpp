@@ -257,6 +257,7 @@ template <typename V>
 using Natural = typename NaturalOf<std::remove_cv_t<std::remove_reference_t<V>>>::type;
 
 /** A field that is given as a value is read first. */
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): each caller passes its own parameter
 template <typename V> ARK_DETAIL_HOT const V &plain(const V &value) { return value; }
 template <typename T, typename Tag> ARK_DETAIL_HOT T plain(const Field<T, Tag> &field) {
     return field.get();
