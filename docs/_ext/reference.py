@@ -119,7 +119,7 @@ def _c_entry(item: Item) -> tuple[str, str, str] | None:
 def _cxx(text: str) -> Iterator[str]:
     """Describes what is public, and leaves out the bodies of functions."""
     for item in _public(text):
-        head = " ".join(item.head.split())
+        head = " ".join(item.head.replace("ARK_DETAIL_HOT", "").split())
         if head.startswith("namespace"):
             if item.body and not _PRIVATE_NAMESPACE.search(head):
                 yield from _cxx(item.body)
