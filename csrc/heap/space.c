@@ -10,6 +10,8 @@ enum {
     FIRST_PAGE = sizeof(chunk) / PAGE_BYTES,
     MARKS_PER_PAGE = PAGE_BYTES / GRANULE,
     SMALL_HEAP_BYTES = 2 * CHUNK_BYTES, /* huge pages would only bloat a heap below this */
+    SLOW_TOUCH_NS = 1000000,
+    CHUNKS_AFTER_A_SLOW_TOUCH = 256,
     DEAD_BYTE = 0xDB,
     WIDEST_SPAN = 8,
     MOST_SWEPT_FOR_A_PAGE = 2, /* chunks; past that, fresh memory is better than a stall */
@@ -30,6 +32,7 @@ static struct {
     page *partial[PAGE_CLASSES];
     _Atomic size_t spare_pages; /* committed, in `with_spare` and `vacant` */
     unsigned sweepers;
+    unsigned small_chunks_due; /* before an allocator tries a huge page again */
     bool scribbles;
     _Atomic bool has_grown;
     survivors found;
@@ -74,6 +77,19 @@ static chunk *map_chunk(bool may_be_huge) {
     return fresh;
 }
 
+/* Where huge pages are slow to come, touching one is a stall. A keeper that lags shows that too. */
+static chunk *map_chunk_for_allocator(void) {
+    if (keeper_is_marking()) return map_chunk(false);
+    if (space.small_chunks_due > 0) {
+        space.small_chunks_due--;
+        return map_chunk(false);
+    }
+    uint64_t began = os_now_ns();
+    chunk *fresh = map_chunk(true);
+    if (os_now_ns() - began > SLOW_TOUCH_NS) space.small_chunks_due = CHUNKS_AFTER_A_SLOW_TOUCH;
+    return fresh;
+}
+
 static void begin_on(chunk *unused) {
     if (unused == NULL) return;
     POISON(unused + 1, CHUNK_BYTES - sizeof *unused);
@@ -83,9 +99,7 @@ static void begin_on(chunk *unused) {
 
 static page *take_empty_page(void) {
     if (space.with_spare == NULL) begin_on(pop_chunk(&space.vacant));
-    /* If the keeper cannot keep up, huge pages are slow to come, and touching one is a stall. */
-    if (space.with_spare == NULL && space.with_bare == NULL)
-        begin_on(map_chunk(!keeper_is_marking()));
+    if (space.with_spare == NULL && space.with_bare == NULL) begin_on(map_chunk_for_allocator());
     chunk **list = space.with_spare != NULL ? &space.with_spare : &space.with_bare, *c = *list;
     if (c == NULL) return NULL;
     unsigned index = (unsigned)__builtin_ctzll(spare_in(c) != 0 ? spare_in(c) : c->empty);
