@@ -11,6 +11,8 @@ toolchain.select_package()
 project = "napi_py"
 html_title = project
 html_theme = "furo"
+# So that the examples' lines of 100 characters fit without scrolling.
+html_theme_options = {"light_css_variables": {"code-font-size": "73%"}}
 html_show_copyright = False
 extensions = [
     "sphinx.ext.autodoc",

@@ -36,8 +36,8 @@ def run_pytest(folder, **variables):
 
 def tutorial_blocks():
     """The language and the text of each block of code in the manual's tutorial."""
-    manual = (ROOT / "docs" / "modules.rst").read_text("utf-8")
-    tutorial = manual[manual.index("The module\n~~~") : manual.index("Addons of Node.js\n---")]
+    manual = (ROOT / "docs" / "module_tutorial.rst").read_text("utf-8")
+    tutorial = manual[manual.index("The module\n---") :]
     blocks = re.findall(r"^\.\. code-block:: (\w+)\n\n((?:   .*\n)+)", tutorial, re.MULTILINE)
     return [(language, textwrap.dedent(text)) for language, text in blocks]
 
