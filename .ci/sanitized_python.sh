@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-name=$1 build=$PWD/build/python-$1
+name=$1 build=$PWD/build/ci/python-$1
 shift
 declare -A sanitizers=([asan]=address,undefined [tsan]=thread)
 

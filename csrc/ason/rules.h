@@ -7,6 +7,7 @@ typedef struct {
     bool allows_nan;      /* NaN, Infinity and -Infinity are numbers */
     bool forbids_unknown; /* a record refuses a key that names no field */
     bool is_lenient;      /* 5.0 is an integer, and a number of seconds is a datetime */
+    bool keys_as_python;  /* 1 and true are one item of a set */
 } parse_rules;
 
 typedef struct {

@@ -218,6 +218,7 @@ static value pop_set(reader *r, size_t base) {
     map *set = map_new(r->env, ark_kind_set, r->top - base, false);
     for (size_t at = base; set != NULL && at < r->top; at++) {
         table_key key = key_of_value(reader_stack(r)[at]);
+        key.as_python = r->rules.keys_as_python;
         if (!map_put(r->env, set, &key, VALUE_TRUE)) return VALUE_EMPTY;
     }
     r->top = base;

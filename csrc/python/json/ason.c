@@ -235,6 +235,7 @@ static int take_request(np_context *cx, PyObject *given[KEY_COUNT], parse_reques
         ason_take_flag(given[KEY_ALLOW_NAN], &request->rules.allows_nan) < 0)
         return -1;
     request->rules.is_lenient = !is_strict;
+    request->rules.keys_as_python = true;
     request->options =
         (ark_ason_parse_options){(ark_ason_big_int_mode)big_ints, (ark_ason_return_type)objects};
     return given[KEY_TYPE] != NULL && (request->schema = schema_for(cx, given[KEY_TYPE])) == NULL
