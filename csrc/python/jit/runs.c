@@ -116,8 +116,7 @@ bool np_jit_wait_for_gil(np_run *run) {
         run->thread = PyThreadState_Get();
         run->is_attached = true;
     }
-    // A busy interpreter takes milliseconds to give way, so a long wait earns a long turn.
-    run->keep_gil_until_ns = 2 * os_now_ns() - asked;
+    np_jit_earn_turn(run, asked);
     return run->has_gil = true;
 }
 

@@ -14,6 +14,15 @@ enum { HAS_GIL = 1 };
 
 atomic_bool np_jit_is_ending;
 
+/** When a run last kept the GIL only because it had earned a turn. */
+static _Atomic uint64_t last_kept_ns;
+
+void np_jit_earn_turn(np_run *run, uint64_t asked_ns) {
+    // Waiting out another run's turn earns none, or they would take turns for ever.
+    uint64_t kept_ns = LOAD_RELAXED(&last_kept_ns);
+    run->keep_gil_until_ns = 2 * os_now_ns() - LARGER(asked_ns, kept_ns);
+}
+
 static bool is_interrupted(const np_run *run) {
     return np_jit_is_ending ||
            (run->thread != NULL && __atomic_load_n(&run->thread->async_exc, __ATOMIC_RELAXED));
@@ -50,12 +59,14 @@ static bool tick(np_run *run) {
     uint64_t now = os_now_ns();
     bool needed_gil = run->needed_gil;
     run->needed_gil = false;
-    if (HAS_GIL && run->may_release_gil && !needed_gil && now >= run->keep_gil_until_ns &&
-        !is_interrupted(run)) {
-        mutator_leave(run->core.mutator);
-        np_jit_release_gil(run);
-        np_jit_leave_python(run);
-        return true;
+    if (HAS_GIL && run->may_release_gil && !needed_gil && !is_interrupted(run)) {
+        if (now >= run->keep_gil_until_ns) {
+            mutator_leave(run->core.mutator);
+            np_jit_release_gil(run);
+            np_jit_leave_python(run);
+            return true;
+        }
+        STORE_RELAXED(&last_kept_ns, now);
     }
     if (now < run->next_yield_ns) return true;
     run->next_yield_ns = now + YIELD_INTERVAL_NS;
