@@ -48,15 +48,9 @@ public:
     static Local<NumberRef> New(const EcmaVM *vm, uint32_t input) {
         return detail::Make(vm, napi_create_uint32, input);
     }
-    /** Throws a RangeError if a double would round the integer, as upstream does silently. */
+    /** Rounds beyond 2^53, as upstream does. `BigIntRef` and `ark_field_set_int64` are exact. */
     static Local<NumberRef> New(const EcmaVM *vm, int64_t input) {
-        auto rounded = static_cast<double>(input);
-        if (rounded < 0x1p63 && static_cast<int64_t>(rounded) == input)
-            return detail::Make(vm, napi_create_int64, input);
-        napi_throw_range_error(detail::Env(vm), nullptr,
-                               "A NumberRef would round this integer: use BigIntRef::New or "
-                               "ark_field_set_int64, or cast it to double");
-        return Undefined(vm);
+        return detail::Make(vm, napi_create_int64, input);
     }
     ARK_INLINE double Value() const { return Number(); }
 };

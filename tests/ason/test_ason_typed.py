@@ -140,7 +140,9 @@ def test_each_kind_of_annotation(annotation, text, expected):
 
 def test_sets_and_the_keys_of_maps():
     assert list(ason.loads("[2, 1, 2]", type=SendableSet[int])) == [2, 1]
-    assert repr(list(ason.loads("[true, 1, 0.0, false]", type=SendableSet[object]))) == "[True, 0.0]"
+    assert (
+        repr(list(ason.loads("[true, 1, 0.0, false]", type=SendableSet[object]))) == "[True, 0.0]"
+    )
     assert dict(ason.loads('{"1": 2, "-3": 4}', type=SendableMap[int, int])) == {1: 2, -3: 4}
     assert ason.loads('{"paid": 1}', type=SendableMap[Status, int])[Status.PAID] == 1
     assert ason.loads('{"2026-01-02": 1}', type=SendableMap[date, int])[date(2026, 1, 2)] == 1

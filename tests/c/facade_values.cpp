@@ -29,13 +29,11 @@ VM_TEST(constants_and_numbers_answer_without_a_vm) {
           NumberRef::New(vm, -HUGE_VAL)->Value() == -HUGE_VAL);
 }
 
-VM_TEST(an_integer_that_a_number_would_round_is_refused) {
+VM_TEST(a_large_integer_becomes_the_nearest_number_as_on_a_device) {
     for (int64_t exact : {int64_t{1} << 53, int64_t{1} << 62, INT64_MIN})
         CHECK(NumberRef::New(vm, exact)->IntegerValue(vm) == exact);
-    for (int64_t inexact : {(int64_t{1} << 53) + 1, int64_t{1798899110123456789}, INT64_MAX}) {
-        CHECK(NumberRef::New(vm, inexact)->IsUndefined());
-        CHECK(strstr(take_exception(reinterpret_cast<napi_env>(vm)), "RangeError: A NumberRef"));
-    }
+    for (int64_t inexact : {(int64_t{1} << 53) + 1, int64_t{1798899110123456789}, INT64_MAX})
+        CHECK(NumberRef::New(vm, inexact)->Value() == static_cast<double>(inexact));
 }
 
 VM_TEST(values_convert_as_in_ecmascript) {

@@ -48,7 +48,8 @@ NP_INLINE int *np_jit_calls_left(PyThreadState *thread) {
 
 bool np_jit_wait_for_gil(np_run *run);
 void np_jit_release_gil(np_run *run);
-/** A busy interpreter takes milliseconds to give way, so a long wait for the GIL earns a long turn. */
+/** A busy interpreter takes milliseconds to give way, so a long wait for the GIL earns a long turn.
+ */
 void np_jit_earn_turn(np_run *run, uint64_t asked_ns);
 
 /**
