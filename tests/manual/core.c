@@ -183,7 +183,7 @@ TEST(a_message_reaches_another_env) {
 
 TEST(json_makes_a_round_trip) {
     // [ason]
-    napi_value document, text;
+    napi_value document, text = NULL;
     ark_ason_parse_options options = {.big_int_mode = ark_ason_parse_as_bigint};
     napi_status status = ark_ason_parse(env, "{\"id\": 7}", NAPI_AUTO_LENGTH, &options, &document);
     if (status == napi_ok) status = ark_ason_stringify(env, document, NULL, &text);
