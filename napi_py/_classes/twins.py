@@ -14,6 +14,7 @@ import typing
 from typing import Any
 
 from .._core.errors import FieldTypeError
+from .._core.forks import after_fork
 from .declarations import field
 from .options import ORDERINGS
 from .sendable import Sendable, SendableMeta
@@ -29,6 +30,14 @@ _NOT_COPIED = frozenset(
 _twins: dict[type, type] = {}
 #: Interpreters match their classes by number, so each must define a twin only once.
 _defining = _thread.RLock()
+
+
+def _renew_lock() -> None:
+    global _defining
+    _defining = _thread.RLock()
+
+
+after_fork(_renew_lock)
 
 
 def _is_generated(method: object) -> bool:

@@ -12,6 +12,7 @@ import sys
 import weakref
 
 from .. import _native
+from .forks import after_fork
 
 _OLDEST_GENERATION = 2
 _FEWEST_TO_SWEEP = 1024
@@ -29,8 +30,9 @@ class _Keeper:
         self.is_closed = False
 
     def sweep(self, *, even_if_suspended: bool = False) -> None:
+        sweeping = self.sweeping
         try:
-            token = self.sweeping.pop()
+            token = sweeping.pop()
         except IndexError:
             return
         try:
@@ -38,7 +40,13 @@ class _Keeper:
             live = _native.gc_stats()[1]
             self.limit = max(_FEWEST_TO_SWEEP, 2 * len(self.kept), live // _OBJECTS_PER_PROXY)
         finally:
-            self.sweeping.append(token)
+            sweeping.append(token)
+
+    def forget_sweep(self) -> None:
+        """For the child of a fork, which may lack the thread that was at it."""
+        self.sweeping = [True]
+        self.released.clear()
+        self.kept.pop(0, None)
 
     def _unwanted(self, even_if_suspended: bool) -> list[int]:
         self.kept[0] = object()  # shows how many references an unused one has
@@ -52,7 +60,7 @@ class _Keeper:
     def _release(self, keys: list[int]) -> None:
         self.released.update(keys)
         try:
-            [self.kept.pop(key) for key in keys]
+            [self.kept.pop(key, None) for key in keys]
         finally:
             self.released.clear()
 
@@ -69,6 +77,7 @@ class _Keeper:
 _keeper = _Keeper()
 gc.callbacks.append(_keeper.after_collection)
 atexit.register(_keeper.close)
+after_fork(_keeper.forget_sweep)
 sweep = _keeper.sweep
 
 

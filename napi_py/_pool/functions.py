@@ -21,6 +21,7 @@ from .._classes.annotations import cells_of
 from .._classes.sendable import Sendable
 from .._core import names as _names
 from .._core import origins
+from .._core.forks import after_fork
 from .._sync.channel import Channel
 from ..jit import _startup
 from . import captures
@@ -247,5 +248,12 @@ def _native_callers_loop() -> LoopThread:
     return loop
 
 
+def _forget_loop() -> None:
+    global _loop_lock
+    _loop_lock = threading.Lock()
+    _native_callers_loop.cache_clear()
+
+
+after_fork(_forget_loop)
 _native.register_boxer(shared_function)
 _native.admit_native_threads()
