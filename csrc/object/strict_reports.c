@@ -12,6 +12,7 @@ typedef struct report {
     struct report *next;
 } report;
 
+/* A fork must not take it, since it then waits for running mutators, who may want it too. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static report *printed, *waiting;
 
@@ -65,25 +66,25 @@ char *strict_take_report(void) {
     return text;
 }
 
-static void lock_reports(void) { pthread_mutex_lock(&lock); }
-static void unlock_reports(void) { pthread_mutex_unlock(&lock); }
-
-/* The child of a fork answers only for itself. */
-static void forget_printed(void) {
-    for (report *r; (r = printed) != NULL; free(r)) printed = r->next;
-    unlock_reports();
+/* The child of a fork answers only for itself. A thread that it lacks may have been in a list. */
+static void recover_in_child(void) {
+    if (pthread_mutex_trylock(&lock) == 0) {
+        for (report *r; (r = printed) != NULL; free(r)) printed = r->next;
+        pthread_mutex_unlock(&lock);
+    } else {
+        printed = waiting = NULL;
+        pthread_mutex_init(&lock, NULL);
+    }
 }
 
 /* It runs after the destructors of the host and its modules, which need the library. */
 __attribute__((destructor)) static void fail_the_process(void) {
-    lock_reports();
+    pthread_mutex_lock(&lock);
     bool has_printed = printed != NULL;
-    unlock_reports();
+    pthread_mutex_unlock(&lock);
     if (!has_printed) return;
     (void)fflush(NULL);
     _exit(STRICT_EXIT_STATUS);
 }
 
-AT_LOAD void register_reports(void) {
-    pthread_atfork(lock_reports, unlock_reports, forget_printed);
-}
+AT_LOAD void register_reports(void) { pthread_atfork(NULL, NULL, recover_in_child); }

@@ -3,6 +3,10 @@
 #include <napi/native_api.h>
 #include <napi/native_common.h>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
 #include <functional>
 #include <thread>
 #include <vector>
@@ -75,6 +79,25 @@ EXPORT(stale_reference) {
     napi_create_reference(env, Object(env), 1, &reference);
     napi_delete_reference(env, reference);
     return napi_delete_reference(env, reference); // stale_reference
+}
+EXPORT(forks_beside_faults) {
+    std::atomic<bool> has_begun = false, is_over = false;
+    std::thread faulty([&] {
+        napi_env own;
+        napi_create_ark_runtime(&own);
+        for (; !is_over; has_begun = true) stale_reference(own, nullptr);
+        napi_destroy_ark_runtime(&own);
+    });
+    while (!has_begun) std::this_thread::yield();
+    int failures = 0;
+    for (int i = 0, status; i < 20; i++) {
+        pid_t child = fork();
+        if (child == 0) _exit(napi_ok == stale_reference(env, nullptr));
+        failures += waitpid(child, &status, 0) != child || status != 0;
+    }
+    is_over = true;
+    faulty.join();
+    return failures;
 }
 EXPORT(settled_twice) {
     napi_deferred deferred;

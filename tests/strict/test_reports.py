@@ -140,6 +140,12 @@ def test_a_critical_scope_that_outlasts_its_callback_is_reported(bugs_path, plac
     assert place_of("left_critical") in result.stderr
 
 
+def test_a_fork_does_not_hang_while_another_thread_is_reported(bugs, napi_strict):
+    assert bugs.forks_beside_faults() == 0
+    (report,) = napi_strict.take()
+    assert "Stale reference" in report
+
+
 def test_the_variable_is_silent_about_a_sound_program(bugs_path):
     result = run_strictly(bugs_path, "napi_py.TaskPool(2).submit(len, []); bugs.sound(1)")
     assert (result.returncode, result.stderr) == (0, "")
