@@ -31,6 +31,10 @@ bool any_set_wide(value v, ark_any *result) {
     return lossless;
 }
 
+napi_status ark_create_helper_runtime(napi_env *result) {
+    return result != NULL ? api_create_env(ENV_OF_SCRIPT_THREAD, result) : napi_invalid_arg;
+}
+
 napi_status ark_any_from_value(napi_env env, napi_value handle, ark_any *result) {
     API_ENTER(env);
     API_NOT_NULL(result);

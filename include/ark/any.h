@@ -44,6 +44,12 @@ typedef struct {
     } content;
 } ark_any;
 
+/**
+ * As `napi_create_ark_runtime`, for an env that a library keeps to itself. Strict mode does not
+ * count it against a device's limits, which are one env for each thread and 64 in all.
+ */
+NAPI_EXTERN napi_status ark_create_helper_runtime(napi_env *result);
+
 /** A value that is not sendable gives `napi_object_expected`. */
 NAPI_EXTERN napi_status ark_any_from_value(napi_env env, napi_value value, ark_any *result);
 NAPI_EXTERN napi_status ark_any_to_value(napi_env env, const ark_any *any, napi_value *result);

@@ -1,6 +1,7 @@
 /* The typed C++ layer, with no Python. */
 #include "typed.h"
 
+#include <ark/leaks.h>
 #include <ark/shared_module.h>
 #include <thread>
 #include <unordered_set>
@@ -272,4 +273,24 @@ TEST(a_class_is_a_shared_module_under_its_qualified_name) {
     auto offer = [](napi_env, void *data) { return static_cast<napi_value>(data); };
     OK(ark_shared_module(env, "Clash", NAPI_AUTO_LENGTH, offer, mine, &found));
     CHECK(ark::make<Clash>(std::nothrow).error().cause() == ark_cause_fixed_layout);
+}
+
+TEST(a_thread_leaves_no_env_though_its_last_destructors_use_the_layer) {
+    struct Reporter {
+        // NOLINTNEXTLINE(bugprone-exception-escape): ending the test is right then
+        ~Reporter() { CHECK(ark::make<Entity>(std::nothrow, 1).ok()); }
+    };
+    auto count_envs = [&] {
+        ark_census *census = nullptr;
+        OK(ark_take_census(env, &census));
+        size_t count = census->env_count;
+        ark_free_census(census);
+        return count;
+    };
+    size_t before = count_envs();
+    std::thread([] {
+        static thread_local Reporter first, second;
+        ark::make<Entity>(1);
+    }).join();
+    CHECK(count_envs() == before);
 }

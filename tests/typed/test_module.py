@@ -32,7 +32,9 @@ def run(*arguments, library):
     return result.stdout
 
 
-def test_what_python_sees(library):
+@pytest.mark.parametrize("strict", ["0", "1"])
+def test_what_python_sees(library, monkeypatch, strict):
+    monkeypatch.setenv("ARK_STRICT", strict)
     options = ["-c", os.devnull, "--noconftest", "-p", "no:cacheprovider", "--tb=short"]
     run("-m", "pytest", *options, HERE / "checks.py", library=library)
 

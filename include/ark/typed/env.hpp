@@ -5,6 +5,7 @@
 #ifndef ARK_TYPED_ENV_HPP
 #define ARK_TYPED_ENV_HPP
 
+#include <cxxabi.h>
 #include <vector>
 
 #include "../../js_native_api.h"
@@ -21,6 +22,7 @@ namespace detail {
 struct ThreadEnvs {
     napi_env current;
     napi_env spares[3];
+    bool will_close;
 
     bool has(napi_env env) const {
         for (napi_env spare : spares)
@@ -31,20 +33,21 @@ struct ThreadEnvs {
 
 inline thread_local ThreadEnvs thread_envs{};
 
-struct EnvCloser {
-    ~EnvCloser() {
-        ThreadEnvs ending = std::exchange(thread_envs, {});
-        napi_destroy_ark_runtime(&ending.current);
-        for (napi_env &spare : ending.spares) napi_destroy_ark_runtime(&spare);
-    }
-};
+inline void close_envs(void *) {
+    ThreadEnvs ending = std::exchange(thread_envs, {});
+    napi_destroy_ark_runtime(&ending.current);
+    for (napi_env &spare : ending.spares) napi_destroy_ark_runtime(&spare);
+}
 
 /** NULL if none can be made. Every call then fails, and `failure` says why. */
 ARK_DETAIL_COLD napi_env next_env() {
-    static thread_local EnvCloser closer;
+    // A destructor would run only once, and another's may need an env after that. The last
+    // argument keeps the library that holds it loaded.
+    if (!std::exchange(thread_envs.will_close, true))
+        abi::__cxa_thread_atexit(close_envs, nullptr, reinterpret_cast<void *>(close_envs));
     for (napi_env &spare : thread_envs.spares)
         if (spare != nullptr) return thread_envs.current = std::exchange(spare, nullptr);
-    napi_create_ark_runtime(&thread_envs.current);
+    ark_create_helper_runtime(&thread_envs.current);
     return thread_envs.current;
 }
 
@@ -88,6 +91,14 @@ inline void release(const ark_any &any) {
     if (any.type == ark_any_root) ark_root_release(any.content.root);
 }
 
+/** An env's host data is a reference to the last error that was thrown in it, or NULL. */
+inline void forget_latest_error(napi_env env) {
+    void *latest = nullptr;
+    ark_get_host_data(env, &latest);
+    if (latest != nullptr) napi_delete_reference(env, static_cast<napi_ref>(latest));
+    ark_set_host_data(env, nullptr);
+}
+
 /** The properties of an error that was thrown, so that it can be thrown again in another env. */
 struct Thrown {
     Thrown() = default;
@@ -95,7 +106,9 @@ struct Thrown {
     Thrown &operator=(const Thrown &) = delete;
     ~Thrown() {
         for (const auto &property : properties) detail::release(property.second);
-        if (original != nullptr && thread_envs.has(env)) napi_delete_reference(env, original);
+        void *latest = nullptr;
+        if (original != nullptr && thread_envs.has(env)) ark_get_host_data(env, &latest);
+        if (latest != nullptr && latest == original) detail::forget_latest_error(env);
     }
 
     std::vector<std::pair<std::string, ark_any>> properties;
@@ -141,9 +154,7 @@ inline std::shared_ptr<Thrown> copy_thrown(napi_env env, napi_value error) {
             copy->properties.emplace_back(key, any);
     }
     // An Error may end on another thread, so each env holds only its latest.
-    void *earlier = nullptr;
-    ark_get_host_data(env, &earlier);
-    if (earlier != nullptr) napi_delete_reference(env, static_cast<napi_ref>(earlier));
+    detail::forget_latest_error(env);
     napi_create_reference(env, error, 1, &copy->original);
     ark_set_host_data(env, copy->original);
     copy->env = env;
