@@ -47,7 +47,7 @@ static const string *element_text(napi_env env, value element, bool for_locale) 
 
 /* The first of a join's own locals. It is true once the separator is text, which may be a join too.
  */
-static value *has_begun(const call *c) { return &c->env->locals[c->floor].content; }
+static bool has_begun(const call *c) { return c->env->locals[c->floor].content == VALUE_TRUE; }
 
 /* A sequence that contains itself is empty the second time, as in every engine. */
 static bool is_being_joined(const call *c) {
@@ -56,7 +56,7 @@ static bool is_being_joined(const call *c) {
         builtin body = outer->callee->builtin;
         if ((body == sequence_join || body == sequence_to_string ||
              body == sequence_to_locale_string) &&
-            *has_begun(outer) == VALUE_TRUE)
+            has_begun(outer))
             return true;
     }
     return false;
@@ -71,7 +71,7 @@ static value join(napi_env env, const call *c, value separator, bool for_locale)
     uint32_t kept = env->top;
     if (between == NULL || !env_keep(env, VALUE_UNDEFINED) || !env_keep(env, cell_value(between)))
         return VALUE_EMPTY;
-    *has_begun(c) = VALUE_TRUE;
+    local_set(env, c->floor, VALUE_TRUE);
     if (length > 1 && string_length(between) > MAX_STRING_BYTES / (length - 1))
         return cell_value(string_too_long(env));
     FREED_AT_EXIT builder b = {0};
