@@ -42,7 +42,8 @@ int day_number(const char *text) {
     return days_in_years(past) + days_before[month - 1] + (is_leap && month > 2) + day;
 }
 
-int minutes_of(const char *text) {
+/* Of HH:MM. Negative if it is not that. */
+static int minutes_of(const char *text) {
     int hours = two_digits(text, 24), minutes = two_digits(text + 3, 60);
     return (hours | minutes) < 0 || text[2] != ':' ? -1 : 60 * hours + minutes;
 }

@@ -17,8 +17,6 @@ INLINE bool format_is_coded(ark_ason_format format) {
 
 /* Of YYYY-MM-DD. Negative if there is no such day. */
 int day_number(const char *text);
-/* Of HH:MM. Negative if it is not that. */
-int minutes_of(const char *text);
 
 /* The time in UTC, so many seconds after 1970 began. VALUE_REMOVED outside the years 1 to 9999. */
 value datetime_from_epoch(napi_env env, const function *tag, double seconds);

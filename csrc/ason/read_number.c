@@ -52,7 +52,8 @@ static const char *skip_fraction_and_exponent(reader *r, const char *at) {
     return skip_digits(r, at, "a digit in the exponent");
 }
 
-parsed read_non_finite(const reader *r, const char *at) {
+/* `NaN`, `Infinity` or `-Infinity`, if the rules allow them. Otherwise VALUE_REMOVED. */
+static parsed read_non_finite(const reader *r, const char *at) {
     const char *bytes = look(r, at);
     size_t sign = *bytes == '-';
     if (r->rules.allows_nan && memcmp(bytes, "NaN", 3) == 0)

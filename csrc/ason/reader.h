@@ -229,8 +229,6 @@ INLINE parsed read_number(reader *r, const char *at) {
     return (parsed){(bits | (uint64_t)negative << 63) + FIRST_DOUBLE_WORD, at + (end - bytes)};
 }
 
-/* `NaN`, `Infinity` or `-Infinity`, if the rules allow them. Otherwise VALUE_REMOVED. */
-parsed read_non_finite(const reader *r, const char *at);
 parsed read_other_literal(reader *r, const char *at);
 
 /* `true`, `false` or `null`. For anything else, it throws that a value was expected. */

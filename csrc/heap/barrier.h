@@ -58,12 +58,6 @@ INLINE bool heap_try_store(const mutator *m, slot *place, value v) {
     return true;
 }
 
-/* For a slot that never holds a cell, such as a field of doubles. It has no barrier. */
-INLINE void heap_store_immediate(slot *place, value v) {
-    ASSERT_SLOW(!value_is_cell(v) && !value_is_cell(slot_load(place)), "no reference changes");
-    STORE_RELEASE(&place->word, v);
-}
-
 /* For a slot that holds garbage, because its holder's trace has not reached that far yet. */
 INLINE void heap_append(mutator *m, const void *holder, slot *place, value v) {
     slot_init(place, v);

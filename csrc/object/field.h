@@ -73,12 +73,3 @@ INLINE bool field_set(napi_env env, object *o, ark_field field, value v, number_
 /* As update_property, by key. What is no data property of the object itself is simply set. */
 update_outcome object_update(napi_env env, object *o, value key, value expected, value v)
     ARK_PRIVATE(object_update);
-
-/* For a field, or a static if `o` is the class that declares it. Numbers are exact. */
-INLINE update_outcome field_update(napi_env env, object *o, ark_field field, value expected,
-                                   value v) {
-    const shape *s = object_shape(o);
-    const property *p = field_guess(field, s);
-    return LIKELY(p != NULL) ? update_property(env, o, s, p, expected, v, NUMBERS_EXACT)
-                             : object_update(env, o, field->key, expected, v);
-}

@@ -9,11 +9,10 @@ import types
 from .. import _native
 from .._classes.definition import class_attribute, schema_of
 from .._classes.options import COMPARISONS, ORDERINGS
-from .._core.objects import PlainObject
 
-ALWAYS_TRUE, EQUALS_ITSELF, IS_ENUM, IS_PLAIN_TUPLE, IS_PLAIN_OBJECT = (1 << n for n in range(5))
-IS_ITS_VALUE, IS_OF_ITS_CLASS = 1 << 5, 1 << 6
-EQUALS_BY_FIELDS, ORDERS_BY_FIELDS = 1 << 7, 1 << 8
+ALWAYS_TRUE, EQUALS_ITSELF, IS_ENUM, IS_PLAIN_TUPLE = (1 << n for n in range(4))
+IS_ITS_VALUE, IS_OF_ITS_CLASS = 1 << 4, 1 << 5
+EQUALS_BY_FIELDS, ORDERS_BY_FIELDS = 1 << 6, 1 << 7
 
 _COMPARISONS = ("__eq__", "__ne__", "__hash__")
 _OF_VALUES = (*_COMPARISONS, "__lt__", "__le__", "__gt__", "__ge__", "__bool__")
@@ -72,7 +71,6 @@ def traits_of(cls: type) -> int:
         | IS_ENUM * is_enum
         | IS_PLAIN_TUPLE * (issubclass(cls, tuple) and _keeps(cls, tuple, _OF_TUPLES))
         | IS_ITS_VALUE * _is_its_value(cls)
-        | IS_PLAIN_OBJECT * (cls is PlainObject)
         | IS_OF_ITS_CLASS * _keeps(cls, object, ("__class__",))
         | _traits_of_value(cls)
     )

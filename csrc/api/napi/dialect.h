@@ -13,9 +13,6 @@ typedef enum { AS_NODE, AS_OPENHARMONY } dialect;
 /* What Node.js refuses and OpenHarmony allows is refused only to an addon of Node.js. */
 INLINE bool api_serves_addon(napi_env env) { return module_api_version(running_module(env)) != 0; }
 
-#define API_ADDON_REQUIRES(condition, status)                                                      \
-    API_REQUIRE((condition) || !api_serves_addon(env), status)
-
 /* For a function that Node.js does not run while an exception is pending. */
 #define API_ADDON_GUARD()                                                                          \
     if (UNLIKELY(env->exception != VALUE_EMPTY) && api_serves_addon(env)) return api_failure(env)

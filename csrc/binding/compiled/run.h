@@ -13,15 +13,14 @@
 
 /* What Python's operators make of the instances of one class. */
 enum {
-    JIT_ALWAYS_TRUE = 1,      /* it has no __bool__ and no __len__ */
-    JIT_EQUALS_ITSELF = 2,    /* == and hash go by identity; for an enum, by member */
-    JIT_IS_ENUM = 4,          /* so two coded values that are equal are one Python object */
-    JIT_IS_PLAIN_TUPLE = 8,   /* a named tuple that overrides nothing of tuple's */
-    JIT_IS_PLAIN_OBJECT = 16, /* a PlainObject */
-    JIT_IS_ITS_VALUE = 32,    /* an enum whose members compare and hash as their int or str does */
-    JIT_IS_OF_ITS_CLASS = 64, /* `__class__` is what `type` gives */
-    JIT_EQUALS_BY_FIELDS = 128, /* == and hash are those of `frozen=True, eq=True` */
-    JIT_ORDERS_BY_FIELDS = 256, /* it has `order=True`, over the same fields */
+    JIT_ALWAYS_TRUE = 1,       /* it has no __bool__ and no __len__ */
+    JIT_EQUALS_ITSELF = 2,     /* == and hash go by identity; for an enum, by member */
+    JIT_IS_ENUM = 4,           /* so two coded values that are equal are one Python object */
+    JIT_IS_PLAIN_TUPLE = 8,    /* a named tuple that overrides nothing of tuple's */
+    JIT_IS_ITS_VALUE = 16,     /* an enum whose members compare and hash as their int or str does */
+    JIT_IS_OF_ITS_CLASS = 32,  /* `__class__` is what `type` gives */
+    JIT_EQUALS_BY_FIELDS = 64, /* == and hash are those of `frozen=True, eq=True` */
+    JIT_ORDERS_BY_FIELDS = 128, /* it has `order=True`, over the same fields */
 };
 
 typedef struct {

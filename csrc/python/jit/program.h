@@ -132,8 +132,6 @@ NP_INLINE void np_note_sort(_Atomic uint64_t *sorts, value v) {
 
 /** Runs a program whose arguments are the topmost roots. There is room for its frame. */
 value np_jit_run(np_run *run, np_program *program, value *frame, int depth);
-/** Steps from `position`, or from its handler if an exception is set. */
-value np_jit_step(np_run *run, np_program *program, value *frame, int position, int depth);
 /** As `jit_services.perform`. */
 value np_jit_perform(jit_run *core, void *site, value *operands, int depth);
 /** Leaves an instruction to CPython. */

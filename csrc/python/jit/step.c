@@ -55,7 +55,8 @@ static void reraise(np_run *run, value exception, value *top) {
     np_jit_leave_python(run);
 }
 
-value np_jit_step(np_run *run, np_program *program, value *frame, int position, int depth) {
+/** Steps from `position`, or from its handler if an exception is set. */
+static value step_from(np_run *run, np_program *program, value *frame, int position, int depth) {
     uint64_t steps = 0;
     for (;; steps++) {
         np_site *site = &program->sites[position];
@@ -112,7 +113,7 @@ value np_jit_step(np_run *run, np_program *program, value *frame, int position, 
 value np_jit_resume(jit_run *core, value *frame, int depth) {
     int position;
     np_program *program = np_jit_restore_frame((np_run *)core, frame, &position);
-    return np_jit_step((np_run *)core, program, frame, position, depth);
+    return step_from((np_run *)core, program, frame, position, depth);
 }
 
 value np_jit_run(np_run *run, np_program *program, value *frame, int depth) {
@@ -122,5 +123,5 @@ value np_jit_run(np_run *run, np_program *program, value *frame, int depth) {
     if (NP_LIKELY(result > JIT_REFUSED || result == VALUE_EMPTY)) return result;
     if (result == JIT_EXIT) return np_jit_resume(&run->core, frame, depth);
     while (top < frame + program->variable_count) *top++ = VALUE_EMPTY;
-    return np_jit_step(run, program, frame, 0, depth);
+    return step_from(run, program, frame, 0, depth);
 }
