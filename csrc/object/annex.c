@@ -86,17 +86,14 @@ bool object_add_native(napi_env env, object *o, native *record) {
     return true;
 }
 
+static bool has_reference(value attached, value token) {
+    return value_is(attached, KIND_NATIVE) && native_reference(value_cell(attached)) == token;
+}
+
 native *object_referenced_native(const object *o, uint64_t token) {
     native *wrapped = object_wrapped(o);
     if (native_reference(wrapped) == token) return wrapped;
-    const annex *extra = object_annex(o);
-    for (const vector *link = extra != NULL ? value_cell(slot_load(&extra->attachments)) : NULL;
-         link != NULL; link = value_cell(slot_load(&link->items[1]))) {
-        value attached = slot_load(&link->items[0]);
-        if (value_is(attached, KIND_NATIVE) && native_reference(value_cell(attached)) == token)
-            return value_cell(attached);
-    }
-    return NULL;
+    return value_cell(object_find_attached(o, has_reference, token));
 }
 
 bool object_set_copy_mark(napi_env env, object *o, value mark) {

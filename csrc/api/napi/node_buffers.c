@@ -37,7 +37,7 @@ napi_status napi_create_external_buffer(napi_env env, size_t length, void *data,
     array_buffer *b;
     API_TRY(locals_reserve(env, 1) && (b = buffer_new_external(env, owned, length, true)));
     buffer_view *v = node_buffer_new(env, b, 0, length);
-    if (v == NULL) native_cancel(((buffer_memory *)value_cell(slot_load(&b->memory)))->owner);
+    if (v == NULL) buffer_cancel_finalizer(b);
     API_RETURN_HANDLE(result, cell_value(v));
 }
 

@@ -75,7 +75,7 @@ napi_status ark_ohos_create_external_buffer(napi_env env, size_t length, void *d
     array_buffer *b;
     API_TRY(locals_reserve(env, 1) && (b = buffer_new_external(env, owned, length, true)));
     bool is_whole = give_to_string(env, b);
-    if (!is_whole) native_cancel(((buffer_memory *)value_cell(slot_load(&b->memory)))->owner);
+    if (!is_whole) buffer_cancel_finalizer(b);
     API_TRY(is_whole);
     API_RETURN_HANDLE(result, cell_value(b));
 }

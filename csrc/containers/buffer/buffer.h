@@ -58,6 +58,10 @@ array_buffer *buffer_new(napi_env env, size_t length, const void *content, bool 
 array_buffer *buffer_new_unfilled(napi_env env, size_t length, bool is_local);
 /* Over the host's `data.pointer`. It arms the finalizer, so nothing may fail afterwards. */
 array_buffer *buffer_new_external(napi_env env, native_data data, size_t length, bool is_local);
+/* For a call that fails after that, so that its caller still owns the bytes. */
+INLINE void buffer_cancel_finalizer(const array_buffer *external) {
+    native_cancel(((buffer_memory *)value_cell(slot_load(&external->memory)))->owner);
+}
 /* Gives a new instance its zeroed memory. */
 bool buffer_init(napi_env env, array_buffer *b, size_t length);
 

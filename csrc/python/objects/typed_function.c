@@ -1,6 +1,7 @@
 /** Calls of typed functions, whose arguments go from Python's objects straight to the callback. */
 #include "python/objects/function.h"
 
+#include "object/unicode.h"
 #include "python/objects/field_reuse.h"
 #include "python/runtime/internal.h"
 
@@ -81,15 +82,10 @@ static PyObject *from_lent(np_context *cx, const ark_any *any) {
     return result;
 }
 
-static bool is_ascii(ark_any_bytes text) {
-    char bits = 0;
-    for (size_t i = 0; i < text.length; i++) bits |= text.bytes[i];
-    return (bits & 0x80) == 0;
-}
-
 /** It takes over a root. */
 NP_NOINLINE PyObject *from_other_result(np_context *cx, typed_state *part, const ark_any *any) {
-    if (any->type == ark_any_text && is_ascii(any->content.text))
+    if (any->type == ark_any_text &&
+        bytes_are_ascii(any->content.text.bytes, any->content.text.length))
         return reuse_ascii(&part->last_text,
                            (ark_text){any->content.text.bytes, any->content.text.length});
     if (any->type == ark_any_boolean) return PyBool_FromLong(any->content.boolean);

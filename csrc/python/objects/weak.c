@@ -3,10 +3,6 @@
 
 #include "heap/inquiry.h"
 
-#if PY_VERSION_HEX < 0x030D0000
-#define Py_IsFinalizing _Py_IsFinalizing
-#endif
-
 /** Only a proxy that stands for a shared object, and holds nothing else, can come back to life. */
 static bool may_be_kept(PyObject *self) {
     const np_proxy *proxy = (np_proxy *)self;

@@ -7,10 +7,6 @@
  */
 #include "python/jsnapi/jsnapi.h"
 
-#if PY_VERSION_HEX < 0x030D0000
-#define Py_IsFinalizing _Py_IsFinalizing
-#endif
-
 /** The last answer of `np_find_stack`, which holds until the thread switches. */
 static NP_THREAD_LOCAL struct {
     stack_name name;

@@ -15,6 +15,10 @@
 #include "napi/native_api.h"
 #include "python/runtime/python_names.h"
 
+#if PY_VERSION_HEX < 0x030D0000
+#define Py_IsFinalizing _Py_IsFinalizing
+#endif
+
 #define NP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define NP_INLINE static inline __attribute__((always_inline))
 #define NP_NOINLINE static __attribute__((noinline))

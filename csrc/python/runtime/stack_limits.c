@@ -1,6 +1,8 @@
 /** Tells Python's check for stack overflow, new in 3.14, which stack a thread state is on. */
 #include "python/sync/sync.h"
 
+#include "heap/os.h"
+
 #if PY_VERSION_HEX >= 0x030E0000
 /* One wheel serves every 3.14, and 3.14.0 lacks these two. */
 __attribute__((weak)) PyAPI_FUNC(int)
@@ -17,17 +19,11 @@ typedef struct {
 static void set_limits_by_hand(PyThreadState *thread, void *low, size_t size) {
     /* Python's own margin is 16 KiB, or twice that in a debug build. */
     enum { MARGIN = 32 << 10 };
-    static _Thread_local void *own_low; /* kept, since asking reads /proc on the main thread */
-    static _Thread_local size_t own_size;
-    pthread_attr_t attributes;
-    if (own_low == NULL && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &own_low, &own_size);
-        pthread_attr_destroy(&attributes);
-    }
-    if (low == NULL) low = own_low, size = own_size;
+    uintptr_t bottom = (uintptr_t)low, top = bottom + size;
+    if (low == NULL) os_stack_bounds(&bottom, &top);
     private_state *state = (private_state *)&thread->remote_debugger_support;
-    state->top = (uintptr_t)low + size;
-    state->hard_limit = (uintptr_t)low + MARGIN;
+    state->top = top;
+    state->hard_limit = bottom + MARGIN;
     state->soft_limit = state->hard_limit + MARGIN;
 }
 
