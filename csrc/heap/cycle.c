@@ -4,6 +4,7 @@
 
 #include "heap/audit.h"
 #include "heap/barrier.h"
+#include "heap/delays.h"
 #include "heap/inquiry.h"
 #include "heap/keeper.h"
 #include "heap/os.h"
@@ -184,7 +185,7 @@ static void use_pause(size_t batch) {
 }
 
 void cycle_resume_world(void) {
-    pacer_note_pause(world_resume());
+    delays_note_pause(world_resume());
     for (const heap_client *c = cycle.clients; c != NULL && cycle.has_cleared; c = c->next)
         if (c->after_clearing != NULL) c->after_clearing();
     cycle.has_cleared = false;

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "heap/barrier.h"
+#include "heap/delays.h"
 #include "heap/keeper.h"
 #include "heap/os.h"
 #include "heap/pacer.h"
@@ -126,7 +127,7 @@ bool world_try_stop(void) {
     }
     flag_the_late();
     world.failed_stops++;
-    pacer_note_pause(let_go(0));
+    delays_note_pause(let_go(0));
     return false;
 }
 
@@ -188,7 +189,7 @@ bool mutator_attend(mutator *m) {
         m->epoch = heap_epoch();
         m->forget_cells(m);
     }
-    if (held_since != 0) pacer_note_stall(os_now_ns() - held_since);
+    if (held_since != 0) delays_note_stall(os_now_ns() - held_since);
     return !(attention & ATTENTION_DEAD);
 }
 

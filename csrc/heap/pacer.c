@@ -1,6 +1,7 @@
 #include "heap/pacer.h"
 
 #include "heap/cycle.h"
+#include "heap/delays.h"
 #include "heap/keeper.h"
 #include "heap/os.h"
 #include "heap/verify.h"
@@ -29,6 +30,7 @@ static struct {
     _Atomic uint64_t begun_at, paced_from;
     /* What the last cycle found. */
     _Atomic size_t live, root_bytes, native_bytes, least_allowance, work, spent_marking;
+    _Atomic size_t live_objects;
     _Atomic unsigned busy_threads;
     _Atomic uint64_t cycles_ended;
 } pace = {.growth = 0.75, .least_allowance = SMALLEST_ALLOWANCE};
@@ -42,12 +44,6 @@ static struct {
 
 /* What mutators have allocated marked in this cycle. It changes under the world's lock. */
 static survivors born_marked;
-
-static struct {
-    _Atomic size_t live_objects;
-    _Atomic uint64_t pause_epoch, last_pause, max_pause, total_pause;
-    _Atomic uint64_t stalls, longest_stall, total_stall, longest_recent_pause;
-} stats;
 
 static _Thread_local unsigned own_suspensions;
 
@@ -283,7 +279,7 @@ static size_t least_allowance_lately(void) {
 }
 
 size_t pacer_note_swept(survivors found, bool is_thorough) {
-    stats.live_objects = found.objects - notes.born_marked.objects;
+    pace.live_objects = found.objects - notes.born_marked.objects;
     pace.live = found.bytes - notes.born_marked.bytes;
     pace.used += found.bytes - notes.used_when_swept;
     pace.least_allowance = notes.least_allowance;
@@ -293,48 +289,18 @@ size_t pacer_note_swept(survivors found, bool is_thorough) {
 
 void pacer_note_end(void) { pace.cycles_ended++; }
 
-/* ---- Statistics ---- */
-
-static void raise_to(_Atomic uint64_t *most, uint64_t candidate) {
-    for (uint64_t seen = *most; seen < candidate;)
-        if (atomic_compare_exchange_weak(most, &seen, candidate)) return;
-}
-
-void pacer_note_pause(uint64_t ns) {
-    raise_to(&stats.max_pause, ns);
-    raise_to(&stats.longest_recent_pause, ns);
-    stats.total_pause += ns;
-    if (atomic_exchange(&stats.pause_epoch, heap_epoch()) != heap_epoch()) stats.last_pause = ns;
-    raise_to(&stats.last_pause, ns);
-}
-
-void pacer_note_stall(uint64_t ns) {
-    stats.stalls++;
-    stats.total_stall += ns;
-    raise_to(&stats.longest_stall, ns);
-}
-
 ark_gc_stats heap_get_stats(void) {
+    pause_times pauses = delays_of_pauses();
     return (ark_gc_stats){.collections = pace.cycles_ended,
-                          .live_objects = stats.live_objects,
+                          .live_objects = pace.live_objects,
                           .live_bytes = pace.live,
                           .used_bytes = pace.used,
                           .committed_bytes = space_committed_bytes() + larges_committed_bytes(),
                           .native_bytes = pace.native_bytes,
                           .limit = pace.limit,
-                          .last_pause_ns = stats.last_pause,
-                          .max_pause_ns = stats.max_pause,
-                          .total_pause_ns = stats.total_pause};
-}
-
-static uint64_t take(_Atomic uint64_t *figure, bool reset) {
-    return reset ? atomic_exchange(figure, 0) : *figure;
-}
-
-ark_gc_stalls heap_get_stalls(bool reset) {
-    return (ark_gc_stalls){take(&stats.stalls, reset), take(&stats.longest_stall, reset),
-                           take(&stats.total_stall, reset),
-                           take(&stats.longest_recent_pause, reset)};
+                          .last_pause_ns = pauses.last_ns,
+                          .max_pause_ns = pauses.max_ns,
+                          .total_pause_ns = pauses.total_ns};
 }
 
 /* ---- Settings ---- */

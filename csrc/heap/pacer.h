@@ -14,7 +14,6 @@
 
 /* For mutator_attend. `m` is not running, and had these bits of attention. */
 void pacer_attend(mutator *m, unsigned attention);
-void pacer_note_stall(uint64_t ns);
 /* Under the world's lock. */
 void pacer_forget(mutator *m);
 
@@ -25,8 +24,6 @@ void pacer_note_cleared(size_t native_bytes, size_t root_bytes);
 /* Gives the spare bytes that are worth keeping. */
 size_t pacer_note_swept(survivors found, bool is_thorough);
 void pacer_note_end(void);
-/* Under the world's lock. */
-void pacer_note_pause(uint64_t ns);
 
 /* What the heap holds beyond what the last cycle found alive. */
 size_t pacer_fresh_bytes(void);

@@ -11,6 +11,13 @@
 
 #include "object/handles.h"
 
+enum {
+    NATIVE_TAGGED = CELL_KIND_FLAG,
+    NATIVE_WATCH = CELL_KIND_FLAG << 1,
+    NATIVE_REFERENCED = CELL_KIND_FLAG << 2,
+    NATIVE_ENDS_WITH_REFERENCE = CELL_KIND_FLAG << 3,
+};
+
 typedef struct native {
     cell cell; /* the payload is the module that made it */
     void *pointer;

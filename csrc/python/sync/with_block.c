@@ -2,8 +2,6 @@
 
 #include <structmember.h>
 
-#include "heap/os.h"
-
 typedef PyObject *(*exit_function)(PyObject *self, PyObject *const *args, Py_ssize_t count);
 
 /** Lookups of `__exit__` are known by number, since their results may die on any thread. */
@@ -218,57 +216,12 @@ static PyType_Spec done_spec = {
                              {0}},
 };
 
-/* ---- Python's own locks ---- */
-
-/*
- * Without a GIL, a thread that finds one of CPython's locks held yields its core 40 times before it
- * looks again. Beside other work that takes 0.1 s, so this one naps while the lock may soon be
- * free.
- */
-static PyObject *call_acquire(PyObject *self) {
-#ifdef Py_GIL_DISABLED
-    enum { MOST_NAPS = 200 };
-    for (int naps = 0; naps < MOST_NAPS; naps++) {
-        PyObject *outcome = PyObject_CallMethod(self, "acquire", "O", Py_False);
-        if (outcome != Py_False) return outcome;
-        Py_DECREF(outcome);
-        PyThreadState *thread = PyEval_SaveThread();
-        os_nap();
-        PyEval_RestoreThread(thread);
-    }
-#endif
-    return PyObject_CallMethod(self, "acquire", NULL);
-}
-
-static PyObject *mixin_enter(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return np_enter_block(self, call_acquire);
-}
-
-static PyObject *mixin_exit(PyObject *self, PyObject *const *Py_UNUSED(args),
-                            Py_ssize_t Py_UNUSED(count)) {
-    return PyObject_CallMethod(self, "release", NULL);
-}
-
-static PyMethodDef mixin_methods[] = {
-    {"__enter__", mixin_enter, METH_NOARGS, NULL},
-    {"__exit__", NP_FUNCTION(mixin_exit), METH_FASTCALL, NULL},
-    {0},
-};
-
-static PyType_Spec mixin_spec = {
-    .name = "napi_py._native.SureRelease",
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
-    .slots = (PyType_Slot[]){{Py_tp_doc, "Gives a lock of Python's the `with` that ours have."},
-                             {Py_tp_methods, mixin_methods},
-                             {0}},
-};
-
-static int with_block_exec(PyObject *module, np_state *state) {
+static int with_block_exec(PyObject *Py_UNUSED(module), np_state *state) {
     block_state *own = np_part_state(state, &with_block_part);
     PyTypeObject *done_type = (PyTypeObject *)PyType_FromSpec(&done_spec);
     own->done = done_type != NULL ? PyType_GenericAlloc(done_type, 0) : NULL;
     Py_XDECREF(done_type);
-    return own->done == NULL ? -1 : np_add_lock_type(module, &mixin_spec, NULL);
+    return own->done == NULL ? -1 : 0;
 }
 
 static PyMethodDef functions[] = {
