@@ -16,6 +16,7 @@ from .. import _native
 from .._core import errors, origins
 from . import options
 from .annotations import MAIN_MODULES, Scope, brand_of, defining_frame
+from .checks import check_default, check_fields
 from .declarations import MISSING, Declaration, Static, as_declaration
 from .field_types import from_annotation
 
@@ -142,10 +143,7 @@ def declare(cls: Any, given: options.Options) -> None:
             _add_member(cls, schema, member, static=qualifier is typing.ClassVar)
     schema.place = origins.place_of(cls)
     _add_new_defaults(cls, schema)
-    _check_mixins(cls, schema)
-    _check_order(cls, schema)
-    _check_other_names(cls, schema)
-    _check_json_keys(cls, schema)
+    check_fields(cls, schema, filter(is_plain_dataclass, cls.__bases__))
     type.__setattr__(cls, "__schema__", schema)
     options.apply(cls, schema, schema_of(schema.parent), given)
     _resolve(cls, schema)
@@ -237,31 +235,9 @@ def _add_member(cls: type, schema: Schema, member: Declaration, *, static: bool)
         raise TypeError(f"{cls.__name__}.{name} cannot change between a field and a ClassVar")
     member = _with_body(cls, member, members.get(name, member))
     if member.default is not MISSING:
-        _check_default(cls, member, static)
+        check_default(cls, member, static)
     members[name] = member
     schema.own_names.append(name)
-
-
-def _is_mutable(value: object) -> bool:
-    """Whether it holds data that can change. A function or a lock holds none."""
-    if not isinstance(value, _native.Proxy):
-        return False
-    holds_data = hasattr(value, "__len__") or _native.kind_of(value) == _native.KIND_OBJECT
-    return holds_data and not _native.is_frozen(value)
-
-
-def _check_default(cls: type, member: Declaration, static: bool) -> None:
-    default, where = member.default, f"{cls.__name__}.{member.name}"
-    if not _native.is_sendable(default):
-        raise errors.FieldTypeError(
-            f"the default of {where} is a {type(default).__name__}, which is not sendable; "
-            "use napi_py.field(default_factory=...) with a shared type, or napi_py.share()"
-        )
-    if not static and _is_mutable(default):
-        raise ValueError(
-            f"every instance would share the {type(default).__name__} that is the default of "
-            f"{where}; use field(default_factory=...), or freeze() it"
-        )
 
 
 def _add_new_defaults(cls: type, schema: Schema) -> None:
@@ -274,50 +250,6 @@ def _add_new_defaults(cls: type, schema: Schema) -> None:
             _add_member(cls, schema, inherited, static=name in schema.statics)
         elif name not in schema.init_only and as_declaration(value):
             raise TypeError(f"{cls.__name__}.{name} is a field but has no type annotation")
-
-
-def _check_mixins(cls: type, schema: Schema) -> None:
-    """The constructor would give the arguments for a dataclass's fields to others."""
-    for base in filter(is_plain_dataclass, cls.__bases__):
-        for member in sys.modules["dataclasses"].fields(base):
-            if member.name not in schema.fields:
-                raise TypeError(
-                    f"{cls.__name__} cannot inherit the field {member.name!r} from the dataclass "
-                    f"{base.__name__}; make that a Sendable class, or declare the field again"
-                )
-
-
-def _check_order(cls: type, schema: Schema) -> None:
-    optional = None
-    for member in schema.positional:
-        if member.required and optional is not None:
-            raise TypeError(
-                f"{cls.__name__}.{member.name} has no default but follows {optional}, which has "
-                "one; reorder them or use field(kw_only=True)"
-            )
-        optional = optional if member.required else member.name
-
-
-def _check_other_names(cls: type, schema: Schema) -> None:
-    """A name in a snapshot must lead to one field."""
-    taken = {name: name for name in schema.fields}
-    for member in schema.fields.values():
-        for former in member.renamed_from:
-            if (other := taken.setdefault(former, member.name)) != member.name:
-                raise TypeError(
-                    f"{cls.__name__}.{member.name} cannot be renamed from {former!r}, which "
-                    f"already means {cls.__name__}.{other}"
-                )
-
-
-def _check_json_keys(cls: type, schema: Schema) -> None:
-    names: dict[str, str] = {}
-    for member in schema.fields.values():
-        if (first := names.setdefault(member.json_key, member.name)) != member.name:
-            raise TypeError(
-                f"{cls.__name__}.{first} and {member.name} both have the key "
-                f"{member.json_key!r} in JSON; change an alias"
-            )
 
 
 def _typed(cls: type, member: Declaration, own: dict[str, object]) -> Declaration:

@@ -11,15 +11,10 @@ from .. import _native
 from .arkts import Answer, SequenceMethods, call_with, callback_method, method
 from .array import SendableArray
 from .bit_vector import BitVector
-from .buffers import (
-    BigUint64Array,
-    Float64Array,
-    SendableArrayBuffer,
-    TypedArray,
-    as_element,
-    map_elements,
-)
-from .maps import ConcurrentMap, SendableMap, SendableSet
+from .buffers import SendableArrayBuffer
+from .maps import ConcurrentMap, SendableMap
+from .sets import SendableSet
+from .typed_arrays import BigUint64Array, Float64Array, TypedArray, as_element, map_elements
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

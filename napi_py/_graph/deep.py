@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
     from .._containers.array import SendableArray
     from .._containers.buffers import SendableArrayBuffer
-    from .._containers.maps import SendableMap, SendableSet
+    from .._containers.maps import SendableMap
+    from .._containers.sets import SendableSet
 
     _Scalar = str | bytes | float | enum.Enum | decimal.Decimal | uuid.UUID | None
     _Moment = datetime.date | datetime.time | datetime.timedelta

@@ -14,7 +14,8 @@ from .. import _native
 from .._classes import definition
 from .._classes.field_types import union_members
 from .._containers.array import SendableArray
-from .._containers.maps import ConcurrentMap, SendableMap, SendableSet
+from .._containers.maps import ConcurrentMap, SendableMap
+from .._containers.sets import SendableSet
 from . import codecs
 
 #: Records below this depth take their columns from their values alone.

@@ -28,8 +28,9 @@ from .._classes.declarations import MISSING, Declaration
 from .._classes.field_types import union_members
 from .._containers.array import SendableArray
 from .._containers.bit_vector import BitVector
-from .._containers.buffers import TypedArray
-from .._containers.maps import SendableMap, SendableSet
+from .._containers.maps import SendableMap
+from .._containers.sets import SendableSet
+from .._containers.typed_arrays import TypedArray
 from .._core.objects import PlainObject
 from .._graph import codecs
 from .._graph.deep import share

@@ -1,7 +1,7 @@
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, ValuesView
 from typing import Any, Final, Generic, TypeVar, overload, type_check_only
 
-from .._containers.maps import SendableSet
+from .._containers.sets import SendableSet
 from .._native import Function, Proxy
 
 _K = TypeVar("_K")

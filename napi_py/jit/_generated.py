@@ -13,7 +13,8 @@ from typing import Any
 from .. import _native
 from .._classes.definition import fields_of
 from .._containers.array import SendableArray
-from .._containers.maps import ConcurrentMap, SendableMap, SendableSet
+from .._containers.maps import ConcurrentMap, SendableMap
+from .._containers.sets import SendableSet
 from .._sync.locks import Lock
 from . import _fallbacks, _programs
 from ._ir import END

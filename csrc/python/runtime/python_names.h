@@ -34,7 +34,7 @@
     NAME(py_sorted_indices, "napi_py._containers.array", "sorted_indices") \
     NAME(py_BitVector, "napi_py._containers.bit_vector", "BitVector") \
     NAME(py_SendableArrayBuffer, "napi_py._containers.buffers", "SendableArrayBuffer") \
-    NAME(py_TypedArray, "napi_py._containers.buffers", "TypedArray") \
+    NAME(py_TypedArray, "napi_py._containers.typed_arrays", "TypedArray") \
     NAME(py_Channel, "napi_py._sync.channel", "Channel") \
     NAME(py_shared_class, "napi_py._classes.definition", "shared_class") \
     NAME(py_keep_proxy, "napi_py._core.weak", "keep") \
@@ -76,7 +76,7 @@
     NAME(py_Promise, "napi_py._sync.loop", "Promise") \
     NAME(py_ConcurrentMap, "napi_py._containers.maps", "ConcurrentMap") \
     NAME(py_SendableMap, "napi_py._containers.maps", "SendableMap") \
-    NAME(py_SendableSet, "napi_py._containers.maps", "SendableSet") \
+    NAME(py_SendableSet, "napi_py._containers.sets", "SendableSet") \
     NAME(py_check_key, "napi_py._containers.keys", "check_key") \
     NAME(py_equal_key, "napi_py._containers.keys", "equal_key") \
     NAME(py_refuse_merge, "napi_py._containers.keys", "refuse_merge") \
