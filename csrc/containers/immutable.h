@@ -53,7 +53,7 @@ INLINE value twin_or_self(value v) {
     return value_is(v, ark_kind_coded) && t->has_twin ? tuple_at(t, ark_coded_detail) : v;
 }
 /* Python's == between keys, but that all NaNs are equal. It is coarser than same_value_zero. */
-bool python_keys_equal(value a, value b) ARK_PRIVATE(python_keys_equal);
+bool python_keys_equal(value a, value b);
 
 /* The tag for tuples or for coded values. A NULL name gives the class of those with no tag. */
 function *immutable_tag(napi_env env, ark_kind kind, const string *name) ARK_PRIVATE(immutable_tag);

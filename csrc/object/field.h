@@ -71,5 +71,4 @@ INLINE bool field_set(napi_env env, object *o, ark_field field, value v, number_
 }
 
 /* As update_property, by key. What is no data property of the object itself is simply set. */
-update_outcome object_update(napi_env env, object *o, value key, value expected, value v)
-    ARK_PRIVATE(object_update);
+update_outcome object_update(napi_env env, object *o, value key, value expected, value v);

@@ -146,8 +146,7 @@ INLINE bool element_fits_integer(element_type type, int64_t integer) {
  */
 bool element_of_exact(napi_env env, element_type type, value v, uint64_t *bits)
     ARK_PRIVATE(element_of_exact);
-COLD bool throw_element_overflow(napi_env env, element_type type)
-    ARK_PRIVATE(throw_element_overflow);
+COLD bool throw_element_overflow(napi_env env, element_type type);
 
 /* `v` is a BigInt, or a number. If it is a double, the type is no BigInt. */
 uint64_t element_of_value(element_type type, value v);
