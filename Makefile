@@ -5,6 +5,7 @@ BUILD ?= build/default
 JOBS ?= $(shell nproc)
 # For `make test`: the folder or file of Python tests.
 TESTS ?= tests
+MARKERS = not packaging
 # For `make bench`: the factor on the large inputs, and the seed of the random ones.
 SCALE ?= 1
 SEED ?= 0
@@ -18,7 +19,7 @@ export NAPI_PY_INSTALLED := 1
 SOURCES := CMakeLists.txt libark_jsruntime.map \
 	$(shell find cmake csrc include napi_py -name __pycache__ -prune -o -print)
 
-.PHONY: demo test test-c test-python docs bench install clean
+.PHONY: demo test test-c test-python test-packaging docs bench install clean
 .DELETE_ON_ERROR:
 
 demo: install
@@ -36,8 +37,12 @@ test-c: install
 
 # Run from elsewhere, so that the source folder cannot stand in for the installed package.
 test-python: install $(VENV)/extra-test $(VENV)/extra-cxx
-	cd $(BUILD) && venv/bin/pytest -q -n $(JOBS) --dist loadfile \
+	cd $(BUILD) && venv/bin/pytest -q -n $(JOBS) --dist loadfile -m "$(MARKERS)" \
 		$(PYTEST_ARGS) "$(CURDIR)/$(TESTS)"
+
+# These build the project anew in several ways, which takes minutes.
+test-packaging:
+	$(MAKE) test-python MARKERS=packaging
 
 docs: install $(VENV)/extra-docs
 	$(VENV)/bin/sphinx-build -q -W --keep-going -b html docs $(BUILD)/html
