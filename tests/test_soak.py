@@ -14,7 +14,9 @@ import pytest
 SOAK = Path(__file__).with_name("soak")
 SECONDS = float(os.environ.get("NAPI_PY_SOAK_SECONDS", "3"))
 #: How far the last quarter's least value may lie above the second's. The first is the warm-up.
-ALLOWED_GROWTH = {"live_objects": 500, "live_bytes": 64 << 10, "resident_bytes": 8 << 20}
+ALLOWED_GROWTH = {"live_objects": 500, "live_bytes": 64 << 10, "other_resident_bytes": 8 << 20}
+#: The heap's own size follows the load, as each busy thread may add 8 MiB before a collection.
+MOST_COMMITTED = 64 << 20
 
 
 @pytest.mark.bulky
@@ -37,6 +39,7 @@ def test_the_total_is_conserved_and_memory_stays_flat(build_native, tmp_path):
     assert {error for each in rounds for error in each["audit_errors"]} == {0}
     assert all(rounds[-1]["moves"].values())
     assert rounds[-1]["is_compiled"]
+    assert min(each["committed_bytes"] for each in rounds[-quarter:]) <= MOST_COMMITTED
     for figure, allowed in ALLOWED_GROWTH.items():
         early, late = (
             min(each[figure] for each in part)

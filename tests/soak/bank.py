@@ -238,7 +238,8 @@ def main(library, seconds):
                 "collections": stats.collections,
                 "live_objects": stats.live_objects,
                 "live_bytes": stats.live_bytes,
-                "resident_bytes": resident_pages * mmap.PAGESIZE,
+                "committed_bytes": stats.committed_bytes,
+                "other_resident_bytes": resident_pages * mmap.PAGESIZE - stats.committed_bytes,
             }
             print(json.dumps(figures), flush=True)
 

@@ -121,8 +121,8 @@ static int check_layout(PyTypeObject *type) {
 PyObject *np_decode_decimal(np_state *Py_UNUSED(state), PyObject *type,
                             const ark_coded_glance *coded) {
     static atomic_int knows_layout = -1;
-    if (!NP_LIKELY(knows_layout >= 0) && (knows_layout = check_layout((PyTypeObject *)type)) < 0)
-        return NULL;
+    if (!NP_LIKELY(knows_layout >= 0)) knows_layout = check_layout((PyTypeObject *)type);
+    if (!NP_LIKELY(knows_layout >= 0)) return NULL;
     decimal_object parsed;
     if (knows_layout > 0 && strlen(coded->plain) == coded->length &&
         fill_decimal(&parsed, coded->plain)) {
