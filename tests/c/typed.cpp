@@ -288,9 +288,11 @@ TEST(a_thread_leaves_no_env_though_its_last_destructors_use_the_layer) {
         return count;
     };
     size_t before = count_envs();
-    std::thread([] {
-        static thread_local Reporter first, second;
-        ark::make<Entity>(1);
-    }).join();
-    CHECK(count_envs() == before);
+    for (int i = 0; i < 10; i++)
+        std::thread([] {
+            static thread_local Reporter first, second;
+            ark::make<Entity>(1);
+        }).join();
+    // The runtime may start a thread with an env meanwhile, for earlier tests' finalizers.
+    CHECK(count_envs() <= before + 1);
 }
