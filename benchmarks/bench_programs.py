@@ -6,15 +6,16 @@ from collections import deque
 from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
+from types import FunctionType
 from typing import Any
 
 import orjson
 from harness import SCALE, SEED, Report, race, timer
 
-from napi_py import Sendable, SendableArray, SendableMap, TaskPool, ason
+from napi_py import Sendable, SendableArray, SendableMap, TaskPool, ason, jit
 
 SIZES = {"small": 100, "large": 100_000 * SCALE}
-WORKERS = 2
+WORKERS, WARM_UPS = 2, 4
 MICROSECOND = 1e3
 
 
@@ -87,9 +88,17 @@ def write_log(count: int) -> bytes:
     return json.dumps(entries, ensure_ascii=False).encode()
 
 
+def twin(function: Any) -> Any:
+    """For the peer. A function that meets shared objects is compiled, and then slow on plain ones."""
+    return FunctionType(function.__code__.replace(), function.__globals__)
+
+
 def compare(report: Report, case: str, peer_name: str, ours: Any, peer: Any) -> None:
     if ours() != peer():
         raise SystemExit(f"the two sides of {case!r} disagree")
+    for _ in range(WARM_UPS):
+        timer(ours)
+        jit.wait()
     ns = race({"ours": timer(ours), "peer": timer(peer)}, 5)
     report.add(case, ns["ours"] / MICROSECOND, ns["peer"] / MICROSECOND, peer_name, unit="us")
 
@@ -97,31 +106,34 @@ def compare(report: Report, case: str, peer_name: str, ours: Any, peer: Any) -> 
 def time_size(report: Report, size: str, pool: TaskPool, processes: Executor) -> None:
     count = SIZES[size]
     towns = build_towns(Town, SendableArray, count)
-    plain = build_towns(PlainTown, list, count)
+    plain = twin(build_towns)(PlainTown, list, count)
     chance = random.Random(SEED)
     text = " ".join(f"w{int(chance.paretovariate(0.2)) % count}" for _ in range(count))
     log = write_log(count)
     entries, plain_entries = ason.loads(log), orjson.loads(log)
+    build, search, levy, tally, sift = map(
+        twin, [build_towns, count_reachable, levy_tax, count_words, slow_requests]
+    )
     for case, peer_name, ours, peer in [
         (
             "build a graph",
             "__slots__",
             lambda: len(build_towns(Town, SendableArray, count)),
-            lambda: len(build_towns(PlainTown, list, count)),
+            lambda: len(build(PlainTown, list, count)),
         ),
-        ("search it", "__slots__", lambda: count_reachable(towns), lambda: count_reachable(plain)),
-        ("update each node", "__slots__", lambda: levy_tax(towns), lambda: levy_tax(plain)),
+        ("search it", "__slots__", lambda: count_reachable(towns), lambda: search(plain)),
+        ("update each node", "__slots__", lambda: levy_tax(towns), lambda: levy(plain)),
         (
             "count words",
             "dict",
             lambda: count_words(SendableMap(), text),
-            lambda: count_words({}, text),
+            lambda: tally({}, text),
         ),
         (
             "filter a JSON log",
             "orjson",
             lambda: slow_requests(ason.loads, ason.dumpb, log),
-            lambda: slow_requests(orjson.loads, orjson.dumps, log),
+            lambda: sift(orjson.loads, orjson.dumps, log),
         ),
         (
             "sum it on two workers",

@@ -78,8 +78,16 @@ INLINE value jit_map_has(jit_run *run, value m, value key) {
     return LIKELY(found != VALUE_EMPTY) ? boolean_value(found != VALUE_REMOVED) : VALUE_EMPTY;
 }
 
-/* It is good until the next safepoint. */
-INLINE span jit_typed_span(value view) { return view_span(value_cell(view)); }
+/* A span is good until the next safepoint, and takes longer to find than an element in it. */
+typedef struct {
+    value view; /* whoever passes a safepoint empties it */
+    span span;
+} jit_span_memo;
+
+INLINE span jit_typed_span(jit_span_memo *memo, value view) {
+    if (UNLIKELY(memo->view != view)) *memo = (jit_span_memo){view, view_span(value_cell(view))};
+    return memo->span;
+}
 
 /* For a view that is not empty. */
 INLINE bool jit_typed_is_writable(value view) {

@@ -136,7 +136,7 @@ def length_of(w: Writer, container: Value, sort: int) -> str | None:
     elif sort == ARRAY:
         function = "jit_array_length({}, &{})"
     elif _is_one_typed(sort):
-        return f"jit_typed_span({w.expect(container, sort)}).length"
+        return f"{w.span_of(w.expect(container, sort))}.length"
     elif sort in (TUPLE, STR):  # a text's bytes, which serve only for its truth
         return f"cell_payload(value_cell({w.expect(container, sort)}))"
     else:
@@ -184,7 +184,7 @@ def _typed(w: Writer, name: str, container: Value, sort: int, rest: list[Value])
     if bits is None:
         return False
     view, index = w.expect(container, sort), w.unbox(rest[0], Form.INT)
-    span = w.local(Form.WORD, f"jit_typed_span({view})", "span")
+    span = w.local(Form.WORD, w.span_of(view), "span")
     at = w.local(Form.INT, f"from_either_end({index}, {span}.length)", "size_t")
     place = f"{span}.bytes, {at}, element_shift({kind})"
     form = Form.FLOAT if kind in _FLOAT_TYPES else Form.INT

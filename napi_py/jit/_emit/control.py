@@ -52,9 +52,8 @@ class Walker:
             f"{kind} {name};" for name, kind in w.declared.items() if name not in parameters
         ]
         head = "napi_env env = run->env; mutator *m = run->mutator; bool is_stale = false;"
-        return "\n".join(
-            [f"{calls.signature(w)} {{", head, *declared, *w.lines, "start:;", *main, *exits, "}"]
-        )
+        body = w.with_span_memos([*w.lines, "start:;", *main, *exits])
+        return "\n".join([f"{calls.signature(w)} {{", head, *declared, *body, "}"])
 
     def _is_loop(self, position: int) -> bool:
         return self.w.body.instructions[position].op == Op.LOOP

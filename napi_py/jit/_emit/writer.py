@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 State = dict[int, Value]
 
+#: Stands for a line until all of a function's memos of spans are known.
+_FORGET_SPANS = "forget spans"
+
 _KINDS = {
     _sorts.STR: "ark_kind_string",
     _sorts.TUPLE: "KIND_JIT_TUPLE",
@@ -87,6 +90,8 @@ class Writer:
         self.position = self.resume_at = 0
         self.fresh = -1
         self.has_safepoints = False
+        #: By the C of a typed array, the name of the memo of its span.
+        self.span_memos: dict[str, str] = {}
         #: Its instructions, with those of the callees that are inlined.
         self.size = len(self.body.instructions)
         self.results: list[Value] = []
@@ -305,6 +310,18 @@ class Writer:
     def spill(self, words: list[str]) -> None:
         self.has_safepoints = True
         self.line("".join(f"frame[{at}] = {word}; " for at, word in enumerate(words)))
+        self.line(_FORGET_SPANS)
+
+    def span_of(self, view: str) -> str:
+        memo = self.span_memos.setdefault(view, f"span{len(self.span_memos)}")
+        return f"jit_typed_span(&{memo}, {view})"
+
+    def with_span_memos(self, lines: list[str]) -> list[str]:
+        """A function's finished lines."""
+        memos = self.span_memos.values()
+        forgetting = "".join(f"{memo}.view = VALUE_EMPTY; " for memo in memos)
+        declared = [f"jit_span_memo {memo} = {{0}};" for memo in memos]
+        return declared + [forgetting if line is _FORGET_SPANS else line for line in lines]
 
     def perform_into(self, result: str, words: list[str]) -> None:
         """Has the extension do the instruction. `finish_slow` must follow."""
