@@ -221,18 +221,17 @@ def _typed(w: Writer, name: str, container: Value, sort: int, rest: list[Value])
 
 def _store_back(w: Writer, container: Value, sort: int, rest: list[Value]) -> bool:
     key, new, seen, *_ = rest
-    if w.may_decline or (sort != DICT and not _is_index(w, key, 1)):
+    if sort == DICT:
+        words = w.expect(container, sort), w.word(key), w.word(new)
+        stored = _INLINE["setitem", DICT, 3][0].format(*words)
+        w.attempt(f"({stored} ? VALUE_TRUE : VALUE_EMPTY)", sorts=_sorts.BOOL)
+        return True
+    if w.may_decline or not _is_index(w, key, 1):
         return False
     if _is_one_typed(sort):
         return _typed(w, "store_item_back", container, sort, rest)
     result = w.unit.literal(True)
-    if sort == DICT:
-        w.guard(
-            _INLINE["setitem", DICT, 3][0].format(
-                w.expect(container, sort), w.word(key), w.word(new)
-            )
-        )
-    elif sort in (LIST, ARRAY):
+    if sort in (LIST, ARRAY):
         words = w.expect(container, sort), w.unbox(key, Form.INT), w.word(new)
         if sort == LIST:
             w.guard(_BY_INDEX["setitem", LIST][0].format(*words))
