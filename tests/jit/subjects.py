@@ -202,3 +202,20 @@ def timed(n):
 
 def numbers_below(n):
     yield from range(n)
+
+
+def sum_until_detached(numbers, last):
+    total = 0.0
+    for at in range(4):
+        total += numbers[at]
+        if at == last:
+            numbers.buffer.detach()
+    return total
+
+
+def tally(count):
+    counts = {}
+    for number in range(2 * count):
+        counts.setdefault(number % count, 0)
+        counts[number % count] += number
+    return sum(counts.values()), counts[count - 1]

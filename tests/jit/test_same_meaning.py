@@ -18,7 +18,7 @@ from subjects import Cell, Link
 from tiers import eventually, in_each_tier, make_native, running
 
 import napi_py
-from napi_py import SendableArray
+from napi_py import Float64Array, SendableArray
 
 
 def described(error):
@@ -91,6 +91,23 @@ def test_the_standard_heapq_refuses_a_shared_array():
     )
     assert [each[0] for each in refusals] == [TypeError] * 5
     assert results == ["None", "1", "1", "1", "None"]
+
+
+def test_a_typed_array_that_is_detached_in_mid_loop_is_not_read_again():
+    def observe():
+        function = subjects.sum_until_detached
+        return [outcome(function, Float64Array([1, 2, 3, 4]), last) for last in (3, 1)]
+
+    whole, cut_short = in_each_tier([subjects.sum_until_detached], observe, observe)
+    assert (whole, cut_short[0]) == ("10.0", IndexError)
+
+
+def test_updates_of_a_local_dict_that_grows_large(scale):
+    count = scale(20_000)
+    seen = in_each_tier(
+        [subjects.tally], lambda: subjects.tally(count), lambda: subjects.tally(count)
+    )
+    assert seen == (sum(range(2 * count)), 3 * count - 2)
 
 
 def test_recursion_ends_at_the_same_depth():
