@@ -213,7 +213,7 @@ def sum_until_detached(numbers, last):
     return total
 
 
-def tally(count):
+def sum_by_remainder(count):
     counts = {}
     for number in range(2 * count):
         counts.setdefault(number % count, 0)

@@ -4,6 +4,7 @@
 
 import builtins
 import cProfile
+import functools
 import gc
 import inspect
 import pickle
@@ -104,9 +105,8 @@ def test_a_typed_array_that_is_detached_in_mid_loop_is_not_read_again():
 
 def test_updates_of_a_local_dict_that_grows_large(scale):
     count = scale(20_000)
-    seen = in_each_tier(
-        [subjects.tally], lambda: subjects.tally(count), lambda: subjects.tally(count)
-    )
+    observe = functools.partial(subjects.sum_by_remainder, count)
+    seen = in_each_tier([subjects.sum_by_remainder], observe, observe)
     assert seen == (sum(range(2 * count)), 3 * count - 2)
 
 

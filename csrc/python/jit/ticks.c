@@ -18,9 +18,10 @@ atomic_bool np_jit_is_ending;
 static _Atomic uint64_t last_kept_ns;
 
 void np_jit_earn_turn(np_run *run, uint64_t asked_ns) {
-    // Waiting out another run's turn earns none, or they would take turns for ever.
-    uint64_t kept_ns = LOAD_RELAXED(&last_kept_ns);
-    run->keep_gil_until_ns = 2 * os_now_ns() - LARGER(asked_ns, kept_ns);
+    // Neither another run's turn nor a mere wake-up earns one, or runs would take turns for ever.
+    uint64_t kept_ns = LOAD_RELAXED(&last_kept_ns), now = os_now_ns();
+    uint64_t since_ns = LARGER(asked_ns, kept_ns);
+    run->keep_gil_until_ns = now > since_ns + YIELD_INTERVAL_NS ? 2 * now - since_ns : 0;
 }
 
 static bool is_interrupted(const np_run *run) {
