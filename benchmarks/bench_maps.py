@@ -1,7 +1,7 @@
 """Maps, sets and deep conversions, beside dict, Manager, cereggii, pickle and unordered_map.
 
 The rows with two readers need a free-threaded build and two idle cores. Arguments name the parts
-to run, such as `conversions`.
+to run, such as `conversions`. Both sides share their loops, so those are kept interpreted.
 """
 
 import copy
@@ -358,4 +358,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    os.environ["NAPI_PY_JIT"] = "off"
     main()

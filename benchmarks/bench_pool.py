@@ -127,9 +127,9 @@ def bocpy_task(count: int) -> float:
 
 def build_graph() -> SendableArray[Record]:
     records = [Record(n * 0.5, n, f"record{n:05}") for n in range(RECORDS)]
-    stride = random.Random(SEED).randrange(7, 100, 10)
-    for number, record in enumerate(records):
-        record.neighbour = records[(number + stride) % RECORDS]
+    tour = random.Random(SEED).sample(records, len(records))
+    for record, following in zip(tour, tour[1:] + tour[:1], strict=True):
+        record.neighbour = following
     return SendableArray(records)
 
 

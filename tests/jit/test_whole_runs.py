@@ -95,6 +95,27 @@ def test_a_task_becomes_native_and_wait_returns_once_it_is(project):
     assert project.run(START, script) == ["200000 drive: compiled"]
 
 
+@pytest.mark.parametrize("use", ["counts.get(n, 0)", "n in counts"])
+def test_a_function_that_only_looks_up_keys_is_found(project, use):
+    script = f"""
+        from napi_py import SendableMap
+
+        def known(counts):
+            total = 0
+            for n in range(20_000):
+                total += {use}
+            return total
+
+        counts = SendableMap({{1: 1, 2: 1}})
+        deadline = time.monotonic() + 100
+        while not jit.explain(known).compiled and time.monotonic() < deadline:
+            assert known(counts) == 2
+            time.sleep(0.002)
+        print(known(counts), jit.explain(known))
+    """
+    assert project.run(START, script) == ["2 known: compiled"]
+
+
 def test_a_short_script_starts_no_compiler(project):
     script = "print(Meter().add(100), 'napi_py.jit._builds' in sys.modules)"
     assert project.run(START, script) == ["100 False"]

@@ -150,7 +150,7 @@ EXPRESSIONS = {
         isinstance(<value>, Node | tuple) ; type(<value>) is int ; math.isnan(<float>)
         any(<bool:a> for a in <ints>) ; all(<value:a> for a in <ints>) ; any(<sequence>)
         <str>.startswith(<str>) ; <str>.isdigit() ; <str>.isalnum() ; <str>.islower()
-        <number> <in> range(<int>) ; not <node> ; <float>.is_integer() ; see(<mark>, <bool>)
+        <number> <in> range(<int> % 9) ; not <node> ; <float>.is_integer() ; see(<mark>, <bool>)
         atomic.compare_exchange(<node>, 'n', <int>, <int>) ; hasattr(<value>, 'load')
     """),
     "str": _lines("""

@@ -127,6 +127,7 @@ NP_INLINE PyObject *get_or(PyObject *self, PyObject *key, PyObject *fallback) {
 }
 
 PyObject *np_map_get(PyObject *self, PyObject *key, PyObject *fallback) {
+    np_jit_count_uses(1);
     return get_or(self, key, fallback);
 }
 
@@ -210,6 +211,7 @@ NP_NOINLINE int contains_slowly(PyObject *self, PyObject *key) {
 }
 
 static int keyed_contains(PyObject *self, PyObject *key) {
+    np_jit_count_uses(1);
     np_context *cx = np_here();
     if (cx == NULL) return -1;
     lookup_outcome outcome = look_up(cx, self, key, NULL);
