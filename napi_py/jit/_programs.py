@@ -110,7 +110,7 @@ class Site:
 class Program:
     def __init__(self, function: FunctionType, code: CodeType, definition: Definition) -> None:
         self.function, self.code, self.definition = function, code, definition
-        self.defaults = function.__defaults__
+        self.defaults, self.keyword_defaults = function.__defaults__, function.__kwdefaults__
         self.parameter_count = code.co_argcount + code.co_kwonlyargcount
         self.is_generated = code.co_filename == "<generated>"
         self.body = lower(function, code, definition)
@@ -138,7 +138,7 @@ class Program:
             function,
             code,
             self.defaults,
-            function.__kwdefaults__,
+            self.keyword_defaults,
             tuple(map(self._row, self.sites)),
             tuple(self.constants.values()),
             tuple(values.values()),
@@ -269,6 +269,7 @@ def program_or_reason(function: FunctionType) -> Program | str:
         isinstance(found, Program)
         and found.code is code
         and found.defaults is function.__defaults__
+        and found.keyword_defaults is function.__kwdefaults__
     ):
         return found
     if isinstance(found, tuple) and found[1] is code:

@@ -82,7 +82,7 @@ def native_target(name: str, count: int, keywords: tuple[str, ...] = ()) -> Nati
 
 def program_target(program: Program, count: int, keywords: tuple[str, ...]) -> ProgramTarget | None:
     """For a call with so many arguments, of which the last are named. None if it would fail."""
-    code, function = program.code, program.function
+    code, keyword_defaults = program.code, program.keyword_defaults
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     positional = count - len(keywords)
     sources: dict[str, Any] = {name: index for index, name in enumerate(names[:positional])}
@@ -96,9 +96,9 @@ def program_target(program: Program, count: int, keywords: tuple[str, ...]) -> P
     for name, default in defaults:
         if name not in sources:
             sources[name] = _native.jit_link_constant(default)
-    for name in function.__kwdefaults__ or ():
+    for name in keyword_defaults or ():
         if name in names[code.co_argcount :] and name not in sources:
-            sources[name] = _native.jit_link_variable(function.__kwdefaults__, name, None, False)
+            sources[name] = _native.jit_link_variable(keyword_defaults, name, None, False)
     if positional > code.co_argcount or len(sources) < len(names):
         return None
     return ProgramTarget(program, tuple(sources[name] for name in names))

@@ -219,3 +219,14 @@ def sum_by_remainder(count):
         counts.setdefault(number % count, 0)
         counts[number % count] += number
     return sum(counts.values()), counts[count - 1]
+
+
+def scaled_twice(n):
+    return scaled(scaled(n))
+
+
+def asserted_over_lines(numbers):
+    assert (
+        numbers[-1]
+        or numbers[0] < 0
+    )  # fmt: skip

@@ -20,6 +20,7 @@ from tiers import eventually, in_each_tier, make_native, running
 
 import napi_py
 from napi_py import Float64Array, SendableArray
+from napi_py.jit import _testing
 
 
 def described(error):
@@ -39,7 +40,7 @@ def outcome(function, *arguments, **keywords):
 
 def test_exceptions_have_the_same_type_message_traceback_and_chain():
     names = "divide_each in_comprehension in_generator in_key in_property chained in_handler"
-    names += " raised_again asserted mistyped unbound"
+    names += " raised_again asserted asserted_over_lines mistyped unbound"
     functions = [getattr(subjects, name) for name in names.split()]
     seen = in_each_tier(
         functions,
@@ -153,6 +154,14 @@ def test_the_next_call_sees_a_patch_and_its_end(patch, expected):
     with patch:
         patched = subjects.priced(Cell(), 1)
     assert (patched, subjects.priced(Cell(), 1)) == (expected, 5)
+
+
+def test_keyword_defaults_that_were_patched_at_a_first_call_do_not_linger():
+    _testing.step(subjects.scaled)
+    _testing.step(subjects.scaled_twice)
+    with mock.patch.object(subjects.scaled, "__kwdefaults__", {"offset": 100}):
+        assert subjects.scaled_twice(1) == 304
+    assert subjects.scaled_twice(1) == 7
 
 
 def test_the_next_call_sees_new_code_new_defaults_and_a_deleted_global(monkeypatch):

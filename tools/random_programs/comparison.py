@@ -1,6 +1,7 @@
 """Runs functions in the interpreter and in a tier of the compiler, and finds where they differ."""
 
 import ast
+import contextlib
 import json
 import os
 import subprocess
@@ -115,7 +116,8 @@ def _smaller_sources(source: str) -> Iterator[str]:
                         name,
                         old[:index] + choice + old[index + 1 :] if is_list else choice[0],
                     )
-                    yield ast.unparse(tree) + "\n"
+                    with contextlib.suppress(ValueError):  # An f-string takes only some parts.
+                        yield ast.unparse(tree) + "\n"
                 setattr(parent, name, old)
 
 

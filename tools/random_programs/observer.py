@@ -14,7 +14,7 @@ import signal
 import sys
 import traceback
 import warnings
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping
 from types import FunctionType, ModuleType
 from typing import Any
@@ -25,6 +25,9 @@ from napi_py import _native
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
 #: The interpreter gets so long for a call, and the other tiers ten times as long.
 _SECONDS = 0.5
+
+
+_OF_COUNTER = Counter.__init__.__code__, Counter.update.__code__
 
 
 class TooCostly(BaseException):
@@ -47,6 +50,8 @@ def describe(value: Any, seen: list[object] | None = None, depth: int = 0) -> st
     if isinstance(value, BaseException):
         steps = traceback.walk_tb(value.__traceback__)
         codes = [(frame.f_code, line) for frame, line in steps]
+        if any(code.co_name == "<genexpr>" for code, _ in codes):  # The manual allows this.
+            codes = [(code, line) for code, line in codes if code not in _OF_COUNTER]
         places = [f"{os.path.basename(c.co_filename)}:{c.co_name}:{line}" for c, line in codes]
         causes = value.__cause__, value.__context__, value.__suppress_context__
         return parts(value.args, " ".join(places), *causes)

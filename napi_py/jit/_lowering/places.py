@@ -1,10 +1,11 @@
-"""The line that CPython gives to a failed `for` or `with`. It has changed in patch releases."""
+"""The line that CPython gives to a failed `for`, `with` or `assert`. It depends on the release."""
 
 from __future__ import annotations
 
 import ast
 import dis
 import functools
+from types import CodeType
 
 from .._source import nested_codes
 
@@ -27,3 +28,14 @@ def blamed(whole: ast.AST, operand: ast.expr) -> ast.AST:
     """A node at the place of a loop or of its iterable; or of a `with` or of its manager."""
     example = _EXAMPLES.get(type(whole), _COMPREHENSION)
     return ast.copy_location(ast.Pass(), operand if _blames_the_operand(*example) else whole)
+
+
+def of_assertion(node: ast.Assert, code: CodeType) -> ast.AST:
+    """A node at the place of the `raise` that CPython has put in the function for it."""
+    lines = range(node.lineno + 1, (node.end_lineno or 0) + 1)
+    for step in dis.get_instructions(code) if lines else ():
+        if step.opname == "RAISE_VARARGS" and step.positions and step.positions.lineno in lines:
+            place = ast.Pass()
+            vars(place).update(step.positions._asdict())
+            return place
+    return node

@@ -113,9 +113,9 @@ def _assert(b: Builder, node: ast.Assert) -> None:
     if __debug__:
         holds = Label()
         expressions.condition(b, node.test, holds, None)
-        _raise(
-            b, "assert False, a0" if node.msg else "assert False", [node.msg] if node.msg else []
-        )
+        text, parts = ("assert False, a0", [node.msg]) if node.msg else ("assert False", [])
+        with b.at(places.of_assertion(node, b.frames[-1].code)):
+            _raise(b, text, parts)
         b.place(holds)
 
 
