@@ -89,7 +89,7 @@ def write_log(count: int) -> bytes:
 
 
 def twin(function: Any) -> Any:
-    """For the peer. A function that meets shared objects is compiled, and then slow on plain ones."""
+    """For the peer, since a function that is compiled for shared objects is slow on others."""
     return FunctionType(function.__code__.replace(), function.__globals__)
 
 
