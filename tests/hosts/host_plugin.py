@@ -1,7 +1,6 @@
 """What scripted_host.c calls. Each function gets the host's one point."""
 
 import asyncio
-import ctypes
 import gc
 import sys
 import threading
@@ -145,6 +144,8 @@ def count_on_thread(point):
 
 def count_through_ctypes(point):
     """Its callback asks `PyGILState` for this thread's state."""
+    import ctypes  # CPython 3.12 cannot import it again after a restart.
+
     return ctypes.PYFUNCTYPE(ctypes.c_int)(lambda: count_on_thread(point))()
 
 
