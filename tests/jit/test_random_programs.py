@@ -133,6 +133,14 @@ except OddError as error:
     pass
 return error
 
+count = 0
+try:
+    even(i - 1)
+    count = 1
+    even(i)
+except OddError:
+    return count
+
 xs = ys = [1]
 xs += ys
 tp = (xs,)

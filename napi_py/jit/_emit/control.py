@@ -88,9 +88,7 @@ class Walker:
                     self._go_to(position)
                 is_reached = position in w.entries
                 if is_reached:
-                    w.line(f"block{position}:;")
-                    w.state = dict(w.entries[position])
-                    w.current_exit = self._inherited.pop(position, None)
+                    self._begin_block(position)
             if not is_reached:
                 continue
             if not w.program.is_generated:
@@ -99,6 +97,14 @@ class Walker:
             if handler and w.is_profiled_at(handler) and w.has_run(handler):
                 self._merge(handler)
             is_reached = self._instruction()
+
+    def _begin_block(self, position: int) -> None:
+        w = self.w
+        w.line(f"block{position}:;")
+        w.state = dict(w.entries[position])
+        w.current_exit = self._inherited.pop(position, None)
+        # No C leads to a handler, so nothing else may have stored its registers.
+        w.declared |= {v.text: v.form.value[0] for v in w.state.values() if v.known is None}
 
     def _merge(self, position: int) -> State:
         w = self.w
@@ -231,7 +237,6 @@ class Walker:
                 known = w.unit.word_of(value.known.word)
                 tests.append(f"jit_is_still({word}, {known})" if is_int else f"{word} == {known}")
                 continue
-            w.declared[name] = value.form.value[0]
             if value.form in (Form.INT, Form.LONG):
                 tests.append(f"jit_as_{value.form.name.lower()}({word}, &{name})")
                 continue
