@@ -5,6 +5,7 @@ With ``ARK_GC_STRESS=1`` every allocation collects and verifies the heap, and wi
 sizes from the `scale` fixture, or is marked `bulky` and then skipped.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -39,6 +40,12 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "keeps_objects({class name: count}): what it leaves alive; bare, anything"
     )
+
+
+def pytest_collection_finish():
+    # Otherwise each of Python's full collections would search all that pytest has gathered.
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):
