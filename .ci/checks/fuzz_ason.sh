@@ -5,9 +5,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-seconds=${1:-10} scanner=${2:-portable}
+seconds=${1:-20} scanner=${2:-portable}
 build=$PWD/build/fuzz-ason-$scanner
-flags="-O1 -g"
+# Optimizing the instrumented library takes minutes, which only a long run repays.
+flags="-O$((seconds > 60)) -g1"
 if [[ $scanner == portable ]]; then flags+=" -DPORTABLE_BLOCKS"; fi
 
 CC=clang CXX=clang++ cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
