@@ -26,6 +26,7 @@ static update_outcome apply(napi_env env, array *a, const ark_heap_change *chang
 napi_status ark_root_heap_change(napi_env env, ark_root root, const ark_heap_change *change,
                                  const ark_datum *item, bool *changed) {
     API_ENTER_GUARDED(env);
+    API_NOT_NULL(change && changed);
     API_ROOT_CELL(array, a, root, ark_kind_array, napi_array_expected);
     value v = item != NULL ? datum_value(env, item) : VALUE_NULL;
     API_TRY(v);

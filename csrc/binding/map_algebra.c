@@ -25,6 +25,7 @@ napi_status ark_python_delete_all(napi_env env, napi_value target, napi_value so
 napi_status ark_python_combine(napi_env env, napi_value first, napi_value second, uint32_t parts,
                                napi_value *result) {
     API_PAIR(first, second);
+    API_NOT_NULL(result);
     API_REQUIRE(value_is_set(a_value) && parts <= ALL_SET_PARTS, napi_invalid_arg);
     API_RETURN_HANDLE(result, cell_value(set_combine(env, a, b, parts, KEYS_AS_IN_PYTHON)));
 }
@@ -33,6 +34,7 @@ napi_status ark_python_next_difference(napi_env env, napi_value target, napi_val
                                        ark_map_cursor *cursor, napi_value *own,
                                        napi_value *theirs) {
     API_PAIR(target, other);
+    API_NOT_NULL(cursor && own && theirs);
     value v, found = VALUE_REMOVED;
     API_TRY(locals_reserve(env, 2) &&
             (v = map_next_difference(env, a, b, cursor, &found, KEYS_AS_IN_PYTHON)));

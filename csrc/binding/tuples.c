@@ -43,6 +43,7 @@ napi_status ark_create_coded(napi_env env, ark_root tag, const ark_datum *parts,
 
 napi_status ark_intern_coded(napi_env env, napi_value coded, value *interned, value *brand) {
     API_ENTER_GUARDED(env);
+    API_NOT_NULL(interned && brand);
     API_CELL(tuple, t, coded, ark_kind_coded, napi_object_expected);
     API_TRY((*interned = coded_intern(env, cell_value(t))));
     API_RETURN(brand, slot_load(&object_shape(t)->class_function->brand));

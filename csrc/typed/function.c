@@ -76,6 +76,7 @@ napi_status ark_create_typed_function(napi_env env, const ark_typed_function *ty
 napi_status ark_get_typed_function(napi_env env, napi_value handle,
                                    const ark_typed_function **result) {
     API_ENTER(env);
+    API_NOT_NULL(result);
     API_VALUE(v, handle);
     const function *f = value_is_function(v) ? value_cell(v) : NULL;
     API_RETURN(result, f != NULL && f->callback == call_by_handles ? f->data : NULL);

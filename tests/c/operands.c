@@ -1,5 +1,6 @@
 /* Calls for bindings, and the memory that is lent to them. */
 #include "binding/operands.h"
+#include "binding/map_algebra.h"
 #include "binding/sync.h"
 #include <ark/continuation.h>
 #include <ark/gc.h>
@@ -86,4 +87,12 @@ TEST(a_deleted_reference_is_refused_in_any_place) {
               napi_invalid_arg);
     }
     OK(napi_delete_reference(env, function));
+}
+
+TEST(a_missing_place_for_a_result_is_refused) {
+    napi_value set, found;
+    OK(ark_create_set(env, true, &set));
+    STATUS(ark_python_combine(env, set, set, 1, NULL), napi_invalid_arg);
+    STATUS(ark_python_next_difference(env, set, set, &(ark_map_cursor){0}, NULL, &found),
+           napi_invalid_arg);
 }

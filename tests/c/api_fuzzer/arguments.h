@@ -14,7 +14,8 @@ typedef enum { VALUES, REFERENCES, SENDABLE_REFERENCES, SCOPES, CALLBACK_INFOS, 
 typedef struct {
     napi_env env;
     uint64_t random;
-    int budget; /* the calls that callbacks may still make */
+    int budget;          /* the calls that callbacks may still make */
+    unsigned last_place; /* in a pool */
     void *pools[POOLS][POOL_SIZE];
 } fuzzer;
 
@@ -50,7 +51,8 @@ static void keep(fuzzer *f, pool which, void *token) {
 }
 
 static void *any_token(fuzzer *f, pool which) {
-    unsigned at = below(f, POOL_SIZE);
+    /* Repeats reach the calls that want two of a kind, and pass one object as both. */
+    unsigned at = f->last_place = below(f, 6) == 0 ? f->last_place : below(f, POOL_SIZE);
     bool from_others = below(f, which == SENDABLE_REFERENCES ? 2 : 30) == 0;
     return or_null(f, from_others ? atomic_load_explicit(&exchange[which][at], memory_order_relaxed)
                                   : f->pools[which][at]);
