@@ -31,7 +31,8 @@ def real(w: Writer, value: Value, sorts: int) -> str:
     if sorts == FLOAT:
         return w.unbox(value, Form.FLOAT)
     if within(sorts, BOOL | INT):
-        return f"(double){whole(w, value, sorts)}"
+        # In one expression, GCC 12 turns `0.0 - (double)n` into a negation, which can give -0.0.
+        return w.local(Form.FLOAT, f"(double){whole(w, value, sorts)}")
     result = w.local(Form.FLOAT)
     w.guard(f"jit_as_double({w.word(value)}, &{result})")
     return result
