@@ -133,6 +133,11 @@ except OddError as error:
     pass
 return error
 
+zero = 0.0
+return zero - (i - 3), zero - (i < j), zero - abs(x - x), -(x - x) + zero
+
+return min(a for a in s), sum(sum(b // 0 for b in range(i)) for a in range(j))
+
 count = 0
 try:
     even(i - 1)

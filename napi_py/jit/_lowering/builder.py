@@ -23,7 +23,8 @@ from .._ir import (
     Register,
     Unsupported,
 )
-from .._source import Definition, nested_codes
+from .._source import Definition
+from . import places
 
 _CLOSURES = (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef, ast.GeneratorExp)
 _FRAME_READERS = frozenset({"locals", "vars", "dir", "eval", "exec", "breakpoint", "_getframe"})
@@ -129,9 +130,8 @@ class Builder:
     def inner_scope(self, node: ast.expr, code_name: str, names: Iterable[str]) -> Iterator[None]:
         """For a comprehension, generator or lambda that is inlined."""
         outer = self.frames
-        wanted = code_name, node.lineno
-        codes = [c for c in nested_codes(outer[-1].code) if (c.co_name, c.co_firstlineno) == wanted]
-        self.frames = (*outer, *(Frame(code, node) for code in codes[:1]))
+        if code := places.inner_code(outer[-1].code, code_name, node):
+            self.frames = (*outer, Frame(code, node))
         self._scopes.append(scope := self._new_scope(names))
         for variable in scope.values():
             for register in filter(None, (variable.value, variable.cell)):

@@ -1,4 +1,4 @@
-"""The line that CPython gives to a failed `for`, `with` or `assert`. It depends on the release."""
+"""The code object and line that CPython gives to a failure. They depend on the release."""
 
 from __future__ import annotations
 
@@ -28,6 +28,22 @@ def blamed(whole: ast.AST, operand: ast.expr) -> ast.AST:
     """A node at the place of a loop or of its iterable; or of a `with` or of its manager."""
     example = _EXAMPLES.get(type(whole), _COMPREHENSION)
     return ast.copy_location(ast.Pass(), operand if _blames_the_operand(*example) else whole)
+
+
+def inner_code(outer: CodeType, name: str, node: ast.expr) -> CodeType | None:
+    """That of a lambda, generator or comprehension, unless CPython has inlined it."""
+    body = next(getattr(node, part) for part in ("body", "elt", "key") if hasattr(node, part))
+    start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+
+    def has_the_body(code: CodeType) -> bool:
+        return any(
+            None not in (line, column) and start <= (line, column) < end
+            for line, _, column, _ in code.co_positions()
+        )
+
+    wanted = name, node.lineno
+    on_its_line = [c for c in nested_codes(outer) if (c.co_name, c.co_firstlineno) == wanted]
+    return max(on_its_line, key=has_the_body, default=None)
 
 
 def of_assertion(node: ast.Assert, code: CodeType) -> ast.AST:
