@@ -40,7 +40,9 @@ def on_read(monkeypatch):
 
         monkeypatch.setattr(enum.EnumType, "__call__", call)
 
-    return install
+    gc.disable()  # A chance collection would untrack a tuple that holds only text and Nones so far.
+    yield install
+    gc.enable()
 
 
 BOTH = Spy.A | Spy.B
