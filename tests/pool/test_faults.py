@@ -272,9 +272,9 @@ HOLDS_MUCH = """
         return channel, numbers
 
     def task():
-        return [captures(), open_file]
+        return [captures(), witness]
 
-    open_file = None
+    witness = None
     if __name__ == "__main__":
 """
 
@@ -293,15 +293,20 @@ def test_a_workers_interpreter_gives_its_memory_back(run_python):
 
 
 @pytest.mark.parametrize("mode", ["auto", "eager"])
-def test_the_globals_of_a_task_are_finalized_at_exit(run_python, tmp_path, monkeypatch, mode):
+def test_the_globals_of_a_task_are_finalized_at_exit(run_python, monkeypatch, mode):
+    """An unclosed file is no witness: CPython may close its descriptor before flushing it."""
     monkeypatch.setenv("NAPI_PY_JIT", mode)
-    run_python(f"""{HOLDS_MUCH}
+    output = run_python(f"""{HOLDS_MUCH}
         with TaskPool(1, backend="threads") as pool:
             pool.submit(task).result()
-        open_file = open("unclosed", "w")
-        open_file.write("buffered")
+
+        class Witness:
+            def __del__(self):
+                print("finalized")
+
+        witness = Witness()
     """)
-    assert (tmp_path / "unclosed").read_text() == "buffered"
+    assert output == "finalized\n"
 
 
 @pytest.mark.bulky
