@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 from .. import _native
@@ -96,13 +96,11 @@ def adopt_sighted() -> bool:
 
 def _sample() -> bool:
     found = False
-    for top in sys._current_frames().values():
-        frame: FrameType | None = top
+    for stack in _native.jit_sample_stacks(_SAMPLED_FRAMES):
         # A thread that is inside napi_py is waiting.
-        for _ in range(0 if _startup.is_ours(top.f_globals) else _SAMPLED_FRAMES):
-            if frame is not None:
-                found |= _count(frame.f_code, frame.f_globals, _BELOW, False)
-                frame = frame.f_back
+        if stack and not _startup.is_ours(stack[0][1]):
+            for code, namespace in stack:
+                found |= _count(code, namespace, _BELOW, False)
     return found
 
 
@@ -134,7 +132,7 @@ def visit() -> int:
     _idle_visits = 0 if is_busy else _idle_visits + 1
     _visits += 1
     if _idle_visits == _IDLE_VISITS or _visits % _VISITS_PER_RELEASE == 0:
-        _startup.release_leftovers()
+        _startup.release_leftovers(patience=0)
     return 1 << _idle_visits if _idle_visits <= _IDLE_VISITS else 0
 
 

@@ -6,9 +6,9 @@ from .. import _native
 from . import _builds, _meanings, _mishaps, _programs
 
 
-def release() -> None:
+def release(patience: float) -> None:
     # Whoever has the lock may be waiting for a build, and the next visit will do as well.
-    if not _builds.lock.acquire(blocking=False):
+    if not _builds.lock.acquire(timeout=patience):
         return
     try:
         programs = [p for p in list(_programs.known.values()) if isinstance(p, _programs.Program)]

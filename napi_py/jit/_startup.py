@@ -155,11 +155,12 @@ def start_from_cache() -> None:
         _noting(error)
 
 
-def release_leftovers() -> None:
+def release_leftovers(patience: float = 1.0) -> None:
+    """Waits so many seconds for the compiler's thread, which may be in the middle of a visit."""
     if loaded("_builds") and is_on():
         from . import _leftovers
 
-        _leftovers.release()
+        _leftovers.release(patience)
 
 
 def visit() -> int:

@@ -10,6 +10,8 @@ import inspect
 import pickle
 import pstats
 import sys
+import threading
+import time
 import traceback
 from unittest import mock
 
@@ -20,6 +22,7 @@ from tiers import eventually, in_each_tier, make_native, running
 
 import napi_py
 from napi_py import Float64Array, SendableArray
+from napi_py.jit import _builds
 from napi_py.jit import _testing
 
 
@@ -200,6 +203,25 @@ def test_what_a_global_held_is_freed_though_the_code_never_runs_again(is_deleted
         subjects.table = None
     gc.collect()  # for the front end's own garbage
     assert not [name for name in napi_py.gc.census().classes if name.endswith("Link")]
+
+
+def test_a_collection_waits_for_the_compiler_to_let_go(monkeypatch):
+    monkeypatch.setattr(subjects, "table", SendableArray([Link(1), Link(2)]))
+    make_native(subjects.table_total, warm_up=subjects.table_total)
+    is_visiting = threading.Event()
+
+    def visit():
+        with _builds.lock:
+            is_visiting.set()
+            time.sleep(0.05)
+
+    gc.collect()
+    (compiler := threading.Thread(target=visit)).start()
+    is_visiting.wait()
+    subjects.table = None
+    classes = napi_py.gc.census().classes
+    compiler.join()
+    assert not [name for name in classes if name.endswith("Link")]
 
 
 def test_a_tracer_sees_every_line():
