@@ -285,8 +285,9 @@ static PyObject *forget_entries(PyObject *module, PyObject *Py_UNUSED(ignored)) 
         if (entries[at] != NULL) step_aside(entries[at]);
 #ifdef Py_GIL_DISABLED
     // Another thread may be between its look at the table and the start of its run.
-    if (np_jit_is_ending &&
-        PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Main())))
+    PyThreadState *own = PyThreadState_Get();
+    if (np_jit_is_ending && (PyInterpreterState_ThreadHead(PyInterpreterState_Main()) != own ||
+                             PyThreadState_Next(own)))
         Py_RETURN_FALSE;
 #endif
     if (np_jit_is_any_active()) Py_RETURN_FALSE;
