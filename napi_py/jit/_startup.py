@@ -156,7 +156,7 @@ def start_from_cache() -> None:
 
 
 def release_leftovers(patience: float = 1.0) -> None:
-    """Waits so many seconds for the compiler's thread, which may be in the middle of a visit."""
+    """Waits so many seconds for the compiler's lock, which its thread takes now and then."""
     if loaded("_builds") and is_on():
         from . import _leftovers
 

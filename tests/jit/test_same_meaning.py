@@ -22,8 +22,7 @@ from tiers import eventually, in_each_tier, make_native, running
 
 import napi_py
 from napi_py import Float64Array, SendableArray
-from napi_py.jit import _builds
-from napi_py.jit import _testing
+from napi_py.jit import _builds, _testing
 
 
 def described(error):
@@ -203,6 +202,23 @@ def test_what_a_global_held_is_freed_though_the_code_never_runs_again(is_deleted
         subjects.table = None
     gc.collect()  # for the front end's own garbage
     assert not [name for name in napi_py.gc.census().classes if name.endswith("Link")]
+
+
+def test_an_interrupted_collection_leaves_the_compilers_lock_free(monkeypatch):
+    class Interrupted(type(threading.RLock())):
+        def acquire(self, **options):
+            is_acquired = super().acquire(**options)
+            if threading.current_thread() is threading.main_thread():
+                raise KeyboardInterrupt
+            return is_acquired
+
+    make_native(subjects.table_total)
+    lock = Interrupted()
+    with monkeypatch.context() as patch:
+        patch.setattr(_builds, "lock", lock)
+        with pytest.raises(KeyboardInterrupt):
+            napi_py.gc.collect()
+    assert not lock._is_owned()
 
 
 def test_a_collection_waits_for_the_compiler_to_let_go(monkeypatch):
