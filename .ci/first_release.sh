@@ -10,4 +10,4 @@ export PYTHONPATH NAPI_PY_INSTALLED=1
 cd "$venv"
 # These use Python's private layouts, or call it on a stack of ours.
 "$first/bin/python" -m pytest -q "$root"/tests/{sync/test_async_functions,python/test_updates}.py \
-    "$root"/tests/{pool/test_standard_interpreters,jsnapi/test_objects}.py
+    "$root"/tests/{pool/test_standard_interpreters,jsnapi/test_objects,jit/test_sampling}.py

@@ -77,6 +77,35 @@ def test_threads_may_call_and_return_while_they_are_sampled(tmp_path):
     assert lines == ["done done", "True False"]
 
 
+def test_the_variables_of_a_sampled_function_are_freed_as_it_returns(tmp_path):
+    script = """
+        import threading
+        from napi_py.jit import _detection
+
+        class Witness:
+            def __del__(self):
+                print("freed")
+
+        def hold():
+            witness = Witness()
+            is_holding.set()
+            is_sampled.wait()
+
+        def sample():
+            is_holding.wait()
+            _detection._sample()
+            is_sampled.set()
+            has_returned.wait()
+
+        is_holding, is_sampled, has_returned = (threading.Event() for _ in range(3))
+        threading.Thread(target=sample).start()
+        hold()
+        print("returned")
+        has_returned.set()
+    """
+    assert Project(tmp_path).run(script) == ["freed", "returned"]
+
+
 @pytest.mark.skipif(sys.version_info < (3, 14), reason="needs Python 3.14")
 def test_the_frames_of_other_interpreters_are_left_alone(tmp_path):
     results, owners = Project(tmp_path).run(BUSY_WORKERS.format(backend="interpreters"))
